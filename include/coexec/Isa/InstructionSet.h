@@ -1,0 +1,59 @@
+//===- InstructionSet.h - LLVM's opcodes and registers in the model -*- C++
+//-*-//
+
+#ifndef COEXEC_ISA_INSTRUCTIONSET_H
+#define COEXEC_ISA_INSTRUCTIONSET_H
+
+#include "coexec/Model/Gpu.h"
+#include "coexec/Model/Instruction.h"
+#include "llvm/ADT/DenseMap.h"
+#include "llvm/MC/MCInstrInfo.h"
+#include "llvm/MC/MCRegisterInfo.h"
+#include <optional>
+
+namespace coexec {
+
+/// Remembers its answers, so give each thread its own.
+class InstructionSet {
+public:
+  InstructionSet(const Gpu &G, const llvm::MCInstrInfo &Opcodes,
+                 const llvm::MCRegisterInfo &Registers)
+      : G(G), Opcodes(Opcodes), Registers(Registers) {}
+
+  const Gpu &gpu() const { return G; }
+
+  /// Without operands. Empty for a matrix opcode that the model lacks.
+  std::optional<Instruction> describe(unsigned Opcode);
+
+  void addOperand(Instruction &I, llvm::MCRegister Register, Role Use);
+
+  /// Whether \p Register is part of EXEC or MODE, which govern every vector
+  /// instruction. They are left out of operand lists.
+  bool isControl(llvm::MCRegister Register);
+
+  /// Fills in what the places of the operands imply: a matrix instruction's C,
+  /// and the fields of the encoding. \p Sources has one entry for each source
+  /// field, which is an index into the operands unless it holds a constant.
+  static void assignFields(Instruction &I,
+                           llvm::ArrayRef<std::optional<unsigned>> Sources);
+
+  /// Whether operand \p Index of \p Opcode is a source field.
+  bool isSourceField(unsigned Opcode, unsigned Index) const;
+
+private:
+  struct RegisterFacts {
+    llvm::SmallVector<RegisterRange, 1> Ranges;
+    bool Control = false;
+  };
+  const RegisterFacts &factsOf(llvm::MCRegister Register);
+
+  const Gpu &G;
+  const llvm::MCInstrInfo &Opcodes;
+  const llvm::MCRegisterInfo &Registers;
+  llvm::DenseMap<unsigned, std::optional<Operation>> Operations;
+  llvm::DenseMap<unsigned, RegisterFacts> Facts;
+};
+
+} // namespace coexec
+
+#endif // COEXEC_ISA_INSTRUCTIONSET_H

@@ -1,0 +1,141 @@
+//===- Operation.h - What an opcode asks of the hardware --------*- C++ -*-===//
+
+#ifndef COEXEC_MODEL_OPERATION_H
+#define COEXEC_MODEL_OPERATION_H
+
+#include "llvm/ADT/StringRef.h"
+#include <array>
+#include <cstdint>
+
+namespace coexec {
+
+enum class Kind : uint8_t {
+  Free, ///< Takes no issue cycle.
+  Scalar,
+  Nop,
+  BankSwitch, ///< s_set_vgpr_msb.
+  Priority,   ///< s_setprio.
+  Wait,
+  Signal,      ///< The first half of a split barrier.
+  BarrierWait, ///< The second half.
+  Barrier,     ///< Both.
+  ScalarLoad,
+  Lds,
+  Memory,
+  Matrix,
+  Vector,
+  Packed, ///< Vector work that CDNA cannot run under a matrix instruction.
+  Trans,
+};
+
+/// The resources that instructions queue for.
+enum class Unit : uint8_t { Matrix, Vector, Trans, Lds, Memory, Scalar };
+constexpr unsigned NumUnits = 6;
+
+llvm::StringRef nameOf(Unit U);
+
+/// The in-order counters that waits name. Where a GPU has fewer, stores count
+/// as Load and scalar loads as Lds.
+enum class Counter : uint8_t {
+  Load,
+  Store,
+  Lds,
+  Scalar,
+  Async,
+  Tensor,
+  Address,
+  None
+};
+constexpr unsigned NumCounters = 7;
+
+constexpr unsigned indexOf(Counter C) { return static_cast<unsigned>(C); }
+constexpr unsigned indexOf(Unit U) { return static_cast<unsigned>(U); }
+
+/// How many operations may remain outstanding on each counter.
+class WaitCounts {
+public:
+  static constexpr unsigned MaxCount = 63;
+
+  /// Bit N is set if counter N is waited on.
+  unsigned counters() const { return Mask; }
+  bool waitsOn(Counter C) const { return (Mask >> indexOf(C) & 1) != 0; }
+  unsigned allowed(Counter C) const { return Allowed[indexOf(C)]; }
+
+  void require(Counter C, unsigned Count) {
+    if (!waitsOn(C) || Count < allowed(C))
+      Allowed[indexOf(C)] = Count < MaxCount ? Count : MaxCount;
+    Mask |= 1U << indexOf(C);
+  }
+
+private:
+  uint8_t Mask = 0;
+  std::array<uint8_t, NumCounters> Allowed{};
+};
+
+enum Trait : uint16_t {
+  Stores = 1 << 0,
+  WritesLds = 1 << 1, ///< A memory instruction that loads into LDS.
+  Scratch = 1 << 2,
+  Scaled = 1 << 3,     ///< Loads its scales in the cycle before it issues.
+  CrossLane = 1 << 4,  ///< DPP, permlane and lane reads.
+  Splittable = 1 << 5, ///< Packed f32 that has a plain equivalent.
+  DualFirst = 1 << 6,  ///< Can be the X half of a dual issue.
+  DualSecond = 1 << 7, ///< Can be the Y half.
+  Copy = 1 << 8,
+  Padding = 1 << 9, ///< s_nop and v_nop.
+  Soft = 1 << 10,   ///< A wait that LLVM drops if nothing is outstanding.
+};
+
+struct Operation {
+  Kind Is = Kind::Free;
+  uint8_t Hold = 0; ///< Cycles until the same wave can issue again.
+  uint8_t Busy = 0; ///< Cycles for which it holds its unit.
+  Counter Counts = Counter::None;
+  uint16_t Traits = 0;
+  uint16_t Bytes = 0; ///< Moved for the whole wave.
+  /// Tells apart the matrix opcodes that share a row.
+  uint16_t Variant = 0;
+  /// The row in Gpu::Matrix, or the level that s_setprio sets.
+  uint8_t Detail = 0;
+  WaitCounts Waits;
+
+  bool has(Trait T) const { return (Traits & T) != 0; }
+  bool usesVectorPort() const { return Is >= Kind::Matrix; }
+  bool isValu() const { return Is > Kind::Matrix; }
+  bool isBarrier() const { return Is >= Kind::Signal && Is <= Kind::Barrier; }
+  bool accessesMemory() const {
+    return Is >= Kind::ScalarLoad && Is <= Kind::Memory;
+  }
+
+  Unit unit() const {
+    switch (Is) {
+    case Kind::Matrix:
+      return Unit::Matrix;
+    case Kind::Vector:
+    case Kind::Packed:
+      return Unit::Vector;
+    case Kind::Trans:
+      return Unit::Trans;
+    case Kind::Lds:
+      return Unit::Lds;
+    case Kind::Memory:
+      return Unit::Memory;
+    default:
+      return Unit::Scalar;
+    }
+  }
+};
+
+/// An operation that takes \p Cycles issue cycles and as many of its unit's.
+inline Operation simpleOperation(Kind K, unsigned Cycles = 1,
+                                 unsigned Traits = 0) {
+  Operation Op;
+  Op.Is = K;
+  Op.Hold = Op.Busy = Cycles;
+  Op.Traits = Traits;
+  return Op;
+}
+
+} // namespace coexec
+
+#endif // COEXEC_MODEL_OPERATION_H

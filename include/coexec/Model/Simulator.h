@@ -1,0 +1,48 @@
+//===- Simulator.h - Runs a loop on the waves of one SIMD -------*- C++ -*-===//
+
+#ifndef COEXEC_MODEL_SIMULATOR_H
+#define COEXEC_MODEL_SIMULATOR_H
+
+#include "coexec/Model/Occupancy.h"
+#include "coexec/Model/Simd.h"
+
+namespace coexec {
+
+/// Which of two ready waves issues. AMD does not document it.
+enum class Arbiter : uint8_t { OldestFirst, LongestWaiting };
+
+struct SimulationPlan {
+  Residency Waves;
+  Arbiter Picks = Arbiter::OldestFirst;
+  unsigned WarmUp = 3; ///< Iterations.
+  unsigned Measured = 10;
+};
+
+/// SIMD cycles for each iteration that any one wave completes.
+double simulateLoop(const Gpu &G, llvm::ArrayRef<Step> Steps,
+                    const SimulationPlan &Plan);
+
+/// The same in steady state, as the mean of both arbiters.
+double steadyStateCycles(const Gpu &G, llvm::ArrayRef<Step> Steps,
+                         const Residency &Waves);
+
+/// The relative gain below which two orders cannot be told apart. Separate
+/// workgroups fall into rhythms that small differences in timing upset.
+inline double modelNoise(const Residency &Waves) {
+  return Waves.Groups > 1 ? 0.03 : 0.01;
+}
+
+/// Cycles that one wave takes to issue \p Steps once, on an idle SIMD.
+double straightLineCycles(const Gpu &G, llvm::ArrayRef<Step> Steps);
+
+/// Cycles per iteration below which no order of the same work can go.
+struct ResourceBound {
+  double Cycles = 0;
+  llvm::StringRef Resource;
+};
+ResourceBound resourceBound(const Gpu &G, llvm::ArrayRef<Step> Steps,
+                            unsigned Waves);
+
+} // namespace coexec
+
+#endif // COEXEC_MODEL_SIMULATOR_H

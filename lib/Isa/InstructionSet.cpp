@@ -1,0 +1,100 @@
+//===- InstructionSet.cpp - LLVM's opcodes and registers in the model -----===//
+
+#include "coexec/Isa/InstructionSet.h"
+#include "coexec/Model/Classifier.h"
+#include "llvm/ADT/STLExtras.h"
+
+using namespace llvm;
+
+namespace coexec {
+
+std::optional<Instruction> InstructionSet::describe(unsigned Opcode) {
+  const StringRef Name = Opcodes.getName(Opcode);
+  const auto [Entry, IsNew] = Operations.try_emplace(Opcode);
+  std::optional<Operation> &Op = Entry->second;
+  if (IsNew)
+    Op = classify(G, Name);
+  if (!Op)
+    return std::nullopt;
+  return Instruction{Name, *Op, {}, {}};
+}
+
+const InstructionSet::RegisterFacts &
+InstructionSet::factsOf(MCRegister Register) {
+  const auto [Entry, IsNew] = Facts.try_emplace(Register.id());
+  RegisterFacts &Found = Entry->second;
+  if (!IsNew)
+    return Found;
+  const StringRef Name = Registers.getName(Register);
+  Found.Control = Name.starts_with("EXEC") || Name == "MODE";
+  if (Found.Control || Name.starts_with("SGPR_NULL"))
+    return Found;
+
+  struct File {
+    StringRef Prefix;
+    uint32_t First;
+    RegisterFile Is;
+  };
+  static constexpr File Files[] = {
+      {"VGPR", RegisterRange::FirstVgpr, RegisterFile::Vgpr},
+      {"AGPR", RegisterRange::FirstAgpr, RegisterFile::Agpr},
+      {"SGPR", RegisterRange::FirstSgpr, RegisterFile::Sgpr}};
+  for (const File &F : Files) {
+    // A tuple's name lists its members, as in VGPR4_VGPR5.
+    StringRef Rest = Name;
+    unsigned Index = 0;
+    if (Rest.consume_front(F.Prefix) && !Rest.consumeInteger(10, Index)) {
+      Found.Ranges.push_back(
+          {F.First + Index, static_cast<uint16_t>(Name.count(F.Prefix)), F.Is});
+      return Found;
+    }
+  }
+  // Sharing a number could only add dependences, never lose one.
+  constexpr unsigned Numbers =
+      RegisterRange::FirstVirtual - RegisterRange::FirstSpecial;
+  for (const MCRegUnit Part : Registers.regunits(Register))
+    Found.Ranges.push_back(
+        {RegisterRange::FirstSpecial + static_cast<unsigned>(Part) % Numbers, 1,
+         RegisterFile::Special});
+  return Found;
+}
+
+void InstructionSet::addOperand(Instruction &I, MCRegister Register, Role Use) {
+  for (const RegisterRange &Range : factsOf(Register).Ranges)
+    I.Operands.push_back({Range, Use});
+}
+
+bool InstructionSet::isControl(MCRegister Register) {
+  return factsOf(Register).Control;
+}
+
+bool InstructionSet::isSourceField(unsigned Opcode, unsigned Index) const {
+  const MCInstrDesc &Desc = Opcodes.get(Opcode);
+  return Index >= Desc.getNumDefs() && Index < Desc.getNumOperands() &&
+         Desc.operands()[Index].RegClass >= 0;
+}
+
+void InstructionSet::assignFields(Instruction &I,
+                                  ArrayRef<std::optional<unsigned>> Sources) {
+  const auto Place = [&](unsigned Field, const Operand &O) {
+    if (O.Registers.First < RegisterRange::FirstAgpr)
+      I.Fields.Vgprs[Field] = static_cast<int16_t>(O.Registers.First);
+  };
+  for (const auto [Field, Source] :
+       enumerate(Sources.take_front(EncodedFields::Destination)))
+    if (Source)
+      Place(Field, I.Operands[*Source]);
+  const Operand *Result = find_if(I.Operands, std::mem_fn(&Operand::writes));
+  if (Result != I.Operands.end())
+    Place(EncodedFields::Destination, *Result);
+  if (I.Op.Is != Kind::Matrix)
+    return;
+
+  // C is the third source, or the fourth where that is a sparsity index.
+  const size_t C = I.Opcode.starts_with("V_SMFMAC") ? 3 : 2;
+  if (C < Sources.size())
+    if (const std::optional<unsigned> Index = Sources[C])
+      I.Operands[*Index].Use = Role::Accumulate;
+}
+
+} // namespace coexec

@@ -1,0 +1,286 @@
+//===- Gpus.cpp - One table for each GPU ----------------------------------===//
+//
+// The key beside a figure names its source; docs/model.md lists them and says
+// how sure each is. "Assumed" means that nobody has published one.
+//
+//===----------------------------------------------------------------------===//
+
+#include "coexec/Model/Gpu.h"
+#include "llvm/ADT/STLExtras.h"
+#include <array>
+#include <string_view>
+
+using namespace llvm;
+
+namespace coexec {
+namespace {
+
+constexpr int KiB = 1024;
+
+constexpr Window openFrom(uint8_t Occupancy, uint8_t Memory, uint8_t Vector,
+                          uint8_t Packed) {
+  return {Occupancy, Memory, Packed, ~uint64_t{0} << Vector};
+}
+
+/// One letter per clock from issue; vector instructions may use each 'I' and
+/// everything past the end.
+constexpr Window pattern(uint8_t Occupancy, std::string_view Clocks) {
+  uint64_t Slots = ~uint64_t{0} << Clocks.size();
+  for (size_t Clock = 0; Clock < Clocks.size(); ++Clock)
+    Slots |= uint64_t{Clocks[Clock] == 'I'} << Clock;
+  return {Occupancy, 1, 0, Slots};
+}
+
+/// CDNA's hazards follow from the number of passes and the generation.
+constexpr MatrixHazards mfma(int Passes, int Result, int Overlap) {
+  const auto States = [](int N) { return static_cast<uint8_t>(N); };
+  const uint8_t ToReader = States(Passes + Result);
+  return {ToReader,
+          ToReader,
+          ToReader,
+          States(Passes == 2 && Overlap ? 2 : 0),
+          States(Passes + Overlap),
+          States(Passes - 1),
+          0};
+}
+
+constexpr MatrixHazards mfmaF32(int Passes) {
+  MatrixHazards Hazards = mfma(Passes, 2, 0);
+  Hazards.ResultToSameAccumulator = Passes == 2 ? 2 : 0;
+  Hazards.AccumulatorOverwritten = 0;
+  return Hazards;
+}
+
+constexpr MatrixHazards wmma(uint8_t ToVector) {
+  return {ToVector, 0,       static_cast<uint8_t>(ToVector + 1), 0, 0,
+          ToVector, ToVector};
+}
+
+constexpr MatrixHazards SmallF64{6, 9, 6, 4, 4, 0, 0};
+constexpr MatrixHazards LargeF64{11, 18, 11, 0, 9, 0, 0};
+constexpr MatrixHazards RdnaWmma{0, 0, 1, 0, 0, 0, 0};
+
+// clang-format off
+
+// Windows: CALC; the memory and packed columns are assumed. Hazards: L22.
+constexpr MatrixTiming Gfx90aMatrix[] = {
+  {"4x4x4 f64",   openFrom( 4, 1,  4,  6), SmallF64},
+  {"16x16x4 f64", openFrom( 8, 1,  8, 10), LargeF64},
+  {"4x4x*",       openFrom( 2, 1,  1,  4), mfma( 2, 3, 0)},
+  {"16x16x*",     openFrom( 8, 1,  1, 10), mfma( 8, 3, 0)},
+  {"32x32x*",     openFrom(16, 1,  1, 18), mfma(16, 3, 0)},
+};
+
+constexpr StringRef TwoPass = "4x4x4 f16,4x4x4 i8";
+constexpr StringRef FourPass =
+    "16x16x16 f16,16x16x32 i8,16x16x32 f8,16x16x8 xf32";
+constexpr StringRef EightPass =
+    "32x32x8 f16,32x32x16 i8,32x32x16 f8,32x32x4 xf32,16x16x4 f16,16x16x4 i8";
+constexpr StringRef SixteenPass = "32x32x4 f16,32x32x4 i8";
+constexpr StringRef SparseFourPass =
+    "sparse 16x16x32 f16,sparse 16x16x64 i8,sparse 16x16x64 f8";
+constexpr StringRef SparseEightPass =
+    "sparse 32x32x16 f16,sparse 32x32x32 i8,sparse 32x32x32 f8";
+
+// Windows: STAGE, which CALC confirms. Hazards: L22.
+constexpr MatrixTiming Gfx942Matrix[] = {
+  {TwoPass,                   openFrom( 2, 1,  1,  4), mfma( 2, 3, 1)},
+  {FourPass,                  openFrom( 4, 1,  1,  6), mfma( 4, 3, 1)},
+  {EightPass,                 openFrom( 8, 1,  1, 10), mfma( 8, 3, 1)},
+  {SixteenPass,               openFrom(16, 1,  1, 18), mfma(16, 3, 1)},
+  {SparseFourPass,            openFrom( 4, 2,  2,  6), mfma( 4, 3, 1)},
+  {SparseEightPass,           openFrom( 8, 2,  2, 10), mfma( 8, 3, 1)},
+  {"4x4x1 f32",               openFrom( 2, 1,  4,  4), mfmaF32( 2)},
+  {"16x16x1 f32,16x16x4 f32", openFrom( 8, 1, 10, 10), mfmaF32( 8)},
+  {"32x32x1 f32,32x32x2 f32", openFrom(16, 1, 18, 18), mfmaF32(16)},
+  {"4x4x4 f64",               openFrom( 4, 1,  6,  6), SmallF64},
+  {"16x16x4 f64",             openFrom( 8, 1, 10, 10), LargeF64},
+};
+
+// Windows: STAGE. Hazards: L22.
+constexpr MatrixTiming Gfx950Matrix[] = {
+  {TwoPass,                   openFrom( 2, 1,  1,  4), mfma( 2, 3, 2)},
+  {FourPass,                  openFrom( 4, 1,  1,  6), mfma( 4, 4, 2)},
+  {EightPass,                 openFrom( 8, 1,  1, 10), mfma( 8, 4, 2)},
+  {SixteenPass,               openFrom(16, 1,  1, 18), mfma(16, 4, 2)},
+  {SparseFourPass,            openFrom( 4, 2,  2,  6), mfma( 4, 4, 2)},
+  {SparseEightPass,           openFrom( 8, 2,  2, 10), mfma( 8, 4, 2)},
+  {"4x4x1 f32",               openFrom( 2, 1,  4,  4), mfmaF32( 2)},
+  {"16x16x1 f32,16x16x4 f32", openFrom( 8, 1, 10, 10), mfmaF32( 8)},
+  {"32x32x1 f32,32x32x2 f32", openFrom(16, 1, 18, 18), mfmaF32(16)},
+  {"4x4x4 f64",               openFrom( 4, 1,  6,  6), SmallF64},
+  {"16x16x4 f64",             openFrom(16, 1, 18, 18), {19, 18, 19, 0, 17, 0, 0}},
+  {"16x16x32 f16,16x16x64 i8,16x16x128 f6,16x16x128 f4",
+                              openFrom( 4, 2,  2,  7), mfma( 4, 4, 2), true},
+  {"32x32x16 f16,32x32x32 i8,32x32x64 f6,32x32x64 f4",
+                              openFrom( 8, 2,  2, 11), mfma( 8, 4, 2), true},
+  {"16x16x128 f8",            openFrom( 8, 2,  3, 11), mfma( 8, 4, 2), true},
+  {"32x32x64 f8",             openFrom(16, 2,  3, 19), mfma(16, 4, 2), true},
+  {"sparse 16x16x*",          openFrom( 4, 2,  3,  7), mfma( 4, 4, 2), true},
+  {"sparse 32x32x*",          openFrom( 8, 3,  3, 11), mfma( 8, 4, 2), true},
+};
+
+// Windows: UP, for the B0 stepping; those of the sparse shapes have ISA5's
+// number of slots at assumed places. Hazards: L22, which pads for A0.
+constexpr MatrixTiming Gfx1250Matrix[] = {
+  {"16x16x32 f16",  pattern( 8, "0EIIEEIIV"),         wmma(4)},
+  {"16x16x64 f8",   pattern( 4, "0EEIVV"),            wmma(4)},
+  {"16x16x128 f4",  pattern( 4, "0EEIVV"),            wmma(4)},
+  {"16x16x128 f6,16x16x128 f8",
+                    pattern( 8, "0EEIEEIIVV"),        wmma(4)},
+  {"16x16x128 mixed f8",
+                    pattern( 8, "0EEIEEIIVV"),        wmma(8)},
+  {"32x16x128 f4",  pattern( 8, "0EEIEIEIVV"),        wmma(4)},
+  {"16x16x64 i8",   pattern(16, "0EIIEEIIEEIIEEIIV"), wmma(8)},
+  {"sparse 16x16x128 i8",
+                    pattern(16, "0EEIEEEIEEEIEEEIV"), wmma(4)},
+  {"sparse 16x16x*", pattern(8, "0EEIEEEIV"),         wmma(2)},
+  // Runs on the vector unit.
+  {"16x16x4 f32",   openFrom(16, 1, 16, 16),          {}},
+};
+
+// CALC. RDNA runs no vector instruction under a WMMA.
+constexpr MatrixTiming Gfx1100Matrix[] = {
+  {"16x16x16 i4", openFrom(16, 1, 16, 16), RdnaWmma},
+  {"16x16x16 *",  openFrom(32, 1, 32, 32), RdnaWmma},
+};
+constexpr MatrixTiming Gfx1201Matrix[] = {
+  {"16x16x16 f16,sparse 16x16x32 f16",     openFrom(16, 1, 16, 16), RdnaWmma},
+  {"16x16x16 *,16x16x32 i4,sparse 16x16x*", openFrom( 8, 1,  8,  8), RdnaWmma},
+};
+
+// clang-format on
+
+constexpr Gpu gfx942() {
+  Gpu G;
+  G.Name = "gfx942";
+  G.Isa = Family::Cdna;
+  G.ClocksPerCycle = 4;
+  G.WaveSize = 64;
+  G.VectorRegisters = 512; // L22, as are the other limits.
+  G.RegisterGranule = 8;
+  G.MaxVgprs = 256;
+  G.MaxAgprs = 256;
+  G.MaxSgprs = 102;
+  G.MaxWaves = 8;
+  G.LdsBytes = 64 * KiB;          // GLUON.
+  G.TransCycles = 4;              // PYHIP.
+  G.DoubleCycles = 1;             // L22.
+  G.LdsLatency = 16;              // PYHIP: 64 clocks for 128 bits.
+  G.LdsReadRate = 128;            // GLUON: 128 bytes per clock and CU.
+  G.LdsWriteRate = 128;           // Assumed equal.
+  G.LdsWriteIssueRate = 256;      // GLUON: 128 bits block a wave for 20 clocks.
+  G.LdsQueue = 4;                 // Assumed as on gfx950.
+  G.MemoryLatency = 165;          // PYHIP: 500 to 800 clocks.
+  G.ScratchLatency = 50;          // Assumed: spills stay in the cache.
+  G.MemoryRate = 64;              // Assumed: 64 bytes per clock and CU.
+  G.MemoryInFlight = 11 * KiB;    // Assumed as on gfx950.
+  G.ScalarLoadLatency = 16;       // Assumed.
+  G.BarrierLatency = 8;           // Assumed as on gfx1250.
+  G.MaxLdsCount = 15;             // L22.
+  G.Hazards = {2, 1, 1, 2, 2, 5}; // L22.
+  G.SplitsPackedMath = true;      // L22.
+  G.Matrix = Gfx942Matrix;
+  return G;
+}
+
+/// No memory timing is published, so gfx942's stands in.
+constexpr Gpu gfx90a() {
+  Gpu G = gfx942();
+  G.Name = "gfx90a";
+  G.Hazards = {2, 0, 0, 2, 0, 5}; // L22.
+  G.SplitsPackedMath = false;
+  G.Matrix = Gfx90aMatrix;
+  return G;
+}
+
+constexpr Gpu gfx950() {
+  Gpu G = gfx942();
+  G.Name = "gfx950";
+  G.LdsBytes = 160 * KiB; // GLUON, as are the next four.
+  G.TransCycles = 2;
+  G.LdsLatency = 17;           // 50 to 70 clocks.
+  G.LdsReadRate = 256;         // 256 bytes per clock and CU.
+  G.LdsQueue = 4;              // Eight for a pair of SIMDs.
+  G.MemoryLatency = 225;       // Fitted; GLUON has about 1000 clocks.
+  G.MemoryInFlight = 12 * KiB; // Fitted; GLUON has about 44 KiB per CU.
+  G.Matrix = Gfx950Matrix;
+  return G;
+}
+
+constexpr Gpu gfx1250() {
+  Gpu G;
+  G.Name = "gfx1250";
+  G.Isa = Family::Gfx125;
+  G.WaveSize = 32;
+  G.VectorRegisters = 1024; // L22, as are the other limits.
+  G.RegisterGranule = 16;
+  G.MaxVgprs = 1024;
+  G.MaxSgprs = 106;
+  G.MaxWaves = 16;
+  G.LdsBytes = 320 * KiB;      // ISA5.
+  G.VectorLatency = 5;         // FORK.
+  G.TransLatency = 8;          // FORK.
+  G.TransCycles = 2;           // ISA5.
+  G.DoubleCycles = 32;         // FORK.
+  G.LdsLatency = 56;           // TOFU.
+  G.LdsReadRate = 114;         // TOFU: 4.5 clocks for 128 bits.
+  G.LdsWriteRate = 114;        // Assumed equal.
+  G.LdsQueue = 16;             // TOFU, UP.
+  G.MemoryLatency = 320;       // L22, UP.
+  G.ScratchLatency = 104;      // Assumed: TOFU's shortest load.
+  G.MemoryRate = 64;           // Assumed.
+  G.MemoryInFlight = 16 * KiB; // SIM's 16 loads a wave, assuming two waves.
+  G.AddressLatency = 12;       // Assumed: TOFU's issue cost.
+  G.ScalarLoadLatency = 20;    // SIM.
+  G.BarrierLatency = 32;       // SIM.
+  G.MaxLdsCount = 63;          // ISA5.
+  G.Hazards.TransToVector = 1; // FORK.
+  G.Matrix = Gfx1250Matrix;
+  return G;
+}
+
+/// No memory timing is published, so gfx1250's latencies stand in, at about
+/// half its bandwidth.
+constexpr Gpu gfx1100() {
+  Gpu G = gfx1250();
+  G.Name = "gfx1100";
+  G.Isa = Family::Rdna3;
+  G.VectorRegisters = 1536; // L22, as are the other limits.
+  G.RegisterGranule = 24;
+  G.MaxVgprs = 256;
+  G.LdsBytes = 128 * KiB;
+  G.TransLatency = 10; // L22.
+  G.TransCycles = 4;   // Assumed: quarter rate.
+  G.LdsReadRate = 64;
+  G.LdsWriteRate = 64;
+  G.MemoryRate = 32;
+  G.AddressLatency = 0;
+  G.Hazards = {};
+  G.Matrix = Gfx1100Matrix;
+  return G;
+}
+
+constexpr Gpu gfx1201() {
+  Gpu G = gfx1100();
+  G.Name = "gfx1201";
+  G.Isa = Family::Rdna4;
+  G.TransLatency = 9; // L22.
+  G.Matrix = Gfx1201Matrix;
+  return G;
+}
+
+constexpr std::array Gpus = {gfx90a(),  gfx942(),  gfx950(),
+                             gfx1100(), gfx1201(), gfx1250()};
+
+} // namespace
+
+ArrayRef<Gpu> allGpus() { return Gpus; }
+
+const Gpu *findGpu(StringRef Name) {
+  const auto *Found =
+      find_if(Gpus, [&](const Gpu &G) { return G.Name == Name; });
+  return Found == Gpus.end() ? nullptr : Found;
+}
+
+} // namespace coexec

@@ -1,0 +1,46 @@
+//===- Occupancy.cpp - How many waves share a SIMD ------------------------===//
+
+#include "coexec/Model/Occupancy.h"
+#include "llvm/Support/MathExtras.h"
+
+using namespace llvm;
+
+namespace coexec {
+
+constexpr unsigned SimdsPerGroup = 4;
+
+unsigned vectorRegistersUsed(unsigned Vgprs, unsigned Agprs) {
+  return Agprs == 0 ? Vgprs : alignTo(Vgprs, 4) + Agprs;
+}
+
+Residency residencyOf(const Gpu &G, const Launch &L, unsigned VectorRegisters) {
+  const unsigned Allocated =
+      alignTo(std::max(1U, VectorRegisters), G.RegisterGranule);
+  unsigned Waves =
+      std::min<unsigned>(G.MaxWaves, G.VectorRegisters / Allocated);
+  if (L.MaxWaves != 0)
+    Waves = std::min(Waves, L.MaxWaves);
+
+  const unsigned GroupWaves =
+      L.GroupSize == 0 ? SimdsPerGroup : divideCeil(L.GroupSize, G.WaveSize);
+  Residency R;
+  R.WavesPerGroup = divideCeil(GroupWaves, SimdsPerGroup);
+  R.Groups = Waves / R.WavesPerGroup;
+  if (L.LdsBytes != 0) {
+    // Small groups leave SIMDs to their neighbours.
+    const unsigned Fit = G.LdsBytes / L.LdsBytes;
+    R.Groups = std::min<unsigned>(
+        R.Groups,
+        divideCeil(Fit * std::min(GroupWaves, SimdsPerGroup), SimdsPerGroup));
+  }
+  R.Groups = std::max(1U, R.Groups);
+  return R;
+}
+
+unsigned vectorRegisterLimit(const Gpu &G, unsigned Waves) {
+  return std::min<unsigned>(
+      alignDown(G.VectorRegisters / Waves, G.RegisterGranule),
+      G.MaxVgprs + G.MaxAgprs);
+}
+
+} // namespace coexec
