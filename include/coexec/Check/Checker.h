@@ -1,0 +1,34 @@
+//===- Checker.h - Does a new order mean the same? --------------*- C++ -*-===//
+//
+// A second opinion on every order. It sees only the instructions before and
+// after, and uses neither the model nor the dependence graph, so that one
+// mistake cannot fool both. docs/checking.md says what it does not prove.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef COEXEC_CHECK_CHECKER_H
+#define COEXEC_CHECK_CHECKER_H
+
+#include "coexec/Check/Reordering.h"
+#include "llvm/Analysis/AliasAnalysis.h"
+#include "llvm/CodeGen/MachineFunction.h"
+
+namespace coexec {
+
+class Checker {
+public:
+  Checker(const llvm::MachineFunction &MF, llvm::AAResults &AA, bool HintsBind)
+      : AA(AA), Counted(findCountedQueues(MF)), HintsBind(HintsBind) {}
+
+  /// Both lists are of one block, without debug instructions.
+  std::optional<Violation> check(Instructions Before, Instructions After) const;
+
+private:
+  llvm::AAResults &AA;
+  CountedQueues Counted;
+  bool HintsBind;
+};
+
+} // namespace coexec
+
+#endif // COEXEC_CHECK_CHECKER_H

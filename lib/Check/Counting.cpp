@@ -1,0 +1,146 @@
+//===- Counting.cpp - Where the author counts operations or cycles --------===//
+
+#include "coexec/Check/Reordering.h"
+#include "llvm/CodeGen/MachineFunction.h"
+#include "llvm/CodeGen/TargetRegisterInfo.h"
+#include "llvm/CodeGen/TargetSubtargetInfo.h"
+#include "llvm/Support/Regex.h"
+
+using namespace llvm;
+
+namespace coexec {
+namespace {
+
+bool isGfx9(const MachineInstr &MI) {
+  return MI.getMF()->getSubtarget().getCPU().starts_with("gfx9");
+}
+
+/// Whether a line of \p Asm, ahead of any comment, has \p Pattern.
+bool assemblyHas(const MachineInstr &Asm, const Twine &Pattern) {
+  return Regex(("^[^;/]*" + Pattern).str(), Regex::IgnoreCase | Regex::Newline)
+      .match(Asm.getOperand(0).getSymbolName());
+}
+
+CountedQueues countedBy(const MachineInstr &Wait) {
+  CountedQueues Counted;
+  const StringRef Name = opcodeOf(Wait);
+  if (!Name.starts_with("S_WAIT") || Wait.getNumOperands() == 0 ||
+      !Wait.getOperand(0).isImm())
+    return Counted;
+  const uint64_t Bits = Wait.getOperand(0).getImm();
+  const auto Note = [&](Queue Q, uint64_t FieldMask) {
+    const uint64_t Field = Bits & FieldMask;
+    Counted[static_cast<size_t>(Q)] = Field != 0 && Field != FieldMask;
+  };
+  if (Name == "S_WAITCNT") {
+    Note(Queue::Loads, isGfx9(Wait) ? 0xc00f : 0xfc00);
+    Note(Queue::Lds, isGfx9(Wait) ? 0x0f00 : 0x03f0);
+  }
+  constexpr std::pair<StringRef, Queue> Named[] = {
+      {"S_WAIT_LOADCNT", Queue::Loads},
+      {"S_WAIT_STORECNT", Queue::Stores},
+      {"S_WAIT_DSCNT", Queue::Lds},
+      {"S_WAIT_ASYNCCNT", Queue::Async},
+      {"S_WAIT_TENSORCNT", Queue::Tensor}};
+  for (const auto &[Opcode, Q] : Named)
+    if (Name == Opcode)
+      Note(Q, 0xffff);
+  return Counted;
+}
+
+std::optional<Queue> queueOf(const MachineInstr &MI) {
+  const StringRef Name = opcodeOf(MI);
+  if (Name.starts_with("DS_"))
+    return Queue::Lds;
+  if (!MI.mayLoadOrStore(MachineInstr::IgnoreBundle) || MI.isInlineAsm() ||
+      Name.starts_with("S_") || Name.contains("PREFETCH"))
+    return std::nullopt;
+  if (Name.starts_with("TENSOR_"))
+    return Queue::Tensor;
+  if (Name.contains("ASYNC"))
+    return Queue::Async;
+  const bool Returns = Name.contains("LOAD") || Name.contains("RTN");
+  return Returns || isGfx9(MI) ? Queue::Loads : Queue::Stores;
+}
+
+/// The wait states ahead of each position.
+std::vector<int> waitStatesIn(Instructions Code) {
+  std::vector<int> States{0};
+  for (const MachineInstr *MI : Code) {
+    const StringRef Name = opcodeOf(*MI);
+    int Provides = Name.starts_with("V_") ? 1 : 0;
+    if (isGfx9(*MI) && !MI->isMetaInstruction() && !MI->isInlineAsm())
+      Provides = Name == "S_NOP"
+                     ? static_cast<int>(MI->getOperand(0).getImm()) + 1
+                     : 1;
+    States.push_back(States.back() + Provides);
+  }
+  return States;
+}
+
+bool sharesRegister(const MachineInstr &Asm, const MachineInstr &MI) {
+  const TargetRegisterInfo *TRI = MI.getMF()->getSubtarget().getRegisterInfo();
+  return any_of(MI.explicit_operands(), [&](const MachineOperand &MO) {
+    return MO.isReg() && MO.getReg() &&
+           (Asm.modifiesRegister(MO.getReg(), TRI) ||
+            (MO.isDef() && Asm.readsRegister(MO.getReg(), TRI)));
+  });
+}
+
+} // namespace
+
+CountedQueues findCountedQueues(const MachineFunction &MF) {
+  CountedQueues Counted;
+  for (const MachineBasicBlock &MBB : MF) {
+    for (const MachineInstr &MI : MBB) {
+      if (MI.isInlineAsm() && assemblyHas(MI, "s_wait[a-z_]*[ \t][^;/]*[1-9$]"))
+        return Counted.set();
+      Counted |= countedBy(MI);
+    }
+  }
+  return Counted;
+}
+
+std::optional<Violation> checkCountedOrder(const Reordering &R,
+                                           CountedQueues Counted) {
+  if (Counted.none())
+    return std::nullopt;
+  std::array<unsigned, CountedQueues().size()> Previous{};
+  for (const auto [MI, Position] : zip_equal(R.Before, R.NewPosition)) {
+    const std::optional<Queue> Q = queueOf(*MI);
+    if (!Q || !Counted[static_cast<size_t>(*Q)])
+      continue;
+    const unsigned Earlier =
+        std::exchange(Previous[static_cast<size_t>(*Q)], Position);
+    if (Position < Earlier)
+      return Violation{MI, "passes " + quote(*R.After[Earlier]) +
+                               ", though a wait counts them"};
+  }
+  return std::nullopt;
+}
+
+std::optional<Violation> checkAssemblyDistances(const Reordering &R) {
+  constexpr int LongestHazard = 20;
+  if (none_of(R.Before, std::mem_fn(&MachineInstr::isInlineAsm)))
+    return std::nullopt;
+  const std::vector<int> Old = waitStatesIn(R.Before);
+  const std::vector<int> New = waitStatesIn(R.After);
+  std::vector<unsigned> OldPosition(R.After.size());
+  for (const auto [Was, Is] : enumerate(R.NewPosition))
+    OldPosition[Is] = Was;
+  for (const auto [At, Asm] : enumerate(R.After)) {
+    if (!Asm->isInlineAsm() || !assemblyHas(*Asm, "v_s?(mfma|wmma)"))
+      continue;
+    for (size_t Next = At + 1; Next < R.After.size(); ++Next) {
+      const int Distance = New[Next] - New[At];
+      if (Distance >= LongestHazard)
+        break;
+      if (Distance < Old[OldPosition[Next]] - Old[OldPosition[At]] &&
+          sharesRegister(*Asm, *R.After[Next]))
+        return Violation{R.After[Next], "moves closer to " + quote(*Asm)};
+    }
+  }
+  return std::nullopt;
+}
+
+} // namespace coexec

@@ -1,0 +1,111 @@
+//===- Registers.cpp - The same producer for every lane -------------------===//
+//
+// Runs both orders on symbols: a lane holds the instruction that last wrote it.
+// If each instruction reads the same symbols in both, it computes the same
+// values, by induction. EXEC, M0, MODE, SCC and VCC are lanes like any other.
+//
+//===----------------------------------------------------------------------===//
+
+#include "coexec/Check/Reordering.h"
+#include "llvm/CodeGen/MachineRegisterInfo.h"
+#include "llvm/CodeGen/TargetRegisterInfo.h"
+
+using namespace llvm;
+
+namespace coexec {
+namespace {
+
+class Lanes {
+public:
+  explicit Lanes(const MachineFunction &MF)
+      : MRI(MF.getRegInfo()), TRI(*MRI.getTargetRegisterInfo()),
+        Count(TRI.getNumRegUnits()) {
+    for (unsigned R = 1; !Exec && R < TRI.getNumRegs(); ++R)
+      if (StringRef(TRI.getName(R)) == "EXEC")
+        Exec = R;
+  }
+
+  unsigned count() const { return Count; }
+
+  struct Use {
+    SmallVector<unsigned, 0> Read;
+    SmallVector<unsigned, 0> Written;
+  };
+
+  Use useOf(const MachineInstr &MI) {
+    Use Result;
+    for (const MachineOperand &MO : MI.operands())
+      if (MO.isReg() && MO.getReg() && (MO.isDef() || !MO.isUndef()))
+        append(MO.getReg(), MO.getSubReg(),
+               MO.isDef() ? Result.Written : Result.Read);
+    if (MI.isCopy()) // It names no EXEC, but may become a vector move.
+      append(Exec, 0, Result.Read);
+    return Result;
+  }
+
+private:
+  void append(Register R, unsigned SubRegister, SmallVectorImpl<unsigned> &To) {
+    if (R.isPhysical()) {
+      if (!StringRef(TRI.getName(R)).starts_with("SGPR_NULL"))
+        for (const MCRegUnit Part : TRI.regunits(R))
+          To.push_back(static_cast<unsigned>(Part));
+      return;
+    }
+    const LaneBitmask All = MRI.getMaxLaneMaskForVReg(R);
+    const auto [Entry, IsNew] = FirstLane.try_emplace(R, Count);
+    if (IsNew)
+      Count += All.getHighestLane() + 1;
+    const LaneBitmask Named =
+        SubRegister == 0 ? All : All & TRI.getSubRegIndexLaneMask(SubRegister);
+    for (uint64_t Left = Named.getAsInteger(); Left != 0; Left &= Left - 1)
+      To.push_back(Entry->second + countr_zero(Left));
+  }
+
+  const MachineRegisterInfo &MRI;
+  const TargetRegisterInfo &TRI;
+  Register Exec;
+  unsigned Count;
+  DenseMap<Register, unsigned> FirstLane;
+};
+
+std::string nameOf(const MachineInstr *Producer) {
+  return Producer ? quote(*Producer) : "the block's input";
+}
+
+} // namespace
+
+std::optional<Violation> checkRegisters(const Reordering &R) {
+  if (R.Before.empty())
+    return std::nullopt;
+  Lanes Numbering(*R.Before.front()->getMF());
+  std::vector<Lanes::Use> Uses(R.After.size());
+  for (const auto [MI, Position] : zip_equal(R.Before, R.NewPosition))
+    Uses[Position] = Numbering.useOf(*MI);
+
+  using Symbols = std::vector<const MachineInstr *>;
+  std::vector<Symbols> Expected(R.After.size());
+  Symbols Old(Numbering.count());
+  for (const auto [MI, Position] : zip_equal(R.Before, R.NewPosition)) {
+    Expected[Position].reserve(Uses[Position].Read.size());
+    for (const unsigned Lane : Uses[Position].Read)
+      Expected[Position].push_back(Old[Lane]);
+    for (const unsigned Lane : Uses[Position].Written)
+      Old[Lane] = MI;
+  }
+
+  Symbols New(Numbering.count());
+  for (const auto &[MI, Use, Wanted] : zip_equal(R.After, Uses, Expected)) {
+    for (const auto [Lane, Producer] : zip_equal(Use.Read, Wanted))
+      if (New[Lane] != Producer)
+        return Violation{MI, "reads from " + nameOf(New[Lane]) +
+                                 " instead of " + nameOf(Producer)};
+    for (const unsigned Lane : Use.Written)
+      New[Lane] = MI;
+  }
+  for (const auto [Was, Is] : zip_equal(Old, New))
+    if (Was != Is)
+      return Violation{Is, "overwrites the result of " + nameOf(Was)};
+  return std::nullopt;
+}
+
+} // namespace coexec
