@@ -1,0 +1,38 @@
+# Finds LLVM and defines CoExecLlvmHeaders, which compiles code as LLVM was.
+
+set(COEXEC_LLVM_MAJOR 22)
+if(NOT LLVM_DIR)
+  find_program(COEXEC_LLVM_CONFIG NAMES llvm-config-${COEXEC_LLVM_MAJOR} llvm-config)
+  if(COEXEC_LLVM_CONFIG)
+    execute_process(COMMAND "${COEXEC_LLVM_CONFIG}" --cmakedir
+                    OUTPUT_VARIABLE llvm_hint OUTPUT_STRIP_TRAILING_WHITESPACE)
+  endif()
+endif()
+find_package(LLVM CONFIG HINTS "${llvm_hint}")
+if(NOT LLVM_FOUND)
+  message(FATAL_ERROR "CoExec needs LLVM ${COEXEC_LLVM_MAJOR} with its headers. "
+                      "Install llvm-${COEXEC_LLVM_MAJOR}-dev, or set LLVM_DIR.")
+endif()
+if(NOT LLVM_VERSION_MAJOR EQUAL COEXEC_LLVM_MAJOR)
+  message(FATAL_ERROR "CoExec needs LLVM ${COEXEC_LLVM_MAJOR}, but ${LLVM_DIR} holds "
+                      "${LLVM_PACKAGE_VERSION}. Set LLVM_DIR.")
+endif()
+if(NOT "AMDGPU" IN_LIST LLVM_TARGETS_TO_BUILD)
+  message(FATAL_ERROR "The LLVM in ${LLVM_DIR} was built without the AMDGPU target.")
+endif()
+
+add_library(CoExecLlvmHeaders INTERFACE)
+target_include_directories(CoExecLlvmHeaders SYSTEM INTERFACE ${LLVM_INCLUDE_DIRS})
+separate_arguments(llvm_definitions NATIVE_COMMAND "${LLVM_DEFINITIONS}")
+target_compile_options(CoExecLlvmHeaders INTERFACE ${llvm_definitions} -fno-exceptions
+  # The layout of LLVM's classes depends on NDEBUG, whatever our build type.
+  $<IF:$<BOOL:${LLVM_ENABLE_ASSERTIONS}>,-UNDEBUG,-DNDEBUG>
+  $<$<NOT:$<BOOL:${LLVM_ENABLE_RTTI}>>:-fno-rtti>)
+
+# For programs. The plugin takes LLVM from the compiler that loads it.
+if(LLVM_LINK_LLVM_DYLIB)
+  set(COEXEC_LLVM_LIBRARIES LLVM)
+else()
+  llvm_map_components_to_libnames(COEXEC_LLVM_LIBRARIES
+    AMDGPU AsmParser CodeGen Core MC MIRParser Object Passes Support)
+endif()

@@ -1,0 +1,42 @@
+# How every CoExec library and program is built.
+
+function(coexec_configure target)
+  target_compile_features(${target} PUBLIC cxx_std_20)
+  target_include_directories(${target} PUBLIC "${PROJECT_SOURCE_DIR}/include")
+  target_link_libraries(${target} PUBLIC CoExecLlvmHeaders)
+  target_compile_definitions(${target} PRIVATE COEXEC_VERSION="${PROJECT_VERSION}")
+  # Fused arithmetic would let the search differ between host CPUs.
+  target_compile_options(${target} PRIVATE -Wall -Wextra -ffp-contract=off
+                         $<$<BOOL:${COEXEC_WERROR}>:-Werror>)
+  set_target_properties(${target} PROPERTIES
+    CXX_EXTENSIONS OFF
+    CXX_SCAN_FOR_MODULES OFF
+    CXX_VISIBILITY_PRESET hidden
+    POSITION_INDEPENDENT_CODE ON
+    LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib"
+    RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
+  if(COEXEC_SANITIZE)
+    set(sanitizers -fsanitize=address,undefined -fno-sanitize=vptr -fno-sanitize-recover=all)
+    target_compile_options(${target} PRIVATE ${sanitizers} -D_GLIBCXX_ASSERTIONS)
+    target_link_options(${target} PRIVATE ${sanitizers})
+  endif()
+endfunction()
+
+# coexec_layer(Name SOURCES file... USES layer...)
+function(coexec_layer name)
+  cmake_parse_arguments(PARSE_ARGV 1 layer "" "" "SOURCES;USES")
+  list(TRANSFORM layer_SOURCES PREPEND "${name}/")
+  list(TRANSFORM layer_USES PREPEND CoExec)
+  add_library(CoExec${name} STATIC ${layer_SOURCES})
+  coexec_configure(CoExec${name})
+  target_link_libraries(CoExec${name} PUBLIC ${layer_USES})
+endfunction()
+
+# coexec_program(name SOURCES file... USES layer...)
+function(coexec_program name)
+  cmake_parse_arguments(PARSE_ARGV 1 program "" "" "SOURCES;USES")
+  list(TRANSFORM program_USES PREPEND CoExec)
+  add_executable(${name} ${program_SOURCES})
+  coexec_configure(${name})
+  target_link_libraries(${name} PRIVATE ${program_USES} ${COEXEC_LLVM_LIBRARIES})
+endfunction()

@@ -1,0 +1,36 @@
+//===- Guard.h - Never worse than stock -------------------------*- C++ -*-===//
+//
+// Compares trial compiles with stock's, after allocation, and retreats by
+// steps: a tighter register budget, then post-RA only, then stock.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef COEXEC_PLUGIN_GUARD_H
+#define COEXEC_PLUGIN_GUARD_H
+
+#include "coexec/Plugin/Trial.h"
+
+namespace coexec {
+
+struct Rejection {
+  Plan Rejected;
+  std::string Reason;
+};
+
+struct Verdict {
+  Plan Chosen;
+  std::optional<Outcome> Stock; ///< Both are empty without trials.
+  std::optional<Outcome> Ours;
+  std::vector<Rejection> Rejections;
+  std::string Restriction; ///< Why some plans were not open to us.
+};
+
+/// Why \p Ours is not to replace \p Stock; empty if it may.
+std::string findShortfall(const Outcome &Ours, const Outcome &Stock);
+
+Verdict choosePlan(llvm::MachineFunction &MF, InstructionSet &Isa,
+                   const Settings &Asked, bool CanRunTrials);
+
+} // namespace coexec
+
+#endif // COEXEC_PLUGIN_GUARD_H

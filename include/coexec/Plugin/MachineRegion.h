@@ -1,0 +1,33 @@
+//===- MachineRegion.h - The blocks that are scheduled together -*- C++ -*-===//
+
+#ifndef COEXEC_PLUGIN_MACHINEREGION_H
+#define COEXEC_PLUGIN_MACHINEREGION_H
+
+#include "llvm/CodeGen/MachineLoopInfo.h"
+
+namespace coexec {
+
+/// A whole inner loop, or one block outside any.
+struct MachineRegion {
+  llvm::SmallVector<llvm::MachineBasicBlock *, 1> Blocks; ///< In layout order.
+  bool IsLoop = false;
+  unsigned LoopDepth = 0;
+  /// Some waves pass an extra barrier on the way here.
+  bool Staggered = false;
+
+  /// The instructions, and a null after those of each block. Leaves out debug
+  /// instructions, and has a memory clause's members in place of its bundle.
+  std::vector<llvm::MachineInstr *> instructions() const;
+};
+
+std::vector<MachineRegion> findRegions(llvm::MachineFunction &MF,
+                                       const llvm::MachineLoopInfo &Loops);
+
+/// Whether LLVM bundled these accesses only to keep them together.
+bool isMemoryClause(const llvm::MachineInstr &Header);
+
+llvm::StringRef opcodeName(const llvm::MachineInstr &MI);
+
+} // namespace coexec
+
+#endif // COEXEC_PLUGIN_MACHINEREGION_H

@@ -1,0 +1,23 @@
+coexec_layer(Model SOURCES
+  Classifier.cpp Dependences.cpp DualIssue.cpp Gpus.cpp Hazards.cpp
+  Occupancy.cpp Program.cpp Simulator.cpp)
+
+coexec_layer(Isa USES Model SOURCES InstructionSet.cpp)
+
+coexec_layer(Schedule USES Model SOURCES
+  Annealer.cpp Deadlines.cpp Expander.cpp Graph.cpp ListScheduler.cpp Liveness.cpp Moves.cpp
+  Orderings.cpp Outlines.cpp PressurePlan.cpp RegionFile.cpp Scorer.cpp
+  Search.cpp)
+
+coexec_layer(Check SOURCES
+  Checker.cpp Counting.cpp Memory.cpp Registers.cpp Sides.cpp)
+
+coexec_layer(Plugin USES Check Isa Schedule SOURCES
+  Conventions.cpp DebugValues.cpp FenceConstraints.cpp FunctionScheduler.cpp
+  Guard.cpp HazardPadding.cpp MachineRegion.cpp MemoryConstraints.cpp Passes.cpp
+  RegionBuilder.cpp Remarks.cpp Reorder.cpp Resources.cpp Session.cpp
+  Settings.cpp Translator.cpp Trial.cpp)
+
+add_library(CoExec MODULE Plugin/Plugin.cpp)
+coexec_configure(CoExec)
+target_link_libraries(CoExec PRIVATE CoExecPlugin)

@@ -1,0 +1,151 @@
+//===- Guard.cpp - Never worse than stock ---------------------------------===//
+
+#include "coexec/Plugin/Guard.h"
+#include "coexec/Model/Simulator.h"
+#include "coexec/Plugin/Conventions.h"
+#include "llvm/CodeGen/MachineFrameInfo.h"
+#include "llvm/Support/FormatVariadic.h"
+
+using namespace llvm;
+
+namespace coexec {
+namespace {
+
+class Guard {
+public:
+  Guard(MachineFunction &MF, InstructionSet &Isa, const Settings &Asked,
+        Verdict &Result, const Outcome &Stock)
+      : MF(MF), Isa(Isa), Asked(Asked), Result(Result), Stock(Stock),
+        BestCycles(Stock.TotalCycles) {}
+
+  /// Returns whether the loosest budget served.
+  bool tryBeforeAllocation(bool AfterAllocation) {
+    const int Limit = static_cast<int>(
+        vectorRegisterLimit(Isa.gpu(), Stock.Used.Waves.waves()));
+    const int Step = std::max(4, Limit / 24);
+    Plan Next;
+    Next.BeforeAllocation = true;
+    Next.AfterAllocation = AfterAllocation;
+    Next.Margin = Limit / 32;
+    const unsigned Attempts = Asked.Level == Effort::Max ? 5 : 3;
+    for (unsigned Attempt = 0; Attempt < Attempts; ++Attempt) {
+      Plan Tried = Next;
+      const std::optional<Outcome> Ours = judge(Tried);
+      if (!Ours)
+        return false;
+      if (fitsAsWell(Ours->Used, Stock.Used))
+        return Result.Chosen.BeforeAllocation;
+      Next.Earlier = std::move(Tried.regions(Stage::BeforeAllocation));
+      int Peak = 0;
+      for (const RegionPlan &Region : Next.Earlier)
+        Peak = std::max<int>(Peak, Region.Choice.PeakAfter.Vector);
+      if (Peak > Limit - Next.Margin)
+        return false; // No order met even this budget.
+      Next.Margin = std::max(Next.Margin, Limit - Peak) + Step * (Attempt + 1);
+    }
+    return false;
+  }
+
+  void tryAfterAllocationOnly() {
+    Plan Tried;
+    Tried.AfterAllocation = true;
+    judge(Tried);
+  }
+
+private:
+  std::optional<Outcome> judge(Plan &Tried) {
+    Tried.Stock = Stock.Used;
+    std::optional<Outcome> Ours = runTrial(MF, Isa, Asked, Tried);
+    std::string Reason =
+        Ours ? findShortfall(*Ours, Stock) : "it does not compile";
+    if (Ours && Reason.empty() && Ours->TotalCycles >= BestCycles)
+      Reason = "an earlier plan is faster";
+    if (Ours && Reason.empty()) {
+      BestCycles = Ours->TotalCycles;
+      Result.Chosen = Tried;
+      Result.Ours = Ours;
+    } else {
+      Result.Rejections.push_back({Tried, std::move(Reason)});
+    }
+    return Ours;
+  }
+
+  MachineFunction &MF;
+  InstructionSet &Isa;
+  const Settings &Asked;
+  Verdict &Result;
+  const Outcome &Stock;
+  double BestCycles;
+};
+
+/// Why the order before allocation has to stay as it is; empty if it need not.
+StringRef findRestriction(const MachineFunction &MF, InstructionSet &Isa,
+                          const Settings &Asked) {
+  const Conventions Rules(MF, Isa, Asked.OverruleHints);
+  if (Rules.hasAssembly())
+    return "inline assembly may rely on stock's registers and distances";
+  if (Rules.freezesCode())
+    return "sched_group_barrier and iglp_opt need stock's schedulers";
+  return "";
+}
+
+bool hasCalls(const MachineFunction &MF) {
+  return MF.getFrameInfo().hasCalls() || MF.getFrameInfo().hasTailCall();
+}
+
+} // namespace
+
+std::string findShortfall(const Outcome &Ours, const Outcome &Stock) {
+  if (Ours.Used.ScratchBytes > Stock.Used.ScratchBytes)
+    return formatv("{0} bytes of scratch, against stock's {1}",
+                   Ours.Used.ScratchBytes, Stock.Used.ScratchBytes);
+  if (Ours.Used.Waves.waves() < Stock.Used.Waves.waves())
+    return formatv("{0} registers fit {1} waves, against stock's {2}",
+                   Ours.Used.VectorRegisters, Ours.Used.Waves.waves(),
+                   Stock.Used.Waves.waves());
+  if (Ours.Loops.size() != Stock.Loops.size())
+    return "its loops differ from stock's";
+  const double Noise = modelNoise(Stock.Used.Waves);
+  for (const auto &[Mine, Theirs] : zip_equal(Ours.Loops, Stock.Loops)) {
+    if (Mine.Cycles > Theirs.Cycles)
+      return formatv(
+          "a loop takes {0:F0} modelled cycles, against stock's {1:F0}",
+          Mine.Cycles, Theirs.Cycles);
+    if (Mine.StressedCycles > Theirs.StressedCycles * (1 + Noise / 3))
+      return "a loop is slower than stock's under other latencies";
+  }
+  if (Ours.TotalCycles > Stock.TotalCycles * (1 - Noise))
+    return "it is not clearly faster than stock";
+  return "";
+}
+
+Verdict choosePlan(MachineFunction &MF, InstructionSet &Isa,
+                   const Settings &Asked, bool CanRunTrials) {
+  const bool PostRA = !forbidsPostRAScheduling(MF.getFunction());
+  Verdict Result;
+  if (Asked.Level == Effort::Fast)
+    Result.Restriction = "fast effort runs no trial compiles";
+  else if (!CanRunTrials)
+    Result.Restriction = "a partial pipeline allows no trial compiles";
+  else if (hasCalls(MF))
+    Result.Restriction = "a trial compile cannot see what callees need";
+  else if (Plan Unchanged;
+           !(Result.Stock = runTrial(MF, Isa, Asked, Unchanged)))
+    Result.Restriction = "the trial compile failed";
+  if (!Result.Stock) {
+    // Reordering allocated code can cost neither scratch nor waves.
+    Result.Chosen.AfterAllocation = PostRA;
+    return Result;
+  }
+
+  Result.Ours = Result.Stock;
+  Result.Restriction = findRestriction(MF, Isa, Asked);
+  Guard Trials(MF, Isa, Asked, Result, *Result.Stock);
+  const bool Settled =
+      Result.Restriction.empty() && Trials.tryBeforeAllocation(PostRA);
+  if (PostRA && (!Settled || Asked.Level == Effort::Max))
+    Trials.tryAfterAllocationOnly();
+  return Result;
+}
+
+} // namespace coexec

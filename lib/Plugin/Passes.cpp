@@ -1,0 +1,163 @@
+//===- Passes.cpp - Our places in LLVM's pipeline -------------------------===//
+
+#include "coexec/Plugin/Passes.h"
+#include "coexec/Plugin/HazardPadding.h"
+#include "llvm/CodeGen/MachineFunctionPass.h"
+#include "llvm/CodeGen/Passes.h"
+#include "llvm/IR/OptBisect.h"
+#include "llvm/PassInfo.h"
+#include "llvm/PassRegistry.h"
+
+using namespace llvm;
+
+namespace coexec {
+namespace {
+
+/// Makes LLVM skip its post-RA scheduler for one function, through the hook
+/// that -opt-bisect uses.
+class StockPostRAGate final : public OptPassGate {
+public:
+  StockPostRAGate() = default;
+  StockPostRAGate(const StockPostRAGate &) = delete;
+  StockPostRAGate &operator=(const StockPostRAGate &) = delete;
+  ~StockPostRAGate() override { open(); }
+
+  bool isEnabled() const override { return true; }
+  bool shouldRunPass(StringRef, StringRef) const override { return false; }
+
+  void close(LLVMContext &In) {
+    open();
+    Context = &In;
+    Usual = &In.getOptPassGate();
+    In.setOptPassGate(*this);
+  }
+
+  void open() {
+    if (Context)
+      std::exchange(Context, nullptr)->setOptPassGate(*Usual);
+  }
+
+private:
+  LLVMContext *Context = nullptr;
+  OptPassGate *Usual = nullptr;
+};
+
+struct SharedState {
+  std::shared_ptr<Session> Functions;
+  StockPostRAGate Gate;
+};
+
+/// \p Self gives each pass an identity of its own.
+template <typename Self> class CoExecPass : public MachineFunctionPass {
+public:
+  explicit CoExecPass(std::shared_ptr<SharedState> State)
+      : MachineFunctionPass(ID), State(std::move(State)) {}
+
+  void getAnalysisUsage(AnalysisUsage &Usage) const override {
+    Usage.setPreservesAll();
+    MachineFunctionPass::getAnalysisUsage(Usage);
+  }
+
+protected:
+  SharedState &shared() const { return *State; }
+
+  FunctionScheduler *schedulerFor(MachineFunction &MF,
+                                  bool CanRunTrials = false) {
+    if (MF.getFunction().hasOptNone())
+      return nullptr;
+    return State->Functions->schedulerFor(MF, CanRunTrials);
+  }
+
+private:
+  static inline char ID = 0;
+  std::shared_ptr<SharedState> State;
+};
+
+template <Stage When>
+class SchedulePass final : public CoExecPass<SchedulePass<When>> {
+  using Base = CoExecPass<SchedulePass>;
+  static constexpr bool IsEarly = When == Stage::BeforeAllocation;
+
+public:
+  using Base::Base;
+
+  StringRef getPassName() const override {
+    return IsEarly ? "CoExec pre-RA scheduler" : "CoExec post-RA scheduler";
+  }
+
+  void getAnalysisUsage(AnalysisUsage &Usage) const override {
+    Usage.addRequired<MachineLoopInfoWrapperPass>();
+    Usage.addRequired<AAResultsWrapperPass>();
+    if (IsEarly)
+      Usage.addRequired<LiveIntervalsWrapperPass>();
+    Base::getAnalysisUsage(Usage);
+  }
+
+protected:
+  bool runOnMachineFunction(MachineFunction &MF) override {
+    this->shared().Gate.open();
+    FunctionScheduler *Scheduler = this->schedulerFor(
+        MF, IsEarly && !TargetPassConfig::hasLimitedCodeGenPipeline());
+    if (!Scheduler)
+      return false;
+    LiveIntervals *Intervals =
+        IsEarly
+            ? &this->template getAnalysis<LiveIntervalsWrapperPass>().getLIS()
+            : nullptr;
+    return Scheduler->run(
+        When, MF,
+        {this->template getAnalysis<MachineLoopInfoWrapperPass>().getLI(),
+         this->template getAnalysis<AAResultsWrapperPass>().getAAResults(),
+         Intervals});
+  }
+};
+
+class GatePass final : public CoExecPass<GatePass> {
+public:
+  using CoExecPass::CoExecPass;
+  StringRef getPassName() const override { return "CoExec post-RA gate"; }
+
+protected:
+  bool runOnMachineFunction(MachineFunction &MF) override {
+    const FunctionScheduler *Scheduler = schedulerFor(MF);
+    if (forbidsPostRAScheduling(MF.getFunction()) ||
+        (Scheduler && Scheduler->replacesStockPostRA()))
+      shared().Gate.close(MF.getFunction().getContext());
+    return false;
+  }
+};
+
+class PaddingPass final : public CoExecPass<PaddingPass> {
+public:
+  using CoExecPass::CoExecPass;
+  StringRef getPassName() const override { return "CoExec hazard padding"; }
+
+protected:
+  bool runOnMachineFunction(MachineFunction &MF) override {
+    shared().Gate.open();
+    const FunctionScheduler *Scheduler = schedulerFor(MF);
+    const bool Changed = Scheduler && padMissedHazards(MF, Scheduler->isa());
+    shared().Functions->finish(MF);
+    return Changed;
+  }
+};
+
+} // namespace
+
+void insertPasses(TargetPassConfig &Config,
+                  const std::shared_ptr<Session> &Shared) {
+  const auto State = std::make_shared<SharedState>();
+  State->Functions = Shared;
+  Config.insertPass(&MachineSchedulerID,
+                    new SchedulePass<Stage::BeforeAllocation>(State));
+  // This pass directly precedes stock's post-RA scheduler.
+  if (const PassInfo *Bundler = PassRegistry::getPassRegistry()->getPassInfo(
+          StringRef("si-post-ra-bundler")))
+    Config.insertPass(Bundler->getTypeInfo(), new GatePass(State));
+  Config.insertPass(&PostMachineSchedulerID,
+                    new SchedulePass<Stage::AfterAllocation>(State));
+  // Later than this, branch ranges and s_delay_alu distances are final.
+  Config.insertPass(&PostRAHazardRecognizerID, new PaddingPass(State));
+}
+
+} // namespace coexec

@@ -1,0 +1,107 @@
+//===- Session.cpp - Decides which functions are ours ---------------------===//
+
+#include "coexec/Model/Classifier.h"
+#include "coexec/Plugin/Passes.h"
+#include "coexec/Plugin/Remarks.h"
+#include "llvm/ADT/StringSet.h"
+#include "llvm/CodeGen/TargetInstrInfo.h"
+
+using namespace llvm;
+
+namespace coexec {
+namespace {
+
+struct SelectedFunction {
+  SelectedFunction(const Gpu &G, const TargetSubtargetInfo &STI, Settings Given)
+      : Isa(G, *STI.getInstrInfo(), *STI.getRegisterInfo()),
+        Asked(std::move(Given)),
+        Scheduler(Isa, Asked, Planned, /*IsTrial=*/false) {}
+
+  InstructionSet Isa;
+  Settings Asked;
+  Plan Planned;
+  FunctionScheduler Scheduler;
+};
+
+/// Why \p MF is left as stock; empty if it need not be.
+std::string findObstacle(const MachineFunction &MF, InstructionSet &Isa) {
+  bool HasMatrixWork = false;
+  for (const MachineBasicBlock &MBB : MF) {
+    for (const MachineInstr &MI : MBB.instrs()) {
+      if (!isMatrixOpcode(opcodeName(MI)))
+        continue;
+      if (!Isa.describe(MI.getOpcode()))
+        return ("there is no timing for " + opcodeName(MI)).str();
+      HasMatrixWork = true;
+    }
+  }
+  return HasMatrixWork ? "" : "it has no matrix instructions";
+}
+
+class UserSession final : public Session {
+public:
+  FunctionScheduler *schedulerFor(MachineFunction &MF,
+                                  bool CanRunTrials) override {
+    const auto [Entry, IsNew] = Functions.try_emplace(&MF.getFunction());
+    if (IsNew)
+      Entry->second = select(MF, CanRunTrials);
+    return Entry->second ? &Entry->second->Scheduler : nullptr;
+  }
+
+  void finish(const MachineFunction &MF) override {
+    Functions.erase(&MF.getFunction());
+  }
+
+private:
+  const Gpu *modelFor(const MachineFunction &MF) {
+    const TargetSubtargetInfo &STI = MF.getSubtarget();
+    const Gpu *G = findGpu(STI.getCPU());
+    const bool OtherWaveSize =
+        G && G->WaveSize == 32 && STI.checkFeatures("+wavefrontsize64");
+    if (G && !OtherWaveSize)
+      return G;
+    const std::string Name =
+        (STI.getCPU() + (OtherWaveSize ? " in wave64 mode" : "")).str();
+    if (Unmodelled.insert(Name).second)
+      warn(MF.getFunction(),
+           "there is no timing model of '" + Name + "'; keeping stock code");
+    return nullptr;
+  }
+
+  std::unique_ptr<SelectedFunction> select(MachineFunction &MF,
+                                           bool CanRunTrials) {
+    const Function &F = MF.getFunction();
+    if (!isSelected(F))
+      return nullptr;
+    Expected<Settings> Asked = readSettings(F);
+    if (!Asked) {
+      fail(F, toString(Asked.takeError()));
+      return nullptr;
+    }
+    const Gpu *G = modelFor(MF);
+    if (!G)
+      return nullptr;
+    auto Ours = std::make_unique<SelectedFunction>(*G, MF.getSubtarget(),
+                                                   std::move(*Asked));
+    if (const std::string Obstacle = findObstacle(MF, Ours->Isa);
+        !Obstacle.empty()) {
+      reportDeclined(MF, Obstacle);
+      return nullptr;
+    }
+    Verdict Reached = choosePlan(MF, Ours->Isa, Ours->Asked, CanRunTrials);
+    reportVerdict(MF, Reached);
+    Ours->Planned = std::move(Reached.Chosen);
+    return Ours;
+  }
+
+  DenseMap<const Function *, std::unique_ptr<SelectedFunction>> Functions;
+  StringSet<> Unmodelled; ///< GPUs that have had their warning.
+};
+
+} // namespace
+
+std::shared_ptr<Session> createSession() {
+  return std::make_shared<UserSession>();
+}
+
+} // namespace coexec
