@@ -13,6 +13,7 @@ coexec_layer(Check SOURCES
   Checker.cpp Counting.cpp Memory.cpp Registers.cpp Sides.cpp)
 
 coexec_layer(Plugin USES Check Isa Schedule SOURCES
+  BankSwitches.cpp
   Conventions.cpp DebugValues.cpp FenceConstraints.cpp FunctionScheduler.cpp
   Guard.cpp HazardPadding.cpp MachineRegion.cpp MemoryConstraints.cpp Passes.cpp
   RegionBuilder.cpp Remarks.cpp Reorder.cpp Resources.cpp Session.cpp

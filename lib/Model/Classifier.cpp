@@ -4,8 +4,8 @@
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSwitch.h"
-#include "llvm/Support/DJB.h"
 #include "llvm/Support/MathExtras.h"
+#include "llvm/Support/xxhash.h"
 
 using namespace llvm;
 
@@ -67,7 +67,7 @@ std::optional<Operation> classifyMatrix(const Gpu &G, StringRef Opcode) {
     Op.Busy = Timing.Slots.Occupancy;
     Op.Detail = Row;
     // What follows in lower case names the register form and the encoding.
-    Op.Variant = djbHash(Opcode.take_until(isLower).rtrim('_'));
+    Op.Variant = xxh3_64bits(Opcode.take_until(isLower).rtrim('_'));
     return Op;
   }
   return std::nullopt;

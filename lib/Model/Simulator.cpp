@@ -3,6 +3,7 @@
 #include "coexec/Model/Simulator.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/SmallVector.h"
+#include "llvm/Support/MathExtras.h"
 #include <limits>
 
 using namespace llvm;
@@ -166,14 +167,30 @@ double simulateLoop(const Gpu &G, ArrayRef<Step> Steps,
   return static_cast<double>(End - Start) / Plan.Measured;
 }
 
+SimulationPlan steadyStatePlan(ArrayRef<Step> Steps, const Residency &Waves,
+                               Arbiter Picks) {
+  // A short loop needs more iterations to fill the queues.
+  constexpr unsigned LongLoop = 64;
+  const unsigned Repeats =
+      divideCeil(LongLoop, std::max<size_t>(1, Steps.size()));
+  return {Waves, Picks, 3 * Repeats, 10 * Repeats};
+}
+
 double steadyStateCycles(const Gpu &G, ArrayRef<Step> Steps,
                          const Residency &Waves) {
-  const double OldestFirst = simulateLoop(G, Steps, {Waves});
+  const auto Under = [&](Arbiter Picks) {
+    return simulateLoop(G, Steps, steadyStatePlan(Steps, Waves, Picks));
+  };
   if (Waves.waves() == 1)
-    return OldestFirst;
-  return (OldestFirst +
-          simulateLoop(G, Steps, {Waves, Arbiter::LongestWaiting})) /
-         2;
+    return Under(Arbiter::OldestFirst);
+  return (Under(Arbiter::OldestFirst) + Under(Arbiter::LongestWaiting)) / 2;
+}
+
+Gpu stressed(Gpu G) {
+  G.LdsLatency += G.LdsLatency / 3;
+  G.MemoryLatency -= G.MemoryLatency / 5;
+  G.BarrierLatency += G.BarrierLatency / 2;
+  return G;
 }
 
 double straightLineCycles(const Gpu &G, ArrayRef<Step> Steps) {

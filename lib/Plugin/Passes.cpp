@@ -1,6 +1,7 @@
 //===- Passes.cpp - Our places in LLVM's pipeline -------------------------===//
 
 #include "coexec/Plugin/Passes.h"
+#include "coexec/Plugin/BankSwitches.h"
 #include "coexec/Plugin/HazardPadding.h"
 #include "llvm/CodeGen/MachineFunctionPass.h"
 #include "llvm/CodeGen/Passes.h"
@@ -127,16 +128,20 @@ protected:
   }
 };
 
-class PaddingPass final : public CoExecPass<PaddingPass> {
+class ErrataPass final : public CoExecPass<ErrataPass> {
 public:
   using CoExecPass::CoExecPass;
-  StringRef getPassName() const override { return "CoExec hazard padding"; }
+  StringRef getPassName() const override { return "CoExec errata"; }
 
 protected:
   bool runOnMachineFunction(MachineFunction &MF) override {
     shared().Gate.open();
     const FunctionScheduler *Scheduler = schedulerFor(MF);
-    const bool Changed = Scheduler && padMissedHazards(MF, Scheduler->isa());
+    bool Changed = false;
+    if (Scheduler) {
+      Changed |= padMissedHazards(MF, Scheduler->isa());
+      Changed |= anchorBankSwitches(MF, Scheduler->isa());
+    }
     shared().Functions->finish(MF);
     return Changed;
   }
@@ -157,7 +162,7 @@ void insertPasses(TargetPassConfig &Config,
   Config.insertPass(&PostMachineSchedulerID,
                     new SchedulePass<Stage::AfterAllocation>(State));
   // Later than this, branch ranges and s_delay_alu distances are final.
-  Config.insertPass(&PostRAHazardRecognizerID, new PaddingPass(State));
+  Config.insertPass(&PostRAHazardRecognizerID, new ErrataPass(State));
 }
 
 } // namespace coexec

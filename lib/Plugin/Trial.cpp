@@ -85,13 +85,6 @@ private:
   bool StreamsRemarks;
 };
 
-Gpu stressed(Gpu G) {
-  G.LdsLatency += G.LdsLatency / 3;
-  G.MemoryLatency -= G.MemoryLatency / 5;
-  G.BarrierLatency += G.BarrierLatency / 2;
-  return G;
-}
-
 Outcome measure(MachineFunction &MF, const MachineLoopInfo &Loops,
                 InstructionSet &Isa, const Settings &Asked) {
   constexpr double NominalTrips = 32;

@@ -22,21 +22,14 @@ struct Lane {
 /// Values are told apart by their readers alone: that decides when they die.
 using ValuesByReaders = std::map<std::vector<NodeId>, Pressure>;
 
-Pressure total(ArrayRef<RegisterRange> Ranges) {
-  Pressure Sum;
-  for (const RegisterRange &Range : Ranges)
-    Sum += Pressure::of(Range.File, Range.Count);
-  return Sum;
-}
-
 class BlockScanner {
 public:
   BlockScanner(std::vector<Pressure> &Defined, ValuesByReaders &Values)
       : Defined(Defined), Values(Values) {}
 
-  /// Returns the pressure at the end of the block.
-  Pressure scan(const Region &R, NodeId Begin, const Block &B) {
-    Remaining = total(B.LiveIn);
+  /// Returns the pressure at the start and at the end of the block.
+  std::pair<Pressure, Pressure> scan(const Region &R, NodeId Begin,
+                                     const Block &B) {
     for (const RegisterRange &Range : B.LiveIn)
       write(Range, NoNode);
     for (NodeId N = Begin; N < B.End; ++N) {
@@ -52,7 +45,7 @@ public:
         retire(Lanes[Register], /*LivesOn=*/true);
     for (auto &Entry : Lanes)
       retire(Entry.second, /*LivesOn=*/false);
-    return Remaining;
+    return {AtStart, AtEnd};
   }
 
 private:
@@ -77,20 +70,15 @@ private:
     if (!std::exchange(L.HasValue, false) || !(LivesOn || Dies))
       return;
     const Pressure One = Pressure::of(L.File, 1);
-    if (L.Writer != NoNode) {
-      Defined[L.Writer] += One;
-      Remaining += One;
-    }
-    if (Dies) {
-      Values[L.Readers] += One;
-      Remaining -= One;
-    }
+    (L.Writer == NoNode ? AtStart : Defined[L.Writer]) += One;
+    (Dies ? Values[L.Readers] : AtEnd) += One;
   }
 
   std::vector<Pressure> &Defined;
   ValuesByReaders &Values;
   MapVector<uint32_t, Lane> Lanes;
-  Pressure Remaining;
+  Pressure AtStart;
+  Pressure AtEnd;
 };
 
 } // namespace
@@ -98,13 +86,14 @@ private:
 Liveness::Liveness(const Region &R) : Defined(R.Code.size()) {
   ValuesByReaders Values;
   if (!R.Allocated) {
-    Entry = total(R.Blocks.front().LiveIn);
     NodeId Begin = 0;
+    Pressure Left;
     for (const Block &B : R.Blocks) {
-      const Pressure AtEnd = BlockScanner(Defined, Values).scan(R, Begin, B);
-      // The next block in the layout need not be a successor.
-      if (&B != &R.Blocks.back())
-        Defined[B.End - 1] += total(std::next(&B)->LiveIn) - AtEnd;
+      const auto [AtStart, AtEnd] =
+          BlockScanner(Defined, Values).scan(R, Begin, B);
+      // The block before it in the layout need not be a predecessor.
+      (Begin == 0 ? Entry : Defined[Begin - 1]) += AtStart - Left;
+      Left = AtEnd;
       Begin = B.End;
     }
   }

@@ -67,11 +67,11 @@ double Scorer::estimate(ArrayRef<NodeId> Nodes, double Cutoff) {
          (Steadying + Weight * (TakingTurns + simulate(Final, Plan)) / 2);
 }
 
-double Scorer::cycles(ArrayRef<NodeId> Nodes) {
+double Scorer::cycles(ArrayRef<NodeId> Nodes, const Gpu &Timing) {
   const Region &R = G.region();
   const Program &Final = Code.expand(Nodes);
-  return R.IsLoop ? steadyStateCycles(G.gpu(), Final, R.Waves)
-                  : straightLineCycles(G.gpu(), Final);
+  return R.IsLoop ? steadyStateCycles(Timing, Final, R.Waves)
+                  : straightLineCycles(Timing, Final);
 }
 
 } // namespace coexec

@@ -50,12 +50,17 @@ public:
     enterOrderings();
     const Candidate Best = improveWinner();
 
-    const double Before = Score.cycles(Incoming);
+    const double Before = Score.cycles(Incoming, G.gpu());
     const Pressure Peak = Live.peak(Incoming);
     if (Best.Nodes != Incoming) {
-      const double After = Score.cycles(Best.Nodes);
-      if (After * Score.spillFactor(Best.Nodes) <
-          Before * Score.spillFactor(Incoming) * (1 - Allowed.MinimumGain))
+      const double After = Score.cycles(Best.Nodes, G.gpu());
+      const double Needed = (1 - Allowed.MinimumGain) *
+                            Score.spillFactor(Incoming) /
+                            Score.spillFactor(Best.Nodes);
+      const Gpu Stressed = stressed(G.gpu());
+      if (After < Before * Needed && (Options.Level != Effort::Fast ||
+                                      Score.cycles(Best.Nodes, Stressed) <
+                                          Score.cycles(Incoming, Stressed)))
         return {Best.Nodes, Best.Ordering, Before,
                 After,      Peak,          Live.peak(Best.Nodes)};
     }

@@ -14,9 +14,12 @@ enum class Arbiter : uint8_t { OldestFirst, LongestWaiting };
 struct SimulationPlan {
   Residency Waves;
   Arbiter Picks = Arbiter::OldestFirst;
-  unsigned WarmUp = 3; ///< Iterations.
-  unsigned Measured = 10;
+  unsigned WarmUp = 1; ///< Iterations.
+  unsigned Measured = 1;
 };
+
+SimulationPlan steadyStatePlan(llvm::ArrayRef<Step> Steps,
+                               const Residency &Waves, Arbiter Picks);
 
 /// SIMD cycles for each iteration that any one wave completes.
 double simulateLoop(const Gpu &G, llvm::ArrayRef<Step> Steps,
@@ -25,6 +28,10 @@ double simulateLoop(const Gpu &G, llvm::ArrayRef<Step> Steps,
 /// The same in steady state, as the mean of both arbiters.
 double steadyStateCycles(const Gpu &G, llvm::ArrayRef<Step> Steps,
                          const Residency &Waves);
+
+/// \p G with its least certain latencies wrong in the directions that hurt a
+/// tight schedule. A gain should survive it.
+Gpu stressed(Gpu G);
 
 /// The relative gain below which two orders cannot be told apart. Separate
 /// workgroups fall into rhythms that small differences in timing upset.

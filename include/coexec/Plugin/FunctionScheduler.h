@@ -9,9 +9,6 @@
 
 namespace coexec {
 
-/// Regions with more instructions are left alone.
-constexpr unsigned MaxRegionSize = 50000;
-
 class FunctionScheduler {
 public:
   FunctionScheduler(InstructionSet &Isa, const Settings &Asked, Plan &Planned,

@@ -18,7 +18,7 @@ public:
   double estimate(llvm::ArrayRef<NodeId> Nodes, double Cutoff = 1e30);
 
   /// Modelled cycles in steady state, with all waves.
-  double cycles(llvm::ArrayRef<NodeId> Nodes);
+  double cycles(llvm::ArrayRef<NodeId> Nodes, const Gpu &Timing);
 
   /// The factor by which \p Nodes are charged for registers.
   double spillFactor(llvm::ArrayRef<NodeId> Nodes) const;

@@ -16,6 +16,9 @@ namespace coexec {
 
 enum class Effort : uint8_t { Fast, Default, Max };
 
+/// Regions with more instructions are left alone.
+constexpr unsigned MaxRegionSize = 50000;
+
 struct Decision {
   Order Nodes;
   llvm::StringRef Ordering; ///< That the search started from.
