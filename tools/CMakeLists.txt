@@ -1,0 +1,1 @@
+coexec_program(coexec-replay USES Schedule SOURCES coexec-replay/Main.cpp)

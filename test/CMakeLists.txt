@@ -1,0 +1,47 @@
+find_package(GTest REQUIRED)
+find_package(benchmark REQUIRED)
+find_package(Python3 REQUIRED COMPONENTS Interpreter)
+find_program(COEXEC_LIT NAMES lit llvm-lit HINTS "${LLVM_TOOLS_BINARY_DIR}" REQUIRED)
+
+add_library(CoExecTestPlugin MODULE support/Mutations.cpp support/TestPlugin.cpp)
+coexec_configure(CoExecTestPlugin)
+target_link_libraries(CoExecTestPlugin PRIVATE CoExecPlugin)
+
+coexec_program(coexec-unit-tests USES Schedule SOURCES
+  support/Regions.cpp
+  unit/ClassifierTest.cpp unit/ExpanderTest.cpp unit/HazardsTest.cpp
+  unit/OccupancyTest.cpp unit/PressureTest.cpp unit/ReadyQueueTest.cpp
+  unit/RegionFileTest.cpp unit/SearchTest.cpp unit/SimulatorTest.cpp
+  unit/ThreadsTest.cpp)
+target_include_directories(coexec-unit-tests PRIVATE support)
+target_link_libraries(coexec-unit-tests PRIVATE GTest::gtest_main)
+target_compile_definitions(coexec-unit-tests PRIVATE
+  COEXEC_TEST_DIR="${CMAKE_CURRENT_SOURCE_DIR}" COEXEC_PLUGIN="$<TARGET_FILE:CoExec>")
+add_dependencies(coexec-unit-tests CoExec)
+include(GoogleTest)
+gtest_discover_tests(coexec-unit-tests DISCOVERY_MODE PRE_TEST)
+
+coexec_program(coexec-search-benchmark USES Schedule SOURCES
+  support/Regions.cpp benchmark/SearchBenchmark.cpp)
+target_include_directories(coexec-search-benchmark PRIVATE support)
+target_link_libraries(coexec-search-benchmark PRIVATE benchmark::benchmark_main)
+
+file(ARCHIVE_EXTRACT INPUT "${CMAKE_CURRENT_SOURCE_DIR}/corpus/corpus.tar.xz"
+     DESTINATION "${PROJECT_BINARY_DIR}/corpus")
+
+set(environment "COEXEC_BUILD=${PROJECT_BINARY_DIR}" "COEXEC_LLVM=${LLVM_TOOLS_BINARY_DIR}"
+                "PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}/support" PYTHONDONTWRITEBYTECODE=1)
+if(COEXEC_SANITIZE)
+  # LLVM's tools are not instrumented, so the runtime has to load ahead of them.
+  execute_process(COMMAND "${CMAKE_CXX_COMPILER}"
+                          "-print-file-name=libclang_rt.asan-${CMAKE_SYSTEM_PROCESSOR}.so"
+                  OUTPUT_VARIABLE runtime OUTPUT_STRIP_TRAILING_WHITESPACE)
+  list(APPEND environment "COEXEC_PRELOAD=${runtime}")
+endif()
+
+add_test(NAME lit COMMAND "${COEXEC_LIT}" -sv "${CMAKE_CURRENT_SOURCE_DIR}/lit")
+set_tests_properties(lit PROPERTIES ENVIRONMENT "${environment}" PROCESSORS 2)
+foreach(script corpus/test_corpus property/test_kernels property/test_mutations property/test_regions)
+  add_test(NAME ${script} COMMAND Python3::Interpreter "${CMAKE_CURRENT_SOURCE_DIR}/${script}.py")
+  set_tests_properties(${script} PROPERTIES ENVIRONMENT "${environment}" PROCESSORS 2 TIMEOUT 7200)
+endforeach()

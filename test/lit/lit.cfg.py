@@ -1,0 +1,36 @@
+import os
+import sys
+from pathlib import Path
+
+import lit.formats
+
+sys.path.insert(0, str(Path(__file__).parent.parent / "support"))
+from toolchain import BUILD, LLVM, SANITIZER  # noqa: E402
+
+HERE = Path(__file__).parent
+
+config.name = "CoExec"
+config.test_format = lit.formats.ShTest()
+config.suffixes = [".ll", ".mir", ".hip", ".s", ".test"]
+config.excludes = ["Inputs"]
+config.test_source_root = str(HERE)
+config.test_exec_root = str(BUILD / "test/lit")
+config.environment["PATH"] = os.pathsep.join([str(BUILD / "bin"), str(LLVM), os.environ["PATH"]])
+config.environment["ASAN_OPTIONS"] = "allow_user_poisoning=0"
+
+host = " ".join(["env", *(f"{name}={value}" for name, value in SANITIZER.items())])
+stock = f"{host} llc -O3 -mtriple=amdgcn-amd-amdhsa -verify-machineinstrs"
+loaded = f"{stock} -load-pass-plugin={BUILD}/lib/libCoExec.so -coexec-fatal-checks"
+config.substitutions += [
+    ("%stock", stock),
+    ("%loaded", loaded),
+    ("%coexec", f"{loaded} -amdgpu-sched-strategy=coexec"),
+    ("%unguarded", f"{stock} -load={BUILD}/lib/libCoExecTestPlugin.so"),
+    ("%hipcc", f"{host} clang -x hip -O3 -nogpuinc -nogpulib --offload-device-only"),
+    ("%lld", f"{host} ld.lld"),
+    ("%plugin", f"{BUILD}/lib/libCoExec.so"),
+    ("%inputs", str(HERE / "Inputs")),
+    ("%corpus", str(BUILD / "corpus")),
+    ("%kernels", str(HERE.parent.parent / "hip-kernels")),
+    ("%python", sys.executable),
+]

@@ -1,0 +1,175 @@
+"""Seeded IR kernels that mix matrix chains with everything that a scheduler must respect.
+
+Usage: random_kernels.py GPU SEED
+"""
+
+import random
+import sys
+
+# The factors' type, the accumulator's lanes, and the call.
+MFMA = ("<4 x half>", 4, "mfma.f32.16x16x16f16({a}, {b}, {c}, i32 0, i32 0, i32 0)")
+WIDE_MFMA = ("<4 x half>", 16, "mfma.f32.32x32x8f16({a}, {b}, {c}, i32 0, i32 0, i32 0)")
+MATRIX = {
+    "gfx90a": [MFMA, WIDE_MFMA],
+    "gfx942": [MFMA, WIDE_MFMA],
+    "gfx950": [WIDE_MFMA, ("<8 x half>", 4, "mfma.f32.16x16x32.f16({a}, {b}, {c}, i32 0, i32 0, i32 0)")],
+    "gfx1100": [("<16 x half>", 8, "wmma.f32.16x16x16.f16({a}, {b}, {c})")],
+    "gfx1201": [("<8 x half>", 8, "wmma.f32.16x16x16.f16({a}, {b}, {c})")],
+    "gfx1250": [("<16 x half>", 8, "wmma.f32.16x16x32.f16(i1 0, {a}, i1 0, {b}, i16 0, {c}, i1 0, i1 0)")],
+}
+
+PRELUDE = """
+@tile = addrspace(3) global [4096 x i32] poison, align 32
+@other = addrspace(3) global [4096 x i32] poison, align 32
+declare hidden float @callee(float)
+"""
+
+
+class Kernel:
+    def __init__(self, gpu, seed):
+        self.gpu = gpu
+        self.random = random.Random(seed)
+        self.name = f"kernel{seed}"
+        self.factor, self.lanes, self.product = self.random.choice(MATRIX[gpu])
+        self.sum = f"<{self.lanes} x float>"
+        self.lines, self.count, self.block = [], 0, "loop"
+        self.sums = [f"%sum{i}" for i in range(self.random.randint(1, 5))]
+        self.factors, self.scalars = ["%first"], ["%carried"]
+        rare = [self.barrier, self.wait, self.hint, self.priority, self.ordered, self.branch, self.whole_wave]
+        rare += [self.mode, self.assembly, self.call, self.pipeline_hint]
+        common = [self.multiply] * 6 + [self.load] * 4 + [self.arithmetic] * 8 + [self.lane] * 3 + [self.store] * 2
+        self.moves = common + self.random.sample(rare, self.random.randint(0, 4))
+
+    def value(self, text):
+        self.count += 1
+        self.lines.append(f"%v{self.count} = {text}")
+        return f"%v{self.count}"
+
+    def scalar(self):
+        return self.random.choice(self.scalars[-6:])
+
+    def address(self):
+        space, base = self.random.choice([(3, "@tile"), (3, "@other"), (1, "%in"), (1, "%out")])
+        index = self.value(f"add i32 %index, {64 * self.random.randrange(4)}")
+        pointer = f"ptr addrspace({space})"
+        return f"{pointer} {self.value(f'getelementptr <8 x i32>, {pointer} {base}, i32 {index}')}"
+
+    def multiply(self):
+        chain = self.random.randrange(len(self.sums))
+        a, b = (f"{self.factor} {self.random.choice(self.factors[-4:])}" for _ in range(2))
+        call = self.product.format(a=a, b=b, c=f"{self.sum} {self.sums[chain]}")
+        self.sums[chain] = self.value(f"call {self.sum} @llvm.amdgcn.{call}")
+
+    def load(self):
+        self.factors.append(self.value(f"load {self.factor}, {self.address()}"))
+
+    def store(self):
+        self.lines.append(f"store float {self.scalar()}, {self.address()}")
+
+    def arithmetic(self):
+        a, b = self.scalar(), self.scalar()
+        text = self.random.choice([f"fadd float {a}, {b}", f"fmul float {a}, {b}", "exp", "select"])
+        if text == "exp":
+            text = f"call float @llvm.amdgcn.exp2.f32(float {a})"
+        elif text == "select":
+            text = f"select i1 {self.value(f'fcmp olt float {a}, {b}')}, float {b}, float 2.0"
+        self.scalars.append(self.value(text))
+
+    def lane(self):
+        chain, lane = self.random.randrange(len(self.sums)), self.random.randrange(self.lanes)
+        self.scalars.append(self.value(f"extractelement {self.sum} {self.sums[chain]}, i32 {lane}"))
+        if self.random.random() < 0.5:
+            self.sums[chain] = self.value(
+                f"insertelement {self.sum} {self.sums[chain]}, float {self.scalar()}, i32 {self.lanes - 1 - lane}"
+            )
+        else:
+            half = self.value(f"fptrunc float {self.scalar()} to half")
+            base = self.random.choice([self.factors[-1], "poison"])
+            self.factors.append(self.value(f"insertelement {self.factor} {base}, half {half}, i32 {lane % 4}"))
+
+    def barrier(self):
+        lines = ["call void @llvm.amdgcn.s.barrier()"]
+        if self.random.random() < 0.5:
+            lines = ['fence syncscope("workgroup") release', *lines, 'fence syncscope("workgroup") acquire']
+        self.lines += lines
+
+    def wait(self):
+        count = self.random.randrange(3)
+        if self.gpu.startswith("gfx12"):
+            self.lines.append(f"call void @llvm.amdgcn.s.wait.{self.random.choice(['load', 'ds'])}cnt(i16 {count})")
+        else:
+            bits = 0x3F7 | count << 10 if self.gpu == "gfx1100" else 0xF70 | count
+            self.lines.append(f"call void @llvm.amdgcn.s.waitcnt(i32 {bits})")
+
+    def hint(self):
+        mask = self.random.choice([0, self.random.randrange(2048)])
+        self.lines.append(f"call void @llvm.amdgcn.sched.barrier(i32 {mask})")
+
+    def pipeline_hint(self):
+        self.lines.append("call void @llvm.amdgcn.sched.group.barrier(i32 8, i32 1, i32 0)")
+
+    def priority(self):
+        self.lines.append(f"call void @llvm.amdgcn.s.setprio(i16 {self.random.randrange(4)})")
+
+    def mode(self):
+        self.lines.append(f"call void @llvm.amdgcn.s.setreg(i32 2049, i32 {self.random.randrange(4)})")
+
+    def ordered(self):
+        address = self.address()
+        text = self.random.choice([f"load volatile i32, {address}", f"atomicrmw xchg {address}, i32 %i monotonic"])
+        self.scalars.append(self.value(f"bitcast i32 {self.value(text)} to float"))
+
+    def assembly(self):
+        text = self.random.choice(["v_mov_b32 $0, $1", ""])
+        effect = self.random.choice(["sideeffect", ""])
+        self.scalars.append(self.value(f'call float asm {effect} "{text}", "=v,0"(float {self.scalar()})'))
+
+    def call(self):
+        self.scalars.append(self.value(f"call float @callee(float {self.scalar()})"))
+
+    def whole_wave(self):
+        bits = self.value(f"bitcast float {self.scalar()} to i32")
+        filled = self.value(f"call i32 @llvm.amdgcn.set.inactive.i32(i32 {bits}, i32 0)")
+        moved = self.value(f"call i32 @llvm.amdgcn.update.dpp.i32(i32 0, i32 {filled}, i32 273, i32 15, i32 15, i1 0)")
+        whole = self.value(f"call i32 @llvm.amdgcn.strict.wwm.i32(i32 {moved})")
+        self.scalars.append(self.value(f"bitcast i32 {whole} to float"))
+
+    def branch(self):
+        divergent = f"fcmp olt float {self.scalar()}, 1.0"
+        condition = self.value(self.random.choice([divergent, "icmp eq i32 %i, 3"]))
+        before, then, join, old = self.block, f"then{self.count}", f"join{self.count}", self.scalar()
+        self.lines += [f"br i1 {condition}, label %{then}, label %{join}", f"{then}:"]
+        new = self.value(f"load float, {self.address()}")
+        self.store()
+        self.lines += [f"br label %{join}", f"{join}:"]
+        self.scalars.append(self.value(f"phi float [{old}, %{before}], [{new}, %{then}]"))
+        self.block = join
+
+    def text(self):
+        self.multiply()
+        for _ in range(self.random.randint(5, 70)):
+            self.random.choice(self.moves)()
+        waves = self.random.choice([1, 2, 4])
+        return "\n".join([
+            f"define amdgpu_kernel void @{self.name}(ptr addrspace(1) %in, ptr addrspace(1) noalias %out, i32 %n)"
+            f' "amdgpu-flat-work-group-size"="256,256" "amdgpu-waves-per-eu"="{waves}" {{',
+            "entry:", "%lane = call i32 @llvm.amdgcn.workitem.id.x()",
+            f"%own = getelementptr {self.sum}, ptr addrspace(1) %out, i32 %lane",
+            f"%first = load {self.factor}, ptr addrspace(1) %own", "br label %loop",
+            "loop:", f"%i = phi i32 [0, %entry], [%next, %{self.block}]",
+            f"%carried = phi float [1.0, %entry], [{self.scalars[-1]}, %{self.block}]",
+            *(f"%sum{i} = phi {self.sum} [zeroinitializer, %entry], [{s}, %{self.block}]"
+              for i, s in enumerate(self.sums)),
+            "%index = xor i32 %lane, %i", *self.lines,
+            "%next = add i32 %i, 1", "%more = icmp slt i32 %next, %n", "br i1 %more, label %loop, label %exit",
+            "exit:", *(f"store volatile {self.sum} {s}, ptr addrspace(1) %own" for s in self.sums),
+            f"store volatile float {self.scalars[-1]}, ptr addrspace(1) %own", "ret void", "}",
+        ])  # fmt: skip
+
+
+def module(gpu, seeds):
+    return PRELUDE + "\n".join(Kernel(gpu, seed).text() for seed in seeds) + "\n"
+
+
+if __name__ == "__main__":
+    print(module(sys.argv[1], [int(sys.argv[2])]))

@@ -1,0 +1,41 @@
+"""The checker catches every illegal change to the schedules of real and random kernels."""
+
+import re
+import unittest
+from collections import Counter
+
+import random_kernels
+import random_regions
+from test_regions import FROM_MIR
+from toolchain import BUILD, GPUS, STRESS, UNGUARDED, complaint, in_parallel, llc
+
+KINDS = {"lost", "doubled", "register", "scc", "vcc", "m0", "exec", "mode", "alias", "barrier", "wait"}
+KINDS |= {"volatile", "priority", "hint", "assembly", "counted"}
+MUTATE = [*UNGUARDED, f"-test-mutations={20 if STRESS else 2}"]
+
+
+def jobs():
+    fast = [*MUTATE, "-coexec-effort=fast"]
+    for path in sorted(BUILD.glob("corpus/*/*.ll" if STRESS else "corpus/*/attn_fwd.ll")):
+        yield path.parent.name, fast, path.read_text()
+    for gpu in GPUS:
+        yield gpu, fast, random_kernels.module(gpu, range(12))
+    for gpu in ("gfx950", "gfx1250"):
+        yield gpu, MUTATE + FROM_MIR, random_regions.module(gpu, range(2))
+
+
+class Mutations(unittest.TestCase):
+    def test_all_are_caught(self):
+        verdicts = {"caught": Counter(), "missed": Counter()}
+        for result in in_parallel(lambda job: llc(*job), jobs()):
+            self.assertEqual(result.returncode, 0, complaint(result))
+            for verdict, kind in re.findall(r"^(caught|missed) (\w+)$", result.stderr, re.M):
+                verdicts[verdict][kind] += 1
+        print(f"{verdicts['caught'].total()} caught: {dict(verdicts['caught'])}")
+        self.assertEqual(verdicts["missed"], {})
+        self.assertEqual(set(verdicts["caught"]), KINDS)
+        self.assertGreaterEqual(verdicts["caught"].total(), 1000)
+
+
+if __name__ == "__main__":
+    unittest.main()

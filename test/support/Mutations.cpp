@@ -1,0 +1,158 @@
+//===- Mutations.cpp - Illegal changes for the checker to catch -----------===//
+
+#include "Mutations.h"
+#include "llvm/CodeGen/TargetRegisterInfo.h"
+#include "llvm/CodeGen/TargetSubtargetInfo.h"
+#include <random>
+
+using namespace llvm;
+
+namespace coexec::test {
+namespace {
+
+using MI = const MachineInstr &;
+
+bool is(MI I, StringRef Prefix) { return opcodeOf(I).starts_with(Prefix); }
+
+bool overlap(const MachineOperand &A, const MachineOperand &B) {
+  const TargetRegisterInfo &TRI =
+      *A.getParent()->getMF()->getSubtarget().getRegisterInfo();
+  if (!A.getReg() || !B.getReg() || !TRI.regsOverlap(A.getReg(), B.getReg()))
+    return false;
+  return A.getSubReg() == 0 || B.getSubReg() == 0 ||
+         (TRI.getSubRegIndexLaneMask(A.getSubReg()) &
+          TRI.getSubRegIndexLaneMask(B.getSubReg()))
+             .any();
+}
+
+bool feeds(MI Writer, MI Reader, StringRef Register = "") {
+  const TargetRegisterInfo &TRI =
+      *Writer.getMF()->getSubtarget().getRegisterInfo();
+  return any_of(Writer.all_defs(), [&](const MachineOperand &Def) {
+    if (!Register.empty() &&
+        (!Def.getReg().isPhysical() ||
+         !StringRef(TRI.getName(Def.getReg())).starts_with(Register)))
+      return false;
+    return !Def.isDead() &&
+           any_of(Reader.all_uses(), [&](const MachineOperand &Use) {
+             return !Use.isUndef() && overlap(Def, Use);
+           });
+  });
+}
+
+bool mustAlias(MI A, MI B) {
+  return A.hasOneMemOperand() && B.hasOneMemOperand() &&
+         A.memoperands()[0]->getValue() &&
+         A.memoperands()[0]->getValue() == B.memoperands()[0]->getValue() &&
+         A.memoperands()[0]->getOffset() == B.memoperands()[0]->getOffset() &&
+         A.memoperands()[0]->getAddrSpace() == 3;
+}
+
+bool isCountedWait(MI I) {
+  return opcodeOf(I) == "S_WAITCNT" && (I.getOperand(0).getImm() & 0xf) != 0 &&
+         (I.getOperand(0).getImm() & 0xf) != 0xf;
+}
+
+/// Pairs that are surely not to be swapped, whichever comes first.
+struct Rule {
+  StringRef Name;
+  bool (*Binds)(MI, MI);
+};
+constexpr Rule Rules[] = {
+    {"register", [](MI A, MI B) { return feeds(A, B); }},
+    {"scc", [](MI A, MI B) { return feeds(A, B, "SCC"); }},
+    {"vcc", [](MI A, MI B) { return feeds(A, B, "VCC"); }},
+    {"m0", [](MI A, MI B) { return feeds(A, B, "M0"); }},
+    {"exec", [](MI A, MI B) { return feeds(A, B, "EXEC"); }},
+    {"mode", [](MI A, MI B) { return feeds(A, B, "MODE"); }},
+    {"alias", [](MI A, MI B) { return A.mayStore() && mustAlias(A, B); }},
+    {"barrier",
+     [](MI A, MI B) {
+       return is(A, "S_BARRIER") && is(B, "DS_") && B.mayLoadOrStore();
+     }},
+    {"wait", [](MI A, MI B) { return is(A, "S_WAIT") && B.mayLoad(); }},
+    {"volatile",
+     [](MI A, MI B) {
+       return A.mayLoad() && A.hasOrderedMemoryRef() && B.mayLoad() &&
+              B.hasOrderedMemoryRef();
+     }},
+    {"priority", [](MI A, MI B) { return is(A, "S_SETPRIO") && is(B, "V_"); }},
+    {"hint",
+     [](MI A, MI B) {
+       return is(A, "SCHED_BARRIER") && A.getOperand(0).getImm() == 0 &&
+              is(B, "V_");
+     }},
+    {"assembly", [](MI A, MI B) { return A.isInlineAsm() && is(B, "V_"); }},
+    {"counted", [](MI A, MI B) {
+       return is(A, "GLOBAL_LOAD") && is(B, "GLOBAL_LOAD") &&
+              A.getMF()->getSubtarget().getCPU().starts_with("gfx9") &&
+              any_of(*A.getParent(), isCountedWait);
+     }}};
+
+class Campaign {
+public:
+  Campaign(const MachineBasicBlock &MBB, const Checker &Judge, raw_ostream &OS)
+      : Judge(Judge), OS(OS), Random(MBB.size()) {
+    for (const MachineInstr &I : MBB.instrs())
+      if (!I.isDebugInstr() && !I.isBundle())
+        Code.push_back(&I);
+  }
+
+  void run(unsigned Rounds) {
+    if (Code.size() < 8)
+      return;
+    if (Judge.check(Code, Code))
+      OS << "missed identity\n";
+    for (unsigned Round = 0; Round < Rounds; ++Round) {
+      std::vector<const MachineInstr *> Changed = Code;
+      Changed.erase(Changed.begin() + Random() % Code.size());
+      judge("lost", Changed);
+      Changed = Code;
+      Changed.push_back(Code[Random() % Code.size()]);
+      judge("doubled", Changed);
+      for (const Rule &R : Rules)
+        swapNearPair(R);
+    }
+  }
+
+private:
+  void judge(StringRef Name, Instructions Changed) {
+    OS << (Judge.check(Code, Changed) ? "caught " : "missed ") << Name << '\n';
+  }
+
+  /// Takes the nearest pair, so that a move seldom breaks another rule too.
+  void swapNearPair(const Rule &R) {
+    constexpr size_t MaxDistance = 6;
+    const size_t Start = Random() % Code.size();
+    for (size_t Distance = 1; Distance <= MaxDistance; ++Distance) {
+      for (size_t Tried = 0; Tried < Code.size(); ++Tried) {
+        const size_t First = (Start + Tried) % Code.size();
+        const size_t Second = First + Distance;
+        if (Second >= Code.size() || !(R.Binds(*Code[First], *Code[Second]) ||
+                                       R.Binds(*Code[Second], *Code[First])))
+          continue;
+        std::vector<const MachineInstr *> Changed = Code;
+        const auto Begin = Changed.begin() + First;
+        std::rotate(Begin, Begin + (Random() % 2 == 0 ? 1 : Distance),
+                    Begin + Distance + 1);
+        judge(R.Name, Changed);
+        return;
+      }
+    }
+  }
+
+  const Checker &Judge;
+  raw_ostream &OS;
+  std::mt19937 Random;
+  std::vector<const MachineInstr *> Code;
+};
+
+} // namespace
+
+void runMutations(const MachineFunction &MF, const Checker &Judge,
+                  unsigned Rounds, raw_ostream &OS) {
+  for (const MachineBasicBlock &MBB : MF)
+    Campaign(MBB, Judge, OS).run(Rounds);
+}
+
+} // namespace coexec::test

@@ -1,0 +1,119 @@
+//===- TestPlugin.cpp - The real passes, driven by tests ------------------===//
+//
+// Schedules every function at both stages with no guard, so that no retreat
+// hides a fault and a test can start from MIR.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Mutations.h"
+#include "coexec/Plugin/Passes.h"
+#include "coexec/Plugin/Trial.h"
+#include "llvm/CodeGen/MachineFunctionPass.h"
+#include "llvm/CodeGen/Passes.h"
+#include "llvm/CodeGen/TargetInstrInfo.h"
+#include "llvm/Support/CommandLine.h"
+#include "llvm/Target/RegisterTargetPassConfigCallback.h"
+
+using namespace coexec;
+using namespace llvm;
+
+namespace {
+
+cl::opt<unsigned> MutationRounds("test-mutations",
+                                 cl::desc("Try the checker on illegal orders"));
+cl::opt<bool> Sabotage("test-sabotage",
+                       cl::desc("Reverse each order that was found"));
+
+cl::opt<bool> Split("test-split",
+                    cl::desc("Make generated MIR valid for LiveIntervals"));
+
+class UnguardedSession final : public Session {
+public:
+  FunctionScheduler *schedulerFor(MachineFunction &MF, bool) override {
+    if (Scheduler)
+      return &*Scheduler;
+    const TargetSubtargetInfo &STI = MF.getSubtarget();
+    Isa.emplace(*findGpu(STI.getCPU()), *STI.getInstrInfo(),
+                *STI.getRegisterInfo());
+    Asked = cantFail(readSettings(MF.getFunction()));
+    const Conventions Rules(MF, *Isa, Asked.OverruleHints);
+    Planned = {};
+    Planned.BeforeAllocation =
+        !Sabotage && !Rules.hasAssembly() && !Rules.freezesCode();
+    Planned.AfterAllocation = true;
+    if (Sabotage) {
+      runTrial(MF, *Isa, Asked, Planned);
+      for (RegionPlan &Region : Planned.regions(Stage::AfterAllocation))
+        std::reverse(Region.Choice.Nodes.begin(), Region.Choice.Nodes.end());
+    }
+    return &Scheduler.emplace(*Isa, Asked, Planned, /*IsTrial=*/false);
+  }
+
+  void finish(const MachineFunction &) override { Scheduler.reset(); }
+
+private:
+  std::optional<InstructionSet> Isa;
+  Settings Asked;
+  Plan Planned;
+  std::optional<FunctionScheduler> Scheduler;
+};
+
+class MutationPass final : public MachineFunctionPass {
+public:
+  MutationPass() : MachineFunctionPass(ID) {}
+
+  void getAnalysisUsage(AnalysisUsage &Usage) const override {
+    Usage.addRequired<AAResultsWrapperPass>();
+    Usage.setPreservesAll();
+    MachineFunctionPass::getAnalysisUsage(Usage);
+  }
+
+protected:
+  bool runOnMachineFunction(MachineFunction &MF) override {
+    const Checker Judge(MF, getAnalysis<AAResultsWrapperPass>().getAAResults(),
+                        true);
+    test::runMutations(MF, Judge, MutationRounds, errs());
+    return false;
+  }
+
+private:
+  static inline char ID = 0;
+};
+
+/// LLVM wants unrelated values in separate virtual registers.
+class SplitPass final : public MachineFunctionPass {
+public:
+  SplitPass() : MachineFunctionPass(ID) {}
+
+  void getAnalysisUsage(AnalysisUsage &Usage) const override {
+    Usage.addRequired<LiveIntervalsWrapperPass>();
+    MachineFunctionPass::getAnalysisUsage(Usage);
+  }
+
+protected:
+  bool runOnMachineFunction(MachineFunction &MF) override {
+    LiveIntervals &LIS = getAnalysis<LiveIntervalsWrapperPass>().getLIS();
+    for (const unsigned N : seq(MF.getRegInfo().getNumVirtRegs())) {
+      SmallVector<LiveInterval *> Pieces;
+      LIS.splitSeparateComponents(LIS.getInterval(Register::index2VirtReg(N)),
+                                  Pieces);
+    }
+    return true;
+  }
+
+private:
+  static inline char ID = 0;
+};
+
+const RegisterTargetPassConfigCallback Registration(
+    [](TargetMachine &, PassManagerBase &, TargetPassConfig *Config) {
+      insertPasses(*Config, std::make_shared<UnguardedSession>());
+      if (Split)
+        Config->insertPass(&TwoAddressInstructionPassID, new SplitPass());
+      if (MutationRounds != 0)
+        for (const AnalysisID After :
+             {&MachineSchedulerID, &PostMachineSchedulerID})
+          Config->insertPass(After, new MutationPass());
+    });
+
+} // namespace

@@ -1,0 +1,36 @@
+"""Where CTest says that LLVM and our build are, and how to run llc with them."""
+
+import os
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+BUILD = Path(os.environ["COEXEC_BUILD"])
+LLVM = Path(os.environ["COEXEC_LLVM"])
+STRESS = bool(os.environ.get("COEXEC_STRESS"))
+GPUS = ("gfx90a", "gfx942", "gfx950", "gfx1100", "gfx1201", "gfx1250")
+
+CHECKED = ["-verify-machineinstrs", "-coexec-fatal-checks", "-pass-remarks=coexec"]
+PLUGIN = [f"-load-pass-plugin={BUILD}/lib/libCoExec.so", "-amdgpu-sched-strategy=coexec", *CHECKED]
+UNGUARDED = [f"-load={BUILD}/lib/libCoExecTestPlugin.so", *CHECKED]
+
+# What an uninstrumented LLVM tool needs in order to load a sanitized plugin.
+SANITIZER = {}
+if runtime := os.environ.get("COEXEC_PRELOAD"):
+    SANITIZER = {"LD_PRELOAD": runtime, "ASAN_OPTIONS": "detect_leaks=0:allow_user_poisoning=0"}
+
+
+def llc(gpu, flags, source):
+    command = [LLVM / "llc", "-O3", "-mtriple=amdgcn-amd-amdhsa", f"-mcpu={gpu}", *flags]
+    return subprocess.run(command, input=source, capture_output=True, text=True, env=os.environ | SANITIZER)
+
+
+def complaint(result):
+    """What llc said, apart from remarks and the verifier's listing."""
+    said = result.stderr[max(0, result.stderr.find("*** Bad machine code")) :]
+    return "\n".join(line for line in said.splitlines() if not line.startswith("remark:"))[:2000]
+
+
+def in_parallel(function, items):
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        return list(pool.map(function, items))

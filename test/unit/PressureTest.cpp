@@ -1,0 +1,112 @@
+//===- PressureTest.cpp - Lane-exact pressure and its budget --------------===//
+
+#include "Regions.h"
+#include "coexec/Schedule/ListScheduler.h"
+#include "coexec/Schedule/Outlines.h"
+#include "coexec/Schedule/PressurePlan.h"
+#include <gtest/gtest.h>
+#include <set>
+
+using namespace coexec;
+using namespace coexec::test;
+
+namespace {
+
+/// The textbook way: walk backward with the set of live registers.
+int slowPeak(const Region &R, const Order &Nodes) {
+  const auto Add = [](std::set<uint32_t> &To, const RegisterRange &Range) {
+    for (uint32_t Lane = Range.First; Lane < Range.end(); ++Lane)
+      To.insert(Lane);
+  };
+  std::set<uint32_t> Live;
+  std::vector<std::set<uint32_t>> Defined(1);
+  for (const RegisterRange &Range : R.Blocks[0].LiveIn)
+    Add(Defined[0], Range);
+  for (const NodeId N : Nodes) {
+    Defined.push_back(Defined.back());
+    for (const Operand &O : R.Code[N].Operands)
+      if (O.writes())
+        Add(Defined.back(), O.Registers);
+  }
+  for (const RegisterRange &Range : R.Blocks[0].LiveOut)
+    Add(Live, Range);
+  int Peak = 0;
+  for (size_t P = Nodes.size(); P-- > 0;) {
+    Peak = std::max<int>(Peak, llvm::count_if(Live, [&](uint32_t Lane) {
+                           return Defined[P + 1].contains(Lane);
+                         }));
+    for (const Operand &O : R.Code[Nodes[P]].Operands)
+      if (O.writes())
+        Live.erase(Live.lower_bound(O.Registers.First),
+                   Live.lower_bound(O.Registers.end()));
+    for (const Operand &O : R.Code[Nodes[P]].Operands)
+      if (!O.writes())
+        Add(Live, O.Registers);
+  }
+  return Peak;
+}
+
+TEST(Liveness, LanesOfATupleDieOneByOne) {
+  const Gpu &G = *findGpu("gfx950");
+  const Region R =
+      regionOf(G,
+               {instruction(G, "DS_READ_B128", vgprs(4, 4), vgprs(0)),
+                instruction(G, Add, vgprs(0), {vgprs(4), vgprs(5)}),
+                instruction(G, Add, vgprs(0), {vgprs(0), vgprs(6)})},
+               false, {vgprs(0)});
+  const Liveness Live(R);
+  std::vector<uint32_t> Unread = Live.readerCounts();
+  EXPECT_EQ(Live.entry().Vector, 1);
+  EXPECT_EQ(Live.issue(0, Unread).Vector, 2); // Nothing reads the fourth lane.
+  EXPECT_EQ(Live.issue(1, Unread).Vector, -1);
+  EXPECT_EQ(Live.issue(2, Unread).Vector, -1);
+}
+
+TEST(Liveness, FilesCountAgainstTheirOwnLimits) {
+  const Pressure Sum = Pressure::of(RegisterFile::Vgpr, 5) +
+                       Pressure::of(RegisterFile::Agpr, 3) +
+                       Pressure::of(RegisterFile::AnyVector, 2) +
+                       Pressure::of(RegisterFile::Sgpr, 7);
+  EXPECT_FALSE(Sum.exceeds({5, 3, 10, 7}));
+  for (const Pressure &Limit : {Pressure{4, 3, 10, 7}, Pressure{5, 2, 10, 7},
+                                Pressure{5, 3, 9, 7}, Pressure{5, 3, 10, 6}})
+    EXPECT_EQ(Sum.excessOver(Limit), 1);
+}
+
+TEST(Liveness, AgreesWithABackwardWalkInAnyOrder) {
+  for (unsigned Seed = 0; Seed < 300; ++Seed) {
+    const Region R = randomRegion(Seed, 40);
+    const Graph G(R);
+    const Liveness Live(R);
+    const Order Nodes = draw(static_cast<Outline>(Seed % 5), G, Live);
+    EXPECT_EQ(Live.peak(Nodes).Vector,
+              std::max<int>(slowPeak(R, Nodes), Live.entry().Vector))
+        << "seed " << Seed;
+  }
+}
+
+TEST(PressurePlan, RefusesALoadThatWouldStrandTheRest) {
+  const Region R = gemmLoop(2);
+  const Liveness Live(R);
+  const Order Lean{0, 2, 4, 3, 5, 1, 6, 7, 8};
+  PressurePlan Plan(Live, Lean, Live.peak(Lean));
+  EXPECT_TRUE(Plan.fits(3));
+  // There is room for it now, but then none for the two that come next.
+  EXPECT_FALSE(Plan.fits(1));
+}
+
+TEST(PressurePlan, NoListScheduleExceedsItsReferenceOrBudget) {
+  for (unsigned Seed = 0; Seed < 1000; ++Seed) {
+    const Region R = randomRegion(Seed, 80);
+    const Graph G(R);
+    const Liveness Live(R);
+    const Order Reference = draw(Outline::JustInTime, G, Live);
+    const Order Nodes = ListScheduler(G, Live).schedule(
+        {Reference, G.incomingOrder(), {0, G.size()}, {}});
+    ASSERT_TRUE(G.isLegal(Nodes)) << "seed " << Seed;
+    EXPECT_FALSE(Live.peak(Nodes).exceeds(R.Budget.max(Live.peak(Reference))))
+        << "seed " << Seed;
+  }
+}
+
+} // namespace

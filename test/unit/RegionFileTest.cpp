@@ -1,0 +1,75 @@
+//===- RegionFileTest.cpp - Saved regions ---------------------------------===//
+
+#include "coexec/Schedule/RegionFile.h"
+#include "Regions.h"
+#include "coexec/Schedule/Search.h"
+#include <gtest/gtest.h>
+#include <random>
+
+using namespace coexec;
+using namespace llvm;
+
+namespace {
+
+class RegionFile : public testing::Test {
+protected:
+  static std::string textOf(const Region &R) {
+    std::string Text;
+    raw_string_ostream OS(Text);
+    writeRegion(R, OS);
+    return Text;
+  }
+
+  std::string complaintAbout(StringRef From, StringRef To) {
+    std::string Text = textOf(test::gemmLoop(2));
+    Text.replace(Text.find(From), From.size(), To);
+    return toString(readRegion(Text, Names).takeError());
+  }
+
+  BumpPtrAllocator Arena;
+  StringSaver Names{Arena};
+  SearchOptions Quick = {Effort::Fast, 0.01, false, nullptr, "", nullptr};
+};
+
+TEST_F(RegionFile, ARegionSchedulesTheSameAfterARoundTrip) {
+  for (unsigned Seed = 0; Seed < 50; ++Seed) {
+    const Region Original = test::randomRegion(Seed, 60);
+    const Region Loaded = cantFail(readRegion(textOf(Original), Names));
+    EXPECT_EQ(textOf(Loaded), textOf(Original));
+    EXPECT_EQ(findOrder(Loaded, Quick).Nodes, findOrder(Original, Quick).Nodes);
+  }
+}
+
+TEST_F(RegionFile, AMistakeIsNamed) {
+  EXPECT_EQ(complaintAbout("gfx950", "gfx803"),
+            "region.gpu must be a GPU that has a model");
+  EXPECT_EQ(complaintAbout("\"version\":1", "\"version\":2"),
+            "region.version must be at most 1; a newer CoExec wrote this file");
+  EXPECT_EQ(
+      complaintAbout("\"write\"", "\"wrote\""),
+      "region.code[0].operands[0][3] must be one of read, accumulate, write");
+  EXPECT_EQ(complaintAbout("\"constraints\":[]", "\"constraints\":[[3,2]]"),
+            "region.constraints[0][1] must be a whole number from 4 to 8");
+}
+
+TEST_F(RegionFile, DamagedNumbersAreRefusedOrHarmless) {
+  std::mt19937 Random;
+  const std::string Intact = textOf(test::randomRegion(3, 30));
+  unsigned Refused = 0;
+  constexpr unsigned Rounds = 400;
+  for (unsigned Round = 0; Round < Rounds; ++Round) {
+    std::string Text = Intact;
+    const size_t Digit =
+        Text.find_first_of("0123456789", Random() % (Text.size() - 24));
+    Text.replace(Digit, 1, std::to_string(static_cast<int>(Random() % 80) - 8));
+    Expected<Region> R = readRegion(Text, Names);
+    if (R)
+      EXPECT_EQ(findOrder(*R, Quick).Nodes.size(), R->Code.size());
+    else
+      Refused += toString(R.takeError()).empty() ? 0 : 1;
+  }
+  EXPECT_GT(Refused, 0U);
+  EXPECT_LT(Refused, Rounds);
+}
+
+} // namespace

@@ -1,0 +1,77 @@
+//===- SearchTest.cpp - A region in, a better order out -------------------===//
+
+#include "coexec/Schedule/Search.h"
+#include "Regions.h"
+#include "coexec/Schedule/Moves.h"
+#include "coexec/Schedule/Orderings.h"
+#include <gtest/gtest.h>
+
+using namespace coexec;
+using namespace coexec::test;
+
+namespace {
+
+TEST(Search, HidesReadsUnderProducts) {
+  const Decision D = findOrder(gemmLoop(8), {});
+  constexpr double MatrixCycles = 8 * 8 * 4;
+  EXPECT_GT(D.CyclesBefore, 1.15 * MatrixCycles);
+  EXPECT_LT(D.CyclesAfter, 1.12 * MatrixCycles);
+}
+
+TEST(Search, GetsUnderABudgetThatTheIncomingOrderBreaks) {
+  Region R = gemmLoop(6);
+  R.Budget.Vector = 1 + 4 * (6 * 6 + 8);
+  const Decision D = findOrder(R, {});
+  EXPECT_GT(D.PeakBefore.Vector, R.Budget.Vector);
+  EXPECT_LE(D.PeakAfter.Vector, R.Budget.Vector);
+}
+
+TEST(Search, KeepsAnOrderThatItCannotBeat) {
+  const Gpu &G = *findGpu("gfx950");
+  std::vector<Instruction> Code;
+  for (unsigned Sum = 8; Sum < 40; Sum += 4)
+    Code.push_back(instruction(G, Mfma, vgprs(Sum, 4),
+                               {vgprs(0, 4), vgprs(4, 4), vgprs(Sum, 4)}));
+  const Decision D = findOrder(regionOf(G, Code, true), {});
+  EXPECT_TRUE(llvm::is_sorted(D.Nodes));
+  EXPECT_EQ(D.CyclesAfter, 32);
+}
+
+TEST(Search, EachOrderingCanRunAlone) {
+  for (const Ordering &O : allOrderings()) {
+    SearchOptions Options;
+    Options.OnlyOrdering = O.Name;
+    EXPECT_EQ(findOrder(gemmLoop(6), Options).Ordering, O.Name);
+  }
+}
+
+TEST(Search, RandomRegionsComeOutLegalRepeatableAndNoWorse) {
+  SearchOptions Options;
+  Options.Share = 0.002;
+  unsigned Changed = 0;
+  for (unsigned Seed = 0; Seed < 400; ++Seed) {
+    SCOPED_TRACE(Seed);
+    const Region R = randomRegion(Seed, 1 + Seed % 90);
+    const Decision D = findOrder(R, Options);
+    ASSERT_TRUE(Graph(R).isLegal(D.Nodes));
+    EXPECT_EQ(D.Nodes, findOrder(R, Options).Nodes);
+    EXPECT_TRUE(D.CyclesAfter <= D.CyclesBefore ||
+                D.PeakAfter.excessOver(R.Budget) <
+                    D.PeakBefore.excessOver(R.Budget));
+    Changed += llvm::is_sorted(D.Nodes) ? 0 : 1;
+  }
+  EXPECT_GT(Changed, 200U);
+}
+
+TEST(Moves, DragAlongWhatTheyMust) {
+  const Region R = gemmLoop(2);
+  const Graph G(R);
+  Order Nodes = G.incomingOrder();
+  EXPECT_TRUE(hoist(G, Nodes, {7}));
+  EXPECT_EQ(Nodes, Order({1, 3, 7, 0, 2, 4, 5, 6, 8}));
+  EXPECT_TRUE(sink(G, Nodes, {1}));
+  EXPECT_EQ(Nodes, Order({3, 0, 2, 4, 5, 1, 7, 6, 8}));
+  EXPECT_FALSE(hoist(G, Nodes, {3}));
+}
+
+} // namespace

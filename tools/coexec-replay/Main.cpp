@@ -1,0 +1,87 @@
+//===- Main.cpp - Schedules a saved region without a compiler -------------===//
+//
+//   llc ... -coexec-dump-regions=regions kernel.ll
+//   coexec-replay --trace regions/kernel.3.pre-ra.json
+//
+//===----------------------------------------------------------------------===//
+
+#include "coexec/Schedule/Orderings.h"
+#include "coexec/Schedule/RegionFile.h"
+#include "coexec/Schedule/Search.h"
+#include "llvm/Support/CommandLine.h"
+#include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/InitLLVM.h"
+#include "llvm/Support/MemoryBuffer.h"
+
+using namespace coexec;
+using namespace llvm;
+
+namespace {
+
+constexpr size_t MaxFileBytes = 64 << 20;
+
+Expected<Region> loadRegion(StringRef Path, StringSaver &Names) {
+  const auto File = MemoryBuffer::getFileOrSTDIN(Path);
+  if (!File)
+    return errorCodeToError(File.getError());
+  if ((*File)->getBufferSize() > MaxFileBytes)
+    return createStringError("it is larger than the limit of 64 MiB");
+  Expected<Region> R = readRegion((*File)->getBuffer(), Names);
+  if (R && R->Code.size() > MaxRegionSize + R->Blocks.size())
+    return createStringError("it has more than %u instructions", MaxRegionSize);
+  return R;
+}
+
+} // namespace
+
+int main(int Count, char **Arguments) {
+  const InitLLVM Init(Count, Arguments);
+  cl::OptionCategory Category("Options");
+  const cl::opt<std::string> Path(cl::Positional, cl::Required,
+                                  cl::cat(Category), cl::desc("<region.json>"));
+  const cl::opt<Effort> Level(
+      "effort", cl::cat(Category), cl::init(Effort::Default),
+      cl::desc("How long to search"),
+      cl::values(clEnumValN(Effort::Fast, "fast", "A few hundred orders"),
+                 clEnumValN(Effort::Default, "default", "A few thousand"),
+                 clEnumValN(Effort::Max, "max", "Twelve times as many")));
+  const cl::opt<std::string> Only("ordering", cl::cat(Category),
+                                  cl::value_desc("name"),
+                                  cl::desc("Search from this ordering only"));
+  const cl::opt<bool> Trace("trace", cl::cat(Category),
+                            cl::desc("Print the ready queues and each pick"));
+  cl::HideUnrelatedOptions(Category);
+  cl::SetVersionPrinter(
+      [](raw_ostream &OS) { OS << "coexec-replay " COEXEC_VERSION "\n"; });
+  cl::ParseCommandLineOptions(
+      Count, Arguments,
+      "Schedules a region that -coexec-dump-regions saved.\n\n"
+      "  coexec-replay --trace regions/kernel.3.pre-ra.json\n");
+
+  const ExitOnError Exit("coexec-replay: error: ");
+  if (!Only.empty() && none_of(allOrderings(), [&](const Ordering &O) {
+        return O.Name == Only;
+      }))
+    Exit(createStringError("there is no ordering '" + Only + "'"));
+  BumpPtrAllocator Arena;
+  StringSaver Names(Arena);
+  Expected<Region> R = loadRegion(Path, Names);
+  if (!R)
+    Exit(createFileError(Path, R.takeError()));
+
+  SearchOptions Options;
+  Options.Level = Level;
+  Options.OnlyOrdering = Only;
+  Options.Trace = Trace ? &outs() : nullptr;
+  const Decision D = findOrder(*R, Options);
+  outs() << formatv("ordering {0}, modelled cycles {1:F0} -> {2:F0}",
+                    D.Ordering, D.CyclesBefore, D.CyclesAfter);
+  if (!R->Allocated)
+    outs() << formatv(", live vector registers {0} -> {1} of {2}",
+                      D.PeakBefore.Vector, D.PeakAfter.Vector,
+                      R->Budget.Vector);
+  outs() << '\n';
+  for (const NodeId N : D.Nodes)
+    if (const StringRef Opcode = R->Code[N].Opcode; !Opcode.empty())
+      outs() << formatv("{0,6} {1}\n", formatv("#{0}", N), Opcode);
+}
