@@ -34,5 +34,5 @@ if(LLVM_LINK_LLVM_DYLIB)
   set(COEXEC_LLVM_LIBRARIES LLVM)
 else()
   llvm_map_components_to_libnames(COEXEC_LLVM_LIBRARIES
-    AMDGPU AsmParser CodeGen Core MC MIRParser Object Passes Support)
+    AMDGPU CodeGen Core DebugInfoDWARF IRReader MC MCParser Object Plugins Support)
 endif()

@@ -1,6 +1,6 @@
 coexec_layer(Model SOURCES
   Classifier.cpp Dependences.cpp DualIssue.cpp Gpus.cpp Hazards.cpp
-  Occupancy.cpp Program.cpp Simulator.cpp)
+  ModelFile.cpp Occupancy.cpp Program.cpp Simulator.cpp)
 
 coexec_layer(Isa USES Model SOURCES InstructionSet.cpp)
 
@@ -18,6 +18,10 @@ coexec_layer(Plugin USES Check Isa Schedule SOURCES
   Guard.cpp HazardPadding.cpp MachineRegion.cpp MemoryConstraints.cpp Passes.cpp
   RegionBuilder.cpp Remarks.cpp Reorder.cpp Resources.cpp Session.cpp
   Settings.cpp Translator.cpp Trial.cpp)
+
+coexec_layer(Analyze USES Isa SOURCES
+  Advice.cpp Assembler.cpp Attribution.cpp CodeObject.cpp Containers.cpp
+  ControlFlow.cpp Decoder.cpp Input.cpp McTarget.cpp Report.cpp)
 
 add_library(CoExec MODULE Plugin/Plugin.cpp)
 coexec_configure(CoExec)

@@ -26,6 +26,14 @@ coexec_program(coexec-search-benchmark USES Schedule SOURCES
 target_include_directories(coexec-search-benchmark PRIVATE support)
 target_link_libraries(coexec-search-benchmark PRIVATE benchmark::benchmark_main)
 
+if(COEXEC_FUZZ)
+  coexec_program(coexec-fuzz USES Analyze Schedule SOURCES fuzz/FuzzInput.cpp)
+  target_link_options(coexec-fuzz PRIVATE -fsanitize=fuzzer)
+else()
+  add_library(CoExecFuzzEntry OBJECT fuzz/FuzzInput.cpp)
+  coexec_configure(CoExecFuzzEntry)
+endif()
+
 file(ARCHIVE_EXTRACT INPUT "${CMAKE_CURRENT_SOURCE_DIR}/corpus/corpus.tar.xz"
      DESTINATION "${PROJECT_BINARY_DIR}/corpus")
 
@@ -41,7 +49,8 @@ endif()
 
 add_test(NAME lit COMMAND "${COEXEC_LIT}" -sv "${CMAKE_CURRENT_SOURCE_DIR}/lit")
 set_tests_properties(lit PROPERTIES ENVIRONMENT "${environment}" PROCESSORS 2)
-foreach(script corpus/test_corpus property/test_kernels property/test_mutations property/test_regions)
+foreach(script analyze/test_corpus analyze/test_damage analyze/test_page corpus/test_corpus
+               property/test_kernels property/test_mutations property/test_regions)
   add_test(NAME ${script} COMMAND Python3::Interpreter "${CMAKE_CURRENT_SOURCE_DIR}/${script}.py")
   set_tests_properties(${script} PROPERTIES ENVIRONMENT "${environment}" PROCESSORS 2 TIMEOUT 7200)
 endforeach()

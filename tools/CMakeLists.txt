@@ -1,1 +1,3 @@
 coexec_program(coexec-replay USES Schedule SOURCES coexec-replay/Main.cpp)
+
+add_subdirectory(coexec-analyze)

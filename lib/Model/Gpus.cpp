@@ -7,6 +7,7 @@
 
 #include "coexec/Model/Gpu.h"
 #include "llvm/ADT/STLExtras.h"
+#include "llvm/BinaryFormat/ELF.h"
 #include <array>
 #include <string_view>
 
@@ -154,6 +155,7 @@ constexpr MatrixTiming Gfx1201Matrix[] = {
 constexpr Gpu gfx942() {
   Gpu G;
   G.Name = "gfx942";
+  G.ElfMachine = ELF::EF_AMDGPU_MACH_AMDGCN_GFX942;
   G.Isa = Family::Cdna;
   G.ClocksPerCycle = 4;
   G.WaveSize = 64;
@@ -188,6 +190,7 @@ constexpr Gpu gfx942() {
 constexpr Gpu gfx90a() {
   Gpu G = gfx942();
   G.Name = "gfx90a";
+  G.ElfMachine = ELF::EF_AMDGPU_MACH_AMDGCN_GFX90A;
   G.Hazards = {2, 0, 0, 2, 0, 5}; // L22.
   G.SplitsPackedMath = false;
   G.Matrix = Gfx90aMatrix;
@@ -197,6 +200,7 @@ constexpr Gpu gfx90a() {
 constexpr Gpu gfx950() {
   Gpu G = gfx942();
   G.Name = "gfx950";
+  G.ElfMachine = ELF::EF_AMDGPU_MACH_AMDGCN_GFX950;
   G.LdsBytes = 160 * KiB; // GLUON, as are the next four.
   G.TransCycles = 2;
   G.LdsLatency = 17;           // 50 to 70 clocks.
@@ -211,6 +215,7 @@ constexpr Gpu gfx950() {
 constexpr Gpu gfx1250() {
   Gpu G;
   G.Name = "gfx1250";
+  G.ElfMachine = ELF::EF_AMDGPU_MACH_AMDGCN_GFX1250;
   G.Isa = Family::Gfx125;
   G.WaveSize = 32;
   G.VectorRegisters = 1024; // L22, as are the other limits.
@@ -245,6 +250,7 @@ constexpr Gpu gfx1250() {
 constexpr Gpu gfx1100() {
   Gpu G = gfx1250();
   G.Name = "gfx1100";
+  G.ElfMachine = ELF::EF_AMDGPU_MACH_AMDGCN_GFX1100;
   G.Isa = Family::Rdna3;
   G.VectorRegisters = 1536; // L22, as are the other limits.
   G.RegisterGranule = 24;
@@ -264,6 +270,7 @@ constexpr Gpu gfx1100() {
 constexpr Gpu gfx1201() {
   Gpu G = gfx1100();
   G.Name = "gfx1201";
+  G.ElfMachine = ELF::EF_AMDGPU_MACH_AMDGCN_GFX1201;
   G.Isa = Family::Rdna4;
   G.TransLatency = 9; // L22.
   G.Matrix = Gfx1201Matrix;

@@ -1,6 +1,10 @@
 //===- Hazards.cpp - Distances that software must keep --------------------===//
 
 #include "coexec/Model/Hazards.h"
+#include "llvm/ADT/DenseMap.h"
+#include "llvm/ADT/STLExtras.h"
+
+using namespace llvm;
 
 namespace coexec {
 namespace {
@@ -63,7 +67,62 @@ unsigned afterValu(const Gpu &G, const Overlap &O) {
                                                          : 0;
 }
 
+using AddedStates = DenseMap<const Instruction *, unsigned>;
+
+/// Looks back along every path, as far as a hazard reaches.
+OpenHazard worstHazard(const Gpu &G, ArrayRef<FlowBlock> Blocks, unsigned Start,
+                       size_t Index, const AddedStates &Added) {
+  struct Walk {
+    unsigned Block;
+    size_t Count; ///< Of its instructions that come before.
+    unsigned States;
+  };
+  OpenHazard Worst{nullptr, &Blocks[Start].Code[Index], 0};
+  SmallVector<Walk> Walks{{Start, Index, 0}};
+  SmallDenseMap<unsigned, unsigned> Nearest;
+  while (!Walks.empty()) {
+    auto [Block, Count, States] = Walks.pop_back_val();
+    for (const Instruction &Earlier :
+         reverse(Blocks[Block].Code.take_front(Count))) {
+      if (States >= MaxWaitStates)
+        break;
+      if (Earlier.Op.Is == Kind::Matrix)
+        if (const unsigned Needed =
+                requiredWaitStates(G, Earlier, *Worst.Victim);
+            Needed > States + Worst.Missing)
+          Worst = {&Earlier, Worst.Victim, Needed - States};
+      States += providedWaitStates(G, Earlier.Op) + Added.lookup(&Earlier);
+    }
+    for (const unsigned Before : Blocks[Block].Predecessors) {
+      unsigned &Best = Nearest.try_emplace(Before, MaxWaitStates).first->second;
+      if (States < Best) {
+        Best = States;
+        Walks.push_back({Before, SIZE_MAX, States});
+      }
+    }
+  }
+  return Worst;
+}
+
 } // namespace
+
+std::vector<OpenHazard> findOpenHazards(const Gpu &G,
+                                        ArrayRef<FlowBlock> Blocks) {
+  std::vector<OpenHazard> Found;
+  AddedStates Added;
+  for (const auto &[Number, Block] : enumerate(Blocks)) {
+    for (const auto &[Index, I] : enumerate(Block.Code)) {
+      if (!I.Op.usesVectorPort() && (I.Op.Is < Kind::Lds || !G.isCdna()))
+        continue;
+      if (const OpenHazard Worst = worstHazard(G, Blocks, Number, Index, Added);
+          Worst.Missing != 0) {
+        Found.push_back(Worst);
+        Added[&I] = Worst.Missing;
+      }
+    }
+  }
+  return Found;
+}
 
 unsigned requiredWaitStates(const Gpu &G, const Instruction &First,
                             const Instruction &Second) {

@@ -9,7 +9,24 @@ namespace coexec {
 
 constexpr unsigned SimdsPerGroup = 4;
 
-unsigned vectorRegistersUsed(unsigned Vgprs, unsigned Agprs) {
+RegisterCounts::RegisterCounts(ArrayRef<Instruction> Code) {
+  for (const Instruction &I : Code)
+    add(I);
+}
+
+void RegisterCounts::add(const Instruction &I) {
+  for (const Operand &O : I.Operands) {
+    const uint32_t End = O.Registers.end();
+    if (O.Registers.File == RegisterFile::Vgpr)
+      Vgprs = std::max(Vgprs, End - RegisterRange::FirstVgpr);
+    else if (O.Registers.File == RegisterFile::Agpr)
+      Agprs = std::max(Agprs, End - RegisterRange::FirstAgpr);
+    else if (O.Registers.File == RegisterFile::Sgpr)
+      Sgprs = std::max(Sgprs, End - RegisterRange::FirstSgpr);
+  }
+}
+
+unsigned RegisterCounts::vector() const {
   return Agprs == 0 ? Vgprs : alignTo(Vgprs, 4) + Agprs;
 }
 

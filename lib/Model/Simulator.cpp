@@ -33,12 +33,14 @@ public:
     }
   }
 
-  double run() {
+  double run(Listener Listen = nullptr) {
     const bool ByMatrixWork = matrixCycles(Steps) != 0;
     Progress Start;
     for (unsigned Iteration = 0;;) {
       const auto [Next, Time] = pickWave();
-      const bool Wrapped = advance(*Next, Time);
+      const bool Wrapped = Listen
+                               ? advanceAndTell(*Next, Time, Iteration, Listen)
+                               : advance(*Next, Time);
       if (!Wrapped || Next != &Waves.front())
         continue;
       if (++Iteration == Plan.WarmUp)
@@ -116,6 +118,23 @@ private:
     return Plan.Picks == Arbiter::LongestWaiting && Younger.Ready < Older.Ready;
   }
 
+  bool advanceAndTell(Runner &R, Cycle Time, unsigned Iteration,
+                      Listener Listen) {
+    IssueEvent Event{static_cast<unsigned>(&R - Waves.data()),
+                     R.Position,
+                     R.Ready,
+                     Units.earliest(R, Steps[R.Position]),
+                     0,
+                     static_cast<int>(Iteration) -
+                         static_cast<int>(Plan.WarmUp)};
+    Event.Issued.delayTo(Time, Stall::Barrier);
+    const bool Wrapped = advance(R, Time);
+    Event.Done = R.Results.ago(0);
+    if (!R.AtBarrier)
+      Listen(Event);
+    return Wrapped;
+  }
+
   /// Returns whether the wave has completed an iteration.
   bool advance(Runner &R, Cycle Time) {
     const Operation &Op = Steps[R.Position].Op;
@@ -165,6 +184,11 @@ double simulateLoop(const Gpu &G, ArrayRef<Step> Steps,
   for (unsigned I = 0; I < Plan.Measured; ++I)
     End = Lone.run(Steps);
   return static_cast<double>(End - Start) / Plan.Measured;
+}
+
+void traceLoop(const Gpu &G, ArrayRef<Step> Steps, const SimulationPlan &Plan,
+               Listener Listen) {
+  SharedSimd(G, Steps, Plan).run(Listen);
 }
 
 SimulationPlan steadyStatePlan(ArrayRef<Step> Steps, const Residency &Waves,

@@ -23,10 +23,8 @@ std::pair<unsigned, unsigned> rangeAttribute(const Function &F,
 
 Launch launchOf(const Function &F, const Settings &Asked) {
   Launch L;
-  // A launch bound is taken as the launch size, unless it is the default.
-  constexpr unsigned DefaultBound = 1024;
   const auto [Least, Most] = rangeAttribute(F, "amdgpu-flat-work-group-size");
-  if (Most != DefaultBound || Least == Most)
+  if (Most != DefaultLaunchBound || Least == Most)
     L.GroupSize = Most;
   L.LdsBytes = rangeAttribute(F, "amdgpu-lds-size").first + Asked.DynamicLds;
   L.MaxWaves = rangeAttribute(F, "amdgpu-waves-per-eu").second;
@@ -39,9 +37,7 @@ Launch launchOf(const Function &F, const Settings &Asked) {
 
 Resources resourcesOf(const MachineFunction &MF, InstructionSet &Isa,
                       const Settings &Asked) {
-  uint32_t Vgprs = 0;
-  uint32_t Agprs = 0;
-  uint32_t Sgprs = 0;
+  RegisterCounts Counts;
   for (const MachineBasicBlock &MBB : MF) {
     for (const MachineInstr &MI : MBB.instrs()) {
       if (MI.isDebugInstr())
@@ -50,25 +46,17 @@ Resources resourcesOf(const MachineFunction &MF, InstructionSet &Isa,
       for (const MachineOperand &MO : MI.operands())
         if (MO.isReg() && MO.getReg().isPhysical())
           Isa.addOperand(Named, MO.getReg(), Role::Read);
-      for (const Operand &O : Named.Operands) {
-        const uint32_t End = O.Registers.end();
-        if (O.Registers.File == RegisterFile::Vgpr)
-          Vgprs = std::max(Vgprs, End - RegisterRange::FirstVgpr);
-        else if (O.Registers.File == RegisterFile::Agpr)
-          Agprs = std::max(Agprs, End - RegisterRange::FirstAgpr);
-        else if (O.Registers.File == RegisterFile::Sgpr)
-          Sgprs = std::max(Sgprs, End - RegisterRange::FirstSgpr);
-      }
+      Counts.add(Named);
     }
   }
   const Gpu &G = Isa.gpu();
   Launch L = launchOf(MF.getFunction(), Asked);
   // CDNA's scalar file holds eight waves of 100, six of which are implicit.
   constexpr unsigned SgprsForAllWaves = 94;
-  if (G.isCdna() && Sgprs > SgprsForAllWaves &&
+  if (G.isCdna() && Counts.Sgprs > SgprsForAllWaves &&
       (L.MaxWaves == 0 || L.MaxWaves >= static_cast<unsigned>(G.MaxWaves)))
     L.MaxWaves = G.MaxWaves - 1;
-  const unsigned Used = vectorRegistersUsed(Vgprs, Agprs);
+  const unsigned Used = Counts.vector();
   return {Used, MF.getFrameInfo().getStackSize(), residencyOf(G, L, Used)};
 }
 

@@ -1,6 +1,7 @@
 //===- Session.cpp - Decides which functions are ours ---------------------===//
 
 #include "coexec/Model/Classifier.h"
+#include "coexec/Model/ModelFile.h"
 #include "coexec/Plugin/Passes.h"
 #include "coexec/Plugin/Remarks.h"
 #include "llvm/ADT/StringSet.h"
@@ -13,10 +14,11 @@ namespace {
 
 struct SelectedFunction {
   SelectedFunction(const Gpu &G, const TargetSubtargetInfo &STI, Settings Given)
-      : Isa(G, *STI.getInstrInfo(), *STI.getRegisterInfo()),
+      : Model(G), Isa(Model, *STI.getInstrInfo(), *STI.getRegisterInfo()),
         Asked(std::move(Given)),
         Scheduler(Isa, Asked, Planned, /*IsTrial=*/false) {}
 
+  Gpu Model;
   InstructionSet Isa;
   Settings Asked;
   Plan Planned;
@@ -81,7 +83,12 @@ private:
     const Gpu *G = modelFor(MF);
     if (!G)
       return nullptr;
-    auto Ours = std::make_unique<SelectedFunction>(*G, MF.getSubtarget(),
+    Expected<Gpu> Model = applyModelFile(*G, Asked->ModelFile);
+    if (!Model) {
+      fail(F, toString(Model.takeError()));
+      return nullptr;
+    }
+    auto Ours = std::make_unique<SelectedFunction>(*Model, MF.getSubtarget(),
                                                    std::move(*Asked));
     if (const std::string Obstacle = findObstacle(MF, Ours->Isa);
         !Obstacle.empty()) {

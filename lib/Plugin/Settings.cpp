@@ -14,7 +14,6 @@ namespace {
 using Flag = cl::opt<std::string>;
 
 // LLVM writes these while it parses the command line; we only read them.
-// NOLINTBEGIN(cppcoreguidelines-avoid-non-const-global-variables)
 cl::OptionCategory Category("CoExec options");
 Flag EffortFlag("coexec-effort", cl::cat(Category),
                 cl::value_desc("fast|default|max"),
@@ -39,7 +38,8 @@ Flag TraceFlag("coexec-trace", cl::cat(Category), cl::ValueOptional,
 Flag DumpFlag("coexec-dump-regions", cl::cat(Category),
               cl::value_desc("directory"),
               cl::desc("Save each region for coexec-replay"));
-// NOLINTEND(cppcoreguidelines-avoid-non-const-global-variables)
+Flag ModelFlag("coexec-model", cl::cat(Category), cl::value_desc("file"),
+               cl::desc("Override constants of the timing model"));
 
 /// Reads settings and keeps the complaints for the end.
 class Reader {
@@ -130,6 +130,7 @@ Expected<Settings> readSettings(const Function &F) {
   S.FatalChecks = Read.boolean(FatalFlag);
   S.Trace = Read.boolean(TraceFlag);
   S.DumpDirectory = Read.text(DumpFlag).value_or("");
+  S.ModelFile = Read.text(ModelFlag).value_or("");
   if (!Read.complaints().empty())
     return createStringError(join(Read.complaints(), "; "));
   return S;

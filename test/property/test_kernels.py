@@ -9,8 +9,10 @@ from toolchain import GPUS, PLUGIN, STRESS, UNGUARDED, complaint, in_parallel, l
 KERNELS = 2100 if STRESS else 96
 
 
-def figures(result):
-    return [int(re.search(rf"^; {name}: (\d+)", result.stdout, re.M)[1]) for name in ("ScratchSize", "Occupancy")]
+def figures(result, gpu):
+    """Scratch, and how many workgroups of 256 fit."""
+    scratch, waves = (int(re.search(rf"^; {n}: (\d+)", result.stdout, re.M)[1]) for n in ("ScratchSize", "Occupancy"))
+    return scratch, waves // (1 if gpu.startswith("gfx9") else 2)
 
 
 def run(seed):
@@ -26,9 +28,9 @@ def run(seed):
         if result.returncode != 0 or complaint(result) != complaint(stock):
             return f"{gpu} {selector} seed {seed}: {complaint(result)}"
     if "@callee(float %" not in source:
-        (scratch, waves), (stock_scratch, stock_waves) = figures(guarded), figures(stock)
-        if scratch > stock_scratch or waves < stock_waves:
-            return f"{gpu} {selector} seed {seed}: {figures(guarded)} against stock's {figures(stock)}"
+        ours, theirs = figures(guarded, gpu), figures(stock, gpu)
+        if ours[0] > theirs[0] or ours[1] < theirs[1]:
+            return f"{gpu} {selector} seed {seed}: {ours} against stock's {theirs}"
     return "reordered" if ": ordering " in guarded.stderr else "kept"
 
 

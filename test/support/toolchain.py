@@ -34,3 +34,8 @@ def complaint(result):
 def in_parallel(function, items):
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         return list(pool.map(function, items))
+
+
+def analyze(*arguments, text=None):
+    command = [BUILD / "bin/coexec-analyze", *arguments]
+    return subprocess.run(command, input=text, capture_output=True, text=True, errors="replace", timeout=120)

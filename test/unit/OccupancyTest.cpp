@@ -21,8 +21,11 @@ TEST(Occupancy, TheLimitIsTheLastCountThatFits) {
 }
 
 TEST(Occupancy, AgprsStartAtAMultipleOfFour) {
-  EXPECT_EQ(vectorRegistersUsed(125, 0), 125U);
-  EXPECT_EQ(vectorRegistersUsed(125, 1), 129U);
+  RegisterCounts Counts;
+  Counts.Vgprs = 125;
+  EXPECT_EQ(Counts.vector(), 125U);
+  Counts.Agprs = 1;
+  EXPECT_EQ(Counts.vector(), 129U);
 }
 
 TEST(Occupancy, OnlyWholeWorkgroupsFit) {

@@ -59,6 +59,7 @@ enum class Family : uint8_t { Cdna, Rdna3, Rdna4, Gfx125 };
 
 struct Gpu {
   llvm::StringRef Name;
+  unsigned ElfMachine = 0;
   Family Isa = Family::Cdna;
   int ClocksPerCycle = 1;
   int WaveSize = 0; ///< Lanes.

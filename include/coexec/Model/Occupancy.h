@@ -4,6 +4,7 @@
 #define COEXEC_MODEL_OCCUPANCY_H
 
 #include "coexec/Model/Gpu.h"
+#include "coexec/Model/Instruction.h"
 
 namespace coexec {
 
@@ -17,6 +18,9 @@ struct Residency {
   unsigned waves() const { return Groups * WavesPerGroup; }
 };
 
+/// A launch bound is taken as the launch size, unless it is this one.
+constexpr unsigned DefaultLaunchBound = 1024;
+
 /// What bounds a kernel's residency, apart from its registers.
 struct Launch {
   unsigned GroupSize = 0; ///< Work-items; 0 if unknown.
@@ -24,8 +28,19 @@ struct Launch {
   unsigned MaxWaves = 0; ///< Per SIMD; 0 for the GPU's own limit.
 };
 
-/// AGPRs follow the VGPRs in one file, from a multiple of four.
-unsigned vectorRegistersUsed(unsigned Vgprs, unsigned Agprs);
+/// One past the highest register of each file that allocated code names.
+struct RegisterCounts {
+  RegisterCounts() = default;
+  explicit RegisterCounts(llvm::ArrayRef<Instruction> Code);
+
+  void add(const Instruction &I);
+  /// AGPRs follow the VGPRs in one file, from a multiple of four.
+  unsigned vector() const;
+
+  unsigned Vgprs = 0;
+  unsigned Agprs = 0;
+  unsigned Sgprs = 0;
+};
 
 Residency residencyOf(const Gpu &G, const Launch &L, unsigned VectorRegisters);
 

@@ -5,6 +5,7 @@
 
 #include "coexec/Model/Occupancy.h"
 #include "coexec/Model/Simd.h"
+#include "llvm/ADT/STLFunctionalExtras.h"
 
 namespace coexec {
 
@@ -20,6 +21,21 @@ struct SimulationPlan {
 
 SimulationPlan steadyStatePlan(llvm::ArrayRef<Step> Steps,
                                const Residency &Waves, Arbiter Picks);
+
+struct IssueEvent {
+  unsigned Wave = 0;
+  unsigned Index = 0; ///< Of the step.
+  Cycle Ready = 0;    ///< When the wave could have issued, but for the stall.
+  IssueTime Issued;
+  Cycle Done = 0; ///< When its result is ready.
+  /// The first wave's, counted from the end of the warm-up.
+  int Iteration = 0;
+};
+using Listener = llvm::function_ref<void(const IssueEvent &)>;
+
+/// Tells \p Listen of each issue, in order of time.
+void traceLoop(const Gpu &G, llvm::ArrayRef<Step> Steps,
+               const SimulationPlan &Plan, Listener Listen);
 
 /// SIMD cycles for each iteration that any one wave completes.
 double simulateLoop(const Gpu &G, llvm::ArrayRef<Step> Steps,

@@ -24,6 +24,7 @@ struct Settings {
   bool FatalChecks = false;
   bool Trace = false;
   std::string DumpDirectory;
+  std::string ModelFile;
 };
 
 bool isSelected(const llvm::Function &F);

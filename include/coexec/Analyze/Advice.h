@@ -1,0 +1,21 @@
+//===- Advice.h - What each cause means, and what to do about it -*- C++
+//-*-===//
+
+#ifndef COEXEC_ANALYZE_ADVICE_H
+#define COEXEC_ANALYZE_ADVICE_H
+
+#include "coexec/Analyze/Attribution.h"
+
+namespace coexec {
+
+struct CauseText {
+  llvm::StringRef Key; ///< For JSON; it never changes.
+  llvm::StringRef Label;
+  llvm::StringRef Remedy;
+};
+
+const CauseText &textOf(Cause Why);
+
+} // namespace coexec
+
+#endif // COEXEC_ANALYZE_ADVICE_H

@@ -1,0 +1,21 @@
+//===- CodeObject.h - The kernels of one AMD GPU ELF file --------*- C++
+//-*-===//
+
+#ifndef COEXEC_ANALYZE_CODEOBJECT_H
+#define COEXEC_ANALYZE_CODEOBJECT_H
+
+#include "coexec/Analyze/Input.h"
+
+namespace coexec {
+
+/// Null if there is no model of it.
+llvm::Expected<const Gpu *> gpuOfCodeObject(llvm::StringRef Image);
+
+/// Adds its functions to \p Kernels, or only the one called \p Wanted.
+llvm::Error readCodeObject(llvm::StringRef Image, const Gpu &Model,
+                           llvm::StringRef Wanted,
+                           std::vector<Kernel> &Kernels);
+
+} // namespace coexec
+
+#endif // COEXEC_ANALYZE_CODEOBJECT_H

@@ -1,0 +1,42 @@
+//===- ControlFlow.h - Blocks and loops of final code ------------*- C++
+//-*-===//
+
+#ifndef COEXEC_ANALYZE_CONTROLFLOW_H
+#define COEXEC_ANALYZE_CONTROLFLOW_H
+
+#include "coexec/Analyze/Kernel.h"
+#include "coexec/Model/Hazards.h"
+
+namespace coexec {
+
+struct InnerLoop {
+  /// Indices into the kernel's code, in layout order. Every block counts.
+  std::vector<unsigned> Body;
+  unsigned Blocks = 1;
+  /// Some waves pass an extra barrier on the way here.
+  bool Staggered = false;
+};
+
+class ControlFlow {
+public:
+  /// A fragment with no loop and no end is taken as the body of one.
+  explicit ControlFlow(const Kernel &K);
+
+  llvm::ArrayRef<FlowBlock> blocks() const { return Blocks; }
+  std::vector<InnerLoop> innerLoops() const;
+
+private:
+  unsigned firstOf(unsigned Block) const {
+    return Blocks[Block].Code.data() - K.Code.data();
+  }
+  void link(unsigned From, unsigned To);
+  bool isConditionalBarrier(unsigned Block) const;
+
+  const Kernel &K;
+  std::vector<FlowBlock> Blocks;
+  std::vector<llvm::SmallVector<unsigned, 2>> Successors;
+};
+
+} // namespace coexec
+
+#endif // COEXEC_ANALYZE_CONTROLFLOW_H

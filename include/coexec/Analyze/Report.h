@@ -1,0 +1,81 @@
+//===- Report.h - Where a kernel's cycles go ---------------------*- C++
+//-*-===//
+
+#ifndef COEXEC_ANALYZE_REPORT_H
+#define COEXEC_ANALYZE_REPORT_H
+
+#include "coexec/Analyze/Attribution.h"
+#include "coexec/Analyze/Kernel.h"
+
+namespace coexec {
+
+struct ReportOptions {
+  std::optional<unsigned> Waves;
+  std::optional<unsigned> LdsBytes; ///< Static and dynamic.
+  bool KeepEvents = false;
+};
+
+struct Loss {
+  Blame Where;
+  double Cycles = 0;
+};
+
+/// The losses with one cause, largest first.
+struct CauseTotal {
+  Cause Why = Cause::ScalarIssue;
+  double Cycles = 0;
+  std::vector<Loss> Losses;
+};
+
+struct TimedIssue {
+  IssueEvent Event;
+  std::optional<Blame> Stalled;
+};
+
+/// Cycles are modelled, and for one iteration of one wave. They are multiples
+/// of 1/64, so that they add up exactly in floating point.
+struct LoopReport {
+  const Kernel *Owner = nullptr;
+  std::vector<unsigned> Body; ///< The kernel's instruction for each step.
+  unsigned Blocks = 1;
+  Residency Waves;
+  unsigned MatrixCycles = 0;
+  double IdleCycles = 0;
+  ResourceBound Bound;
+  std::vector<CauseTotal> Causes; ///< Largest first.
+  /// Two iterations in steady state, with waves taking turns, from cycle 0.
+  std::vector<TimedIssue> Events;
+
+  double cycles() const { return MatrixCycles + IdleCycles; }
+  double efficiency() const {
+    return MatrixCycles == 0 ? 0 : MatrixCycles / cycles();
+  }
+  const Listing &line(unsigned Step) const { return Owner->Lines[Body[Step]]; }
+  const Operation &op(unsigned Step) const {
+    return Owner->Code[Body[Step]].Op;
+  }
+  /// The few causes that are worth acting on.
+  llvm::ArrayRef<CauseTotal> worstCauses() const;
+};
+
+struct HazardReport {
+  const Listing *Matrix = nullptr;
+  const Listing *Victim = nullptr;
+  unsigned Missing = 0;
+};
+
+struct KernelReport {
+  const Kernel *Subject = nullptr;
+  unsigned LdsBytes = 0;
+  Residency Waves;
+  std::vector<LoopReport> Loops; ///< Most matrix work first.
+  std::vector<HazardReport> Hazards;
+  std::vector<std::string> Caveats; ///< What the figures leave out.
+};
+
+/// The result points into \p K.
+KernelReport analyse(const Kernel &K, const ReportOptions &Options);
+
+} // namespace coexec
+
+#endif // COEXEC_ANALYZE_REPORT_H

@@ -1,0 +1,124 @@
+//===- Attribution.cpp - Why the matrix unit idles ------------------------===//
+
+#include "coexec/Analyze/Attribution.h"
+
+using namespace llvm;
+
+namespace coexec {
+
+Attribution::Attribution(ArrayRef<Step> Steps, unsigned Waves)
+    : Steps(Steps), MatrixCycles(matrixCycles(Steps)), Waves(Waves) {}
+
+Blame Attribution::blameIssue(unsigned Index) const {
+  const Operation &Op = Steps[Index].Op;
+  const auto Because = [&](Cause Why) {
+    return Blame{Why, Index, std::nullopt};
+  };
+  if (Op.has(Padding))
+    return Because(Cause::HazardPadding);
+  if (Op.has(Scratch))
+    return Because(Cause::Spill);
+  if (Op.has(Copy))
+    return Because(Cause::Copy);
+  if (Op.isBarrier())
+    return Because(Cause::Barrier);
+  switch (Op.Is) {
+  case Kind::Matrix:
+    return Because(Cause::MatrixIssue);
+  case Kind::Vector:
+    return Because(Cause::Vector);
+  case Kind::Packed:
+    return Because(Cause::PackedMath);
+  case Kind::Trans:
+    return Because(Cause::Transcendental);
+  case Kind::Lds:
+  case Kind::Memory:
+    return Because(Cause::MemoryIssue);
+  default:
+    return Because(Cause::ScalarIssue);
+  }
+}
+
+Blame Attribution::blameWait(const IssueEvent &Event) const {
+  const WaitCounts &Waits = Steps[Event.Index].Op.Waits;
+  for (unsigned C = 0; C < NumCounters; ++C) {
+    const auto Named = static_cast<Counter>(C);
+    const Transfer &Awaited =
+        Waves[Event.Wave].Transfers[C].ago(Waits.allowed(Named));
+    if (!Waits.waitsOn(Named) || Awaited.Done != Event.Issued.Time)
+      continue;
+    const Operation &Load = Steps[Awaited.Step].Op;
+    const Cause Why = Load.has(Scratch)             ? Cause::Spill
+                      : Load.Is == Kind::Lds        ? Cause::LdsWait
+                      : Load.Is == Kind::ScalarLoad ? Cause::ScalarWait
+                                                    : Cause::MemoryWait;
+    return {Why, Event.Index, Awaited.Step};
+  }
+  return {Cause::MemoryIssue, Event.Index, std::nullopt}; // For an address.
+}
+
+Blame Attribution::blameStall(const IssueEvent &Event) const {
+  const auto Because = [&](Cause Why) {
+    return Blame{Why, Event.Index, std::nullopt};
+  };
+  switch (Event.Issued.Cause) {
+  case Stall::Counter:
+    return blameWait(Event);
+  case Stall::Barrier:
+    return Because(Cause::Barrier);
+  case Stall::LdsQueue:
+    return Because(Cause::LdsQueue);
+  case Stall::MemoryQueue:
+    return Because(Cause::MemoryQueue);
+  case Stall::Operand:
+    return Because(Cause::Dependence);
+  case Stall::VectorUnit:
+    return blameIssue(LastVectorStep);
+  default:
+    return blameIssue(Event.Index);
+  }
+}
+
+void Attribution::chargeGap(WaveRecord &Closer, Cycle End, bool Counts) {
+  for (const Interval &I : Closer.Recent)
+    if (const Cycle Overlap =
+            std::min(I.End, End) - std::max(I.Begin, MatrixFree);
+        Counts && Overlap > 0)
+      Idle[I.Spent] += Overlap;
+  Closer.Recent.clear();
+}
+
+std::optional<Blame> Attribution::onIssue(const IssueEvent &Event) {
+  WaveRecord &W = Waves[Event.Wave];
+  const Operation &Op = Steps[Event.Index].Op;
+  const Cycle Time = Event.Issued.Time;
+  const bool Counts = Event.Iteration >= 0;
+  std::optional<Blame> Stalled;
+  if (Time > Event.Ready)
+    W.Recent.push_back({Event.Ready, Time, Stalled.emplace(blameStall(Event))});
+  if (Op.Is == Kind::Matrix) {
+    chargeGap(W, Time, Counts);
+    MatrixFree = Time + Op.Busy;
+    Iterations += Counts ? static_cast<double>(Op.Busy) / MatrixCycles : 0;
+  }
+  W.Recent.push_back({Time, Time + Op.Hold, blameIssue(Event.Index)});
+  if (MatrixCycles == 0) {
+    // The first wave's time stands for the SIMD's.
+    chargeGap(W, W.Recent.back().End, Counts && Event.Wave == 0);
+    Iterations += Counts ? 1.0 / static_cast<double>(Steps.size()) : 0;
+  }
+  if (Op.usesVectorPort())
+    LastVectorStep = Event.Index;
+  if (Op.Counts != Counter::None)
+    W.Transfers[indexOf(Op.Counts)].push({Event.Index, Event.Done});
+  return Stalled;
+}
+
+std::map<Blame, double> Attribution::idleCycles() const {
+  std::map<Blame, double> PerIteration = Idle;
+  for (auto &Entry : PerIteration)
+    Entry.second /= Iterations;
+  return PerIteration;
+}
+
+} // namespace coexec

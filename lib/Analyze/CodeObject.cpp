@@ -1,0 +1,229 @@
+//===- CodeObject.cpp - The kernels of one AMD GPU ELF file ---------------===//
+
+#include "coexec/Analyze/CodeObject.h"
+#include "coexec/Analyze/Assembler.h"
+#include "coexec/Analyze/Decoder.h"
+#include "llvm/BinaryFormat/MsgPackDocument.h"
+#include "llvm/DebugInfo/DWARF/DWARFContext.h"
+#include "llvm/Demangle/Demangle.h"
+#include "llvm/Object/ELFObjectFile.h"
+#include "llvm/Support/AMDHSAKernelDescriptor.h"
+#include "llvm/Support/Endian.h"
+
+using namespace llvm;
+
+namespace coexec {
+namespace {
+
+using Elf = object::ELF64LEObjectFile;
+
+/// The bytes that a symbol stands for.
+struct Extent {
+  StringRef Name;
+  object::SectionedAddress Address;
+  ArrayRef<uint8_t> Bytes;
+  bool IsFunction = false;
+};
+
+Expected<Elf> openElf(StringRef Image) {
+  Expected<Elf> File = Elf::create(MemoryBufferRef(Image, ""));
+  if (!File)
+    return createStringError("a code object is damaged or cut short: " +
+                             toString(File.takeError()));
+  return File;
+}
+
+Expected<std::optional<Extent>> extentOf(const Elf &File,
+                                         const object::ELFSymbolRef &Symbol) {
+  Extent E;
+  E.IsFunction = Symbol.getELFType() == ELF::STT_FUNC;
+  object::section_iterator Section = File.section_end();
+  StringRef Contents;
+  if (Error Failure = Symbol.getName().moveInto(E.Name))
+    return std::move(Failure);
+  if (Error Failure = Symbol.getSection().moveInto(Section))
+    return std::move(Failure);
+  if (Section == File.section_end() ||
+      !(E.IsFunction || E.Name.ends_with(".kd")))
+    return std::nullopt;
+  if (Error Failure = Symbol.getAddress().moveInto(E.Address.Address))
+    return std::move(Failure);
+  if (Error Failure = Section->getContents().moveInto(Contents))
+    return std::move(Failure);
+  E.Address.SectionIndex = Section->getIndex();
+  const uint64_t Start = E.Address.Address - Section->getAddress();
+  if (Start > Contents.size() || Symbol.getSize() > Contents.size() - Start)
+    return createStringError("'" + E.Name +
+                             "' runs past the end of its section");
+  // Assembly written by hand seldom states a size.
+  E.Bytes = arrayRefFromStringRef(Contents.substr(
+      Start, Symbol.getSize() != 0 ? Symbol.getSize() : StringRef::npos));
+  return E;
+}
+
+/// Functions and kernel descriptors, in order of address.
+Expected<std::vector<Extent>> findExtents(const Elf &File) {
+  std::vector<Extent> Found;
+  for (const object::ELFSymbolRef Symbol :
+       File.symbols().empty() ? File.getDynamicSymbolIterators()
+                              : File.symbols()) {
+    Expected<std::optional<Extent>> E = extentOf(File, Symbol);
+    if (!E)
+      return E.takeError();
+    if (*E)
+      Found.push_back(**E);
+  }
+  sort(Found, [](const Extent &A, const Extent &B) {
+    return std::tie(A.Address, A.Name) < std::tie(B.Address, B.Name);
+  });
+  for (size_t I = 1; I < Found.size(); ++I)
+    if (Found[I].Bytes.begin() > Found[I - 1].Bytes.begin())
+      Found[I - 1].Bytes = Found[I - 1].Bytes.take_front(
+          Found[I].Bytes.begin() - Found[I - 1].Bytes.begin());
+  return Found;
+}
+
+/// The launch bound of each kernel.
+StringMap<unsigned> readGroupSizes(const Elf &File) {
+  StringMap<unsigned> Sizes;
+  const auto &Raw = File.getELFFile();
+  for (const auto &Section :
+       expectedToOptional(Raw.sections()).value_or(Elf::Elf_Shdr_Range())) {
+    if (Section.sh_type != ELF::SHT_NOTE)
+      continue;
+    Error Unreadable = Error::success();
+    for (const auto &Note : Raw.notes(Section, Unreadable)) {
+      msgpack::Document Metadata;
+      if (Note.getType() != ELF::NT_AMDGPU_METADATA ||
+          !Metadata.readFromBlob(Note.getDescAsStringRef(4), /*Multi=*/false) ||
+          !Metadata.getRoot().isMap())
+        continue;
+      for (msgpack::DocNode &Entry :
+           Metadata.getRoot().getMap()["amdhsa.kernels"].getArray(
+               /*Convert=*/true)) {
+        msgpack::MapDocNode &Fields = Entry.getMap(/*Convert=*/true);
+        msgpack::DocNode &Name = Fields[".name"];
+        msgpack::DocNode &Bound = Fields[".max_flat_workgroup_size"];
+        if (!Name.isEmpty() && Name.isString() && !Bound.isEmpty() &&
+            Bound.getKind() == msgpack::Type::UInt)
+          Sizes[Name.getString()] =
+              std::min<uint64_t>(Bound.getUInt(), DefaultLaunchBound);
+      }
+    }
+    consumeError(std::move(Unreadable)); // The launch is then unknown.
+  }
+  return Sizes;
+}
+
+Error readDescriptor(ArrayRef<uint8_t> Bytes, Kernel &K) {
+  using namespace amdhsa;
+  if (Bytes.size() < sizeof(kernel_descriptor_t))
+    return createStringError(K.Name + ": its kernel descriptor is cut short");
+  const auto Word = [&](size_t Offset) {
+    return support::endian::read32le(&Bytes[Offset]);
+  };
+  if (!K.Model.isCdna() && K.Model.Isa != Family::Gfx125 &&
+      (Word(KERNEL_CODE_PROPERTIES_OFFSET) &
+       KERNEL_CODE_PROPERTY_ENABLE_WAVEFRONT_SIZE32) == 0)
+    return createStringError(K.Name + ": there is no model of " + K.Model.Name +
+                             " in wave64 mode");
+  K.Limits.LdsBytes = Word(GROUP_SEGMENT_FIXED_SIZE_OFFSET);
+  K.ScratchBytes = Word(PRIVATE_SEGMENT_FIXED_SIZE_OFFSET);
+  const unsigned Granule = K.Model.Isa == Family::Gfx125 ? 16 : 8;
+  K.VectorRegisters =
+      Granule * (1 + (Word(COMPUTE_PGM_RSRC1_OFFSET) &
+                      COMPUTE_PGM_RSRC1_GRANULATED_WORKITEM_VGPR_COUNT));
+  return Error::success();
+}
+
+Expected<Extent> wholeText(const Elf &File) {
+  for (const object::SectionRef &Section : File.sections()) {
+    if (!Section.isText() || Section.getSize() == 0)
+      continue;
+    Expected<StringRef> Contents = Section.getContents();
+    if (!Contents)
+      return Contents.takeError();
+    return Extent{"(fragment)",
+                  {Section.getAddress(), Section.getIndex()},
+                  arrayRefFromStringRef(*Contents),
+                  true};
+  }
+  return createStringError("it has no instructions");
+}
+
+bool isCalled(StringRef Mangled, StringRef Wanted) {
+  const std::string Readable = demangle(Mangled);
+  return Mangled == Wanted || Readable == Wanted ||
+         StringRef(Readable).split('(').first == Wanted;
+}
+
+} // namespace
+
+Expected<const Gpu *> gpuOfCodeObject(StringRef Image) {
+  Expected<Elf> File = openElf(Image);
+  if (!File)
+    return File.takeError();
+  for (const Gpu &G : allGpus())
+    if ((File->getPlatformFlags() & ELF::EF_AMDGPU_MACH) == G.ElfMachine)
+      return &G;
+  return nullptr;
+}
+
+Error readCodeObject(StringRef Image, const Gpu &Model, StringRef Wanted,
+                     std::vector<Kernel> &Kernels) {
+  Expected<Elf> File = openElf(Image);
+  if (!File)
+    return File.takeError();
+  std::vector<Extent> Extents;
+  if (Error E = findExtents(*File).moveInto(Extents))
+    return E;
+  const bool IsFragment =
+      none_of(Extents, [](const Extent &E) { return E.IsFunction; });
+  if (IsFragment)
+    if (Error E = wholeText(*File).moveInto(Extents.emplace_back()))
+      return E;
+  StringMap<ArrayRef<uint8_t>> Descriptors;
+  for (const Extent &E : Extents)
+    if (!E.IsFunction)
+      Descriptors[E.Name.drop_back(3)] = E.Bytes;
+
+  const StringMap<unsigned> GroupSizes = readGroupSizes(*File);
+  const auto Ignore = [](Error E) { consumeError(std::move(E)); };
+  const auto Debug = DWARFContext::create(
+      *File, DWARFContext::ProcessDebugRelocations::Process, nullptr, "",
+      Ignore, Ignore);
+  Decoder Decode(Model);
+  for (const Extent &Function : Extents) {
+    if (!Function.IsFunction ||
+        (!Wanted.empty() && !isCalled(Function.Name, Wanted)))
+      continue;
+    Kernel &K = Kernels.emplace_back();
+    K.Name = Function.Name;
+    K.Model = Model;
+    K.IsFragment = IsFragment;
+    const auto Locate = [&](Listing &Line) {
+      const std::optional<DILineInfo> Info = Debug->getLineInfoForAddress(
+          {Function.Address.Address + Line.Offset,
+           Function.Address.SectionIndex},
+          {DILineInfoSpecifier::FileLineInfoKind::BaseNameOnly,
+           DINameKind::None});
+      if (!Info || Info->Line == 0)
+        return;
+      Line.Line = Info->Line;
+      if (Info->FileName != AssembledFileName)
+        Line.File = Info->FileName;
+    };
+    if (Error E = Decode.decode(Function.Bytes, Locate, K))
+      return E;
+    K.VectorRegisters = RegisterCounts(K.Code).vector();
+    if (const unsigned Bound = GroupSizes.lookup(K.Name);
+        Bound != DefaultLaunchBound)
+      K.Limits.GroupSize = Bound;
+    if (const auto Found = Descriptors.find(K.Name); Found != Descriptors.end())
+      if (Error E = readDescriptor(Found->second, K))
+        return E;
+  }
+  return Error::success();
+}
+
+} // namespace coexec

@@ -1,0 +1,160 @@
+//===- Decoder.cpp - From bytes to the model's instructions ---------------===//
+
+#include "coexec/Analyze/Decoder.h"
+#include "coexec/Analyze/Input.h"
+#include "coexec/Model/Classifier.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/MC/MCInst.h"
+#include "llvm/Support/FormatVariadic.h"
+
+using namespace llvm;
+
+namespace coexec {
+namespace {
+
+/// A VGPR as it is encoded, and as the current bank makes it.
+struct PrintedVgpr {
+  unsigned Encoded = 0;
+  unsigned Actual = 0;
+  bool OpensHalf = false; ///< The first of an instruction or of a dual's half.
+};
+
+/// Which field of an encoding takes which bank is private to the target, but
+/// its printer shows the outcome, as in "v10 /*v266*/".
+SmallVector<PrintedVgpr> printedVgprs(StringRef Text) {
+  SmallVector<PrintedVgpr> Found;
+  bool Opens = true;
+  for (size_t At = 1; At < Text.size(); ++At) {
+    Opens |= Text[At] == ':' && Text[At - 1] == ':';
+    StringRef Number = Text.drop_front(At + 1).ltrim('[');
+    unsigned Index = 0;
+    if (Text[At] != 'v' || isAlnum(Text[At - 1]) || Text[At - 1] == '_' ||
+        Number.consumeInteger(10, Index))
+      continue;
+    if (Text[At - 1] == '*' && !Found.empty())
+      Found.back().Actual = Index;
+    else
+      Found.push_back({Index, Index, std::exchange(Opens, false)});
+  }
+  return Found;
+}
+
+void applyBank(Operand &O, SmallVectorImpl<PrintedVgpr> &Unclaimed) {
+  const auto Matches = [&](const PrintedVgpr &P) {
+    return P.Encoded == O.Registers.First && (P.OpensHalf || !O.writes());
+  };
+  if (O.Registers.File != RegisterFile::Vgpr)
+    return;
+  if (auto *Found = find_if(Unclaimed, Matches); Found != Unclaimed.end()) {
+    O.Registers.First = Found->Actual;
+    Unclaimed.erase(Found);
+  }
+}
+
+bool endsFlow(StringRef Opcode) {
+  return Opcode.starts_with("S_BRANCH") || Opcode.starts_with("S_ENDPGM") ||
+         Opcode.starts_with("S_SETPC") || Opcode.starts_with("S_ADD_PC") ||
+         Opcode.starts_with("S_CODE_END");
+}
+
+} // namespace
+
+Decoder::Decoder(const Gpu &G)
+    : Mc(G.Name, ""), Context(Mc.Triple, Mc.Syntax.get(), Mc.Registers.get(),
+                              Mc.Subtarget.get()),
+      Isa(G, *Mc.Opcodes, *Mc.Registers),
+      Disassembler(Mc.Target->createMCDisassembler(*Mc.Subtarget, Context)),
+      Analysis(Mc.Target->createMCInstrAnalysis(Mc.Opcodes.get())),
+      Printer(Mc.Target->createMCInstPrinter(Mc.Triple, 0, *Mc.Syntax,
+                                             *Mc.Opcodes, *Mc.Registers)) {
+  Printer->setMCInstrAnalysis(Analysis.get());
+}
+
+std::optional<Instruction> Decoder::translate(const MCInst &Inst,
+                                              StringRef Text) {
+  std::optional<Instruction> I = Isa.describe(Inst.getOpcode());
+  if (!I)
+    return std::nullopt;
+  const MCInstrDesc &Desc = Mc.Opcodes->get(Inst.getOpcode());
+  SmallVector<PrintedVgpr> Banked;
+  if (Text.contains("/*v"))
+    Banked = printedVgprs(Text);
+  SmallVector<std::optional<unsigned>, 4> Sources;
+  std::optional<unsigned> Immediate;
+  for (const auto &[Index, Field] : enumerate(Inst)) {
+    const size_t Before = I->Operands.size();
+    if (Field.isImm())
+      Immediate = Field.getImm();
+    else if (Field.isReg() && Field.getReg())
+      Isa.addOperand(*I, Field.getReg(),
+                     Index < Desc.getNumDefs() ? Role::Write : Role::Read);
+    const bool Added = I->Operands.size() > Before;
+    if (Isa.isSourceField(Inst.getOpcode(), Index))
+      Sources.push_back(Added ? std::optional<unsigned>(Before) : std::nullopt);
+    if (!Added || Banked.empty())
+      continue;
+    // A source that is tied to a result may not be printed.
+    if (const int Tied = Desc.getOperandConstraint(Index, MCOI::TIED_TO);
+        Tied >= 0 && static_cast<size_t>(Tied) < Before)
+      I->Operands.back().Registers = I->Operands[Tied].Registers;
+    else
+      applyBank(I->Operands.back(), Banked);
+  }
+  for (const MCPhysReg Implicit : Desc.implicit_uses())
+    Isa.addOperand(*I, Implicit, Role::Read);
+  for (const MCPhysReg Implicit : Desc.implicit_defs())
+    Isa.addOperand(*I, Implicit, Role::Write);
+  InstructionSet::assignFields(*I, Sources);
+  if (Immediate)
+    applyImmediate(Isa.gpu(), I->Opcode, *Immediate, I->Op);
+  // The encoding of these differs from a plain load's by one bit.
+  if (I->Op.Is == Kind::Memory && Text.ends_with(" lds"))
+    I->Op.Traits |= WritesLds;
+  return I;
+}
+
+Error Decoder::decode(ArrayRef<uint8_t> Bytes, Locator Locate, Kernel &K) {
+  std::vector<std::pair<size_t, uint64_t>> Branches;
+  Analysis->resetState();
+  for (uint64_t Offset = 0, Size = 0; Offset < Bytes.size(); Offset += Size) {
+    Listing &Line = K.Lines.emplace_back();
+    Line.Offset = Offset;
+    Locate(Line);
+    const auto Refuse = [&](const Twine &Why) {
+      return createStringError(K.Name + ", " + Line.place() + ": " + Why);
+    };
+    if (K.Code.size() == MaxKernelInstructions)
+      return Refuse("more instructions than the limit of " +
+                    Twine(MaxKernelInstructions));
+    MCInst Inst;
+    if (Disassembler->getInstruction(Inst, Size, Bytes.drop_front(Offset),
+                                     Offset,
+                                     nulls()) != MCDisassembler::Success)
+      return Refuse("the bytes " +
+                    toHex(Bytes.drop_front(Offset).take_front(4)) +
+                    " are no instruction of " + Isa.gpu().Name);
+    std::string Text;
+    raw_string_ostream OS(Text);
+    Printer->printInst(&Inst, Offset, "", *Mc.Subtarget, OS);
+    Analysis->updateState(Inst, Offset);
+    Line.Text = StringRef(Text).trim();
+    std::optional<Instruction> I = translate(Inst, Line.Text);
+    if (!I)
+      return Refuse("the model has no timing for '" + Line.Text + "'");
+    Line.FallsThrough = !endsFlow(I->Opcode);
+    if (uint64_t Target = 0;
+        Analysis->isBranch(Inst) &&
+        Analysis->evaluateBranch(Inst, Offset, Size, Target))
+      Branches.emplace_back(K.Code.size(), Target);
+    K.Code.push_back(std::move(*I));
+  }
+  for (const auto &[From, Offset] : Branches) {
+    const auto Found = partition_point(
+        K.Lines, [&](const Listing &L) { return L.Offset < Offset; });
+    if (Found != K.Lines.end() && Found->Offset == Offset)
+      K.Lines[From].Target = Found - K.Lines.begin();
+  }
+  return Error::success();
+}
+
+} // namespace coexec

@@ -1,0 +1,28 @@
+//===- FuzzInput.cpp - libFuzzer on the formats that we read --------------===//
+
+#include "coexec/Analyze/Input.h"
+#include "coexec/Analyze/Report.h"
+#include "coexec/Schedule/RegionFile.h"
+#include "coexec/Schedule/Search.h"
+
+using namespace coexec;
+using namespace llvm;
+
+extern "C" int LLVMFuzzerTestOneInput(const uint8_t *Data, size_t Size) {
+  const StringRef Bytes(reinterpret_cast<const char *>(Data), Size);
+  if (Bytes.starts_with("{")) {
+    BumpPtrAllocator Arena;
+    StringSaver Names(Arena);
+    SearchOptions Brief;
+    Brief.Share = 1e-4;
+    if (const std::optional<Region> R =
+            expectedToOptional(readRegion(Bytes, Names)))
+      findOrder(*R, Brief);
+    return 0;
+  }
+  if (const auto Kernels =
+          expectedToOptional(readKernels({Bytes, "fuzz"}, {"gfx950", "", ""})))
+    for (const Kernel &K : *Kernels)
+      analyse(K, {std::nullopt, std::nullopt, true});
+  return 0;
+}

@@ -1,0 +1,78 @@
+//===- ComparisonView.cpp - Two builds, side by side ----------------------===//
+
+#include "Views.h"
+#include "coexec/Analyze/Advice.h"
+#include "llvm/Support/FormatVariadic.h"
+
+using namespace llvm;
+
+namespace coexec {
+namespace {
+
+void printRow(raw_ostream &OS, const Twine &Label, double Old, double New,
+              int Decimals = 0) {
+  OS << formatv("  {0,-36}", Label.str())
+     << format("%10.*f%10.*f", Decimals, Old, Decimals, New);
+  if (Old != New)
+    OS << format("%+10.*f", Decimals, New - Old);
+  OS << '\n';
+}
+
+void compareLoops(const LoopReport &Old, const LoopReport &New,
+                  raw_ostream &OS) {
+  OS << formatv("\n  Loop at {0} and at {1}\n", printable(Old.line(0).place()),
+                printable(New.line(0).place()));
+  printRow(OS, "instructions", Old.Body.size(), New.Body.size());
+  printRow(OS, "cycles per iteration", Old.cycles(), New.cycles(), 1);
+  printRow(OS, "cycles at best", Old.Bound.Cycles, New.Bound.Cycles, 1);
+  printRow(OS, "matrix efficiency, %", 100 * Old.efficiency(),
+           100 * New.efficiency(), 1);
+  printRow(OS, "matrix unit idle", Old.IdleCycles, New.IdleCycles, 1);
+  std::map<Cause, std::array<double, 2>> Idle;
+  for (const auto [Side, Loop] : enumerate(std::array{&Old, &New}))
+    for (const CauseTotal &Total : Loop->Causes)
+      Idle[Total.Why][Side] = Total.Cycles;
+  for (const auto &[Why, Cycles] : Idle)
+    printRow(OS, "  " + textOf(Why).Label, Cycles[0], Cycles[1], 1);
+}
+
+void compareKernels(const KernelReport &Old, const KernelReport &New,
+                    raw_ostream &OS) {
+  OS << formatv("\n{0} on {1}\n  {2,-36}{3,10}{4,10}{5,10}\n",
+                readableName(*Old.Subject), Old.Subject->Model.Name, "", "A",
+                "B", "change");
+  printRow(OS, "vector registers", Old.Subject->VectorRegisters,
+           New.Subject->VectorRegisters);
+  printRow(OS, "bytes of scratch", Old.Subject->ScratchBytes,
+           New.Subject->ScratchBytes);
+  printRow(OS, "waves per SIMD", Old.Waves.waves(), New.Waves.waves());
+  printRow(OS, "open hazards", Old.Hazards.size(), New.Hazards.size());
+  printRow(OS, "loops", Old.Loops.size(), New.Loops.size());
+  for (const auto &[A, B] : zip(Old.Loops, New.Loops))
+    compareLoops(A, B, OS);
+}
+
+} // namespace
+
+void printComparison(const Build &Old, const Build &New, raw_ostream &OS) {
+  OS << formatv("A: {0}\nB: {1}\nAll figures are modelled, not measured.\n",
+                printable(Old.Path), printable(New.Path));
+  const bool OneEach = Old.Reports.size() == 1 && New.Reports.size() == 1;
+  const auto CounterpartIn = [&](const Build &Other, const KernelReport &Own) {
+    const auto Found = find_if(Other.Reports, [&](const KernelReport &R) {
+      return (OneEach || R.Subject->Name == Own.Subject->Name) &&
+             R.Subject->Model.Name == Own.Subject->Model.Name;
+    });
+    if (Found == Other.Reports.end())
+      OS << formatv("\n{0} on {1} is only in {2}\n", readableName(*Own.Subject),
+                    Own.Subject->Model.Name, &Other == &Old ? "B" : "A");
+    return Found == Other.Reports.end() ? nullptr : &*Found;
+  };
+  for (const KernelReport &Report : Old.Reports)
+    if (const KernelReport *Counterpart = CounterpartIn(New, Report))
+      compareKernels(Report, *Counterpart, OS);
+  for (const KernelReport &Report : New.Reports)
+    CounterpartIn(Old, Report);
+}
+
+} // namespace coexec

@@ -1,0 +1,104 @@
+//===- JsonView.cpp - The report, for programs ----------------------------===//
+//
+// docs/analyze.md describes each field. Fields may be added, but none goes or
+// changes its meaning.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Views.h"
+#include "coexec/Analyze/Advice.h"
+#include "llvm/Support/FormatVariadic.h"
+
+using namespace llvm;
+
+namespace coexec {
+namespace {
+
+constexpr int FormatVersion = 1;
+
+json::Object toJson(const Listing &Line) {
+  json::Object Fields{{"offset", Line.Offset}, {"text", printable(Line.Text)}};
+  if (!Line.File.empty()) {
+    Fields["file"] = printable(Line.File);
+    Fields["line"] = Line.Line;
+  }
+  return Fields;
+}
+
+json::Object toJson(const LoopReport &Loop) {
+  json::Array Stalls;
+  for (const CauseTotal &Total : Loop.Causes) {
+    json::Array Places;
+    for (const Loss &L : Total.Losses) {
+      json::Object Place{{"cycles", L.Cycles},
+                         {"instruction", toJson(Loop.line(L.Where.Step))}};
+      if (L.Where.Awaited)
+        Place["awaited"] = toJson(Loop.line(*L.Where.Awaited));
+      Places.push_back(std::move(Place));
+    }
+    Stalls.push_back(json::Object{{"cause", textOf(Total.Why).Key},
+                                  {"label", textOf(Total.Why).Label},
+                                  {"cycles", Total.Cycles},
+                                  {"places", std::move(Places)}});
+  }
+  json::Array Advice;
+  for (const CauseTotal &Total : Loop.worstCauses())
+    Advice.push_back(json::Object{{"cause", textOf(Total.Why).Key},
+                                  {"cycles", Total.Cycles},
+                                  {"text", textOf(Total.Why).Remedy}});
+  return json::Object{
+      {"start", toJson(Loop.line(0))},
+      {"instructions", Loop.Body.size()},
+      {"blocks", Loop.Blocks},
+      {"cycles", Loop.cycles()},
+      {"clocks", Loop.cycles() * Loop.Owner->Model.ClocksPerCycle},
+      {"matrix_cycles", Loop.MatrixCycles},
+      {"idle_cycles", Loop.IdleCycles},
+      {"matrix_efficiency", Loop.efficiency()},
+      {"bound", json::Object{{"cycles", Loop.Bound.Cycles},
+                             {"unit", Loop.Bound.Resource}}},
+      {"stalls", std::move(Stalls)},
+      {"advice", std::move(Advice)}};
+}
+
+} // namespace
+
+json::Object toJson(const KernelReport &Report) {
+  const Kernel &K = *Report.Subject;
+  json::Array Loops;
+  for (const LoopReport &Loop : Report.Loops)
+    Loops.push_back(toJson(Loop));
+  json::Array Hazards;
+  for (const HazardReport &H : Report.Hazards)
+    Hazards.push_back(json::Object{{"matrix", toJson(*H.Matrix)},
+                                   {"instruction", toJson(*H.Victim)},
+                                   {"missing_wait_states", H.Missing}});
+  return json::Object{
+      {"name", printable(K.Name)},
+      {"gpu", K.Model.Name},
+      {"clocks_per_cycle", K.Model.ClocksPerCycle},
+      {"vector_registers", K.VectorRegisters},
+      {"lds_bytes", Report.LdsBytes},
+      {"scratch_bytes", K.ScratchBytes},
+      {"waves", Report.Waves.waves()},
+      {"loops", std::move(Loops)},
+      {"hazards", std::move(Hazards)},
+      {"caveats", json::Array(map_range(Report.Caveats, printable))}};
+}
+
+void writeJson(Builds All, raw_ostream &OS) {
+  json::Array Kernels;
+  for (const auto &[Index, B] : enumerate(All)) {
+    for (const KernelReport &Report : B.Reports) {
+      json::Object Fields = toJson(Report);
+      Fields["input"] = Index;
+      Kernels.push_back(std::move(Fields));
+    }
+  }
+  OS << formatv("{0:1}\n",
+                json::Value(json::Object{{"version", FormatVersion},
+                                         {"figures", "modelled"},
+                                         {"kernels", std::move(Kernels)}}));
+}
+
+} // namespace coexec

@@ -1,0 +1,135 @@
+//===- Main.cpp - Shows where a kernel's cycles go ------------------------===//
+
+#include "Views.h"
+#include "coexec/Analyze/Input.h"
+#include "llvm/Support/CommandLine.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/InitLLVM.h"
+#include "llvm/Support/MemoryBuffer.h"
+
+using namespace coexec;
+using namespace llvm;
+
+namespace {
+
+constexpr StringRef Overview =
+    R"(Shows where an AMD GPU kernel's cycles go, from a timing model.
+Reads assembly, code objects, offload bundles and HIP programs.
+
+  coexec-analyze kernel.s
+  coexec-analyze --kernel=attention --html=report.html ./program
+  coexec-analyze stock.s coexec.s
+  coexec-analyze --mcpu=gfx950 --timeline < pasted-loop.s
+)";
+
+cl::OptionCategory Category("Options");
+cl::list<std::string> Paths(cl::Positional, cl::cat(Category),
+                            cl::desc("[FILE [OTHER-BUILD]]"));
+cl::opt<std::string> GpuName(
+    "mcpu", cl::cat(Category), cl::value_desc("gpu"),
+    cl::desc("The GPU of a pasted loop, or the one to take from a bundle"));
+cl::opt<std::string> KernelName("kernel", cl::cat(Category),
+                                cl::value_desc("name"),
+                                cl::desc("Only this kernel"));
+cl::opt<unsigned> Waves("waves", cl::cat(Category), cl::value_desc("count"),
+                        cl::desc("Waves per SIMD, instead of as many as fit"));
+cl::opt<unsigned> LdsBytes("lds", cl::cat(Category), cl::value_desc("bytes"),
+                           cl::desc("A workgroup's LDS, static and dynamic"));
+cl::opt<std::string>
+    ModelFile("model", cl::cat(Category), cl::value_desc("file"),
+              cl::desc("Override constants of the timing model"));
+cl::opt<bool> Json("json", cl::cat(Category),
+                   cl::desc("Print JSON instead of text"));
+cl::opt<bool> Timeline("timeline", cl::cat(Category),
+                       cl::desc("Also print an iteration cycle by cycle"));
+cl::opt<std::string> TraceFile("trace", cl::cat(Category),
+                               cl::value_desc("file"),
+                               cl::desc("Write a trace for ui.perfetto.dev"));
+cl::opt<std::string> PageFile("html", cl::cat(Category), cl::value_desc("file"),
+                              cl::desc("Write a self-contained page"));
+
+std::optional<unsigned> given(const cl::opt<unsigned> &Option) {
+  return Option.getNumOccurrences() != 0 ? std::optional(Option.getValue())
+                                         : std::nullopt;
+}
+
+Error checkArguments() {
+  if (Paths.size() > 2)
+    return createStringError("give one file, or two to compare");
+  if (!GpuName.empty() && !findGpu(GpuName))
+    return createStringError("there is no model of '" + GpuName + "'");
+  if (given(Waves) && (Waves < 1 || Waves > 16))
+    return createStringError("--waves must be from 1 to 16");
+  if (Json && Timeline)
+    return createStringError(
+        "--timeline is text; use --trace for events as JSON");
+  for (const std::string &Path : Paths)
+    for (const StringRef Output : {StringRef(TraceFile), StringRef(PageFile)})
+      if (sys::fs::equivalent(Path, Output))
+        return createStringError("'" + Output +
+                                 "' is an input, and would be overwritten");
+  return Error::success();
+}
+
+Error load(Build &B) {
+  const auto File =
+      MemoryBuffer::getFileOrSTDIN(B.Path, /*IsText=*/false,
+                                   /*RequiresNullTerminator=*/false);
+  if (!File)
+    return errorCodeToError(File.getError());
+  if (Error E = readKernels(**File, {GpuName, KernelName, ModelFile})
+                    .moveInto(B.Kernels))
+    return E;
+  const bool KeepEvents = Timeline || !TraceFile.empty() || !PageFile.empty();
+  for (const Kernel &K : B.Kernels)
+    B.Reports.push_back(
+        analyse(K, {given(Waves), given(LdsBytes), KeepEvents}));
+  return Error::success();
+}
+
+Error save(StringRef Path, Builds All, void (*Write)(Builds, raw_ostream &)) {
+  if (Path.empty())
+    return Error::success();
+  return writeToOutput(Path, [&](raw_ostream &OS) {
+    Write(All, OS);
+    return Error::success();
+  });
+}
+
+Error run() {
+  if (Error E = checkArguments())
+    return E;
+  std::vector<Build> All(std::max<size_t>(1, Paths.size()));
+  for (const auto &[Index, B] : enumerate(All)) {
+    B.Path = Paths.empty() ? "-" : Paths[Index];
+    if (Error E = load(B))
+      return createFileError(B.Path == "-" ? "<stdin>" : B.Path, std::move(E));
+  }
+  if (Json)
+    writeJson(All, outs());
+  else if (All.size() == 2)
+    printComparison(All.front(), All.back(), outs());
+  else
+    printSummary(All.front(), outs());
+  if (Timeline)
+    for (const Build &B : All)
+      printTimeline(B, outs());
+  if (Error E = save(TraceFile, All, writeTrace))
+    return E;
+  return save(PageFile, All, writePage);
+}
+
+} // namespace
+
+int main(int Count, char **Arguments) {
+  const InitLLVM Init(Count, Arguments);
+  cl::HideUnrelatedOptions(Category);
+  cl::SetVersionPrinter(
+      [](raw_ostream &OS) { OS << "coexec-analyze " COEXEC_VERSION "\n"; });
+  cl::ParseCommandLineOptions(Count, Arguments, Overview);
+  if (Error E = run()) {
+    errs() << "coexec-analyze: error: " << printable(toString(std::move(E)))
+           << '\n';
+    return 1;
+  }
+}

@@ -1,0 +1,90 @@
+//===- SummaryView.cpp - The report, for a terminal -----------------------===//
+
+#include "Views.h"
+#include "coexec/Analyze/Advice.h"
+#include "llvm/Support/FormatVariadic.h"
+
+using namespace llvm;
+
+namespace coexec {
+namespace {
+
+constexpr size_t LossesShown = 2;
+constexpr size_t HazardsShown = 10;
+
+std::string quote(const Listing &Line) {
+  const StringRef Text = Line.Text;
+  const StringRef Shown = Text.starts_with("s_") ? Text : Text.split(' ').first;
+  return printable((Shown + " at " + Line.place()).str());
+}
+
+std::string describe(const LoopReport &Loop, const Blame &Where) {
+  std::string Text = quote(Loop.line(Where.Step));
+  if (Where.Awaited)
+    Text += ", for " + quote(Loop.line(*Where.Awaited));
+  return Text;
+}
+
+void printLoop(const LoopReport &Loop, raw_ostream &OS) {
+  OS << formatv("\n  Loop at {0}: {1} instructions",
+                printable(Loop.line(0).place()), Loop.Body.size());
+  if (Loop.Blocks > 1)
+    OS << formatv(" in {0} blocks, all taken as run", Loop.Blocks);
+  OS << formatv("\n    {0:F1} cycles per iteration, matrix efficiency {1:P1}\n"
+                "    {2:F1} cycles at best, bound by {3}\n",
+                Loop.cycles(), Loop.efficiency(), Loop.Bound.Cycles,
+                Loop.Bound.Resource);
+  if (Loop.Causes.empty())
+    return;
+  OS << formatv("\n    {0,7:F1} {1,6:P1}  matrix unit idle\n", Loop.IdleCycles,
+                Loop.IdleCycles / Loop.cycles());
+  for (const CauseTotal &Total : Loop.Causes) {
+    OS << formatv("    {0,7:F1} {1,6:P1}    {2}\n", Total.Cycles,
+                  Total.Cycles / Loop.cycles(), textOf(Total.Why).Label);
+    for (const Loss &L : ArrayRef(Total.Losses).take_front(LossesShown))
+      if (L.Cycles >= Loop.cycles() / 100)
+        OS << formatv("{0,24}{1:F1}: {2}\n", "", L.Cycles,
+                      describe(Loop, L.Where));
+  }
+  if (Loop.MatrixCycles == 0 || Loop.worstCauses().empty())
+    return;
+  OS << "\n    What would win most:\n";
+  for (const auto &[Rank, Total] : enumerate(Loop.worstCauses()))
+    OS << formatv("    {0}. {1} (up to {2:F0} cycles)\n", Rank + 1,
+                  textOf(Total.Why).Remedy, Total.Cycles);
+}
+
+void printKernel(const KernelReport &Report, raw_ostream &OS) {
+  const Kernel &K = *Report.Subject;
+  OS << formatv(
+      "{0} on {1}: {2} vector registers, {3} bytes of LDS, {4} of scratch, "
+      "{5} wave{6} per SIMD\n",
+      readableName(K), K.Model.Name, K.VectorRegisters, Report.LdsBytes,
+      K.ScratchBytes, Report.Waves.waves(),
+      Report.Waves.waves() == 1 ? "" : "s");
+  OS << formatv(
+      "  All figures are modelled, not measured. A cycle is {0} clock{1}.\n",
+      K.Model.ClocksPerCycle, K.Model.ClocksPerCycle == 1 ? "" : "s");
+  for (const std::string &Caveat : Report.Caveats)
+    OS << "  Note: " << printable(Caveat) << ".\n";
+  for (const HazardReport &H :
+       ArrayRef(Report.Hazards).take_front(HazardsShown))
+    OS << formatv("  Hazard: {0} needs {1} more wait states after {2}.\n",
+                  quote(*H.Victim), H.Missing, quote(*H.Matrix));
+  if (Report.Hazards.size() > HazardsShown)
+    OS << formatv("  --json lists all {0} hazards.\n", Report.Hazards.size());
+  if (Report.Loops.empty())
+    OS << "  It has no loop.\n";
+  for (const LoopReport &Loop : Report.Loops)
+    printLoop(Loop, OS);
+}
+
+} // namespace
+
+void printSummary(const Build &B, raw_ostream &OS) {
+  interleave(
+      B.Reports, OS,
+      [&](const KernelReport &Report) { printKernel(Report, OS); }, "\n");
+}
+
+} // namespace coexec

@@ -1,0 +1,57 @@
+//===- Views.h - Ways to show a report ---------------------------*- C++
+//-*-===//
+
+#ifndef COEXEC_ANALYZE_VIEWS_H
+#define COEXEC_ANALYZE_VIEWS_H
+
+#include "coexec/Analyze/Report.h"
+#include "llvm/Support/JSON.h"
+
+namespace coexec {
+
+/// The kernels of one input file.
+struct Build {
+  std::string Path;
+  std::vector<Kernel> Kernels;
+  std::vector<KernelReport> Reports;
+};
+using Builds = llvm::ArrayRef<Build>;
+
+void printSummary(const Build &B, llvm::raw_ostream &OS);
+void printComparison(const Build &Old, const Build &New, llvm::raw_ostream &OS);
+void printTimeline(const Build &B, llvm::raw_ostream &OS);
+void writeJson(Builds All, llvm::raw_ostream &OS);
+void writeTrace(Builds All, llvm::raw_ostream &OS);
+void writePage(Builds All, llvm::raw_ostream &OS);
+
+/// One entry of the JSON view's "kernels".
+llvm::json::Object toJson(const KernelReport &Report);
+
+/// Valid UTF-8 without control characters, so that a name cannot steer a
+/// terminal or break a document.
+std::string printable(llvm::StringRef Text);
+std::string readableName(const Kernel &K);
+
+/// A wave that is held up by the matrix unit loses nothing.
+llvm::StringRef stallLabel(const Blame &Stalled);
+
+/// A stretch of time in one lane of the trace or the page.
+struct Slice {
+  unsigned Lane = 0;
+  Cycle Begin = 0;
+  Cycle End = 0;
+  unsigned Step = 0;
+  std::optional<Blame> Stalled;
+};
+
+/// A lane for each unit, and then one for each wave.
+struct Lanes {
+  explicit Lanes(const LoopReport &Loop);
+
+  std::vector<std::string> Names;
+  std::vector<Slice> Slices;
+};
+
+} // namespace coexec
+
+#endif // COEXEC_ANALYZE_VIEWS_H

@@ -1,0 +1,106 @@
+"""Compiles the corpus under each strategy, and prints the table of docs/results.md."""
+
+import json
+import os
+import re
+import shutil
+import sys
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import geometric_mean
+
+from compiling import MAIN_GPUS, ROOT, Figures, Toolchain, argument_parser
+
+STOCK = "default"
+STOCK_STRATEGIES = ("max-ilp", "max-memory-clause", "iterative-ilp", "iterative-maxocc")
+BEST_STOCK = "best stock strategy for each kernel"
+
+
+@dataclass(frozen=True)
+class Kernel:
+    gpu: str
+    path: Path
+    lds: int
+
+
+Results = dict[str, Figures]
+
+
+def unpack_corpus(directory: Path) -> list[Kernel]:
+    shutil.unpack_archive(ROOT / "test/corpus/corpus.tar.xz", directory)
+    manifest = json.loads((directory / "manifest.json").read_text())
+    return [Kernel(entry["arch"], directory / entry["file"], entry["dynamic_lds_bytes"]) for entry in manifest]
+
+
+def compile_all(tools: Toolchain, kernel: Kernel, efforts: list[str], model: list[str]) -> Results:
+    settings = {STOCK: [], **{name: [f"-amdgpu-sched-strategy={name}"] for name in STOCK_STRATEGIES}}
+    ours = [f"-load-pass-plugin={tools.plugin}", "-amdgpu-sched-strategy=coexec"]
+    settings |= {f"coexec, {effort}": [*ours, f"-coexec-effort={effort}"] for effort in efforts}
+    llc = [str(tools.llvm / "llc"), "-O3", f"-mcpu={kernel.gpu}", str(kernel.path), "-o", "-"]
+    results = {name: tools.measure(llc + flags, [f"--lds={kernel.lds}", *model]) for name, flags in settings.items()}
+    stock = results[STOCK]
+    safe = [results[name] for name in (STOCK, *STOCK_STRATEGIES)]
+    safe = [figures for figures in safe if figures.scratch <= stock.scratch and figures.waves >= stock.waves]
+    return results | {BEST_STOCK: max(safe, key=lambda figures: figures.efficiency)}
+
+
+def summary_row(name: str, results: dict[Kernel, Results], gpus: list[str]) -> list[str]:
+    pairs = [(found[STOCK], found[name]) for found in results.values()]
+    gains = {k: r[name].efficiency / r[STOCK].efficiency for k, r in results.items() if r[STOCK].efficiency}
+
+    def mean_gain(*wanted: str) -> str:
+        values = [gain for kernel, gain in gains.items() if kernel.gpu in wanted]
+        return f"{geometric_mean(values):.2f}" if values else "-"
+
+    time = sum(new.seconds for _, new in pairs) / sum(old.seconds for old, _ in pairs)
+    memory = max(new.kibibytes / old.kibibytes for old, new in pairs)
+    return [
+        name,
+        mean_gain(*MAIN_GPUS),
+        *(mean_gain(gpu) for gpu in gpus),
+        f"{min(gains.values(), default=1):.2f}",
+        str(sum(new.scratch > old.scratch for old, new in pairs)),
+        str(sum(new.waves < old.waves for old, new in pairs)),
+        *(["", ""] if name == BEST_STOCK else [f"{time:.1f}", f"{memory:.2f}"]),
+    ]
+
+
+def print_table(header: list[str], rows: list[list[str]]) -> None:
+    for row in (header, ["---"] * len(header), *rows):
+        print(f"| {' | '.join(row)} |")
+
+
+def main() -> None:
+    parser = argument_parser(__doc__)
+    parser.add_argument("--only", metavar="REGEX", default="", help="kernels to compile, such as gfx950/attn")
+    parser.add_argument("--effort", action="append", choices=["fast", "default", "max"], help="default: all three")
+    parser.add_argument("--judge-with", metavar="FILE", help="a model file for the analyser, but not the scheduler")
+    parser.add_argument("--kernels", action="store_true", help="also print each kernel's matrix efficiency")
+    arguments = parser.parse_args()
+    tools = Toolchain(arguments.llvm, arguments.build)
+    efforts = arguments.effort or ["fast", "default", "max"]
+    model = [f"--model={arguments.judge_with}"] if arguments.judge_with else []
+    with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(os.cpu_count()) as pool:
+        kernels = [k for k in unpack_corpus(Path(scratch)) if re.search(arguments.only, f"{k.gpu}/{k.path.stem}")]
+        if not kernels:
+            sys.exit(f"no kernel matches '{arguments.only}'")
+        results = dict(zip(kernels, pool.map(lambda k: compile_all(tools, k, efforts, model), kernels), strict=True))
+
+    names = [*STOCK_STRATEGIES, BEST_STOCK, *(f"coexec, {effort}" for effort in efforts)]
+    gpus = sorted({kernel.gpu for kernel in kernels}, key=lambda gpu: (gpu not in MAIN_GPUS, len(gpu), gpu))
+    print("Gains in matrix efficiency are modelled. Compile time and memory are measured.\n")
+    header = ["Strategy", "Main three", *gpus, "Worst", "More scratch", "Fewer waves", "Time", "Memory"]
+    print_table(header, [summary_row(name, results, gpus) for name in names])
+    if arguments.kernels:
+        print()
+        shown = [STOCK, *names[len(STOCK_STRATEGIES) :]]
+        rows = [
+            [f"{k.gpu}/{k.path.stem}", *(f"{r[name].efficiency:.0%}" for name in shown)] for k, r in results.items()
+        ]
+        print_table(["Kernel", *shown], rows)
+
+
+if __name__ == "__main__":
+    main()

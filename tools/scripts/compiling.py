@@ -1,0 +1,67 @@
+"""Compiles a kernel and asks coexec-analyze about the result."""
+
+import argparse
+import json
+import os
+import subprocess
+import sys
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+MAIN_GPUS = ("gfx942", "gfx950", "gfx1250")
+
+
+@dataclass(frozen=True)
+class Figures:
+    cycles: float  # Modelled, for one iteration of each matrix loop.
+    matrix_cycles: float
+    registers: int
+    scratch: int
+    waves: int
+    seconds: float  # Measured CPU time of the compile.
+    kibibytes: int
+
+    @property
+    def efficiency(self) -> float:
+        return self.matrix_cycles / self.cycles if self.cycles else 0.0
+
+
+@dataclass(frozen=True)
+class Toolchain:
+    llvm: Path
+    build: Path
+
+    @property
+    def plugin(self) -> Path:
+        return self.build / "lib/libCoExec.so"
+
+    def measure(self, command: list[str], analysis: list[str]) -> Figures:
+        """Runs a command that prints assembly."""
+        with tempfile.TemporaryFile() as assembly:
+            compiler = subprocess.Popen(command, stdout=assembly)
+            _, status, usage = os.wait4(compiler.pid, 0)
+            compiler.returncode = os.waitstatus_to_exitcode(status)
+            if compiler.returncode != 0:
+                sys.exit(f"failed: {' '.join(command)}")
+            assembly.seek(0)
+            report = subprocess.check_output([self.build / "bin/coexec-analyze", "--json", *analysis], stdin=assembly)
+        kernel = json.loads(report)["kernels"][0]
+        loops = [loop for loop in kernel["loops"] if loop["matrix_cycles"]]
+        return Figures(
+            cycles=sum(loop["cycles"] for loop in loops),
+            matrix_cycles=sum(loop["matrix_cycles"] for loop in loops),
+            registers=kernel["vector_registers"],
+            scratch=kernel["scratch_bytes"],
+            waves=kernel["waves"],
+            seconds=usage.ru_utime + usage.ru_stime,
+            kibibytes=usage.ru_maxrss,
+        )
+
+
+def argument_parser(description: str | None) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("--llvm", type=Path, required=True, help="LLVM's bin directory")
+    parser.add_argument("--build", type=Path, required=True, help="CoExec's build directory")
+    return parser

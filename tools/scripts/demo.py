@@ -1,0 +1,26 @@
+"""Compiles a HIP attention kernel with and without the strategy, and compares its main loop."""
+
+from compiling import MAIN_GPUS, ROOT, Toolchain, argument_parser
+
+KERNEL = "hip-kernels/attention.hip"
+
+
+def main() -> None:
+    arguments = argument_parser(__doc__).parse_args()
+    tools = Toolchain(arguments.llvm, arguments.build)
+    clang = [str(tools.llvm / "clang"), "-x", "hip", "-O3", "-nogpuinc", "-nogpulib", "--offload-device-only"]
+    strategy = [f"-fpass-plugin={tools.plugin}", "-mllvm", "-amdgpu-sched-strategy=coexec"]
+    print(f"\n{KERNEL}, main loop: stock LLVM -> coexec. Modelled, not measured on a GPU.\n")
+    print(f"{'GPU':8}{'cycles':>16}{'matrix unit busy':>20}{'registers':>14}{'scratch':>10}{'waves':>9}")
+    for gpu in MAIN_GPUS:
+        command = [*clang, f"--offload-arch={gpu}", "-S", "-o", "-", str(ROOT / KERNEL)]
+        old, new = tools.measure(command, []), tools.measure(command + strategy, [])
+        print(
+            f"{gpu:8}{f'{old.cycles:.0f} -> {new.cycles:.0f}':>16}"
+            f"{f'{old.efficiency:.0%} -> {new.efficiency:.0%}':>20}{f'{old.registers} -> {new.registers}':>14}"
+            f"{f'{old.scratch} -> {new.scratch}':>10}{f'{old.waves} -> {new.waves}':>9}"
+        )
+
+
+if __name__ == "__main__":
+    main()
