@@ -25,11 +25,32 @@ struct Extent {
   bool IsFunction = false;
 };
 
+/// LLVM's accessors abort on a table that is out of bounds.
+Error checkTables(const object::ELF64LEFile &File) {
+  auto Sections = File.sections();
+  if (!Sections)
+    return Sections.takeError();
+  for (const auto &Section : *Sections) {
+    const unsigned Type = Section.sh_type;
+    Error Failure = File.getSection(Section.sh_link).takeError();
+    if (!Failure && Type != ELF::SHT_NOBITS)
+      Failure = File.getSectionContents(Section).takeError();
+    if (!Failure && (Type == ELF::SHT_SYMTAB || Type == ELF::SHT_DYNSYM))
+      Failure = File.symbols(&Section).takeError();
+    if (!Failure && Type == ELF::SHT_RELA)
+      Failure = File.relas(Section).takeError();
+    if (!Failure && (Type == ELF::SHT_REL || Type == ELF::SHT_CREL))
+      Failure = createStringError("a relocation has no addend");
+    if (Failure)
+      return Failure;
+  }
+  return Error::success();
+}
+
 Expected<Elf> openElf(StringRef Image) {
   Expected<Elf> File = Elf::create(MemoryBufferRef(Image, ""));
-  if (!File)
-    return createStringError("a code object is damaged or cut short: " +
-                             toString(File.takeError()));
+  if (Error Failure = File ? checkTables(File->getELFFile()) : File.takeError())
+    return createStringError("a code object is damaged or cut short: " + toString(std::move(Failure)));
   return File;
 }
 

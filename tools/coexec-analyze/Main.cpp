@@ -71,7 +71,15 @@ Error checkArguments() {
   return Error::success();
 }
 
+/// LLVM gives up on some kinds of damage without returning an error.
+void refuseDamaged(void *Path, const char *Reason, bool) {
+  errs() << "coexec-analyze: error: "
+         << printable("'" + *static_cast<std::string *>(Path) + "': it is damaged: " + Reason) << '\n';
+  std::_Exit(1);
+}
+
 Error load(Build &B) {
+  const ScopedFatalErrorHandler Backstop(refuseDamaged, &B.Path);
   const auto File =
       MemoryBuffer::getFileOrSTDIN(B.Path, /*IsText=*/false,
                                    /*RequiresNullTerminator=*/false);
