@@ -10,12 +10,12 @@ coexec_layer(Schedule USES Model SOURCES
   Search.cpp)
 
 coexec_layer(Check SOURCES
-  Checker.cpp Counting.cpp Memory.cpp Registers.cpp Sides.cpp)
+  Checker.cpp Counting.cpp Isolation.cpp Memory.cpp Registers.cpp Sides.cpp)
 
 coexec_layer(Plugin USES Check Isa Schedule SOURCES
-  BankSwitches.cpp
-  Conventions.cpp DebugValues.cpp FenceConstraints.cpp FunctionScheduler.cpp
-  Guard.cpp HazardPadding.cpp MachineRegion.cpp MemoryConstraints.cpp Passes.cpp
+  BankSwitches.cpp Conventions.cpp DebugValues.cpp FenceConstraints.cpp
+  FunctionScheduler.cpp GroupUniformity.cpp Guard.cpp HazardPadding.cpp
+  LdsOnlyBarriers.cpp MachineRegion.cpp MemoryConstraints.cpp Passes.cpp
   RegionBuilder.cpp Remarks.cpp Reorder.cpp Resources.cpp Session.cpp
   Settings.cpp Translator.cpp Trial.cpp)
 

@@ -3,7 +3,7 @@
 #include "coexec/Analyze/CodeObject.h"
 #include "coexec/Analyze/Assembler.h"
 #include "coexec/Analyze/Decoder.h"
-#include "llvm/BinaryFormat/MsgPackDocument.h"
+#include "llvm/BinaryFormat/MsgPackReader.h"
 #include "llvm/DebugInfo/DWARF/DWARFContext.h"
 #include "llvm/Demangle/Demangle.h"
 #include "llvm/Object/ELFObjectFile.h"
@@ -50,7 +50,8 @@ Error checkTables(const object::ELF64LEFile &File) {
 Expected<Elf> openElf(StringRef Image) {
   Expected<Elf> File = Elf::create(MemoryBufferRef(Image, ""));
   if (Error Failure = File ? checkTables(File->getELFFile()) : File.takeError())
-    return createStringError("a code object is damaged or cut short: " + toString(std::move(Failure)));
+    return createStringError("a code object is damaged or cut short: " +
+                             toString(std::move(Failure)));
   return File;
 }
 
@@ -104,36 +105,39 @@ Expected<std::vector<Extent>> findExtents(const Elf &File) {
   return Found;
 }
 
-/// The launch bound of each kernel.
-StringMap<unsigned> readGroupSizes(const Elf &File) {
-  StringMap<unsigned> Sizes;
-  const auto &Raw = File.getELFFile();
-  for (const auto &Section :
-       expectedToOptional(Raw.sections()).value_or(Elf::Elf_Shdr_Range())) {
+/// Pairs each kernel's descriptor symbol with its launch bound. Both keys occur
+/// once for each kernel, and nowhere else.
+void readLaunchBounds(StringRef Metadata, StringMap<unsigned> &Bounds) {
+  SmallVector<StringRef> Symbols;
+  SmallVector<unsigned> Sizes;
+  msgpack::Reader Stream(Metadata);
+  StringRef Key;
+  for (msgpack::Object Item;
+       expectedToOptional(Stream.read(Item)).value_or(false);) {
+    const bool IsText = Item.Kind == msgpack::Type::String;
+    if (Key == ".symbol" && IsText)
+      Symbols.push_back(Item.Raw);
+    else if (Key == ".max_flat_workgroup_size" &&
+             Item.Kind == msgpack::Type::UInt)
+      Sizes.push_back(std::min<uint64_t>(Item.UInt, DefaultLaunchBound));
+    Key = IsText ? Item.Raw : "";
+  }
+  for (const auto &[Symbol, Size] : zip(Symbols, Sizes))
+    Bounds[Symbol] = Size;
+}
+
+StringMap<unsigned> readLaunchBounds(const object::ELF64LEFile &File) {
+  StringMap<unsigned> Bounds;
+  for (const auto &Section : cantFail(File.sections())) {
     if (Section.sh_type != ELF::SHT_NOTE)
       continue;
     Error Unreadable = Error::success();
-    for (const auto &Note : Raw.notes(Section, Unreadable)) {
-      msgpack::Document Metadata;
-      if (Note.getType() != ELF::NT_AMDGPU_METADATA ||
-          !Metadata.readFromBlob(Note.getDescAsStringRef(4), /*Multi=*/false) ||
-          !Metadata.getRoot().isMap())
-        continue;
-      for (msgpack::DocNode &Entry :
-           Metadata.getRoot().getMap()["amdhsa.kernels"].getArray(
-               /*Convert=*/true)) {
-        msgpack::MapDocNode &Fields = Entry.getMap(/*Convert=*/true);
-        msgpack::DocNode &Name = Fields[".name"];
-        msgpack::DocNode &Bound = Fields[".max_flat_workgroup_size"];
-        if (!Name.isEmpty() && Name.isString() && !Bound.isEmpty() &&
-            Bound.getKind() == msgpack::Type::UInt)
-          Sizes[Name.getString()] =
-              std::min<uint64_t>(Bound.getUInt(), DefaultLaunchBound);
-      }
-    }
+    for (const auto &Note : File.notes(Section, Unreadable))
+      if (Note.getType() == ELF::NT_AMDGPU_METADATA)
+        readLaunchBounds(Note.getDescAsStringRef(4), Bounds);
     consumeError(std::move(Unreadable)); // The launch is then unknown.
   }
-  return Sizes;
+  return Bounds;
 }
 
 Error readDescriptor(ArrayRef<uint8_t> Bytes, Kernel &K) {
@@ -208,7 +212,7 @@ Error readCodeObject(StringRef Image, const Gpu &Model, StringRef Wanted,
     if (!E.IsFunction)
       Descriptors[E.Name.drop_back(3)] = E.Bytes;
 
-  const StringMap<unsigned> GroupSizes = readGroupSizes(*File);
+  const StringMap<unsigned> Bounds = readLaunchBounds(File->getELFFile());
   const auto Ignore = [](Error E) { consumeError(std::move(E)); };
   const auto Debug = DWARFContext::create(
       *File, DWARFContext::ProcessDebugRelocations::Process, nullptr, "",
@@ -237,7 +241,7 @@ Error readCodeObject(StringRef Image, const Gpu &Model, StringRef Wanted,
     if (Error E = Decode.decode(Function.Bytes, Locate, K))
       return E;
     K.VectorRegisters = RegisterCounts(K.Code).vector();
-    if (const unsigned Bound = GroupSizes.lookup(K.Name);
+    if (const unsigned Bound = Bounds.lookup(K.Name + ".kd");
         Bound != DefaultLaunchBound)
       K.Limits.GroupSize = Bound;
     if (const auto Found = Descriptors.find(K.Name); Found != Descriptors.end())

@@ -48,7 +48,7 @@ std::optional<Work> workOf(const MachineInstr &MI) {
     return std::nullopt;
   if (MI.mayLoadOrStore(MachineInstr::IgnoreBundle)) {
     const bool Writes = MI.mayStore(MachineInstr::IgnoreBundle);
-    if (Name.starts_with("DS_"))
+    if (Name.starts_with("DS_") || (Name.starts_with("FLAT_") && !Writes))
       return Writes ? LdsWrite : LdsRead;
     if (Name.starts_with("S_"))
       return ScalarRead;
@@ -87,7 +87,7 @@ Kinds heldBy(const MachineInstr &MI, bool HintsBind) {
            : Name == "SCHED_BARRIER" ? heldByMask(MI.getOperand(0).getImm())
                                      : Kinds().set();
   if (synchronises(Name))
-    return Memory;
+    return isLdsOnly(MI) ? Memory & ~only({GlobalRead}) : Memory;
   if (Name == "S_SETPRIO")
     return ~only({Scalar});
   if (MI.isInlineAsm() || MI.isCall() || MI.isTerminator() || MI.isPosition())

@@ -6,6 +6,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "coexec/Plugin/Constraints.h"
+#include "coexec/Plugin/LdsOnlyBarriers.h"
 #include "coexec/Plugin/MachineRegion.h"
 #include "llvm/CodeGen/TargetInstrInfo.h"
 
@@ -69,7 +70,9 @@ unsigned classesOf(const MachineInstr &MI, const Operation &Op) {
       return LdsPermute;
     return (Reads ? LdsRead : 0U) | (Writes ? LdsWrite : 0U);
   case Kind::Memory:
-    return (Reads || !Writes ? MemoryRead : 0U) | (Writes ? MemoryWrite : 0U);
+    return (Reads || !Writes ? MemoryRead : 0U) | (Writes ? MemoryWrite : 0U) |
+           (opcodeName(MI).starts_with("FLAT_") ? LdsRead
+                                                : 0U); // It may reach LDS.
   case Kind::ScalarLoad:
     return ScalarRead;
   default:
@@ -118,7 +121,10 @@ Stance stanceOf(const MachineInstr &MI, const Operation &Op,
     // A load in assembly looks finished at once; only the wait says otherwise.
     if (Rules.hasAssembly())
       return Pinned;
-    return {Effect, Accesses | Effect | CountedClasses};
+    const bool HoldsLoads =
+        !isTaggedLdsOnly(MI) || Op.Waits.waitsOn(Counter::Load);
+    return {Effect, (Accesses & ~(HoldsLoads ? 0U : MemoryRead)) | Effect |
+                        CountedClasses};
   }
 
   const MachineFunction &MF = *MI.getMF();

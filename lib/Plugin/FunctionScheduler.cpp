@@ -2,6 +2,7 @@
 
 #include "coexec/Plugin/FunctionScheduler.h"
 #include "coexec/Model/Classifier.h"
+#include "coexec/Plugin/LdsOnlyBarriers.h"
 #include "coexec/Plugin/Remarks.h"
 #include "coexec/Plugin/Reorder.h"
 #include "coexec/Schedule/RegionFile.h"
@@ -137,13 +138,12 @@ bool FunctionScheduler::apply(const MachineRegion &Where, RegionPlan &Chosen,
       After.clear();
     } else if (const std::optional<Violation> Found =
                    Judge.check(Before, After)) {
-      if (!IsTrial) {
-        Chosen.Declined =
-            "the checker rejected its new order: " + Found->describe();
-        (Asked.FatalChecks ? fail : warn)(
-            Where.Blocks.front()->getParent()->getFunction(),
-            "a region keeps its order, since " + Chosen.Declined);
-      }
+      const std::string Reason =
+          "the checker rejected its new order: " + Found->describe();
+      complain(*Where.Blocks.front()->getParent(),
+               "a region keeps its order, since " + Reason);
+      if (!IsTrial)
+        Chosen.Declined = Reason;
       return false;
     }
   }
@@ -153,11 +153,34 @@ bool FunctionScheduler::apply(const MachineRegion &Where, RegionPlan &Chosen,
   return true;
 }
 
+bool FunctionScheduler::narrowBarriers(MachineFunction &MF) const {
+  const unsigned Tagged = tagLdsOnlyBarriers(MF, Isa.gpu());
+  if (Tagged == 0)
+    return false;
+  if (const std::optional<Violation> Found = checkIsolation(MF)) {
+    complain(MF, "its barriers stay as they are, since " + Found->describe());
+    untagLdsOnlyBarriers(MF);
+    return false;
+  }
+  if (!IsTrial)
+    reportNarrowing(MF, Tagged);
+  return true;
+}
+
+void FunctionScheduler::complain(const MachineFunction &MF,
+                                 const Twine &Message) const {
+  if (!IsTrial)
+    (Asked.FatalChecks ? fail : warn)(MF.getFunction(), Message);
+}
+
 bool FunctionScheduler::run(Stage When, MachineFunction &MF,
                             const Analyses &Facts) {
   Cap.reset();
   if (!Planned.covers(When))
     return false;
+  const bool IsFirstStage =
+      When == Stage::BeforeAllocation || !Planned.BeforeAllocation;
+  bool Changed = IsFirstStage && Planned.NarrowsBarriers && narrowBarriers(MF);
   RegionBuilder Builder{Isa, Facts, {MF, Isa, Asked.OverruleHints}, {}, {}};
   if (When == Stage::AfterAllocation) {
     const Resources Used = resourcesOf(MF, Isa, Asked);
@@ -177,7 +200,6 @@ bool FunctionScheduler::run(Stage When, MachineFunction &MF,
   const Checker Judge(MF, Facts.Aliases, !Asked.OverruleHints);
   std::vector<RegionPlan> &Plans = Planned.regions(When);
   Plans.resize(Regions.size());
-  bool Changed = false;
   for (const auto &[Index, Where, Chosen] : enumerate(Regions, Plans)) {
     if (Chosen.Fingerprint != fingerprintOf(Where.instructions()))
       Chosen = planRegion(Builder, Where, Index, Heats[Index] / TotalHeat);

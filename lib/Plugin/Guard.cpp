@@ -41,7 +41,14 @@ public:
         Peak = std::max<int>(Peak, Region.Choice.PeakAfter.Vector);
       if (Peak > Limit - Next.Margin)
         return false; // No order met even this budget.
-      Next.Margin = std::max(Next.Margin, Limit - Peak) + Step * (Attempt + 1);
+      constexpr uint64_t BytesPerRegister = 4;
+      const uint64_t Spilled =
+          (std::max(Ours->Used.ScratchBytes, Stock.Used.ScratchBytes) -
+           Stock.Used.ScratchBytes) /
+          BytesPerRegister;
+      Next.Margin = std::max(Next.Margin, Limit - Peak) +
+                    std::max<int>(Step * (Attempt + 1),
+                                  std::min<uint64_t>(Spilled, Limit / 8));
     }
     return false;
   }
@@ -55,6 +62,7 @@ public:
 private:
   std::optional<Outcome> judge(Plan &Tried) {
     Tried.Stock = Stock.Used;
+    Tried.NarrowsBarriers = !Asked.KeepFences;
     std::optional<Outcome> Ours = runTrial(MF, Isa, Asked, Tried);
     std::string Reason =
         Ours ? findShortfall(*Ours, Stock) : "it does not compile";
@@ -111,8 +119,9 @@ std::string findShortfall(const Outcome &Ours, const Outcome &Stock) {
       return formatv(
           "a loop takes {0:F0} modelled cycles, against stock's {1:F0}",
           Mine.Cycles, Theirs.Cycles);
-    if (Mine.StressedCycles > Theirs.StressedCycles * (1 + Noise / 3))
-      return "a loop is slower than stock's under other latencies";
+    if (Mine.Cycles + Mine.StressedCycles >
+        Theirs.Cycles + Theirs.StressedCycles)
+      return "a loop loses more under stressed latencies than it gains";
   }
   if (Ours.TotalCycles > Stock.TotalCycles * (1 - Noise))
     return "it is not clearly faster than stock";
@@ -129,12 +138,16 @@ Verdict choosePlan(MachineFunction &MF, InstructionSet &Isa,
     Result.Restriction = "a partial pipeline allows no trial compiles";
   else if (hasCalls(MF))
     Result.Restriction = "a trial compile cannot see what callees need";
-  else if (Plan Unchanged;
-           !(Result.Stock = runTrial(MF, Isa, Asked, Unchanged)))
+  Plan Unchanged;
+  if (Result.Restriction.empty())
+    Result.Stock = runTrial(MF, Isa, Asked, Unchanged);
+  if (Result.Restriction.empty() && !Result.Stock)
     Result.Restriction = "the trial compile failed";
   if (!Result.Stock) {
     // Reordering allocated code can cost neither scratch nor waves.
     Result.Chosen.AfterAllocation = PostRA;
+    // The proof reads the IR, which a partial pipeline may lack.
+    Result.Chosen.NarrowsBarriers = CanRunTrials && !Asked.KeepFences;
     return Result;
   }
 

@@ -48,8 +48,15 @@ struct SharedState {
   StockPostRAGate Gate;
 };
 
-/// \p Self gives each pass an identity of its own.
-template <typename Self> class CoExecPass : public MachineFunctionPass {
+/// Each pass has an identity of its own.
+enum Place : uint8_t {
+  BeforeAllocation,
+  BeforeStockPostRA,
+  AfterAllocation,
+  AfterHazards
+};
+
+template <Place> class CoExecPass : public MachineFunctionPass {
 public:
   explicit CoExecPass(std::shared_ptr<SharedState> State)
       : MachineFunctionPass(ID), State(std::move(State)) {}
@@ -74,10 +81,11 @@ private:
   std::shared_ptr<SharedState> State;
 };
 
-template <Stage When>
-class SchedulePass final : public CoExecPass<SchedulePass<When>> {
-  using Base = CoExecPass<SchedulePass>;
-  static constexpr bool IsEarly = When == Stage::BeforeAllocation;
+template <Place Where> class SchedulePass final : public CoExecPass<Where> {
+  using Base = CoExecPass<Where>;
+  static constexpr bool IsEarly = Where == BeforeAllocation;
+  static constexpr Stage When =
+      IsEarly ? Stage::BeforeAllocation : Stage::AfterAllocation;
 
 public:
   using Base::Base;
@@ -113,7 +121,7 @@ protected:
   }
 };
 
-class GatePass final : public CoExecPass<GatePass> {
+class GatePass final : public CoExecPass<BeforeStockPostRA> {
 public:
   using CoExecPass::CoExecPass;
   StringRef getPassName() const override { return "CoExec post-RA gate"; }
@@ -128,7 +136,7 @@ protected:
   }
 };
 
-class ErrataPass final : public CoExecPass<ErrataPass> {
+class ErrataPass final : public CoExecPass<AfterHazards> {
 public:
   using CoExecPass::CoExecPass;
   StringRef getPassName() const override { return "CoExec errata"; }
@@ -154,13 +162,13 @@ void insertPasses(TargetPassConfig &Config,
   const auto State = std::make_shared<SharedState>();
   State->Functions = Shared;
   Config.insertPass(&MachineSchedulerID,
-                    new SchedulePass<Stage::BeforeAllocation>(State));
+                    new SchedulePass<BeforeAllocation>(State));
   // This pass directly precedes stock's post-RA scheduler.
   if (const PassInfo *Bundler = PassRegistry::getPassRegistry()->getPassInfo(
           StringRef("si-post-ra-bundler")))
     Config.insertPass(Bundler->getTypeInfo(), new GatePass(State));
   Config.insertPass(&PostMachineSchedulerID,
-                    new SchedulePass<Stage::AfterAllocation>(State));
+                    new SchedulePass<AfterAllocation>(State));
   // Later than this, branch ranges and s_delay_alu distances are final.
   Config.insertPass(&PostRAHazardRecognizerID, new ErrataPass(State));
 }

@@ -129,6 +129,14 @@ void reportDeclined(MachineFunction &MF, const Twine &Reason) {
        [&](Remark &R) { R << "left alone: " << NV("Reason", Reason.str()); });
 }
 
+void reportNarrowing(MachineFunction &MF, unsigned Instructions) {
+  emit(MF.front(), "BarriersNarrowed", [&](Remark &R) {
+    R << "global loads may cross " << NV("Instructions", Instructions)
+      << " barrier, fence and wait instructions that no global write comes "
+         "near";
+  });
+}
+
 void reportPadding(MachineInstr &Padded, unsigned States) {
   emit(*Padded.getParent(), "HazardPadded", [&](Remark &R) {
     R << "added " << NV("WaitStates", States) << " wait states before "

@@ -31,6 +31,9 @@ Flag BudgetFlag("coexec-register-budget", cl::cat(Category),
 Flag OverruleFlag("coexec-overrule-hints", cl::cat(Category), cl::ValueOptional,
                   cl::desc("Ignore sched_barrier, sched_group_barrier and "
                            "iglp_opt"));
+Flag KeepFencesFlag(
+    "coexec-keep-fences", cl::cat(Category), cl::ValueOptional,
+    cl::desc("Let no global load cross a barrier, even where that is safe"));
 Flag FatalFlag("coexec-fatal-checks", cl::cat(Category), cl::ValueOptional,
                cl::desc("Fail the compile if the checker rejects an order"));
 Flag TraceFlag("coexec-trace", cl::cat(Category), cl::ValueOptional,
@@ -127,6 +130,7 @@ Expected<Settings> readSettings(const Function &F) {
   S.Waves = Read.number(WavesFlag, 16);
   S.RegisterBudget = Read.number(BudgetFlag, 1024);
   S.OverruleHints = Read.boolean(OverruleFlag);
+  S.KeepFences = Read.boolean(KeepFencesFlag);
   S.FatalChecks = Read.boolean(FatalFlag);
   S.Trace = Read.boolean(TraceFlag);
   S.DumpDirectory = Read.text(DumpFlag).value_or("");

@@ -116,9 +116,12 @@ private:
     queueOf(N).remove(N);
     Plan.issue(N);
     play(N);
-    for (const NodeId S : G.successors(N))
-      if (Unmet[S] != 0 && --Unmet[S] == 0)
+    for (const NodeId S : G.successors(N)) {
+      if (Unmet[S] == 0)
+        continue;
+      if (--Unmet[S] == 0)
         release(S);
+    }
   }
 
   Bid bidOf(const ReadyQueue::Entry &E) const {

@@ -11,7 +11,7 @@ namespace {
 
 /// \p Window runs against the direction of the move.
 template <typename Range, typename Neighbours>
-bool dragToEnd(const Graph &G, Range Window, ArrayRef<NodeId> Chosen,
+bool dragToEnd(const Graph &G, const Range &Window, ArrayRef<NodeId> Chosen,
                Neighbours Dragged) {
   BitVector Moving(G.size());
   for (const NodeId N : Chosen)

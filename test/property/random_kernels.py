@@ -34,9 +34,10 @@ class Kernel:
         self.sum = f"<{self.lanes} x float>"
         self.lines, self.count, self.block = [], 0, "loop"
         self.sums = [f"%sum{i}" for i in range(self.random.randint(1, 5))]
+        self.stores_only_to_lds = self.random.random() < 0.5
         self.factors, self.scalars = ["%first"], ["%carried"]
         rare = [self.barrier, self.wait, self.hint, self.priority, self.ordered, self.branch, self.whole_wave]
-        rare += [self.mode, self.assembly, self.call, self.pipeline_hint]
+        rare += [self.barrier, self.barrier, self.mode, self.assembly, self.call, self.pipeline_hint]
         common = [self.multiply] * 6 + [self.load] * 4 + [self.arithmetic] * 8 + [self.lane] * 3 + [self.store] * 2
         self.moves = common + self.random.sample(rare, self.random.randint(0, 4))
 
@@ -48,8 +49,8 @@ class Kernel:
     def scalar(self):
         return self.random.choice(self.scalars[-6:])
 
-    def address(self):
-        space, base = self.random.choice([(3, "@tile"), (3, "@other"), (1, "%in"), (1, "%out")])
+    def address(self, only_lds=False):
+        space, base = self.random.choice([(3, "@tile"), (3, "@other"), (1, "%in"), (1, "%out")][: 2 if only_lds else 4])
         index = self.value(f"add i32 %index, {64 * self.random.randrange(4)}")
         pointer = f"ptr addrspace({space})"
         return f"{pointer} {self.value(f'getelementptr <8 x i32>, {pointer} {base}, i32 {index}')}"
@@ -64,7 +65,7 @@ class Kernel:
         self.factors.append(self.value(f"load {self.factor}, {self.address()}"))
 
     def store(self):
-        self.lines.append(f"store float {self.scalar()}, {self.address()}")
+        self.lines.append(f"store float {self.scalar()}, {self.address(self.stores_only_to_lds)}")
 
     def arithmetic(self):
         a, b = self.scalar(), self.scalar()

@@ -10,7 +10,7 @@ from test_regions import FROM_MIR
 from toolchain import BUILD, GPUS, STRESS, UNGUARDED, complaint, in_parallel, llc
 
 KINDS = {"lost", "doubled", "register", "scc", "vcc", "m0", "exec", "mode", "alias", "barrier", "wait"}
-KINDS |= {"volatile", "priority", "hint", "assembly", "counted"}
+KINDS |= {"volatile", "priority", "hint", "assembly", "counted", "narrowed"}
 MUTATE = [*UNGUARDED, f"-test-mutations={20 if STRESS else 2}"]
 
 

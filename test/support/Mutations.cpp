@@ -3,6 +3,7 @@
 #include "Mutations.h"
 #include "llvm/CodeGen/TargetRegisterInfo.h"
 #include "llvm/CodeGen/TargetSubtargetInfo.h"
+#include "llvm/IR/MemoryModelRelaxationAnnotations.h"
 #include <random>
 
 using namespace llvm;
@@ -70,7 +71,10 @@ constexpr Rule Rules[] = {
      [](MI A, MI B) {
        return is(A, "S_BARRIER") && is(B, "DS_") && B.mayLoadOrStore();
      }},
-    {"wait", [](MI A, MI B) { return is(A, "S_WAIT") && B.mayLoad(); }},
+    {"wait",
+     [](MI A, MI B) {
+       return is(A, "S_WAIT") && B.mayLoad() && (is(B, "DS_") || !isLdsOnly(A));
+     }},
     {"volatile",
      [](MI A, MI B) {
        return A.mayLoad() && A.hasOrderedMemoryRef() && B.mayLoad() &&
@@ -147,12 +151,36 @@ private:
   std::vector<const MachineInstr *> Code;
 };
 
+/// Claims that a barrier next to a global store, with no other between them,
+/// guards only LDS.
+void mistagBarriers(MachineBasicBlock &MBB, raw_ostream &OS) {
+  MachineFunction &MF = *MBB.getParent();
+  MachineInstr *Previous = nullptr;
+  for (MachineInstr &I : MBB.instrs()) {
+    const bool IsBarrier = is(I, "S_BARRIER");
+    if (!IsBarrier && !is(I, "GLOBAL_STORE"))
+      continue;
+    if (Previous && is(*Previous, "S_BARRIER") != IsBarrier) {
+      MachineInstr &Barrier = IsBarrier ? I : *Previous;
+      MDNode *Own = Barrier.getMMRAMetadata();
+      Barrier.setMMRAMetadata(
+          MF, MMRAMetadata::getTagMD(MF.getFunction().getContext(), "coexec",
+                                     "lds-only"));
+      OS << (checkIsolation(MF) ? "caught" : "missed") << " narrowed\n";
+      Barrier.setMMRAMetadata(MF, Own);
+    }
+    Previous = &I;
+  }
+}
+
 } // namespace
 
-void runMutations(const MachineFunction &MF, const Checker &Judge,
-                  unsigned Rounds, raw_ostream &OS) {
-  for (const MachineBasicBlock &MBB : MF)
+void runMutations(MachineFunction &MF, const Checker &Judge, unsigned Rounds,
+                  raw_ostream &OS) {
+  for (MachineBasicBlock &MBB : MF) {
     Campaign(MBB, Judge, OS).run(Rounds);
+    mistagBarriers(MBB, OS);
+  }
 }
 
 } // namespace coexec::test

@@ -9,7 +9,7 @@ namespace coexec::test {
 
 /// Breaks the order of \p MF's blocks up to \p Rounds times in each way, and
 /// prints "caught KIND" or "missed KIND" for each. Changes nothing.
-void runMutations(const llvm::MachineFunction &MF, const Checker &Judge,
+void runMutations(llvm::MachineFunction &MF, const Checker &Judge,
                   unsigned Rounds, llvm::raw_ostream &OS);
 
 } // namespace coexec::test

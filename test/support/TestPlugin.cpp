@@ -41,6 +41,7 @@ public:
     Planned.BeforeAllocation =
         !Sabotage && !Rules.hasAssembly() && !Rules.freezesCode();
     Planned.AfterAllocation = true;
+    Planned.NarrowsBarriers = true;
     if (Sabotage) {
       runTrial(MF, *Isa, Asked, Planned);
       for (RegionPlan &Region : Planned.regions(Stage::AfterAllocation))

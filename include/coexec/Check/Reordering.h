@@ -44,6 +44,13 @@ std::optional<Violation> checkMemory(const Reordering &R, llvm::AAResults &AA);
 /// Nothing crosses a barrier, wait, hint or effect that it must not.
 std::optional<Violation> checkSides(const Reordering &R, bool HintsBind);
 
+/// Whether \p MI claims to order only LDS, so that global loads may cross it.
+bool isLdsOnly(const llvm::MachineInstr &MI);
+
+/// No such claim has a write to global memory before it, or after it without a
+/// full barrier between.
+std::optional<Violation> checkIsolation(const llvm::MachineFunction &MF);
+
 /// Operations that a wait counts keep their order.
 std::optional<Violation> checkCountedOrder(const Reordering &R,
                                            CountedQueues Counted);

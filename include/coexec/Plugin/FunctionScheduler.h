@@ -26,6 +26,10 @@ public:
   bool run(Stage When, llvm::MachineFunction &MF, const Analyses &Facts);
 
 private:
+  bool narrowBarriers(llvm::MachineFunction &MF) const;
+  /// For what the checker finds; the real compile will find it again.
+  void complain(const llvm::MachineFunction &MF,
+                const llvm::Twine &Message) const;
   RegionPlan planRegion(const RegionBuilder &Builder,
                         const MachineRegion &Where, size_t Index,
                         double Share) const;

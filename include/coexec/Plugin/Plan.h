@@ -24,6 +24,8 @@ struct RegionPlan {
 struct Plan {
   bool BeforeAllocation = false;
   bool AfterAllocation = false;
+  /// Lets global loads cross the barriers that provably guard only LDS.
+  bool NarrowsBarriers = false;
   /// What the result must not fall short of, once stock's trial has run.
   std::optional<Resources> Stock;
   /// Vector registers kept free for the gaps that allocation leaves.

@@ -21,6 +21,7 @@ struct Settings {
   unsigned Waves = 0;          ///< Per SIMD; 0: work it out.
   unsigned RegisterBudget = 0; ///< 0: up to the occupancy step.
   bool OverruleHints = false;
+  bool KeepFences = false;
   bool FatalChecks = false;
   bool Trace = false;
   std::string DumpDirectory;

@@ -1,0 +1,95 @@
+//===- Isolation.cpp - No global write comes near an LDS-only barrier -----===//
+//
+// Searches outward from each write, where the scheduler solves a dataflow
+// problem. That all waves meet the same barriers is taken on trust.
+//
+//===----------------------------------------------------------------------===//
+
+#include "coexec/Check/Reordering.h"
+#include "llvm/CodeGen/MachineFunction.h"
+#include "llvm/CodeGen/TargetSubtargetInfo.h"
+#include "llvm/IR/MemoryModelRelaxationAnnotations.h"
+#include "llvm/Support/AMDGPUAddrSpace.h"
+#include <set>
+
+using namespace llvm;
+
+namespace coexec {
+namespace {
+
+bool writesSharedMemory(const MachineInstr &MI) {
+  const StringRef Name = opcodeOf(MI);
+  if (MI.isCall() || MI.isInlineAsm())
+    return true;
+  return MI.mayStore() && !Name.starts_with("DS_") &&
+         !Name.starts_with("S_WAIT") &&
+         !(Name.contains("_LDS") && Name.contains("LOAD")) &&
+         (MI.memoperands_empty() ||
+          any_of(MI.memoperands(), [](const MachineMemOperand *M) {
+            return M->getAddrSpace() != AMDGPUAS::PRIVATE_ADDRESS;
+          }));
+}
+
+/// Looks for an LDS-only instruction on any path from the writes, in one
+/// direction. A path ends once it has met each of \p Stops in turn.
+const MachineInstr *findFromWrites(const MachineFunction &MF, bool Forward,
+                                   ArrayRef<StringRef> Stops) {
+  struct Place {
+    const MachineBasicBlock *MBB;
+    const MachineInstr *Next;
+    size_t Met;
+  };
+  const auto Beyond = [&](const MachineInstr &MI) {
+    return Forward ? MI.getNextNode() : MI.getPrevNode();
+  };
+  SmallVector<Place> Open;
+  for (const MachineBasicBlock &MBB : MF)
+    for (const MachineInstr &MI : MBB.instrs())
+      if (writesSharedMemory(MI))
+        Open.push_back({&MBB, Beyond(MI), 0});
+  std::set<std::pair<int, size_t>> Entered;
+  while (!Open.empty()) {
+    auto [MBB, MI, Met] = Open.pop_back_val();
+    const auto Ended = [&] { return !Stops.empty() && Met == Stops.size(); };
+    for (; MI && !Ended() && !writesSharedMemory(*MI); MI = Beyond(*MI)) {
+      if (isLdsOnly(*MI))
+        return MI;
+      Met += Met < Stops.size() && opcodeOf(*MI) == Stops[Met] ? 1 : 0;
+    }
+    if (MI || Ended())
+      continue;
+    for (const MachineBasicBlock *Other :
+         Forward ? MBB->successors() : MBB->predecessors())
+      if (Entered.emplace(Other->getNumber(), Met).second)
+        Open.push_back({Other,
+                        Other->empty() ? nullptr
+                        : Forward      ? &Other->instr_front()
+                                       : &Other->instr_back(),
+                        Met});
+  }
+  return nullptr;
+}
+
+} // namespace
+
+bool isLdsOnly(const MachineInstr &MI) {
+  return MMRAMetadata(MI.getMMRAMetadata()).hasTag("coexec", "lds-only");
+}
+
+std::optional<Violation> checkIsolation(const MachineFunction &MF) {
+  if (const MachineInstr *Late = findFromWrites(MF, /*Forward=*/true, {}))
+    return Violation{Late, "can follow a write to global memory"};
+  const StringRef Gpu = MF.getSubtarget().getCPU();
+  SmallVector<StringRef> FullBarrier{"S_BARRIER"};
+  if (Gpu.starts_with("gfx12"))
+    FullBarrier = {"S_BARRIER_WAIT", "S_BARRIER_SIGNAL_IMM"};
+  if (!Gpu.starts_with("gfx9"))
+    FullBarrier.push_back("ATOMIC_FENCE");
+  if (const MachineInstr *Last =
+          findFromWrites(MF, /*Forward=*/false, FullBarrier))
+    return Violation{
+        Last, "has no full barrier between it and a write to global memory"};
+  return std::nullopt;
+}
+
+} // namespace coexec
