@@ -26,3 +26,5 @@ coexec_layer(Analyze USES Isa SOURCES
 add_library(CoExec MODULE Plugin/Plugin.cpp)
 coexec_configure(CoExec)
 target_link_libraries(CoExec PRIVATE CoExecPlugin)
+
+add_subdirectory(Tune)

@@ -49,8 +49,19 @@ endif()
 
 add_test(NAME lit COMMAND "${COEXEC_LIT}" -sv "${CMAKE_CURRENT_SOURCE_DIR}/lit")
 set_tests_properties(lit PROPERTIES ENVIRONMENT "${environment}" PROCESSORS 2)
+
+# Runs NAME.py, a path relative to this directory.
+function(coexec_script_test name)
+  add_test(NAME ${name} COMMAND Python3::Interpreter "${PROJECT_SOURCE_DIR}/test/${name}.py")
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}" PROCESSORS 2 TIMEOUT 7200)
+endfunction()
+
 foreach(script analyze/test_corpus analyze/test_damage analyze/test_page corpus/test_corpus
                property/test_kernels property/test_mutations property/test_regions)
-  add_test(NAME ${script} COMMAND Python3::Interpreter "${CMAKE_CURRENT_SOURCE_DIR}/${script}.py")
-  set_tests_properties(${script} PROPERTIES ENVIRONMENT "${environment}" PROCESSORS 2 TIMEOUT 7200)
+  coexec_script_test(${script})
 endforeach()
+
+add_subdirectory(install)
+add_subdirectory(kernels)
+add_subdirectory(triton)
+add_subdirectory(tune)
