@@ -6,6 +6,14 @@
 /// Both products are computed transposed: S^T = K Q^T and O^T = V^T P^T. A
 /// query is then a column, which only two lanes share, so the softmax needs one
 /// cross-lane step and its result feeds the second product from registers.
+///
+/// Kernel     attentionForward(Queries, Keys, Values, Outputs, SeqLength,
+///                             Scale)
+/// Tensors    all f16 [heads][SeqLength][128], dense and 16-byte aligned
+/// Scalars    u32 SeqLength, a multiple of 128; f32 Scale, positive
+/// Grid       (SeqLength / 128, heads) workgroups
+/// Block      4 waves: 256 threads, or 128 on gfx1250
+/// Tolerance  1e-3 + 1e-3 |O|, for inputs in [-1, 1]
 //
 //===----------------------------------------------------------------------===//
 
@@ -26,16 +34,14 @@ constexpr unsigned KeysPerTile = 64;
 constexpr unsigned QueryBlocks = QueriesPerWave / MmaSize;
 constexpr unsigned KeyBlocks = KeysPerTile / MmaSize;
 constexpr unsigned DimBlocks = HeadDim / MmaSize;
-constexpr unsigned DimSteps = HeadDim / MmaDepth;
+constexpr unsigned DimSteps = HeadDim / MmaDepth<Half>;
 
-constexpr float Log2E = 1.44269504f;
-
-using KeyTile = RowTile<KeysPerTile, HeadDim>;
+using KeyTile = RowTile<Half, KeysPerTile, HeadDim>;
 using ValueTile = ColumnTile<KeysPerTile, HeadDim>;
 
 /// MmaSize queries and their attention to the keys seen so far.
 struct QueryBlock {
-  Operand Query[DimSteps];
+  Operand<Half> Query[DimSteps];
   /// Not yet divided by the sum of the weights.
   Accumulator Output[DimBlocks] = {};
   /// The largest scaled score. Weights are relative to it, so none overflows.
@@ -54,9 +60,9 @@ COEXEC_DEVICE void updateSoftmax(QueryBlock &Block,
   for (const Accumulator &Score : Scores)
 #pragma unroll
     for (unsigned I = 0; I < AccumulatorLength; ++I)
-      TileMax = max(TileMax, Score[I]);
+      TileMax = larger(TileMax, Score[I]);
 
-  float NewMax = max(Block.MaxScore, columnMax(TileMax) * Log2Scale);
+  float NewMax = larger(Block.MaxScore, columnMax(TileMax) * Log2Scale);
   float Decay = fastExp2(Block.MaxScore - NewMax);
   Block.MaxScore = NewMax;
 
@@ -86,7 +92,7 @@ COEXEC_DEVICE void attendToTile(QueryBlock (&Blocks)[QueryBlocks],
   for (unsigned Step = 0; Step < DimSteps; ++Step) {
 #pragma unroll
     for (unsigned K = 0; K < KeyBlocks; ++K) {
-      Operand Key = Keys.operand(K * MmaSize, Step * MmaDepth);
+      Operand<Half> Key = Keys.operand(K * MmaSize, Step * MmaDepth<Half>);
 #pragma unroll
       for (unsigned Q = 0; Q < QueryBlocks; ++Q)
         Scores[Q][K] = mma(Key, Blocks[Q].Query[Step], Scores[Q][K]);
@@ -98,10 +104,11 @@ COEXEC_DEVICE void attendToTile(QueryBlock (&Blocks)[QueryBlocks],
     updateSoftmax(Blocks[Q], Scores[Q], Log2Scale);
 
 #pragma unroll
-  for (unsigned FirstKey = 0; FirstKey < KeysPerTile; FirstKey += MmaDepth) {
+  for (unsigned FirstKey = 0; FirstKey < KeysPerTile;
+       FirstKey += MmaDepth<Half>) {
 #pragma unroll
     for (unsigned D = 0; D < DimBlocks; ++D) {
-      Operand Value = Values.operand(FirstKey, D * MmaSize);
+      Operand<Half> Value = Values.operand(FirstKey, D * MmaSize);
 #pragma unroll
       for (unsigned Q = 0; Q < QueryBlocks; ++Q)
         Blocks[Q].Output[D] =
@@ -112,9 +119,6 @@ COEXEC_DEVICE void attendToTile(QueryBlock (&Blocks)[QueryBlocks],
 
 } // namespace
 
-/// The tensors are dense, 16-byte aligned and shaped [heads][SeqLength][128].
-/// \p SeqLength must be a multiple of 128 and \p Scale must be positive. Launch
-/// (SeqLength / 128, heads) workgroups of 4 waves.
 COEXEC_KERNEL(Threads, /*WavesPerSimd=*/2)
 void attentionForward(const Half *__restrict Queries,
                       const Half *__restrict Keys,
@@ -123,7 +127,6 @@ void attentionForward(const Half *__restrict Queries,
   COEXEC_SHARED KeyTile SharedKeys;
   COEXEC_SHARED ValueTile SharedValues;
 
-  using Offset = unsigned long long;
   Offset HeadStart = Offset(workgroupY()) * SeqLength * HeadDim;
   unsigned FirstQuery =
       workgroupX() * QueriesPerWorkgroup + waveId() * QueriesPerWave;
@@ -132,7 +135,7 @@ void attentionForward(const Half *__restrict Queries,
   Keys += HeadStart;
   Values += HeadStart;
 
-  StagedTile<KeysPerTile, HeadDim, Threads> NextKeys, NextValues;
+  StagedTile<Half, KeysPerTile, HeadDim, Threads> NextKeys, NextValues;
   NextKeys.load(Keys, HeadDim);
   NextValues.load(Values, HeadDim);
 
@@ -142,7 +145,7 @@ void attentionForward(const Half *__restrict Queries,
 #pragma unroll
     for (unsigned Step = 0; Step < DimSteps; ++Step)
       Blocks[Q].Query[Step] = loadOperand(
-          Queries + Q * MmaSize * HeadDim + Step * MmaDepth, HeadDim);
+          Queries + Q * MmaSize * HeadDim + Step * MmaDepth<Half>, HeadDim);
 
   SharedKeys.store(NextKeys);
   SharedValues.store(NextValues);

@@ -13,6 +13,8 @@
 #error "compile with --offload-device-only for gfx942, gfx950 or gfx1250"
 #endif
 
+// The tests run the kernels on the host, with their own versions of these.
+#ifndef COEXEC_KERNEL
 #define COEXEC_DEVICE __attribute__((device, always_inline)) inline
 #define COEXEC_SHARED __attribute__((shared))
 
@@ -22,10 +24,18 @@
   extern "C"                                                                   \
       __attribute__((global, amdgpu_flat_work_group_size(Threads, Threads),    \
                      amdgpu_waves_per_eu(WavesPerSimd)))
+#endif
 
 namespace coexec {
 
 using Half = _Float16;
+
+/// The bits of an E4M3 number. gfx942 reads them as FNUZ (bias 8, NaN is 0x80)
+/// and later GPUs as OCP (bias 7, NaN is 0x7f or 0xff).
+using Fp8 = unsigned char;
+
+/// Counts elements of a tensor, which can outgrow 32 bits.
+using Offset = unsigned long long;
 
 template <typename T, unsigned Size>
 using Vector = T __attribute__((ext_vector_type(Size)));
@@ -64,13 +74,37 @@ COEXEC_DEVICE void barrier() {
 
 constexpr float Infinity = __builtin_inff();
 
-COEXEC_DEVICE float max(float A, float B) { return __builtin_fmaxf(A, B); }
+constexpr float Log2E = 1.44269504f;
+
+COEXEC_DEVICE float larger(float A, float B) { return __builtin_fmaxf(A, B); }
 
 /// One instruction, at the price of flushing denormal results to zero.
 COEXEC_DEVICE float fastExp2(float X) { return __builtin_amdgcn_exp2f(X); }
 
 /// One instruction, accurate to 1 ULP.
 COEXEC_DEVICE float fastReciprocal(float X) { return __builtin_amdgcn_rcpf(X); }
+
+/// One instruction, accurate to 1 ULP.
+COEXEC_DEVICE float fastInverseSqrt(float X) {
+  return __builtin_amdgcn_rsqf(X);
+}
+
+/// Lanes that can read each other's registers as part of a vector instruction.
+constexpr unsigned DppLanes = 16;
+
+/// Sums \p Value over each group of DppLanes lanes, all of which must be
+/// active.
+template <unsigned Distance = DppLanes / 2>
+COEXEC_DEVICE float dppSum(float Value) {
+  constexpr unsigned RotateRight = 0x120;
+  int Rotated = __builtin_amdgcn_update_dpp(
+      0, __builtin_bit_cast(int, Value), RotateRight + Distance,
+      /*RowMask=*/0xf, /*BankMask=*/0xf, /*BoundCtrl=*/true);
+  Value += __builtin_bit_cast(float, Rotated);
+  if constexpr (Distance > 1)
+    return dppSum<Distance / 2>(Value);
+  return Value;
+}
 
 //===----------------------------------------------------------------------===//
 // Matrix multiplication
@@ -83,19 +117,26 @@ COEXEC_DEVICE float fastReciprocal(float X) { return __builtin_amdgcn_rcpf(X); }
 
 constexpr unsigned MmaSize = WaveSize / 2;
 
-#ifdef __gfx1250__
-constexpr unsigned MmaDepth = 32;
-/// The two lanes of a column of C take turns holding this many rows.
-constexpr unsigned RunLength = 8;
+template <typename T> constexpr unsigned MmaDepth = 0;
+#if defined(__gfx1250__)
+template <> inline constexpr unsigned MmaDepth<Half> = 32;
+template <> inline constexpr unsigned MmaDepth<Fp8> = 128;
+#elif defined(__gfx950__)
+template <> inline constexpr unsigned MmaDepth<Half> = 16;
+template <> inline constexpr unsigned MmaDepth<Fp8> = 64;
 #else
-constexpr unsigned MmaDepth = 16;
-constexpr unsigned RunLength = 4;
+// Twice an instruction's depth, so that one 16-byte load feeds a pair of them.
+template <> inline constexpr unsigned MmaDepth<Half> = 16;
+template <> inline constexpr unsigned MmaDepth<Fp8> = 32;
 #endif
 
-constexpr unsigned OperandLength = MmaDepth / 2;
+/// The two lanes of a column of C take turns holding this many rows.
+constexpr unsigned RunLength = WaveSize == 32 ? 8 : 4;
+
+template <typename T> constexpr unsigned OperandLength = MmaDepth<T> / 2;
 constexpr unsigned AccumulatorLength = MmaSize / 2;
 
-using Operand = Vector<Half, OperandLength>;
+template <typename T> using Operand = Vector<T, OperandLength<T>>;
 using Accumulator = Vector<float, AccumulatorLength>;
 using Run = Vector<Half, RunLength>;
 
@@ -112,36 +153,55 @@ COEXEC_DEVICE unsigned accumulatorRow(unsigned Element) {
 }
 
 /// Returns C + A * B^T.
-COEXEC_DEVICE Accumulator mma(Operand A, Operand B, Accumulator C) {
+COEXEC_DEVICE Accumulator mma(Operand<Half> A, Operand<Half> B, Accumulator C) {
 #if defined(__gfx1250__)
   return __builtin_amdgcn_wmma_f32_16x16x32_f16(false, A, false, B, 0, C, false,
                                                 false);
 #elif defined(__gfx950__)
   return __builtin_amdgcn_mfma_f32_32x32x16_f16(A, B, C, 0, 0, 0);
 #else
-  // Pairing two instructions lets one 16-byte load feed both.
   C = __builtin_amdgcn_mfma_f32_32x32x8f16(A.lo, B.lo, C, 0, 0, 0);
   return __builtin_amdgcn_mfma_f32_32x32x8f16(A.hi, B.hi, C, 0, 0, 0);
 #endif
 }
 
+COEXEC_DEVICE Accumulator mma(Operand<Fp8> A, Operand<Fp8> B, Accumulator C) {
+#ifdef __gfx942__
+  using Words = Vector<long, 2>;
+#else
+  using Words = Vector<int, sizeof(A) / sizeof(int)>;
+#endif
+  Words X = __builtin_bit_cast(Words, A), Y = __builtin_bit_cast(Words, B);
+#if defined(__gfx1250__)
+  return __builtin_amdgcn_wmma_f32_16x16x128_fp8_fp8(X, Y, 0, C, false, false);
+#elif defined(__gfx950__)
+  // Format 0 is E4M3, and constant scales of 0 select the unscaled instruction.
+  return __builtin_amdgcn_mfma_scale_f32_32x32x64_f8f6f4(X, Y, C, 0, 0, 0, 0, 0,
+                                                         0);
+#else
+  C = __builtin_amdgcn_mfma_f32_32x32x16_fp8_fp8(X.x, Y.x, C, 0, 0, 0);
+  return __builtin_amdgcn_mfma_f32_32x32x16_fp8_fp8(X.y, Y.y, C, 0, 0, 0);
+#endif
+}
+
 /// Loads the operand whose first element is at \p Corner of a row-major matrix.
 /// \p Corner and the rows must be 16-byte aligned.
-COEXEC_DEVICE Operand loadOperand(const Half *Corner, unsigned RowStride) {
-  using AlignedOperand = Operand __attribute__((aligned(16)));
+COEXEC_DEVICE Operand<Half> loadOperand(const Half *Corner,
+                                        unsigned RowStride) {
+  using AlignedOperand = Operand<Half> __attribute__((aligned(16)));
   return *reinterpret_cast<const AlignedOperand *>(
-      Corner + laneLine() * RowStride + laneSide() * OperandLength);
+      Corner + laneLine() * RowStride + laneSide() * OperandLength<Half>);
 }
 
 /// Rounds the MmaDepth rows from \p FirstRow of a vertical stack of results and
 /// returns their transpose as an operand. Nothing moves between lanes, so the
 /// elements stay in accumulator order: pair it with a ColumnTile operand.
 template <unsigned Height>
-COEXEC_DEVICE Operand toOperand(const Accumulator (&Stack)[Height],
-                                unsigned FirstRow) {
-  Operand Result;
+COEXEC_DEVICE Operand<Half> toOperand(const Accumulator (&Stack)[Height],
+                                      unsigned FirstRow) {
+  Operand<Half> Result;
 #pragma unroll
-  for (unsigned I = 0; I < OperandLength; ++I) {
+  for (unsigned I = 0; I < OperandLength<Half>; ++I) {
     unsigned Element = FirstRow / 2 + I;
     Result[I] =
         Half(Stack[Element / AccumulatorLength][Element % AccumulatorLength]);
@@ -183,7 +243,7 @@ COEXEC_DEVICE Vector<float, 2> gatherColumn(float Value) {
 /// Completes a maximum over a column of C from each lane's partial one.
 COEXEC_DEVICE float columnMax(float Partial) {
   Vector<float, 2> Both = gatherColumn(Partial);
-  return max(Both.x, Both.y);
+  return larger(Both.x, Both.y);
 }
 
 /// Completes a sum over a column of C from each lane's partial one.
@@ -197,52 +257,68 @@ COEXEC_DEVICE float columnSum(float Partial) {
 //===----------------------------------------------------------------------===//
 
 /// The most that a lane can load or store with one instruction.
-constexpr unsigned ChunkLength = 8;
-using Chunk = Vector<Half, ChunkLength>;
+template <typename T> constexpr unsigned ChunkLength = 16 / sizeof(T);
+template <typename T> using Chunk = Vector<T, ChunkLength<T>>;
+
+#ifdef __gfx942__
+constexpr unsigned LdsBanks = 32;
+/// Copies of each tile that a pipeline keeps: 64 KiB of LDS has room for one.
+constexpr unsigned LdsStages = 1;
+#else
+constexpr unsigned LdsBanks = 64;
+constexpr unsigned LdsStages = 2;
+#endif
 
 /// One thread's share of a tile on its way from global memory to LDS: the same
 /// chunk of several consecutive rows. Adjacent threads cover a row, so that
 /// their loads coalesce.
-template <unsigned Rows, unsigned Columns, unsigned Threads> struct StagedTile {
-  static constexpr unsigned ThreadsPerRow = Columns / ChunkLength;
+template <typename T, unsigned Rows, unsigned Columns, unsigned Threads>
+struct StagedTile {
+  static constexpr unsigned ThreadsPerRow = Columns / ChunkLength<T>;
   static constexpr unsigned RowsPerThread = Rows * ThreadsPerRow / Threads;
-  static_assert(RowsPerThread * ChunkLength * Threads == Rows * Columns &&
+  static_assert(RowsPerThread * ChunkLength<T> * Threads == Rows * Columns &&
                     Threads % ThreadsPerRow == 0,
                 "the threads must share the tile evenly");
 
-  Chunk Chunks[RowsPerThread];
+  Chunk<T> Chunks[RowsPerThread];
 
   static COEXEC_DEVICE unsigned firstRow() {
     return threadId() / ThreadsPerRow * RowsPerThread;
   }
   static COEXEC_DEVICE unsigned firstColumn() {
-    return threadId() % ThreadsPerRow * ChunkLength;
+    return threadId() % ThreadsPerRow * ChunkLength<T>;
   }
 
-  COEXEC_DEVICE void load(const Half *Corner, unsigned RowStride) {
-    const Half *First = Corner + (firstRow() * RowStride + firstColumn());
+  COEXEC_DEVICE void load(const T *Corner, unsigned RowStride) {
+    const T *First = Corner + (firstRow() * RowStride + firstColumn());
 #pragma unroll
     for (unsigned I = 0; I < RowsPerThread; ++I)
-      Chunks[I] = *reinterpret_cast<const Chunk *>(First + I * RowStride);
+      Chunks[I] = *reinterpret_cast<const Chunk<T> *>(First + I * RowStride);
   }
 };
 
 /// A tile in LDS whose rows become the rows of operands.
-template <unsigned Rows, unsigned Columns> class RowTile {
-  static constexpr unsigned ChunksPerRow = Columns / ChunkLength;
+template <typename T, unsigned Rows, unsigned Columns> class RowTile {
+  static constexpr unsigned ChunksPerRow = Columns / ChunkLength<T>;
   static_assert((ChunksPerRow & (ChunksPerRow - 1)) == 0,
                 "the swizzle needs a power of two");
-  Chunk Chunks[Rows * ChunksPerRow];
+  /// Short rows lie side by side in the banks, and so cannot conflict.
+  static constexpr unsigned RowsAcrossBanks =
+      (LdsBanks / 4 + ChunksPerRow - 1) / ChunksPerRow;
+
+  Chunk<T> Chunks[Rows * ChunksPerRow];
 
   /// Spreads each column over the banks. Padding would too, but on gfx942 it
   /// can cost the LDS that a second workgroup needs.
   static COEXEC_DEVICE unsigned swizzle(unsigned Row, unsigned Column) {
-    return Row * ChunksPerRow + ((Column / ChunkLength) ^ (Row % ChunksPerRow));
+    unsigned Shuffle = Row / RowsAcrossBanks % ChunksPerRow;
+    return Row * ChunksPerRow + ((Column / ChunkLength<T>)^Shuffle);
   }
 
 public:
   template <unsigned Threads>
-  COEXEC_DEVICE void store(const StagedTile<Rows, Columns, Threads> &Staged) {
+  COEXEC_DEVICE void
+  store(const StagedTile<T, Rows, Columns, Threads> &Staged) {
 #pragma unroll
     for (unsigned I = 0; I < Staged.RowsPerThread; ++I)
       Chunks[swizzle(Staged.firstRow() + I, Staged.firstColumn())] =
@@ -250,15 +326,16 @@ public:
   }
 
   /// The MmaSize x MmaDepth block at (\p Row, \p Column).
-  COEXEC_DEVICE Operand operand(unsigned Row, unsigned Column) const {
+  COEXEC_DEVICE Operand<T> operand(unsigned Row, unsigned Column) const {
     Row += laneLine();
-    Column += laneSide() * OperandLength;
-    Operand Result;
+    Column += laneSide() * OperandLength<T>;
+    Operand<T> Result;
 #pragma unroll
-    for (unsigned First = 0; First < OperandLength; First += ChunkLength) {
-      Chunk Loaded = Chunks[swizzle(Row, Column + First)];
+    for (unsigned First = 0; First < OperandLength<T>;
+         First += ChunkLength<T>) {
+      Chunk<T> Loaded = Chunks[swizzle(Row, Column + First)];
 #pragma unroll
-      for (unsigned I = 0; I < ChunkLength; ++I)
+      for (unsigned I = 0; I < ChunkLength<T>; ++I)
         Result[First + I] = Loaded[I];
     }
     return Result;
@@ -270,7 +347,7 @@ template <unsigned Rows, unsigned Columns> class ColumnTile {
 #ifdef __gfx942__
   // This GPU has no transposing load, so store() gathers each column's runs.
   static_assert(Columns % 64 == 0, "the swizzle repeats every 64 columns");
-  alignas(Chunk) Run Runs[Rows / RunLength][Columns];
+  alignas(Chunk<Half>) Run Runs[Rows / RunLength][Columns];
 
   /// Sixteen runs span the banks. Moving pairs of runs within them lets
   /// adjacent threads store 16 bytes each without a conflict.
@@ -284,16 +361,18 @@ template <unsigned Rows, unsigned Columns> class ColumnTile {
 
 public:
   template <unsigned Threads>
-  COEXEC_DEVICE void store(const StagedTile<Rows, Columns, Threads> &Staged) {
-    static_assert(
-        StagedTile<Rows, Columns, Threads>::RowsPerThread % RunLength == 0,
-        "a thread must hold whole runs");
+  COEXEC_DEVICE void
+  store(const StagedTile<Half, Rows, Columns, Threads> &Staged) {
+    static_assert(StagedTile<Half, Rows, Columns, Threads>::RowsPerThread %
+                          RunLength ==
+                      0,
+                  "a thread must hold whole runs");
 #pragma unroll
     for (unsigned Row = 0; Row < Staged.RowsPerThread; Row += RunLength) {
-      const Chunk *From = &Staged.Chunks[Row];
+      const Chunk<Half> *From = &Staged.Chunks[Row];
       Run *To = Runs[(Staged.firstRow() + Row) / RunLength];
 #pragma unroll
-      for (unsigned I = 0; I < ChunkLength; I += 2) {
+      for (unsigned I = 0; I < ChunkLength<Half>; I += 2) {
         Run *Pair = &To[swizzle(Staged.firstColumn() + I)];
 #pragma unroll
         for (unsigned J = I; J < I + 2; ++J)
@@ -304,7 +383,7 @@ public:
 #else
   // The padding puts the rows of one transposing load in different banks.
   static constexpr unsigned Stride = Columns + MmaSize;
-  alignas(Chunk) Half Data[Rows * Stride];
+  alignas(Chunk<Half>) Half Data[Rows * Stride];
 
   /// Each lane addresses a piece of a row and receives a piece of a column.
   COEXEC_DEVICE Run loadRun(unsigned Row, unsigned Column) const {
@@ -328,18 +407,19 @@ public:
 
 public:
   template <unsigned Threads>
-  COEXEC_DEVICE void store(const StagedTile<Rows, Columns, Threads> &Staged) {
+  COEXEC_DEVICE void
+  store(const StagedTile<Half, Rows, Columns, Threads> &Staged) {
     Half *First = &Data[Staged.firstRow() * Stride + Staged.firstColumn()];
 #pragma unroll
     for (unsigned I = 0; I < Staged.RowsPerThread; ++I)
-      *reinterpret_cast<Chunk *>(First + I * Stride) = Staged.Chunks[I];
+      *reinterpret_cast<Chunk<Half> *>(First + I * Stride) = Staged.Chunks[I];
   }
 #endif
 
   /// The transpose of the MmaDepth x MmaSize block at (\p Row, \p Column), in
   /// the element order of toOperand().
-  COEXEC_DEVICE Operand operand(unsigned Row, unsigned Column) const {
-    Operand Result;
+  COEXEC_DEVICE Operand<Half> operand(unsigned Row, unsigned Column) const {
+    Operand<Half> Result;
     Result.lo = loadRun(Row, Column);
     Result.hi = loadRun(Row + 2 * RunLength, Column);
     return Result;
