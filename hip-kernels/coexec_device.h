@@ -9,8 +9,22 @@
 #ifndef COEXEC_HIP_KERNELS_COEXEC_DEVICE_H
 #define COEXEC_HIP_KERNELS_COEXEC_DEVICE_H
 
-#if !defined(__gfx942__) && !defined(__gfx950__) && !defined(__gfx1250__)
-#error "compile with --offload-device-only for gfx942, gfx950 or gfx1250"
+// Where Clang has found ROCm, the host's launch stubs need its declarations.
+#ifdef __CLANG_HIP_RUNTIME_WRAPPER_INCLUDED__
+#include <hip/hip_runtime.h>
+#endif
+
+#if defined(__gfx942__)
+#define COEXEC_GFX 942
+#elif defined(__gfx950__)
+#define COEXEC_GFX 950
+#elif defined(__gfx1250__)
+#define COEXEC_GFX 1250
+#elif defined(__HIP__) && !defined(__HIP_DEVICE_COMPILE__)
+// The host pass only parses device code, so any GPU will do.
+#define COEXEC_GFX 950
+#else
+#error "these kernels are for gfx942, gfx950 and gfx1250"
 #endif
 
 // The tests run the kernels on the host, with their own versions of these.
@@ -44,7 +58,7 @@ using Vector = T __attribute__((ext_vector_type(Size)));
 // Threads
 //===----------------------------------------------------------------------===//
 
-#ifdef __gfx1250__
+#if COEXEC_GFX == 1250
 constexpr unsigned WaveSize = 32;
 #else
 constexpr unsigned WaveSize = 64;
@@ -118,10 +132,10 @@ COEXEC_DEVICE float dppSum(float Value) {
 constexpr unsigned MmaSize = WaveSize / 2;
 
 template <typename T> constexpr unsigned MmaDepth = 0;
-#if defined(__gfx1250__)
+#if COEXEC_GFX == 1250
 template <> inline constexpr unsigned MmaDepth<Half> = 32;
 template <> inline constexpr unsigned MmaDepth<Fp8> = 128;
-#elif defined(__gfx950__)
+#elif COEXEC_GFX == 950
 template <> inline constexpr unsigned MmaDepth<Half> = 16;
 template <> inline constexpr unsigned MmaDepth<Fp8> = 64;
 #else
@@ -154,10 +168,10 @@ COEXEC_DEVICE unsigned accumulatorRow(unsigned Element) {
 
 /// Returns C + A * B^T.
 COEXEC_DEVICE Accumulator mma(Operand<Half> A, Operand<Half> B, Accumulator C) {
-#if defined(__gfx1250__)
+#if COEXEC_GFX == 1250
   return __builtin_amdgcn_wmma_f32_16x16x32_f16(false, A, false, B, 0, C, false,
                                                 false);
-#elif defined(__gfx950__)
+#elif COEXEC_GFX == 950
   return __builtin_amdgcn_mfma_f32_32x32x16_f16(A, B, C, 0, 0, 0);
 #else
   C = __builtin_amdgcn_mfma_f32_32x32x8f16(A.lo, B.lo, C, 0, 0, 0);
@@ -166,15 +180,15 @@ COEXEC_DEVICE Accumulator mma(Operand<Half> A, Operand<Half> B, Accumulator C) {
 }
 
 COEXEC_DEVICE Accumulator mma(Operand<Fp8> A, Operand<Fp8> B, Accumulator C) {
-#ifdef __gfx942__
+#if COEXEC_GFX == 942
   using Words = Vector<long, 2>;
 #else
   using Words = Vector<int, sizeof(A) / sizeof(int)>;
 #endif
   Words X = __builtin_bit_cast(Words, A), Y = __builtin_bit_cast(Words, B);
-#if defined(__gfx1250__)
+#if COEXEC_GFX == 1250
   return __builtin_amdgcn_wmma_f32_16x16x128_fp8_fp8(X, Y, 0, C, false, false);
-#elif defined(__gfx950__)
+#elif COEXEC_GFX == 950
   // Format 0 is E4M3, and constant scales of 0 select the unscaled instruction.
   return __builtin_amdgcn_mfma_scale_f32_32x32x64_f8f6f4(X, Y, C, 0, 0, 0, 0, 0,
                                                          0);
@@ -228,9 +242,9 @@ COEXEC_DEVICE void storeTransposed(Half *Corner, unsigned RowStride,
 /// either order.
 COEXEC_DEVICE Vector<float, 2> gatherColumn(float Value) {
   unsigned Bits = __builtin_bit_cast(unsigned, Value);
-#if defined(__gfx1250__)
+#if COEXEC_GFX == 1250
   auto Both = __builtin_amdgcn_permlane16_swap(Bits, Bits, false, false);
-#elif defined(__gfx950__)
+#elif COEXEC_GFX == 950
   auto Both = __builtin_amdgcn_permlane32_swap(Bits, Bits, false, false);
 #else
   unsigned PartnerAddress = (laneId() ^ MmaSize) * sizeof(Bits);
@@ -260,7 +274,7 @@ COEXEC_DEVICE float columnSum(float Partial) {
 template <typename T> constexpr unsigned ChunkLength = 16 / sizeof(T);
 template <typename T> using Chunk = Vector<T, ChunkLength<T>>;
 
-#ifdef __gfx942__
+#if COEXEC_GFX == 942
 constexpr unsigned LdsBanks = 32;
 /// Copies of each tile that a pipeline keeps: 64 KiB of LDS has room for one.
 constexpr unsigned LdsStages = 1;
@@ -344,7 +358,7 @@ public:
 
 /// A tile in LDS whose columns become the rows of operands.
 template <unsigned Rows, unsigned Columns> class ColumnTile {
-#ifdef __gfx942__
+#if COEXEC_GFX == 942
   // This GPU has no transposing load, so store() gathers each column's runs.
   static_assert(Columns % 64 == 0, "the swizzle repeats every 64 columns");
   alignas(Chunk<Half>) Run Runs[Rows / RunLength][Columns];
@@ -392,7 +406,7 @@ public:
     const Half *Corner =
         &Data[(Row + laneSide() * RunLength) * Stride + Column];
     unsigned Line = laneLine();
-#ifdef __gfx950__
+#if COEXEC_GFX == 950
     // Sixteen lanes transpose 4 rows of 16 columns.
     const Half *Piece =
         Corner + Line % 16 / 4 * Stride + Line / 16 * 16 + Line % 4 * 4;
