@@ -1,6 +1,6 @@
 coexec_layer(Model SOURCES
   Classifier.cpp Dependences.cpp DualIssue.cpp Gpus.cpp Hazards.cpp
-  ModelFile.cpp Occupancy.cpp Program.cpp Simulator.cpp)
+  JsonFile.cpp ModelFile.cpp Occupancy.cpp Program.cpp Simulator.cpp)
 
 coexec_layer(Isa USES Model SOURCES InstructionSet.cpp)
 
@@ -16,8 +16,8 @@ coexec_layer(Plugin USES Check Isa Schedule SOURCES
   BankSwitches.cpp Conventions.cpp DebugValues.cpp FenceConstraints.cpp
   FunctionScheduler.cpp GroupUniformity.cpp Guard.cpp HazardPadding.cpp
   LdsOnlyBarriers.cpp MachineRegion.cpp MemoryConstraints.cpp Passes.cpp
-  RegionBuilder.cpp Remarks.cpp Reorder.cpp Resources.cpp Session.cpp
-  Settings.cpp Translator.cpp Trial.cpp)
+  RegionBuilder.cpp Remarks.cpp Reorder.cpp Requests.cpp Resources.cpp
+  Selection.cpp Session.cpp Settings.cpp Translator.cpp Trial.cpp TunedFile.cpp)
 
 coexec_layer(Analyze USES Isa SOURCES
   Advice.cpp Assembler.cpp Attribution.cpp CodeObject.cpp Containers.cpp
@@ -25,6 +25,8 @@ coexec_layer(Analyze USES Isa SOURCES
 
 add_library(CoExec MODULE Plugin/Plugin.cpp)
 coexec_configure(CoExec)
-target_link_libraries(CoExec PRIVATE CoExecPlugin)
+target_link_libraries(CoExec PRIVATE CoExecPlugin ${CMAKE_DL_LIBS})
+# In the wrong LLVM, it has to get as far as saying so.
+target_link_options(CoExec PRIVATE LINKER:-z,lazy)
 
 add_subdirectory(Tune)

@@ -38,6 +38,7 @@ file(ARCHIVE_EXTRACT INPUT "${CMAKE_CURRENT_SOURCE_DIR}/corpus/corpus.tar.xz"
      DESTINATION "${PROJECT_BINARY_DIR}/corpus")
 
 set(environment "COEXEC_BUILD=${PROJECT_BINARY_DIR}" "COEXEC_LLVM=${LLVM_TOOLS_BINARY_DIR}"
+                "COEXEC_LLVM_MAJOR=${LLVM_VERSION_MAJOR}"
                 "PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}/support" PYTHONDONTWRITEBYTECODE=1)
 if(COEXEC_SANITIZE)
   # LLVM's tools are not instrumented, so the runtime has to load ahead of them.

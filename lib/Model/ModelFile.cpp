@@ -1,11 +1,9 @@
 //===- ModelFile.cpp - The user's own constants ---------------------------===//
 
 #include "coexec/Model/ModelFile.h"
+#include "coexec/Model/JsonFile.h"
 #include "llvm/ADT/STLExtras.h"
-#include "llvm/Support/ConvertUTF.h"
 #include "llvm/Support/FormatVariadic.h"
-#include "llvm/Support/JSON.h"
-#include "llvm/Support/MemoryBuffer.h"
 
 using namespace llvm;
 
@@ -13,7 +11,7 @@ namespace coexec {
 namespace {
 
 constexpr int FormatVersion = 1;
-constexpr size_t MaxFileBytes = 1 << 20;
+constexpr unsigned MaxMebibytes = 1;
 
 /// Only timing is here: limits and hazards decide correctness.
 struct Constant {
@@ -61,13 +59,8 @@ Error applySection(Gpu &G, const json::Value &Section) {
   return Error::success();
 }
 
-Expected<Gpu> applyText(Gpu G, StringRef Text) {
-  std::string Converted;
-  if (hasUTF16ByteOrderMark({Text.data(), Text.size()}) &&
-      convertUTF16ToUTF8String(ArrayRef(Text.data(), Text.size()), Converted))
-    Text = Converted;
-  Text.consume_front("\xEF\xBB\xBF");
-  Expected<json::Value> Document = json::parse(Text);
+Expected<Gpu> applyFile(Gpu G, StringRef Path) {
+  Expected<json::Value> Document = readJsonFile(Path, MaxMebibytes);
   if (!Document)
     return Document.takeError();
   const json::Object *Sections = Document->getAsObject();
@@ -92,13 +85,7 @@ Expected<Gpu> applyText(Gpu G, StringRef Text) {
 Expected<Gpu> applyModelFile(const Gpu &G, StringRef Path) {
   if (Path.empty())
     return G;
-  const auto File = MemoryBuffer::getFile(Path);
-  if (!File)
-    return createFileError(Path, File.getError());
-  if ((*File)->getBufferSize() > MaxFileBytes)
-    return createFileError(
-        Path, createStringError("it is larger than the limit of 1 MiB"));
-  Expected<Gpu> Result = applyText(G, (*File)->getBuffer());
+  Expected<Gpu> Result = applyFile(G, Path);
   if (!Result)
     return createFileError(Path, Result.takeError());
   return Result;

@@ -3,6 +3,7 @@
 #include "coexec/Plugin/Guard.h"
 #include "coexec/Model/Simulator.h"
 #include "coexec/Plugin/Conventions.h"
+#include "coexec/Plugin/Selection.h"
 #include "llvm/CodeGen/MachineFrameInfo.h"
 #include "llvm/Support/FormatVariadic.h"
 

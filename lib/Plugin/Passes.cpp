@@ -3,6 +3,7 @@
 #include "coexec/Plugin/Passes.h"
 #include "coexec/Plugin/BankSwitches.h"
 #include "coexec/Plugin/HazardPadding.h"
+#include "coexec/Plugin/Selection.h"
 #include "llvm/CodeGen/MachineFunctionPass.h"
 #include "llvm/CodeGen/Passes.h"
 #include "llvm/IR/OptBisect.h"

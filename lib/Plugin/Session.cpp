@@ -4,6 +4,7 @@
 #include "coexec/Model/ModelFile.h"
 #include "coexec/Plugin/Passes.h"
 #include "coexec/Plugin/Remarks.h"
+#include "coexec/Plugin/Selection.h"
 #include "llvm/ADT/StringSet.h"
 #include "llvm/CodeGen/TargetInstrInfo.h"
 

@@ -1,10 +1,11 @@
 //===- Settings.cpp - What the user asked for, for one function -----------===//
 
 #include "coexec/Plugin/Settings.h"
+#include "coexec/Plugin/Selection.h"
 #include "coexec/Schedule/Orderings.h"
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/IR/Module.h"
 #include "llvm/Support/CommandLine.h"
+#include <deque>
 
 using namespace llvm;
 
@@ -13,36 +14,52 @@ namespace {
 
 using Flag = cl::opt<std::string>;
 
-// LLVM writes these while it parses the command line; we only read them.
-cl::OptionCategory Category("CoExec options");
-Flag EffortFlag("coexec-effort", cl::cat(Category),
-                cl::value_desc("fast|default|max"),
-                cl::desc("How long to search for each order"));
-Flag OrderingFlag("coexec-ordering", cl::cat(Category), cl::value_desc("name"),
-                  cl::desc("Search from this ordering only"));
-Flag DynamicLdsFlag("coexec-dynamic-lds", cl::cat(Category),
-                    cl::value_desc("bytes"),
-                    cl::desc("LDS that the launch adds to each workgroup"));
-Flag WavesFlag("coexec-waves", cl::cat(Category), cl::value_desc("count"),
-               cl::desc("The most waves that will share a SIMD"));
-Flag BudgetFlag("coexec-register-budget", cl::cat(Category),
-                cl::value_desc("count"),
-                cl::desc("The most vector registers to keep live"));
-Flag OverruleFlag("coexec-overrule-hints", cl::cat(Category), cl::ValueOptional,
-                  cl::desc("Ignore sched_barrier, sched_group_barrier and "
-                           "iglp_opt"));
-Flag KeepFencesFlag(
-    "coexec-keep-fences", cl::cat(Category), cl::ValueOptional,
-    cl::desc("Let no global load cross a barrier, even where that is safe"));
-Flag FatalFlag("coexec-fatal-checks", cl::cat(Category), cl::ValueOptional,
-               cl::desc("Fail the compile if the checker rejects an order"));
-Flag TraceFlag("coexec-trace", cl::cat(Category), cl::ValueOptional,
-               cl::desc("Print the ready queues and each pick"));
-Flag DumpFlag("coexec-dump-regions", cl::cat(Category),
-              cl::value_desc("directory"),
-              cl::desc("Save each region for coexec-replay"));
-Flag ModelFlag("coexec-model", cl::cat(Category), cl::value_desc("file"),
-               cl::desc("Override constants of the timing model"));
+/// LLVM writes these while it parses the command line; we only read them.
+struct Flags {
+  cl::OptionCategory Category{"CoExec options"};
+  std::deque<Flag> All;
+
+  const Flag &Effort = add("coexec-effort", "fast|default|max",
+                           "How long to search for each order");
+  const Flag &Ordering =
+      add("coexec-ordering", "name", "Search from this ordering only");
+  const Flag &DynamicLds = add("coexec-dynamic-lds", "bytes",
+                               "LDS that the launch adds to each workgroup");
+  const Flag &Waves =
+      add("coexec-waves", "count", "The most waves that will share a SIMD");
+  const Flag &Budget = add("coexec-register-budget", "count",
+                           "The most vector registers to keep live");
+  const Flag &Overrule =
+      add("coexec-overrule-hints", "",
+          "Ignore sched_barrier, sched_group_barrier and iglp_opt");
+  const Flag &KeepFences =
+      add("coexec-keep-fences", "",
+          "Let no global load cross a barrier, even where that is safe");
+  const Flag &Fatal = add("coexec-fatal-checks", "",
+                          "Fail the compile if the checker rejects an order");
+  const Flag &Trace =
+      add("coexec-trace", "", "Print the ready queues and each pick");
+  const Flag &Dump = add("coexec-dump-regions", "directory",
+                         "Save each region for coexec-replay");
+  const Flag &Model =
+      add("coexec-model", "file", "Override constants of the timing model");
+  const Flag &Tuned = add("coexec-tuned", "file",
+                          "Apply the winners that coexec-tune exported");
+
+private:
+  /// A switch has no \p Value.
+  const Flag &add(StringRef Name, StringRef Value, StringRef Help) {
+    return All.emplace_back(
+        Name, cl::cat(Category), cl::value_desc(Value), cl::desc(Help),
+        Value.empty() ? cl::ValueOptional : cl::ValueRequired);
+  }
+};
+
+/// Made on first use, so that loading alone calls nothing of LLVM's.
+const Flags &flags() {
+  static Flags Registered;
+  return Registered;
+}
 
 /// Reads settings and keeps the complaints for the end.
 class Reader {
@@ -96,23 +113,28 @@ private:
 
 } // namespace
 
-bool isSelected(const Function &F) {
-  constexpr StringRef Strategy = "amdgpu-sched-strategy";
-  if (const Attribute A = F.getFnAttribute(Strategy); A.isValid())
-    return A.getValueAsString() == "coexec";
-  // The flag belongs to the AMDGPU target, which does not export it.
-  const auto *Owned =
-      static_cast<const Flag *>(cl::getRegisteredOptions().lookup(Strategy));
-  if (Owned && !Owned->getValue().empty())
-    return Owned->getValue() == "coexec";
-  const auto *Workload = dyn_cast_or_null<MDString>(
-      F.getParent()->getModuleFlag("amdgpu-workload-type"));
-  return Workload && Workload->getString() == "ml";
+void registerFlags() { flags(); }
+
+bool isSetting(StringRef Name) {
+  return Name == StrategyName || Name == PostStrategyName ||
+         any_of(flags().All, [&](const Flag &F) { return F.ArgStr == Name; });
 }
 
-bool forbidsPostRAScheduling(const Function &F) {
-  return F.getFnAttribute("amdgpu-post-sched-strategy").getValueAsString() ==
-         "nop";
+SmallVector<std::pair<StringRef, StringRef>> givenFlags() {
+  SmallVector<std::pair<StringRef, StringRef>> Given;
+  if (!strategyFlag().empty())
+    Given.emplace_back(StrategyName, strategyFlag());
+  for (const Flag &Setting : flags().All)
+    if (Setting.getNumOccurrences() != 0)
+      Given.emplace_back(Setting.ArgStr, Setting.getValue());
+  return Given;
+}
+
+std::string takeTunedFile(Function &F) {
+  const std::string Path = Reader(F).text(flags().Tuned).value_or("").str();
+  if (!Path.empty())
+    F.addFnAttr(flags().Tuned.ArgStr, "");
+  return Path;
 }
 
 Expected<Settings> readSettings(const Function &F) {
@@ -121,20 +143,21 @@ Expected<Settings> readSettings(const Function &F) {
   for (const Ordering &O : allOrderings())
     Orderings.push_back(O.Name);
 
+  const Flags &Known = flags();
   Reader Read(F);
   Settings S;
-  S.Level = Efforts[Read.choice(EffortFlag, {"default", "fast", "max"})];
-  if (const size_t Index = Read.choice(OrderingFlag, Orderings); Index != 0)
+  S.Level = Efforts[Read.choice(Known.Effort, {"default", "fast", "max"})];
+  if (const size_t Index = Read.choice(Known.Ordering, Orderings); Index != 0)
     S.Ordering = Orderings[Index];
-  S.DynamicLds = Read.number(DynamicLdsFlag, 1 << 20);
-  S.Waves = Read.number(WavesFlag, 16);
-  S.RegisterBudget = Read.number(BudgetFlag, 1024);
-  S.OverruleHints = Read.boolean(OverruleFlag);
-  S.KeepFences = Read.boolean(KeepFencesFlag);
-  S.FatalChecks = Read.boolean(FatalFlag);
-  S.Trace = Read.boolean(TraceFlag);
-  S.DumpDirectory = Read.text(DumpFlag).value_or("");
-  S.ModelFile = Read.text(ModelFlag).value_or("");
+  S.DynamicLds = Read.number(Known.DynamicLds, 1 << 20);
+  S.Waves = Read.number(Known.Waves, 16);
+  S.RegisterBudget = Read.number(Known.Budget, 1024);
+  S.OverruleHints = Read.boolean(Known.Overrule);
+  S.KeepFences = Read.boolean(Known.KeepFences);
+  S.FatalChecks = Read.boolean(Known.Fatal);
+  S.Trace = Read.boolean(Known.Trace);
+  S.DumpDirectory = Read.text(Known.Dump).value_or("");
+  S.ModelFile = Read.text(Known.Model).value_or("");
   if (!Read.complaints().empty())
     return createStringError(join(Read.complaints(), "; "));
   return S;

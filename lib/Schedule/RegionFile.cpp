@@ -7,6 +7,7 @@
 
 #include "coexec/Schedule/RegionFile.h"
 #include "coexec/Model/Classifier.h"
+#include "coexec/Model/JsonFile.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/JSON.h"
@@ -247,8 +248,7 @@ Error saveRegion(const Region &R, StringRef Path) {
 }
 
 Expected<Region> readRegion(StringRef Text, StringSaver &Names) {
-  Text.consume_front("\xEF\xBB\xBF");
-  Expected<json::Value> Document = json::parse(Text);
+  Expected<json::Value> Document = parseJson(Text);
   if (!Document)
     return Document.takeError();
   std::string Mistake;

@@ -5,7 +5,7 @@ from pathlib import Path
 import lit.formats
 
 sys.path.insert(0, str(Path(__file__).parent.parent / "support"))
-from toolchain import BUILD, LLVM, SANITIZER  # noqa: E402
+from toolchain import BUILD, LLVM, LLVM_MAJOR, SANITIZER  # noqa: E402
 
 HERE = Path(__file__).parent
 
@@ -17,6 +17,10 @@ config.test_source_root = str(HERE)
 config.test_exec_root = str(BUILD / "test/lit")
 config.environment["PATH"] = os.pathsep.join([str(BUILD / "bin"), str(LLVM), os.environ["PATH"]])
 config.environment["ASAN_OPTIONS"] = "allow_user_poisoning=0"
+if SANITIZER:
+    config.available_features.add("sanitized")
+if LLVM_MAJOR >= 23:
+    config.available_features.add("upstream-coexec")
 
 host = " ".join(["env", *(f"{name}={value}" for name, value in SANITIZER.items())])
 stock = f"{host} llc -O3 -mtriple=amdgcn-amd-amdhsa -verify-machineinstrs"

@@ -106,6 +106,8 @@ private:
   static inline char ID = 0;
 };
 
+[[gnu::constructor]] void registerOnLoad() { registerFlags(); }
+
 const RegisterTargetPassConfigCallback Registration(
     [](TargetMachine &, PassManagerBase &, TargetPassConfig *Config) {
       insertPasses(*Config, std::make_shared<UnguardedSession>());

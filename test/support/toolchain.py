@@ -7,6 +7,7 @@ from pathlib import Path
 
 BUILD = Path(os.environ["COEXEC_BUILD"])
 LLVM = Path(os.environ["COEXEC_LLVM"])
+LLVM_MAJOR = int(os.environ["COEXEC_LLVM_MAJOR"])
 STRESS = bool(os.environ.get("COEXEC_STRESS"))
 GPUS = ("gfx90a", "gfx942", "gfx950", "gfx1100", "gfx1201", "gfx1250")
 

@@ -28,8 +28,19 @@ struct Settings {
   std::string ModelFile;
 };
 
-bool isSelected(const llvm::Function &F);
-bool forbidsPostRAScheduling(const llvm::Function &F);
+/// Call before the command line is parsed.
+void registerFlags();
+
+/// Whether \p Name is one of our attributes, or one that picks a strategy.
+bool isSetting(llvm::StringRef Name);
+
+/// Those on the command line, with their values.
+llvm::SmallVector<std::pair<llvm::StringRef, llvm::StringRef>> givenFlags();
+
+/// The tuned file for \p F, or nothing. Only the first call gets it, since the
+/// file need not exist where the IR is linked.
+std::string takeTunedFile(llvm::Function &F);
+
 llvm::Expected<Settings> readSettings(const llvm::Function &F);
 
 } // namespace coexec
