@@ -1,8 +1,7 @@
 # Finds LLVM and defines CoExecLlvmHeaders, which compiles code as LLVM was.
 
-set(COEXEC_LLVM_MAJOR 22)
 if(NOT LLVM_DIR)
-  find_program(COEXEC_LLVM_CONFIG NAMES llvm-config-${COEXEC_LLVM_MAJOR} llvm-config)
+  find_program(COEXEC_LLVM_CONFIG NAMES llvm-config-22 llvm-config-23 llvm-config)
   if(COEXEC_LLVM_CONFIG)
     execute_process(COMMAND "${COEXEC_LLVM_CONFIG}" --cmakedir
                     OUTPUT_VARIABLE llvm_hint OUTPUT_STRIP_TRAILING_WHITESPACE)
@@ -10,11 +9,11 @@ if(NOT LLVM_DIR)
 endif()
 find_package(LLVM CONFIG HINTS "${llvm_hint}")
 if(NOT LLVM_FOUND)
-  message(FATAL_ERROR "CoExec needs LLVM ${COEXEC_LLVM_MAJOR} with its headers. "
-                      "Install llvm-${COEXEC_LLVM_MAJOR}-dev, or set LLVM_DIR.")
+  message(FATAL_ERROR "CoExec needs LLVM 22 or 23 with its headers. "
+                      "Install llvm-22-dev, or set LLVM_DIR.")
 endif()
-if(NOT LLVM_VERSION_MAJOR EQUAL COEXEC_LLVM_MAJOR)
-  message(FATAL_ERROR "CoExec needs LLVM ${COEXEC_LLVM_MAJOR}, but ${LLVM_DIR} holds "
+if(NOT LLVM_VERSION_MAJOR MATCHES "^2[23]$")
+  message(FATAL_ERROR "CoExec needs LLVM 22 or 23, but ${LLVM_DIR} holds "
                       "${LLVM_PACKAGE_VERSION}. Set LLVM_DIR.")
 endif()
 if(NOT "AMDGPU" IN_LIST LLVM_TARGETS_TO_BUILD)

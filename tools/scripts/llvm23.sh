@@ -1,0 +1,18 @@
+#!/usr/bin/env bash
+# Runs tools/dev with these arguments in a tree of Debian unstable, which has LLVM 23. Needs root.
+set -euo pipefail
+
+root=${COEXEC_UNSTABLE_ROOT:-$PWD/build/unstable}
+if [[ ! -f "$root/ready" ]]; then
+  debootstrap --variant=minbase unstable "$root"
+  touch "$root/ready"
+fi
+mkdir -p "$root/coexec" "$root/coexec-build" build
+
+# The mounts end with their namespace, so removing build/ cannot follow them.
+exec unshare --mount bash -euc '
+  mount --bind . "$0/coexec"
+  mount --bind "$0/coexec-build" "$0/coexec/build"
+  mount --rbind /dev "$0/dev"
+  mount --rbind /proc "$0/proc"
+  exec chroot "$0" env -u LLVM_CONFIG COEXEC_LLVM_MAJOR=23 /coexec/tools/dev "$@"' "$root" "$@"
