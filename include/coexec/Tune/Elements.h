@@ -1,0 +1,51 @@
+//===- Elements.h - The numbers that buffers hold ---------------*- C++ -*-===//
+
+#ifndef COEXEC_TUNE_ELEMENTS_H
+#define COEXEC_TUNE_ELEMENTS_H
+
+#include "coexec/Tune/Text.h"
+
+namespace coexec::tune {
+
+enum class Element {
+  // clang-format off
+  F64, F32, F16, BF16, E4M3, E5M2, E4M3Fnuz, E5M2Fnuz,
+  I64, I32, I16, I8, U64, U32, U16, U8
+  // clang-format on
+};
+template <>
+inline constexpr std::array Names<Element> = {
+    "f64", "f32", "f16", "bf16", "e4m3", "e5m2", "e4m3fnuz", "e5m2fnuz",
+    "i64", "i32", "i16", "i8",   "u64",  "u32",  "u16",      "u8"};
+
+unsigned sizeOf(Element Type);
+inline bool isInteger(Element Type) { return Type >= Element::I64; }
+
+/// Exactly for an integer, and without overflow otherwise.
+bool canHold(Element Type, double Value);
+
+/// The low sizeOf(Type) bytes of the result are the element.
+uint64_t encode(Element Type, double Value);
+
+struct Tolerance {
+  double Absolute = 0;
+  double Relative = 0;
+
+  void fields(auto &&Field) {
+    Field("absolute", Absolute);
+    Field("relative", Relative);
+  }
+};
+
+/// Describes how \p Actual departs from \p Wanted; empty if it does not.
+/// Integers must be equal, and NaN matches only NaN.
+std::string findMismatch(Element Type, llvm::StringRef Actual,
+                         llvm::StringRef Wanted, Tolerance Allowed);
+
+/// Whether some element of \p After is finite and not what it was.
+bool gainedFiniteValue(Element Type, llvm::StringRef Before,
+                       llvm::StringRef After);
+
+} // namespace coexec::tune
+
+#endif // COEXEC_TUNE_ELEMENTS_H

@@ -1,0 +1,58 @@
+//===- HipRuntime.h - ROCm's libraries, loaded at run time ------*- C++ -*-===//
+
+#ifndef COEXEC_TUNE_HIPRUNTIME_H
+#define COEXEC_TUNE_HIPRUNTIME_H
+
+#include "coexec/Tune/HipAbi.h"
+#include "coexec/Tune/Job.h"
+
+namespace coexec::tune {
+
+/// Ends a job. Any other error means that it was not run.
+class JobFailure : public llvm::ErrorInfo<JobFailure> {
+public:
+  JobFailure(Outcome End, const llvm::Twine &Detail)
+      : End(End), Detail(Detail.str()) {}
+
+  void log(llvm::raw_ostream &OS) const override { OS << Detail; }
+  std::error_code convertToErrorCode() const override {
+    return llvm::inconvertibleErrorCode();
+  }
+
+  static inline char ID = 0;
+  Outcome End;
+  std::string Detail;
+};
+
+class HipRuntime : public hip::Api {
+public:
+  /// From $COEXEC_HIP_LIBRARY if that is set, or else wherever ROCm is.
+  static llvm::Expected<HipRuntime> load();
+
+  std::string version() const;
+  llvm::Expected<std::vector<Device>> devices() const;
+  llvm::Expected<Device> describe(int Index) const;
+
+  /// An error that names \p Action, unless \p Result is success.
+  llvm::Error check(hip::Status Result, const llvm::Twine &Action) const;
+
+private:
+  size_t ArchNameOffset = 0;
+};
+
+/// Turns rocprofv3's collection on and off, for the whole process.
+class ProfilerControl {
+public:
+  static llvm::Expected<ProfilerControl> load();
+
+  void resume() const { Resume(0); }
+  void pause() const { Pause(0); }
+
+private:
+  int (*Resume)(uint64_t Thread) = nullptr;
+  int (*Pause)(uint64_t Thread) = nullptr;
+};
+
+} // namespace coexec::tune
+
+#endif // COEXEC_TUNE_HIPRUNTIME_H

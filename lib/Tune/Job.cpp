@@ -1,0 +1,109 @@
+//===- Job.cpp - One experiment, as plain data ----------------------------===//
+
+#include "coexec/Tune/Job.h"
+#include "coexec/Model/JsonFile.h"
+#include "coexec/Tune/Serialize.h"
+#include "llvm/Support/Base64.h"
+
+using namespace llvm;
+
+namespace coexec::tune {
+namespace {
+
+constexpr Format JobFormat = {"coexec-job", 1};
+constexpr Format ReplyFormat = {"coexec-reply", 1};
+constexpr Format InventoryFormat = {"coexec-devices", 1};
+
+template <typename T> Expected<T> parseAs(Format Wanted, StringRef Text) {
+  Expected<json::Value> Document = parseJson(Text);
+  if (!Document)
+    return Document.takeError();
+  if (Error E = Wanted.unstamp(*Document))
+    return std::move(E);
+  return decode<T>(*Document, Wanted.Name);
+}
+
+/// A saved job may have been edited.
+Error checkBounds(const Job &J) {
+  constexpr uint64_t MaxArgumentBytes = 1 << 20;
+  const Dispatch &D = J.Launch;
+  if (D.Grid.size() != 3 || D.Block.size() != 3)
+    return createStringError("its grid and block need three extents each");
+  for (const auto &[Groups, Items] : zip_equal(D.Grid, D.Block))
+    if (Groups == 0 || Items == 0 || Groups > UINT32_MAX / Items)
+      return createStringError("its grid or block is out of range");
+  if (J.How.Rounds < MinRounds || J.How.Rounds > MaxRounds)
+    return createStringError("its number of rounds is out of range");
+  if (D.ArgumentBytes > MaxArgumentBytes)
+    return createStringError("its argument segment is too large");
+  uint64_t Total = 0;
+  for (const Argument &A : D.Arguments) {
+    Total += std::min(A.Count, MaxBufferBytes + 1) * sizeOf(A.Type);
+    if (A.Offset > MaxArgumentBytes ||
+        A.Offset + A.passedBytes() > D.ArgumentBytes ||
+        Total > MaxBufferBytes || !canHold(A.Type, A.Low) ||
+        !canHold(A.Type, A.High))
+      return createStringError("its argument '" + A.Name + "' is out of range");
+  }
+  return Error::success();
+}
+
+} // namespace
+
+std::string Dispatch::digest() const {
+  Dispatch Anywhere = *this;
+  for (Argument &A : Anywhere.Arguments)
+    A.File.clear();
+  return digestOf(toText(Anywhere));
+}
+
+std::string Method::describe() const {
+  return (nameOf(Timed) + (Cold ? ", cold, " : ", warm, ") + Twine(Rounds) +
+          " rounds")
+      .str();
+}
+
+Program::Program(StringRef Name, StringRef CodeObject)
+    : Name(Name), Base64(encodeBase64(CodeObject)),
+      Digest(digestOf(CodeObject)) {}
+
+Expected<std::string> Program::codeObject() const {
+  std::vector<char> Bytes;
+  consumeError(decodeBase64(Base64, Bytes)); // The digest tells.
+  std::string Image(Bytes.begin(), Bytes.end());
+  if (digestOf(Image) != Digest)
+    return createStringError("the code of '" + Name + "' is damaged");
+  return Image;
+}
+
+std::string Job::serialize() const { return toText(JobFormat.stamp(*this)); }
+
+Expected<Job> Job::parse(StringRef Text) {
+  Expected<Job> Parsed = parseAs<Job>(JobFormat, Text);
+  if (Parsed)
+    if (Error E = checkBounds(*Parsed))
+      return std::move(E);
+  return Parsed;
+}
+
+std::string Reply::serialize() const {
+  return toText(ReplyFormat.stamp(*this));
+}
+
+Expected<Reply> Reply::parse(StringRef Text) {
+  return parseAs<Reply>(ReplyFormat, Text);
+}
+
+std::string Device::kind() const {
+  return Name + " (" + Target + ", " + std::to_string(ComputeUnits) + " CUs)";
+}
+
+std::string Inventory::serialize() const {
+  return toText(InventoryFormat.stamp(*this));
+}
+
+Expected<Inventory> Inventory::parse(StringRef Text) {
+  return parseAs<Inventory>(InventoryFormat, Text);
+}
+
+} // namespace coexec::tune

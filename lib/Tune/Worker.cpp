@@ -1,0 +1,70 @@
+//===- Worker.cpp - Runs jobs where they can do no harm -------------------===//
+
+#include "coexec/Tune/Worker.h"
+#include "coexec/Tune/Installation.h"
+
+using namespace llvm;
+
+namespace coexec::tune {
+namespace {
+
+/// For starting HIP, and for filling and comparing the largest buffers.
+constexpr Seconds HostTimeout(600);
+constexpr Seconds ProbeTimeout(120);
+constexpr Seconds ExitTimeout(10);
+
+Expected<Inventory> probe() {
+  auto Child = Process::start({workerPath(), "devices"});
+  if (!Child)
+    return Child.takeError();
+  std::string Line;
+  if ((*Child)->channel().receive(Line, ProbeTimeout) == Channel::Heard::Line)
+    return Inventory::parse(Line);
+  return createStringError("HIP did not start: " +
+                           (*Child)->finish(ExitTimeout).complaint());
+}
+
+} // namespace
+
+Inventory findDevices() {
+  Inventory Found;
+  if (Error E = probe().moveInto(Found))
+    Found.Obstacle = toString(std::move(E));
+  return Found;
+}
+
+Reply Worker::run(const Job &J) {
+  if (!Child)
+    if (Error E =
+            Process::start({workerPath(), "serve", std::to_string(DeviceIndex)})
+                .moveInto(Child))
+      return {Outcome::NotRun, toString(std::move(E))};
+  Reply Answer = exchange(J);
+  if (Answer.End != Outcome::Ok)
+    Child.reset();
+  return Answer;
+}
+
+Reply Worker::exchange(const Job &J) {
+  Child->channel().send(J.serialize()); // A failure shows below.
+  bool Launched = false;
+  std::string Line;
+  do {
+    const Seconds Patience = Line == GpuBusy ? Timeout : HostTimeout;
+    Launched |= Line == GpuBusy;
+    const Channel::Heard Got = Child->channel().receive(Line, Patience);
+    if (Got == Channel::Heard::Nothing)
+      return {Launched ? Outcome::Hang : Outcome::NotRun,
+              "no answer in " + formatNumber(Patience.count()) + " s"};
+    if (Got == Channel::Heard::Closed)
+      return {Launched ? Outcome::Crash : Outcome::NotRun,
+              "the worker was lost: " + Child->finish(ExitTimeout).complaint()};
+  } while (Line == GpuBusy || Line == GpuIdle);
+  Expected<Reply> Answer = Reply::parse(Line);
+  if (!Answer)
+    return {Outcome::NotRun,
+            "the worker's reply: " + toString(Answer.takeError())};
+  return std::move(*Answer);
+}
+
+} // namespace coexec::tune

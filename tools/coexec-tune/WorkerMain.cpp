@@ -1,0 +1,94 @@
+//===- WorkerMain.cpp - The only process that touches a GPU ---------------===//
+//
+// It is a program of its own, free of libLLVM, because HIP brings another LLVM
+// into the process and the two would share symbols.
+//
+//===----------------------------------------------------------------------===//
+
+#include "coexec/Tune/Experiment.h"
+#include "coexec/Tune/Process.h"
+#include <sys/resource.h>
+
+using namespace coexec::tune;
+using namespace llvm;
+
+namespace {
+
+constexpr StringRef Usage =
+    "coexec-tune starts this program, as one of:\n"
+    "  coexec-tune-worker devices\n"
+    "  coexec-tune-worker serve DEVICE\n"
+    "  coexec-tune-worker profile DEVICE JOB-FILE REPLY-FILE\n";
+
+Error takeInventory(Inventory &Found) {
+  Expected<HipRuntime> Hip = HipRuntime::load();
+  if (!Hip)
+    return Hip.takeError();
+  Error Failure = Hip->devices().moveInto(Found.Devices);
+  Found.Runtime = Hip->version();
+  return Failure;
+}
+
+Reply answer(StringRef Request,
+             function_ref<Reply(const HipRuntime &, const Job &)> Perform) {
+  static std::optional<HipRuntime> Hip;
+  Job J;
+  Error Failure = Job::parse(Request).moveInto(J);
+  if (!Failure && !Hip)
+    Failure = HipRuntime::load().moveInto(Hip);
+  if (Failure)
+    return {Outcome::NotRun, toString(std::move(Failure))};
+  return Perform(*Hip, J);
+}
+
+void serve(int DeviceIndex) {
+  Channel Parent;
+  const auto Perform = [&](const HipRuntime &Hip, const Job &J) {
+    return runJob(Hip, DeviceIndex, J,
+                  [&](bool Busy) { Parent.send(Busy ? GpuBusy : GpuIdle); });
+  };
+  std::string Request;
+  while (Parent.receive(Request, Forever) == Channel::Heard::Line) {
+    const Reply Answer = answer(Request, Perform);
+    Parent.send(Answer.serialize());
+    if (Answer.End != Outcome::Ok)
+      std::_Exit(0); // HIP's own clean-up may hang now.
+  }
+}
+
+/// Uses files, since a profiler need not pass our channel on.
+Error profile(int DeviceIndex, StringRef JobFile, StringRef ReplyFile) {
+  Expected<std::string> Request = readFile(JobFile, MaxJobMebibytes);
+  if (!Request)
+    return Request.takeError();
+  const auto Perform = [&](const HipRuntime &Hip, const Job &J) {
+    return profileJob(Hip, DeviceIndex, J);
+  };
+  return writeFile(ReplyFile, answer(*Request, Perform).serialize());
+}
+
+} // namespace
+
+int main(int Count, char **Arguments) {
+  // Faults are expected here, and a GPU's core dump takes gigabytes.
+  setenv("HSA_DISABLE_COREDUMP_ON_EXCEPTION", "1", /*overwrite=*/0);
+  const rlimit NoCore = {0, 0};
+  setrlimit(RLIMIT_CORE, &NoCore);
+
+  const std::vector<StringRef> Words(Arguments + 1, Arguments + Count);
+  int DeviceIndex = 0;
+  const bool HasDevice = Count > 2 && !Words[1].getAsInteger(10, DeviceIndex);
+  if (Count == 2 && Words[0] == "devices") {
+    Inventory Found;
+    Found.Obstacle = toString(takeInventory(Found));
+    Channel().send(Found.serialize());
+  } else if (Count == 3 && HasDevice && Words[0] == "serve") {
+    serve(DeviceIndex);
+  } else if (Count == 5 && HasDevice && Words[0] == "profile") {
+    ExitOnError("coexec-tune-worker: error: ")(
+        profile(DeviceIndex, Words[2], Words[3]));
+  } else {
+    errs() << Usage;
+    return 1;
+  }
+}
