@@ -4,3 +4,14 @@ add_library(CoExecTuneJobs STATIC
   Process.cpp Serialize.cpp Text.cpp)
 coexec_configure(CoExecTuneJobs)
 target_link_libraries(CoExecTuneJobs PUBLIC CoExecModel ${CMAKE_DL_LIBS})
+
+find_package(SQLite3 REQUIRED)
+find_package(Threads REQUIRED)
+add_library(CoExecTune STATIC
+  Campaign.cpp Candidates.cpp Dump.cpp Expression.cpp History.cpp Installation.cpp
+  LaunchFile.cpp Measuring.cpp Modelling.cpp Signature.cpp Standings.cpp
+  Statistics.cpp Store.cpp Subject.cpp Toolchain.cpp Worker.cpp YamlTree.cpp)
+coexec_configure(CoExecTune)
+target_link_libraries(CoExecTune PUBLIC CoExecAnalyze CoExecSchedule CoExecTuneJobs
+                                 PRIVATE SQLite::SQLite3 Threads::Threads)
+target_compile_definitions(CoExecTune PRIVATE COEXEC_LLVM_BIN="${LLVM_TOOLS_BINARY_DIR}")

@@ -8,3 +8,8 @@ if(TARGET LLVMSupport)
 else()
   target_link_libraries(coexec-tune-worker PRIVATE ${COEXEC_LLVM_LIBRARIES})
 endif()
+
+coexec_program(coexec-tune USES Tune SOURCES
+  CompareCommand.cpp DoctorCommand.cpp GpuCommands.cpp HistoryPage.cpp Main.cpp
+  Options.cpp RunCommand.cpp StandingsView.cpp StoreCommands.cpp Table.cpp)
+add_dependencies(coexec-tune coexec-tune-worker CoExec)

@@ -1,0 +1,147 @@
+//===- CompareCommand.cpp - coexec-tune compare ---------------------------===//
+
+#include "Options.h"
+#include "Views.h"
+#include "coexec/Tune/Serialize.h"
+#include "llvm/Demangle/Demangle.h"
+#include "llvm/Support/FormatVariadic.h"
+
+using namespace llvm;
+
+namespace coexec::tune {
+namespace {
+
+constexpr Format ComparisonFormat = {"coexec-comparison", 1};
+constexpr size_t MaxHistory = 120;
+
+const cl::sub InCompare(commands().Compare);
+cl::opt<std::string> OldName(cl::Positional, InCompare, cl::init("last~1"),
+                             cl::desc("[OLD-RUN"));
+cl::opt<std::string> NewName(cl::Positional, InCompare, cl::init("last"),
+                             cl::desc("[NEW-RUN]]"));
+cl::opt<double>
+    Threshold("threshold", InCompare, cl::init(2), cl::value_desc("percent"),
+              cl::desc("The smallest change that counts (default: 2)"));
+cl::opt<bool> Csv("csv", InCompare, cl::desc("Print CSV instead of a table"));
+cl::opt<std::string> Page("html", InCompare, cl::value_desc("file"),
+                          cl::desc("Also write a report with the history"));
+
+StringRef unitOf(const Series &S) {
+  return S.basis() == Basis::Measured ? "us" : "cycles per 100 of matrix work";
+}
+
+std::optional<double> percentOf(const Difference &D) {
+  if (!D.Old || !D.New)
+    return std::nullopt;
+  return 100 * (D.New->Median / D.Old->Median - 1);
+}
+
+/// A spreadsheet wants \p Bare numbers.
+Table tabulate(ArrayRef<Difference> All, bool Bare) {
+  Table T{{"GPU", "Source", "Kernel", "Size", "Track", "Basis", "Unit", "Old",
+           "New", "Change (%)", "Verdict"}};
+  const auto Cell = [&](const Cost &C) {
+    return !C ? "" : Bare ? formatNumber(C->Median) : describe(*C, 1);
+  };
+  for (const Difference &D : All) {
+    const std::optional<double> Percent = percentOf(D);
+    T.Rows.push_back({D.Of.Gpu, D.Of.Source, demangle(D.Of.Kernel), D.Of.Size,
+                      D.Of.Track, nameOf(D.Of.basis()).str(),
+                      unitOf(D.Of).str(), Cell(D.Old), Cell(D.New),
+                      Percent ? formatv("{0:F1}", *Percent).str() : "",
+                      nameOf(D.Is).str()});
+  }
+  return T;
+}
+
+json::Value asJson(ArrayRef<Difference> All, const Run &Old, const Run &New) {
+  json::Array Rows;
+  for (const Difference &D : All)
+    Rows.push_back(json::Object{{"gpu", D.Of.Gpu},
+                                {"source", D.Of.Source},
+                                {"kernel", D.Of.Kernel},
+                                {"size", D.Of.Size},
+                                {"conditions", D.Of.Conditions},
+                                {"track", D.Of.Track},
+                                {"basis", D.Of.basis()},
+                                {"unit", unitOf(D.Of)},
+                                {"old", D.Old},
+                                {"new", D.New},
+                                {"change_percent", percentOf(D)},
+                                {"verdict", D.Is}});
+  return ComparisonFormat.stamp(json::Object{
+      {"old", Old.label()}, {"new", New.label()}, {"rows", std::move(Rows)}});
+}
+
+Expected<Costs> readCosts(Store &Memory, const WholeRun &R) {
+  Expected<std::vector<Result>> Results = resultsOf(Memory, R);
+  if (!Results)
+    return Results.takeError();
+  return costsOf(*Results);
+}
+
+/// The history is that of the two runs' toolchains.
+Error writePage(Store &Memory, std::vector<WholeRun> Runs, const Run &Old,
+                const Run &New, const Comparison &Compared) {
+  if (Store::isStore(Page))
+    return createStringError("'" + Page +
+                             "' is a store, and would be overwritten");
+  erase_if(Runs, [&](const WholeRun &R) {
+    return !is_contained({Old.ToolchainName, New.ToolchainName},
+                         R.back().ToolchainName);
+  });
+  const ArrayRef<WholeRun> Recent = ArrayRef(Runs).take_back(MaxHistory);
+  std::vector<Costs> History;
+  for (const WholeRun &R : Recent)
+    if (Error E = readCosts(Memory, R).moveInto(History.emplace_back()))
+      return E;
+  return writeFile(Page, historyPage(Compared, Recent, History));
+}
+
+} // namespace
+
+Expected<int> compareCommand() {
+  if (!(Threshold >= 0))
+    return createStringError("--threshold cannot be negative");
+  auto Memory = Store::open(StorePath, Store::IfMissing::Fail);
+  if (!Memory)
+    return Memory.takeError();
+  Expected<std::vector<WholeRun>> Runs = readRuns(**Memory);
+  if (!Runs)
+    return Runs.takeError();
+  std::array<const WholeRun *, 2> Sides = {};
+  std::array<Costs, 2> Found;
+  for (const size_t I : {0, 1}) {
+    if (Error E = pickRun(*Runs, I == 0 ? OldName : NewName).moveInto(Sides[I]))
+      return std::move(E);
+    if (Error E = readCosts(**Memory, *Sides[I]).moveInto(Found[I]))
+      return std::move(E);
+  }
+  const Run &Old = Sides[0]->back(), &New = Sides[1]->back();
+  Comparison Compared{Old.label() + " -> " + New.label(),
+                      compareCosts(Found[0], Found[1], Threshold / 100),
+                      {}};
+  const ArrayRef<Difference> All = Compared.Differences;
+  if (all_of(All, [](const Difference &D) {
+        return D.Is == Change::Added || D.Is == Change::Missing;
+      }))
+    return createStringError("the runs '" + Old.label() + "' and '" +
+                             New.label() + "' have no kernel in common");
+  Compared.Cells = tabulate(All, /*Bare=*/false);
+  const size_t Bad = count_if(All, std::mem_fn(&Difference::isBad));
+  if (Json) {
+    outs() << formatv("{0:2}\n", asJson(All, Old, New));
+  } else if (Csv) {
+    tabulate(All, /*Bare=*/true).printCsv(outs());
+  } else {
+    outs() << printable(Compared.Title) << ". Less is better.\n\n";
+    Compared.Cells.print(outs());
+    outs() << "\nRegressed or broken: " << Bad << '\n';
+  }
+  if (!Page.empty())
+    if (Error E = writePage(**Memory, *Runs, Old, New, Compared))
+      return std::move(E);
+  return Bad == 0 ? 0 : 2;
+}
+
+} // namespace coexec::tune

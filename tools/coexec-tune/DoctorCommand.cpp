@@ -1,0 +1,97 @@
+//===- DoctorCommand.cpp - coexec-tune doctor -----------------------------===//
+
+#include "Options.h"
+#include "coexec/Tune/Worker.h"
+#include "llvm/Config/llvm-config.h"
+
+using namespace llvm;
+
+namespace coexec::tune {
+namespace {
+
+cl::opt<std::string> Compiler(cl::Positional, cl::sub(commands().Doctor),
+                              cl::desc("[COMPILER]"));
+
+constexpr StringRef Probe = R"(
+using Sums = float __attribute__((ext_vector_type(4)));
+extern "C" __attribute__((global)) void probe(Sums *C, float *A, int N) {
+  for (int I = 0; I < N; ++I)
+    C[0] = __builtin_amdgcn_mfma_f32_16x16x4f32(A[I], A[-I], C[0], 0, 0, 0);
+}
+)";
+
+constexpr StringRef Rebuild =
+    "Build CoExec against this compiler's own LLVM: set LLVM_DIR to its "
+    "lib/cmake/llvm. A plugin fits only the LLVM that it was built for, and "
+    "ROCm's differs from upstream's of the same number.";
+
+struct Check {
+  StringRef Claim;
+  Command Flags;
+  bool NeedsRemark;
+  StringRef Remedy;
+};
+
+Error perform(const Toolchain &Tools, const Check &C) {
+  Command Words = {
+      Tools.Compiler,           "-x",  "hip",       "--offload-arch=gfx942",
+      "--offload-device-only",  "-O3", "-nogpuinc", "-nogpulib",
+      "-fno-crash-diagnostics", "-o",  "-",         "-"};
+  append_range(Words, C.Flags);
+  Expected<Finished> End = runCommand(Words, Probe, Seconds(120));
+  if (!End)
+    return End.takeError();
+  if (!End->succeeded())
+    return createStringError(End->complaint());
+  if (C.NeedsRemark && !StringRef(End->Errors).contains("probe: chose"))
+    return createStringError("it compiled, but the plugin said nothing");
+  return Error::success();
+}
+
+} // namespace
+
+Expected<int> doctorCommand() {
+  Expected<Toolchain> Tools = Toolchain::find(Compiler, PluginPath);
+  if (!Tools)
+    return Tools.takeError();
+  outs() << printable("Compiler: " + Tools->Compiler + ", " + Tools->Version +
+                      "\nPlugin:   " + Tools->Plugin + "\n\n");
+  const std::string Load = "-fpass-plugin=" + Tools->Plugin;
+  const Command Select = {Load, "-Xclang", "-mllvm", "-Xclang",
+                          "-amdgpu-sched-strategy=coexec"};
+  const auto With = [&](Command More) {
+    append_range(More, Select);
+    return More;
+  };
+  const Check Checks[] = {
+      {"it compiles HIP for AMD GPUs",
+       {"-S"},
+       false,
+       "Use a Clang " LLVM_VERSION_STRING " that has the AMDGPU target."},
+      {"it loads the plugin", {"-S", Load}, false, Rebuild},
+      {"the plugin schedules a kernel", With({"-S", "-Rpass=coexec"}), true,
+       Rebuild},
+      {"lld runs it at link time, as under -fgpu-rdc",
+       With({"--no-gpu-bundle-output", "-foffload-lto", "-Xoffload-linker",
+             "--load-pass-plugin=" + Tools->Plugin, "-Xoffload-linker",
+             "--mllvm=-pass-remarks=coexec"}),
+       true, "Install the lld of the same LLVM, beside the compiler."}};
+  for (const Check &C : Checks) {
+    if (Error E = perform(*Tools, C)) {
+      outs() << "FAILED  " << C.Claim << ": "
+             << printable(toString(std::move(E))) << "\n\n"
+             << C.Remedy << '\n';
+      return 1;
+    }
+    outs() << "ok      " << C.Claim << '\n';
+  }
+  const Inventory Found = findDevices();
+  outs() << printable(Found.Devices.empty()
+                          ? "note    tuning will be modelled: " + Found.Obstacle
+                          : "ok      " + Found.Runtime + " finds " +
+                                Found.Devices.front().kind())
+         << '\n';
+  return 0;
+}
+
+} // namespace coexec::tune

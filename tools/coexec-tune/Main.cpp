@@ -1,0 +1,63 @@
+//===- Main.cpp - Benchmarks kernels with and without the plugin ----------===//
+
+#include "Options.h"
+#include "coexec/Tune/Installation.h"
+#include "llvm/Support/InitLLVM.h"
+
+using namespace coexec::tune;
+using namespace llvm;
+
+namespace {
+
+constexpr StringRef Overview =
+    R"(Benchmarks HIP kernels with and without CoExec, and keeps the winners.
+
+  coexec-tune run hip-kernels --arch gfx950 --backend model
+  coexec-tune run attention.hip --store results.db
+  coexec-tune export --store results.db tuned.json
+  coexec-tune compare --store results.db last~1 last
+  coexec-tune doctor /opt/rocm/bin/amdclang++
+)";
+
+cl::OptionCategory Category("Options");
+cl::opt<bool> PrintPlugin("print-plugin", cl::cat(Category),
+                          cl::desc("Print the plugin's path"));
+
+Expected<int> dispatch() {
+  const Commands &Asked = commands();
+  for (const auto &[Chosen, Perform] : {std::pair{&Asked.Run, tuneCommand},
+                                        {&Asked.Export, exportCommand},
+                                        {&Asked.Dump, dumpCommand},
+                                        {&Asked.Load, loadCommand},
+                                        {&Asked.Runs, runsCommand},
+                                        {&Asked.Compare, compareCommand},
+                                        {&Asked.Devices, devicesCommand},
+                                        {&Asked.Replay, replayCommand},
+                                        {&Asked.Profile, profileCommand},
+                                        {&Asked.Doctor, doctorCommand}})
+    if (*Chosen)
+      return Perform();
+  if (!PrintPlugin)
+    return createStringError("give a command; see --help");
+  Expected<std::string> Path = pluginPath();
+  if (!Path)
+    return Path.takeError();
+  outs() << *Path << '\n';
+  return 0;
+}
+
+} // namespace
+
+int main(int Count, char **Arguments) {
+  const InitLLVM Init(Count, Arguments);
+  cl::HideUnrelatedOptions(Category);
+  cl::SetVersionPrinter(
+      [](raw_ostream &OS) { OS << "coexec-tune " COEXEC_VERSION "\n"; });
+  cl::ParseCommandLineOptions(Count, Arguments, Overview);
+  Expected<int> Status = dispatch();
+  if (Status)
+    return *Status;
+  errs() << "coexec-tune: error: " << printable(toString(Status.takeError()))
+         << '\n';
+  return 1;
+}

@@ -1,0 +1,115 @@
+//===- Options.cpp - The commands, and the options that they share --------===//
+
+#include "Options.h"
+
+using namespace llvm;
+
+namespace coexec::tune {
+
+Commands &commands() {
+  static Commands All;
+  return All;
+}
+
+cl::opt<std::string>
+    StorePath("store", cl::sub(commands().Run), cl::sub(commands().Export),
+              cl::sub(commands().Dump), cl::sub(commands().Load),
+              cl::sub(commands().Runs), cl::sub(commands().Compare),
+              cl::init("coexec-tune.db"), cl::value_desc("file"),
+              cl::desc("The store (default: coexec-tune.db)"));
+cl::opt<std::string> PluginPath("plugin", cl::sub(commands().Run),
+                                cl::sub(commands().Profile),
+                                cl::sub(commands().Doctor),
+                                cl::value_desc("file"),
+                                cl::desc("Another build of libCoExec.so"));
+cl::opt<bool> Json("json", cl::sub(commands().Run), cl::sub(commands().Compare),
+                   cl::sub(commands().Replay),
+                   cl::desc("Print JSON instead of a table"));
+cl::list<unsigned> DeviceIndices("device", cl::sub(commands().Run),
+                                 cl::sub(commands().Replay),
+                                 cl::sub(commands().Profile),
+                                 cl::CommaSeparated, cl::value_desc("index"),
+                                 cl::desc("As `devices` numbers them"));
+cl::list<std::string>
+    CandidateNames("candidate", cl::sub(commands().Run),
+                   cl::sub(commands().Profile), cl::value_desc("name"),
+                   cl::desc("Such as max-ilp, coexec or coexec:effort=max"));
+
+namespace {
+
+cl::opt<std::string> Compiler("compiler", cl::sub(commands().Run),
+                              cl::sub(commands().Profile),
+                              cl::value_desc("program"),
+                              cl::desc("The Clang to compile with"));
+cl::list<std::string> Flags("flag", cl::sub(commands().Run),
+                            cl::sub(commands().Profile),
+                            cl::desc("One more flag for the compiler"));
+cl::opt<unsigned> CompileTimeout("compile-timeout", cl::sub(commands().Run),
+                                 cl::init(600), cl::value_desc("seconds"),
+                                 cl::desc("For each compile (default: 600)"));
+cl::opt<double>
+    GpuTimeout("timeout", cl::sub(commands().Run), cl::sub(commands().Replay),
+               cl::init(30), cl::value_desc("seconds"),
+               cl::desc("After which a launch has hung (default: 30)"));
+cl::opt<Mode> Timed("mode", cl::sub(commands().Run),
+                    cl::desc("What a sample is"),
+                    cl::values(clEnumValN(Mode::Latency, "latency",
+                                          "One launch (default)"),
+                               clEnumValN(Mode::Throughput, "throughput",
+                                          "Launches back to back")));
+cl::opt<bool> Cold("cold", cl::sub(commands().Run),
+                   cl::desc("Flush the caches before each sample (default: "
+                            "for latency only)"));
+cl::opt<unsigned> Rounds("rounds", cl::sub(commands().Run),
+                         cl::sub(commands().Profile), cl::init(Method().Rounds),
+                         cl::value_desc("count"),
+                         cl::desc("Samples of each contender (default: 48)"));
+
+} // namespace
+
+Expected<Toolchain> toolchainAskedFor() {
+  for (const std::string &Name : CandidateNames)
+    if (Error E = checkCandidate(Name))
+      return std::move(E);
+  Expected<Toolchain> Tools = Toolchain::find(Compiler, PluginPath);
+  if (Tools) {
+    Tools->Flags = Flags;
+    Tools->Timeout = Seconds(CompileTimeout.getValue());
+  }
+  return Tools;
+}
+
+Expected<Method> methodAskedFor() {
+  if (Rounds < MinRounds || Rounds > MaxRounds)
+    return createStringError("--rounds must be from " + Twine(MinRounds) +
+                             " to " + Twine(MaxRounds));
+  if (!(GpuTimeout > 0 && gpuTimeout() < Forever))
+    return createStringError("--timeout must be a positive number of seconds");
+  return Method{Timed,
+                Cold.getNumOccurrences() != 0 ? Cold : Timed == Mode::Latency,
+                Rounds};
+}
+
+Seconds gpuTimeout() { return Seconds(GpuTimeout.getValue()); }
+
+Expected<std::vector<Device>> devicesAskedFor(const Inventory &Found) {
+  if (Found.Devices.empty())
+    return createStringError("there is no AMD GPU to run on: " +
+                             Found.Obstacle);
+  for (const unsigned Index : DeviceIndices)
+    if (Index >= Found.Devices.size())
+      return createStringError("--device " + Twine(Index) +
+                               ": HIP numbers its devices from 0 to " +
+                               Twine(Found.Devices.size() - 1));
+  std::vector<Device> Chosen;
+  for (const auto &[Index, D] : enumerate(Found.Devices))
+    if (DeviceIndices.empty() || is_contained(DeviceIndices, Index))
+      Chosen.push_back(D);
+  return Chosen;
+}
+
+void warn(const Twine &Message) {
+  errs() << "coexec-tune: warning: " + printable(Message.str()) + "\n";
+}
+
+} // namespace coexec::tune

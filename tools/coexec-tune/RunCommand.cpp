@@ -1,0 +1,263 @@
+//===- RunCommand.cpp - coexec-tune run -----------------------------------===//
+
+#include "Options.h"
+#include "Views.h"
+#include "coexec/Model/Gpu.h"
+#include "coexec/Tune/Installation.h"
+#include "coexec/Tune/Worker.h"
+#include "llvm/Demangle/Demangle.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/Threading.h"
+#include <unistd.h>
+
+using namespace llvm;
+
+namespace coexec::tune {
+namespace {
+
+enum class Backend { Auto, Hip, Model };
+
+const cl::sub InRun(commands().Run);
+cl::list<std::string> Paths(cl::Positional, InRun, cl::OneOrMore,
+                            cl::desc("PATH..."));
+cl::opt<std::string>
+    Arch("arch", InRun, cl::value_desc("gpu"),
+         cl::desc("Default: the GPU that IR names, or else the one present"));
+cl::opt<Backend> Using(
+    "backend", InRun, cl::desc("What judges the candidates"),
+    cl::values(clEnumValN(Backend::Auto, "auto",
+                          "A GPU where one fits, or else the model (default)"),
+               clEnumValN(Backend::Hip, "hip", "A GPU"),
+               clEnumValN(Backend::Model, "model", "The timing model")));
+cl::opt<Matching>
+    Reuse("match", InRun, cl::desc("Which stored results to use"),
+          cl::values(clEnumValN(Matching::Strict, "strict",
+                                "Those of this compiler and plugin (default)"),
+                     clEnumValN(Matching::Loose, "loose", "Those of any"),
+                     clEnumValN(Matching::Fresh, "none", "None")));
+cl::opt<bool> RequireCached("require-cached", InRun,
+                            cl::desc("Fail if the store lacks a result"));
+cl::opt<bool> Thorough("thorough", InRun,
+                       cl::desc("Also try the candidates at max effort"));
+cl::opt<unsigned>
+    Budget("budget", InRun, cl::init(4), cl::value_desc("count"),
+           cl::desc("Candidates to time for each kernel (default: 4)"));
+cl::opt<unsigned> Jobs("jobs", InRun, cl::value_desc("count"),
+                       cl::desc("Compiles at once (default: one a core)"));
+cl::opt<unsigned> Lds("lds", InRun, cl::value_desc("bytes"),
+                      cl::desc("Dynamic LDS, where there is no launch file"));
+cl::opt<std::string> Shard("shard", InRun, cl::init("0/1"),
+                           cl::value_desc("I/N"),
+                           cl::desc("Take every Nth kernel, from number I"));
+cl::opt<std::string> RunName("name", InRun,
+                             cl::desc("Names the run (default: the time)"));
+cl::opt<std::string>
+    ToolchainName("toolchain", InRun, cl::init("default"),
+                  cl::value_desc("name"),
+                  cl::desc("Names the compiler and plugin, for `compare`"));
+cl::opt<std::string> Commit("commit", InRun,
+                            cl::desc("To record (default: the kernels' HEAD)"));
+cl::opt<std::string> JobDirectory("save-jobs", InRun,
+                                  cl::value_desc("directory"),
+                                  cl::desc("Save each job for `replay`"));
+cl::opt<bool> Everyone("all", InRun,
+                       cl::desc("Show every candidate, not just the winners"));
+cl::opt<bool> Quiet("quiet", InRun, cl::desc("Show no progress"));
+
+/// Cut before the store is asked, so that all shards agree.
+Expected<std::vector<Work>> takeShard(std::vector<Subject> All) {
+  const auto [First, Second] = StringRef(Shard).split('/');
+  size_t Index = 0, Count = 0;
+  if (First.getAsInteger(10, Index) || Second.getAsInteger(10, Count) ||
+      Index >= Count)
+    return createStringError("--shard must be I/N, with I from 0 to N - 1");
+  std::vector<Work> Ours;
+  for (auto &&[Position, S] : enumerate(All))
+    if (Position % Count == Index)
+      Ours.push_back({std::move(S)});
+  return Ours;
+}
+
+/// Leaves those like the first that fits --arch, whose timings are comparable.
+Error chooseDevices(const Inventory &Found, std::vector<Device> &Devices) {
+  const bool Demanded = Using == Backend::Hip || !DeviceIndices.empty();
+  if (Found.Devices.empty() && !Demanded)
+    return Error::success();
+  if (Error E = devicesAskedFor(Found).moveInto(Devices))
+    return E;
+  const auto Fitting = find_if(
+      Devices, [](const Device &D) { return Arch.empty() || D.gpu() == Arch; });
+  if (Fitting == Devices.end() && Demanded)
+    return createStringError("--arch is " + Arch + ", but the GPU is a " +
+                             Devices.front().gpu());
+  const std::string Kind = Fitting == Devices.end() ? "" : Fitting->kind();
+  erase_if(Devices, [&](const Device &D) { return D.kind() != Kind; });
+  return Error::success();
+}
+
+/// Moves to the front what \p Devices can time, and returns how many they are.
+Expected<size_t> findTimeable(std::vector<Work> &All,
+                              ArrayRef<Device> Devices) {
+  const auto Obstacle = [&](const Work &W) -> std::string {
+    if (Devices.empty() || W.What.Gpu != Devices.front().gpu())
+      return "is for " + W.What.Gpu + ", which is not the GPU in use";
+    return W.What.Plan ? "" : "has no launch file beside it";
+  };
+  const auto Rest = std::stable_partition(
+      All.begin(), All.end(), [&](auto &W) { return Obstacle(W).empty(); });
+  for (const Work &W : make_range(Rest, All.end())) {
+    const std::string Reason = "'" + W.What.Path + "' " + Obstacle(W);
+    if (Using == Backend::Hip)
+      return createStringError(Reason);
+    if (!findGpu(W.What.Gpu))
+      return createStringError("there is no model of '" + W.What.Gpu +
+                               "', and '" + W.What.Path + "' cannot be timed");
+    if (!Devices.empty())
+      warn(Reason + ", so it is only modelled");
+  }
+  return Rest - All.begin();
+}
+
+std::string placeOf(const Result &R) {
+  return R.Source + ": " + (R.Kernel.empty() ? "" : demangle(R.Kernel) + ": ") +
+         R.Candidate + (R.Size.empty() ? "" : " at " + R.Size);
+}
+
+void showProgress(const Result &R, size_t Done, size_t Total) {
+  static std::mutex Lock;
+  const std::scoped_lock Held(Lock);
+  const bool InPlace = errs().is_displayed();
+  if (!Quiet)
+    errs() << formatv("{0}[{1}/{2}] {3}: {4}{5}", InPlace ? "\033[K" : "", Done,
+                      Total, printable(placeOf(R)),
+                      R.isOk() ? nameOf(R.Kind) : nameOf(R.Answer.End),
+                      InPlace ? "\r" : "\n")
+                  .str();
+}
+
+/// Returns whether every kernel has a baseline, and the plugin worked.
+bool reportFailures(ArrayRef<Contest> Contests) {
+  bool Sound = true;
+  for (const Contest &C : Contests) {
+    for (const Entry &E : C.Entries) {
+      const Result *R = E.failure();
+      if (!R)
+        continue;
+      const bool Vital =
+          E.name() == Stock || (isOurs(E.name()) && R == E.Built);
+      Sound &= !Vital;
+      const StringRef Level = Vital                ? "error"
+                              : E.isDisqualified() ? "DISQUALIFIED"
+                                                   : "warning";
+      // Some of LLVM's own strategies crash, and at length.
+      const StringRef Detail = R->Answer.Detail;
+      errs() << "coexec-tune: " << Level << ": "
+             << printable(formatv("{0}: {1}: {2}\n", placeOf(*R),
+                                  nameOf(R->Answer.End),
+                                  Level == "warning" ? Detail.split(":\n").first
+                                                     : Detail)
+                              .str());
+    }
+  }
+  return Sound;
+}
+
+std::string findCommit() {
+  if (!Commit.empty())
+    return Commit;
+  const std::string First = absolutePath(Paths.front());
+  const auto Head = expectedToOptional(outputOf(
+      {"git", "-C", sys::fs::is_directory(First) ? First : pathFrom(First, "."),
+       "rev-parse", "HEAD"}));
+  return Head ? StringRef(*Head).trim().str() : "";
+}
+
+Run describeRun(const Toolchain &Tools, const Inventory &Found,
+                ArrayRef<Result> Results) {
+  Run R;
+  R.Date = currentDate();
+  R.Name = RunName.empty() ? R.Date : RunName;
+  R.ToolchainName = ToolchainName;
+  R.Compiler = Tools.Version;
+  R.Plugin = Tools.PluginDigest;
+  R.Tuner = COEXEC_VERSION;
+  R.Runtime = Found.Devices.empty() ? "" : Found.Runtime;
+  R.Commit = findCommit();
+  char Host[256] = {};
+  gethostname(Host, sizeof Host - 1);
+  R.Machine = Host;
+  append_range(R.Results, map_range(Results, idOf));
+  return R;
+}
+
+Expected<std::vector<Result>> conduct(Campaign C, ArrayRef<Device> Devices) {
+  Expected<std::vector<Subject>> Subjects = findSubjects(
+      {Paths, Arch, Devices.empty() ? "" : Devices.front().gpu().str(), Lds});
+  if (!Subjects)
+    return Subjects.takeError();
+  Expected<std::vector<Work>> All = takeShard(std::move(*Subjects));
+  if (!All)
+    return All.takeError();
+  if (Using == Backend::Model)
+    Devices = {};
+  Expected<size_t> Timeable = findTimeable(*All, Devices);
+  if (!Timeable)
+    return Timeable.takeError();
+  if (Error E = modelAll(C, *All, /*KeepImages=*/*Timeable != 0))
+    return std::move(E);
+  if (Error E =
+          measureAll(C, MutableArrayRef(*All).take_front(*Timeable), Devices))
+    return std::move(E);
+  std::vector<Result> Results;
+  for (const Work &W : *All)
+    append_range(Results, W.Results);
+  return Results;
+}
+
+} // namespace
+
+Expected<int> tuneCommand() {
+  Expected<Method> How = methodAskedFor();
+  if (!How)
+    return How.takeError();
+  Expected<Toolchain> Tools = toolchainAskedFor();
+  if (!Tools)
+    return Tools.takeError();
+  Inventory Found;
+  std::vector<Device> Devices;
+  if (Using != Backend::Model || Arch.empty()) {
+    Found = findDevices();
+    if (Error E = chooseDevices(Found, Devices))
+      return std::move(E);
+  }
+  auto Memory =
+      Store::open(StorePath, RequireCached ? Store::IfMissing::Fail
+                                           : Store::IfMissing::Create);
+  if (!Memory)
+    return Memory.takeError();
+
+  Expected<std::vector<Result>> Results = conduct(
+      {*Tools, **Memory, Reuse, RequireCached,
+       hardware_concurrency(Jobs).compute_thread_count(), CandidateNames,
+       Thorough, *How, Budget, gpuTimeout(), JobDirectory, showProgress},
+      Devices);
+  if (errs().is_displayed() && !Quiet)
+    errs() << "\033[K";
+  if (!Results)
+    return Results.takeError();
+  if (!Results->empty() && !RequireCached)
+    if (Error E =
+            (*Memory)->add({*Results, {describeRun(*Tools, Found, *Results)}}))
+      return std::move(E);
+
+  const std::vector<Contest> Contests = holdContests(*Results);
+  const bool Sound = reportFailures(Contests);
+  if (Json)
+    outs() << formatv("{0:2}\n", standingsAsJson(Contests));
+  else
+    printStandings(Contests, Everyone, outs());
+  return Sound ? 0 : 1;
+}
+
+} // namespace coexec::tune

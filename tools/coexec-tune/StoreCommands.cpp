@@ -1,0 +1,179 @@
+//===- StoreCommands.cpp - coexec-tune dump, load, export and runs --------===//
+
+#include "Options.h"
+#include "Views.h"
+#include "coexec/Tune/Dump.h"
+#include "coexec/Tune/Serialize.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/FormatVariadic.h"
+
+using namespace llvm;
+
+namespace coexec::tune {
+namespace {
+
+constexpr Format TunedFormat = {"coexec-tuned", 1};
+
+cl::opt<std::string> Output(cl::Positional, cl::sub(commands().Dump),
+                            cl::sub(commands().Export), cl::init("-"),
+                            cl::desc("[FILE]"));
+cl::opt<bool> Binary("binary", cl::sub(commands().Dump),
+                     cl::desc("MessagePack (default: for .msgpack and .bin)"));
+cl::list<std::string> Inputs(cl::Positional, cl::sub(commands().Load),
+                             cl::OneOrMore, cl::desc("FILE..."));
+cl::opt<std::string> OnlyRun(
+    "run", cl::sub(commands().Export), cl::value_desc("name"),
+    cl::desc("Take this run's winners (default: each kernel's newest)"));
+
+Error save(StringRef Bytes) {
+  if (Store::isStore(Output))
+    return createStringError("'" + Output +
+                             "' is a store, and would be overwritten");
+  return writeFile(Output, Bytes);
+}
+
+Expected<Records> readStore(StringRef Path) {
+  auto Memory = Store::open(Path, Store::IfMissing::Fail);
+  if (!Memory)
+    return Memory.takeError();
+  return (*Memory)->everything();
+}
+
+Expected<Records> readRecords(StringRef Path) {
+  if (Store::isStore(Path))
+    return readStore(Path);
+  Expected<std::string> Bytes = readFile(Path, MaxDumpMebibytes);
+  if (!Bytes)
+    return Bytes.takeError();
+  Expected<Records> All = readDump(*Bytes);
+  if (!All)
+    return createFileError(Path, All.takeError());
+  return All;
+}
+
+struct Winner {
+  std::string Name;
+  std::string Gpu;
+  Basis Kind = Basis::Modelled;
+  Attributes Selection;
+
+  void fields(auto &&Field) {
+    Field("name", Name);
+    Field("gpu", Gpu);
+    Field("basis", Kind);
+    Field("attributes", Selection);
+  }
+};
+
+/// By kernel name and GPU, which is all that the plugin can tell apart.
+using Winners = std::map<std::pair<std::string, std::string>, Winner>;
+
+Winners winnersOf(ArrayRef<Result> Results) {
+  Winners All;
+  for (const Contest &C : holdContests(Results)) {
+    const Result &R = *C.winner().Built;
+    if (C.stock().failure())
+      continue;
+    const auto [Known, IsNew] = All.try_emplace(
+        {R.Kernel, R.Gpu}, Winner{R.Kernel, R.Gpu, C.basis(), R.Selection});
+    if (!IsNew && Known->second.Selection != R.Selection) {
+      warn("'" + R.Source + "' is not the only source with a '" + R.Kernel +
+           "' for " + R.Gpu + ", and their winners differ; keeping stock");
+      Known->second.Selection = attributesOf(Stock, 0);
+    }
+  }
+  return All;
+}
+
+} // namespace
+
+Table tabulate(ArrayRef<WholeRun> Runs) {
+  constexpr size_t ToTheSecond = 19, EnoughDigits = 12;
+  Table T{{"Run", "Date (UTC)", "Results", "Compiler", "Plugin", "Runtime",
+           "Commit", "Machine"}};
+  for (const WholeRun &Whole : Runs)
+    for (const Run &R : Whole)
+      T.Rows.push_back({R.label(), R.Date.substr(0, ToTheSecond),
+                        std::to_string(R.Results.size()), R.Compiler,
+                        R.Plugin.substr(0, EnoughDigits), R.Runtime,
+                        R.Commit.substr(0, EnoughDigits), R.Machine});
+  return T;
+}
+
+Expected<int> runsCommand() {
+  auto Memory = Store::open(StorePath, Store::IfMissing::Fail);
+  if (!Memory)
+    return Memory.takeError();
+  Expected<std::vector<WholeRun>> Runs = readRuns(**Memory);
+  if (!Runs)
+    return Runs.takeError();
+  tabulate(*Runs).print(outs());
+  return 0;
+}
+
+Expected<int> dumpCommand() {
+  Expected<Records> All = readStore(StorePath);
+  if (!All)
+    return All.takeError();
+  const StringRef Name = Output;
+  const bool Packed =
+      Binary || Name.ends_with(".msgpack") || Name.ends_with(".bin");
+  if (Error E =
+          save(writeDump(*All, Packed ? Encoding::Binary : Encoding::Json)))
+    return std::move(E);
+  return 0;
+}
+
+Expected<int> loadCommand() {
+  Records All;
+  for (const std::string &Path : Inputs) {
+    Expected<Records> More = readRecords(Path);
+    if (!More)
+      return More.takeError();
+    std::ranges::move(More->Results, std::back_inserter(All.Results));
+    std::ranges::move(More->Runs, std::back_inserter(All.Runs));
+  }
+  auto Memory = Store::open(StorePath, Store::IfMissing::Create);
+  if (!Memory)
+    return Memory.takeError();
+  if (Error E = (*Memory)->add(All))
+    return std::move(E);
+  outs() << formatv("Merged {0} results and {1} runs.\n", All.Results.size(),
+                    All.Runs.size());
+  return 0;
+}
+
+Expected<int> exportCommand() {
+  auto Memory = Store::open(StorePath, Store::IfMissing::Fail);
+  if (!Memory)
+    return Memory.takeError();
+  Expected<std::vector<WholeRun>> Runs = readRuns(**Memory);
+  if (!Runs)
+    return Runs.takeError();
+  ArrayRef<WholeRun> Wanted = *Runs;
+  if (!OnlyRun.empty()) {
+    Expected<const WholeRun *> Picked = pickRun(*Runs, OnlyRun);
+    if (!Picked)
+      return Picked.takeError();
+    Wanted = **Picked;
+  }
+  Winners All;
+  for (const WholeRun &Whole : Wanted) {
+    Expected<std::vector<Result>> Results = resultsOf(**Memory, Whole);
+    if (!Results)
+      return Results.takeError();
+    // The model never overrules a GPU.
+    for (const auto &[Key, Newer] : winnersOf(*Results))
+      if (Newer.Kind >= All[Key].Kind)
+        All[Key] = Newer;
+  }
+  if (All.empty())
+    return createStringError("the store has no finished run with a winner");
+  const json::Value File = TunedFormat.stamp(
+      json::Object{{"kernels", json::Array(make_second_range(All))}});
+  if (Error E = save(formatv("{0:2}\n", File).str()))
+    return std::move(E);
+  return 0;
+}
+
+} // namespace coexec::tune

@@ -1,0 +1,25 @@
+//===- Table.h - Rows of text -----------------------------------*- C++ -*-===//
+
+#ifndef COEXEC_TOOLS_TUNE_TABLE_H
+#define COEXEC_TOOLS_TUNE_TABLE_H
+
+#include "llvm/Support/raw_ostream.h"
+#include <vector>
+
+namespace coexec::tune {
+
+struct Table {
+  using Row = std::vector<std::string>;
+
+  Row Header;
+  std::vector<Row> Rows = {};
+
+  /// Aligned, without the columns that are empty.
+  void print(llvm::raw_ostream &OS) const;
+  /// No spreadsheet will take a cell for a formula.
+  void printCsv(llvm::raw_ostream &OS) const;
+};
+
+} // namespace coexec::tune
+
+#endif // COEXEC_TOOLS_TUNE_TABLE_H
