@@ -15,6 +15,10 @@ function(coexec_configure target)
     POSITION_INDEPENDENT_CODE ON
     LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib"
     RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
+  if(NOT PROJECT_IS_TOP_LEVEL)
+    # It is the other project's code that is being debugged, and an unoptimised search is slow.
+    target_compile_options(${target} PRIVATE $<$<CONFIG:,Debug>:-O2>)
+  endif()
   if(COEXEC_SANITIZE)
     set(sanitizers -fsanitize=address,undefined -fno-sanitize=vptr -fno-sanitize-recover=all)
     target_compile_options(${target} PRIVATE ${sanitizers} -D_GLIBCXX_ASSERTIONS)

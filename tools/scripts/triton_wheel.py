@@ -1,0 +1,23 @@
+"""Installs one release of Triton into an environment of its own."""
+
+import subprocess
+import venv
+from pathlib import Path
+
+NEWEST = "3.9.0"
+
+
+def pip_install(python: Path, *arguments: str | Path) -> None:
+    quiet = ["--quiet", "--disable-pip-version-check", "--no-compile"]
+    subprocess.run([python, "-m", "pip", "install", *quiet, *arguments], check=True)
+
+
+def python_with_triton(build: Path, version: str) -> Path:
+    """Takes most of a gigabyte under `build`, and needs the network the first time only."""
+    environment = build.resolve() / "triton" / version
+    python, finished = environment / "bin/python", environment / "finished"
+    if not (finished.exists() and python.exists()):
+        venv.create(environment, clear=True, symlinks=True, with_pip=True)
+        pip_install(python, f"triton=={version}")
+        finished.touch()
+    return python
