@@ -20,6 +20,15 @@ if(NOT "AMDGPU" IN_LIST LLVM_TARGETS_TO_BUILD)
   message(FATAL_ERROR "The LLVM in ${LLVM_DIR} was built without the AMDGPU target.")
 endif()
 
+# Debian puts libc++'s cxxabi.h beside LLVM's headers, where it would hide the standard library's.
+if(EXISTS "${LLVM_INCLUDE_DIR}/cxxabi.h")
+  set(LLVM_INCLUDE_DIRS "${PROJECT_BINARY_DIR}/llvm-include")
+  file(MAKE_DIRECTORY "${LLVM_INCLUDE_DIRS}")
+  foreach(name llvm llvm-c)
+    file(CREATE_LINK "${LLVM_INCLUDE_DIR}/${name}" "${LLVM_INCLUDE_DIRS}/${name}" SYMBOLIC)
+  endforeach()
+endif()
+
 add_library(CoExecLlvmHeaders INTERFACE)
 target_include_directories(CoExecLlvmHeaders SYSTEM INTERFACE ${LLVM_INCLUDE_DIRS})
 separate_arguments(llvm_definitions NATIVE_COMMAND "${LLVM_DEFINITIONS}")

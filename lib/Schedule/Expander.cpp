@@ -4,6 +4,7 @@
 #include "coexec/Model/DualIssue.h"
 #include "coexec/Model/Hazards.h"
 #include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/bit.h"
 
 using namespace llvm;
 

@@ -13,5 +13,6 @@ add_library(CoExecTune STATIC
   Statistics.cpp Store.cpp Subject.cpp Toolchain.cpp Worker.cpp YamlTree.cpp)
 coexec_configure(CoExecTune)
 target_link_libraries(CoExecTune PUBLIC CoExecAnalyze CoExecSchedule CoExecTuneJobs
-                                 PRIVATE SQLite::SQLite3 Threads::Threads)
+                                 PRIVATE "${SQLite3_LIBRARIES}" Threads::Threads)
+target_include_directories(CoExecTune SYSTEM PRIVATE "${SQLite3_INCLUDE_DIRS}")
 target_compile_definitions(CoExecTune PRIVATE COEXEC_LLVM_BIN="${LLVM_TOOLS_BINARY_DIR}")

@@ -4,6 +4,7 @@
 #include "coexec/Model/JsonFile.h"
 #include "coexec/Tune/Serialize.h"
 #include "coexec/Tune/Store.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSet.h"
 #include "llvm/BinaryFormat/MsgPack.h"
 #include "llvm/BinaryFormat/MsgPackReader.h"

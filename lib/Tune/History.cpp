@@ -50,8 +50,9 @@ Expected<std::vector<WholeRun>> readRuns(Store &Memory) {
   std::vector<WholeRun> All;
   for (WholeRun &Whole : make_second_range(ByLabel))
     All.push_back(std::move(Whole));
-  stable_sort(All, [](const WholeRun &A, const WholeRun &B) {
-    return A.back().Date < B.back().Date;
+  sort(All, [](const WholeRun &A, const WholeRun &B) {
+    return std::pair(A.back().Date, A.back().label()) <
+           std::pair(B.back().Date, B.back().label());
   });
   return All;
 }
@@ -110,9 +111,9 @@ std::vector<Difference> compareCosts(const Costs &Old, const Costs &New,
   for (const auto &[Key, Was] : Old) {
     auto Now = New.find(Key);
     // A failed compile has no size, and a failed source not even a kernel.
-    for (const std::string &Kernel : {Key.Kernel, std::string()}) {
-      const auto Built =
-          New.find({Key.Gpu, Key.Source, Kernel, "", "", Key.Track});
+    for (const auto &[Kernel, Track] :
+         {std::pair{Key.Kernel, Key.Track}, {"", Stock.str()}}) {
+      const auto Built = New.find({Key.Gpu, Key.Source, Kernel, "", "", Track});
       if (Now == New.end() && Built != New.end() && !Built->second)
         Now = Built;
     }
@@ -125,7 +126,7 @@ std::vector<Difference> compareCosts(const Costs &Old, const Costs &New,
   for (const auto &[Key, Now] : New)
     if (!Old.contains(Key))
       All.push_back({Key, std::nullopt, Now, Change::Added});
-  stable_sort(All, [](auto &A, auto &B) { return A.Of < B.Of; });
+  sort(All, [](auto &A, auto &B) { return A.Of < B.Of; });
   return All;
 }
 

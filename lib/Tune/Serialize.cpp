@@ -6,6 +6,13 @@ using namespace llvm;
 
 namespace coexec::tune {
 
+json::Object objectOf(const TextMap &Fields) {
+  json::Object All;
+  for (const auto &[Name, Value] : Fields)
+    All[printable(Name)] = printable(Value);
+  return All;
+}
+
 std::string toText(const json::Value &Value) {
   std::string Text;
   raw_string_ostream(Text) << Value;

@@ -86,20 +86,16 @@ Expected<Dispatch> Signature::bind(Dispatch Launch) const {
     return createStringError("block: it has " + Twine(Items) +
                              " work-items, but the kernel allows " +
                              Twine(MaxBlock));
-  // A structure that is passed by value takes several, aligned as in C.
+  // A structure that is passed by value takes several, aligned as in C, up to
+  // its last byte: padding there would be mistaken for the next parameter.
   auto Next = Launch.Arguments.begin();
   for (const auto [Index, Slot] : enumerate(Slots)) {
     for (uint64_t Filled = 0; Filled < Slot.Bytes; ++Next) {
-      if (Next == Launch.Arguments.end() && Filled != 0 &&
-          Slot.Bytes - Filled < sizeof(void *))
-        break; // The padding at its end.
       if (Next == Launch.Arguments.end())
-        return createStringError("arguments: they end before parameter " +
+        return createStringError("arguments: they do not fill parameter " +
                                  Twine(Index + 1) + " of " +
                                  Twine(Slots.size()));
       const uint64_t Start = alignTo(Filled, Next->passedBytes());
-      if (Filled != 0 && Start >= Slot.Bytes)
-        break;
       const bool IsScalar = Slot.Bytes <= sizeof(void *);
       if ((IsScalar ? Next->passedBytes() != Slot.Bytes
                     : Start + Next->passedBytes() > Slot.Bytes) ||

@@ -100,9 +100,9 @@ std::vector<const Entry *> Contest::shortlist(unsigned Budget) const {
   // What an ordinary build gets is always timed, so that runs compare.
   const auto Promise = [&](const Entry *E) {
     return std::tuple(E->name() == PlainCoExec, objectionTo(*E).empty(),
-                      modelledGain(*E).value_or(1));
+                      modelledGain(*E).value_or(1), Entries.data() - E);
   };
-  stable_sort(List, [&](auto *A, auto *B) { return Promise(A) > Promise(B); });
+  sort(List, [&](auto *A, auto *B) { return Promise(A) > Promise(B); });
   List.resize(std::min<size_t>(List.size(), Budget));
   return List;
 }

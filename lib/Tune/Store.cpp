@@ -9,6 +9,7 @@
 #include "coexec/Model/JsonFile.h"
 #include "coexec/Tune/Installation.h"
 #include "coexec/Tune/Serialize.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/MemoryBuffer.h"
 #include <sqlite3.h>

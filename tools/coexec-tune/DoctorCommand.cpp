@@ -43,7 +43,9 @@ Error perform(const Toolchain &Tools, const Check &C) {
     return End.takeError();
   if (!End->succeeded())
     return createStringError(End->complaint());
-  if (C.NeedsRemark && !StringRef(End->Errors).contains("probe: chose"))
+  // Clang's remarks go to one stream, and lld's to the other.
+  if (C.NeedsRemark &&
+      !StringRef(End->Errors + End->Output).contains("probe: chose"))
     return createStringError("it compiled, but the plugin said nothing");
   return Error::success();
 }

@@ -25,7 +25,7 @@ cl::opt<bool> PrintPlugin("print-plugin", cl::cat(Category),
 
 Expected<int> dispatch() {
   const Commands &Asked = commands();
-  for (const auto &[Chosen, Perform] : {std::pair{&Asked.Run, tuneCommand},
+  for (const auto &[Chosen, Perform] : {std::pair{&Asked.Run, &tuneCommand},
                                         {&Asked.Export, exportCommand},
                                         {&Asked.Dump, dumpCommand},
                                         {&Asked.Load, loadCommand},

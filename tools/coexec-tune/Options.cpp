@@ -73,7 +73,7 @@ Expected<Toolchain> toolchainAskedFor() {
       return std::move(E);
   Expected<Toolchain> Tools = Toolchain::find(Compiler, PluginPath);
   if (Tools) {
-    Tools->Flags = Flags;
+    Tools->Flags.assign(Flags.begin(), Flags.end());
     Tools->Timeout = Seconds(CompileTimeout.getValue());
   }
   return Tools;

@@ -104,7 +104,7 @@ Expected<size_t> findTimeable(std::vector<Work> &All,
       return "is for " + W.What.Gpu + ", which is not the GPU in use";
     return W.What.Plan ? "" : "has no launch file beside it";
   };
-  const auto Rest = std::stable_partition(
+  const auto Rest = std::partition(
       All.begin(), All.end(), [&](auto &W) { return Obstacle(W).empty(); });
   for (const Work &W : make_range(Rest, All.end())) {
     const std::string Reason = "'" + W.What.Path + "' " + Obstacle(W);

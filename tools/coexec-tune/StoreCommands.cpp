@@ -10,6 +10,22 @@
 using namespace llvm;
 
 namespace coexec::tune {
+
+/// An entry of a tuned file.
+struct Winner {
+  std::string Name;
+  std::string Gpu;
+  Basis Kind = Basis::Modelled;
+  Attributes Selection;
+
+  void fields(auto &&Field) {
+    Field("name", Name);
+    Field("gpu", Gpu);
+    Field("basis", Kind);
+    Field("attributes", Selection);
+  }
+};
+
 namespace {
 
 constexpr Format TunedFormat = {"coexec-tuned", 1};
@@ -50,20 +66,6 @@ Expected<Records> readRecords(StringRef Path) {
     return createFileError(Path, All.takeError());
   return All;
 }
-
-struct Winner {
-  std::string Name;
-  std::string Gpu;
-  Basis Kind = Basis::Modelled;
-  Attributes Selection;
-
-  void fields(auto &&Field) {
-    Field("name", Name);
-    Field("gpu", Gpu);
-    Field("basis", Kind);
-    Field("attributes", Selection);
-  }
-};
 
 /// By kernel name and GPU, which is all that the plugin can tell apart.
 using Winners = std::map<std::pair<std::string, std::string>, Winner>;

@@ -36,12 +36,17 @@ bool fromJSON(const llvm::json::Value &From, T &To, llvm::json::Path Where) {
 template <typename T> inline constexpr bool IsOptional = false;
 template <typename T> inline constexpr bool IsOptional<std::optional<T>> = true;
 
+using TextMap = std::map<std::string, std::string>;
+llvm::json::Object objectOf(const TextMap &Fields);
+
 template <Record T> llvm::json::Value toJSON(const T &From) {
   llvm::json::Object To;
   const_cast<T &>(From).fields(
       [&]<typename F>(llvm::StringLiteral Name, const F &Field) {
         if constexpr (std::is_same_v<F, std::string>)
           To[Name] = llvm::json::isUTF8(Field) ? Field : printable(Field);
+        else if constexpr (std::is_same_v<F, TextMap>)
+          To[Name] = objectOf(Field);
         else if constexpr (!IsOptional<F>)
           To[Name] = Field;
         else if (Field)

@@ -1,0 +1,96 @@
+"""The model back end, from sources to an ordinary build with the winners."""
+
+import json
+import shutil
+import subprocess
+import unittest
+
+from toolchain import BUILD, LLVM_MAJOR, analyze
+from tuning import ROOT, TUNE, Case
+
+MODEL = ["--arch=gfx950", "--backend=model"]
+PLUGIN = BUILD / "lib/libCoExec.so"
+
+
+class Model(Case):
+    def test_an_ordinary_build_gets_the_winner(self):
+        source = ROOT / "hip-kernels/gated_mlp.hip"
+        found = self.standings(source, *MODEL)
+        names = " ".join(found["candidates"])
+        for kind in ("stock", "max-ilp", "coexec:effort=", "coexec:ordering=", "coexec:register-budget="):
+            self.assertIn(kind, names)
+        self.assertEqual("upstream-coexec" in names, LLVM_MAJOR >= 23)
+        winner = found["candidates"][found["winner"]]
+        self.assertGreater(winner["modelled_gain"], 1.05)
+        self.assertRegex(self.tune("run", source, *MODEL), "^Modelled, not measured")
+        self.assertEqual(self.errors.count("]"), 0)
+
+        self.tune("export", "tuned.json")
+        command = [self.compiler, "-x", "hip", "-O3", "-nogpuinc", "-nogpulib", "--offload-device-only", "-S", "-o-"]
+        command += ["--offload-arch=gfx950", f"-fpass-plugin={PLUGIN}", "-mllvm", "-coexec-tuned=tuned.json", source]
+        assembly = subprocess.check_output(command, cwd=self.directory, text=True)
+        loops = json.loads(analyze("--json", text=assembly).stdout)["kernels"][0]["loops"]
+        self.assertEqual(loops[0]["cycles"], winner["modelled"]["cycles"])
+
+    def test_every_shipped_launch_file_fits_its_kernel(self):
+        for gpu in ("gfx942", "gfx950", "gfx1250"):
+            report = self.tune("run", ROOT / "hip-kernels", f"--arch={gpu}", "--candidate=stock", "--json")
+            self.assertEqual(len(json.loads(report)["kernels"]), len(list(ROOT.glob("hip-kernels/*.yaml"))))
+
+    def test_identical_code_is_dropped(self):
+        found = self.standings(ROOT / "hip-kernels/rmsnorm.hip", *MODEL, "--candidate=coexec")
+        self.assertEqual((found["winner"], found["candidates"]["coexec"]["same_as"]), ("stock", "stock"))
+
+    def test_ir_names_its_gpu(self):
+        command = [self.compiler, "-x", "hip", "-O3", "-nogpuinc", "-nogpulib", "--offload-device-only", "-emit-llvm"]
+        for flag, name in (("-S", "-text.ll"), ("-c", "@code.bc")):
+            flags = ["--offload-arch=gfx942", flag, "kernels/twice.hip", f"-o./{name}"]
+            subprocess.run(command + flags, cwd=self.directory, check=True)
+            found = self.standings("--candidate=coexec", f"./{name}")
+            self.assertEqual((found["gpu"], found["candidates"]["coexec"]["outcome"]), ("gfx942", "ok"))
+            self.refuses("is IR for gfx942, not gfx950", "run", f"./{name}", *MODEL)
+
+    def test_keys(self):
+        cached = ["run", "kernels", *MODEL, "--candidate=coexec", "--require-cached"]
+        self.tune(*cached[:-1])
+        source = self.directory / "kernels/twice.hip"
+        source.write_text("// Only a comment.\n" + source.read_text())
+        self.tune(*cached)
+        self.refuses("no result of 'stock'", *cached, "--flag=-ffast-math")
+        other = shutil.copy(PLUGIN, self.directory / "other.so")
+        other.write_bytes(other.read_bytes() + b"\0")
+        self.refuses("no result of 'stock'", *cached, f"--plugin={other}")
+        self.tune(*cached, f"--plugin={other}", "--match=loose")
+        source.write_text(source.read_text().replace("In[I], 2", "In[I], 3"))
+        self.refuses("no result of 'stock'", *cached, "--match=loose")
+
+    def test_the_plugin_has_to_run(self):
+        self.compiler.write_text(self.compiler.read_text().replace('"$@"', '"$@" -Xclang -O0'))
+        self.refuses("the plugin did not run", "run", "kernels", *MODEL, "--candidate=coexec")
+        self.assertIn("FAILED  the plugin schedules a kernel", self.tune("doctor", self.compiler, status=1))
+
+    def test_doctor(self):
+        self.assertEqual(self.tune("doctor", self.compiler).count("\nok "), 4)
+        said = self.tune("doctor", self.compiler, "--plugin=kernels/twice.hip", status=1)
+        self.assertRegex(said, "(?s)FAILED  it loads the plugin.*Build CoExec against")
+        self.refuses("is not Clang", "doctor", "cmake")
+        self.assertEqual(subprocess.check_output([TUNE, "--print-plugin"], text=True), f"{PLUGIN.resolve()}\n")
+
+    def test_a_bad_source_does_not_stop_the_others(self):
+        (self.directory / "kernels/broken.hip").write_text("int broken(")
+        table = self.tune("run", "kernels", *MODEL, "--candidate=max-ilp", status=1)
+        self.assertIn("broken.hip:1:12: error", self.errors)
+        self.assertRegex(table, r"(?s)broken.hip .* compile-error.*twice.hip .* \d+ -> \d+")
+
+    def test_refusals(self):
+        self.refuses("give --arch", "run", "kernels")
+        self.refuses("no model of 'gfx803'", "run", "kernels", "--arch=gfx803")
+        self.refuses("absent.*No such file", "run", "absent", *MODEL)
+        self.refuses("is not .hip, .ll or .bc", "run", "kernels/twice.yaml", *MODEL)
+        self.refuses("'max_ilp' is not stock", "run", "kernels", *MODEL, "--candidate=max_ilp")
+        self.refuses("must be one of", "run", "kernels", *MODEL, "--candidate=coexec:effort=most")
+        self.refuses("--shard must be I/N", "run", "kernels", *MODEL, "--shard=2/2")
+
+
+if __name__ == "__main__":
+    unittest.main()

@@ -1,0 +1,110 @@
+"""Nothing that was stored is lost: to a kill, a second run, a dump, or a later release."""
+
+import json
+import random
+import re
+import shutil
+import sqlite3
+import time
+import unittest
+from contextlib import closing
+
+from tuning import LAUNCH, ROOT, Case
+
+DATA = ROOT / "test/data"
+
+
+def with_sizes(count):
+    return LAUNCH.replace("  - {N: 100}\n", "".join(f"  - {{N: {size + 1}}}\n" for size in range(count)))
+
+
+class Store(Case):
+    def timed(self):
+        results = json.loads(self.tune("dump"))["results"]
+        return [(result["candidate"], result["size"]) for result in results if result["basis"] == "measured"]
+
+    def test_fifty_kills_lose_no_finished_result(self):
+        self.plug_in()
+        del self.environment["HIP_DOUBLE_LOG"]
+        self.add_kernel("twice", with_sizes(250))
+        run = ["run", "kernels", "--rounds=12", *self.script({"max-ilp": "a", "iterative-ilp": "b"})]
+        dice, reported = random.Random(1), []
+        for _ in range(50):
+            with self.start(*run) as process:
+                said = "".join(process.stderr.readline() for _ in range(dice.randrange(4)))
+                time.sleep(dice.random() * (0.01 if said else 0.2))
+                process.kill()
+                reported += re.findall(r"(\S+) at (N=\d+): measured", said + process.stderr.read())
+        self.assertGreater(len(reported), 50)
+        self.assertLessEqual(set(reported), set(self.timed()))
+        self.tune(*run)
+        self.assertEqual(len(self.timed()), 3 * 250)  # So none was timed twice.
+
+    def test_runs_share_a_store(self):
+        self.plug_in()
+        for name in "abc":
+            self.add_kernel(name, with_sizes(30))
+        flags = self.script({"max-ilp": "a"})
+        runs = [self.start("run", f"kernels/{name}.hip", "--match=none", "--quiet", *flags) for name in "abc"]
+        self.assertEqual([(run.communicate()[1], run.returncode) for run in runs], [("", 0)] * 3)
+        self.assertEqual(len(self.timed()), 3 * 2 * 30)
+
+    def test_version_1_of_each_format_holds_the_same(self):
+        wanted = (DATA / "results-v1.json").read_text()
+        for name in ("results-v1.json", "results-v1.msgpack", "store-v1.db"):
+            self.tune("load", f"--store={name}.db", shutil.copy(DATA / name, self.directory))
+            self.assertEqual(self.tune("dump", f"--store={name}.db"), wanted)
+        self.assertIn("max-ilp", self.tune("export", "--store=store-v1.db"))
+        self.tune("dump", "--store=store-v1.db", "again.msgpack")
+        self.assertEqual((self.directory / "again.msgpack").read_bytes(), (DATA / "results-v1.msgpack").read_bytes())
+
+    def test_loading_merges_in_any_order(self):
+        self.tune("run", "kernels", "--arch=gfx942", "--candidate=max-ilp", "--store=own.db")
+        self.tune("load", "own.db", DATA / "results-v1.json", "own.db")
+        self.tune("load", "--store=own.db", DATA / "results-v1.msgpack")
+        self.assertEqual(self.tune("dump"), self.tune("dump", "--store=own.db"))
+        self.assertGreater(len(self.tune("dump")), (DATA / "results-v1.json").stat().st_size)
+
+    def test_bad_stores_are_refused_and_untouched(self):
+        good = (DATA / "store-v1.db").read_bytes()
+
+        def after(sql):
+            self.store.write_bytes(good)
+            with closing(sqlite3.connect(self.store)) as database:
+                database.execute(sql)
+            return self.store.read_bytes()
+
+        for cause, content in [
+            ("newer release", after("PRAGMA user_version = 2")),
+            ("another program's", after("PRAGMA application_id = 7")),
+            ("damaged", good[: len(good) // 2]),
+            ("damaged", good.replace(b"max-ilp", b"max-ILP", 1)),
+            ("damaged", b"My notes.\n"),
+            ("damaged", b"\n"),
+        ]:
+            self.store.write_bytes(content)
+            for command in (["run", "kernels", "--arch=gfx950"], ["load", DATA / "results-v1.json"], ["dump"]):
+                self.refuses(cause, *command)
+                self.assertEqual(self.store.read_bytes(), content)
+
+    def test_bad_dumps_add_nothing(self):
+        text, packed = ((DATA / f"results-v1.{suffix}").read_bytes() for suffix in ("json", "msgpack"))
+        for cause, content in [
+            ("newer release", text.replace(b'"version":1', b'"version":2')),
+            ("missing or has changed", text.replace(b"max-ilp", b"max-ILP", 1)),
+            ("unknown field", text.replace(b'"gpu"', b'"extra":1,"gpu"', 1)),
+            ("bad.dump", text[:-100]),
+            ("cut short", packed[:-100]),
+        ]:
+            (self.directory / "bad.dump").write_bytes(content)
+            self.refuses(cause, "load", DATA / "results-v1.json", "bad.dump")
+            self.assertFalse(self.store.exists())
+
+    def test_no_output_overwrites_a_store(self):
+        shutil.copy(DATA / "store-v1.db", self.store)
+        for command in (["dump"], ["export"], ["compare", "last", "last", "--html"]):
+            self.refuses("is a store, and would be overwritten", *command, self.store)
+
+
+if __name__ == "__main__":
+    unittest.main()

@@ -1,0 +1,86 @@
+"""A scratch directory with a small kernel, a made-up GPU, and a compiler that can script its code."""
+
+import json
+import os
+import shlex
+import shutil
+import subprocess
+import tempfile
+import time
+import unittest
+from pathlib import Path
+
+from toolchain import BUILD, LLVM, SANITIZER
+
+HERE = Path(__file__).resolve().parent
+ROOT = HERE.parents[1]
+TUNE = BUILD / "bin/coexec-tune"
+DOUBLE = BUILD / "lib/libHipDouble.so"
+LAUNCH = (HERE / "twice.yaml").read_text()
+
+COMPILER = r"""#!/bin/sh
+strategy=stock
+for word; do case $word in -amdgpu-sched-strategy=*) strategy=${word#*=} ;; esac; done
+case " $* " in *" -E "* | *" --version "*) strategy=none ;; esac
+script=$(cat "$0.$strategy" 2>/dev/null)
+test "$script" != "fault=compile" || exit 1
+exec env PRELOAD CLANG "$@" "-DSCRIPT=\"$script\""
+"""
+
+
+class Case(unittest.TestCase):
+    def setUp(self):
+        self.directory = Path(self.enterContext(tempfile.TemporaryDirectory(prefix="""it's a "test" """)))
+        self.store = self.directory / "coexec-tune.db"
+        self.log = self.directory / "log"
+        self.environment = os.environ | {"COEXEC_HIP_LIBRARY": str(DOUBLE), "HIP_DOUBLE": ""}
+        self.environment["TMPDIR"] = str(self.directory)
+        self.compiler = self.directory / "clang"
+        preload = shlex.join(f"{name}={value}" for name, value in SANITIZER.items())
+        self.compiler.write_text(COMPILER.replace("PRELOAD", preload).replace("CLANG", shlex.quote(f"{LLVM}/clang")))
+        self.compiler.chmod(0o755)
+        self.add_kernel("twice")
+
+    def add_kernel(self, name, launch=LAUNCH):
+        (self.directory / "kernels").mkdir(exist_ok=True)
+        shutil.copy(HERE / "twice.hip", self.directory / f"kernels/{name}.hip")
+        (self.directory / f"kernels/{name}.yaml").write_text(launch)
+
+    def plug_in(self, devices="gfx950", conditions="noise=0.002"):
+        self.environment |= {"HIP_DOUBLE": f"devices={devices} {conditions}", "HIP_DOUBLE_LOG": str(self.log)}
+
+    def script(self, scripts):
+        """Returns the flags that choose just these candidates."""
+        for strategy, text in scripts.items():
+            self.compiler.with_suffix(f".{strategy}").write_text(text)
+        return [f"--candidate={strategy}" for strategy in scripts]
+
+    def start(self, command, *arguments):
+        compiler = [f"--compiler={self.compiler}"] if command in ("run", "profile") else []
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+        return subprocess.Popen([TUNE, command, *compiler, *arguments], cwd=self.directory, env=self.environment, **pipes)
+
+    def tune(self, *arguments, status=0):
+        with self.start(*arguments) as process:
+            output, self.errors = process.communicate(timeout=900)
+        self.assertEqual(process.returncode, status, self.errors)
+        return output
+
+    def refuses(self, cause, *arguments):
+        self.tune(*arguments, status=1)
+        self.assertRegex(self.errors, cause)
+
+    def standings(self, *arguments, status=0):
+        """The first kernel's, with its candidates by name."""
+        kernel = json.loads(self.tune("run", "--json", *arguments, status=status))["kernels"][0]
+        return kernel | {"candidates": {candidate["name"]: candidate for candidate in kernel["candidates"]}}
+
+    def calls(self):
+        """Each is the process, the device and what it was asked."""
+        return [tuple(line.rstrip().split(" ", 2)) for line in self.log.read_text().splitlines()]
+
+    def wait_until(self, condition, seconds=60):
+        deadline = time.monotonic() + seconds
+        while not condition():
+            self.assertLess(time.monotonic(), deadline)
+            time.sleep(0.02)
