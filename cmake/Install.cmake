@@ -15,7 +15,7 @@ install(DIRECTORY docs DESTINATION share/doc/coexec)
 include(CMakePackageConfigHelpers)
 configure_package_config_file(cmake/CoExecConfig.cmake.in package/CoExecConfig.cmake
                               INSTALL_DESTINATION lib/cmake/CoExec NO_SET_AND_CHECK_MACRO)
-write_basic_package_version_file(package/CoExecConfigVersion.cmake COMPATIBILITY SameMinorVersion)
+write_basic_package_version_file(package/CoExecConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES cmake/CoExecEnable.cmake "${PROJECT_BINARY_DIR}/package/CoExecConfig.cmake"
               "${PROJECT_BINARY_DIR}/package/CoExecConfigVersion.cmake"
         DESTINATION lib/cmake/CoExec)

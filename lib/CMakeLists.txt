@@ -5,19 +5,21 @@ coexec_layer(Model SOURCES
 coexec_layer(Isa USES Model SOURCES InstructionSet.cpp)
 
 coexec_layer(Schedule USES Model SOURCES
-  Annealer.cpp Deadlines.cpp Expander.cpp Graph.cpp ListScheduler.cpp Liveness.cpp Moves.cpp
-  Orderings.cpp Outlines.cpp PressurePlan.cpp RegionFile.cpp Scorer.cpp
-  Search.cpp)
+  Annealer.cpp Cuts.cpp Deadlines.cpp Expander.cpp Graph.cpp ListScheduler.cpp
+  Liveness.cpp Moves.cpp Orderings.cpp Outlines.cpp PressurePlan.cpp
+  RegionFile.cpp RotationSearch.cpp Scorer.cpp Search.cpp)
 
 coexec_layer(Check SOURCES
-  Checker.cpp Counting.cpp Isolation.cpp Memory.cpp Registers.cpp Sides.cpp)
+  Checker.cpp Copies.cpp Counting.cpp Isolation.cpp Memory.cpp Registers.cpp
+  Sides.cpp)
 
 coexec_layer(Plugin USES Check Isa Schedule SOURCES
   BankSwitches.cpp Conventions.cpp DebugValues.cpp FenceConstraints.cpp
   FunctionScheduler.cpp GroupUniformity.cpp Guard.cpp HazardPadding.cpp
   LdsOnlyBarriers.cpp MachineRegion.cpp MemoryConstraints.cpp Passes.cpp
   RegionBuilder.cpp Remarks.cpp Reorder.cpp Requests.cpp Resources.cpp
-  Selection.cpp Session.cpp Settings.cpp Translator.cpp Trial.cpp TunedFile.cpp)
+  Rotation.cpp Selection.cpp Session.cpp Settings.cpp Translator.cpp Trial.cpp
+  TunedFile.cpp)
 
 coexec_layer(Analyze USES Isa SOURCES
   Advice.cpp Assembler.cpp Attribution.cpp CodeObject.cpp Containers.cpp

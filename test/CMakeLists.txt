@@ -11,8 +11,8 @@ coexec_program(coexec-unit-tests USES Schedule SOURCES
   support/Regions.cpp
   unit/ClassifierTest.cpp unit/ExpanderTest.cpp unit/HazardsTest.cpp
   unit/OccupancyTest.cpp unit/PressureTest.cpp unit/ReadyQueueTest.cpp
-  unit/RegionFileTest.cpp unit/SearchTest.cpp unit/SimulatorTest.cpp
-  unit/ThreadsTest.cpp)
+  unit/RegionFileTest.cpp unit/RotationTest.cpp unit/SearchTest.cpp
+  unit/SimulatorTest.cpp unit/ThreadsTest.cpp)
 target_include_directories(coexec-unit-tests PRIVATE support)
 target_link_libraries(coexec-unit-tests PRIVATE GTest::gtest_main)
 target_compile_definitions(coexec-unit-tests PRIVATE

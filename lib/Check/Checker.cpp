@@ -1,6 +1,7 @@
 //===- Checker.cpp - Does a new order mean the same? ----------------------===//
 
 #include "coexec/Check/Checker.h"
+#include "llvm/CodeGen/MachineRegisterInfo.h"
 #include "llvm/CodeGen/TargetInstrInfo.h"
 #include "llvm/CodeGen/TargetSubtargetInfo.h"
 
@@ -23,33 +24,96 @@ std::string quote(const MachineInstr &MI) {
 
 std::string Violation::describe() const { return quote(*Culprit) + " " + What; }
 
-std::optional<Violation> Checker::check(Instructions Before,
-                                        Instructions After) const {
+namespace {
+
+/// Fills in the new positions.
+std::optional<Violation> match(Reordering &R) {
   DenseMap<const MachineInstr *, unsigned> Unmatched;
-  for (const auto [Position, MI] : enumerate(After))
+  for (const auto [Position, MI] : enumerate(R.After))
     if (!Unmatched.try_emplace(MI, Position).second)
       return Violation{MI, "is doubled"};
-  Reordering R{Before, After, {}};
-  for (const MachineInstr *MI : Before) {
+  for (const MachineInstr *MI : R.Before) {
     const auto Found = Unmatched.find(MI);
     if (Found == Unmatched.end())
       return Violation{MI, "is lost"};
     R.NewPosition.push_back(Found->second);
     Unmatched.erase(Found);
   }
-  for (const MachineInstr *MI : After)
+  for (const MachineInstr *MI : R.After)
     if (Unmatched.contains(MI))
       return Violation{MI, "comes from another block"};
+  return std::nullopt;
+}
 
-  if (auto Found = checkRegisters(R))
+/// The first of \p Tail to read an unreserved physical register from before it.
+const MachineInstr *findPhysicalInput(Instructions Tail) {
+  const MachineRegisterInfo &MRI = Tail.front()->getMF()->getRegInfo();
+  const TargetRegisterInfo &TRI = *MRI.getTargetRegisterInfo();
+  DenseSet<MCRegUnit> Written;
+  for (const MachineInstr *MI : Tail) {
+    for (const MachineOperand &MO : MI->all_uses())
+      if (MO.getReg().isPhysical() && !MO.isUndef() &&
+          !MRI.isReserved(MO.getReg()) &&
+          !all_of(TRI.regunits(MO.getReg()),
+                  [&](MCRegUnit Part) { return Written.contains(Part); }))
+        return MI;
+    for (const MachineOperand &MO : MI->all_defs())
+      if (MO.getReg().isPhysical())
+        for (const MCRegUnit Part : TRI.regunits(MO.getReg()))
+          Written.insert(Part);
+  }
+  return nullptr;
+}
+
+} // namespace
+
+std::optional<Violation> Checker::check(Instructions Before, Instructions After,
+                                        Seam Between) const {
+  Reordering R{Before, After, {}};
+  if (auto Found = match(R))
     return Found;
+  if (auto Found = checkRegisters(R, /*LivesOn=*/true))
+    return Found;
+  return checkEffects(R, Between);
+}
+
+std::optional<Violation> Checker::checkCut(Instructions Before,
+                                           Instructions Head,
+                                           Instructions Tail) const {
+  const Instructions Body = Before.take_until(
+      [](const MachineInstr *MI) { return MI->isTerminator(); });
+  SmallVector<const MachineInstr *, 0> Sequence(Head);
+  append_range(Sequence, Tail);
+  Reordering Work{Body, Sequence, {}};
+  if (auto Found = match(Work))
+    return Found;
+  if (auto Found = checkEffects(Work, {}))
+    return Found;
+  if (const MachineInstr *Reader =
+          Tail.empty() ? nullptr : findPhysicalInput(Tail))
+    return Violation{Reader, "needs a physical register from the head"};
+
+  const Instructions Branches = Before.drop_front(Body.size());
+  Sequence.insert(Sequence.begin() + Head.size(), Branches.begin(),
+                  Branches.end());
+  Reordering Values{Before, Sequence, {}};
+  if (auto Found = match(Values))
+    return Found;
+  return checkRegisters(
+      Values,
+      any_of(Before.front()->getParent()->successors(),
+             [](const MachineBasicBlock *To) { return !To->livein_empty(); }));
+}
+
+std::optional<Violation> Checker::checkEffects(const Reordering &R,
+                                               Seam Between) const {
   if (auto Found = checkSides(R, HintsBind))
     return Found;
   if (auto Found = checkCountedOrder(R, Counted))
     return Found;
   if (auto Found = checkAssemblyDistances(R))
     return Found;
-  return checkMemory(R, AA);
+  return checkMemory(R, AA, Between);
 }
 
 } // namespace coexec

@@ -10,24 +10,26 @@ namespace {
 
 struct Touch {
   const MachineInstr *MI;
+  size_t OldPosition;
   unsigned NewPosition;
   bool Writes;
   bool Described; ///< Its memory operands cover this segment.
 };
 
 /// What \p MI does to LDS, or else to all other memory.
-std::optional<Touch> touchOf(const MachineInstr &MI, unsigned NewPosition,
-                             bool Lds) {
+std::optional<Touch> touchOf(const MachineInstr &MI, size_t OldPosition,
+                             unsigned NewPosition, bool Lds) {
   if (!MI.mayLoadOrStore(MachineInstr::IgnoreBundle) || MI.isInlineAsm())
     return std::nullopt;
   const StringRef Name = opcodeOf(MI);
   if (Name.contains("_LDS")) {
     const bool IntoLds = Name.contains("LOAD");
-    return Touch{&MI, NewPosition, IntoLds == Lds, Lds};
+    return Touch{&MI, OldPosition, NewPosition, IntoLds == Lds, Lds};
   }
   if (Name.starts_with("DS_") != Lds && !Name.starts_with("FLAT_"))
     return std::nullopt;
-  return Touch{&MI, NewPosition, MI.mayStore(MachineInstr::IgnoreBundle), true};
+  return Touch{&MI, OldPosition, NewPosition,
+               MI.mayStore(MachineInstr::IgnoreBundle), true};
 }
 
 bool areDisjoint(const Touch &A, const Touch &B, BatchAAResults &AA) {
@@ -38,15 +40,16 @@ bool areDisjoint(const Touch &A, const Touch &B, BatchAAResults &AA) {
 
 } // namespace
 
-std::optional<Violation> checkMemory(const Reordering &R, AAResults &AA) {
+std::optional<Violation> checkMemory(const Reordering &R, AAResults &AA,
+                                     Seam Between) {
   BatchAAResults Aliases(AA);
   for (const bool Lds : {true, false}) {
     // The earlier accesses, by new position: those that one has passed are
     // last.
     std::vector<Touch> Reads;
     std::vector<Touch> Writes;
-    for (const auto [MI, Position] : zip_equal(R.Before, R.NewPosition)) {
-      const std::optional<Touch> Later = touchOf(*MI, Position, Lds);
+    for (const auto [Was, MI, Position] : enumerate(R.Before, R.NewPosition)) {
+      const std::optional<Touch> Later = touchOf(*MI, Was, Position, Lds);
       if (!Later)
         continue;
       const auto FirstPassed = [&](std::vector<Touch> &List) {
@@ -58,7 +61,8 @@ std::optional<Violation> checkMemory(const Reordering &R, AAResults &AA) {
         if (List == &Reads && !Later->Writes)
           continue;
         for (const Touch &Earlier : make_range(FirstPassed(*List), List->end()))
-          if (!areDisjoint(Earlier, *Later, Aliases))
+          if (Between.mayLieBetween(Earlier.OldPosition, Was) ||
+              !areDisjoint(Earlier, *Later, Aliases))
             return Violation{MI, "passes " + quote(*Earlier.MI) +
                                      ", which it may alias"};
       }

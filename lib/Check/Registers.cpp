@@ -27,6 +27,11 @@ public:
 
   unsigned count() const { return Count; }
 
+  bool isUnreservedPhysical(unsigned Lane) const {
+    return Lane < TRI.getNumRegUnits() &&
+           !MRI.isReservedRegUnit(static_cast<MCRegUnit>(Lane));
+  }
+
   struct Use {
     SmallVector<unsigned, 0> Read;
     SmallVector<unsigned, 0> Written;
@@ -74,7 +79,7 @@ std::string nameOf(const MachineInstr *Producer) {
 
 } // namespace
 
-std::optional<Violation> checkRegisters(const Reordering &R) {
+std::optional<Violation> checkRegisters(const Reordering &R, bool LivesOn) {
   if (R.Before.empty())
     return std::nullopt;
   Lanes Numbering(*R.Before.front()->getMF());
@@ -102,8 +107,8 @@ std::optional<Violation> checkRegisters(const Reordering &R) {
     for (const unsigned Lane : Use.Written)
       New[Lane] = MI;
   }
-  for (const auto [Was, Is] : zip_equal(Old, New))
-    if (Was != Is)
+  for (const auto [Lane, Was, Is] : enumerate(Old, New))
+    if (Was != Is && (LivesOn || !Numbering.isUnreservedPhysical(Lane)))
       return Violation{Is, "overwrites the result of " + nameOf(Was)};
   return std::nullopt;
 }

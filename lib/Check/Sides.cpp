@@ -1,6 +1,7 @@
 //===- Sides.cpp - What stays on its side of what -------------------------===//
 
 #include "coexec/Check/Reordering.h"
+#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/CodeGen/MachineFunction.h"
 
 using namespace llvm;
@@ -14,6 +15,7 @@ enum Work : uint8_t {
   Transcendental,
   Matrix,
   GlobalRead,
+  UnchangingRead, ///< Also global.
   GlobalWrite,
   LdsRead,
   LdsWrite,
@@ -39,6 +41,17 @@ bool synchronises(StringRef Name) {
          Name == "ATOMIC_FENCE" || Name == "WAVE_BARRIER";
 }
 
+bool mayChange(const MachineMemOperand *Place) {
+  if (Place->isInvariant() || !Place->getValue())
+    return !Place->isInvariant();
+  SmallVector<const Value *> Bases;
+  getUnderlyingObjects(Place->getValue(), Bases);
+  return any_of(Bases, [](const Value *Base) {
+    return !isa<Argument>(Base) || !cast<Argument>(Base)->hasNoAliasAttr() ||
+           !cast<Argument>(Base)->onlyReadsMemory();
+  });
+}
+
 /// Empty for what moves no data, and so is only bound by its registers.
 std::optional<Work> workOf(const MachineInstr &MI) {
   const StringRef Name = opcodeOf(MI);
@@ -52,7 +65,11 @@ std::optional<Work> workOf(const MachineInstr &MI) {
       return Writes ? LdsWrite : LdsRead;
     if (Name.starts_with("S_"))
       return ScalarRead;
-    return Writes ? GlobalWrite : GlobalRead;
+    if (Writes)
+      return GlobalWrite;
+    return !MI.memoperands_empty() && none_of(MI.memoperands(), mayChange)
+               ? UnchangingRead
+               : GlobalRead;
   }
   if (Name.starts_with("S_"))
     return Scalar;
@@ -73,21 +90,23 @@ Kinds heldByMask(int64_t Mask) {
   };
   return Unless(0x5, Scalar) | Unless(0x3, Vector) |
          Unless(0x401, Transcendental) | Unless(0x9, Matrix) |
-         Unless(0x30, GlobalRead) | Unless(0x50, GlobalWrite) |
-         Unless(0x180, LdsRead) | Unless(0x280, LdsWrite);
+         Unless(0x30, GlobalRead) | Unless(0x30, UnchangingRead) |
+         Unless(0x50, GlobalWrite) | Unless(0x180, LdsRead) |
+         Unless(0x280, LdsWrite);
 }
 
 /// The kinds of work that may not cross \p MI.
 Kinds heldBy(const MachineInstr &MI, bool HintsBind) {
   const StringRef Name = opcodeOf(MI);
-  const Kinds Memory = only({GlobalRead, GlobalWrite, LdsRead, LdsWrite,
-                             ScalarRead, Synchronisation});
+  const Kinds Memory = only({GlobalRead, UnchangingRead, GlobalWrite, LdsRead,
+                             LdsWrite, ScalarRead, Synchronisation});
   if (isHint(Name))
     return !HintsBind                ? Kinds()
            : Name == "SCHED_BARRIER" ? heldByMask(MI.getOperand(0).getImm())
                                      : Kinds().set();
   if (synchronises(Name))
-    return isLdsOnly(MI) ? Memory & ~only({GlobalRead}) : Memory;
+    return Memory & ~only({UnchangingRead}) &
+           ~(isLdsOnly(MI) ? only({GlobalRead}) : Kinds());
   if (Name == "S_SETPRIO")
     return ~only({Scalar});
   if (MI.isInlineAsm() || MI.isCall() || MI.isTerminator() || MI.isPosition())

@@ -8,6 +8,7 @@
 #include "coexec/Plugin/Constraints.h"
 #include "coexec/Plugin/LdsOnlyBarriers.h"
 #include "coexec/Plugin/MachineRegion.h"
+#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/CodeGen/TargetInstrInfo.h"
 
 using namespace llvm;
@@ -27,13 +28,15 @@ enum Class : unsigned {
   LdsPermute = 1 << 8, ///< Uses the LDS crossbar, but no memory.
   ScalarRead = 1 << 9,
   Effect = 1 << 10, ///< Barriers, waits, hints, volatile and atomic accesses.
-  FirstCounted = 1 << 11, ///< One class for each counter follows.
+  ConstantRead = 1 << 11, ///< Of global memory that nothing writes.
+  FirstCounted = 1 << 12, ///< One class for each counter follows.
 };
-constexpr unsigned NumClasses = 11 + NumCounters;
+constexpr unsigned NumClasses = 12 + NumCounters;
+constexpr unsigned GlobalReads = MemoryRead | ConstantRead;
 constexpr unsigned Everything = (1U << NumClasses) - 1;
 constexpr unsigned CountedClasses = Everything & ~(FirstCounted - 1);
 constexpr unsigned Accesses =
-    MemoryRead | MemoryWrite | LdsRead | LdsWrite | ScalarRead;
+    GlobalReads | MemoryWrite | LdsRead | LdsWrite | ScalarRead;
 
 /// The classes that a sched_barrier's mask lets through.
 unsigned letThrough(uint64_t Mask) {
@@ -41,8 +44,8 @@ unsigned letThrough(uint64_t Mask) {
                                 Valu,
                                 Salu,
                                 MatrixWork,
-                                MemoryRead | MemoryWrite,
-                                MemoryRead,
+                                GlobalReads | MemoryWrite,
+                                GlobalReads,
                                 MemoryWrite,
                                 LdsRead | LdsWrite | LdsPermute,
                                 LdsRead,
@@ -52,6 +55,22 @@ unsigned letThrough(uint64_t Mask) {
   for (const auto [Bit, Allowed] : enumerate(ByBit))
     Classes |= (Mask >> Bit & 1) != 0 ? Allowed : 0;
   return Classes;
+}
+
+bool readsConstant(const MachineInstr &MI) {
+  if (MI.mayStore(MachineInstr::IgnoreBundle) || !MI.hasOneMemOperand() ||
+      opcodeName(MI).starts_with("FLAT_"))
+    return false;
+  const MachineMemOperand &Read = *MI.memoperands().front();
+  SmallVector<const Value *> Objects;
+  if (Read.getValue())
+    getUnderlyingObjects(Read.getValue(), Objects);
+  const auto IsUnwritten = [](const Value *Object) {
+    const auto *A = dyn_cast<Argument>(Object);
+    return A && A->hasNoAliasAttr() && A->onlyReadsMemory();
+  };
+  return Read.isInvariant() ||
+         (!Objects.empty() && all_of(Objects, IsUnwritten));
 }
 
 unsigned classesOf(const MachineInstr &MI, const Operation &Op) {
@@ -70,6 +89,8 @@ unsigned classesOf(const MachineInstr &MI, const Operation &Op) {
       return LdsPermute;
     return (Reads ? LdsRead : 0U) | (Writes ? LdsWrite : 0U);
   case Kind::Memory:
+    if (readsConstant(MI))
+      return ConstantRead;
     return (Reads || !Writes ? MemoryRead : 0U) | (Writes ? MemoryWrite : 0U) |
            (opcodeName(MI).starts_with("FLAT_") ? LdsRead
                                                 : 0U); // It may reach LDS.
@@ -104,7 +125,8 @@ bool isUnderstood(const MachineInstr &MI, const Operation &Op) {
 }
 
 Stance stanceOf(const MachineInstr &MI, const Operation &Op,
-                const Conventions &Rules, InstructionSet &Isa) {
+                const Conventions &Rules, InstructionSet &Isa,
+                bool KeepFences) {
   const StringRef Name = opcodeName(MI);
   if (Rules.isFrozen(MI))
     return Pinned;
@@ -121,10 +143,10 @@ Stance stanceOf(const MachineInstr &MI, const Operation &Op,
     // A load in assembly looks finished at once; only the wait says otherwise.
     if (Rules.hasAssembly())
       return Pinned;
-    const bool HoldsLoads =
-        !isTaggedLdsOnly(MI) || Op.Waits.waitsOn(Counter::Load);
-    return {Effect, (Accesses & ~(HoldsLoads ? 0U : MemoryRead)) | Effect |
-                        CountedClasses};
+    unsigned Passes = isTaggedLdsOnly(MI) ? GlobalReads : ConstantRead;
+    if (KeepFences || Op.Waits.waitsOn(Counter::Load))
+      Passes = 0;
+    return {Effect, (Accesses & ~Passes) | Effect | CountedClasses};
   }
 
   const MachineFunction &MF = *MI.getMF();
@@ -153,7 +175,7 @@ Stance stanceOf(const MachineInstr &MI, const Operation &Op,
 } // namespace
 
 void addFenceConstraints(Region &R, Originals Source, const Conventions &Rules,
-                         InstructionSet &Isa) {
+                         InstructionSet &Isa, bool KeepFences) {
   struct Interval {
     std::optional<NodeId> Blocker;
     std::vector<NodeId> Members; ///< Since the blocker.
@@ -165,7 +187,7 @@ void addFenceConstraints(Region &R, Originals Source, const Conventions &Rules,
       continue;
     }
     const NodeId N = Index;
-    const Stance S = stanceOf(*MI, R.Code[N].Op, Rules, Isa);
+    const Stance S = stanceOf(*MI, R.Code[N].Op, Rules, Isa, KeepFences);
     for (const auto &[Bit, Open] : enumerate(Classes)) {
       const bool Belongs = (S.Is >> Bit & 1) != 0;
       const bool Blocks = (S.Blocks >> Bit & 1) != 0;

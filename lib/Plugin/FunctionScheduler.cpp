@@ -5,7 +5,9 @@
 #include "coexec/Plugin/LdsOnlyBarriers.h"
 #include "coexec/Plugin/Remarks.h"
 #include "coexec/Plugin/Reorder.h"
+#include "coexec/Plugin/Rotation.h"
 #include "coexec/Schedule/RegionFile.h"
+#include "coexec/Schedule/RotationSearch.h"
 #include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/ADT/StableHashing.h"
 #include "llvm/ADT/StringExtras.h"
@@ -32,6 +34,11 @@ uint64_t fingerprintOf(ArrayRef<MachineInstr *> Code) {
     }
   }
   return stable_hash_combine(Words);
+}
+
+SmallVector<MachineInstr *, 0> arrange(ArrayRef<MachineInstr *> Code,
+                                       ArrayRef<NodeId> Nodes) {
+  return map_to_vector<0>(Nodes, [&](NodeId N) { return Code[N]; });
 }
 
 size_t countMatrixWork(ArrayRef<MachineInstr *> Code) {
@@ -98,7 +105,8 @@ RegionPlan FunctionScheduler::planRegion(const RegionBuilder &Builder,
   if (!Result.Declined.empty())
     return Result;
 
-  const Region R = Builder.build(Where);
+  const Region R =
+      Builder.build(Where, seamOf(Where, !Builder.Facts.Intervals));
   if (!Asked.DumpDirectory.empty())
     Result.Dump = R;
   raw_string_ostream Trace(Result.Trace);
@@ -108,12 +116,20 @@ RegionPlan FunctionScheduler::planRegion(const RegionBuilder &Builder,
   Options.OnlyOrdering = Asked.Ordering;
   Options.Trace = Asked.Trace ? &Trace : nullptr;
   Options.Refining = R.Allocated && Planned.BeforeAllocation;
-  if (!R.Allocated && Index < Planned.Earlier.size() &&
-      Planned.Earlier[Index].Fingerprint == Result.Fingerprint &&
-      !Planned.Earlier[Index].Choice.Nodes.empty())
-    Options.Earlier = &Planned.Earlier[Index].Choice;
-  Result.Choice = findOrder(R, Options);
-  if (is_sorted(Result.Choice.Nodes))
+  const std::optional<LoopShape> Shape =
+      !R.Allocated && Planned.MayRotate ? shapeOf(Where, Isa) : std::nullopt;
+  if (!R.Allocated && Index < Planned.Earlier.size()) {
+    const Decision &Earlier = Planned.Earlier[Index].Choice;
+    if (Planned.Earlier[Index].Fingerprint == Result.Fingerprint &&
+        !Earlier.Nodes.empty() && (Shape || !Earlier.rotates()))
+      Options.Earlier = &Earlier;
+  }
+  const auto Constrain = [&](Region &Rotated, const Cut &At) {
+    Builder.constrain(Rotated, arrange(Code, At.Nodes), {At.HeadBegin});
+  };
+  Result.Choice = Shape ? findOrderOrRotation(R, *Shape, Constrain, Options)
+                        : findOrder(R, Options);
+  if (is_sorted(Result.Choice.Nodes) && !Result.Choice.rotates())
     Result.Declined = "no order that we found is clearly better";
   return Result;
 }
@@ -137,13 +153,8 @@ bool FunctionScheduler::apply(const MachineRegion &Where, RegionPlan &Chosen,
     if (equal(Before, After)) {
       After.clear();
     } else if (const std::optional<Violation> Found =
-                   Judge.check(Before, After)) {
-      const std::string Reason =
-          "the checker rejected its new order: " + Found->describe();
-      complain(*Where.Blocks.front()->getParent(),
-               "a region keeps its order, since " + Reason);
-      if (!IsTrial)
-        Chosen.Declined = Reason;
+                   Judge.check(Before, After, seamOf(Where, !LIS))) {
+      reject(Where, Chosen, *Found);
       return false;
     }
   }
@@ -153,18 +164,71 @@ bool FunctionScheduler::apply(const MachineRegion &Where, RegionPlan &Chosen,
   return true;
 }
 
-bool FunctionScheduler::narrowBarriers(MachineFunction &MF) const {
-  const unsigned Tagged = tagLdsOnlyBarriers(MF, Isa.gpu());
-  if (Tagged == 0)
-    return false;
-  if (const std::optional<Violation> Found = checkIsolation(MF)) {
-    complain(MF, "its barriers stay as they are, since " + Found->describe());
-    untagLdsOnlyBarriers(MF);
+bool FunctionScheduler::applyRotation(const MachineRegion &Where,
+                                      RegionPlan &Chosen, const Checker &Judge,
+                                      const Analyses &Facts) const {
+  const std::vector<MachineInstr *> Code = Where.instructions();
+  const Cut &At = Chosen.Choice.Rotation;
+  const auto Rotated = arrange(Code, At.Nodes);
+  const ArrayRef<NodeId> Nodes = ArrayRef(Chosen.Choice.Nodes).drop_back();
+  // The copies take the loop's order, and so fit its registers.
+  SmallVector<MachineInstr *, 0> Head;
+  SmallVector<MachineInstr *, 0> Tail;
+  SmallVector<MachineInstr *, 2> Branches;
+  for (const NodeId N : Nodes) {
+    if (Rotated[N]->isTerminator())
+      Branches.push_back(Rotated[N]);
+    else
+      (N < At.HeadBegin ? Tail : Head).push_back(Rotated[N]);
+  }
+  const auto Unmixed =
+      to_vector<0>(concat<MachineInstr *>(Tail, Head, Branches));
+  const auto Wanted = arrange(Rotated, Nodes);
+  std::optional<Violation> Found =
+      Judge.checkCut(ArrayRef(Code).drop_back(), Head, Tail);
+  if (!Found)
+    Found = Judge.check(Unmixed, Wanted, {Tail.size()});
+  if (Found) {
+    reject(Where, Chosen, *Found);
     return false;
   }
-  if (!IsTrial)
-    reportNarrowing(MF, Tagged);
+  MachineBasicBlock &Loop = *Where.Blocks.front();
+  // This cannot be undone, but it fails the trial, and the guard then retreats.
+  if (const std::optional<Violation> Fault = rotate(Loop, Head, Tail, Facts))
+    fail(Loop.getParent()->getFunction(),
+         "the checker rejected a rotation: " + Fault->describe());
+  reorder(Loop, Wanted, Facts.Intervals);
   return true;
+}
+
+void FunctionScheduler::reject(const MachineRegion &Where, RegionPlan &Chosen,
+                               const Violation &Found) const {
+  const std::string Reason =
+      "the checker rejected its new order: " + Found.describe();
+  complain(*Where.Blocks.front()->getParent(),
+           "a region keeps its order, since " + Reason);
+  if (!IsTrial)
+    Chosen.Declined = Reason;
+}
+
+/// Allocation replaces instructions and blocks, and so loses track of seams.
+Seam FunctionScheduler::seamOf(const MachineRegion &Where,
+                               bool Allocated) const {
+  return {0, !(Allocated && Where.LoopDepth != 0 && Planned.rotates())};
+}
+
+bool FunctionScheduler::narrowBarriers(MachineFunction &MF) const {
+  unsigned Proved = tagLdsOnlyBarriers(MF, Isa.gpu());
+  if (const std::optional<Violation> Found =
+          Proved == 0 ? std::nullopt : checkIsolation(MF)) {
+    complain(MF, "its barriers stay as they are, since " + Found->describe());
+    untagLdsOnlyBarriers(MF);
+    Proved = 0;
+  }
+  const unsigned Promised = Asked.LdsOnlyBarriers ? tagPromisedBarriers(MF) : 0;
+  if (Proved + Promised != 0 && !IsTrial)
+    reportNarrowing(MF, Proved, Promised);
+  return Proved + Promised != 0;
 }
 
 void FunctionScheduler::complain(const MachineFunction &MF,
@@ -182,6 +246,7 @@ bool FunctionScheduler::run(Stage When, MachineFunction &MF,
       When == Stage::BeforeAllocation || !Planned.BeforeAllocation;
   bool Changed = IsFirstStage && Planned.NarrowsBarriers && narrowBarriers(MF);
   RegionBuilder Builder{Isa, Facts, {MF, Isa, Asked.OverruleHints}, {}, {}};
+  Builder.KeepFences = Asked.KeepFences;
   if (When == Stage::AfterAllocation) {
     const Resources Used = resourcesOf(MF, Isa, Asked);
     if (IsTrial && Planned.Stock && !fitsAsWell(Used, *Planned.Stock))
@@ -204,7 +269,9 @@ bool FunctionScheduler::run(Stage When, MachineFunction &MF,
     if (Chosen.Fingerprint != fingerprintOf(Where.instructions()))
       Chosen = planRegion(Builder, Where, Index, Heats[Index] / TotalHeat);
     if (Chosen.Declined.empty())
-      Changed |= apply(Where, Chosen, Judge, Facts.Intervals);
+      Changed |= Chosen.Choice.rotates()
+                     ? applyRotation(Where, Chosen, Judge, Facts)
+                     : apply(Where, Chosen, Judge, Facts.Intervals);
     if (IsTrial)
       continue;
     reportRegion(When, Where, Chosen);

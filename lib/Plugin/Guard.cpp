@@ -19,14 +19,15 @@ public:
       : MF(MF), Isa(Isa), Asked(Asked), Result(Result), Stock(Stock),
         BestCycles(Stock.TotalCycles) {}
 
-  /// Returns whether the loosest budget served.
-  bool tryBeforeAllocation(bool AfterAllocation) {
+  /// Tightens the budget until the result fits. Returns whether one was chosen.
+  bool tryBeforeAllocation(bool AfterAllocation, bool MayRotate) {
     const int Limit = static_cast<int>(
         vectorRegisterLimit(Isa.gpu(), Stock.Used.Waves.waves()));
     const int Step = std::max(4, Limit / 24);
     Plan Next;
     Next.BeforeAllocation = true;
     Next.AfterAllocation = AfterAllocation;
+    Next.MayRotate = MayRotate;
     Next.Margin = Limit / 32;
     const unsigned Attempts = Asked.Level == Effort::Max ? 5 : 3;
     for (unsigned Attempt = 0; Attempt < Attempts; ++Attempt) {
@@ -52,6 +53,12 @@ public:
                                   std::min<uint64_t>(Spilled, Limit / 8));
     }
     return false;
+  }
+
+  bool triedRotation() const {
+    return Result.Chosen.rotates() ||
+           any_of(Result.Rejections,
+                  [](const Rejection &R) { return R.Rejected.rotates(); });
   }
 
   void tryAfterAllocationOnly() {
@@ -155,9 +162,14 @@ Verdict choosePlan(MachineFunction &MF, InstructionSet &Isa,
   Result.Ours = Result.Stock;
   Result.Restriction = findRestriction(MF, Isa, Asked);
   Guard Trials(MF, Isa, Asked, Result, *Result.Stock);
-  const bool Settled =
-      Result.Restriction.empty() && Trials.tryBeforeAllocation(PostRA);
-  if (PostRA && (!Settled || Asked.Level == Effort::Max))
+  const bool TriesAll = Asked.Level == Effort::Max;
+  bool Settled = false;
+  if (Result.Restriction.empty()) {
+    Settled = Trials.tryBeforeAllocation(PostRA, !Asked.KeepLoops);
+    if (Trials.triedRotation() && (!Settled || TriesAll))
+      Settled = Trials.tryBeforeAllocation(PostRA, /*MayRotate=*/false);
+  }
+  if (PostRA && (!Settled || TriesAll))
     Trials.tryAfterAllocationOnly();
   return Result;
 }

@@ -101,6 +101,14 @@ std::vector<Shield> findShields(const MachineFunction &MF, bool NeedsFence) {
   return AtEnd;
 }
 
+void tag(MachineInstr &MI) {
+  MachineFunction &MF = *MI.getMF();
+  MI.setMMRAMetadata(MF,
+                     MMRAMetadata::getMD(MF.getFunction().getContext(),
+                                         {{"amdgpu-synchronize-as", "local"},
+                                          {TagPrefix, TagName}}));
+}
+
 bool isWrite(const MachineInstr &MI) { return eventOf(MI) == Event::Write; }
 
 } // namespace
@@ -120,9 +128,6 @@ unsigned tagLdsOnlyBarriers(MachineFunction &MF, const Gpu &G) {
   const bool NeedsFence =
       !G.isCdna() || MF.getSubtarget().checkFeatures("+tgsplit");
   const std::vector<Shield> AtEnd = findShields(MF, NeedsFence);
-  MDNode *Tags =
-      MMRAMetadata::getMD(F.getContext(), {{"amdgpu-synchronize-as", "local"},
-                                           {TagPrefix, TagName}});
   unsigned Tagged = 0;
   for (MachineBasicBlock &MBB : MF) {
     if (AfterWrite.contains(&MBB))
@@ -133,11 +138,25 @@ unsigned tagLdsOnlyBarriers(MachineFunction &MF, const Gpu &G) {
     for (MachineInstr &MI : reverse(MBB)) {
       const Event E = eventOf(MI);
       if (!WriteAhead && E != Event::None && Here == Complete) {
-        MI.setMMRAMetadata(MF, Tags);
+        tag(MI);
         ++Tagged;
       }
       WriteAhead &= MI != FirstWrite;
       Here = shieldBefore(E, Here, NeedsFence);
+    }
+  }
+  return Tagged;
+}
+
+unsigned tagPromisedBarriers(MachineFunction &MF) {
+  unsigned Tagged = 0;
+  for (MachineBasicBlock &MBB : MF) {
+    for (MachineInstr &MI : MBB) {
+      if (isTaggedLdsOnly(MI) ||
+          is_contained({Event::None, Event::Wait, Event::Write}, eventOf(MI)))
+        continue;
+      tag(MI);
+      ++Tagged;
     }
   }
   return Tagged;

@@ -34,8 +34,8 @@ Access accessOf(const MachineInstr &MI, const Instruction &I, Space Where) {
 
 class Orderer {
 public:
-  Orderer(Region &R, Originals Source, AAResults &AA)
-      : R(R), Source(Source), AA(AA) {}
+  Orderer(Region &R, Originals Source, AAResults &AA, Seam Between)
+      : R(R), Source(Source), AA(AA), Between(Between) {}
 
   void order(Space Where) {
     std::vector<NodeId> Loads;
@@ -98,7 +98,8 @@ private:
     for (const NodeId Load : Loads) {
       const auto LinkNearest = [&](auto &&Candidates) {
         for (const auto [Queries, Store] : enumerate(Candidates)) {
-          if (Queries == MaxQueries || mayAlias(Load, Store, Where)) {
+          if (Queries == MaxQueries || Between.mayLieBetween(Load, Store) ||
+              mayAlias(Load, Store, Where)) {
             R.Constraints.push_back(
                 {std::min(Load, Store), std::max(Load, Store)});
             return;
@@ -115,12 +116,14 @@ private:
   Region &R;
   Originals Source;
   BatchAAResults AA;
+  Seam Between;
 };
 
 } // namespace
 
-void addMemoryConstraints(Region &R, Originals Source, AAResults &AA) {
-  Orderer Accesses(R, Source, AA);
+void addMemoryConstraints(Region &R, Originals Source, AAResults &AA,
+                          Seam Between) {
+  Orderer Accesses(R, Source, AA, Between);
   Accesses.order(Space::Lds);
   Accesses.order(Space::Global);
   Accesses.findLdsWaits();

@@ -98,9 +98,19 @@ public:
   void getAnalysisUsage(AnalysisUsage &Usage) const override {
     Usage.addRequired<MachineLoopInfoWrapperPass>();
     Usage.addRequired<AAResultsWrapperPass>();
-    if (IsEarly)
-      Usage.addRequired<LiveIntervalsWrapperPass>();
-    Base::getAnalysisUsage(Usage);
+    if (!IsEarly) {
+      Base::getAnalysisUsage(Usage);
+      return;
+    }
+    // A rotation adds blocks, and updates these alone.
+    Usage.addRequired<LiveIntervalsWrapperPass>();
+    Usage.addRequired<MachineDominatorTreeWrapperPass>();
+    Usage.addPreserved<LiveIntervalsWrapperPass>();
+    Usage.addPreserved<MachineDominatorTreeWrapperPass>();
+    Usage.addPreserved<MachineLoopInfoWrapperPass>();
+    Usage.addPreserved<SlotIndexesWrapperPass>();
+    // NOLINTNEXTLINE(bugprone-parent-virtual-call): Base preserves everything.
+    MachineFunctionPass::getAnalysisUsage(Usage);
   }
 
 protected:
@@ -110,15 +120,17 @@ protected:
         MF, IsEarly && !TargetPassConfig::hasLimitedCodeGenPipeline());
     if (!Scheduler)
       return false;
-    LiveIntervals *Intervals =
-        IsEarly
-            ? &this->template getAnalysis<LiveIntervalsWrapperPass>().getLIS()
-            : nullptr;
-    return Scheduler->run(
-        When, MF,
-        {this->template getAnalysis<MachineLoopInfoWrapperPass>().getLI(),
-         this->template getAnalysis<AAResultsWrapperPass>().getAAResults(),
-         Intervals});
+    Analyses Facts{
+        this->template getAnalysis<MachineLoopInfoWrapperPass>().getLI(),
+        this->template getAnalysis<AAResultsWrapperPass>().getAAResults()};
+    if (IsEarly) {
+      Facts.Intervals =
+          &this->template getAnalysis<LiveIntervalsWrapperPass>().getLIS();
+      Facts.Dominators =
+          &this->template getAnalysis<MachineDominatorTreeWrapperPass>()
+               .getDomTree();
+    }
+    return Scheduler->run(When, MF, Facts);
   }
 };
 

@@ -1,7 +1,6 @@
 //===- RegionBuilder.cpp - From machine code to a Region ------------------===//
 
 #include "coexec/Plugin/RegionBuilder.h"
-#include "coexec/Plugin/Constraints.h"
 #include "coexec/Plugin/Translator.h"
 
 using namespace llvm;
@@ -32,7 +31,7 @@ void allowAgprs(Region &R) {
 
 } // namespace
 
-Region RegionBuilder::build(const MachineRegion &Where) const {
+Region RegionBuilder::build(const MachineRegion &Where, Seam Between) const {
   const std::vector<MachineInstr *> Code = Where.instructions();
   Region R;
   R.Target = &Isa.gpu();
@@ -55,9 +54,13 @@ Region RegionBuilder::build(const MachineRegion &Where) const {
     if (Budget.Agprs > 0)
       allowAgprs(R);
   }
-  addFenceConstraints(R, Code, Rules, Isa);
-  addMemoryConstraints(R, Code, Facts.Aliases);
+  constrain(R, Code, Between);
   return R;
+}
+
+void RegionBuilder::constrain(Region &R, Originals Source, Seam Between) const {
+  addFenceConstraints(R, Source, Rules, Isa, KeepFences);
+  addMemoryConstraints(R, Source, Facts.Aliases, Between);
 }
 
 } // namespace coexec

@@ -58,7 +58,8 @@ void describeOutcome(Remark &R, const Outcome &Stock, const Outcome &Ours) {
 void describePlan(Remark &R, const Plan &P) {
   if (P.BeforeAllocation)
     R << NV("Plan", P.AfterAllocation ? "pre-RA and post-RA" : "pre-RA")
-      << " with a margin of " << NV("Margin", P.Margin) << " registers";
+      << " with a margin of " << NV("Margin", P.Margin) << " registers"
+      << (P.rotates() ? ", rotating loops" : "");
   else
     R << NV("Plan", P.AfterAllocation ? "post-RA only" : "stock code");
 }
@@ -101,6 +102,10 @@ void reportRegion(Stage When, const MachineRegion &Where,
         << " -> " << NV("VectorAfter", D.PeakAfter.Vector) << ", scalar "
         << NV("ScalarBefore", D.PeakBefore.Sgprs) << " -> "
         << NV("ScalarAfter", D.PeakAfter.Sgprs);
+    if (D.rotates())
+      R << ", rotated by "
+        << NV("HeadSize", D.Rotation.Nodes.size() - D.Rotation.HeadBegin)
+        << " instructions";
   });
 }
 
@@ -129,11 +134,13 @@ void reportDeclined(MachineFunction &MF, const Twine &Reason) {
        [&](Remark &R) { R << "left alone: " << NV("Reason", Reason.str()); });
 }
 
-void reportNarrowing(MachineFunction &MF, unsigned Instructions) {
+void reportNarrowing(MachineFunction &MF, unsigned Proved, unsigned Promised) {
   emit(MF.front(), "BarriersNarrowed", [&](Remark &R) {
-    R << "global loads may cross " << NV("Instructions", Instructions)
+    R << "global loads may cross " << NV("Instructions", Proved)
       << " barrier, fence and wait instructions that no global write comes "
          "near";
+    if (Promised != 0)
+      R << ", and " << NV("Promised", Promised) << " on the author's word";
   });
 }
 

@@ -35,6 +35,11 @@ struct Flags {
   const Flag &KeepFences =
       add("coexec-keep-fences", "",
           "Let no global load cross a barrier, even where that is safe");
+  const Flag &LdsOnly =
+      add("coexec-lds-only-barriers", "",
+          "Promise that workgroup barriers need to order only LDS");
+  const Flag &KeepLoops =
+      add("coexec-keep-loops", "", "Rotate no loop, and so copy no code");
   const Flag &Fatal = add("coexec-fatal-checks", "",
                           "Fail the compile if the checker rejects an order");
   const Flag &Trace =
@@ -154,6 +159,8 @@ Expected<Settings> readSettings(const Function &F) {
   S.RegisterBudget = Read.number(Known.Budget, 1024);
   S.OverruleHints = Read.boolean(Known.Overrule);
   S.KeepFences = Read.boolean(Known.KeepFences);
+  S.LdsOnlyBarriers = Read.boolean(Known.LdsOnly);
+  S.KeepLoops = Read.boolean(Known.KeepLoops);
   S.FatalChecks = Read.boolean(Known.Fatal);
   S.Trace = Read.boolean(Known.Trace);
   S.DumpDirectory = Read.text(Known.Dump).value_or("");

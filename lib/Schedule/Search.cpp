@@ -37,8 +37,8 @@ public:
     constexpr double Small = 150;
     constexpr double Huge = 1200;
     const double Size = std::min<double>(G.size(), std::sqrt(Huge * G.size()));
-    Budget = static_cast<uint64_t>(std::sqrt(Options.Share) * (Size + Small) *
-                                   Allowed.StepsPerNode);
+    Budget = static_cast<uint64_t>(std::sqrt(Options.Share) * Options.Portion *
+                                   (Size + Small) * Allowed.StepsPerNode);
   }
 
   Decision run() {
@@ -47,11 +47,21 @@ public:
       enter(Incoming, "incoming");
     if (const Decision *Earlier = Options.Earlier)
       enter(Earlier->Nodes, Earlier->Ordering);
-    enterOrderings();
+    if (!Options.Resumes)
+      enterOrderings();
     const Candidate Best = improveWinner();
 
     const double Before = Score.cycles(Incoming, G.gpu());
-    const Pressure Peak = Live.peak(Incoming);
+    const auto Choose = [&](const Order &Nodes, StringRef Name, double Cycles) {
+      return Decision{Nodes,
+                      Name,
+                      Before,
+                      Cycles,
+                      Live.peak(Incoming),
+                      Live.peak(Nodes),
+                      Cycles * Score.spillFactor(Nodes),
+                      {}};
+    };
     if (Best.Nodes != Incoming) {
       const double After = Score.cycles(Best.Nodes, G.gpu());
       const double Needed = (1 - Allowed.MinimumGain) *
@@ -61,10 +71,9 @@ public:
       if (After < Before * Needed && (Options.Level != Effort::Fast ||
                                       Score.cycles(Best.Nodes, Stressed) <
                                           Score.cycles(Incoming, Stressed)))
-        return {Best.Nodes, Best.Ordering, Before,
-                After,      Peak,          Live.peak(Best.Nodes)};
+        return Choose(Best.Nodes, Best.Ordering, After);
     }
-    return {Incoming, "incoming", Before, Before, Peak, Peak};
+    return Choose(Incoming, "incoming", Before);
   }
 
 private:

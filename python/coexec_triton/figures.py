@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Any
 
+MODELS_NOISE = 1.01
+
 
 @dataclass(frozen=True)
 class Figures:
@@ -35,6 +37,6 @@ class Figures:
             return "it spills more"
         if self.waves < stock.waves:
             return "it fits fewer waves"
-        if self.matrix_efficiency <= stock.matrix_efficiency:
+        if self.matrix_efficiency <= stock.matrix_efficiency * MODELS_NOISE:
             return "its matrix loops are no faster"
         return None

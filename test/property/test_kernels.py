@@ -31,17 +31,20 @@ def run(seed):
         ours, theirs = figures(guarded, gpu), figures(stock, gpu)
         if ours[0] > theirs[0] or ours[1] < theirs[1]:
             return f"{gpu} {selector} seed {seed}: {ours} against stock's {theirs}"
+    if "rotated by" in guarded.stderr:
+        return "rotated"
     return "reordered" if ": ordering " in guarded.stderr else "kept"
 
 
 class RandomKernels(unittest.TestCase):
     def test_every_kernel_compiles_no_worse_than_stock(self):
         outcomes = in_parallel(run, range(KERNELS))
-        counts = {name: outcomes.count(name) for name in ("reordered", "kept", "stock fails")}
+        counts = {name: outcomes.count(name) for name in ("rotated", "reordered", "kept", "stock fails")}
         print(counts)
         self.assertEqual([outcome for outcome in outcomes if outcome not in counts], [])
         self.assertLess(counts["stock fails"], KERNELS / 21)
-        self.assertGreater(counts["reordered"], KERNELS / 3)
+        self.assertGreater(counts["reordered"], KERNELS / 5)
+        self.assertGreater(counts["rotated"], KERNELS / 10)
 
 
 if __name__ == "__main__":

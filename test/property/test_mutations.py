@@ -11,6 +11,7 @@ from toolchain import BUILD, GPUS, STRESS, UNGUARDED, complaint, in_parallel, ll
 
 KINDS = {"lost", "doubled", "register", "scc", "vcc", "m0", "exec", "mode", "alias", "barrier", "wait"}
 KINDS |= {"volatile", "priority", "hint", "assembly", "counted", "narrowed"}
+KINDS |= {"cut", "carried", "seam", "copy", "branch"}
 MUTATE = [*UNGUARDED, f"-test-mutations={20 if STRESS else 2}"]
 
 
@@ -19,7 +20,7 @@ def jobs():
     for path in sorted(BUILD.glob("corpus/*/*.ll" if STRESS else "corpus/*/attn_fwd.ll")):
         yield path.parent.name, fast, path.read_text()
     for gpu in GPUS:
-        yield gpu, fast, random_kernels.module(gpu, range(12))
+        yield gpu, fast, random_kernels.module(gpu, range(24))
     for gpu in ("gfx950", "gfx1250"):
         yield gpu, MUTATE + FROM_MIR, random_regions.module(gpu, range(2))
 

@@ -1,6 +1,7 @@
 //===- Mutations.cpp - Illegal changes for the checker to catch -----------===//
 
 #include "Mutations.h"
+#include "llvm/CodeGen/MachineRegisterInfo.h"
 #include "llvm/CodeGen/TargetRegisterInfo.h"
 #include "llvm/CodeGen/TargetSubtargetInfo.h"
 #include "llvm/IR/MemoryModelRelaxationAnnotations.h"
@@ -73,7 +74,11 @@ constexpr Rule Rules[] = {
      }},
     {"wait",
      [](MI A, MI B) {
-       return is(A, "S_WAIT") && B.mayLoad() && (is(B, "DS_") || !isLdsOnly(A));
+       return is(A, "S_WAIT") && B.mayLoad() &&
+              (is(B, "DS_") ||
+               (!isLdsOnly(A) &&
+                none_of(B.memoperands(),
+                        std::mem_fn(&MachineMemOperand::isInvariant))));
      }},
     {"volatile",
      [](MI A, MI B) {
@@ -92,6 +97,11 @@ constexpr Rule Rules[] = {
               A.getMF()->getSubtarget().getCPU().starts_with("gfx9") &&
               any_of(*A.getParent(), isCountedWait);
      }}};
+
+void report(raw_ostream &OS, StringRef Kind,
+            const std::optional<Violation> &Found) {
+  OS << (Found ? "caught " : "missed ") << Kind << '\n';
+}
 
 class Campaign {
 public:
@@ -116,12 +126,50 @@ public:
       judge("doubled", Changed);
       for (const Rule &R : Rules)
         swapNearPair(R);
+      if (Code.front()->getParent()->isSuccessor(Code.front()->getParent()))
+        cutBadly();
     }
+    passOverSeam();
   }
 
 private:
-  void judge(StringRef Name, Instructions Changed) {
-    OS << (Judge.check(Code, Changed) ? "caught " : "missed ") << Name << '\n';
+  void judge(StringRef Name, Instructions Changed, Seam Between = {}) {
+    report(OS, Name, Judge.check(Code, Changed, Between));
+  }
+
+  /// Leaves in the tail something that the head or the branch needs, or cuts
+  /// between the writer of SCC and its reader.
+  void cutBadly() {
+    const Instructions Body = Instructions(Code).take_until(
+        [](const MachineInstr *I) { return I->isTerminator(); });
+    const size_t Start = Random() % Code.size();
+    for (size_t Tried = 0; Tried < Body.size(); ++Tried) {
+      const size_t At = (Start + Tried) % Body.size();
+      if (!feeds(*Body[At], *Code[std::min(At + 1, Code.size() - 1)]))
+        continue;
+      std::vector<const MachineInstr *> Head = Body;
+      Head.erase(Head.begin() + At);
+      report(OS, "cut", Judge.checkCut(Code, Head, Body[At]));
+      if (At + 1 < Body.size() && feeds(*Body[At], *Body[At + 1], "SCC"))
+        report(OS, "carried",
+               Judge.checkCut(Code, Body.take_front(At + 1),
+                              Body.drop_front(At + 1)));
+      return;
+    }
+  }
+
+  /// Neighbours that may swap within an iteration, but not between two.
+  void passOverSeam() {
+    for (size_t At = 1; At < Code.size(); ++At) {
+      MI A = *Code[At - 1], B = *Code[At];
+      if (!is(A, "DS_") || !is(B, "DS_") || !A.mayStore() ||
+          !B.mayLoadOrStore())
+        continue;
+      std::vector<const MachineInstr *> Changed = Code;
+      std::swap(Changed[At - 1], Changed[At]);
+      if (!Judge.check(Code, Changed))
+        return judge("seam", Changed, {At});
+    }
   }
 
   /// Takes the nearest pair, so that a move seldom breaks another rule too.
@@ -166,11 +214,46 @@ void mistagBarriers(MachineBasicBlock &MBB, raw_ostream &OS) {
       Barrier.setMMRAMetadata(
           MF, MMRAMetadata::getTagMD(MF.getFunction().getContext(), "coexec",
                                      "lds-only"));
-      OS << (checkIsolation(MF) ? "caught" : "missed") << " narrowed\n";
+      report(OS, "narrowed", checkIsolation(MF));
       Barrier.setMMRAMetadata(MF, Own);
     }
     Previous = &I;
   }
+}
+
+/// If \p Loop is rotated, spoils each copy and then the entry's branch.
+void spoilCopies(MachineBasicBlock &Loop, raw_ostream &OS) {
+  MachineBasicBlock *Entry = Loop.getPrevNode(), *Exit = Loop.getNextNode();
+  if (!Loop.isSuccessor(&Loop) || !Entry || !Exit || Exit->succ_size() != 1 ||
+      Exit->empty() || !Exit->front().getFlag(MachineInstr::NoMerge))
+    return;
+  const RotatedLoop Blocks{*Entry, Loop, *Exit, **Exit->succ_begin()};
+  // The loop has been mixed since, so it takes the copies' order for a while.
+  MachineFunction &MF = *Loop.getParent();
+  MachineBasicBlock *Aside = MF.CreateMachineBasicBlock();
+  Aside->splice(Aside->end(), &Loop, Loop.begin(), Loop.getFirstTerminator());
+  size_t TailSize = 0;
+  for (const MachineBasicBlock *Copy : {Exit, Entry})
+    for (MI I : make_range(Copy->begin(), Copy->getFirstTerminator())) {
+      Loop.insert(Loop.getFirstTerminator(), MF.CloneMachineInstr(&I));
+      TailSize += Copy == Exit && !I.isDebugInstr();
+    }
+  if (checkCopies(Blocks, TailSize))
+    OS << "missed identity\n";
+  for (MachineBasicBlock *Copy : {Entry, Exit}) {
+    MachineInstr *Extra = MF.CloneMachineInstr(&*Copy->getFirstNonDebugInstr());
+    Copy->insert(Copy->getFirstTerminator(), Extra);
+    report(OS, "copy", checkCopies(Blocks, TailSize));
+    Extra->eraseFromParent();
+  }
+  MachineOperand &Target = Entry->getFirstTerminator()->getOperand(0);
+  MachineBasicBlock *Right = Target.getMBB();
+  Target.setMBB(*Exit->succ_begin());
+  report(OS, "branch", checkCopies(Blocks, TailSize));
+  Target.setMBB(Right);
+  Loop.erase(Loop.begin(), Loop.getFirstTerminator());
+  Loop.splice(Loop.begin(), Aside, Aside->begin(), Aside->end());
+  MF.deleteMachineBasicBlock(Aside);
 }
 
 } // namespace
@@ -180,6 +263,8 @@ void runMutations(MachineFunction &MF, const Checker &Judge, unsigned Rounds,
   for (MachineBasicBlock &MBB : MF) {
     Campaign(MBB, Judge, OS).run(Rounds);
     mistagBarriers(MBB, OS);
+    if (MF.getRegInfo().getNumVirtRegs() != 0)
+      spoilCopies(MBB, OS);
   }
 }
 

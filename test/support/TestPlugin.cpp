@@ -42,6 +42,7 @@ public:
         !Sabotage && !Rules.hasAssembly() && !Rules.freezesCode();
     Planned.AfterAllocation = true;
     Planned.NarrowsBarriers = true;
+    Planned.MayRotate = !Asked.KeepLoops;
     if (Sabotage) {
       runTrial(MF, *Isa, Asked, Planned);
       for (RegionPlan &Region : Planned.regions(Stage::AfterAllocation))

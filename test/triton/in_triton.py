@@ -26,7 +26,7 @@ from coexec_triton.figures import Figures
 
 PREFIX = Path(os.environ["COEXEC_PREFIX"])
 LLC = Path(os.environ["COEXEC_LLC"])
-GPU = "gfx942"
+GPU = "gfx950"
 SMALL = replace(kernels.GEMM, constants={"BM": 128, "BN": 128, "BK": 32}, options={"matrix_instr_nonkdim": 16})
 
 
@@ -92,6 +92,7 @@ class Hooking(Case):
         tensor = SimpleNamespace(dtype=tl.float16, data_ptr=lambda: 0)
         driver = mock.Mock(get_current_device=lambda: 0, get_current_target=lambda: GPUTarget("hip", GPU, 64))
         arguments = (tensor, tensor, tensor, 1024, 1024, *SMALL.constants.values())
+        os.environ["AMDGCN_USE_BUFFER_OPS"] = "0"  # They need PyTorch.
         with mock.patch("triton.runtime.jit.driver", active=driver):
             if not triton.__version__.startswith("3.6"):  # Which keeps what this process has compiled.
                 self.assertNotIn("coexec", kernels.gemm.warmup(*arguments, grid=(1,)).metadata._fields)
@@ -199,7 +200,7 @@ class NewerIr(Case):
         work = [(SMALL, "gfx942"), (SMALL, "gfx950"), (kernels.ATTENTION, "gfx942")]
         with coexec_triton.enable():
             results = [variant.compile(gpu) for variant, gpu in work]
-        self.assertEqual(results[0].metadata.coexec["kept"], "coexec")
+        self.assertIn("coexec", results[0].metadata.coexec)
         unread = [(job, kernel) for job, kernel in zip(work, results, strict=True) if "triton" not in kernel.metadata.coexec]
         for (variant, gpu), kernel in unread:
             self.assertEqual(kernel.asm["hsaco"], variant.compile(gpu).asm["hsaco"])

@@ -1,37 +1,20 @@
 """Compiles the corpus under each strategy, and prints the table of docs/results.md."""
 
-import json
 import os
-import re
-import shutil
-import sys
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
 from pathlib import Path
-from statistics import geometric_mean
+from statistics import fmean, geometric_mean
 
-from compiling import MAIN_GPUS, ROOT, Figures, Toolchain, argument_parser
+from compiling import MAIN_GPUS, Figures, Toolchain, argument_parser
+from corpus import Kernel, print_table, unpack_corpus
 
 STOCK = "default"
 STOCK_STRATEGIES = ("max-ilp", "max-memory-clause", "iterative-ilp", "iterative-maxocc")
 BEST_STOCK = "best stock strategy for each kernel"
 
 
-@dataclass(frozen=True)
-class Kernel:
-    gpu: str
-    path: Path
-    lds: int
-
-
 Results = dict[str, Figures]
-
-
-def unpack_corpus(directory: Path) -> list[Kernel]:
-    shutil.unpack_archive(ROOT / "test/corpus/corpus.tar.xz", directory)
-    manifest = json.loads((directory / "manifest.json").read_text())
-    return [Kernel(entry["arch"], directory / entry["file"], entry["dynamic_lds_bytes"]) for entry in manifest]
 
 
 def compile_all(tools: Toolchain, kernel: Kernel, efforts: list[str], model: list[str]) -> Results:
@@ -67,9 +50,14 @@ def summary_row(name: str, results: dict[Kernel, Results], gpus: list[str]) -> l
     ]
 
 
-def print_table(header: list[str], rows: list[list[str]]) -> None:
-    for row in (header, ["---"] * len(header), *rows):
-        print(f"| {' | '.join(row)} |")
+def cause_rows(results: dict[Kernel, Figures], gpus: list[str]) -> list[list[str]]:
+    def share(cause: str, gpu: str) -> float:
+        shares = [f.stalls[cause] / f.cycles for kernel, f in results.items() if kernel.gpu == gpu and f.cycles]
+        return fmean(shares or [0])
+
+    shares = {cause: [share(cause, gpu) for gpu in gpus] for figures in results.values() for cause in figures.stalls}
+    ranked = sorted(shares, key=lambda cause: -sum(shares[cause]))
+    return [[f"`{cause}`", *(f"{value:.1%}" for value in shares[cause])] for cause in ranked]
 
 
 def main() -> None:
@@ -78,14 +66,13 @@ def main() -> None:
     parser.add_argument("--effort", action="append", choices=["fast", "default", "max"], help="default: all three")
     parser.add_argument("--judge-with", metavar="FILE", help="a model file for the analyser, but not the scheduler")
     parser.add_argument("--kernels", action="store_true", help="also print each kernel's matrix efficiency")
+    parser.add_argument("--causes", action="store_true", help="also print what idles the matrix unit, at the last effort")
     arguments = parser.parse_args()
     tools = Toolchain(arguments.llvm, arguments.build)
     efforts = arguments.effort or ["fast", "default", "max"]
     model = [f"--model={arguments.judge_with}"] if arguments.judge_with else []
     with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(os.cpu_count()) as pool:
-        kernels = [k for k in unpack_corpus(Path(scratch)) if re.search(arguments.only, f"{k.gpu}/{k.path.stem}")]
-        if not kernels:
-            sys.exit(f"no kernel matches '{arguments.only}'")
+        kernels = unpack_corpus(Path(scratch), arguments.only)
         results = dict(zip(kernels, pool.map(lambda k: compile_all(tools, k, efforts, model), kernels), strict=True))
 
     names = [*STOCK_STRATEGIES, BEST_STOCK, *(f"coexec, {effort}" for effort in efforts)]
@@ -93,11 +80,14 @@ def main() -> None:
     print("Gains in matrix efficiency are modelled. Compile time and memory are measured.\n")
     header = ["Strategy", "Main three", *gpus, "Worst", "More scratch", "Fewer waves", "Time", "Memory"]
     print_table(header, [summary_row(name, results, gpus) for name in names])
+    if arguments.causes:
+        print(f"\nIdle matrix cycles under `{names[-1]}`, as a mean share of the loops' cycles.\n")
+        print_table(["Cause", *gpus], cause_rows({k: r[names[-1]] for k, r in results.items()}, gpus))
     if arguments.kernels:
         print()
         shown = [STOCK, *names[len(STOCK_STRATEGIES) :]]
         rows = [
-            [f"{k.gpu}/{k.path.stem}", *(f"{r[name].efficiency:.0%}" for name in shown)] for k, r in results.items()
+            [k.name, *(f"{r[name].efficiency:.0%}" for name in shown)] for k, r in results.items()
         ]
         print_table(["Kernel", *shown], rows)
 

@@ -4,8 +4,8 @@ import argparse
 import json
 import os
 import subprocess
-import sys
 import tempfile
+from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -17,6 +17,7 @@ MAIN_GPUS = ("gfx942", "gfx950", "gfx1250")
 class Figures:
     cycles: float  # Modelled, for one iteration of each matrix loop.
     matrix_cycles: float
+    stalls: Counter[str]  # Idle cycles by cause.
     registers: int
     scratch: int
     waves: int
@@ -38,13 +39,13 @@ class Toolchain:
         return self.build / "lib/libCoExec.so"
 
     def measure(self, command: list[str], analysis: list[str]) -> Figures:
-        """Runs a command that prints assembly."""
+        """Runs a command that prints assembly or a code object."""
         with tempfile.TemporaryFile() as assembly:
             compiler = subprocess.Popen(command, stdout=assembly)
             _, status, usage = os.wait4(compiler.pid, 0)
             compiler.returncode = os.waitstatus_to_exitcode(status)
             if compiler.returncode != 0:
-                sys.exit(f"failed: {' '.join(command)}")
+                raise subprocess.CalledProcessError(compiler.returncode, command)
             assembly.seek(0)
             report = subprocess.check_output([self.build / "bin/coexec-analyze", "--json", *analysis], stdin=assembly)
         kernel = json.loads(report)["kernels"][0]
@@ -52,6 +53,7 @@ class Toolchain:
         return Figures(
             cycles=sum(loop["cycles"] for loop in loops),
             matrix_cycles=sum(loop["matrix_cycles"] for loop in loops),
+            stalls=sum((Counter({s["cause"]: s["cycles"] for s in loop["stalls"]}) for loop in loops), Counter()),
             registers=kernel["vector_registers"],
             scratch=kernel["scratch_bytes"],
             waves=kernel["waves"],

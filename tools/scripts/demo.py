@@ -1,4 +1,7 @@
-"""Compiles a HIP attention kernel with and without the strategy, and compares its main loop."""
+"""Compiles a HIP attention kernel with and without the strategy, and then tunes all the kernels."""
+
+import subprocess
+import sys
 
 from compiling import MAIN_GPUS, ROOT, Toolchain, argument_parser
 
@@ -20,6 +23,10 @@ def main() -> None:
             f"{f'{old.efficiency:.0%} -> {new.efficiency:.0%}':>20}{f'{old.registers} -> {new.registers}':>14}"
             f"{f'{old.scratch} -> {new.scratch}':>10}{f'{old.waves} -> {new.waves}':>9}"
         )
+    tune = [str(tools.build / "bin/coexec-tune"), "run", "hip-kernels", "--arch", "gfx950", "--backend", "model"]
+    print(f"\n$ {' '.join(tune)}", flush=True)
+    quiet = [] if sys.stderr.isatty() else ["--quiet"]
+    sys.exit(subprocess.call([*tune, *quiet, f"--store={tools.build / 'demo.db'}"], cwd=ROOT))
 
 
 if __name__ == "__main__":

@@ -21,9 +21,18 @@ public:
       : AA(AA), Counted(findCountedQueues(MF)), HintsBind(HintsBind) {}
 
   /// Both lists are of one block, without debug instructions.
-  std::optional<Violation> check(Instructions Before, Instructions After) const;
+  std::optional<Violation> check(Instructions Before, Instructions After,
+                                 Seam Between = {}) const;
+
+  /// Whether a loop's block may run \p Head, then decide on its branches, and
+  /// run \p Tail in whichever block they lead to.
+  std::optional<Violation> checkCut(Instructions Before, Instructions Head,
+                                    Instructions Tail) const;
 
 private:
+  std::optional<Violation> checkEffects(const Reordering &R,
+                                        Seam Between) const;
+
   llvm::AAResults &AA;
   CountedQueues Counted;
   bool HintsBind;

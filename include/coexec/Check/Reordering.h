@@ -17,6 +17,17 @@ struct Violation {
   std::string describe() const;
 };
 
+/// Where the next iteration begins among a rotated loop's instructions. Alias
+/// analysis speaks only of accesses within one iteration.
+struct Seam {
+  size_t Position = 0;
+  bool IsKnown = true;
+
+  bool mayLieBetween(size_t A, size_t B) const {
+    return !IsKnown || (A < Position) != (B < Position);
+  }
+};
+
 /// Two orders of the same instructions.
 struct Reordering {
   Instructions Before;
@@ -35,11 +46,13 @@ llvm::StringRef opcodeOf(const llvm::MachineInstr &MI);
 std::string quote(const llvm::MachineInstr &MI);
 
 /// Every lane that is read has the same producer, and every lane ends up with
-/// the same value.
-std::optional<Violation> checkRegisters(const Reordering &R);
+/// the same value. If no physical register \p LivesOn, those may end as they
+/// like, unless they are reserved.
+std::optional<Violation> checkRegisters(const Reordering &R, bool LivesOn);
 
 /// Accesses that may alias keep their order.
-std::optional<Violation> checkMemory(const Reordering &R, llvm::AAResults &AA);
+std::optional<Violation> checkMemory(const Reordering &R, llvm::AAResults &AA,
+                                     Seam Between);
 
 /// Nothing crosses a barrier, wait, hint or effect that it must not.
 std::optional<Violation> checkSides(const Reordering &R, bool HintsBind);
@@ -57,6 +70,18 @@ std::optional<Violation> checkCountedOrder(const Reordering &R,
 
 /// Nothing that shares a register with matrix work in assembly closes in on it.
 std::optional<Violation> checkAssemblyDistances(const Reordering &R);
+
+struct RotatedLoop {
+  const llvm::MachineBasicBlock &Entry;
+  const llvm::MachineBasicBlock &Loop; ///< A tail, a head and the branches.
+  const llvm::MachineBasicBlock &Exit;
+  const llvm::MachineBasicBlock &After; ///< Where the plain loop led.
+};
+
+/// The entry is the loop's head and branches as the loop does, and the exit is
+/// its tail.
+std::optional<Violation> checkCopies(const RotatedLoop &Blocks,
+                                     size_t TailSize);
 
 } // namespace coexec
 

@@ -3,6 +3,7 @@
 #ifndef COEXEC_PLUGIN_CONSTRAINTS_H
 #define COEXEC_PLUGIN_CONSTRAINTS_H
 
+#include "coexec/Check/Reordering.h"
 #include "coexec/Plugin/Conventions.h"
 #include "coexec/Schedule/Region.h"
 #include "llvm/Analysis/AliasAnalysis.h"
@@ -15,10 +16,11 @@ using Originals = llvm::ArrayRef<llvm::MachineInstr *>;
 /// Keeps instructions on their side of barriers, waits, hints and anything
 /// with an effect that we do not know.
 void addFenceConstraints(Region &R, Originals Source, const Conventions &Rules,
-                         InstructionSet &Isa);
+                         InstructionSet &Isa, bool KeepFences);
 
 /// Keeps accesses in order that may touch the same memory.
-void addMemoryConstraints(Region &R, Originals Source, llvm::AAResults &AA);
+void addMemoryConstraints(Region &R, Originals Source, llvm::AAResults &AA,
+                          Seam Between);
 
 } // namespace coexec
 

@@ -36,6 +36,12 @@ private:
   /// Changes nothing unless the checker accepts every block's new order.
   bool apply(const MachineRegion &Where, RegionPlan &Chosen,
              const Checker &Judge, llvm::LiveIntervals *LIS) const;
+  bool applyRotation(const MachineRegion &Where, RegionPlan &Chosen,
+                     const Checker &Judge, const Analyses &Facts) const;
+  void reject(const MachineRegion &Where, RegionPlan &Chosen,
+              const Violation &Found) const;
+  /// What is known of \p Where's seam as it comes in.
+  Seam seamOf(const MachineRegion &Where, bool Allocated) const;
 
   InstructionSet &Isa;
   const Settings &Asked;

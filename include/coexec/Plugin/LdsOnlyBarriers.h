@@ -23,6 +23,9 @@ namespace coexec {
 /// LDS. Returns how many instructions that is.
 unsigned tagLdsOnlyBarriers(llvm::MachineFunction &MF, const Gpu &G);
 
+/// The same for all other workgroup barriers and fences, on the author's word.
+unsigned tagPromisedBarriers(llvm::MachineFunction &MF);
+
 bool isTaggedLdsOnly(const llvm::MachineInstr &MI);
 
 /// Removes the tags, for when the checker does not agree.

@@ -26,6 +26,7 @@ struct Plan {
   bool AfterAllocation = false;
   /// Lets global loads cross the barriers that provably guard only LDS.
   bool NarrowsBarriers = false;
+  bool MayRotate = false;
   /// What the result must not fall short of, once stock's trial has run.
   std::optional<Resources> Stock;
   /// Vector registers kept free for the gaps that allocation leaves.
@@ -37,6 +38,11 @@ struct Plan {
 
   bool covers(Stage When) const {
     return When == Stage::BeforeAllocation ? BeforeAllocation : AfterAllocation;
+  }
+  bool rotates() const {
+    return llvm::any_of(Regions.front(), [](const RegionPlan &Region) {
+      return Region.Declined.empty() && Region.Choice.rotates();
+    });
   }
   std::vector<RegionPlan> &regions(Stage When) {
     return Regions[static_cast<size_t>(When)];

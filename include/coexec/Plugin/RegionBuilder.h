@@ -3,18 +3,21 @@
 #ifndef COEXEC_PLUGIN_REGIONBUILDER_H
 #define COEXEC_PLUGIN_REGIONBUILDER_H
 
-#include "coexec/Plugin/Conventions.h"
+#include "coexec/Plugin/Constraints.h"
 #include "coexec/Plugin/MachineRegion.h"
 #include "coexec/Schedule/Region.h"
 #include "llvm/Analysis/AliasAnalysis.h"
 #include "llvm/CodeGen/LiveIntervals.h"
+#include "llvm/CodeGen/MachineDominators.h"
 
 namespace coexec {
 
 struct Analyses {
-  const llvm::MachineLoopInfo &Loops;
+  llvm::MachineLoopInfo &Loops;
   llvm::AAResults &Aliases;
-  llvm::LiveIntervals *Intervals; ///< Null after allocation.
+  /// Both are null after allocation.
+  llvm::LiveIntervals *Intervals = nullptr;
+  llvm::MachineDominatorTree *Dominators = nullptr;
 };
 
 /// What the regions of one function have in common.
@@ -24,9 +27,11 @@ struct RegionBuilder {
   Conventions Rules;
   Residency Waves;
   Pressure Budget;
+  bool KeepFences = false;
 
   /// Node N stands for entry N of \p Where's instructions.
-  Region build(const MachineRegion &Where) const;
+  Region build(const MachineRegion &Where, Seam Between) const;
+  void constrain(Region &R, Originals Source, Seam Between) const;
 };
 
 } // namespace coexec

@@ -15,7 +15,8 @@ void reportRegion(Stage When, const MachineRegion &Where,
                   const RegionPlan &Chosen);
 void reportVerdict(llvm::MachineFunction &MF, const Verdict &Reached);
 void reportDeclined(llvm::MachineFunction &MF, const llvm::Twine &Reason);
-void reportNarrowing(llvm::MachineFunction &MF, unsigned Instructions);
+void reportNarrowing(llvm::MachineFunction &MF, unsigned Proved,
+                     unsigned Promised);
 void reportPadding(llvm::MachineInstr &Padded, unsigned States);
 
 } // namespace coexec

@@ -22,6 +22,8 @@ struct Settings {
   unsigned RegisterBudget = 0; ///< 0: up to the occupancy step.
   bool OverruleHints = false;
   bool KeepFences = false;
+  bool LdsOnlyBarriers = false;
+  bool KeepLoops = false;
   bool FatalChecks = false;
   bool Trace = false;
   std::string DumpDirectory;

@@ -9,7 +9,7 @@
 #ifndef COEXEC_SCHEDULE_SEARCH_H
 #define COEXEC_SCHEDULE_SEARCH_H
 
-#include "coexec/Schedule/Region.h"
+#include "coexec/Schedule/Cuts.h"
 #include "llvm/Support/raw_ostream.h"
 
 namespace coexec {
@@ -27,6 +27,12 @@ struct Decision {
   double CyclesAfter = 0;
   Pressure PeakBefore;
   Pressure PeakAfter;
+  /// CyclesAfter, with a charge for registers over the budget.
+  double Cost = 0;
+  /// If it has nodes, the order is one of the loop rotated there.
+  Cut Rotation;
+
+  bool rotates() const { return !Rotation.Nodes.empty(); }
 };
 
 struct SearchOptions {
@@ -35,10 +41,14 @@ struct SearchOptions {
   double Share = 1;
   /// The incoming order is our own, from before allocation.
   bool Refining = false;
-  /// A result for the same region under a looser register budget.
+  /// A result for the same region, to compete with the orderings.
   const Decision *Earlier = nullptr;
   llvm::StringRef OnlyOrdering;
   llvm::raw_ostream *Trace = nullptr;
+  /// This search's part of the region's budget.
+  double Portion = 1;
+  /// Earlier has already beaten the orderings.
+  bool Resumes = false;
 };
 
 /// Returns the incoming order unless another is clearly better.

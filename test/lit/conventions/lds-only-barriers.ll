@@ -26,6 +26,16 @@
 ; Waves that may leave the loop at different times.
 ; RUN: sed 's/icmp slt i32 %%i.next, %%n/icmp slt i32 %%i.next, %%own.count/' %s | %{compile} | %{kept}
 
+; The author's word stands in for the proof.
+; RUN: sed 's/^  ;BEFORE/store i32 0, ptr addrspace(1) %%out/' %s \
+; RUN:   | %{compile} -coexec-lds-only-barriers | FileCheck %s --check-prefix=PROMISED
+; PROMISED: may cross 0 {{.*}}, and 8 on the author's word
+; PROMISED: Inner Loop Header
+; PROMISED-NOT: s_wait_loadcnt
+; PROMISED: s_barrier_signal
+; PROMISED-NOT: s_wait_loadcnt
+; PROMISED: s_barrier_signal
+
 ; KEPT: Inner Loop Header
 ; KEPT: global_load
 ; KEPT: s_wait_loadcnt

@@ -1,0 +1,58 @@
+//===- RotationSearch.cpp - The best order, rotated or not ----------------===//
+
+#include "coexec/Schedule/RotationSearch.h"
+#include "llvm/Support/FormatVariadic.h"
+
+using namespace llvm;
+
+namespace coexec {
+
+Decision findOrderOrRotation(const Region &Loop, const LoopShape &Shape,
+                             Constrainer Constrain, SearchOptions Options) {
+  const auto SearchAt = [&](const Cut &At) {
+    if (At.Nodes.empty())
+      return findOrder(Loop, Options);
+    Region Problem = rotated(Loop, At);
+    Constrain(Problem, At);
+    Decision Found = findOrder(Problem, Options);
+    Found.Rotation = At;
+    return Found;
+  };
+  const auto AgainstPlain = [](Decision Found, const Decision &Plain) {
+    Found.CyclesBefore = Plain.CyclesBefore;
+    Found.PeakBefore = Plain.PeakBefore;
+    return Found;
+  };
+  if (const Decision *Earlier = Options.Earlier)
+    return AgainstPlain(SearchAt(Earlier->Rotation), *Earlier);
+
+  // Rotation doubles the loop's code, and must be worth that.
+  constexpr double WorthTheCopy = 0.97;
+  constexpr double Glance = 0.1;
+  const unsigned MostCuts = Options.Level == Effort::Max ? 5 : 3;
+  Options.Portion = Glance;
+  const Decision Plain = findOrder(Loop, Options);
+  raw_ostream *Trace = std::exchange(Options.Trace, nullptr);
+  Decision Best = Plain;
+  double ToBeat = Plain.Cost * WorthTheCopy;
+  const std::vector<Cut> Cuts = findCuts(Loop, Shape, Plain.Nodes, MostCuts);
+  for (const Cut &At : Cuts) {
+    Decision Found = SearchAt(At);
+    // A rotation comes in with the plain loop's order.
+    if (Found.Ordering == "incoming")
+      Found.Ordering = Plain.Ordering;
+    if (Trace)
+      *Trace << formatv("  rotated by {0}, it costs {1:F1} against {2:F1}\n",
+                        At.Nodes.size() - At.HeadBegin, Found.Cost, Plain.Cost);
+    if (Found.Cost < ToBeat) {
+      ToBeat = Found.Cost;
+      Best = std::move(Found);
+    }
+  }
+  Options.Portion = 1 - Glance * static_cast<double>(Cuts.size() + 1);
+  Options.Earlier = &Best;
+  Options.Resumes = true;
+  return AgainstPlain(SearchAt(Best.Rotation), Plain);
+}
+
+} // namespace coexec

@@ -1,0 +1,90 @@
+"""From each kind of installation, outside the checkout, a project gets the strategy and the tuner runs."""
+
+import json
+import shutil
+import subprocess
+import tempfile
+import unittest
+from pathlib import Path
+
+from toolchain import BUILD, LLVM, STRESS, analyze
+
+HERE = Path(__file__).resolve().parent
+ROOT = HERE.parents[1]
+
+
+class Install(unittest.TestCase):
+    def setUp(self):
+        self.directory = Path(self.enterContext(tempfile.TemporaryDirectory(prefix="with space ")))
+        shutil.copytree(HERE / "consumer", self.directory / "project")
+        shutil.copy(ROOT / "test/data/tuned-v1.json", self.directory / "project/tuned.json")
+
+    def call(self, *command, succeeds=True):
+        result = subprocess.run(command, cwd=self.directory, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
+        self.assertEqual(result.returncode == 0, succeeds, result.stdout)
+        return result.stdout
+
+    def configure(self, *flags, succeeds=True):
+        compilers = [f"-DCMAKE_C_COMPILER={LLVM}/clang", f"-DCMAKE_CXX_COMPILER={LLVM}/clang++"]
+        return self.call("cmake", "-GNinja", "-Sproject", "-Bbuild", *compilers, *flags, succeeds=succeeds)
+
+    def cycles(self, name):
+        result = analyze("--json", self.directory / f"build/lib{name}.so")
+        self.assertEqual(result.stderr, "")
+        return json.loads(result.stdout)["kernels"][0]["loops"][0]["cycles"]
+
+    def check_project(self, *flags):
+        self.configure(*flags)
+        self.assertNotIn("warning", self.call("cmake", "--build", "build"))
+        stock = self.cycles("stock")
+        for name in ("plain", "rdc", "new_driver", "marked_on", "fast", "tuned"):
+            self.assertLess(self.cycles(name), stock, name)
+        for name in ("marked_off", "unmarked"):
+            self.assertEqual(self.cycles(name), stock, name)
+        self.assertGreater(self.cycles("fast"), self.cycles("plain"))
+        self.assertEqual(self.cycles("tuned"), self.cycles("fast"))
+        self.assertRegex(self.call("cmake", "--build", "build", "--target", "tune"), r"kernel +coexec +\d+ -> \d+")
+
+    def check_tree(self, prefix):
+        tune = prefix / "bin/coexec-tune"
+        self.assertEqual(self.call(tune, "--print-plugin"), f"{prefix.resolve()}/lib/libCoExec.so\n")
+        kernels = prefix / "share/coexec/hip-kernels"
+        self.assertIn("rmsNorm", self.call(tune, "run", kernels, "--arch=gfx942", "--candidate=stock"))
+        self.assertNotIn("worker", self.call(tune, "devices"))
+        self.check_project(f"-DCMAKE_PREFIX_PATH={prefix}")
+
+    def package(self, generator):
+        self.call("cpack", "--config", BUILD / "CPackConfig.cmake", "-G", generator, "-B", self.directory)
+
+    def test_moved_tree(self):
+        self.call("cmake", "--install", BUILD, "--prefix", self.directory / "first")
+        self.check_tree((self.directory / "first").rename(self.directory / "second"))
+
+        tuned = self.directory / "project/tuned.json"
+        tuned.write_text(tuned.read_text().replace('"fast"', '"default"'))
+        self.call("cmake", "--build", "build")
+        self.assertLess(self.cycles("tuned"), self.cycles("fast"))
+        tuned.unlink()
+        self.assertIn("there is no file", " ".join(self.configure(succeeds=False).split()))
+
+    @unittest.skipUnless(shutil.which("dpkg-deb"), "this is not Debian")
+    def test_deb(self):
+        self.package("DEB")
+        (deb,) = self.directory.glob("*.deb")
+        self.assertIn("libsqlite3", self.call("dpkg-deb", "--field", deb, "Depends"))
+        self.call("dpkg-deb", "--extract", deb, "root")
+        self.check_tree(self.directory / "root/usr")
+
+    def test_tarball(self):
+        self.package("TGZ")
+        shutil.unpack_archive(*self.directory.glob("*.tar.gz"), self.directory / "unpacked")
+        (prefix,) = (self.directory / "unpacked").iterdir()
+        self.assertEqual(self.call(prefix / "bin/coexec-tune", "doctor").count("\nok "), 4)
+
+    @unittest.skipUnless(STRESS, "it builds CoExec again")
+    def test_fetch_content(self):
+        self.check_project(f"-DREPOSITORY={ROOT.as_uri()}")
+
+
+if __name__ == "__main__":
+    unittest.main()

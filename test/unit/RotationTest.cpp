@@ -1,0 +1,67 @@
+//===- RotationTest.cpp - Where loops are cut, and what that wins ---------===//
+
+#include "Regions.h"
+#include "coexec/Schedule/Graph.h"
+#include "coexec/Schedule/RotationSearch.h"
+#include <gtest/gtest.h>
+
+using namespace coexec;
+using namespace coexec::test;
+
+namespace {
+
+LoopShape shapeOf(const Region &R) { return {NodeId(R.Code.size() - 1), {}}; }
+
+void addNoConstraints(Region &, const Cut &) {}
+
+TEST(Rotation, HidesTheFirstReadsUnderTheLastProducts) {
+  const Region R = gemmLoop(4);
+  const Decision Plain = findOrder(R, {});
+  const Decision D = findOrderOrRotation(R, shapeOf(R), addNoConstraints, {});
+  ASSERT_TRUE(D.rotates());
+  EXPECT_EQ(D.CyclesBefore, Plain.CyclesBefore);
+  EXPECT_LT(D.CyclesAfter, 0.9 * Plain.CyclesAfter);
+}
+
+TEST(Rotation, IsNotWorthItForAFullMatrixUnit) {
+  const Gpu &G = *findGpu("gfx950");
+  std::vector<Instruction> Code;
+  for (unsigned Sum = 8; Sum < 72; Sum += 4)
+    Code.push_back(instruction(G, Mfma, vgprs(Sum, 4),
+                               {vgprs(0, 4), vgprs(4, 4), vgprs(Sum, 4)}));
+  const Region R = regionOf(G, Code, true);
+  EXPECT_FALSE(
+      findOrderOrRotation(R, shapeOf(R), addNoConstraints, {}).rotates());
+}
+
+TEST(Cuts, AHeadAndThenItsTailIsALegalOrder) {
+  unsigned Checked = 0;
+  for (unsigned Seed = 0; Seed < 400; ++Seed) {
+    const Region R = randomRegion(Seed, 20 + Seed % 70);
+    if (!R.IsLoop || R.Blocks.size() != 1)
+      continue;
+    const Graph G(R);
+    for (Cut At : findCuts(R, shapeOf(R), G.incomingOrder(), 5)) {
+      std::rotate(At.Nodes.begin(), At.Nodes.begin() + At.HeadBegin,
+                  At.Nodes.end() - 1);
+      EXPECT_TRUE(G.isLegal(At.Nodes)) << Seed;
+      ++Checked;
+    }
+  }
+  EXPECT_GT(Checked, 100U);
+}
+
+TEST(Cuts, TheHalvesOfABarrierStayTogether) {
+  const Gpu &G = *findGpu("gfx1250");
+  const Instruction Product = instruction(
+      G, Wmma, vgprs(16, 8), {vgprs(0, 8), vgprs(8, 8), vgprs(16, 8)});
+  const Region R = regionOf(G,
+                            {instruction(G, "S_BARRIER_SIGNAL_IMM"), Product,
+                             instruction(G, "S_BARRIER_WAIT")},
+                            true);
+  const std::vector<Cut> Cuts =
+      findCuts(R, shapeOf(R), Graph(R).incomingOrder(), 1);
+  EXPECT_EQ(Cuts, (std::vector<Cut>{{{1, 0, 2, 3}, 1}}));
+}
+
+} // namespace
