@@ -3,6 +3,7 @@
 #include "coexec/Analyze/Assembler.h"
 #include "coexec/Analyze/Input.h"
 #include "coexec/Analyze/McTarget.h"
+#include "coexec/LlvmVersions.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/MC/MCAsmBackend.h"
 #include "llvm/MC/MCCodeEmitter.h"
@@ -133,8 +134,8 @@ Expected<SmallString<0>> assembleFor(const McTarget &Mc, StringRef Text) {
   Sources.AddNewSourceBuffer(
       MemoryBuffer::getMemBuffer(Text, AssembledFileName), SMLoc());
   Sources.setDiagHandler(KeepFirst, &Complaint);
-  MCContext Context(Mc.Triple, Mc.Syntax.get(), Mc.Registers.get(),
-                    Mc.Subtarget.get(), &Sources, &Mc.Options);
+  MCContext Context =
+      compat::makeContext(*Mc.Syntax, *Mc.Registers, *Mc.Subtarget, &Sources);
   Context.setDiagnosticHandler(
       [&](const SMDiagnostic &D, auto &&...) { KeepFirst(D, &Complaint); });
   const std::unique_ptr<MCObjectFileInfo> Sections(
@@ -156,8 +157,8 @@ Expected<SmallString<0>> assembleFor(const McTarget &Mc, StringRef Text) {
       *Mc.Subtarget));
   const std::unique_ptr<MCAsmParser> Parser(
       createMCAsmParser(Sources, Context, *Out, *Mc.Syntax));
-  const std::unique_ptr<MCTargetAsmParser> Dialect(Mc.Target->createMCAsmParser(
-      *Mc.Subtarget, *Parser, *Mc.Opcodes, Mc.Options));
+  const std::unique_ptr<MCTargetAsmParser> Dialect(compat::makeTargetParser(
+      *Mc.Target, *Mc.Subtarget, *Parser, *Mc.Opcodes, Mc.Options));
   Parser->setTargetParser(*Dialect);
   if (!Parser->Run(/*NoInitialTextSection=*/false, /*NoFinalize=*/true)) {
     defineMissingLabels(Context, *Out);

@@ -2,6 +2,7 @@
 
 #include "coexec/Analyze/Containers.h"
 #include "coexec/Analyze/Input.h"
+#include "coexec/LlvmVersions.h"
 #include "llvm/Object/ELFObjectFile.h"
 #include "llvm/Object/OffloadBundle.h"
 #include "llvm/Support/DataExtractor.h"
@@ -17,7 +18,7 @@ constexpr StringRef CompressedMagic = "CCOB";
 
 /// Returns how many of \p Bytes the bundle takes.
 Expected<size_t> readBundle(StringRef Bytes, CodeObjects &Found) {
-  DataExtractor Data(Bytes, /*IsLittleEndian=*/true, /*AddressSize=*/8);
+  const DataExtractor Data = compat::littleEndian(Bytes);
   DataExtractor::Cursor At(BundleMagic.size());
   size_t End = 0;
   for (uint64_t Left = Data.getU64(At); At && Left > 0; --Left) {
@@ -86,7 +87,7 @@ Error readElf(StringRef Bytes, CodeObjects &Found) {
   if (!File)
     return createStringError("it is damaged or cut short: " +
                              toString(File.takeError()));
-  if ((*File)->getArch() == Triple::amdgcn) {
+  if ((*File)->makeTriple().isAMDGCN()) {
     Found.Images.push_back(Bytes);
     return Error::success();
   }

@@ -2,6 +2,7 @@
 
 #include "coexec/Analyze/Decoder.h"
 #include "coexec/Analyze/Input.h"
+#include "coexec/LlvmVersions.h"
 #include "coexec/Model/Classifier.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/MC/MCInst.h"
@@ -60,8 +61,8 @@ bool endsFlow(StringRef Opcode) {
 } // namespace
 
 Decoder::Decoder(const Gpu &G)
-    : Mc(G.Name, ""), Context(Mc.Triple, Mc.Syntax.get(), Mc.Registers.get(),
-                              Mc.Subtarget.get()),
+    : Mc(G.Name, ""),
+      Context(compat::makeContext(*Mc.Syntax, *Mc.Registers, *Mc.Subtarget)),
       Isa(G, *Mc.Opcodes, *Mc.Registers),
       Disassembler(Mc.Target->createMCDisassembler(*Mc.Subtarget, Context)),
       Analysis(Mc.Target->createMCInstrAnalysis(Mc.Opcodes.get())),
@@ -136,7 +137,7 @@ Error Decoder::decode(ArrayRef<uint8_t> Bytes, Locator Locate, Kernel &K) {
     std::string Text;
     raw_string_ostream OS(Text);
     Printer->printInst(&Inst, Offset, "", *Mc.Subtarget, OS);
-    Analysis->updateState(Inst, Offset);
+    compat::updateState(*Analysis, Inst, *Mc.Subtarget, Offset);
     Line.Text = StringRef(Text).trim();
     std::optional<Instruction> I = translate(Inst, Line.Text);
     if (!I)

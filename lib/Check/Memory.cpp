@@ -19,9 +19,12 @@ struct Touch {
 /// What \p MI does to LDS, or else to all other memory.
 std::optional<Touch> touchOf(const MachineInstr &MI, size_t OldPosition,
                              unsigned NewPosition, bool Lds) {
-  if (!MI.mayLoadOrStore(MachineInstr::IgnoreBundle) || MI.isInlineAsm())
-    return std::nullopt;
   const StringRef Name = opcodeOf(MI);
+  // Some waits claim to load and store. What may cross them is a matter of
+  // sides.
+  if (!MI.mayLoadOrStore(MachineInstr::IgnoreBundle) || MI.isInlineAsm() ||
+      Name.starts_with("S_WAIT"))
+    return std::nullopt;
   if (Name.contains("_LDS")) {
     const bool IntoLds = Name.contains("LOAD");
     return Touch{&MI, OldPosition, NewPosition, IntoLds == Lds, Lds};

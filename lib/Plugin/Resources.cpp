@@ -66,8 +66,9 @@ Pressure availableRegisters(const MachineFunction &MF, const Gpu &G,
   const BitVector Reserved = TRI.getReservedRegs(MF);
   const auto Allocatable = [&](StringRef ClassName) {
     int16_t Count = 0;
-    for (const TargetRegisterClass *Class : TRI.regclasses())
-      if (TRI.getRegClassName(Class) == ClassName)
+    for (unsigned Id = 0; Id < TRI.getNumRegClasses(); ++Id)
+      if (const auto *Class = TRI.getRegClass(Id);
+          TRI.getRegClassName(Class) == ClassName)
         for (const MCPhysReg R : *Class)
           Count += Reserved[R] ? 0 : 1;
     return Count;

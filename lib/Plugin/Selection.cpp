@@ -1,7 +1,7 @@
 //===- Selection.cpp - Which functions asked for us -----------------------===//
 
 #include "coexec/Plugin/Selection.h"
-#include "coexec/Plugin/LlvmVersions.h"
+#include "coexec/LlvmVersions.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Support/CommandLine.h"
 
@@ -45,11 +45,11 @@ bool forbidsPostRAScheduling(const Function &F) {
 
 Error claimStrategyName(Function &F) {
   if (strategyOf(F) == "upstream-coexec") {
-    if (!LlvmHasCoExec)
+    if (!compat::LlvmHasCoExec)
       return createStringError("upstream-coexec needs LLVM 23");
     F.addFnAttr(StrategyName, "coexec");
     F.addFnAttr(LeftToLlvm);
-  } else if (LlvmHasCoExec && isSelected(F)) {
+  } else if (compat::LlvmHasCoExec && isSelected(F)) {
     F.addFnAttr(StrategyName, OursAlone);
   }
   return Error::success();

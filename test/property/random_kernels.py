@@ -97,7 +97,8 @@ class Kernel:
     def wait(self):
         count = self.random.randrange(3)
         if self.gpu.startswith("gfx12"):
-            self.lines.append(f"call void @llvm.amdgcn.s.wait.{self.random.choice(['load', 'ds'])}cnt(i16 {count})")
+            counter = self.random.choice(["load", "ds", "async", "tensor"][: 4 if self.gpu == "gfx1250" else 2])
+            self.lines.append(f"call void @llvm.amdgcn.s.wait.{counter}cnt(i16 {count})")
         else:
             bits = 0x3F7 | count << 10 if self.gpu == "gfx1100" else 0xF70 | count
             self.lines.append(f"call void @llvm.amdgcn.s.waitcnt(i32 {bits})")
@@ -151,8 +152,9 @@ class Kernel:
         for _ in range(self.random.randint(5, 70)):
             self.random.choice(self.moves)()
         waves = self.random.choice([1, 2, 4])
+        source = "noalias readonly %in" if self.stores_only_to_lds and self.random.random() < 0.5 else "%in"
         return "\n".join([
-            f"define amdgpu_kernel void @{self.name}(ptr addrspace(1) %in, ptr addrspace(1) noalias %out, i32 %n)"
+            f"define amdgpu_kernel void @{self.name}(ptr addrspace(1) {source}, ptr addrspace(1) noalias %out, i32 %n)"
             f' "amdgpu-flat-work-group-size"="256,256" "amdgpu-waves-per-eu"="{waves}" {{',
             "entry:", "%lane = call i32 @llvm.amdgcn.workitem.id.x()",
             f"%own = getelementptr {self.sum}, ptr addrspace(1) %out, i32 %lane",

@@ -1,5 +1,4 @@
-//===- Views.h - Ways to show a report ---------------------------*- C++
-//-*-===//
+//===- Views.h - Ways to show a report --------------------------*- C++ -*-===//
 
 #ifndef COEXEC_ANALYZE_VIEWS_H
 #define COEXEC_ANALYZE_VIEWS_H

@@ -1,4 +1,4 @@
-//===- Options.cpp - The commands, and the options that they share --------===//
+//===- Options.cpp - Commands, and their shared options -------------------===//
 
 #include "Options.h"
 

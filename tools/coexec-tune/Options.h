@@ -1,5 +1,4 @@
-//===- Options.h - The commands, and the options that they share -*- C++
-//-*-===//
+//===- Options.h - Commands, and their shared options -----------*- C++ -*-===//
 
 #ifndef COEXEC_TOOLS_TUNE_OPTIONS_H
 #define COEXEC_TOOLS_TUNE_OPTIONS_H

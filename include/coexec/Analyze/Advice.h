@@ -1,5 +1,4 @@
-//===- Advice.h - What each cause means, and what to do about it -*- C++
-//-*-===//
+//===- Advice.h - What to do about each cause -------------------*- C++ -*-===//
 
 #ifndef COEXEC_ANALYZE_ADVICE_H
 #define COEXEC_ANALYZE_ADVICE_H

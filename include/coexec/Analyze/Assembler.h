@@ -1,5 +1,4 @@
-//===- Assembler.h - From text to a code object ------------------*- C++
-//-*-===//
+//===- Assembler.h - From text to a code object -----------------*- C++ -*-===//
 //
 // Assembly is assembled and then read like any object, so the two cannot
 // disagree.

@@ -1,5 +1,4 @@
-//===- Attribution.h - Why the matrix unit idles -----------------*- C++
-//-*-===//
+//===- Attribution.h - Why the matrix unit idles ----------------*- C++ -*-===//
 //
 // Each gap between two matrix instructions is charged to whatever the wave that
 // ends it was doing meanwhile. That wave was always either stalled or issuing,

@@ -1,5 +1,4 @@
-//===- CodeObject.h - The kernels of one AMD GPU ELF file --------*- C++
-//-*-===//
+//===- CodeObject.h - The kernels of one AMD GPU ELF file -------*- C++ -*-===//
 
 #ifndef COEXEC_ANALYZE_CODEOBJECT_H
 #define COEXEC_ANALYZE_CODEOBJECT_H

@@ -1,5 +1,4 @@
-//===- Containers.h - Finds code objects inside other files ------*- C++
-//-*-===//
+//===- Containers.h - Finds code objects inside other files -----*- C++ -*-===//
 
 #ifndef COEXEC_ANALYZE_CONTAINERS_H
 #define COEXEC_ANALYZE_CONTAINERS_H

@@ -1,5 +1,4 @@
-//===- ControlFlow.h - Blocks and loops of final code ------------*- C++
-//-*-===//
+//===- ControlFlow.h - Blocks and loops of final code -----------*- C++ -*-===//
 
 #ifndef COEXEC_ANALYZE_CONTROLFLOW_H
 #define COEXEC_ANALYZE_CONTROLFLOW_H

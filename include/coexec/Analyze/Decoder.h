@@ -1,5 +1,4 @@
-//===- Decoder.h - From bytes to the model's instructions --------*- C++
-//-*-===//
+//===- Decoder.h - From bytes to the model's instructions -------*- C++ -*-===//
 
 #ifndef COEXEC_ANALYZE_DECODER_H
 #define COEXEC_ANALYZE_DECODER_H

@@ -1,5 +1,4 @@
-//===- Input.h - Reads whatever file holds the code --------------*- C++
-//-*-===//
+//===- Input.h - Reads whatever file holds the code -------------*- C++ -*-===//
 
 #ifndef COEXEC_ANALYZE_INPUT_H
 #define COEXEC_ANALYZE_INPUT_H

@@ -1,5 +1,4 @@
-//===- Kernel.h - A function of final machine code ---------------*- C++
-//-*-===//
+//===- Kernel.h - A function of final machine code --------------*- C++ -*-===//
 
 #ifndef COEXEC_ANALYZE_KERNEL_H
 #define COEXEC_ANALYZE_KERNEL_H

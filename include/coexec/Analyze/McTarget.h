@@ -1,5 +1,4 @@
-//===- McTarget.h - LLVM's MC layer for one GPU ------------------*- C++
-//-*-===//
+//===- McTarget.h - LLVM's MC layer for one GPU -----------------*- C++ -*-===//
 
 #ifndef COEXEC_ANALYZE_MCTARGET_H
 #define COEXEC_ANALYZE_MCTARGET_H

@@ -1,5 +1,4 @@
-//===- Report.h - Where a kernel's cycles go ---------------------*- C++
-//-*-===//
+//===- Report.h - Where a kernel's cycles go --------------------*- C++ -*-===//
 
 #ifndef COEXEC_ANALYZE_REPORT_H
 #define COEXEC_ANALYZE_REPORT_H

@@ -1,5 +1,4 @@
-//===- ModelFile.h - The user's own constants --------------------*- C++
-//-*-===//
+//===- ModelFile.h - The user's own constants -------------------*- C++ -*-===//
 
 #ifndef COEXEC_MODEL_MODELFILE_H
 #define COEXEC_MODEL_MODELFILE_H

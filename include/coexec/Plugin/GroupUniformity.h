@@ -1,5 +1,4 @@
-//===- GroupUniformity.h - Do all waves meet the same barriers? --*- C++
-//-*-===//
+//===- GroupUniformity.h - Do all waves meet the same barriers? -*- C++ -*-===//
 
 #ifndef COEXEC_PLUGIN_GROUPUNIFORMITY_H
 #define COEXEC_PLUGIN_GROUPUNIFORMITY_H

@@ -1,5 +1,4 @@
-//===- LdsOnlyBarriers.h - Barriers that guard only LDS ----------*- C++
-//-*-===//
+//===- LdsOnlyBarriers.h - Barriers that guard only LDS ---------*- C++ -*-===//
 //
 // A workgroup barrier orders global loads too, and on most GPUs its fence waits
 // for them. That matters only if the workgroup writes global memory. Most

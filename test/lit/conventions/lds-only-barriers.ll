@@ -42,6 +42,10 @@
 ; KEPT: s_barrier_signal
 ; KEPT: ds_load
 
+; Spills reload across a wait for loads into LDS, which claims to touch all memory.
+; RUN: sed 's/"amdgpu-waves-per-eu"="[^"]*"/"amdgpu-waves-per-eu"="4,4"/' %corpus/gfx1250/attn_fwd_async.ll \
+; RUN:   | %coexec -mcpu=gfx1250 -o /dev/null
+
 ; A flat load may read LDS, so it stays on its side.
 ; RUN: sed 's/load <16 x half>, ptr addrspace(3) %%row/load <16 x half>, ptr %%anywhere/' %s \
 ; RUN:   | %{compile} | FileCheck %s --check-prefix=FLAT

@@ -1,0 +1,71 @@
+//===- LlvmVersions.h - What differs between LLVM releases ------*- C++ -*-===//
+
+#ifndef COEXEC_LLVMVERSIONS_H
+#define COEXEC_LLVMVERSIONS_H
+
+#include "llvm/Config/llvm-config.h"
+#include "llvm/MC/MCContext.h"
+#include "llvm/MC/MCInstrAnalysis.h"
+#include "llvm/MC/MCSubtargetInfo.h"
+#include "llvm/MC/TargetRegistry.h"
+#include "llvm/Support/DataExtractor.h"
+
+namespace coexec::compat {
+
+#if LLVM_VERSION_MAJOR >= 23
+constexpr bool LlvmHasCoExec = true;
+
+inline llvm::DataExtractor littleEndian(llvm::StringRef Bytes) {
+  return {Bytes, /*IsLittleEndian=*/true};
+}
+
+inline llvm::MCContext makeContext(const llvm::MCAsmInfo &Syntax,
+                                   const llvm::MCRegisterInfo &Registers,
+                                   const llvm::MCSubtargetInfo &STI,
+                                   const llvm::SourceMgr *Sources = nullptr) {
+  return llvm::MCContext(STI.getTargetTriple(), Syntax, Registers, STI,
+                         Sources);
+}
+
+inline llvm::MCTargetAsmParser *
+makeTargetParser(const llvm::Target &T, const llvm::MCSubtargetInfo &STI,
+                 llvm::MCAsmParser &Parser, const llvm::MCInstrInfo &Opcodes,
+                 const llvm::MCTargetOptions &) {
+  return T.createMCAsmParser(STI, Parser, Opcodes);
+}
+
+inline void updateState(llvm::MCInstrAnalysis &Analysis, const llvm::MCInst &I,
+                        const llvm::MCSubtargetInfo &STI, uint64_t Address) {
+  Analysis.updateState(I, &STI, Address);
+}
+#else
+constexpr bool LlvmHasCoExec = false;
+
+inline llvm::DataExtractor littleEndian(llvm::StringRef Bytes) {
+  return {Bytes, /*IsLittleEndian=*/true, /*AddressSize=*/8};
+}
+
+inline llvm::MCContext makeContext(const llvm::MCAsmInfo &Syntax,
+                                   const llvm::MCRegisterInfo &Registers,
+                                   const llvm::MCSubtargetInfo &STI,
+                                   const llvm::SourceMgr *Sources = nullptr) {
+  return llvm::MCContext(STI.getTargetTriple(), &Syntax, &Registers, &STI,
+                         Sources);
+}
+
+inline llvm::MCTargetAsmParser *
+makeTargetParser(const llvm::Target &T, const llvm::MCSubtargetInfo &STI,
+                 llvm::MCAsmParser &Parser, const llvm::MCInstrInfo &Opcodes,
+                 const llvm::MCTargetOptions &Options) {
+  return T.createMCAsmParser(STI, Parser, Opcodes, Options);
+}
+
+inline void updateState(llvm::MCInstrAnalysis &Analysis, const llvm::MCInst &I,
+                        const llvm::MCSubtargetInfo &, uint64_t Address) {
+  Analysis.updateState(I, Address);
+}
+#endif
+
+} // namespace coexec::compat
+
+#endif // COEXEC_LLVMVERSIONS_H
