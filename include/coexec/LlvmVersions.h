@@ -4,6 +4,7 @@
 #define COEXEC_LLVMVERSIONS_H
 
 #include "llvm/Config/llvm-config.h"
+#include "llvm/IR/Function.h"
 #include "llvm/MC/MCContext.h"
 #include "llvm/MC/MCInstrAnalysis.h"
 #include "llvm/MC/MCSubtargetInfo.h"
@@ -14,6 +15,11 @@ namespace coexec::compat {
 
 #if LLVM_VERSION_MAJOR >= 23
 constexpr bool LlvmHasCoExec = true;
+
+inline bool splitsWorkgroups(const llvm::Function &F,
+                             const llvm::MCSubtargetInfo &) {
+  return F.hasFnAttribute("amdgpu-tg-split");
+}
 
 inline llvm::DataExtractor littleEndian(llvm::StringRef Bytes) {
   return {Bytes, /*IsLittleEndian=*/true};
@@ -40,6 +46,11 @@ inline void updateState(llvm::MCInstrAnalysis &Analysis, const llvm::MCInst &I,
 }
 #else
 constexpr bool LlvmHasCoExec = false;
+
+inline bool splitsWorkgroups(const llvm::Function &,
+                             const llvm::MCSubtargetInfo &STI) {
+  return STI.checkFeatures("+tgsplit");
+}
 
 inline llvm::DataExtractor littleEndian(llvm::StringRef Bytes) {
   return {Bytes, /*IsLittleEndian=*/true, /*AddressSize=*/8};

@@ -18,7 +18,7 @@ constexpr StringRef CompressedMagic = "CCOB";
 
 /// Returns how many of \p Bytes the bundle takes.
 Expected<size_t> readBundle(StringRef Bytes, CodeObjects &Found) {
-  const DataExtractor Data = compat::littleEndian(Bytes);
+  DataExtractor Data = compat::littleEndian(Bytes);
   DataExtractor::Cursor At(BundleMagic.size());
   size_t End = 0;
   for (uint64_t Left = Data.getU64(At); At && Left > 0; --Left) {

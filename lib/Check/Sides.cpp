@@ -125,7 +125,9 @@ std::optional<Violation> checkSides(const Reordering &R, bool HintsBind) {
   using Last = std::array<std::optional<unsigned>, NumKinds>;
   Last Members;
   Last Holders;
-  for (const auto [MI, Position] : zip_equal(R.Before, R.NewPosition)) {
+  for (const auto [Was, MI, Position] : enumerate(R.Before, R.NewPosition)) {
+    if (MI->isTerminator() && Position != Was)
+      return Violation{MI, "no longer ends its block"};
     const Kinds Held = heldBy(*MI, HintsBind);
     Kinds Own;
     if (const std::optional<Work> W = workOf(*MI))

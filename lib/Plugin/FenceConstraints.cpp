@@ -132,7 +132,7 @@ Stance stanceOf(const MachineInstr &MI, const Operation &Op,
     return Pinned;
   if (Name == "SCHED_BARRIER" || isPipelineHint(MI)) {
     if (Rules.overrulesHints())
-      return {};
+      return {Salu, 0}; // It still has to stay ahead of the branches.
     return {Effect, Everything & ~CountedClasses &
                         ~letThrough(MI.getOperand(0).getImm())};
   }

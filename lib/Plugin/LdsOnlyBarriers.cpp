@@ -1,6 +1,7 @@
 //===- LdsOnlyBarriers.cpp - Barriers that guard only LDS -----------------===//
 
 #include "coexec/Plugin/LdsOnlyBarriers.h"
+#include "coexec/LlvmVersions.h"
 #include "coexec/Plugin/GroupUniformity.h"
 #include "coexec/Plugin/MachineRegion.h"
 #include "llvm/ADT/DepthFirstIterator.h"
@@ -126,7 +127,7 @@ unsigned tagLdsOnlyBarriers(MachineFunction &MF, const Gpu &G) {
 
   // A CDNA workgroup shares one cache, which keeps its accesses in order.
   const bool NeedsFence =
-      !G.isCdna() || MF.getSubtarget().checkFeatures("+tgsplit");
+      !G.isCdna() || compat::splitsWorkgroups(F, MF.getSubtarget());
   const std::vector<Shield> AtEnd = findShields(MF, NeedsFence);
   unsigned Tagged = 0;
   for (MachineBasicBlock &MBB : MF) {

@@ -20,7 +20,7 @@ config.environment["ASAN_OPTIONS"] = "allow_user_poisoning=0"
 if SANITIZER:
     config.available_features.add("sanitized")
 if LLVM_MAJOR >= 23:
-    config.available_features.add("upstream-coexec")
+    config.available_features.add("llvm-23")
 
 host = " ".join(["env", *(f"{name}={value}" for name, value in SANITIZER.items())])
 stock = f"{host} llc -O3 -mtriple=amdgcn-amd-amdhsa -verify-machineinstrs"
@@ -36,5 +36,6 @@ config.substitutions += [
     ("%inputs", str(HERE / "Inputs")),
     ("%corpus", str(BUILD / "corpus")),
     ("%kernels", str(HERE.parent.parent / "hip-kernels")),
+    ("%translate", f"env COEXEC_LLVM_MAJOR={LLVM_MAJOR} {sys.executable} {HERE.parent}/support/dialect.py"),
     ("%python", sys.executable),
 ]

@@ -26,8 +26,9 @@ declare hidden float @callee(float)
 
 
 class Kernel:
-    def __init__(self, gpu, seed):
+    def __init__(self, gpu, seed, inserts_halves):
         self.gpu = gpu
+        self.inserts_halves = inserts_halves
         self.random = random.Random(seed)
         self.name = f"kernel{seed}"
         self.factor, self.lanes, self.product = self.random.choice(MATRIX[gpu])
@@ -79,7 +80,7 @@ class Kernel:
     def lane(self):
         chain, lane = self.random.randrange(len(self.sums)), self.random.randrange(self.lanes)
         self.scalars.append(self.value(f"extractelement {self.sum} {self.sums[chain]}, i32 {lane}"))
-        if self.random.random() < 0.5:
+        if self.random.random() < 0.5 or not self.inserts_halves:
             self.sums[chain] = self.value(
                 f"insertelement {self.sum} {self.sums[chain]}, float {self.scalar()}, i32 {self.lanes - 1 - lane}"
             )
@@ -117,9 +118,9 @@ class Kernel:
         self.lines.append(f"call void @llvm.amdgcn.s.setreg(i32 2049, i32 {self.random.randrange(4)})")
 
     def ordered(self):
-        address = self.address()
-        text = self.random.choice([f"load volatile i32, {address}", f"atomicrmw xchg {address}, i32 %i monotonic"])
-        self.scalars.append(self.value(f"bitcast i32 {self.value(text)} to float"))
+        for address in [self.address() for _ in range(self.random.randint(1, 2))]:
+            text = self.random.choice([f"load volatile i32, {address}", f"atomicrmw xchg {address}, i32 %i monotonic"])
+            self.scalars.append(self.value(f"bitcast i32 {self.value(text)} to float"))
 
     def assembly(self):
         text = self.random.choice(["v_mov_b32 $0, $1", ""])
@@ -170,8 +171,8 @@ class Kernel:
         ])  # fmt: skip
 
 
-def module(gpu, seeds):
-    return PRELUDE + "\n".join(Kernel(gpu, seed).text() for seed in seeds) + "\n"
+def module(gpu, seeds, inserts_halves=True):
+    return PRELUDE + "\n".join(Kernel(gpu, seed, inserts_halves).text() for seed in seeds) + "\n"
 
 
 if __name__ == "__main__":

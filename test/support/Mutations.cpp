@@ -91,6 +91,7 @@ constexpr Rule Rules[] = {
        return is(A, "SCHED_BARRIER") && A.getOperand(0).getImm() == 0 &&
               is(B, "V_");
      }},
+    {"terminator", [](MI A, MI) { return A.isTerminator(); }},
     {"assembly", [](MI A, MI B) { return A.isInlineAsm() && is(B, "V_"); }},
     {"counted", [](MI A, MI B) {
        return is(A, "GLOBAL_LOAD") && is(B, "GLOBAL_LOAD") &&

@@ -5,6 +5,8 @@ import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from dialect import translate
+
 BUILD = Path(os.environ["COEXEC_BUILD"])
 LLVM = Path(os.environ["COEXEC_LLVM"])
 LLVM_MAJOR = int(os.environ["COEXEC_LLVM_MAJOR"])
@@ -23,6 +25,7 @@ if runtime := os.environ.get("COEXEC_PRELOAD"):
 
 def llc(gpu, flags, source):
     command = [LLVM / "llc", "-O3", "-mtriple=amdgcn-amd-amdhsa", f"-mcpu={gpu}", *flags]
+    source = translate(source)
     return subprocess.run(command, input=source, capture_output=True, text=True, env=os.environ | SANITIZER)
 
 

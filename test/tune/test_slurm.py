@@ -3,6 +3,7 @@
 import getpass
 import json
 import os
+import re
 import socket
 import subprocess
 import tempfile
@@ -56,7 +57,9 @@ class Slurm(Case):
         self.environment |= {"SLURM_CONF": f"{home}/slurm.conf", "PATH": f"{os.environ['PATH']}:/usr/sbin"}
         host, ports = socket.gethostname().split(".")[0], (free_port(), free_port())
         (home / "slurm.conf").write_text(CONFIGURATION.format(host=host, ports=ports, user=getpass.getuser(), home=home))
-        (home / "cgroup.conf").write_text("CgroupPlugin=cgroup/v1\n")  # Version 2 wants systemd.
+        # Version 2 of cgroups wants systemd, and an old Slurm cannot do without both.
+        is_old = int(re.search(r"\d+", self.call("slurmd", "-V").stdout)[0]) < 24
+        (home / "cgroup.conf").write_text(f"CgroupPlugin={'cgroup/v1' if is_old else 'disabled'}\n")
         (home / "spool").mkdir()
         (home / "key").touch(0o600)
         (home / "key").write_bytes(os.urandom(128))

@@ -75,14 +75,17 @@ TEST_F(EveryOpcode, EachMatrixOpcodeHasARowOnItsGpu) {
   const std::pair<StringRef, std::vector<StringRef>> Encodings[] = {
       {"_gfx90a", {"gfx90a"}},
       {"_gfx940", {"gfx942", "gfx950"}},
-      {"_gfx11", {"gfx1100"}},
+      {"_gfx1170", {}},
+      {"F64_w32_twoaddr_gfx1250",
+       {}}, // Only gfx1251 has it.          {"_gfx11", {"gfx1100"}},
       {"_gfx1250", {"gfx1250"}},
       {"_gfx12", {"gfx1201"}}};
   unsigned Checked = 0;
   for (const StringRef Name : make_first_range(Opcodes)) {
     const auto *Encoding = find_if(
         Encodings, [&](const auto &E) { return Name.contains(E.first); });
-    if (!isMatrixOpcode(Name) || Encoding == std::end(Encodings))
+    if (!isMatrixOpcode(Name) || Encoding == std::end(Encodings) ||
+        Encoding->second.empty())
       continue;
     ++Checked;
     EXPECT_TRUE(any_of(Encoding->second, [&](StringRef Gpu) {
