@@ -16,6 +16,18 @@ from .toolchain import Toolchain, ToolError
 Metadata = dict[str, Any]
 
 MATRIX_INTRINSIC = re.compile(r"@llvm\.amdgcn\.(mfma|smfmac|wmma|swmmac)\.")
+TARGET_LINES = (r"^\s*\.amdgcn_target .*$", r"^amdhsa\.target: .*$")
+ENTRY_WORKAROUND = re.compile(r"^\s*s_mov_b64 .*\n\s*v_nop\n\s*global_prefetch_b8 ", re.M)
+
+
+def for_tritons_assembler(ours: str, stock: str) -> str:
+    """Raises ToolError if Triton's LLVM works around a hardware fault that llc's does not know."""
+    if ENTRY_WORKAROUND.search(stock) and not ENTRY_WORKAROUND.search(ours):
+        raise ToolError("llc omits the entry sequence that Triton's LLVM requires on this GPU")
+    for pattern in TARGET_LINES:  # Each release accepts only its own spelling.
+        if (theirs := re.search(pattern, stock, re.M)) and (mine := re.search(pattern, ours, re.M)):
+            ours = ours.replace(mine[0], theirs[0])
+    return ours
 
 
 def wants_tritons_generator() -> bool:
@@ -55,6 +67,7 @@ class Stage:
         try:
             ours, said = self.tools.generate(ir, llc_flags(self.options, metadata["shared"]))
             sys.stderr.write(said)
+            ours = for_tritons_assembler(ours, stock)
             old, new = (self.judge(assembly, metadata) for assembly in (stock, ours))
         except ToolError as error:
             record["reason"] = str(error)

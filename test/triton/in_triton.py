@@ -23,6 +23,7 @@ from triton.backends.compiler import GPUTarget
 import coexec_triton
 from coexec_triton import FallbackWarning, ToolError
 from coexec_triton.figures import Figures
+from coexec_triton.stage import for_tritons_assembler
 
 PREFIX = Path(os.environ["COEXEC_PREFIX"])
 LLC = Path(os.environ["COEXEC_LLC"])
@@ -207,6 +208,12 @@ class NewerIr(Case):
         self.assertEqual(len(self.warnings), min(1, len(unread)))
         if re.search(r"LLVM version 22\.", subprocess.check_output([LLC, "--version"], text=True)):
             self.assertEqual(len(unread), 2)
+
+    def test_a_missing_hardware_workaround_keeps_tritons_code(self):
+        stock, ours = (kernels.GEMM.compile(gpu).asm["amdgcn"] for gpu in ("gfx1250", "gfx950"))
+        self.assertEqual(for_tritons_assembler(stock, stock), stock)
+        with self.assertRaisesRegex(ToolError, "entry sequence"):
+            for_tritons_assembler(ours, stock)
 
 
 if __name__ == "__main__":
