@@ -4,10 +4,9 @@ import argparse
 from pathlib import Path
 from typing import Any
 
+import coexec_triton
 import triton
 from kernels import ATTENTION, GEMM
-
-import coexec_triton
 
 COLUMNS = {
     "cycles": "{:.0f}",
@@ -21,7 +20,9 @@ COLUMNS = {
 def describe(record: dict[str, Any]) -> list[str]:
     if "coexec" not in record:
         return ["-"] * len(COLUMNS)
-    return [" -> ".join(form.format(record[side][key]) for side in ("triton", "coexec")) for key, form in COLUMNS.items()]
+    return [
+        " -> ".join(form.format(record[side][key]) for side in ("triton", "coexec")) for key, form in COLUMNS.items()
+    ]
 
 
 def main() -> None:

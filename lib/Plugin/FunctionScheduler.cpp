@@ -111,7 +111,7 @@ RegionPlan FunctionScheduler::planRegion(const RegionBuilder &Builder,
     Result.Dump = R;
   raw_string_ostream Trace(Result.Trace);
   SearchOptions Options;
-  Options.Level = Asked.Level;
+  Options.Level = Planned.Level.value_or(Asked.Level);
   Options.Share = Share;
   Options.OnlyOrdering = Asked.Ordering;
   Options.Trace = Asked.Trace ? &Trace : nullptr;

@@ -17,48 +17,36 @@ public:
   Guard(MachineFunction &MF, InstructionSet &Isa, const Settings &Asked,
         Verdict &Result, const Outcome &Stock)
       : MF(MF), Isa(Isa), Asked(Asked), Result(Result), Stock(Stock),
+        Limit(static_cast<int>(
+            vectorRegisterLimit(Isa.gpu(), Stock.Used.Waves.waves()))),
         BestCycles(Stock.TotalCycles) {}
 
-  /// Tightens the budget until the result fits. Returns whether one was chosen.
-  bool tryBeforeAllocation(bool AfterAllocation, bool MayRotate) {
-    const int Limit = static_cast<int>(
-        vectorRegisterLimit(Isa.gpu(), Stock.Used.Waves.waves()));
-    const int Step = std::max(4, Limit / 24);
-    Plan Next;
-    Next.BeforeAllocation = true;
-    Next.AfterAllocation = AfterAllocation;
-    Next.MayRotate = MayRotate;
-    Next.Margin = Limit / 32;
-    const unsigned Attempts = Asked.Level == Effort::Max ? 5 : 3;
-    for (unsigned Attempt = 0; Attempt < Attempts; ++Attempt) {
-      Plan Tried = Next;
-      const std::optional<Outcome> Ours = judge(Tried);
-      if (!Ours)
-        return false;
-      if (fitsAsWell(Ours->Used, Stock.Used))
-        return Result.Chosen.BeforeAllocation;
-      Next.Earlier = std::move(Tried.regions(Stage::BeforeAllocation));
-      int Peak = 0;
-      for (const RegionPlan &Region : Next.Earlier)
-        Peak = std::max<int>(Peak, Region.Choice.PeakAfter.Vector);
-      if (Peak > Limit - Next.Margin)
-        return false; // No order met even this budget.
-      constexpr uint64_t BytesPerRegister = 4;
-      const uint64_t Spilled =
-          (std::max(Ours->Used.ScratchBytes, Stock.Used.ScratchBytes) -
-           Stock.Used.ScratchBytes) /
-          BytesPerRegister;
-      Next.Margin = std::max(Next.Margin, Limit - Peak) +
-                    std::max<int>(Step * (Attempt + 1),
-                                  std::min<uint64_t>(Spilled, Limit / 8));
+  void tryBeforeAllocation(bool AfterAllocation) {
+    Plan Fresh;
+    Fresh.BeforeAllocation = true;
+    Fresh.AfterAllocation = AfterAllocation;
+    Fresh.MayRotate = !Asked.KeepLoops;
+    Fresh.Level = Effort::Default;
+    Fresh.Margin = Limit / 32;
+    tighten(Fresh);
+    if (!Result.Chosen.BeforeAllocation && triedRotation()) {
+      Plan Plain = Fresh;
+      Plain.MayRotate = false;
+      tighten(Plain);
     }
-    return false;
-  }
+    if (Asked.Level != Effort::Max)
+      return;
 
-  bool triedRotation() const {
-    return Result.Chosen.rotates() ||
-           any_of(Result.Rejections,
-                  [](const Rejection &R) { return R.Rejected.rotates(); });
+    // Allocation can undo what a longer search wins, so max starts from what
+    // the default found, and can only improve on it.
+    if (Plan Deeper = Result.Chosen; Deeper.BeforeAllocation) {
+      Deeper.Earlier = Deeper.regions(Stage::BeforeAllocation);
+      Deeper.Regions = {};
+      Deeper.Level = Effort::Max;
+      tighten(Deeper);
+    }
+    Fresh.Level = Effort::Max;
+    tighten(Fresh);
   }
 
   void tryAfterAllocationOnly() {
@@ -68,6 +56,37 @@ public:
   }
 
 private:
+  /// Lowers the register budget until the result fits.
+  void tighten(Plan Next) {
+    constexpr unsigned Attempts = 3;
+    const int Step = std::max(4, Limit / 24);
+    for (unsigned Attempt = 0; Attempt < Attempts; ++Attempt) {
+      Plan Tried = Next;
+      const std::optional<Outcome> Ours = judge(Tried);
+      if (!Ours || fitsAsWell(Ours->Used, Stock.Used))
+        return;
+      Next.Earlier = std::move(Tried.regions(Stage::BeforeAllocation));
+      int Peak = 0;
+      for (const RegionPlan &Region : Next.Earlier)
+        Peak = std::max<int>(Peak, Region.Choice.PeakAfter.Vector);
+      if (Peak > Limit - Next.Margin)
+        return; // No order met even this budget.
+      constexpr uint64_t BytesPerRegister = 4;
+      const uint64_t Spilled =
+          (std::max(Ours->Used.ScratchBytes, Stock.Used.ScratchBytes) -
+           Stock.Used.ScratchBytes) /
+          BytesPerRegister;
+      Next.Margin = std::max(Next.Margin, Limit - Peak) +
+                    std::max<int>(Step * (Attempt + 1),
+                                  std::min<uint64_t>(Spilled, Limit / 8));
+    }
+  }
+
+  bool triedRotation() const {
+    return any_of(Result.Rejections,
+                  [](const Rejection &R) { return R.Rejected.rotates(); });
+  }
+
   std::optional<Outcome> judge(Plan &Tried) {
     Tried.Stock = Stock.Used;
     Tried.NarrowsBarriers = !Asked.KeepFences;
@@ -91,6 +110,7 @@ private:
   const Settings &Asked;
   Verdict &Result;
   const Outcome &Stock;
+  int Limit; ///< Vector registers at stock's occupancy.
   double BestCycles;
 };
 
@@ -162,14 +182,9 @@ Verdict choosePlan(MachineFunction &MF, InstructionSet &Isa,
   Result.Ours = Result.Stock;
   Result.Restriction = findRestriction(MF, Isa, Asked);
   Guard Trials(MF, Isa, Asked, Result, *Result.Stock);
-  const bool TriesAll = Asked.Level == Effort::Max;
-  bool Settled = false;
-  if (Result.Restriction.empty()) {
-    Settled = Trials.tryBeforeAllocation(PostRA, !Asked.KeepLoops);
-    if (Trials.triedRotation() && (!Settled || TriesAll))
-      Settled = Trials.tryBeforeAllocation(PostRA, /*MayRotate=*/false);
-  }
-  if (PostRA && (!Settled || TriesAll))
+  if (Result.Restriction.empty())
+    Trials.tryBeforeAllocation(PostRA);
+  if (PostRA && !Result.Chosen.BeforeAllocation)
     Trials.tryAfterAllocationOnly();
   return Result;
 }

@@ -1,6 +1,7 @@
 //===- RotationSearch.cpp - The best order, rotated or not ----------------===//
 
 #include "coexec/Schedule/RotationSearch.h"
+#include "coexec/Schedule/Scorer.h"
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace llvm;
@@ -18,19 +19,19 @@ Decision findOrderOrRotation(const Region &Loop, const LoopShape &Shape,
     Found.Rotation = At;
     return Found;
   };
-  const auto AgainstPlain = [](Decision Found, const Decision &Plain) {
-    Found.CyclesBefore = Plain.CyclesBefore;
-    Found.PeakBefore = Plain.PeakBefore;
+  if (const Decision *Earlier = Options.Earlier) {
+    Decision Found = SearchAt(Earlier->Rotation);
+    Found.CyclesBefore = Earlier->CyclesBefore;
+    Found.PeakBefore = Earlier->PeakBefore;
     return Found;
-  };
-  if (const Decision *Earlier = Options.Earlier)
-    return AgainstPlain(SearchAt(Earlier->Rotation), *Earlier);
+  }
 
   // Rotation doubles the loop's code, and must be worth that.
   constexpr double WorthTheCopy = 0.97;
   constexpr double Glance = 0.1;
   const unsigned MostCuts = Options.Level == Effort::Max ? 5 : 3;
   Options.Portion = Glance;
+  Options.IsGlance = true;
   const Decision Plain = findOrder(Loop, Options);
   raw_ostream *Trace = std::exchange(Options.Trace, nullptr);
   Decision Best = Plain;
@@ -52,7 +53,17 @@ Decision findOrderOrRotation(const Region &Loop, const LoopShape &Shape,
   Options.Portion = 1 - Glance * static_cast<double>(Cuts.size() + 1);
   Options.Earlier = &Best;
   Options.Resumes = true;
-  return AgainstPlain(SearchAt(Best.Rotation), Plain);
+  Options.IsGlance = false;
+  Decision Found = SearchAt(Best.Rotation);
+  if (Found.rotates()) {
+    const Graph G(Loop);
+    const Liveness Live(Loop);
+    Found.CyclesBefore = Scorer(G, Live).cycles(G.incomingOrder(), G.gpu());
+    Found.PeakBefore = Live.peak(G.incomingOrder());
+    if (Found.Ordering == "incoming")
+      Found.Ordering = Best.Ordering;
+  }
+  return Found;
 }
 
 } // namespace coexec

@@ -51,6 +51,9 @@ public:
       enterOrderings();
     const Candidate Best = improveWinner();
 
+    if (Options.IsGlance)
+      return {Best.Nodes, Best.Ordering, 0, 0, {}, {}, Best.Estimate, {}};
+
     const double Before = Score.cycles(Incoming, G.gpu());
     const auto Choose = [&](const Order &Nodes, StringRef Name, double Cycles) {
       return Decision{Nodes,
@@ -59,7 +62,7 @@ public:
                       Cycles,
                       Live.peak(Incoming),
                       Live.peak(Nodes),
-                      Cycles * Score.spillFactor(Nodes),
+                      Best.Estimate,
                       {}};
     };
     if (Best.Nodes != Incoming) {

@@ -20,7 +20,9 @@ class Install(unittest.TestCase):
         shutil.copy(ROOT / "test/data/tuned-v1.json", self.directory / "project/tuned.json")
 
     def call(self, *command, succeeds=True):
-        result = subprocess.run(command, cwd=self.directory, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
+        result = subprocess.run(
+            command, cwd=self.directory, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
+        )
         self.assertEqual(result.returncode == 0, succeeds, result.stdout)
         return result.stdout
 

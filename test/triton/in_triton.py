@@ -14,16 +14,15 @@ from pathlib import Path
 from types import SimpleNamespace
 from unittest import mock
 
+import coexec_triton
 import kernels
 import triton
 import triton.language as tl
-from triton import knobs
-from triton.backends.compiler import GPUTarget
-
-import coexec_triton
 from coexec_triton import FallbackWarning, ToolError
 from coexec_triton.figures import Figures
 from coexec_triton.stage import for_tritons_assembler
+from triton import knobs
+from triton.backends.compiler import GPUTarget
 
 PREFIX = Path(os.environ["COEXEC_PREFIX"])
 LLC = Path(os.environ["COEXEC_LLC"])
@@ -141,7 +140,7 @@ class Hooking(Case):
 
     def test_worse_code_is_dropped(self):
         stock = SMALL.compile(GPU)
-        coexec_triton.enable(llc=self.wrap_llc(r'''"$llc" "$@" | sed 's/^\sv_mfma/s_nop 15\n&/' '''), effort="fast")
+        coexec_triton.enable(llc=self.wrap_llc(r""""$llc" "$@" | sed 's/^\sv_mfma/s_nop 15\n&/' """), effort="fast")
         kernel = SMALL.compile(GPU)
         self.assertEqual(kernel.metadata.coexec["reason"], "its matrix loops are no faster")
         self.assertEqual(kernel.asm["hsaco"], stock.asm["hsaco"])
@@ -202,7 +201,9 @@ class NewerIr(Case):
         with coexec_triton.enable():
             results = [variant.compile(gpu) for variant, gpu in work]
         self.assertIn("coexec", results[0].metadata.coexec)
-        unread = [(job, kernel) for job, kernel in zip(work, results, strict=True) if "triton" not in kernel.metadata.coexec]
+        unread = [
+            (job, kernel) for job, kernel in zip(work, results, strict=True) if "triton" not in kernel.metadata.coexec
+        ]
         for (variant, gpu), kernel in unread:
             self.assertEqual(kernel.asm["hsaco"], variant.compile(gpu).asm["hsaco"])
         self.assertEqual(len(self.warnings), min(1, len(unread)))

@@ -56,7 +56,9 @@ class Slurm(Case):
         home.chmod(0o755)
         self.environment |= {"SLURM_CONF": f"{home}/slurm.conf", "PATH": f"{os.environ['PATH']}:/usr/sbin"}
         host, ports = socket.gethostname().split(".")[0], (free_port(), free_port())
-        (home / "slurm.conf").write_text(CONFIGURATION.format(host=host, ports=ports, user=getpass.getuser(), home=home))
+        (home / "slurm.conf").write_text(
+            CONFIGURATION.format(host=host, ports=ports, user=getpass.getuser(), home=home)
+        )
         # Version 2 of cgroups wants systemd, and an old Slurm cannot do without both.
         is_old = int(re.search(r"\d+", self.call("slurmd", "-V").stdout)[0]) < 24
         (home / "cgroup.conf").write_text(f"CgroupPlugin={'cgroup/v1' if is_old else 'disabled'}\n")
@@ -87,7 +89,9 @@ class Slurm(Case):
         self.assertEqual(len(dump["runs"]), 3, logs)
         self.assertEqual(len({run["name"] for run in dump["runs"]}), 1)
         self.assertEqual(sum(result["basis"] == "measured" for result in dump["results"]), 5 * 2)
-        kernels = json.loads(self.tune("run", "kernels", "--candidate=max-ilp", "--require-cached", "--json"))["kernels"]
+        kernels = json.loads(self.tune("run", "kernels", "--candidate=max-ilp", "--require-cached", "--json"))[
+            "kernels"
+        ]
         self.assertEqual([kernel["winner"] for kernel in kernels], ["max-ilp"] * 5)
 
 

@@ -58,7 +58,9 @@ class Case(unittest.TestCase):
     def start(self, command, *arguments):
         compiler = [f"--compiler={self.compiler}"] if command in ("run", "profile") else []
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
-        return subprocess.Popen([TUNE, command, *compiler, *arguments], cwd=self.directory, env=self.environment, **pipes)
+        return subprocess.Popen(
+            [TUNE, command, *compiler, *arguments], cwd=self.directory, env=self.environment, **pipes
+        )
 
     def tune(self, *arguments, status=0):
         with self.start(*arguments) as process:

@@ -66,7 +66,9 @@ def main() -> None:
     parser.add_argument("--effort", action="append", choices=["fast", "default", "max"], help="default: all three")
     parser.add_argument("--judge-with", metavar="FILE", help="a model file for the analyser, but not the scheduler")
     parser.add_argument("--kernels", action="store_true", help="also print each kernel's matrix efficiency")
-    parser.add_argument("--causes", action="store_true", help="also print what idles the matrix unit, at the last effort")
+    parser.add_argument(
+        "--causes", action="store_true", help="also print what idles the matrix unit, at the last effort"
+    )
     arguments = parser.parse_args()
     tools = Toolchain(arguments.llvm, arguments.build)
     efforts = arguments.effort or ["fast", "default", "max"]
@@ -86,9 +88,7 @@ def main() -> None:
     if arguments.kernels:
         print()
         shown = [STOCK, *names[len(STOCK_STRATEGIES) :]]
-        rows = [
-            [k.name, *(f"{r[name].efficiency:.0%}" for name in shown)] for k, r in results.items()
-        ]
+        rows = [[k.name, *(f"{r[name].efficiency:.0%}" for name in shown)] for k, r in results.items()]
         print_table(["Kernel", *shown], rows)
 
 

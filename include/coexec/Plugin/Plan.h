@@ -27,6 +27,7 @@ struct Plan {
   /// Lets global loads cross the barriers that provably guard only LDS.
   bool NarrowsBarriers = false;
   bool MayRotate = false;
+  std::optional<Effort> Level; ///< Instead of the user's.
   /// What the result must not fall short of, once stock's trial has run.
   std::optional<Resources> Stock;
   /// Vector registers kept free for the gaps that allocation leaves.

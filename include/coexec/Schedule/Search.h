@@ -27,7 +27,7 @@ struct Decision {
   double CyclesAfter = 0;
   Pressure PeakBefore;
   Pressure PeakAfter;
-  /// CyclesAfter, with a charge for registers over the budget.
+  /// The search's estimate, with a charge for registers over the budget.
   double Cost = 0;
   /// If it has nodes, the order is one of the loop rotated there.
   Cut Rotation;
@@ -47,6 +47,8 @@ struct SearchOptions {
   llvm::raw_ostream *Trace = nullptr;
   /// This search's part of the region's budget.
   double Portion = 1;
+  /// Only Cost is wanted, which spares two long simulations.
+  bool IsGlance = false;
   /// Earlier has already beaten the orderings.
   bool Resumes = false;
 };
