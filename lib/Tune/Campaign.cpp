@@ -54,9 +54,9 @@ Error forEachInParallel(size_t Items, size_t Threads,
   std::atomic<size_t> Next = 0;
   std::mutex Lock;
   std::optional<std::string> Failure;
-  std::vector<std::thread> Pool;
-  for (size_t Thread = 0; Thread < std::min(Threads, Items); ++Thread)
-    Pool.emplace_back([&, Thread] {
+  std::vector<std::thread> Pool(std::min(Threads, Items));
+  for (size_t Thread = 0; Thread < Pool.size(); ++Thread)
+    Pool[Thread] = std::thread([&, Thread] {
       for (size_t Item = Next++; Item < Items; Item = Next++) {
         if (Error E = Task(Thread, Item)) {
           const std::scoped_lock Held(Lock);

@@ -8,6 +8,7 @@
 
 #include "coexec/Tune/Experiment.h"
 #include "coexec/Tune/Buffers.h"
+#include "llvm/ADT/Sequence.h"
 #include <algorithm>
 #include <cmath>
 
@@ -135,9 +136,7 @@ private:
   }
 
   Error sampleRounds() {
-    std::vector<size_t> Order;
-    for (size_t I = 0; I < Contenders.size(); ++I)
-      Order.push_back(I);
+    auto Order = to_vector(seq(Contenders.size()));
     for (uint64_t Round = 0; Round < J.How.Rounds; ++Round) {
       for (const size_t I : Order)
         if (Error E = sample(Contenders[I]))

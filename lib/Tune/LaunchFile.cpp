@@ -77,7 +77,7 @@ private:
     const YamlNode *Found = Map.find(Field);
     if (!Found)
       complain(Map, "the field '" + Field + "' is missing");
-    return Found ? *Found : Map;
+    return Found ? *Found : Absent;
   }
 
   std::string text(const YamlNode &Node) {
@@ -243,6 +243,7 @@ private:
   StringRef Path;
   StringRef Gpu;
   Variables Known;
+  YamlNode Absent;
   std::string Complaint;
 };
 

@@ -91,7 +91,8 @@ private:
     if (Error E = C.recall(S, T.Candidate, Problem).moveInto(T.Results))
       return E;
     // What stopped stock's compile, such as a full disk, may have passed.
-    if (!T.Results.empty() && (T.Candidate != Stock || T.Results[0].isOk())) {
+    if (!T.Results.empty() &&
+        (T.Candidate != Stock || T.Results[0].isOk() || C.RequireCached)) {
       ++Done;
       return Error::success();
     }

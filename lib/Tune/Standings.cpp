@@ -57,10 +57,9 @@ bool Entry::isDisqualified() const {
 }
 
 const Entry &Contest::original(const Entry &E) const {
-  if (!E.Built->isOk())
-    return E;
   return *find_if(Entries, [&](const Entry &Other) {
-    return Other.Built->isOk() && Other.Built->Code == E.Built->Code;
+    return &Other == &E || (E.Built->isOk() && Other.Built->isOk() &&
+                            Other.Built->Code == E.Built->Code);
   });
 }
 

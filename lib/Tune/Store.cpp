@@ -131,14 +131,15 @@ Error Store::verify(bool &IsEmpty) {
 }
 
 Error Store::createTables() {
-  for (const std::string &Sql : std::vector<std::string>{
-           "CREATE TABLE IF NOT EXISTS results (id TEXT PRIMARY KEY, "
-           "problem TEXT NOT NULL, date TEXT NOT NULL, record TEXT NOT NULL)",
-           "CREATE INDEX IF NOT EXISTS by_problem ON results (problem)",
-           "CREATE TABLE IF NOT EXISTS runs (id TEXT PRIMARY KEY, "
-           "date TEXT NOT NULL, record TEXT NOT NULL)",
-           "PRAGMA application_id = " + ApplicationId.str(),
-           "PRAGMA user_version = " + utostr(SchemaVersion)})
+  const std::string Script =
+      "CREATE TABLE IF NOT EXISTS results (id TEXT PRIMARY KEY, "
+      "problem TEXT NOT NULL, date TEXT NOT NULL, record TEXT NOT NULL);"
+      "CREATE INDEX IF NOT EXISTS by_problem ON results (problem);"
+      "CREATE TABLE IF NOT EXISTS runs (id TEXT PRIMARY KEY, "
+      "date TEXT NOT NULL, record TEXT NOT NULL);"
+      "PRAGMA application_id = " +
+      ApplicationId.str() + "; PRAGMA user_version = " + utostr(SchemaVersion);
+  for (const StringRef Sql : split(Script, ';'))
     if (Error E = execute(Sql))
       return E;
   return Error::success();

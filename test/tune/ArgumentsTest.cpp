@@ -36,11 +36,10 @@ TEST(Signature, AStructureTakesSeveralArguments) {
                  argument(Role::Value, Element::I32),
                  argument(Role::Value, Element::U32), // The padding.
                  argument(Role::Value, Element::I16)};
-  std::vector<uint64_t> Offsets;
   const Dispatch Bound = cantFail(Kernel.bind(D));
-  for (const Argument &A : Bound.Arguments)
-    Offsets.push_back(A.Offset);
-  EXPECT_EQ(Offsets, (std::vector<uint64_t>{0, 8, 16, 20, 24}));
+  for (const auto [A, Offset] :
+       llvm::zip_equal(Bound.Arguments, std::array{0U, 8U, 16U, 20U, 24U}))
+    EXPECT_EQ(A.Offset, Offset);
 }
 
 TEST(Buffers, FillsAreRepeatableAndInRange) {

@@ -38,8 +38,8 @@ unsigned countVerdicts(const Job &J, const std::string &Conditions,
     EXPECT_EQ(Answer.End, Outcome::Ok) << Answer.Detail;
     Count += judge(Answer).Is == Wanted;
   }
-  std::printf("%s in %u of %u trials with %s\n", nameOf(Wanted).data(), Count,
-              Trials, Conditions.c_str());
+  std::printf("%s in %u of %u trials with %s\n", nameOf(Wanted).str().c_str(),
+              Count, Trials, Conditions.c_str());
   return Count;
 }
 

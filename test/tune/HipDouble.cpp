@@ -242,7 +242,8 @@ hipError_t hipEventDestroy(hipEvent_t Event) {
 hipError_t hipModuleLoadData(hipModule_t *Module, const void *Image) {
   std::string_view Bytes = static_cast<const char *>(Image);
   if (Bytes.starts_with(ELFMAG))
-    Bytes = {Bytes.data(), static_cast<const Elf64_Ehdr *>(Image)->e_shoff};
+    Bytes = {static_cast<const char *>(Image),
+             static_cast<const Elf64_Ehdr *>(Image)->e_shoff};
   const size_t At = Bytes.find("script:");
   if (At == std::string_view::npos)
     return hipErrorInvalidImage;

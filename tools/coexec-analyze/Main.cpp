@@ -74,7 +74,9 @@ Error checkArguments() {
 /// LLVM gives up on some kinds of damage without returning an error.
 void refuseDamaged(void *Path, const char *Reason, bool) {
   errs() << "coexec-analyze: error: "
-         << printable("'" + *static_cast<std::string *>(Path) + "': it is damaged: " + Reason) << '\n';
+         << printable("'" + *static_cast<std::string *>(Path) +
+                      "': it is damaged: " + Reason)
+         << '\n';
   std::_Exit(1);
 }
 

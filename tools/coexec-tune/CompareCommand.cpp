@@ -83,9 +83,6 @@ Expected<Costs> readCosts(Store &Memory, const WholeRun &R) {
 /// The history is that of the two runs' toolchains.
 Error writePage(Store &Memory, std::vector<WholeRun> Runs, const Run &Old,
                 const Run &New, const Comparison &Compared) {
-  if (Store::isStore(Page))
-    return createStringError("'" + Page +
-                             "' is a store, and would be overwritten");
   erase_if(Runs, [&](const WholeRun &R) {
     return !is_contained({Old.ToolchainName, New.ToolchainName},
                          R.back().ToolchainName);
@@ -95,7 +92,7 @@ Error writePage(Store &Memory, std::vector<WholeRun> Runs, const Run &Old,
   for (const WholeRun &R : Recent)
     if (Error E = readCosts(Memory, R).moveInto(History.emplace_back()))
       return E;
-  return writeFile(Page, historyPage(Compared, Recent, History));
+  return saveOutput(Page, historyPage(Compared, Recent, History));
 }
 
 } // namespace
@@ -103,18 +100,16 @@ Error writePage(Store &Memory, std::vector<WholeRun> Runs, const Run &Old,
 Expected<int> compareCommand() {
   if (!(Threshold >= 0))
     return createStringError("--threshold cannot be negative");
-  auto Memory = Store::open(StorePath, Store::IfMissing::Fail);
-  if (!Memory)
-    return Memory.takeError();
-  Expected<std::vector<WholeRun>> Runs = readRuns(**Memory);
-  if (!Runs)
-    return Runs.takeError();
+  Expected<Archive> Past = archiveAskedFor();
+  if (!Past)
+    return Past.takeError();
   std::array<const WholeRun *, 2> Sides = {};
   std::array<Costs, 2> Found;
   for (const size_t I : {0, 1}) {
-    if (Error E = pickRun(*Runs, I == 0 ? OldName : NewName).moveInto(Sides[I]))
+    if (Error E =
+            pickRun(Past->Runs, I == 0 ? OldName : NewName).moveInto(Sides[I]))
       return std::move(E);
-    if (Error E = readCosts(**Memory, *Sides[I]).moveInto(Found[I]))
+    if (Error E = readCosts(*Past->Memory, *Sides[I]).moveInto(Found[I]))
       return std::move(E);
   }
   const Run &Old = Sides[0]->back(), &New = Sides[1]->back();
@@ -139,7 +134,7 @@ Expected<int> compareCommand() {
     outs() << "\nRegressed or broken: " << Bad << '\n';
   }
   if (!Page.empty())
-    if (Error E = writePage(**Memory, *Runs, Old, New, Compared))
+    if (Error E = writePage(*Past->Memory, Past->Runs, Old, New, Compared))
       return std::move(E);
   return Bad == 0 ? 0 : 2;
 }

@@ -108,6 +108,23 @@ Expected<std::vector<Device>> devicesAskedFor(const Inventory &Found) {
   return Chosen;
 }
 
+Expected<Archive> archiveAskedFor() {
+  Archive A;
+  if (Error E =
+          Store::open(StorePath, Store::IfMissing::Fail).moveInto(A.Memory))
+    return std::move(E);
+  if (Error E = readRuns(*A.Memory).moveInto(A.Runs))
+    return std::move(E);
+  return A;
+}
+
+Error saveOutput(StringRef Path, StringRef Bytes) {
+  if (Store::isStore(Path))
+    return createStringError("'" + Path +
+                             "' is a store, and would be overwritten");
+  return writeFile(Path, Bytes);
+}
+
 void warn(const Twine &Message) {
   errs() << "coexec-tune: warning: " + printable(Message.str()) + "\n";
 }

@@ -4,6 +4,7 @@
 #define COEXEC_TOOLS_TUNE_OPTIONS_H
 
 #include "coexec/Tune/Campaign.h"
+#include "coexec/Tune/History.h"
 #include "llvm/Support/CommandLine.h"
 
 namespace coexec::tune {
@@ -37,6 +38,16 @@ Seconds gpuTimeout();
 
 /// Those that --device names, or else all. Never empty.
 llvm::Expected<std::vector<Device>> devicesAskedFor(const Inventory &Found);
+
+/// The store that --store names, with its runs.
+struct Archive {
+  std::unique_ptr<Store> Memory;
+  std::vector<WholeRun> Runs;
+};
+llvm::Expected<Archive> archiveAskedFor();
+
+/// Writes any file but a store.
+llvm::Error saveOutput(llvm::StringRef Path, llvm::StringRef Bytes);
 
 void warn(const llvm::Twine &Message);
 

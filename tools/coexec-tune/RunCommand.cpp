@@ -191,7 +191,8 @@ Run describeRun(const Toolchain &Tools, const Inventory &Found,
   return R;
 }
 
-Expected<std::vector<Result>> conduct(Campaign C, ArrayRef<Device> Devices) {
+Expected<std::vector<Result>> conduct(const Campaign &C,
+                                      ArrayRef<Device> Devices) {
   Expected<std::vector<Subject>> Subjects = findSubjects(
       {Paths, Arch, Devices.empty() ? "" : Devices.front().gpu().str(), Lds});
   if (!Subjects)

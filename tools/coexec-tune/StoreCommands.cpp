@@ -41,13 +41,6 @@ cl::opt<std::string> OnlyRun(
     "run", cl::sub(commands().Export), cl::value_desc("name"),
     cl::desc("Take this run's winners (default: each kernel's newest)"));
 
-Error save(StringRef Bytes) {
-  if (Store::isStore(Output))
-    return createStringError("'" + Output +
-                             "' is a store, and would be overwritten");
-  return writeFile(Output, Bytes);
-}
-
 Expected<Records> readStore(StringRef Path) {
   auto Memory = Store::open(Path, Store::IfMissing::Fail);
   if (!Memory)
@@ -103,13 +96,10 @@ Table tabulate(ArrayRef<WholeRun> Runs) {
 }
 
 Expected<int> runsCommand() {
-  auto Memory = Store::open(StorePath, Store::IfMissing::Fail);
-  if (!Memory)
-    return Memory.takeError();
-  Expected<std::vector<WholeRun>> Runs = readRuns(**Memory);
-  if (!Runs)
-    return Runs.takeError();
-  tabulate(*Runs).print(outs());
+  Expected<Archive> Past = archiveAskedFor();
+  if (!Past)
+    return Past.takeError();
+  tabulate(Past->Runs).print(outs());
   return 0;
 }
 
@@ -120,8 +110,8 @@ Expected<int> dumpCommand() {
   const StringRef Name = Output;
   const bool Packed =
       Binary || Name.ends_with(".msgpack") || Name.ends_with(".bin");
-  if (Error E =
-          save(writeDump(*All, Packed ? Encoding::Binary : Encoding::Json)))
+  if (Error E = saveOutput(
+          Output, writeDump(*All, Packed ? Encoding::Binary : Encoding::Json)))
     return std::move(E);
   return 0;
 }
@@ -146,22 +136,19 @@ Expected<int> loadCommand() {
 }
 
 Expected<int> exportCommand() {
-  auto Memory = Store::open(StorePath, Store::IfMissing::Fail);
-  if (!Memory)
-    return Memory.takeError();
-  Expected<std::vector<WholeRun>> Runs = readRuns(**Memory);
-  if (!Runs)
-    return Runs.takeError();
-  ArrayRef<WholeRun> Wanted = *Runs;
+  Expected<Archive> Past = archiveAskedFor();
+  if (!Past)
+    return Past.takeError();
+  ArrayRef<WholeRun> Wanted = Past->Runs;
   if (!OnlyRun.empty()) {
-    Expected<const WholeRun *> Picked = pickRun(*Runs, OnlyRun);
+    Expected<const WholeRun *> Picked = pickRun(Past->Runs, OnlyRun);
     if (!Picked)
       return Picked.takeError();
     Wanted = **Picked;
   }
   Winners All;
   for (const WholeRun &Whole : Wanted) {
-    Expected<std::vector<Result>> Results = resultsOf(**Memory, Whole);
+    Expected<std::vector<Result>> Results = resultsOf(*Past->Memory, Whole);
     if (!Results)
       return Results.takeError();
     // The model never overrules a GPU.
@@ -173,7 +160,7 @@ Expected<int> exportCommand() {
     return createStringError("the store has no finished run with a winner");
   const json::Value File = TunedFormat.stamp(
       json::Object{{"kernels", json::Array(make_second_range(All))}});
-  if (Error E = save(formatv("{0:2}\n", File).str()))
+  if (Error E = saveOutput(Output, formatv("{0:2}\n", File).str()))
     return std::move(E);
   return 0;
 }

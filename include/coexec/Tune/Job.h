@@ -183,7 +183,9 @@ struct Device {
   int LdsBytes = 0;
   int L2Bytes = 0;
 
-  llvm::StringRef gpu() const { return llvm::StringRef(Target).split(':').first; }
+  llvm::StringRef gpu() const {
+    return llvm::StringRef(Target).split(':').first;
+  }
   /// Equal for devices whose timings can stand in for each other.
   std::string kind() const;
 
