@@ -74,6 +74,10 @@ std::optional<LoopShape> shapeOf(const MachineRegion &Where,
         Local.insert(MO.getReg());
     }
   }
+  // So long a loop loses little at its seam, and a copy would strain the cache.
+  constexpr NodeId MaxSize = 4096;
+  if (Shape.FirstBranch > MaxSize)
+    return std::nullopt;
   Instruction Named;
   for (const MCRegister R : Local)
     Isa.addOperand(Named, R, Role::Write);

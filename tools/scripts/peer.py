@@ -12,12 +12,8 @@ from corpus import Kernel, print_table, unpack_corpus
 from triton_wheel import NEWEST, python_with_triton
 
 SELECT = "amdgpu-sched-strategy=coexec"
-PEER_SETTINGS = {
-    "Triton's default": [],
-    "upstream": [SELECT],
-    "upstream, no post-RA": [SELECT, "amdgpu-post-sched-strategy=nop"],
-}
-BASELINES = {"upstream": "Triton's default", "upstream, no post-RA": "Triton's default", "CoExec": "llc's default"}
+PEER_SETTINGS = {"Triton's default": [], "upstream": [SELECT]}
+BASELINES = {"upstream": "Triton's default", "CoExec": "llc's default"}
 
 Results = dict[str, Figures]
 
@@ -58,6 +54,8 @@ def main() -> None:
     peer = [str(python_with_triton(tools.build, NEWEST)), str(Path(__file__).with_name("peer_llc.py"))]
     with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(os.cpu_count()) as pool:
         kernels = [kernel for kernel in unpack_corpus(Path(scratch), arguments.only) if kernel.gpu in MAIN_GPUS]
+        # Newer LLVMs renamed the tensor copies' intrinsics, and take the old ones for calls.
+        kernels = [kernel for kernel in kernels if "amdgcn.tensor." not in kernel.path.read_text()]
         everything = dict(zip(kernels, pool.map(lambda k: compile_all(tools, peer, k), kernels), strict=True))
     results = {k: found for k, found in everything.items() if found and all(f.cycles for f in found.values())}
 
@@ -68,7 +66,7 @@ def main() -> None:
         return
     header = ["Scheduler", "All", *MAIN_GPUS, "Worst", "More scratch", "Fewer waves", "Matrix unit busy"]
     print_table(header, [summary_row(name, results) for name in BASELINES])
-    print("\nWhere some setting of the peer is ahead:\n")
+    print("\nWhere the peer is ahead, with either strategy:\n")
     shown = [*PEER_SETTINGS, "llc's default", "CoExec"]
     rows = [
         [kernel.name, *(f"{found[name].efficiency:.1%}" for name in shown)]
