@@ -45,8 +45,11 @@ public:
   explicit Reader(StringRef Text) : Stream(Text, Sources) {
     Sources.setDiagHandler(
         [](const SMDiagnostic &Said, void *Self) {
-          static_cast<Reader *>(Self)->complain(Said.getLineNo(),
-                                                Said.getMessage());
+          static_cast<Reader *>(Self)->complain(
+              Said.getLineNo(),
+              Said.getLineContents().ltrim(' ').starts_with("\t")
+                  ? "YAML is indented with spaces, not tabs"
+                  : Said.getMessage());
         },
         this);
   }
