@@ -64,7 +64,9 @@ function(coexec_enable target)
     target_link_options(${target} PRIVATE "${link_option}")
   endif()
   target_include_directories(${target} PRIVATE "$<TARGET_PROPERTY:CoExec::attributes,INTERFACE_INCLUDE_DIRECTORIES>")
-  add_dependencies(${target} CoExec::plugin)
+  if(TARGET CoExecPluginBuilt)
+    add_dependencies(${target} CoExecPluginBuilt)
+  endif()
 endfunction()
 
 # Copies a file to a name that depends on its contents, so that build tools and ccache see an edit as a new command.

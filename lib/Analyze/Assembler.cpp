@@ -4,6 +4,7 @@
 #include "coexec/Analyze/Input.h"
 #include "coexec/Analyze/McTarget.h"
 #include "coexec/LlvmVersions.h"
+#include "coexec/Model/JsonFile.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/MC/MCAsmBackend.h"
 #include "llvm/MC/MCCodeEmitter.h"
@@ -13,7 +14,6 @@
 #include "llvm/MC/MCParser/MCAsmParser.h"
 #include "llvm/MC/MCParser/MCTargetAsmParser.h"
 #include "llvm/MC/MCStreamer.h"
-#include "llvm/Support/ConvertUTF.h"
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/SourceMgr.h"
 #include "llvm/Support/YAMLParser.h"
@@ -30,10 +30,7 @@ Error errorAt(size_t Line, const Twine &Message) {
 /// Undoes what editors and web pages do to text.
 std::string normalise(StringRef Text) {
   std::string Converted;
-  if (hasUTF16ByteOrderMark({Text.data(), Text.size()}) &&
-      convertUTF16ToUTF8String(ArrayRef(Text.data(), Text.size()), Converted))
-    Text = Converted;
-  Text.consume_front("\xEF\xBB\xBF");
+  Text = decodeText(Text, Converted);
   std::string Plain;
   Plain.reserve(Text.size() + 1);
   while (!Text.empty()) {

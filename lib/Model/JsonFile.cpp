@@ -30,13 +30,17 @@ bool nestsTooDeeply(StringRef Text) {
 
 } // namespace
 
+StringRef decodeText(StringRef Bytes, std::string &Storage) {
+  const ArrayRef Raw(Bytes.data(), Bytes.size());
+  if (hasUTF16ByteOrderMark(Raw) && convertUTF16ToUTF8String(Raw, Storage))
+    Bytes = Storage;
+  Bytes.consume_front("\xEF\xBB\xBF");
+  return Bytes;
+}
+
 Expected<json::Value> parseJson(StringRef Text) {
-  const ArrayRef Bytes(Text.data(), Text.size());
   std::string Converted;
-  if (hasUTF16ByteOrderMark(Bytes) &&
-      convertUTF16ToUTF8String(Bytes, Converted))
-    Text = Converted;
-  Text.consume_front("\xEF\xBB\xBF");
+  Text = decodeText(Text, Converted);
   if (nestsTooDeeply(Text))
     return createStringError("it nests too deeply");
   return json::parse(Text);

@@ -4,6 +4,10 @@ add_library(CoExecTuneJobs STATIC
   Process.cpp Serialize.cpp Text.cpp)
 coexec_configure(CoExecTuneJobs)
 target_link_libraries(CoExecTuneJobs PUBLIC CoExecModel ${CMAKE_DL_LIBS})
+if(COEXEC_SANITIZE)
+  # We call HIP through types of our own that have its layout, but not its names.
+  target_compile_options(CoExecTuneJobs PRIVATE -fno-sanitize=function)
+endif()
 
 find_package(SQLite3 REQUIRED)
 find_package(Threads REQUIRED)

@@ -1,9 +1,9 @@
 //===- YamlTree.cpp - YAML that remembers its lines -----------------------===//
 
 #include "coexec/Tune/YamlTree.h"
+#include "coexec/Model/JsonFile.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSet.h"
-#include "llvm/Support/ConvertUTF.h"
 #include "llvm/Support/SourceMgr.h"
 #include "llvm/Support/YAMLParser.h"
 
@@ -14,12 +14,8 @@ namespace {
 
 /// Undoes what editors and web pages do to plain text.
 std::string normalise(StringRef Text) {
-  const ArrayRef Bytes(Text.data(), Text.size());
   std::string Converted;
-  if (hasUTF16ByteOrderMark(Bytes) &&
-      convertUTF16ToUTF8String(Bytes, Converted))
-    Text = Converted;
-  Text.consume_front("\xEF\xBB\xBF");
+  Text = decodeText(Text, Converted);
   std::string Plain;
   while (!Text.empty()) {
     if (Text.consume_front("\r\n") || Text.consume_front("\r")) {

@@ -1,6 +1,7 @@
 //===- Mutations.cpp - Illegal changes for the checker to catch -----------===//
 
 #include "Mutations.h"
+#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/CodeGen/MachineRegisterInfo.h"
 #include "llvm/CodeGen/TargetRegisterInfo.h"
 #include "llvm/CodeGen/TargetSubtargetInfo.h"
@@ -50,6 +51,16 @@ bool mustAlias(MI A, MI B) {
          A.memoperands()[0]->getAddrSpace() == 3;
 }
 
+bool readsUnwritten(MI I) {
+  return any_of(I.memoperands(), [](const MachineMemOperand *M) {
+    const auto *From =
+        M->getValue() ? dyn_cast<Argument>(getUnderlyingObject(M->getValue()))
+                      : nullptr;
+    return M->isInvariant() ||
+           (From && From->hasNoAliasAttr() && From->onlyReadsMemory());
+  });
+}
+
 bool isCountedWait(MI I) {
   return opcodeOf(I) == "S_WAITCNT" && (I.getOperand(0).getImm() & 0xf) != 0 &&
          (I.getOperand(0).getImm() & 0xf) != 0xf;
@@ -75,10 +86,7 @@ constexpr Rule Rules[] = {
     {"wait",
      [](MI A, MI B) {
        return is(A, "S_WAIT") && B.mayLoad() &&
-              (is(B, "DS_") ||
-               (!isLdsOnly(A) &&
-                none_of(B.memoperands(),
-                        std::mem_fn(&MachineMemOperand::isInvariant))));
+              (is(B, "DS_") || (!isLdsOnly(A) && !readsUnwritten(B)));
      }},
     {"volatile",
      [](MI A, MI B) {

@@ -70,7 +70,6 @@ TEST(Experiment, NegativeIntervalsAreTakenAgain) {
   const Reply Answer = runOnDouble(jobWith(""), "negative=0.1");
   ASSERT_EQ(Answer.Candidate.size(), Method().Rounds);
   EXPECT_GT(*llvm::min_element(Answer.Candidate), 0);
-  EXPECT_EQ(runOnDouble(jobWith(""), "negative=1").End, Outcome::NotRun);
 }
 
 TEST(Statistics, IntervalsAreTheBinomialOnes) {

@@ -72,6 +72,12 @@ class Double(Case):
         self.assertIn("it wrote byte 400 of 'Out', which has 400", self.errors)
         self.assertEqual(found["candidates"]["max-ilp"]["timings"], [])
 
+    def test_a_job_that_could_not_run_is_tried_again(self):
+        self.plug_in(conditions="negative=1")
+        self.refuses("not-run: the kernel is too short", "run", "kernels", "--candidate=stock")
+        self.plug_in()
+        self.tune("run", "kernels", "--candidate=stock")
+
     def test_the_budget_bounds_what_is_timed(self):
         flags = self.script({"max-ilp": "a", "iterative-ilp": "b", "coexec": "c"})
         candidates = self.standings("kernels", "--budget=1", *flags)["candidates"]

@@ -8,6 +8,8 @@
 namespace coexec {
 
 /// Takes UTF-8 or UTF-16, with or without a byte order mark.
+llvm::StringRef decodeText(llvm::StringRef Bytes, std::string &Storage);
+
 llvm::Expected<llvm::json::Value> parseJson(llvm::StringRef Text);
 
 /// The error does not name the file.
