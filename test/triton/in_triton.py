@@ -210,6 +210,8 @@ class NewerIr(Case):
         if re.search(r"LLVM version 22\.", subprocess.check_output([LLC, "--version"], text=True)):
             self.assertEqual(len(unread), 2)
 
+
+class Workarounds(Case):
     def test_a_missing_hardware_workaround_keeps_tritons_code(self):
         stock, ours = (kernels.GEMM.compile(gpu).asm["amdgcn"] for gpu in ("gfx1250", "gfx950"))
         self.assertEqual(for_tritons_assembler(stock, stock), stock)

@@ -29,7 +29,7 @@ class Wheels(unittest.TestCase):
         self.check("3.7.1", "Example", "Hooking", "Refusals")
 
     def test_newest(self):
-        self.check(NEWEST, "NewerIr")
+        self.check(NEWEST, "NewerIr", "Workarounds")
 
     @unittest.skipUnless(STRESS, "each wheel takes most of a gigabyte")
     def test_others(self):
