@@ -71,6 +71,15 @@ Region regionOf(const Gpu &G, std::vector<Instruction> Code, bool IsLoop,
   return R;
 }
 
+Region matrixOnlyLoop(unsigned Products) {
+  const Gpu &G = *findGpu("gfx950");
+  std::vector<Instruction> Code;
+  for (unsigned Sum = 8; Sum < 8 + 4 * Products; Sum += 4)
+    Code.push_back(instruction(G, Mfma, vgprs(Sum, 4),
+                               {vgprs(0, 4), vgprs(4, 4), vgprs(Sum, 4)}));
+  return regionOf(G, Code, true);
+}
+
 Region gemmLoop(unsigned Tiles) {
   const Gpu &G = *findGpu("gfx950");
   const auto Tuple = [](unsigned Index) { return vgprs(4 + 4 * Index, 4); };

@@ -27,6 +27,9 @@ Region regionOf(const Gpu &G, std::vector<Instruction> Code, bool IsLoop,
 /// first, and then multiplies each pair.
 Region gemmLoop(unsigned Tiles);
 
+/// A gfx950 loop of independent products and nothing else.
+Region matrixOnlyLoop(unsigned Products);
+
 /// Any mix of work, on any GPU, with reused and partly written tuples.
 Region randomRegion(unsigned Seed, unsigned Size);
 

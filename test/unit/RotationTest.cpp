@@ -24,12 +24,7 @@ TEST(Rotation, HidesTheFirstReadsUnderTheLastProducts) {
 }
 
 TEST(Rotation, IsNotWorthItForAFullMatrixUnit) {
-  const Gpu &G = *findGpu("gfx950");
-  std::vector<Instruction> Code;
-  for (unsigned Sum = 8; Sum < 72; Sum += 4)
-    Code.push_back(instruction(G, Mfma, vgprs(Sum, 4),
-                               {vgprs(0, 4), vgprs(4, 4), vgprs(Sum, 4)}));
-  const Region R = regionOf(G, Code, true);
+  const Region R = matrixOnlyLoop(16);
   EXPECT_FALSE(
       findOrderOrRotation(R, shapeOf(R), addNoConstraints, {}).rotates());
 }

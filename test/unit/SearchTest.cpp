@@ -27,12 +27,7 @@ TEST(Search, GetsUnderABudgetThatTheIncomingOrderBreaks) {
 }
 
 TEST(Search, KeepsAnOrderThatItCannotBeat) {
-  const Gpu &G = *findGpu("gfx950");
-  std::vector<Instruction> Code;
-  for (unsigned Sum = 8; Sum < 40; Sum += 4)
-    Code.push_back(instruction(G, Mfma, vgprs(Sum, 4),
-                               {vgprs(0, 4), vgprs(4, 4), vgprs(Sum, 4)}));
-  const Decision D = findOrder(regionOf(G, Code, true), {});
+  const Decision D = findOrder(matrixOnlyLoop(8), {});
   EXPECT_TRUE(llvm::is_sorted(D.Nodes));
   EXPECT_EQ(D.CyclesAfter, 32);
 }
