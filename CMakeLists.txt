@@ -4,6 +4,7 @@ project(CoExec VERSION 0.1.0 LANGUAGES C CXX
 
 option(COEXEC_TESTS "Build the tests and benchmarks" OFF)
 option(COEXEC_WERROR "Treat warnings as errors" ${PROJECT_IS_TOP_LEVEL})
+option(COEXEC_ASSERTIONS "Check internal invariants" ${COEXEC_TESTS})
 option(COEXEC_SANITIZE "Build with ASan and UBSan" OFF)
 option(COEXEC_FUZZ "Build coexec-fuzz, with libFuzzer" OFF)
 

@@ -4,7 +4,8 @@ function(coexec_configure target)
   target_compile_features(${target} PUBLIC cxx_std_20)
   target_include_directories(${target} PUBLIC "${PROJECT_SOURCE_DIR}/include")
   target_link_libraries(${target} PUBLIC CoExecLlvmHeaders)
-  target_compile_definitions(${target} PRIVATE COEXEC_VERSION="${PROJECT_VERSION}")
+  target_compile_definitions(${target} PRIVATE COEXEC_VERSION="${PROJECT_VERSION}"
+                             $<$<BOOL:${COEXEC_ASSERTIONS}>:COEXEC_ASSERTIONS>)
   # Fused arithmetic would let the search differ between host CPUs.
   target_compile_options(${target} PRIVATE -Wall -Wextra -ffp-contract=off
                          $<$<BOOL:${COEXEC_WERROR}>:-Werror>)
