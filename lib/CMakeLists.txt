@@ -1,13 +1,16 @@
 coexec_layer(Model SOURCES
   Classifier.cpp Dependences.cpp DualIssue.cpp Gpus.cpp Hazards.cpp
-  JsonFile.cpp ModelFile.cpp Occupancy.cpp Program.cpp Simulator.cpp)
+  JsonFile.cpp ModelFile.cpp Occupancy.cpp Simulator.cpp Steps.cpp)
 
 coexec_layer(Isa USES Model SOURCES InstructionSet.cpp)
 
 coexec_layer(Schedule USES Model SOURCES
-  Annealer.cpp Cuts.cpp Deadlines.cpp Expander.cpp Graph.cpp ListScheduler.cpp
-  Liveness.cpp Moves.cpp Orderings.cpp Outlines.cpp PressurePlan.cpp
-  RegionFile.cpp RotationSearch.cpp Scorer.cpp Search.cpp)
+  Problem/CodePredictor.cpp Problem/Cuts.cpp Problem/DependenceGraph.cpp
+  Problem/Liveness.cpp Problem/RegionFile.cpp
+  List/Deadlines.cpp List/ListScheduler.cpp List/Orderings.cpp
+  List/PressureLimiter.cpp List/SeedOrders.cpp
+  Search/Annealer.cpp Search/Moves.cpp Search/RotationSearch.cpp
+  Search/Scorer.cpp Search/Search.cpp)
 
 coexec_layer(Check SOURCES
   Checker.cpp Copies.cpp Counting.cpp Isolation.cpp Memory.cpp Registers.cpp

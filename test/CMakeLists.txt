@@ -9,7 +9,7 @@ target_link_libraries(CoExecTestPlugin PRIVATE CoExecPlugin)
 
 coexec_program(coexec-unit-tests USES Schedule SOURCES
   support/Regions.cpp
-  unit/ClassifierTest.cpp unit/ExpanderTest.cpp unit/HazardsTest.cpp
+  unit/ClassifierTest.cpp unit/CodePredictorTest.cpp unit/HazardsTest.cpp
   unit/OccupancyTest.cpp unit/PressureTest.cpp unit/ReadyQueueTest.cpp
   unit/RegionFileTest.cpp unit/RotationTest.cpp unit/SearchTest.cpp
   unit/SimulatorTest.cpp unit/ThreadsTest.cpp)

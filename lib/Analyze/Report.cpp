@@ -60,7 +60,7 @@ LoopReport analyseLoop(const Kernel &K, const InnerLoop &Loop, Residency Waves,
   Code.reserve(Loop.Body.size());
   for (const unsigned Index : Loop.Body)
     Code.push_back(K.Code[Index]);
-  const Program Steps = toProgram(K.Model, Code, /*IsLoop=*/true);
+  const StepList Steps = toSteps(K.Model, Code, /*IsLoop=*/true);
   LoopReport Report{&K,
                     Loop.Body,
                     Loop.Blocks,
@@ -79,7 +79,7 @@ LoopReport analyseLoop(const Kernel &K, const InnerLoop &Loop, Residency Waves,
   for (const Arbiter Picks : Arbiters) {
     Attribution Charges(Steps, Waves.waves());
     const bool Records = KeepEvents && Picks == Arbiter::LongestWaiting;
-    traceLoop(K.Model, Steps, steadyStatePlan(Steps, Waves, Picks),
+    traceLoop(K.Model, Steps, steadyStateSetup(Steps, Waves, Picks),
               [&](const IssueEvent &E) {
                 const std::optional<Blame> Stalled = Charges.onIssue(E);
                 if (Records && E.Iteration >= 0 &&

@@ -15,7 +15,7 @@ constexpr Cycle Never = std::numeric_limits<Cycle>::max();
 
 class SharedSimd {
 public:
-  SharedSimd(const Gpu &G, ArrayRef<Step> Steps, const SimulationPlan &Plan)
+  SharedSimd(const Gpu &G, ArrayRef<Step> Steps, const SimulationSetup &Plan)
       : Steps(Steps), Plan(Plan), Units(G), Waves(Plan.Waves.waves()) {
     const unsigned PerGroup = Plan.Waves.WavesPerGroup;
     // Without both halves of a barrier, waiting for the others never ends.
@@ -33,7 +33,7 @@ public:
     }
   }
 
-  double run(Listener Listen = nullptr) {
+  double run(IssueListener Listen = nullptr) {
     const bool ByMatrixWork = matrixCycles(Steps) != 0;
     Progress Start;
     for (unsigned Iteration = 0;;) {
@@ -53,7 +53,7 @@ public:
   }
 
 private:
-  struct Runner : Wave {
+  struct Runner : WaveState {
     unsigned Position = 0;
     unsigned Iterations = 0;
     unsigned MatrixCycles = 0; ///< In this iteration.
@@ -119,7 +119,7 @@ private:
   }
 
   bool advanceAndTell(Runner &R, Cycle Time, unsigned Iteration,
-                      Listener Listen) {
+                      IssueListener Listen) {
     IssueEvent Event{static_cast<unsigned>(&R - Waves.data()),
                      R.Position,
                      R.Ready,
@@ -162,7 +162,7 @@ private:
   }
 
   ArrayRef<Step> Steps;
-  const SimulationPlan &Plan;
+  const SimulationSetup &Plan;
   Simd Units;
   SmallVector<Runner, 2> Waves;
   bool Synchronises = true;
@@ -171,12 +171,12 @@ private:
 } // namespace
 
 double simulateLoop(const Gpu &G, ArrayRef<Step> Steps,
-                    const SimulationPlan &Plan) {
+                    const SimulationSetup &Plan) {
   if (none_of(Steps, [](const Step &S) { return S.Op.Hold != 0; }))
     return 0;
   if (Plan.Waves.waves() > 1)
     return SharedSimd(G, Steps, Plan).run();
-  LoneWave Lone(G);
+  SingleWaveSimd Lone(G);
   Cycle Start = 0;
   Cycle End = 0;
   for (unsigned I = 0; I < Plan.WarmUp; ++I)
@@ -186,13 +186,13 @@ double simulateLoop(const Gpu &G, ArrayRef<Step> Steps,
   return static_cast<double>(End - Start) / Plan.Measured;
 }
 
-void traceLoop(const Gpu &G, ArrayRef<Step> Steps, const SimulationPlan &Plan,
-               Listener Listen) {
+void traceLoop(const Gpu &G, ArrayRef<Step> Steps, const SimulationSetup &Plan,
+               IssueListener Listen) {
   SharedSimd(G, Steps, Plan).run(Listen);
 }
 
-SimulationPlan steadyStatePlan(ArrayRef<Step> Steps, const Residency &Waves,
-                               Arbiter Picks) {
+SimulationSetup steadyStateSetup(ArrayRef<Step> Steps, const Residency &Waves,
+                                 Arbiter Picks) {
   // A short loop needs more iterations to fill the queues.
   constexpr unsigned LongLoop = 64;
   const unsigned Repeats =
@@ -203,7 +203,7 @@ SimulationPlan steadyStatePlan(ArrayRef<Step> Steps, const Residency &Waves,
 double steadyStateCycles(const Gpu &G, ArrayRef<Step> Steps,
                          const Residency &Waves) {
   const auto Under = [&](Arbiter Picks) {
-    return simulateLoop(G, Steps, steadyStatePlan(Steps, Waves, Picks));
+    return simulateLoop(G, Steps, steadyStateSetup(Steps, Waves, Picks));
   };
   if (Waves.waves() == 1)
     return Under(Arbiter::OldestFirst);
@@ -218,7 +218,7 @@ Gpu stressed(Gpu G) {
 }
 
 double straightLineCycles(const Gpu &G, ArrayRef<Step> Steps) {
-  return LoneWave(G).run(Steps);
+  return SingleWaveSimd(G).run(Steps);
 }
 
 ResourceBound resourceBound(const Gpu &G, ArrayRef<Step> Steps,

@@ -2,7 +2,7 @@
 
 #include "coexec/Plugin/Settings.h"
 #include "coexec/Plugin/Selection.h"
-#include "coexec/Schedule/Orderings.h"
+#include "coexec/Schedule/List/Orderings.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/CommandLine.h"
 #include <deque>

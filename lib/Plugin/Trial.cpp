@@ -97,7 +97,7 @@ Outcome measure(MachineFunction &MF, const MachineLoopInfo &Loops,
       for (const MachineInstr &MI : MBB->instrs())
         if (!MI.isMetaInstruction() && !MI.isBundle())
           Code.push_back(Translate.translate(MI));
-    const Program Steps = toProgram(Isa.gpu(), Code, Where.IsLoop);
+    const StepList Steps = toSteps(Isa.gpu(), Code, Where.IsLoop);
     Residency Waves = Result.Used.Waves;
     Waves.Staggered = Where.Staggered;
     const double Cycles = Where.IsLoop

@@ -1,9 +1,9 @@
 //===- SearchBenchmark.cpp - What the search costs ------------------------===//
 
 #include "Regions.h"
-#include "coexec/Schedule/Orderings.h"
-#include "coexec/Schedule/Scorer.h"
-#include "coexec/Schedule/Search.h"
+#include "coexec/Schedule/List/Orderings.h"
+#include "coexec/Schedule/Search/Scorer.h"
+#include "coexec/Schedule/Search/Search.h"
 #include <benchmark/benchmark.h>
 
 using namespace coexec;
@@ -11,7 +11,7 @@ using namespace coexec;
 static void scoreOneOrder(benchmark::State &State) {
   Region R = test::gemmLoop(16);
   R.Waves.Groups = State.range(0);
-  const Graph G(R);
+  const DependenceGraph G(R);
   const Liveness Live(R);
   Scorer Score(G, Live);
   const Order Nodes = G.incomingOrder();
@@ -23,7 +23,7 @@ BENCHMARK(scoreOneOrder)->ArgName("waves")->Arg(1)->Arg(2)->Arg(4);
 
 static void listSchedule(benchmark::State &State) {
   const Region R = test::randomRegion(1, State.range(0));
-  const Graph G(R);
+  const DependenceGraph G(R);
   const Liveness Live(R);
   ListScheduler Lister(G, Live);
   const Order Nodes = G.incomingOrder();

@@ -2,8 +2,8 @@
 
 #include "coexec/Analyze/Input.h"
 #include "coexec/Analyze/Report.h"
-#include "coexec/Schedule/RegionFile.h"
-#include "coexec/Schedule/Search.h"
+#include "coexec/Schedule/Problem/RegionFile.h"
+#include "coexec/Schedule/Search/Search.h"
 
 using namespace coexec;
 using namespace llvm;

@@ -147,8 +147,8 @@ Region randomRegion(unsigned Seed, unsigned Size) {
   return R;
 }
 
-Program programOf(const Gpu &G, StringRef Matrix, StringRef Sequence) {
-  Program Steps;
+StepList stepsOf(const Gpu &G, StringRef Matrix, StringRef Sequence) {
+  StepList Steps;
   SmallVector<size_t> GroupStarts;
   for (const StringRef Word : split(Sequence, ' ')) {
     const auto [Token, Times] = Word.split('*');
@@ -160,7 +160,7 @@ Program programOf(const Gpu &G, StringRef Matrix, StringRef Sequence) {
         Token == ")" ? GroupStarts.pop_back_val() : Steps.size();
     if (Token != ")")
       Steps.push_back({operationOf(G, Matrix, Token)});
-    const Program Repeated = ArrayRef(Steps).drop_front(Start);
+    const StepList Repeated = ArrayRef(Steps).drop_front(Start);
     unsigned Count = 1;
     to_integer(Times, Count);
     while (--Count > 0)

@@ -3,8 +3,8 @@
 #ifndef COEXEC_TEST_REGIONS_H
 #define COEXEC_TEST_REGIONS_H
 
-#include "coexec/Model/Program.h"
-#include "coexec/Schedule/Region.h"
+#include "coexec/Model/Steps.h"
+#include "coexec/Schedule/Problem/Region.h"
 
 namespace coexec::test {
 
@@ -35,8 +35,8 @@ Region randomRegion(unsigned Seed, unsigned Size);
 
 /// Reads a sequence such as "M V*3 ( R128 M )*2 Wl0 B", in the notation of
 /// test/data/measured-loops.json.
-Program programOf(const Gpu &G, llvm::StringRef Matrix,
-                  llvm::StringRef Sequence);
+StepList stepsOf(const Gpu &G, llvm::StringRef Matrix,
+                 llvm::StringRef Sequence);
 
 } // namespace coexec::test
 

@@ -1,9 +1,9 @@
 //===- PressureTest.cpp - Lane-exact pressure and its budget --------------===//
 
 #include "Regions.h"
-#include "coexec/Schedule/ListScheduler.h"
-#include "coexec/Schedule/Outlines.h"
-#include "coexec/Schedule/PressurePlan.h"
+#include "coexec/Schedule/List/ListScheduler.h"
+#include "coexec/Schedule/List/PressureLimiter.h"
+#include "coexec/Schedule/List/SeedOrders.h"
 #include <gtest/gtest.h>
 #include <set>
 
@@ -76,31 +76,32 @@ TEST(Liveness, FilesCountAgainstTheirOwnLimits) {
 TEST(Liveness, AgreesWithABackwardWalkInAnyOrder) {
   for (unsigned Seed = 0; Seed < 300; ++Seed) {
     const Region R = randomRegion(Seed, 40);
-    const Graph G(R);
+    const DependenceGraph G(R);
     const Liveness Live(R);
-    const Order Nodes = draw(static_cast<Outline>(Seed % 5), G, Live);
+    const Order Nodes =
+        buildSeedOrder(static_cast<SeedKind>(Seed % 5), G, Live);
     EXPECT_EQ(Live.peak(Nodes).Vector,
               std::max<int>(slowPeak(R, Nodes), Live.entry().Vector))
         << "seed " << Seed;
   }
 }
 
-TEST(PressurePlan, RefusesALoadThatWouldStrandTheRest) {
+TEST(PressureLimiter, RefusesALoadThatWouldStrandTheRest) {
   const Region R = gemmLoop(2);
   const Liveness Live(R);
   const Order Lean{0, 2, 4, 3, 5, 1, 6, 7, 8};
-  PressurePlan Plan(Live, Lean, Live.peak(Lean));
+  PressureLimiter Plan(Live, Lean, Live.peak(Lean));
   EXPECT_TRUE(Plan.fits(3));
   // There is room for it now, but then none for the two that come next.
   EXPECT_FALSE(Plan.fits(1));
 }
 
-TEST(PressurePlan, NoListScheduleExceedsItsReferenceOrBudget) {
+TEST(PressureLimiter, NoListScheduleExceedsItsReferenceOrBudget) {
   for (unsigned Seed = 0; Seed < 1000; ++Seed) {
     const Region R = randomRegion(Seed, 80);
-    const Graph G(R);
+    const DependenceGraph G(R);
     const Liveness Live(R);
-    const Order Reference = draw(Outline::JustInTime, G, Live);
+    const Order Reference = buildSeedOrder(SeedKind::JustInTime, G, Live);
     const Order Nodes = ListScheduler(G, Live).schedule(
         {Reference, G.incomingOrder(), {0, G.size()}, {}});
     ASSERT_TRUE(G.isLegal(Nodes)) << "seed " << Seed;

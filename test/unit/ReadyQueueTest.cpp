@@ -1,6 +1,6 @@
 //===- ReadyQueueTest.cpp - Available and pending nodes -------------------===//
 
-#include "coexec/Schedule/ReadyQueue.h"
+#include "coexec/Schedule/List/ReadyQueue.h"
 #include <gtest/gtest.h>
 
 using namespace coexec;

@@ -1,8 +1,8 @@
 //===- RegionFileTest.cpp - Saved regions ---------------------------------===//
 
-#include "coexec/Schedule/RegionFile.h"
+#include "coexec/Schedule/Problem/RegionFile.h"
 #include "Regions.h"
-#include "coexec/Schedule/Search.h"
+#include "coexec/Schedule/Search/Search.h"
 #include <gtest/gtest.h>
 #include <random>
 

@@ -1,8 +1,8 @@
 //===- RotationTest.cpp - Where loops are cut, and what that wins ---------===//
 
 #include "Regions.h"
-#include "coexec/Schedule/Graph.h"
-#include "coexec/Schedule/RotationSearch.h"
+#include "coexec/Schedule/Problem/DependenceGraph.h"
+#include "coexec/Schedule/Search/RotationSearch.h"
 #include <gtest/gtest.h>
 
 using namespace coexec;
@@ -35,7 +35,7 @@ TEST(Cuts, AHeadAndThenItsTailIsALegalOrder) {
     const Region R = randomRegion(Seed, 20 + Seed % 70);
     if (!R.IsLoop || R.Blocks.size() != 1)
       continue;
-    const Graph G(R);
+    const DependenceGraph G(R);
     for (Cut At : findCuts(R, shapeOf(R), G.incomingOrder(), 5)) {
       std::rotate(At.Nodes.begin(), At.Nodes.begin() + At.HeadBegin,
                   At.Nodes.end() - 1);
@@ -55,7 +55,7 @@ TEST(Cuts, TheHalvesOfABarrierStayTogether) {
                              instruction(G, "S_BARRIER_WAIT")},
                             true);
   const std::vector<Cut> Cuts =
-      findCuts(R, shapeOf(R), Graph(R).incomingOrder(), 1);
+      findCuts(R, shapeOf(R), DependenceGraph(R).incomingOrder(), 1);
   EXPECT_EQ(Cuts, (std::vector<Cut>{{{1, 0, 2, 3}, 1}}));
 }
 

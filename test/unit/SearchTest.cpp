@@ -1,9 +1,9 @@
 //===- SearchTest.cpp - A region in, a better order out -------------------===//
 
-#include "coexec/Schedule/Search.h"
+#include "coexec/Schedule/Search/Search.h"
 #include "Regions.h"
-#include "coexec/Schedule/Moves.h"
-#include "coexec/Schedule/Orderings.h"
+#include "coexec/Schedule/List/Orderings.h"
+#include "coexec/Schedule/Search/Moves.h"
 #include <gtest/gtest.h>
 
 using namespace coexec;
@@ -48,7 +48,7 @@ TEST(Search, RandomRegionsComeOutLegalRepeatableAndNoWorse) {
     SCOPED_TRACE(Seed);
     const Region R = randomRegion(Seed, 1 + Seed % 90);
     const Decision D = findOrder(R, Options);
-    ASSERT_TRUE(Graph(R).isLegal(D.Nodes));
+    ASSERT_TRUE(DependenceGraph(R).isLegal(D.Nodes));
     EXPECT_EQ(D.Nodes, findOrder(R, Options).Nodes);
     EXPECT_TRUE(D.CyclesAfter <= D.CyclesBefore ||
                 D.PeakAfter.excessOver(R.Budget) <
@@ -60,7 +60,7 @@ TEST(Search, RandomRegionsComeOutLegalRepeatableAndNoWorse) {
 
 TEST(Moves, DragAlongWhatTheyMust) {
   const Region R = gemmLoop(2);
-  const Graph G(R);
+  const DependenceGraph G(R);
   Order Nodes = G.incomingOrder();
   EXPECT_TRUE(hoist(G, Nodes, {7}));
   EXPECT_EQ(Nodes, Order({1, 3, 7, 0, 2, 4, 5, 6, 8}));

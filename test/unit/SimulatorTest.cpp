@@ -20,7 +20,7 @@ double clocks(StringRef Name, StringRef Matrix, StringRef Sequence,
               Residency Waves = {}) {
   const Gpu &G = *findGpu(Name);
   return G.ClocksPerCycle *
-         steadyStateCycles(G, programOf(G, Matrix, Sequence), Waves);
+         steadyStateCycles(G, stepsOf(G, Matrix, Sequence), Waves);
 }
 
 // docs/model.md credits those who measured these.
@@ -65,8 +65,8 @@ TEST(Simulator, MatchesMeasuredLoops) {
   for (const json::Value &Entry : *Loops.getAsArray()) {
     const json::Object &Loop = *Entry.getAsObject();
     const Gpu &G = *findGpu(*Loop.getString("gpu"));
-    const Program Steps = programOf(G, Loop.getString("mfma")->upper(),
-                                    *Loop.getString("sequence"));
+    const StepList Steps = stepsOf(G, Loop.getString("mfma")->upper(),
+                                   *Loop.getString("sequence"));
     const double Modelled =
         matrixCycles(Steps) / steadyStateCycles(G, Steps, {});
     const double Measured = *Loop.getNumber("measured_matrix_efficiency");
@@ -110,7 +110,7 @@ TEST(Simulator, PingPongNeedsItsStagger) {
 TEST(Simulator, BoundNamesItsResource) {
   const Gpu &G = *findGpu("gfx950");
   const auto Bound = [&](StringRef Sequence) {
-    return resourceBound(G, programOf(G, Mfma, Sequence), 1);
+    return resourceBound(G, stepsOf(G, Mfma, Sequence), 1);
   };
   EXPECT_EQ(Bound("M V").Resource, "matrix");
   EXPECT_EQ(Bound("M V*6").Resource, "vector");

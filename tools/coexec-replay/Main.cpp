@@ -5,9 +5,9 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "coexec/Schedule/Orderings.h"
-#include "coexec/Schedule/RegionFile.h"
-#include "coexec/Schedule/Search.h"
+#include "coexec/Schedule/List/Orderings.h"
+#include "coexec/Schedule/Problem/RegionFile.h"
+#include "coexec/Schedule/Search/Search.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/InitLLVM.h"

@@ -67,7 +67,7 @@ private:
   };
   struct WaveRecord {
     std::deque<Interval> Recent;
-    std::array<History<Transfer, WaitCounts::MaxCount + 1>, NumCounters>
+    std::array<RingBuffer<Transfer, WaitCounts::MaxCount + 1>, NumCounters>
         Transfers;
   };
 

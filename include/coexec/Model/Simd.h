@@ -1,4 +1,4 @@
-//===- Simd.h - When an instruction can issue, and why not sooner -*- C++ -*-=//
+//===- Simd.h - When an instruction can issue, and why not sooner ===//
 //
 // Waves issue in order and share the units of one SIMD. The scheduler asks
 // these questions millions of times, so the answers are inline.
@@ -8,7 +8,7 @@
 #ifndef COEXEC_MODEL_SIMD_H
 #define COEXEC_MODEL_SIMD_H
 
-#include "coexec/Model/Program.h"
+#include "coexec/Model/Steps.h"
 #include "llvm/ADT/bit.h"
 #include "llvm/Support/Compiler.h"
 
@@ -40,7 +40,7 @@ struct IssueTime {
 };
 
 /// The last \p Size of a sequence.
-template <typename T, unsigned Size> class History {
+template <typename T, unsigned Size> class RingBuffer {
 public:
   void push(const T &Value) { Values[Count++ % Size] = Value; }
   /// Zero for an entry from before the first.
@@ -52,12 +52,13 @@ private:
   unsigned Count = 0;
 };
 
-struct Wave {
+struct WaveState {
   Cycle Ready = 0;
   Cycle MemoryReady = 0;
   Cycle PackedReady = 0;
-  History<Cycle, Step::Reach> Results;
-  std::array<History<Cycle, WaitCounts::MaxCount + 1>, NumCounters> Completions;
+  RingBuffer<Cycle, Step::Reach> Results;
+  std::array<RingBuffer<Cycle, WaitCounts::MaxCount + 1>, NumCounters>
+      Completions;
 
   /// When at most \p Allowed operations remain outstanding on \p C.
   Cycle drainedTo(Counter C, unsigned Allowed) const {
@@ -73,7 +74,7 @@ public:
   Cycle matrixFree() const { return MatrixFree; }
 
   /// Leaves barriers to the caller, who knows the other waves.
-  LLVM_ATTRIBUTE_ALWAYS_INLINE IssueTime earliest(const Wave &W,
+  LLVM_ATTRIBUTE_ALWAYS_INLINE IssueTime earliest(const WaveState &W,
                                                   const Step &S) const {
     IssueTime At{W.Ready};
     for (unsigned Left = S.Producers; Left != 0; Left &= Left - 1)
@@ -82,7 +83,7 @@ public:
   }
 
   /// The same, given that the wave and the operands are ready \p At.
-  LLVM_ATTRIBUTE_ALWAYS_INLINE IssueTime earliest(const Wave &W,
+  LLVM_ATTRIBUTE_ALWAYS_INLINE IssueTime earliest(const WaveState &W,
                                                   const Operation &Op,
                                                   IssueTime At) const {
     if (Op.Is == Kind::Matrix) {
@@ -101,7 +102,7 @@ public:
   }
 
   /// Returns when the result is ready, or the transfer is complete.
-  LLVM_ATTRIBUTE_ALWAYS_INLINE Cycle issue(Wave &W, const Operation &Op,
+  LLVM_ATTRIBUTE_ALWAYS_INLINE Cycle issue(WaveState &W, const Operation &Op,
                                            Cycle Time) {
     W.Ready = Time + Op.Hold;
     Cycle Done = Time;
@@ -123,7 +124,7 @@ private:
     At.delayTo(MatrixFree + (SwitchesRate ? 1 : 0), Stall::MatrixUnit);
   }
 
-  void awaitVectorSlot(const Wave &W, const Operation &Op,
+  void awaitVectorSlot(const WaveState &W, const Operation &Op,
                        IssueTime &At) const {
     At.delayTo(VectorFree, Stall::VectorUnit);
     if (Op.Is == Kind::Trans)
@@ -136,7 +137,7 @@ private:
                  Stall::Window);
   }
 
-  void awaitMemoryPort(const Wave &W, const Operation &Op,
+  void awaitMemoryPort(const WaveState &W, const Operation &Op,
                        IssueTime &At) const {
     At.delayTo(W.MemoryReady, Stall::Window);
     At.delayTo(MemoryPortFree, Stall::MemoryPort);
@@ -152,7 +153,7 @@ private:
     }
   }
 
-  void startMatrix(Wave &W, const Operation &Op, Cycle Time) {
+  void startMatrix(WaveState &W, const Operation &Op, Cycle Time) {
     const MatrixTiming &Timing = G->Matrix[Op.Detail];
     WindowStart = Time;
     VectorSlots = Timing.Slots.VectorSlots;
@@ -174,7 +175,7 @@ private:
     return Time + G->TransLatency;
   }
 
-  Cycle startTransfer(Wave &W, const Operation &Op, Cycle Time) {
+  Cycle startTransfer(WaveState &W, const Operation &Op, Cycle Time) {
     Cycle Done = Time + G->ScalarLoadLatency;
     if (Op.Is == Kind::Lds) {
       const Cycle Start = std::max(Time, LdsQueue.ago(0));
@@ -226,17 +227,17 @@ private:
   Cycle MemoryPipeFree = 0;
   int BytesInFlight = 0;
   unsigned TransfersInFlight = 0;
-  History<Cycle, 64> LdsQueue; ///< When each access leaves the LDS pipe.
-  History<Transfer, MaxTransfers> Transfers;
+  RingBuffer<Cycle, 64> LdsQueue; ///< When each access leaves the LDS pipe.
+  RingBuffer<Transfer, MaxTransfers> Transfers;
 };
 
 /// A wave that has the SIMD and its barriers to itself.
-class LoneWave {
+class SingleWaveSimd {
 public:
-  explicit LoneWave(const Gpu &G) : Units(G) {}
+  explicit SingleWaveSimd(const Gpu &G) : Units(G) {}
 
   const Simd &simd() const { return Units; }
-  const Wave &wave() const { return W; }
+  const WaveState &wave() const { return W; }
   Cycle barrierOpens() const { return Signalled + Units.gpu().BarrierLatency; }
 
   /// Returns what Simd::issue does.
@@ -260,7 +261,7 @@ public:
 
 private:
   Simd Units;
-  Wave W;
+  WaveState W;
   Cycle Signalled = 0;
 };
 

@@ -12,15 +12,15 @@ namespace coexec {
 /// Which of two ready waves issues. AMD does not document it.
 enum class Arbiter : uint8_t { OldestFirst, LongestWaiting };
 
-struct SimulationPlan {
+struct SimulationSetup {
   Residency Waves;
   Arbiter Picks = Arbiter::OldestFirst;
   unsigned WarmUp = 1; ///< Iterations.
   unsigned Measured = 1;
 };
 
-SimulationPlan steadyStatePlan(llvm::ArrayRef<Step> Steps,
-                               const Residency &Waves, Arbiter Picks);
+SimulationSetup steadyStateSetup(llvm::ArrayRef<Step> Steps,
+                                 const Residency &Waves, Arbiter Picks);
 
 struct IssueEvent {
   unsigned Wave = 0;
@@ -31,15 +31,15 @@ struct IssueEvent {
   /// The first wave's, counted from the end of the warm-up.
   int Iteration = 0;
 };
-using Listener = llvm::function_ref<void(const IssueEvent &)>;
+using IssueListener = llvm::function_ref<void(const IssueEvent &)>;
 
 /// Tells \p Listen of each issue, in order of time.
 void traceLoop(const Gpu &G, llvm::ArrayRef<Step> Steps,
-               const SimulationPlan &Plan, Listener Listen);
+               const SimulationSetup &Plan, IssueListener Listen);
 
 /// SIMD cycles for each iteration that any one wave completes.
 double simulateLoop(const Gpu &G, llvm::ArrayRef<Step> Steps,
-                    const SimulationPlan &Plan);
+                    const SimulationSetup &Plan);
 
 /// The same in steady state, as the mean of both arbiters.
 double steadyStateCycles(const Gpu &G, llvm::ArrayRef<Step> Steps,

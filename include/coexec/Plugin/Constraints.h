@@ -5,7 +5,7 @@
 
 #include "coexec/Check/Reordering.h"
 #include "coexec/Plugin/Conventions.h"
-#include "coexec/Schedule/Region.h"
+#include "coexec/Schedule/Problem/Region.h"
 #include "llvm/Analysis/AliasAnalysis.h"
 
 namespace coexec {

@@ -4,7 +4,7 @@
 #define COEXEC_PLUGIN_PLAN_H
 
 #include "coexec/Plugin/Resources.h"
-#include "coexec/Schedule/Search.h"
+#include "coexec/Schedule/Search/Search.h"
 
 namespace coexec {
 

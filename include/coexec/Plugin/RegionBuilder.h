@@ -5,7 +5,7 @@
 
 #include "coexec/Plugin/Constraints.h"
 #include "coexec/Plugin/MachineRegion.h"
-#include "coexec/Schedule/Region.h"
+#include "coexec/Schedule/Problem/Region.h"
 #include "llvm/Analysis/AliasAnalysis.h"
 #include "llvm/CodeGen/LiveIntervals.h"
 #include "llvm/CodeGen/MachineDominators.h"

@@ -6,7 +6,7 @@
 #include "coexec/Isa/InstructionSet.h"
 #include "coexec/Model/Occupancy.h"
 #include "coexec/Plugin/Settings.h"
-#include "coexec/Schedule/Pressure.h"
+#include "coexec/Schedule/Problem/Pressure.h"
 #include "llvm/CodeGen/MachineFunction.h"
 
 namespace coexec {

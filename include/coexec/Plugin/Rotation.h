@@ -14,7 +14,7 @@
 
 #include "coexec/Check/Reordering.h"
 #include "coexec/Plugin/RegionBuilder.h"
-#include "coexec/Schedule/Cuts.h"
+#include "coexec/Schedule/Problem/Cuts.h"
 
 namespace coexec {
 

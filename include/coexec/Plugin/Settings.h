@@ -8,7 +8,7 @@
 #ifndef COEXEC_PLUGIN_SETTINGS_H
 #define COEXEC_PLUGIN_SETTINGS_H
 
-#include "coexec/Schedule/Search.h"
+#include "coexec/Schedule/Search/Search.h"
 #include "llvm/IR/Function.h"
 #include "llvm/Support/Error.h"
 

@@ -1,0 +1,120 @@
+//===- DependenceGraph.cpp - What must precede what, and by how much ------===//
+
+#include "coexec/Schedule/Problem/DependenceGraph.h"
+#include "coexec/Model/Dependences.h"
+#include "coexec/Model/Hazards.h"
+#include "llvm/ADT/STLExtras.h"
+
+using namespace llvm;
+
+namespace coexec {
+namespace {
+
+/// Before allocation, only a read of a result is sure to share its registers.
+std::optional<Delay> delayOf(const Region &R, const Dependence &D) {
+  const Gpu &G = *R.Target;
+  const Instruction &From = R.Code[D.From];
+  const Instruction &To = R.Code[D.To];
+  // A wait's only register is LLVM's stand-in for an asynchronous counter.
+  if (To.Op.Is == Kind::Free || To.Op.Is == Kind::Wait)
+    return std::nullopt;
+  Delay Result{D.From};
+  Result.Carried = D.Carried;
+  Result.WaitStates = requiredWaitStates(G, From, To);
+  Result.Pipelined = D.ReadsResult && From.Op.isValu() && G.VectorLatency != 0;
+  const bool RetiresInOrder =
+      From.Op.Is == To.Op.Is && From.Op.Is != Kind::ScalarLoad;
+  const bool HasResult =
+      From.Op.Counts != Counter::Async && From.Op.Counts != Counter::Tensor;
+  if (HasResult && (D.ReadsResult || (D.OverwritesResult && !RetiresInOrder)))
+    Result.Awaits = From.Op.Counts;
+  else if (From.Op.Is == Kind::Memory && To.Op.Is != Kind::Memory &&
+           G.AddressLatency != 0)
+    Result.Awaits = Counter::Address;
+  if (Result.WaitStates == 0 && !Result.Pipelined &&
+      Result.Awaits == Counter::None)
+    return std::nullopt;
+  return Result;
+}
+
+/// Ties each block to its last node, and that to the next block.
+void separateBlocks(const Region &R, std::vector<Edge> &Edges) {
+  std::vector<bool> Follows(R.Code.size());
+  std::vector<bool> Precedes(R.Code.size());
+  NodeId Begin = 0;
+  std::vector<NodeId> BlockEnd(R.Code.size());
+  for (const Block &B : R.Blocks) {
+    std::fill(BlockEnd.begin() + Begin, BlockEnd.begin() + B.End, B.End);
+    Begin = B.End;
+  }
+  for (const Edge &E : Edges)
+    if (BlockEnd[E.From] == BlockEnd[E.To])
+      Precedes[E.From] = Follows[E.To] = true;
+  Begin = 0;
+  for (const Block &B : R.Blocks) {
+    for (NodeId N = Begin; N < B.End; ++N) {
+      if (Begin != 0 && !Follows[N])
+        Edges.push_back({Begin - 1, N});
+      if (N + 1 != B.End && !Precedes[N])
+        Edges.push_back({N, B.End - 1});
+    }
+    Begin = B.End;
+  }
+}
+
+} // namespace
+
+DependenceGraph::DependenceGraph(const Region &R) : R(R) {
+  for (const Instruction &I : R.Code)
+    Ops.push_back(I.Op);
+
+  std::vector<Edge> Edges = R.Constraints;
+  Adjacency<Delay>::Entries Timed;
+  for (const Dependence &D : findDependences(R.Code, R.IsLoop)) {
+    if (!D.Carried)
+      Edges.push_back({D.From, D.To});
+    if (const std::optional<Delay> Found = delayOf(R, D))
+      Timed.emplace_back(D.To, *Found);
+  }
+  for (const Edge &E : R.LdsWaits)
+    Timed.emplace_back(
+        E.To, Delay{E.From, 0, Ops[E.From].Counts, false, E.To < E.From});
+  Delays = {size(), Timed};
+
+  separateBlocks(R, Edges);
+  Adjacency<NodeId>::Entries Pairs;
+  for (const Edge &E : Edges)
+    Pairs.emplace_back(E.To, E.From);
+  sort(Pairs);
+  Pairs.erase(llvm::unique(Pairs), Pairs.end());
+  Before = {size(), Pairs};
+  for (auto &[To, From] : Pairs)
+    std::swap(To, From);
+  After = {size(), Pairs};
+}
+
+Order DependenceGraph::incomingOrder() const {
+  Order Nodes(size());
+  std::iota(Nodes.begin(), Nodes.end(), 0);
+  return Nodes;
+}
+
+bool DependenceGraph::isLegal(ArrayRef<NodeId> Nodes) const {
+  std::vector<bool> Seen(size());
+  for (const NodeId N : Nodes) {
+    if (N >= size() || Seen[N] ||
+        !all_of(predecessors(N), [&](NodeId P) { return Seen[P]; }))
+      return false;
+    Seen[N] = true;
+  }
+  return Nodes.size() == size();
+}
+
+std::vector<uint32_t> positionsIn(ArrayRef<NodeId> Nodes) {
+  std::vector<uint32_t> Positions(Nodes.size());
+  for (const auto [Position, N] : enumerate(Nodes))
+    Positions[N] = Position;
+  return Positions;
+}
+
+} // namespace coexec
