@@ -1,4 +1,9 @@
 //===- Classifier.cpp - From opcode names to operations -------------------===//
+//
+// A key such as FORK or L22 names the source of a figure; docs/model.md lists
+// them.
+//
+//===----------------------------------------------------------------------===//
 
 #include "coexec/Model/Classifier.h"
 #include "llvm/ADT/STLExtras.h"
@@ -22,11 +27,12 @@ bool containsAny(StringRef Name, Words Parts) {
   return any_of(Parts, [&](StringRef P) { return Name.contains(P); });
 }
 
-/// \p Types is what follows the shape in the opcode.
+/// The input type as the matrix tables spell it. \p Types is what follows the
+/// shape in the opcode.
 StringRef matrixInput(const Gpu &G, StringRef Types) {
   if (Types.starts_with("F8F6F4")) {
     if (Types.contains("_f8"))
-      return G.isCdna() ? "f8" : "mixed f8";
+      return G.HasMixedF8Rows ? "mixed f8" : "f8";
     return Types.contains("_f6") ? "f6" : "f4";
   }
   return StringSwitch<StringRef>(Types)
@@ -44,6 +50,8 @@ StringRef matrixInput(const Gpu &G, StringRef Types) {
       .Default("");
 }
 
+/// Turns the opcode into a key such as "sparse 16x16x32 f16", and takes the
+/// first row of the GPU's table that matches it.
 std::optional<Operation> classifyMatrix(const Gpu &G, StringRef Opcode) {
   const StringRef FromShape =
       Opcode.substr(Opcode.rfind('_', Opcode.find('X')) + 1);
@@ -73,43 +81,51 @@ std::optional<Operation> classifyMatrix(const Gpu &G, StringRef Opcode) {
   return std::nullopt;
 }
 
-/// Cycles for which \p Name blocks the vector unit. Sources: FORK, and L22
-/// for CDNA.
+/// Cycles for which \p Name blocks the vector unit. FORK's figures are for
+/// gfx1250, and are assumed to hold on RDNA.
 unsigned vectorCycles(const Gpu &G, StringRef Name) {
+  // FORK: these 64-bit integer operations run at the rate of f64.
   if (Name.contains("F64") ||
       startsWithAny(Name,
                     {"MIN_I64", "MIN_U64", "MAX_I64", "MAX_U64", "MUL_U64"}))
     return G.DoubleCycles;
+  // FORK, and L22 for CDNA: 32-bit integer multiplies run at quarter rate, as
+  // do quad SAD and v_perm_pk16. The 24-bit multiplies run at full rate.
   if (Name.starts_with("MUL_HI_"))
     return Name.contains("24") ? 1 : 4;
   if (startsWithAny(Name,
                     {"MUL_LO_U32", "MUL_LO_I32", "MAD_U64", "MAD_I64",
                      "MAD_NC_", "MAD_U32_e", "QSAD", "MQSAD", "PERM_PK16"}))
     return 4;
+  // FORK: one cycle for each two elements converted. Assumed for gfx950.
   if (Name.starts_with("CVT_SCALE"))
     return Name.contains("PK32")   ? 16
            : Name.contains("PK16") ? 8
            : Name.contains("PK8")  ? 4
                                    : 1;
-  if (!G.isCdna() && containsAny(Name, {"_B64", "_I64", "_U64", "SWAP_"}))
+  // FORK.
+  if (G.HasHalfRate64BitOps &&
+      containsAny(Name, {"_B64", "_I64", "_U64", "SWAP_"}))
     return 2;
   return 1;
 }
 
+/// Which halves of a VOPD instruction \p Name can be. The lists hold the common
+/// opcodes only: one that is missing costs accuracy, never correctness.
 unsigned dualIssueTraits(const Gpu &G, StringRef Name) {
-  const bool Wide = G.Isa == Family::Gfx125;
-  if (!G.hasDualIssue() || containsAny(Name, {"dpp", "sdwa"}) ||
-      (!Wide && Name.contains("_e64")))
+  const bool Long = G.HasLongDualIssue;
+  if (!G.HasDualIssue || containsAny(Name, {"dpp", "sdwa"}) ||
+      (!Long && Name.contains("_e64")))
     return 0;
   if (startsWithAny(Name, {"FMAC_F32", "FMAAK_F32", "FMAMK_F32", "MUL_F32",
                            "ADD_F32", "SUB_F32", "SUBREV_F32", "MOV_B32_e",
                            "CNDMASK_B32", "MAX_F32", "MIN_F32"}) ||
-      (Wide &&
+      (Long &&
        startsWithAny(Name, {"FMA_F32", "ADD_U32", "SUB_U32", "LSHLREV_B32",
                             "LSHRREV_B32", "ASHRREV_I32"})))
     return DualFirst | DualSecond;
   if (startsWithAny(Name, {"ADD_U32", "LSHLREV_B32", "AND_B32"}) ||
-      (Wide &&
+      (Long &&
        startsWithAny(Name, {"MAX_I32", "MIN_I32", "OR_B32", "XOR_B32"})))
     return DualSecond;
   return 0;
@@ -129,9 +145,10 @@ Operation classifyVector(const Gpu &G, StringRef Name) {
     Op.Is = Kind::Trans;
     Op.Busy = std::max<int>(Op.Busy, G.TransCycles);
   } else if (startsWithAny(Name, {"PK_ADD_F32", "PK_MUL_F32", "PK_FMA_F32"})) {
-    Op.Is = G.isCdna() ? Kind::Packed : Kind::Vector;
+    Op.Is = G.MatrixBlocksPackedMath ? Kind::Packed : Kind::Vector;
     Op.Traits |= G.SplitsPackedMath ? Splittable : 0;
-  } else if (G.isCdna() && startsWithAny(Name, {"PK_MOV_B32", "DOT"})) {
+  } else if (G.MatrixBlocksPackedMath &&
+             startsWithAny(Name, {"PK_MOV_B32", "DOT"})) {
     Op.Is = Kind::Packed;
   }
   if (containsAny(Name, {"dpp", "PERMLANE", "READLANE", "READFIRSTLANE"}))
@@ -143,7 +160,8 @@ Operation classifyVector(const Gpu &G, StringRef Name) {
   return Op;
 }
 
-/// Narrower accesses take as long as a dword.
+/// The size of an access. One narrower than a dword is assumed to take as long
+/// as a dword.
 unsigned bytesPerLane(StringRef Opcode) {
   const unsigned Addresses =
       containsAny(Opcode, {"READ2", "WRITE2", "WRXCHG2", "2ADDR"}) ? 2 : 1;
@@ -156,7 +174,9 @@ unsigned bytesPerLane(StringRef Opcode) {
   return 4 * Addresses;
 }
 
-Operation transfer(const Gpu &G, Kind K, StringRef Opcode, unsigned Rate) {
+/// An access that occupies its pipe for its size over \p Rate bytes per cycle.
+Operation transferOperation(const Gpu &G, Kind K, StringRef Opcode,
+                            unsigned Rate) {
   Operation Op = simpleOperation(K);
   Op.Bytes = bytesPerLane(Opcode) * G.WaveSize;
   Op.Busy = std::max<unsigned>(1, divideNearest(Op.Bytes, Rate));
@@ -165,8 +185,8 @@ Operation transfer(const Gpu &G, Kind K, StringRef Opcode, unsigned Rate) {
 
 Operation classifyLds(const Gpu &G, StringRef Opcode) {
   const bool IsStore = containsAny(Opcode, {"WRITE", "STORE"});
-  Operation Op =
-      transfer(G, Kind::Lds, Opcode, IsStore ? G.LdsWriteRate : G.LdsReadRate);
+  Operation Op = transferOperation(G, Kind::Lds, Opcode,
+                                   IsStore ? G.LdsWriteRate : G.LdsReadRate);
   Op.Counts = Counter::Lds;
   Op.Traits = IsStore ? Stores : 0;
   if (IsStore && G.LdsWriteIssueRate != 0)
@@ -175,19 +195,20 @@ Operation classifyLds(const Gpu &G, StringRef Opcode) {
 }
 
 Operation classifyMemory(const Gpu &G, StringRef Opcode) {
-  Operation Op = transfer(G, Kind::Memory, Opcode, G.MemoryRate);
+  Operation Op = transferOperation(G, Kind::Memory, Opcode, G.MemoryRate);
   const bool IsStore = Opcode.contains("STORE") ||
                        (Opcode.contains("ATOMIC") && !Opcode.contains("RTN"));
   Op.Traits = IsStore ? Stores : Opcode.contains("_LDS") ? WritesLds : 0;
   if (Opcode.starts_with("SCRATCH_"))
     Op.Traits |= Scratch;
-  Op.Counts = IsStore && !G.isCdna() ? Counter::Store : Counter::Load;
+  Op.Counts = IsStore && G.HasStoreCounter ? Counter::Store : Counter::Load;
   if (Opcode.contains("ASYNC"))
     Op.Counts = Counter::Async;
   if (Opcode.contains("PREFETCH"))
     Op.Counts = Counter::None;
   if (Opcode.starts_with("TENSOR_")) {
-    // Its size is in a descriptor, and it has an engine of its own.
+    // A tensor copy has its own engine, and its size is in a descriptor that we
+    // cannot see. It is assumed to occupy the memory pipe for one cycle.
     Op.Counts = Counter::Tensor;
     Op.Bytes = 0;
     Op.Busy = 1;
@@ -200,15 +221,17 @@ Operation classifyScalar(const Gpu &G, StringRef Name) {
   if (startsWithAny(Name, {"LOAD_", "BUFFER_LOAD_", "SCRATCH_LOAD_", "MEMTIME",
                            "MEMREALTIME"})) {
     Operation Op = simpleOperation(Kind::ScalarLoad);
-    Op.Counts = G.hasSplitCounters() ? Counter::Scalar : Counter::Lds;
+    Op.Counts = G.HasScalarLoadCounter ? Counter::Scalar : Counter::Lds;
     return Op;
   }
   if (Name.starts_with("WAIT"))
     return simpleOperation(Kind::Wait, 1, Name.contains("_soft") ? Soft : 0);
   if (Name.starts_with("NOP"))
     return simpleOperation(Kind::Nop, 1, Padding);
+  // SIM: a bank switch is usually free; see exposesBankSwitch().
   if (Name.starts_with("SET_VGPR_MSB"))
     return simpleOperation(Kind::BankSwitch, 0);
+  // Assumed free: these are hints to the hardware.
   if (startsWithAny(Name, {"DELAY_ALU", "CLAUSE"}))
     return {};
   if (Name.starts_with("SETPRIO") && !Name.contains("INC_WG"))
@@ -222,11 +245,16 @@ Operation classifyScalar(const Gpu &G, StringRef Name) {
   return simpleOperation(Kind::Scalar);
 }
 
-/// s_waitcnt packs three counters; a field of all ones does not wait.
+/// Decodes the immediate of s_waitcnt, in which a field of all ones does not
+/// wait. The export counter is not modelled. L22 encodes the others so:
+///
+///   gfx9   vmcnt in bits 3:0 and 15:14, lgkmcnt in bits 11:8
+///   gfx11  vmcnt in bits 15:10, lgkmcnt in bits 9:4
 void decodePackedWait(const Gpu &G, unsigned Bits, WaitCounts &Waits) {
+  const bool Gfx9 = G.HasGfx9WaitcntLayout;
   const unsigned Load =
-      G.isCdna() ? (Bits & 0xf) | (Bits >> 10 & 0x30) : Bits >> 10 & 0x3f;
-  const unsigned Lds = G.isCdna() ? Bits >> 8 & 0xf : Bits >> 4 & 0x3f;
+      Gfx9 ? (Bits & 0xf) | (Bits >> 10 & 0x30) : Bits >> 10 & 0x3f;
+  const unsigned Lds = Gfx9 ? Bits >> 8 & 0xf : Bits >> 4 & 0x3f;
   if (Load < WaitCounts::MaxCount)
     Waits.require(Counter::Load, Load);
   if (Lds < static_cast<unsigned>(G.MaxLdsCount))
@@ -240,6 +268,7 @@ void decodeWait(const Gpu &G, StringRef Opcode, unsigned Bits,
     decodePackedWait(G, Bits, Waits);
     return;
   }
+  // L22: a combined wait has the LDS count in bits 5:0 and the other in 13:8.
   StringRef Last = Name;
   if (Last.consume_back("CNT_DSCNT")) {
     Waits.require(Last.ends_with("LOAD") ? Counter::Load : Counter::Store,
@@ -307,7 +336,7 @@ void applyImmediate(const Gpu &G, StringRef Opcode, unsigned Immediate,
   if (Op.Is == Kind::Wait)
     decodeWait(G, Opcode, Immediate, Op.Waits);
   else if (Op.Is == Kind::Nop)
-    Op.Hold = (Immediate & (G.isCdna() ? 0xf : 0x7f)) + 1;
+    Op.Hold = (Immediate & (G.HasLongNop ? 0x7f : 0xf)) + 1;
   else if (Op.Is == Kind::Priority)
     Op.Detail = Immediate & 3;
 }

@@ -1,4 +1,4 @@
-//===- Dependences.cpp - Who waits for whose registers --------------------===//
+//===- Dependences.cpp - Register dependences -----------------------------===//
 
 #include "coexec/Model/Dependences.h"
 #include "llvm/ADT/DenseSet.h"
@@ -13,8 +13,8 @@ using Access = std::pair<uint32_t, uint32_t>; // Instruction, register.
 
 /// Writes of special registers that are overwritten before any read. Most
 /// scalar instructions set SCC, and would otherwise form one chain.
-DenseSet<Access> findUnreadWrites(ArrayRef<Instruction> Code) {
-  DenseSet<Access> Unread;
+DenseSet<Access> findDeadDefs(ArrayRef<Instruction> Code) {
+  DenseSet<Access> Dead;
   DenseSet<uint32_t> OverwrittenNext;
   for (uint32_t I = Code.size(); I-- > 0;) {
     for (const bool Writes : {true, false}) {
@@ -25,25 +25,26 @@ DenseSet<Access> findUnreadWrites(ArrayRef<Instruction> Code) {
           if (!Writes)
             OverwrittenNext.erase(R);
           else if (!OverwrittenNext.insert(R).second)
-            Unread.insert({I, R});
+            Dead.insert({I, R});
         }
       }
     }
   }
-  return Unread;
+  return Dead;
 }
 
-/// Walks the code, twice for a loop. A position past the end is in the second
-/// walk, which alone is recorded.
-class Finder {
+/// Walks the code once, or twice for a loop. The first of two walks only notes
+/// the last accesses to each register, so that the second finds the dependences
+/// on the previous iteration. Positions keep counting through both.
+class DependenceFinder {
 public:
-  Finder(ArrayRef<Instruction> Code, bool IsLoop)
-      : Code(Code), Recorded(IsLoop ? Code.size() : 0),
-        UnreadWrites(findUnreadWrites(Code)), Registers(registerLimit(Code)),
+  DependenceFinder(ArrayRef<Instruction> Code, bool IsLoop)
+      : Code(Code), FirstRecorded(IsLoop ? Code.size() : 0),
+        DeadDefs(findDeadDefs(Code)), Registers(registerLimit(Code)),
         LatestFrom(2 * Code.size(), Nothing) {}
 
   std::vector<Dependence> run() {
-    for (Position = 0; Position < Recorded + Code.size(); ++Position) {
+    for (Position = 0; Position < FirstRecorded + Code.size(); ++Position) {
       const Instruction &I = Code[Position % Code.size()];
       for (const bool Writes : {false, true})
         for (const Operand &O : I.Operands)
@@ -56,57 +57,59 @@ public:
 private:
   static constexpr uint32_t Nothing = ~0U;
 
-  struct History {
+  struct RegisterState {
     uint32_t Writer = Nothing;
     SmallVector<uint32_t, 2> Readers;
-    SmallVector<uint32_t, 0> UnreadWriters;
+    SmallVector<uint32_t, 0> DeadWriters;
   };
 
   void visit(const Operand &O) {
     for (uint32_t R = O.Registers.First; R < O.Registers.end(); ++R) {
-      History &H = Registers[R];
+      RegisterState &State = Registers[R];
       if (!O.writes()) {
-        add(H.Writer, &Dependence::ReadsResult);
-        H.Readers.push_back(Position);
+        add(State.Writer, &Dependence::ReadsResult);
+        State.Readers.push_back(Position);
         continue;
       }
-      add(H.Writer, &Dependence::OverwritesResult);
-      for (const uint32_t Reader : H.Readers)
+      add(State.Writer, &Dependence::OverwritesResult);
+      for (const uint32_t Reader : State.Readers)
         add(Reader, &Dependence::OverwritesSource);
       if (O.Registers.File == RegisterFile::Special &&
-          UnreadWrites.contains({Position % Code.size(), R})) {
-        H.UnreadWriters.push_back(Position);
+          DeadDefs.contains({Position % Code.size(), R})) {
+        State.DeadWriters.push_back(Position);
         continue;
       }
-      for (const uint32_t Writer : H.UnreadWriters)
+      for (const uint32_t Writer : State.DeadWriters)
         add(Writer, &Dependence::OverwritesResult);
-      H.Writer = Position;
-      H.Readers.clear();
-      H.UnreadWriters.clear();
+      State.Writer = Position;
+      State.Readers.clear();
+      State.DeadWriters.clear();
     }
   }
 
   void add(uint32_t From, bool Dependence::*Reason) {
-    if (From == Nothing || From == Position || Position < Recorded)
+    if (From == Nothing || From == Position || Position < FirstRecorded)
       return;
-    const uint32_t To = Position - Recorded;
+    const uint32_t To = Position - FirstRecorded;
     uint32_t &Latest = LatestFrom[From];
     if (Latest == Nothing || Found[Latest].To != To) {
       Latest = Found.size();
       Dependence &New = Found.emplace_back();
       New.From = From % Code.size();
       New.To = To;
-      New.Carried = From < Recorded;
+      New.Carried = From < FirstRecorded;
     }
     Found[Latest].*Reason = true;
   }
 
   ArrayRef<Instruction> Code;
-  uint32_t Recorded;
+  uint32_t FirstRecorded;
   uint32_t Position = 0;
-  DenseSet<Access> UnreadWrites;
-  std::vector<History> Registers;
-  std::vector<uint32_t> LatestFrom; ///< Indices into Found, to merge reasons.
+  DenseSet<Access> DeadDefs;
+  std::vector<RegisterState> Registers;
+  /// For each position, the index in Found of its latest dependence, so that
+  /// further reasons for the same pair are merged into it.
+  std::vector<uint32_t> LatestFrom;
   std::vector<Dependence> Found;
 };
 
@@ -122,7 +125,7 @@ uint32_t registerLimit(ArrayRef<Instruction> Code) {
 
 std::vector<Dependence> findDependences(ArrayRef<Instruction> Code,
                                         bool IsLoop) {
-  return Finder(Code, IsLoop).run();
+  return DependenceFinder(Code, IsLoop).run();
 }
 
 } // namespace coexec

@@ -18,13 +18,29 @@ namespace {
 
 constexpr int KiB = 1024;
 
+/// A window in which each kind of instruction may issue from a given cycle on.
+/// openFrom(8, 2, 2, 11) admits the next matrix instruction at cycle 8, memory
+/// and vector instructions from cycle 2, and packed math from cycle 11.
 constexpr Window openFrom(uint8_t Occupancy, uint8_t Memory, uint8_t Vector,
                           uint8_t Packed) {
   return {Occupancy, Memory, Packed, ~uint64_t{0} << Vector};
 }
 
-/// One letter per clock from issue; vector instructions may use each 'I' and
-/// everything past the end.
+/// A window in UP's notation, with one letter for each clock from issue:
+///
+///   0  The matrix instruction itself issues.
+///   E  Scalar, LDS and memory instructions may issue.
+///   I  Those may, and so may a vector instruction.
+///   V  As E, and the next matrix instruction may issue, but no vector one.
+///
+/// Past the end, anything may issue. For example, pattern(8, "0EIIEEIIV"):
+///
+///   clock   0 1 2 3 4 5 6 7 8
+///   letter  0 E I I E E I I V
+///
+/// Four vector instructions are hidden, at clocks 2, 3, 6 and 7, and the next
+/// WMMA issues at 8. A fifth must wait for clock 9, and delays that WMMA to 10.
+/// Only the I's are read from the string; \p Occupancy gives the first V.
 constexpr Window pattern(uint8_t Occupancy, std::string_view Clocks) {
   uint64_t Slots = ~uint64_t{0} << Clocks.size();
   for (size_t Clock = 0; Clock < Clocks.size(); ++Clock)
@@ -182,6 +198,8 @@ constexpr Gpu gfx942() {
   G.MaxLdsCount = 15;             // L22.
   G.Hazards = {2, 1, 1, 2, 2, 5}; // L22.
   G.SplitsPackedMath = true;      // L22.
+  G.MatrixBlocksPackedMath = true; // STAGE.
+  G.HasGfx9WaitcntLayout = true;   // L22.
   G.Matrix = Gfx942Matrix;
   return G;
 }
@@ -241,6 +259,17 @@ constexpr Gpu gfx1250() {
   G.BarrierLatency = 32;       // SIM.
   G.MaxLdsCount = 63;          // ISA5.
   G.Hazards.TransToVector = 1; // FORK.
+
+  G.HasSeparateTransUnit = true; // SIM, FORK.
+  G.HasHalfRate64BitOps = true;  // FORK.
+  G.HasMixedF8Rows = true;       // L22, as are the other features.
+  G.HasDualIssue = true;
+  G.HasLongDualIssue = true;
+  G.DualIssueSharesReads = true;
+  G.HasStoreCounter = true;
+  G.HasScalarLoadCounter = true;
+  G.HasLongNop = true;
+  G.HasVectorOnlyWaitStates = true;
   G.Matrix = Gfx1250Matrix;
   return G;
 }
@@ -263,6 +292,9 @@ constexpr Gpu gfx1100() {
   G.MemoryRate = 32;
   G.AddressLatency = 0;
   G.Hazards = {};
+  G.HasLongDualIssue = false; // L22, as are the next two.
+  G.DualIssueSharesReads = false;
+  G.HasScalarLoadCounter = false;
   G.Matrix = Gfx1100Matrix;
   return G;
 }
@@ -272,7 +304,8 @@ constexpr Gpu gfx1201() {
   G.Name = "gfx1201";
   G.ElfMachine = ELF::EF_AMDGPU_MACH_AMDGCN_GFX1201;
   G.Isa = Family::Rdna4;
-  G.TransLatency = 9; // L22.
+  G.TransLatency = 9;            // L22.
+  G.HasScalarLoadCounter = true; // L22.
   G.Matrix = Gfx1201Matrix;
   return G;
 }

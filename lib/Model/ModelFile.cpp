@@ -1,4 +1,4 @@
-//===- ModelFile.cpp - The user's own constants ---------------------------===//
+//===- ModelFile.cpp - Overrides a GPU's timing from a file ---------------===//
 
 #include "coexec/Model/ModelFile.h"
 #include "coexec/Model/JsonFile.h"
@@ -13,7 +13,9 @@ namespace {
 constexpr int FormatVersion = 1;
 constexpr unsigned MaxMebibytes = 1;
 
-/// Only timing is here: limits and hazards decide correctness.
+/// A figure that a file may override. Register limits and hazards are left out,
+/// since a wrong one would make wrong code. The ranges keep the simulator's
+/// divisors above zero, and its queues and cycle counts within their types.
 struct Constant {
   StringRef Name;
   int Gpu::*Field;
@@ -72,7 +74,7 @@ Expected<Gpu> applyFile(Gpu G, StringRef Path) {
       continue;
     if (!findGpu(Name))
       return createStringError("there is no model of '" + Name + "'");
-    // A mistake for another GPU is worth knowing of too.
+    // Other GPUs' sections are applied to a copy, to report their mistakes too.
     Gpu Other = *findGpu(Name);
     if (Error E = applySection(Name == G.Name ? G : Other, Section))
       return std::move(E);

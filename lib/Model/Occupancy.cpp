@@ -1,12 +1,14 @@
 //===- Occupancy.cpp - How many waves share a SIMD ------------------------===//
 
 #include "coexec/Model/Occupancy.h"
+#include "coexec/Support/Assert.h"
 #include "llvm/Support/MathExtras.h"
 
 using namespace llvm;
 
 namespace coexec {
 
+/// A workgroup's waves are spread over the SIMDs of one CU, or one WGP on RDNA.
 constexpr unsigned SimdsPerGroup = 4;
 
 RegisterCounts::RegisterCounts(ArrayRef<Instruction> Code) {
@@ -44,7 +46,7 @@ Residency residencyOf(const Gpu &G, const Launch &L, unsigned VectorRegisters) {
   R.WavesPerGroup = divideCeil(GroupWaves, SimdsPerGroup);
   R.Groups = Waves / R.WavesPerGroup;
   if (L.LdsBytes != 0) {
-    // Small groups leave SIMDs to their neighbours.
+    // A workgroup of fewer than four waves occupies only some of the SIMDs.
     const unsigned Fit = G.LdsBytes / L.LdsBytes;
     R.Groups = std::min<unsigned>(
         R.Groups,
@@ -55,6 +57,7 @@ Residency residencyOf(const Gpu &G, const Launch &L, unsigned VectorRegisters) {
 }
 
 unsigned vectorRegisterLimit(const Gpu &G, unsigned Waves) {
+  COEXEC_ASSERT(Waves != 0, "a SIMD runs at least one wave");
   return std::min<unsigned>(
       alignDown(G.VectorRegisters / Waves, G.RegisterGranule),
       G.MaxVgprs + G.MaxAgprs);

@@ -1,6 +1,7 @@
 //===- Simulator.cpp - Runs a loop on the waves of one SIMD ---------------===//
 
 #include "coexec/Model/Simulator.h"
+#include "coexec/Support/Assert.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/SmallVector.h"
 #include "llvm/Support/MathExtras.h"
@@ -13,21 +14,25 @@ namespace {
 
 constexpr Cycle Never = std::numeric_limits<Cycle>::max();
 
-class SharedSimd {
+class MultiWaveSimd {
 public:
-  SharedSimd(const Gpu &G, ArrayRef<Step> Steps, const SimulationSetup &Plan)
-      : Steps(Steps), Plan(Plan), Units(G), Waves(Plan.Waves.waves()) {
-    const unsigned PerGroup = Plan.Waves.WavesPerGroup;
-    // Without both halves of a barrier, waiting for the others never ends.
+  MultiWaveSimd(const Gpu &G, ArrayRef<Step> Steps,
+                const SimulationSetup &Setup)
+      : Steps(Steps), Setup(Setup), Units(G), Waves(Setup.Waves.waves()) {
+    const unsigned PerGroup = Setup.Waves.WavesPerGroup;
+    COEXEC_ASSERT(!Waves.empty() && !Steps.empty(), "nothing to simulate");
+    // A loop with unmatched halves of split barriers would deadlock, so there
+    // the barriers are ignored.
     const auto Count = [&](Kind K) {
       return count_if(Steps, [&](const Step &S) { return S.Op.Is == K; });
     };
     Synchronises = Count(Kind::Signal) == Count(Kind::BarrierWait);
-    const bool Staggered = Plan.Waves.Staggered && PerGroup > 1;
+    const bool Staggered = Setup.Waves.Staggered && PerGroup > 1;
     for (unsigned I = 0; I < Waves.size(); ++I) {
-      Runner &R = Waves[I];
+      RunningWave &R = Waves[I];
       R.FirstPeer = I - I % PerGroup;
-      R.Ready = I / PerGroup * Steps.size() / Plan.Waves.Groups;
+      // Workgroups do not start together, so spread them over an iteration.
+      R.Ready = I / PerGroup * Steps.size() / Setup.Waves.Groups;
       if (Staggered && I % PerGroup >= PerGroup / 2)
         R.Signals = R.Passed = 1;
     }
@@ -38,14 +43,14 @@ public:
     Progress Start;
     for (unsigned Iteration = 0;;) {
       const auto [Next, Time] = pickWave();
-      const bool Wrapped = Listen
-                               ? advanceAndTell(*Next, Time, Iteration, Listen)
-                               : advance(*Next, Time);
+      const bool Wrapped =
+          Listen ? advanceAndNotify(*Next, Time, Iteration, Listen)
+                 : advance(*Next, Time);
       if (!Wrapped || Next != &Waves.front())
         continue;
-      if (++Iteration == Plan.WarmUp)
+      if (++Iteration == Setup.WarmUpIterations)
         Start = progress(ByMatrixWork);
-      if (Iteration == Plan.WarmUp + Plan.Measured) {
+      if (Iteration == Setup.WarmUpIterations + Setup.MeasuredIterations) {
         const Progress End = progress(ByMatrixWork);
         return (End.Time - Start.Time) / (End.Iterations - Start.Iterations);
       }
@@ -53,15 +58,16 @@ public:
   }
 
 private:
-  struct Runner : WaveState {
-    unsigned Position = 0;
+  struct RunningWave : WaveState {
+    unsigned Position = 0; ///< The next step to issue.
     unsigned Iterations = 0;
-    unsigned MatrixCycles = 0; ///< In this iteration.
-    unsigned FirstPeer = 0;
+    unsigned MatrixCycles = 0; ///< Matrix work issued in this iteration.
+    unsigned FirstPeer = 0;    ///< The first wave of its workgroup.
     unsigned Priority = 0;
-    unsigned Signals = 0;
-    unsigned Passed = 0;
+    unsigned Signals = 0;   ///< Barriers that it has signalled.
+    unsigned Passed = 0;    ///< Barriers that it has passed.
     bool AtBarrier = false; ///< It has signalled the s_barrier that it is at.
+    /// The latest few suffice, since barriers keep peers close together.
     std::array<Cycle, 4> SignalTimes{};
   };
 
@@ -70,21 +76,24 @@ private:
     double Iterations = 0;
   };
 
+  /// The other waves are part-way through an iteration when the first ends one.
+  /// Their fraction is measured in matrix work if there is any, else in steps.
   Progress progress(bool ByMatrixWork) const {
     const double Whole = ByMatrixWork ? matrixCycles(Steps) : Steps.size();
     Progress P{static_cast<double>(Waves.front().Ready), 0};
-    for (const Runner &R : Waves)
+    for (const RunningWave &R : Waves)
       P.Iterations +=
           R.Iterations + (ByMatrixWork ? R.MatrixCycles : R.Position) / Whole;
     return P;
   }
 
-  Cycle barrierOpens(const Runner &R) const {
+  /// When \p R may pass its next barrier, or Never if a peer has yet to signal.
+  Cycle barrierOpens(const RunningWave &R) const {
     if (!Synchronises)
       return 0;
     Cycle Last = 0;
-    for (const Runner &Peer :
-         ArrayRef(Waves).slice(R.FirstPeer, Plan.Waves.WavesPerGroup)) {
+    for (const RunningWave &Peer :
+         ArrayRef(Waves).slice(R.FirstPeer, Setup.Waves.WavesPerGroup)) {
       if (Peer.Signals <= R.Passed)
         return Never;
       Last =
@@ -93,10 +102,10 @@ private:
     return Last + Units.gpu().BarrierLatency;
   }
 
-  std::pair<Runner *, Cycle> pickWave() {
-    Runner *Best = &Waves.front();
+  std::pair<RunningWave *, Cycle> pickWave() {
+    RunningWave *Best = &Waves.front();
     Cycle BestTime = Never;
-    for (Runner &R : Waves) {
+    for (RunningWave &R : Waves) {
       if (R.Ready > BestTime)
         continue;
       const Step &S = Steps[R.Position];
@@ -108,25 +117,27 @@ private:
         BestTime = Time;
       }
     }
-    // Every wave waits for a signal from before the loop, which has come.
+    // If every wave is blocked, they wait for a signal from before the loop.
+    // That has already been given, so let the first go on.
     return {Best, BestTime == Never ? Best->Ready : BestTime};
   }
 
-  bool winsTie(const Runner &Younger, const Runner &Older) const {
+  bool winsTie(const RunningWave &Younger, const RunningWave &Older) const {
     if (Younger.Priority != Older.Priority)
       return Younger.Priority > Older.Priority;
-    return Plan.Picks == Arbiter::LongestWaiting && Younger.Ready < Older.Ready;
+    return Setup.Arbitration == Arbiter::LongestWaiting &&
+           Younger.Ready < Older.Ready;
   }
 
-  bool advanceAndTell(Runner &R, Cycle Time, unsigned Iteration,
-                      IssueListener Listen) {
+  bool advanceAndNotify(RunningWave &R, Cycle Time, unsigned Iteration,
+                        IssueListener Listen) {
     IssueEvent Event{static_cast<unsigned>(&R - Waves.data()),
                      R.Position,
                      R.Ready,
                      Units.earliest(R, Steps[R.Position]),
                      0,
                      static_cast<int>(Iteration) -
-                         static_cast<int>(Plan.WarmUp)};
+                         static_cast<int>(Setup.WarmUpIterations)};
     Event.Issued.delayTo(Time, Stall::Barrier);
     const bool Wrapped = advance(R, Time);
     Event.Done = R.Results.ago(0);
@@ -136,7 +147,7 @@ private:
   }
 
   /// Returns whether the wave has completed an iteration.
-  bool advance(Runner &R, Cycle Time) {
+  bool advance(RunningWave &R, Cycle Time) {
     const Operation &Op = Steps[R.Position].Op;
     if (Op.isBarrier()) {
       if (Op.Is == Kind::BarrierWait || R.AtBarrier) {
@@ -162,55 +173,63 @@ private:
   }
 
   ArrayRef<Step> Steps;
-  const SimulationSetup &Plan;
+  const SimulationSetup &Setup;
   Simd Units;
-  SmallVector<Runner, 2> Waves;
+  SmallVector<RunningWave, 2> Waves;
   bool Synchronises = true;
 };
 
 } // namespace
 
 double simulateLoop(const Gpu &G, ArrayRef<Step> Steps,
-                    const SimulationSetup &Plan) {
+                    const SimulationSetup &Setup) {
   if (none_of(Steps, [](const Step &S) { return S.Op.Hold != 0; }))
     return 0;
-  if (Plan.Waves.waves() > 1)
-    return SharedSimd(G, Steps, Plan).run();
-  SingleWaveSimd Lone(G);
+  if (Setup.Waves.waves() > 1)
+    return MultiWaveSimd(G, Steps, Setup).run();
+  SingleWaveSimd Single(G);
   Cycle Start = 0;
   Cycle End = 0;
-  for (unsigned I = 0; I < Plan.WarmUp; ++I)
-    Start = Lone.run(Steps);
-  for (unsigned I = 0; I < Plan.Measured; ++I)
-    End = Lone.run(Steps);
-  return static_cast<double>(End - Start) / Plan.Measured;
+  COEXEC_ASSERT(Setup.MeasuredIterations != 0, "no iteration is measured");
+  for (unsigned I = 0; I < Setup.WarmUpIterations; ++I)
+    Start = Single.run(Steps);
+  for (unsigned I = 0; I < Setup.MeasuredIterations; ++I)
+    End = Single.run(Steps);
+  return static_cast<double>(End - Start) / Setup.MeasuredIterations;
 }
 
-void traceLoop(const Gpu &G, ArrayRef<Step> Steps, const SimulationSetup &Plan,
+void traceLoop(const Gpu &G, ArrayRef<Step> Steps, const SimulationSetup &Setup,
                IssueListener Listen) {
-  SharedSimd(G, Steps, Plan).run(Listen);
+  MultiWaveSimd(G, Steps, Setup).run(Listen);
 }
 
 SimulationSetup steadyStateSetup(ArrayRef<Step> Steps, const Residency &Waves,
-                                 Arbiter Picks) {
-  // A short loop needs more iterations to fill the queues.
+                                 Arbiter Arbitration) {
+  // A short loop needs more iterations to fill the queues, so it is repeated up
+  // to the size of the largest LDS queue. The counts of iterations are
+  // empirical.
   constexpr unsigned LongLoop = 64;
   const unsigned Repeats =
       divideCeil(LongLoop, std::max<size_t>(1, Steps.size()));
-  return {Waves, Picks, 3 * Repeats, 10 * Repeats};
+  return {Waves, Arbitration, 3 * Repeats, 10 * Repeats};
 }
 
 double steadyStateCycles(const Gpu &G, ArrayRef<Step> Steps,
                          const Residency &Waves) {
-  const auto Under = [&](Arbiter Picks) {
-    return simulateLoop(G, Steps, steadyStateSetup(Steps, Waves, Picks));
+  const auto CyclesUnder = [&](Arbiter Arbitration) {
+    return simulateLoop(G, Steps, steadyStateSetup(Steps, Waves, Arbitration));
   };
   if (Waves.waves() == 1)
-    return Under(Arbiter::OldestFirst);
-  return (Under(Arbiter::OldestFirst) + Under(Arbiter::LongestWaiting)) / 2;
+    return CyclesUnder(Arbiter::OldestFirst);
+  return (CyclesUnder(Arbiter::OldestFirst) +
+          CyclesUnder(Arbiter::LongestWaiting)) /
+         2;
 }
 
 Gpu stressed(Gpu G) {
+  // Slower LDS and barriers expose waits that were only just covered. Faster
+  // memory exposes stalls that were hidden behind a wait for it. The fractions
+  // are assumed.
   G.LdsLatency += G.LdsLatency / 3;
   G.MemoryLatency -= G.MemoryLatency / 5;
   G.BarrierLatency += G.BarrierLatency / 2;
@@ -224,29 +243,33 @@ double straightLineCycles(const Gpu &G, ArrayRef<Step> Steps) {
 ResourceBound resourceBound(const Gpu &G, ArrayRef<Step> Steps,
                             unsigned Waves) {
   std::array<double, NumUnits> Busy{};
-  double Hidden = 0;
+  double HiddenVectorCycles = 0;
   double Issue = 0;
   double ByteCycles = 0;
   for (const Step &S : Steps) {
     const Operation &Op = S.Op;
+    // A better order might need none of these.
     if (Op.has(Padding) || Op.Is == Kind::Wait)
       continue;
     Issue += Op.Hold;
     Busy[indexOf(Op.unit())] += Op.Busy;
-    if (Op.Is == Kind::Trans) // Elsewhere it has a unit of its own.
-      Busy[indexOf(Unit::Vector)] += G.isCdna() ? Op.Busy : 1;
+    if (Op.Is == Kind::Trans)
+      Busy[indexOf(Unit::Vector)] += G.HasSeparateTransUnit ? 1 : Op.Busy;
     else if (Op.Is == Kind::Matrix)
-      Hidden += popcount(G.Matrix[Op.Detail].Slots.VectorSlots &
-                         ((uint64_t{1} << Op.Busy) - 1)) -
-                (Op.has(Scaled) ? 1 : 0);
+      HiddenVectorCycles += popcount(G.Matrix[Op.Detail].Slots.VectorSlots &
+                                     ((uint64_t{1} << Op.Busy) - 1)) -
+                            (Op.has(Scaled) ? 1 : 0);
     else if (Op.Is == Kind::Memory)
       ByteCycles +=
           Op.Bytes * (Op.has(Scratch) ? G.ScratchLatency : G.MemoryLatency);
   }
+  // Vector work adds to the matrix time once the windows' slots are used up.
+  // Memory is limited by its pipe, or by latency and the bytes in flight.
   const double Matrix = Busy[indexOf(Unit::Matrix)];
   const ResourceBound Bounds[] = {
       {Matrix, "matrix"},
-      {Matrix + Busy[indexOf(Unit::Vector)] - std::max(0.0, Hidden), "vector"},
+      {Matrix + Busy[indexOf(Unit::Vector)] - std::max(0.0, HiddenVectorCycles),
+       "vector"},
       {Busy[indexOf(Unit::Trans)], "trans"},
       {Busy[indexOf(Unit::Lds)], "lds"},
       {std::max(Busy[indexOf(Unit::Memory)], ByteCycles / G.MemoryInFlight),

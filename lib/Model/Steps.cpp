@@ -22,7 +22,8 @@ StepList toSteps(const Gpu &G, ArrayRef<Instruction> Code, bool IsLoop) {
     return Steps;
   for (const Dependence &D : findDependences(Code, IsLoop)) {
     const unsigned Distance = D.To + (D.Carried ? Code.size() : 0) - D.From;
-    if (D.ReadsResult && Code[D.From].Op.isValu() && Distance <= Step::Reach)
+    if (D.ReadsResult && Code[D.From].Op.isValu() &&
+        Distance <= Step::MaxDistance)
       Steps[D.To].Producers |= 1U << (Distance - 1);
   }
   return Steps;

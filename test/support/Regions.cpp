@@ -102,7 +102,7 @@ Region randomRegion(unsigned Seed, unsigned Size) {
     return static_cast<unsigned>(Random() % N);
   };
   const Gpu &G = allGpus()[Below(allGpus().size())];
-  const StringRef Matrix = G.isCdna() ? "V_MFMA_F32_16X16X16F16_e64"
+  const StringRef Matrix = G.Isa == Family::Cdna ? "V_MFMA_F32_16X16X16F16_e64"
                            : G.Isa == Family::Gfx125
                                ? Wmma
                                : "V_WMMA_F32_16X16X16_F16_w32_twoaddr";

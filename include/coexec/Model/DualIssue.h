@@ -1,4 +1,14 @@
 //===- DualIssue.h - Which vector instructions form a VOPD pair -*- C++ -*-===//
+//
+// On gfx11 and later, LLVM fuses two adjacent vector instructions into one VOPD
+// instruction, which issues in a single cycle. The two halves read their
+// operands at once, so each pair of operands must come through different
+// register ports, and a register's port is its number modulo 4:
+//
+//   v_mul_f32 v10, v0, v2   and   v_add_f32 v11, v1, v3    can be fused
+//   v_mul_f32 v10, v0, v2   and   v_add_f32 v11, v4, v3    v0 and v4 collide
+//
+//===----------------------------------------------------------------------===//
 
 #ifndef COEXEC_MODEL_DUALISSUE_H
 #define COEXEC_MODEL_DUALISSUE_H

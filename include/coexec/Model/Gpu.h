@@ -15,7 +15,8 @@
 
 namespace coexec {
 
-/// What may issue under a matrix instruction, in cycles after its own issue.
+/// When each kind of instruction may issue while a matrix instruction runs, in
+/// cycles after the matrix instruction's own issue.
 struct Window {
   uint8_t Occupancy = 0;  ///< The next matrix instruction.
   uint8_t MemoryFrom = 0; ///< The same wave's LDS and memory instructions.
@@ -54,7 +55,7 @@ struct VectorHazards {
   uint8_t VectorSgprToMemory = 0;
 };
 
-/// The instruction set, which decides rules rather than figures.
+/// The instruction set. Prefer one of Gpu's named features to testing it.
 enum class Family : uint8_t { Cdna, Rdna3, Rdna4, Gfx125 };
 
 struct Gpu {
@@ -64,9 +65,9 @@ struct Gpu {
   int ClocksPerCycle = 1;
   int WaveSize = 0; ///< Lanes.
 
-  int VectorRegisters = 0; ///< Of one SIMD, per lane.
+  int VectorRegisters = 0; ///< The size of one SIMD's file, per lane.
   int RegisterGranule = 0; ///< Registers are allocated in multiples of this.
-  int MaxVgprs = 0;        ///< That one wave can name.
+  int MaxVgprs = 0;        ///< The most that one wave can address.
   int MaxAgprs = 0;
   int MaxSgprs = 0;
   int MaxWaves = 0; ///< Per SIMD.
@@ -74,14 +75,16 @@ struct Gpu {
 
   int VectorLatency = 0; ///< Cycles; 0 where results are forwarded at once.
   int TransLatency = 0;
-  int TransCycles = 0;  ///< For which a transcendental holds its unit.
-  int DoubleCycles = 0; ///< For which f64 arithmetic holds the vector unit.
+  int TransCycles = 0;  ///< How long a transcendental occupies its unit.
+  int DoubleCycles = 0; ///< How long f64 arithmetic occupies the vector unit.
 
   int LdsLatency = 0;
   int LdsReadRate = 0; ///< Bytes per cycle and SIMD, with all four busy.
   int LdsWriteRate = 0;
-  int LdsWriteIssueRate = 0; ///< Bytes per cycle of a blocked wave; 0: free.
-  int LdsQueue = 0;          ///< Instructions per SIMD.
+  /// An LDS store blocks its wave for one cycle per this many bytes. 0 if it
+  /// does not block.
+  int LdsWriteIssueRate = 0;
+  int LdsQueue = 0; ///< Instructions per SIMD.
 
   int MemoryLatency = 0;
   int ScratchLatency = 0;
@@ -96,11 +99,37 @@ struct Gpu {
   bool SplitsPackedMath = false; ///< LLVM splits packed f32 under an MFMA.
   llvm::ArrayRef<MatrixTiming> Matrix;
 
+  /// Plain vector instructions can issue while a transcendental runs.
+  bool HasSeparateTransUnit = false;
+  /// Packed f32 and dot products must wait for a matrix instruction to end.
+  bool MatrixBlocksPackedMath = false;
+  /// 64-bit moves, shifts, adds and compares, and swaps, take two cycles.
+  bool HasHalfRate64BitOps = false;
+  /// An F8F6F4 instruction with an 8-bit input has its own row in Matrix, under
+  /// "mixed f8", rather than sharing that of the plain f8 instructions.
+  bool HasMixedF8Rows = false;
+
+  /// Two vector instructions can be fused into one (VOPD).
+  bool HasDualIssue = false;
+  /// VOPD has a longer encoding too, for more opcodes and registers (VOPD3).
+  bool HasLongDualIssue = false;
+  /// Both halves of a VOPD may read the same register through one port.
+  bool DualIssueSharesReads = false;
+
+  /// Stores have a wait counter apart from that of loads.
+  bool HasStoreCounter = false;
+  /// Scalar loads have a wait counter apart from that of LDS accesses.
+  bool HasScalarLoadCounter = false;
+  /// The immediate of s_waitcnt has gfx9's fields rather than gfx11's.
+  bool HasGfx9WaitcntLayout = false;
+  /// s_nop counts up to 128 cycles rather than 16.
+  bool HasLongNop = false;
+  /// Only vector instructions count as wait states, so padding is v_nop.
+  /// Otherwise every instruction counts, and padding is s_nop.
+  bool HasVectorOnlyWaitStates = false;
+
   bool isCdna() const { return Isa == Family::Cdna; }
-  bool hasSplitCounters() const { return Isa >= Family::Rdna4; }
-  bool hasDualIssue() const { return !isCdna(); }
-  /// Elsewhere, any instruction is a wait state.
-  bool countsOnlyVectorWaitStates() const { return !isCdna(); }
+  bool countsOnlyVectorWaitStates() const { return HasVectorOnlyWaitStates; }
 };
 
 llvm::ArrayRef<Gpu> allGpus();

@@ -11,9 +11,9 @@ namespace coexec {
 enum class RegisterFile : uint8_t {
   Vgpr,
   Agpr,
-  AnyVector, ///< The allocator has yet to choose.
+  AnyVector, ///< A VGPR or an AGPR; the allocator has yet to choose.
   Sgpr,
-  Special,
+  Special, ///< EXEC, SCC and the like, which count against no limit.
 };
 
 /// Consecutive 32-bit registers. All files share one range of numbers, and
@@ -39,6 +39,7 @@ struct RegisterRange {
   }
 };
 
+/// How an instruction uses an operand.
 enum class Role : uint8_t {
   Read,
   Accumulate, ///< The C operand of a matrix instruction.
@@ -52,8 +53,9 @@ struct Operand {
   bool writes() const { return Use == Role::Write; }
 };
 
-/// The VGPR in each field of the encoding, which decides whether two
-/// instructions can issue together and when the register bank must switch.
+/// The VGPR in each operand field of the encoding. These decide whether two
+/// instructions can issue together. On gfx1250, where a field can only address
+/// one bank of 256 VGPRs at a time, they also decide when to switch banks.
 struct EncodedFields {
   static constexpr int16_t NoVgpr = -1;
   static constexpr int16_t BankSize = 256;
@@ -63,6 +65,7 @@ struct EncodedFields {
   bool HasLiteral = false;
 };
 
+/// What the model needs of a MachineInstr or an MCInst.
 struct Instruction {
   llvm::StringRef Opcode;
   Operation Op;

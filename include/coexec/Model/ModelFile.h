@@ -1,4 +1,4 @@
-//===- ModelFile.h - The user's own constants -------------------*- C++ -*-===//
+//===- ModelFile.h - Overrides a GPU's timing from a file -------*- C++ -*-===//
 
 #ifndef COEXEC_MODEL_MODELFILE_H
 #define COEXEC_MODEL_MODELFILE_H
@@ -8,8 +8,8 @@
 
 namespace coexec {
 
-/// \p G with what the file at \p Path says of it; docs/model.md has the format.
-/// An empty path changes nothing.
+/// Returns \p G with the constants that the file at \p Path overrides.
+/// docs/model.md has the format. An empty path changes nothing.
 llvm::Expected<Gpu> applyModelFile(const Gpu &G, llvm::StringRef Path);
 
 } // namespace coexec

@@ -1,4 +1,11 @@
 //===- Occupancy.h - How many waves share a SIMD ----------------*- C++ -*-===//
+//
+// Registers and LDS limit the waves that fit on a SIMD, and only whole
+// workgroups can be resident. On gfx942, 160 of the 512 vector registers leave
+// room for three waves. A workgroup of 512 work-items has eight waves, two for
+// each of four SIMDs, so one workgroup fits and the third place stays empty.
+//
+//===----------------------------------------------------------------------===//
 
 #ifndef COEXEC_MODEL_OCCUPANCY_H
 #define COEXEC_MODEL_OCCUPANCY_H
@@ -11,14 +18,15 @@ namespace coexec {
 /// The waves on one SIMD.
 struct Residency {
   unsigned Groups = 1;        ///< Workgroups, which drift apart.
-  unsigned WavesPerGroup = 1; ///< Of each, which meet at its barriers.
+  unsigned WavesPerGroup = 1; ///< These meet at their workgroup's barriers.
   /// Half of each group runs one barrier behind, as in ping-pong kernels.
   bool Staggered = false;
 
   unsigned waves() const { return Groups * WavesPerGroup; }
 };
 
-/// A launch bound is taken as the launch size, unless it is this one.
+/// The launch bound of a kernel that states none. Any other bound is taken as
+/// the size of the workgroup.
 constexpr unsigned DefaultLaunchBound = 1024;
 
 /// What bounds a kernel's residency, apart from its registers.
@@ -42,6 +50,7 @@ struct RegisterCounts {
   unsigned Sgprs = 0;
 };
 
+/// The waves that fit if each uses \p VectorRegisters; at least one workgroup.
 Residency residencyOf(const Gpu &G, const Launch &L, unsigned VectorRegisters);
 
 /// The most vector registers with which \p Waves waves still fit.

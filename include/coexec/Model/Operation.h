@@ -9,6 +9,8 @@
 
 namespace coexec {
 
+/// The classes of instruction that the model times differently. Their order
+/// matters: Operation's predicates test ranges of it.
 enum class Kind : uint8_t {
   Free, ///< Takes no issue cycle.
   Scalar,
@@ -18,14 +20,14 @@ enum class Kind : uint8_t {
   Wait,
   Signal,      ///< The first half of a split barrier.
   BarrierWait, ///< The second half.
-  Barrier,     ///< Both.
+  Barrier,     ///< s_barrier, which is both halves in one.
   ScalarLoad,
   Lds,
-  Memory,
-  Matrix,
+  Memory, ///< A global, buffer, flat or scratch access.
+  Matrix, ///< An MFMA or a WMMA.
   Vector,
   Packed, ///< Vector work that CDNA cannot run under a matrix instruction.
-  Trans,
+  Trans,  ///< A transcendental, such as v_exp_f32.
 };
 
 /// The resources that instructions queue for.
@@ -34,8 +36,9 @@ constexpr unsigned NumUnits = 6;
 
 llvm::StringRef nameOf(Unit U);
 
-/// The in-order counters that waits name. Where a GPU has fewer, stores count
-/// as Load and scalar loads as Lds.
+/// The hardware counts outstanding memory operations, and a wait instruction
+/// stalls until a counter falls to a given value. Where a GPU has fewer
+/// counters, stores count as Load and scalar loads as Lds.
 enum class Counter : uint8_t {
   Load,
   Store,
@@ -43,7 +46,7 @@ enum class Counter : uint8_t {
   Scalar,
   Async,
   Tensor,
-  Address,
+  Address, ///< Accesses that have yet to read their source registers (xcnt).
   None
 };
 constexpr unsigned NumCounters = 7;
@@ -51,7 +54,8 @@ constexpr unsigned NumCounters = 7;
 constexpr unsigned indexOf(Counter C) { return static_cast<unsigned>(C); }
 constexpr unsigned indexOf(Unit U) { return static_cast<unsigned>(U); }
 
-/// How many operations may remain outstanding on each counter.
+/// The operands of a wait: how many operations may remain outstanding on each
+/// counter.
 class WaitCounts {
 public:
   static constexpr unsigned MaxCount = 63;
@@ -61,6 +65,7 @@ public:
   bool waitsOn(Counter C) const { return (Mask >> indexOf(C) & 1) != 0; }
   unsigned allowed(Counter C) const { return Allowed[indexOf(C)]; }
 
+  /// Adds a wait on \p C, or tightens the one that is there.
   void require(Counter C, unsigned Count) {
     if (!waitsOn(C) || Count < allowed(C))
       Allowed[indexOf(C)] = Count < MaxCount ? Count : MaxCount;
@@ -72,6 +77,7 @@ private:
   std::array<uint8_t, NumCounters> Allowed{};
 };
 
+/// The bits of Operation::Traits.
 enum Trait : uint16_t {
   Stores = 1 << 0,
   WritesLds = 1 << 1, ///< A memory instruction that loads into LDS.
@@ -86,13 +92,14 @@ enum Trait : uint16_t {
   Soft = 1 << 10,   ///< A wait that LLVM drops if nothing is outstanding.
 };
 
+/// The timing of one instruction on one GPU, apart from its registers.
 struct Operation {
   Kind Is = Kind::Free;
   uint8_t Hold = 0; ///< Cycles until the same wave can issue again.
-  uint8_t Busy = 0; ///< Cycles for which it holds its unit.
-  Counter Counts = Counter::None;
+  uint8_t Busy = 0; ///< Cycles for which it occupies its unit.
+  Counter Counts = Counter::None; ///< The counter that it increments.
   uint16_t Traits = 0;
-  uint16_t Bytes = 0; ///< Moved for the whole wave.
+  uint16_t Bytes = 0; ///< The size of an access, for the whole wave.
   /// Tells apart the matrix opcodes that share a row.
   uint16_t Variant = 0;
   /// The row in Gpu::Matrix, or the level that s_setprio sets.

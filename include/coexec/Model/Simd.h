@@ -1,7 +1,18 @@
 //===- Simd.h - When an instruction can issue, and why not sooner ===//
 //
-// Waves issue in order and share the units of one SIMD. The scheduler asks
-// these questions millions of times, so the answers are inline.
+// Waves issue in order and share the units of one SIMD. Rather than tick
+// through every cycle, the model keeps the time at which each resource is next
+// free. earliest() takes the latest of the times that an instruction depends
+// on, and issue() moves them forward. For one wave on gfx950:
+//
+//   cycle  instruction           waited for              then sets
+//       0  ds_read_b128                                  data arrives at 17
+//      17  s_waitcnt lgkmcnt(0)  the data (Counter)
+//      18  v_mfma_f32_16x16x32                           MatrixFree to 22
+//      20  v_add_f32             a vector slot (Window)
+//      25  v_pk_mul_f32          PackedReady (Window)
+//
+// The search calls these functions millions of times, so they are inline.
 //
 //===----------------------------------------------------------------------===//
 
@@ -16,19 +27,21 @@ namespace coexec {
 
 using Cycle = int32_t;
 
+/// Why an instruction could not issue as soon as its wave was ready.
 enum class Stall : uint8_t {
   None,
   Operand,    ///< A vector result is still in the pipeline.
   MatrixUnit, ///< The previous matrix instruction holds it.
   VectorUnit,
-  Window, ///< The running matrix instruction leaves no slot for it.
-  MemoryPort,
-  LdsQueue,
-  MemoryQueue,
-  Counter,
+  Window,      ///< The running matrix instruction leaves no slot for it.
+  MemoryPort,  ///< Another LDS or memory instruction issued in that cycle.
+  LdsQueue,    ///< The LDS queue is full.
+  MemoryQueue, ///< Too many bytes are in flight.
+  Counter,     ///< It is a wait, and too many operations are outstanding.
   Barrier,
 };
 
+/// A cycle, and the last thing that had to be waited for to reach it.
 struct IssueTime {
   Cycle Time = 0;
   Stall Cause = Stall::None;
@@ -39,11 +52,11 @@ struct IssueTime {
   }
 };
 
-/// The last \p Size of a sequence.
+/// Keeps the last \p Size values pushed.
 template <typename T, unsigned Size> class RingBuffer {
 public:
   void push(const T &Value) { Values[Count++ % Size] = Value; }
-  /// Zero for an entry from before the first.
+  /// The value pushed \p N before the latest, or zero if there was none.
   const T &ago(unsigned N) const { return Values[(Count - 1 - N) % Size]; }
 
 private:
@@ -52,11 +65,15 @@ private:
   unsigned Count = 0;
 };
 
+/// The timing state that is private to one wave.
 struct WaveState {
-  Cycle Ready = 0;
+  Cycle Ready = 0; ///< When it can issue its next instruction.
+  /// When its own last matrix instruction lets it issue these two kinds.
   Cycle MemoryReady = 0;
   Cycle PackedReady = 0;
-  RingBuffer<Cycle, Step::Reach> Results;
+  /// When the result of each recent step is ready.
+  RingBuffer<Cycle, Step::MaxDistance> Results;
+  /// For each counter, when each recent operation completes.
   std::array<RingBuffer<Cycle, WaitCounts::MaxCount + 1>, NumCounters>
       Completions;
 
@@ -66,6 +83,7 @@ struct WaveState {
   }
 };
 
+/// The units, ports and queues that the waves of one SIMD share.
 class Simd {
 public:
   explicit Simd(const Gpu &G) : G(&G) {}
@@ -73,78 +91,83 @@ public:
   const Gpu &gpu() const { return *G; }
   Cycle matrixFree() const { return MatrixFree; }
 
-  /// Leaves barriers to the caller, who knows the other waves.
-  LLVM_ATTRIBUTE_ALWAYS_INLINE IssueTime earliest(const WaveState &W,
+  /// When \p Wave can issue \p S. Barriers are left to the caller, which knows
+  /// the other waves.
+  LLVM_ATTRIBUTE_ALWAYS_INLINE IssueTime earliest(const WaveState &Wave,
                                                   const Step &S) const {
-    IssueTime At{W.Ready};
+    IssueTime At{Wave.Ready};
     for (unsigned Left = S.Producers; Left != 0; Left &= Left - 1)
-      At.delayTo(W.Results.ago(llvm::countr_zero(Left)), Stall::Operand);
-    return earliest(W, S.Op, At);
+      At.delayTo(Wave.Results.ago(llvm::countr_zero(Left)), Stall::Operand);
+    return earliest(Wave, S.Op, At);
   }
 
   /// The same, given that the wave and the operands are ready \p At.
-  LLVM_ATTRIBUTE_ALWAYS_INLINE IssueTime earliest(const WaveState &W,
+  LLVM_ATTRIBUTE_ALWAYS_INLINE IssueTime earliest(const WaveState &Wave,
                                                   const Operation &Op,
                                                   IssueTime At) const {
     if (Op.Is == Kind::Matrix) {
       awaitMatrixUnit(Op, At);
     } else if (Op.isValu()) {
-      awaitVectorSlot(W, Op, At);
+      awaitVectorSlot(Wave, Op, At);
     } else if (Op.Is >= Kind::Lds) {
-      awaitMemoryPort(W, Op, At);
+      awaitMemoryPort(Wave, Op, At);
     } else {
       for (unsigned Left = Op.Waits.counters(); Left != 0; Left &= Left - 1) {
         const auto C = static_cast<Counter>(llvm::countr_zero(Left));
-        At.delayTo(W.drainedTo(C, Op.Waits.allowed(C)), Stall::Counter);
+        At.delayTo(Wave.drainedTo(C, Op.Waits.allowed(C)), Stall::Counter);
       }
     }
     return At;
   }
 
-  /// Returns when the result is ready, or the transfer is complete.
-  LLVM_ATTRIBUTE_ALWAYS_INLINE Cycle issue(WaveState &W, const Operation &Op,
+  /// Issues \p Op at \p Time, which must not be before earliest(). Returns when
+  /// its result is ready or its transfer is complete.
+  LLVM_ATTRIBUTE_ALWAYS_INLINE Cycle issue(WaveState &Wave, const Operation &Op,
                                            Cycle Time) {
-    W.Ready = Time + Op.Hold;
+    Wave.Ready = Time + Op.Hold;
     Cycle Done = Time;
     if (Op.Is == Kind::Matrix)
-      startMatrix(W, Op, Time);
+      startMatrix(Wave, Op, Time);
     else if (Op.isValu())
       Done = startVector(Op, Time);
     else if (Op.accessesMemory())
-      Done = startTransfer(W, Op, Time);
-    W.Results.push(Done);
+      Done = startTransfer(Wave, Op, Time);
+    Wave.Results.push(Done);
     return Done;
   }
 
 private:
   void awaitMatrixUnit(const Operation &Op, IssueTime &At) const {
     At.delayTo(VectorFree, Stall::VectorUnit);
+    // Loading the scales takes an issue cycle of its own.
     At.Time += Op.has(Scaled) ? 1 : 0;
     const bool SwitchesRate = G->Matrix[Op.Detail].DoubleRate != DoubleRate;
     At.delayTo(MatrixFree + (SwitchesRate ? 1 : 0), Stall::MatrixUnit);
   }
 
-  void awaitVectorSlot(const WaveState &W, const Operation &Op,
+  void awaitVectorSlot(const WaveState &Wave, const Operation &Op,
                        IssueTime &At) const {
     At.delayTo(VectorFree, Stall::VectorUnit);
     if (Op.Is == Kind::Trans)
       At.delayTo(TransFree, Stall::VectorUnit);
     else if (Op.Is == Kind::Packed)
-      At.delayTo(std::max(W.PackedReady, MatrixFree), Stall::Window);
+      At.delayTo(std::max(Wave.PackedReady, MatrixFree), Stall::Window);
+    // Skip to the next set bit of VectorSlots. Past its 64 bits, all is open.
     const unsigned Offset = At.Time - WindowStart;
     if (Offset < 64)
       At.delayTo(At.Time + llvm::countr_zero(VectorSlots >> Offset),
                  Stall::Window);
   }
 
-  void awaitMemoryPort(const WaveState &W, const Operation &Op,
+  void awaitMemoryPort(const WaveState &Wave, const Operation &Op,
                        IssueTime &At) const {
-    At.delayTo(W.MemoryReady, Stall::Window);
+    At.delayTo(Wave.MemoryReady, Stall::Window);
     At.delayTo(MemoryPortFree, Stall::MemoryPort);
     if (Op.Is == Kind::Lds) {
       At.delayTo(LdsQueue.ago(G->LdsQueue - 1), Stall::LdsQueue);
       return;
     }
+    // Wait for the oldest transfers until there is room for this one.
     int Bytes = BytesInFlight + Op.Bytes;
     for (unsigned N = TransfersInFlight; Bytes > G->MemoryInFlight && N > 0;) {
       const Transfer &Oldest = Transfers.ago(--N);
@@ -153,15 +176,15 @@ private:
     }
   }
 
-  void startMatrix(WaveState &W, const Operation &Op, Cycle Time) {
+  void startMatrix(WaveState &Wave, const Operation &Op, Cycle Time) {
     const MatrixTiming &Timing = G->Matrix[Op.Detail];
     WindowStart = Time;
     VectorSlots = Timing.Slots.VectorSlots;
     DoubleRate = Timing.DoubleRate;
     MatrixFree = Time + Op.Busy;
     VectorFree = Time + 1;
-    W.MemoryReady = Time + Timing.Slots.MemoryFrom;
-    W.PackedReady = Time + Timing.Slots.PackedFrom;
+    Wave.MemoryReady = Time + Timing.Slots.MemoryFrom;
+    Wave.PackedReady = Time + Timing.Slots.PackedFrom;
   }
 
   Cycle startVector(const Operation &Op, Cycle Time) {
@@ -169,13 +192,13 @@ private:
     if (Op.Is != Kind::Trans)
       return Time + G->VectorLatency;
     TransFree = VectorFree;
-    // Outside a window, plain vector work runs beside a separate trans unit.
-    if (!G->isCdna() && Time >= MatrixFree)
+    // Under a matrix instruction, even a separate unit blocks vector work.
+    if (G->HasSeparateTransUnit && Time >= MatrixFree)
       VectorFree = Time + 1;
     return Time + G->TransLatency;
   }
 
-  Cycle startTransfer(WaveState &W, const Operation &Op, Cycle Time) {
+  Cycle startTransfer(WaveState &Wave, const Operation &Op, Cycle Time) {
     Cycle Done = Time + G->ScalarLoadLatency;
     if (Op.Is == Kind::Lds) {
       const Cycle Start = std::max(Time, LdsQueue.ago(0));
@@ -184,11 +207,13 @@ private:
       Done = Start + G->LdsLatency;
     } else if (Op.Is == Kind::Memory) {
       Done = startMemory(Op, Time);
-      W.Completions[indexOf(Counter::Address)].push(Time + G->AddressLatency);
+      Wave.Completions[indexOf(Counter::Address)].push(Time +
+                                                       G->AddressLatency);
     }
     if (Op.Counts == Counter::None)
       return Done;
-    auto &InOrder = W.Completions[indexOf(Op.Counts)];
+    // The operations of one counter complete in the order of their issue.
+    auto &InOrder = Wave.Completions[indexOf(Op.Counts)];
     Done = std::max(Done, InOrder.ago(0));
     InOrder.push(Done);
     return Done;
@@ -214,13 +239,14 @@ private:
     Cycle Done;
     int Bytes;
   };
+  /// Bounds the bookkeeping. Beyond it, the oldest transfer counts as complete.
   static constexpr unsigned MaxTransfers = 128;
 
   const Gpu *G;
   Cycle MatrixFree = 0;
   Cycle VectorFree = 0;
   Cycle TransFree = 0;
-  Cycle WindowStart = 0;
+  Cycle WindowStart = 0; ///< When the last matrix instruction issued.
   uint64_t VectorSlots = ~uint64_t{0};
   bool DoubleRate = false;
   Cycle MemoryPortFree = 0;
@@ -231,37 +257,38 @@ private:
   RingBuffer<Transfer, MaxTransfers> Transfers;
 };
 
-/// A wave that has the SIMD and its barriers to itself.
+/// A SIMD with one wave, which needs no arbitration and meets no other wave at
+/// its barriers. The list scheduler uses it as its clock.
 class SingleWaveSimd {
 public:
   explicit SingleWaveSimd(const Gpu &G) : Units(G) {}
 
   const Simd &simd() const { return Units; }
-  const WaveState &wave() const { return W; }
+  const WaveState &wave() const { return Wave; }
   Cycle barrierOpens() const { return Signalled + Units.gpu().BarrierLatency; }
 
-  /// Returns what Simd::issue does.
+  /// Issues \p S as early as possible, and returns when its result is ready.
   LLVM_ATTRIBUTE_ALWAYS_INLINE Cycle run(const Step &S) {
-    Cycle Time = Units.earliest(W, S).Time;
+    Cycle Time = Units.earliest(Wave, S).Time;
     if (S.Op.isBarrier()) {
       if (S.Op.Is != Kind::BarrierWait)
         Signalled = Time;
       if (S.Op.Is != Kind::Signal)
         Time = std::max(Time, barrierOpens());
     }
-    return Units.issue(W, S.Op, Time);
+    return Units.issue(Wave, S.Op, Time);
   }
 
   /// Returns when the wave can issue again.
   Cycle run(llvm::ArrayRef<Step> Steps) {
     for (const Step &S : Steps)
       run(S);
-    return W.Ready;
+    return Wave.Ready;
   }
 
 private:
   Simd Units;
-  WaveState W;
+  WaveState Wave;
   Cycle Signalled = 0;
 };
 

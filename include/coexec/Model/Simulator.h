@@ -1,4 +1,20 @@
 //===- Simulator.h - Runs a loop on the waves of one SIMD -------*- C++ -*-===//
+//
+// Every wave runs the same steps, in order. The simulator asks Simd when each
+// wave could issue its next step, issues the earliest, and repeats. So one wave
+// fills the stalls of another. Take a loop that waits for a read and then does
+// matrix work:
+//
+//   alone     read..MMMMMMread..MMMMMM
+//
+//   wave 0    read..MMMMMMread..MMMMMM
+//   wave 1    MMMMMMread..MMMMMMread..
+//
+// The result is the SIMD's time divided by the iterations of all its waves, so
+// here two waves take about half the cycles per iteration. The first iterations
+// are not measured, since the queues start empty.
+//
+//===----------------------------------------------------------------------===//
 
 #ifndef COEXEC_MODEL_SIMULATOR_H
 #define COEXEC_MODEL_SIMULATOR_H
@@ -14,39 +30,41 @@ enum class Arbiter : uint8_t { OldestFirst, LongestWaiting };
 
 struct SimulationSetup {
   Residency Waves;
-  Arbiter Picks = Arbiter::OldestFirst;
-  unsigned WarmUp = 1; ///< Iterations.
-  unsigned Measured = 1;
+  Arbiter Arbitration = Arbiter::OldestFirst;
+  unsigned WarmUpIterations = 1;
+  unsigned MeasuredIterations = 1;
 };
 
+/// A setup with enough iterations for \p Steps to settle.
 SimulationSetup steadyStateSetup(llvm::ArrayRef<Step> Steps,
-                                 const Residency &Waves, Arbiter Picks);
+                                 const Residency &Waves, Arbiter Arbitration);
 
+/// One wave issued one step.
 struct IssueEvent {
   unsigned Wave = 0;
-  unsigned Index = 0; ///< Of the step.
+  unsigned Index = 0; ///< The step's position in the loop.
   Cycle Ready = 0;    ///< When the wave could have issued, but for the stall.
   IssueTime Issued;
   Cycle Done = 0; ///< When its result is ready.
-  /// The first wave's, counted from the end of the warm-up.
+  /// The iteration that the first wave is in; negative during the warm-up.
   int Iteration = 0;
 };
 using IssueListener = llvm::function_ref<void(const IssueEvent &)>;
 
-/// Tells \p Listen of each issue, in order of time.
+/// Calls \p Listen for each issue, in order of time.
 void traceLoop(const Gpu &G, llvm::ArrayRef<Step> Steps,
-               const SimulationSetup &Plan, IssueListener Listen);
+               const SimulationSetup &Setup, IssueListener Listen);
 
 /// SIMD cycles for each iteration that any one wave completes.
 double simulateLoop(const Gpu &G, llvm::ArrayRef<Step> Steps,
-                    const SimulationSetup &Plan);
+                    const SimulationSetup &Setup);
 
 /// The same in steady state, as the mean of both arbiters.
 double steadyStateCycles(const Gpu &G, llvm::ArrayRef<Step> Steps,
                          const Residency &Waves);
 
-/// \p G with its least certain latencies wrong in the directions that hurt a
-/// tight schedule. A gain should survive it.
+/// Returns \p G with its least certain latencies changed. An order that only
+/// wins under the tables' exact figures loses under these.
 Gpu stressed(Gpu G);
 
 /// The relative gain below which two orders cannot be told apart. Separate
@@ -61,7 +79,7 @@ double straightLineCycles(const Gpu &G, llvm::ArrayRef<Step> Steps);
 /// Cycles per iteration below which no order of the same work can go.
 struct ResourceBound {
   double Cycles = 0;
-  llvm::StringRef Resource;
+  llvm::StringRef Resource; ///< The busiest one, which sets the bound.
 };
 ResourceBound resourceBound(const Gpu &G, llvm::ArrayRef<Step> Steps,
                             unsigned Waves);

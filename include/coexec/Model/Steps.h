@@ -1,4 +1,14 @@
 //===- Steps.h - Final code, as the simulator runs it -----------*- C++ -*-===//
+//
+// Final code has all its waits and hazard padding, so the simulator needs no
+// registers to time it. Only the latency of vector results is left to the
+// hardware, and each step notes those dependences as distances:
+//
+//   v_mul_f32 v1, v0, v0    Producers = 0b00
+//   s_add_i32 s0, s0, 1     Producers = 0b00
+//   v_add_f32 v2, v1, v1    Producers = 0b10, for the step two before it
+//
+//===----------------------------------------------------------------------===//
 
 #ifndef COEXEC_MODEL_STEPS_H
 #define COEXEC_MODEL_STEPS_H
@@ -11,11 +21,11 @@ namespace coexec {
 
 /// One instruction of code whose waits and padding are all explicit.
 struct Step {
-  /// A result is ready once this many further steps have issued.
-  static constexpr unsigned Reach = 16;
+  /// Producers further back than this are ignored: no vector latency is longer.
+  static constexpr unsigned MaxDistance = 16;
 
   Operation Op;
-  /// Bit N: it reads the result of the vector step N + 1 before it.
+  /// Bit N is set if it reads the result of the vector step N + 1 before it.
   uint16_t Producers = 0;
 };
 
@@ -24,7 +34,8 @@ using StepList = std::vector<Step>;
 /// One step for each instruction of \p Code, which must be final.
 StepList toSteps(const Gpu &G, llvm::ArrayRef<Instruction> Code, bool IsLoop);
 
-/// s_set_vgpr_msb is free unless it follows such an operation. Source: SIM.
+/// Whether an s_set_vgpr_msb that follows \p Before takes an issue cycle. After
+/// any other operation it is free. Source: SIM.
 inline bool exposesBankSwitch(const Operation &Before) {
   return Before.Is == Kind::Lds || Before.Is == Kind::Wait ||
          Before.isBarrier();

@@ -54,7 +54,7 @@ CodePredictor::Needs CodePredictor::needs(NodeId N) const {
     if (D.WaitStates != 0)
       Clear = std::max(Clear, From.WaitStates + D.WaitStates);
     if (const unsigned Back = stepCount() - From.Steps;
-        D.Pipelined && Back < Step::Reach)
+        D.Pipelined && Back < Step::MaxDistance)
       Ahead.Producers |= 1U << Back;
     if (D.Awaits == Counter::None)
       continue;
@@ -171,7 +171,7 @@ void CodePredictor::append(NodeId N) {
     push(simpleOperation(Kind::Vector));
   } else {
     const size_t Inserted = Steps.size() - StepsBefore;
-    push(Op, Inserted < Step::Reach ? Ahead.Producers << Inserted : 0);
+    push(Op, Inserted < Step::MaxDistance ? Ahead.Producers << Inserted : 0);
   }
 
   Record &Own = Records[N];

@@ -22,10 +22,11 @@ double Scorer::spillFactor(ArrayRef<NodeId> Nodes) const {
   return 1 + CostOfRegister * Live.peak(Nodes).excessOver(G.region().Budget);
 }
 
-double Scorer::simulate(const StepList &Final, const SimulationSetup &Plan) {
-  const uint64_t Waves = Plan.Waves.waves();
-  Steps += Final.size() * (Plan.WarmUp + Plan.Measured) * (2 * Waves - 1);
-  return simulateLoop(Cautious, Final, Plan);
+double Scorer::simulate(const StepList &Final, const SimulationSetup &Setup) {
+  const uint64_t Waves = Setup.Waves.waves();
+  Steps += Final.size() * (Setup.WarmUpIterations + Setup.MeasuredIterations) *
+           (2 * Waves - 1);
+  return simulateLoop(Cautious, Final, Setup);
 }
 
 double Scorer::estimate(ArrayRef<NodeId> Nodes, double Cutoff) {
@@ -45,26 +46,26 @@ double Scorer::estimate(ArrayRef<NodeId> Nodes, double Cutoff) {
   // Separate workgroups need longer to settle, and what they settle into is
   // fragile. A lone wave's time steadies the score, and covers a launch whose
   // dynamic LDS lets fewer of them fit.
-  SimulationSetup Plan{R.Waves, Arbiter::LongestWaiting, 1, 1};
+  SimulationSetup Setup{R.Waves, Arbiter::LongestWaiting, 1, 1};
   double Steadying = 0;
   double Weight = 1;
   if (R.Waves.Groups > 1) {
     constexpr double LoneWeight = 0.25;
     constexpr unsigned MostWaves = 4;
-    Plan.Waves.Groups =
+    Setup.Waves.Groups =
         std::clamp(MostWaves / R.Waves.WavesPerGroup, 1U, R.Waves.Groups);
-    Plan.WarmUp = Plan.Measured = 2;
+    Setup.WarmUpIterations = Setup.MeasuredIterations = 2;
     Steadying = LoneWeight * simulate(Final, Alone);
     Weight -= LoneWeight;
   }
-  const double TakingTurns = simulate(Final, Plan);
+  const double TakingTurns = simulate(Final, Setup);
   if (const double AtBest =
           Factor * (Steadying + Weight * (TakingTurns + Bound) / 2);
       AtBest > Cutoff)
     return AtBest;
-  Plan.Picks = Arbiter::OldestFirst;
+  Setup.Arbitration = Arbiter::OldestFirst;
   return Factor *
-         (Steadying + Weight * (TakingTurns + simulate(Final, Plan)) / 2);
+         (Steadying + Weight * (TakingTurns + simulate(Final, Setup)) / 2);
 }
 
 double Scorer::cycles(ArrayRef<NodeId> Nodes, const Gpu &Timing) {

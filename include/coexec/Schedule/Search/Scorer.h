@@ -30,7 +30,7 @@ public:
   uint64_t steps() const { return Steps; }
 
 private:
-  double simulate(const StepList &Final, const SimulationSetup &Plan);
+  double simulate(const StepList &Final, const SimulationSetup &Setup);
 
   const DependenceGraph &G;
   const Liveness &Live;
