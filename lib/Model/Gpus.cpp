@@ -262,14 +262,14 @@ constexpr Gpu gfx1250() {
 
   G.HasSeparateTransUnit = true; // SIM, FORK.
   G.HasHalfRate64BitOps = true;  // FORK.
-  G.HasMixedF8Rows = true;       // L22, as are the other features.
+  G.HasMixedF8Rows = true;       // L22, as are the next five.
   G.HasDualIssue = true;
   G.HasLongDualIssue = true;
   G.DualIssueSharesReads = true;
   G.HasStoreCounter = true;
   G.HasScalarLoadCounter = true;
-  G.HasLongNop = true;
-  G.HasVectorOnlyWaitStates = true;
+  G.HasLongNop = true;              // Assumed.
+  G.HasVectorOnlyWaitStates = true; // FORK.
   G.Matrix = Gfx1250Matrix;
   return G;
 }

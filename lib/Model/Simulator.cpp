@@ -205,9 +205,8 @@ void traceLoop(const Gpu &G, ArrayRef<Step> Steps, const SimulationSetup &Setup,
 
 SimulationSetup steadyStateSetup(ArrayRef<Step> Steps, const Residency &Waves,
                                  Arbiter Arbitration) {
-  // A short loop needs more iterations to fill the queues, so it is repeated up
-  // to the size of the largest LDS queue. The counts of iterations are
-  // empirical.
+  // A short loop needs more iterations to fill the queues, so it runs as if
+  // unrolled to LongLoop steps. All three figures are empirical.
   constexpr unsigned LongLoop = 64;
   const unsigned Repeats =
       divideCeil(LongLoop, std::max<size_t>(1, Steps.size()));

@@ -1,4 +1,4 @@
-//===- Simd.h - When an instruction can issue, and why not sooner ===//
+//===- Simd.h - When an instruction can issue -------------------*- C++ -*-===//
 //
 // Waves issue in order and share the units of one SIMD. Rather than tick
 // through every cycle, the model keeps the time at which each resource is next
