@@ -9,8 +9,9 @@ coexec_layer(Schedule USES Model SOURCES
   Problem/Liveness.cpp Problem/RegionFile.cpp
   List/Deadlines.cpp List/ListScheduler.cpp List/Orderings.cpp
   List/PressureLimiter.cpp List/SeedOrders.cpp
-  Search/Annealer.cpp Search/Moves.cpp Search/RotationSearch.cpp
-  Search/Scorer.cpp Search/Search.cpp)
+  Search/Annealer.cpp Search/Moves.cpp Search/OrderSearch.cpp
+  Search/RotationSearch.cpp Search/Scorer.cpp Search/Search.cpp
+  Search/SearchBudget.cpp)
 
 coexec_layer(Check SOURCES
   Checker.cpp Copies.cpp Counting.cpp Isolation.cpp Memory.cpp Registers.cpp

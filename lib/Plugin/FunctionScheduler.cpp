@@ -111,11 +111,11 @@ RegionPlan FunctionScheduler::planRegion(const RegionBuilder &Builder,
     Result.Dump = R;
   raw_string_ostream Trace(Result.Trace);
   SearchOptions Options;
-  Options.Level = Planned.Level.value_or(Asked.Level);
-  Options.Share = Share;
+  Options.Budget = SearchBudget(Planned.Level.value_or(Asked.Level), Share);
   Options.OnlyOrdering = Asked.Ordering;
   Options.Trace = Asked.Trace ? &Trace : nullptr;
-  Options.Refining = R.Allocated && Planned.BeforeAllocation;
+  if (R.Allocated && Planned.BeforeAllocation)
+    Options.Budget = Options.Budget.forRefinement();
   const std::optional<LoopShape> Shape =
       !R.Allocated && Planned.MayRotate ? shapeOf(Where, Isa) : std::nullopt;
   if (!R.Allocated && Index < Planned.Earlier.size()) {

@@ -13,10 +13,10 @@ static void scoreOneOrder(benchmark::State &State) {
   R.Waves.Groups = State.range(0);
   const DependenceGraph G(R);
   const Liveness Live(R);
-  Scorer Score(G, Live);
+  Scorer Scores(G, Live);
   const Order Nodes = G.incomingOrder();
   for ([[maybe_unused]] auto Round : State)
-    benchmark::DoNotOptimize(Score.estimate(Nodes));
+    benchmark::DoNotOptimize(Scores.score(Nodes));
   State.SetItemsProcessed(State.iterations() * G.size());
 }
 BENCHMARK(scoreOneOrder)->ArgName("waves")->Arg(1)->Arg(2)->Arg(4);
@@ -25,11 +25,11 @@ static void listSchedule(benchmark::State &State) {
   const Region R = test::randomRegion(1, State.range(0));
   const DependenceGraph G(R);
   const Liveness Live(R);
-  ListScheduler Lister(G, Live);
+  ListScheduler Scheduler(G, Live);
   const Order Nodes = G.incomingOrder();
   for ([[maybe_unused]] auto Round : State)
     benchmark::DoNotOptimize(
-        Lister.schedule({Nodes, Nodes, {0, G.size()}, {}}));
+        Scheduler.schedule({Nodes, Nodes, {0, G.size()}, {}}));
   State.SetComplexityN(State.range(0));
 }
 BENCHMARK(listSchedule)->RangeMultiplier(4)->Range(128, 32768)->Complexity();

@@ -14,7 +14,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t *Data, size_t Size) {
     BumpPtrAllocator Arena;
     StringSaver Names(Arena);
     SearchOptions Brief;
-    Brief.Share = 1e-4;
+    Brief.Budget = SearchBudget(Effort::Default, 1e-4);
     if (const std::optional<Region> R =
             expectedToOptional(readRegion(Bytes, Names)))
       findOrder(*R, Brief);

@@ -9,21 +9,21 @@ using namespace coexec::test;
 
 namespace {
 
-StepList expand(const Gpu &Target, std::vector<Instruction> Code,
-                bool IsLoop = false) {
+StepList predict(const Gpu &Target, std::vector<Instruction> Code,
+                 bool IsLoop = false) {
   const Region R = regionOf(Target, std::move(Code), IsLoop);
   const DependenceGraph G(R);
-  return CodePredictor(G).expand(G.incomingOrder());
+  return CodePredictor(G).predict(G.incomingOrder());
 }
 
 const RegisterRange A = vgprs(0, 4), B = vgprs(4, 4), C = vgprs(8, 4);
 
 TEST(CodePredictor, WaitsOnlyForTheLoadThatIsNeeded) {
   const Gpu &G = *findGpu("gfx950");
-  const StepList Steps = expand(G, {instruction(G, "DS_READ_B128", A),
-                                    instruction(G, "DS_READ_B128", B),
-                                    instruction(G, Add, vgprs(20), vgprs(0)),
-                                    instruction(G, Add, vgprs(21), vgprs(1))});
+  const StepList Steps = predict(G, {instruction(G, "DS_READ_B128", A),
+                                     instruction(G, "DS_READ_B128", B),
+                                     instruction(G, Add, vgprs(20), vgprs(0)),
+                                     instruction(G, Add, vgprs(21), vgprs(1))});
   ASSERT_EQ(Steps.size(), 5U);
   EXPECT_EQ(Steps[2].Op.Is, Kind::Wait);
   EXPECT_EQ(Steps[2].Op.Waits.allowed(Counter::Lds), 1U);
@@ -33,42 +33,43 @@ TEST(CodePredictor, WaitsAcrossTheBackEdge) {
   const Gpu &G = *findGpu("gfx950");
   const std::vector<Instruction> Code{instruction(G, Add, vgprs(20), vgprs(0)),
                                       instruction(G, "GLOBAL_LOAD_DWORDX4", A)};
-  EXPECT_EQ(expand(G, Code).front().Op.Is, Kind::Vector);
-  EXPECT_TRUE(
-      expand(G, Code, /*IsLoop=*/true).front().Op.Waits.waitsOn(Counter::Load));
+  EXPECT_EQ(predict(G, Code).front().Op.Is, Kind::Vector);
+  EXPECT_TRUE(predict(G, Code, /*IsLoop=*/true)
+                  .front()
+                  .Op.Waits.waitsOn(Counter::Load));
 }
 
 TEST(CodePredictor, PadsWhatOtherWorkDoesNotCover) {
   const Gpu &G = *findGpu("gfx950");
-  const StepList Steps = expand(G, {instruction(G, Mfma, C, {A, B, C}),
-                                    instruction(G, "S_ADD_I32"),
-                                    instruction(G, Add, vgprs(20), vgprs(8))});
+  const StepList Steps = predict(G, {instruction(G, Mfma, C, {A, B, C}),
+                                     instruction(G, "S_ADD_I32"),
+                                     instruction(G, Add, vgprs(20), vgprs(8))});
   ASSERT_EQ(Steps.size(), 4U);
   EXPECT_EQ(Steps[2].Op.Is, Kind::Nop);
   EXPECT_EQ(Steps[2].Op.Hold, 7);
 }
 
-TEST(CodePredictor, SplitsPackedMathOnlyEarlyInAShadow) {
+TEST(CodePredictor, SplitsPackedMathOnlyWhileBothHalvesFitUnderAnMfma) {
   const Gpu &G = *findGpu("gfx950");
   const Instruction Packed =
       instruction(G, "V_PK_MUL_F32", vgprs(20, 2), vgprs(30, 2));
   const StepList Steps =
-      expand(G, {instruction(G, Mfma, C, {A, B, C}), Packed, Packed});
+      predict(G, {instruction(G, Mfma, C, {A, B, C}), Packed, Packed});
   ASSERT_EQ(Steps.size(), 4U);
   EXPECT_EQ(Steps[2].Op.Is, Kind::Vector);
   EXPECT_EQ(Steps[3].Op.Is, Kind::Packed);
 }
 
-TEST(CodePredictor, PairsIndependentWorkInDifferentBanks) {
+TEST(CodePredictor, PairsIndependentWorkOnDifferentPorts) {
   const Gpu &G = *findGpu("gfx1250");
   const auto Sum = [&](int16_t To, int16_t From) {
     Instruction I = instruction(G, Add, vgprs(To), vgprs(From));
     I.Fields.Vgprs = {From, -1, -1, To};
     return I;
   };
-  EXPECT_EQ(expand(G, {Sum(10, 0), Sum(11, 1)}).size(), 1U);
-  EXPECT_EQ(expand(G, {Sum(10, 0), Sum(11, 4)}).size(), 2U);
-  EXPECT_EQ(expand(G, {Sum(9, 0), Sum(11, 9)}).size(), 2U);
+  EXPECT_EQ(predict(G, {Sum(10, 0), Sum(11, 1)}).size(), 1U);
+  EXPECT_EQ(predict(G, {Sum(10, 0), Sum(11, 4)}).size(), 2U);
+  EXPECT_EQ(predict(G, {Sum(9, 0), Sum(11, 9)}).size(), 2U);
 }
 
 } // namespace

@@ -1,4 +1,4 @@
-//===- PressureTest.cpp - Lane-exact pressure and its budget --------------===//
+//===- PressureTest.cpp - Register pressure and its budget ----------------===//
 
 #include "Regions.h"
 #include "coexec/Schedule/List/ListScheduler.h"
@@ -15,8 +15,8 @@ namespace {
 /// The textbook way: walk backward with the set of live registers.
 int slowPeak(const Region &R, const Order &Nodes) {
   const auto Add = [](std::set<uint32_t> &To, const RegisterRange &Range) {
-    for (uint32_t Lane = Range.First; Lane < Range.end(); ++Lane)
-      To.insert(Lane);
+    for (uint32_t Register = Range.First; Register < Range.end(); ++Register)
+      To.insert(Register);
   };
   std::set<uint32_t> Live;
   std::vector<std::set<uint32_t>> Defined(1);
@@ -32,8 +32,8 @@ int slowPeak(const Region &R, const Order &Nodes) {
     Add(Live, Range);
   int Peak = 0;
   for (size_t P = Nodes.size(); P-- > 0;) {
-    Peak = std::max<int>(Peak, llvm::count_if(Live, [&](uint32_t Lane) {
-                           return Defined[P + 1].contains(Lane);
+    Peak = std::max<int>(Peak, llvm::count_if(Live, [&](uint32_t Register) {
+                           return Defined[P + 1].contains(Register);
                          }));
     for (const Operand &O : R.Code[Nodes[P]].Operands)
       if (O.writes())
@@ -46,7 +46,7 @@ int slowPeak(const Region &R, const Order &Nodes) {
   return Peak;
 }
 
-TEST(Liveness, LanesOfATupleDieOneByOne) {
+TEST(Liveness, RegistersOfATupleDieOneByOne) {
   const Gpu &G = *findGpu("gfx950");
   const Region R =
       regionOf(G,
@@ -55,11 +55,11 @@ TEST(Liveness, LanesOfATupleDieOneByOne) {
                 instruction(G, Add, vgprs(0), {vgprs(0), vgprs(6)})},
                false, {vgprs(0)});
   const Liveness Live(R);
-  std::vector<uint32_t> Unread = Live.readerCounts();
+  std::vector<uint32_t> ReadersLeft = Live.readerCounts();
   EXPECT_EQ(Live.entry().Vector, 1);
-  EXPECT_EQ(Live.issue(0, Unread).Vector, 2); // Nothing reads the fourth lane.
-  EXPECT_EQ(Live.issue(1, Unread).Vector, -1);
-  EXPECT_EQ(Live.issue(2, Unread).Vector, -1);
+  EXPECT_EQ(Live.issue(0, ReadersLeft).Vector, 2); // Nothing reads v7.
+  EXPECT_EQ(Live.issue(1, ReadersLeft).Vector, -1);
+  EXPECT_EQ(Live.issue(2, ReadersLeft).Vector, -1);
 }
 
 TEST(Liveness, FilesCountAgainstTheirOwnLimits) {
@@ -86,14 +86,14 @@ TEST(Liveness, AgreesWithABackwardWalkInAnyOrder) {
   }
 }
 
-TEST(PressureLimiter, RefusesALoadThatWouldStrandTheRest) {
+TEST(PressureLimiter, RefusesALoadThatLeavesNoRoomForTheRest) {
   const Region R = gemmLoop(2);
   const Liveness Live(R);
-  const Order Lean{0, 2, 4, 3, 5, 1, 6, 7, 8};
-  PressureLimiter Plan(Live, Lean, Live.peak(Lean));
-  EXPECT_TRUE(Plan.fits(3));
+  const Order LowPressure{0, 2, 4, 3, 5, 1, 6, 7, 8};
+  PressureLimiter Limiter(Live, LowPressure, Live.peak(LowPressure));
+  EXPECT_TRUE(Limiter.fits(3));
   // There is room for it now, but then none for the two that come next.
-  EXPECT_FALSE(Plan.fits(1));
+  EXPECT_FALSE(Limiter.fits(1));
 }
 
 TEST(PressureLimiter, NoListScheduleExceedsItsReferenceOrBudget) {

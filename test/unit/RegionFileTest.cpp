@@ -20,7 +20,7 @@ protected:
     return Text;
   }
 
-  std::string complaintAbout(StringRef From, StringRef To) {
+  std::string errorAfterReplacing(StringRef From, StringRef To) {
     std::string Text = textOf(test::gemmLoop(2));
     Text.replace(Text.find(From), From.size(), To);
     return toString(readRegion(Text, Names).takeError());
@@ -28,7 +28,8 @@ protected:
 
   BumpPtrAllocator Arena;
   StringSaver Names{Arena};
-  SearchOptions Quick = {Effort::Fast, 0.01, false, nullptr, "", nullptr};
+  SearchOptions Quick = {SearchBudget(Effort::Fast, 0.01), nullptr, "",
+                         nullptr};
 };
 
 TEST_F(RegionFile, ARegionSchedulesTheSameAfterARoundTrip) {
@@ -40,16 +41,17 @@ TEST_F(RegionFile, ARegionSchedulesTheSameAfterARoundTrip) {
   }
 }
 
-TEST_F(RegionFile, AMistakeIsNamed) {
-  EXPECT_EQ(complaintAbout("gfx950", "gfx803"),
+TEST_F(RegionFile, AnErrorNamesItsPathAndWhatIsAllowed) {
+  EXPECT_EQ(errorAfterReplacing("gfx950", "gfx803"),
             "region.gpu must be a GPU that has a model");
-  EXPECT_EQ(complaintAbout("\"version\":1", "\"version\":2"),
+  EXPECT_EQ(errorAfterReplacing("\"version\":1", "\"version\":2"),
             "region.version must be at most 1; a newer CoExec wrote this file");
   EXPECT_EQ(
-      complaintAbout("\"write\"", "\"wrote\""),
+      errorAfterReplacing("\"write\"", "\"wrote\""),
       "region.code[0].operands[0][3] must be one of read, accumulate, write");
-  EXPECT_EQ(complaintAbout("\"constraints\":[]", "\"constraints\":[[3,2]]"),
-            "region.constraints[0][1] must be a whole number from 4 to 8");
+  EXPECT_EQ(
+      errorAfterReplacing("\"constraints\":[]", "\"constraints\":[[3,2]]"),
+      "region.constraints[0][1] must be a whole number from 4 to 8");
 }
 
 TEST_F(RegionFile, DamagedNumbersAreRefusedOrHarmless) {

@@ -14,7 +14,7 @@ LoopShape shapeOf(const Region &R) { return {NodeId(R.Code.size() - 1), {}}; }
 
 void addNoConstraints(Region &, const Cut &) {}
 
-TEST(Rotation, HidesTheFirstReadsUnderTheLastProducts) {
+TEST(Rotation, HidesTheFirstReadsUnderTheLastMfmas) {
   const Region R = gemmLoop(4);
   const Decision Plain = findOrder(R, {});
   const Decision D = findOrderOrRotation(R, shapeOf(R), addNoConstraints, {});
@@ -27,6 +27,19 @@ TEST(Rotation, IsNotWorthItForAFullMatrixUnit) {
   const Region R = matrixOnlyLoop(16);
   EXPECT_FALSE(
       findOrderOrRotation(R, shapeOf(R), addNoConstraints, {}).rotates());
+}
+
+TEST(Rotation, AnEarlierResultKeepsItsCut) {
+  const Region R = gemmLoop(4);
+  const Decision First =
+      findOrderOrRotation(R, shapeOf(R), addNoConstraints, {});
+  SearchOptions Again;
+  Again.Earlier = &First;
+  const Decision Second =
+      findOrderOrRotation(R, shapeOf(R), addNoConstraints, Again);
+  ASSERT_TRUE(Second.rotates());
+  EXPECT_EQ(Second.Rotation, First.Rotation);
+  EXPECT_EQ(Second.CyclesBefore, First.CyclesBefore);
 }
 
 TEST(Cuts, AHeadAndThenItsTailIsALegalOrder) {
@@ -48,10 +61,10 @@ TEST(Cuts, AHeadAndThenItsTailIsALegalOrder) {
 
 TEST(Cuts, TheHalvesOfABarrierStayTogether) {
   const Gpu &G = *findGpu("gfx1250");
-  const Instruction Product = instruction(
+  const Instruction Matrix = instruction(
       G, Wmma, vgprs(16, 8), {vgprs(0, 8), vgprs(8, 8), vgprs(16, 8)});
   const Region R = regionOf(G,
-                            {instruction(G, "S_BARRIER_SIGNAL_IMM"), Product,
+                            {instruction(G, "S_BARRIER_SIGNAL_IMM"), Matrix,
                              instruction(G, "S_BARRIER_WAIT")},
                             true);
   const std::vector<Cut> Cuts =

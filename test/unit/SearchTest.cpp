@@ -4,6 +4,7 @@
 #include "Regions.h"
 #include "coexec/Schedule/List/Orderings.h"
 #include "coexec/Schedule/Search/Moves.h"
+#include "coexec/Schedule/Search/OrderSearch.h"
 #include <gtest/gtest.h>
 
 using namespace coexec;
@@ -11,7 +12,7 @@ using namespace coexec::test;
 
 namespace {
 
-TEST(Search, HidesReadsUnderProducts) {
+TEST(Search, HidesReadsUnderMfmas) {
   const Decision D = findOrder(gemmLoop(8), {});
   constexpr double MatrixCycles = 8 * 8 * 4;
   EXPECT_GT(D.CyclesBefore, 1.15 * MatrixCycles);
@@ -42,7 +43,7 @@ TEST(Search, EachOrderingCanRunAlone) {
 
 TEST(Search, RandomRegionsComeOutLegalRepeatableAndNoWorse) {
   SearchOptions Options;
-  Options.Share = 0.002;
+  Options.Budget = SearchBudget(Effort::Default, 0.002);
   unsigned Changed = 0;
   for (unsigned Seed = 0; Seed < 400; ++Seed) {
     SCOPED_TRACE(Seed);
@@ -58,7 +59,29 @@ TEST(Search, RandomRegionsComeOutLegalRepeatableAndNoWorse) {
   EXPECT_GT(Changed, 200U);
 }
 
-TEST(Moves, DragAlongWhatTheyMust) {
+TEST(OrderSearch, ResumesFromAnEarlierOrderWithoutTheOrderings) {
+  const Region R = gemmLoop(6);
+  OrderSearch First(R, SearchBudget().part(0.1));
+  First.addOrderings();
+  const ScoredOrder Start = First.improve();
+
+  OrderSearch Second(R, SearchBudget().part(0));
+  Second.addIncomingOrder();
+  Second.addOrder(Start.Nodes, Start.Ordering);
+  const Decision D = Second.decide(Second.improve());
+  EXPECT_EQ(D.Nodes, Start.Nodes);
+  EXPECT_EQ(D.Ordering, Start.Ordering);
+}
+
+TEST(SearchBudget, ScalesWithShareSizeAndPart) {
+  const SearchBudget Budget(Effort::Default, 0.25);
+  EXPECT_EQ(Budget.steps(300), 4'500'000U);
+  EXPECT_EQ(Budget.part(0.5).steps(300), Budget.steps(300) / 2);
+  EXPECT_LT(Budget.forRefinement().steps(300), Budget.steps(300));
+  EXPECT_LT(Budget.steps(40'000), 3 * Budget.steps(10'000));
+}
+
+TEST(Moves, DragAlongTheirDependences) {
   const Region R = gemmLoop(2);
   const DependenceGraph G(R);
   Order Nodes = G.incomingOrder();

@@ -1,5 +1,8 @@
 //===- Main.cpp - Schedules a saved region without a compiler -------------===//
 //
+// Reproduces a slow or odd schedule from the region alone, and prints the new
+// order by node number, as the trace refers to them:
+//
 //   llc ... -coexec-dump-regions=regions kernel.ll
 //   coexec-replay --trace regions/kernel.3.pre-ra.json
 //
@@ -18,6 +21,7 @@ using namespace llvm;
 
 namespace {
 
+/// Ample for MaxRegionSize instructions, and bounds the parser's memory.
 constexpr size_t MaxFileBytes = 64 << 20;
 
 Expected<Region> loadRegion(StringRef Path, StringSaver &Names) {
@@ -27,6 +31,7 @@ Expected<Region> loadRegion(StringRef Path, StringSaver &Names) {
   if ((*File)->getBufferSize() > MaxFileBytes)
     return createStringError("it is larger than the limit of 64 MiB");
   Expected<Region> R = readRegion((*File)->getBuffer(), Names);
+  // Each block ends in a marker, which is not an instruction.
   if (R && R->Code.size() > MaxRegionSize + R->Blocks.size())
     return createStringError("it has more than %u instructions", MaxRegionSize);
   return R;
@@ -70,7 +75,7 @@ int main(int Count, char **Arguments) {
     Exit(createFileError(Path, R.takeError()));
 
   SearchOptions Options;
-  Options.Level = Level;
+  Options.Budget = SearchBudget(Level);
   Options.OnlyOrdering = Only;
   Options.Trace = Trace ? &outs() : nullptr;
   const Decision D = findOrder(*R, Options);

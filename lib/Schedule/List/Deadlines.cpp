@@ -8,31 +8,32 @@ using namespace llvm;
 namespace coexec {
 namespace {
 
-Cycle resultLatency(const Gpu &T, const Operation &Op) {
+Cycle resultLatency(const Gpu &Timing, const Operation &Op) {
   switch (Op.Is) {
   case Kind::Lds:
-    return T.LdsLatency;
+    return Timing.LdsLatency;
   case Kind::Memory:
-    return Op.has(Scratch) ? T.ScratchLatency : T.MemoryLatency;
+    return Op.has(Scratch) ? Timing.ScratchLatency : Timing.MemoryLatency;
   case Kind::ScalarLoad:
-    return T.ScalarLoadLatency;
+    return Timing.ScalarLoadLatency;
   case Kind::Trans:
-    return T.TransLatency;
+    return Timing.TransLatency;
   default:
-    return T.VectorLatency;
+    return Timing.VectorLatency;
   }
 }
 
-/// Cycles until the same unit can take the next node.
-Cycle interval(const Gpu &T, const Operation &Op) {
+/// Cycles until the same unit can take the next node. Memory is also limited by
+/// how many bytes can be in flight during one latency.
+Cycle issueInterval(const Gpu &Timing, const Operation &Op) {
   if (Op.Is == Kind::Memory)
-    return std::max<Cycle>(Op.Busy,
-                           Op.Bytes * resultLatency(T, Op) / T.MemoryInFlight);
+    return std::max<Cycle>(Op.Busy, Op.Bytes * resultLatency(Timing, Op) /
+                                        Timing.MemoryInFlight);
   return std::max(Op.Busy, Op.Hold);
 }
 
-Cycle holdOf(const Gpu &T, const Operation &Op) {
-  return Op.Is == Kind::Barrier || Op.Is == Kind::Signal ? T.BarrierLatency
+Cycle cyclesToSuccessor(const Gpu &Timing, const Operation &Op) {
+  return Op.Is == Kind::Barrier || Op.Is == Kind::Signal ? Timing.BarrierLatency
                                                          : Op.Hold;
 }
 
@@ -41,26 +42,29 @@ Cycle holdOf(const Gpu &T, const Operation &Op) {
 std::vector<Cycle> findDeadlines(const DependenceGraph &G, const Gpu &Timing,
                                  ArrayRef<NodeId> Nodes) {
   std::vector<Cycle> Deadlines(G.size());
-  std::array<Cycle, NumUnits> UnitNeeded{};
-  std::array<Cycle, NumCounters> Drained{};
+  std::array<Cycle, NumUnits> UnitNeededAt{};
+  // The deadline of the next explicit wait that takes each counter to zero.
+  std::array<Cycle, NumCounters> NextFullWait{};
   for (const NodeId N : reverse(Nodes)) {
     const Operation &Op = G.op(N);
-    Cycle Latest = Deadlines[N]; // Its consumers' delays are already in.
+    // The nodes that wait for N came earlier in this walk, and have lowered it.
+    Cycle Latest = Deadlines[N];
     for (const NodeId S : G.successors(N))
-      Latest = std::min(Latest, Deadlines[S] - holdOf(Timing, Op));
+      Latest = std::min(Latest, Deadlines[S] - cyclesToSuccessor(Timing, Op));
     if (Op.Counts != Counter::None)
-      Latest = std::min(Latest, Drained[indexOf(Op.Counts)] -
+      Latest = std::min(Latest, NextFullWait[indexOf(Op.Counts)] -
                                     resultLatency(Timing, Op));
     if (const Unit U = Op.unit(); U != Unit::Scalar) {
-      Cycle &Needed = UnitNeeded[indexOf(U == Unit::Trans ? Unit::Vector : U)];
-      Latest = Needed = std::min(Latest, Needed - interval(Timing, Op));
+      Cycle &Needed =
+          UnitNeededAt[indexOf(U == Unit::Trans ? Unit::Vector : U)];
+      Latest = Needed = std::min(Latest, Needed - issueInterval(Timing, Op));
     }
     Deadlines[N] = Latest;
 
     for (unsigned C = 0; C < NumCounters; ++C)
       if (const auto Named = static_cast<Counter>(C);
           Op.Waits.waitsOn(Named) && Op.Waits.allowed(Named) == 0)
-        Drained[C] = Latest;
+        NextFullWait[C] = Latest;
     for (const Delay &D : G.delays(N)) {
       if (D.Carried || D.Awaits == Counter::Address)
         continue;

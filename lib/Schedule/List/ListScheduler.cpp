@@ -4,6 +4,7 @@
 #include "coexec/Schedule/List/Deadlines.h"
 #include "coexec/Schedule/List/PressureLimiter.h"
 #include "coexec/Schedule/List/ReadyQueue.h"
+#include "coexec/Support/Assert.h"
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace llvm;
@@ -11,54 +12,69 @@ using namespace llvm;
 namespace coexec {
 namespace {
 
-/// How far into a queue to look for a node that fits the registers.
-constexpr size_t MaxTries = 12;
+// These bound the time for one pick, and were tuned on the corpus.
 
-Gpu plannedTiming(Gpu Timing, const ListPolicy &Rules) {
+/// How far into a queue to look for a node that fits the register budget.
+constexpr size_t MaxTries = 12;
+/// Vector instructions differ in when they can start, as packed ones do from
+/// plain ones, so several are candidates. Other units offer only their first.
+constexpr unsigned VectorCandidates = 3;
+/// More still while one of them could complete a dual issue.
+constexpr unsigned PairingCandidates = 6;
+/// A pending node may be urgent enough to stall for.
+constexpr unsigned PendingCandidates = 2;
+
+/// \p Timing with the latencies that the policy schedules for.
+Gpu scaledTiming(Gpu Timing, const ListPolicy &Policy) {
   const auto Scale = [](int &Cycles, int Percent) {
     Cycles = std::max(1, Cycles * Percent / 100);
   };
-  Scale(Timing.LdsLatency, Rules.LdsLatency);
-  Scale(Timing.MemoryLatency, Rules.MemoryLatency);
-  Scale(Timing.MemoryInFlight, std::min(100, Rules.MemoryLatency));
+  Scale(Timing.LdsLatency, Policy.LdsLatencyPercent);
+  Scale(Timing.MemoryLatency, Policy.MemoryLatencyPercent);
+  // A shorter latency must not raise the bandwidth, which is bytes over
+  // latency.
+  Scale(Timing.MemoryInFlight, std::min(100, Policy.MemoryLatencyPercent));
   return Timing;
 }
 
-struct Bid {
+/// A node, and what would happen if it were picked next.
+struct SchedCandidate {
   NodeId Node = 0;
   Cycle Deadline = 0;
-  Cycle Start = 0;
-  Cycle Overhead = 0; ///< Waits and padding that must issue first.
-  Cycle WaveFree = 0; ///< When the wave can issue again after it.
-  Cycle VectorFree = 0;
+  Cycle Start = 0;      ///< When it would issue.
+  Cycle Overhead = 0;   ///< Waits and padding that must issue first.
+  Cycle WaveFree = 0;   ///< When the wave can issue again after it.
+  Cycle VectorFree = 0; ///< When the vector unit is free again.
 };
 
-class Pass {
+/// The state of one call to ListScheduler::schedule().
+class SchedulingRun {
 public:
-  Pass(const DependenceGraph &G, const Liveness &Live, CodePredictor &Code,
-       const ListScheduler::Request &Asked, raw_ostream *Trace)
-      : G(G), Code(Code), Asked(Asked), Rules(Asked.Rules), Trace(Trace),
-        Timing(plannedTiming(G.gpu(), Rules)), Clock(Timing),
-        Plan(Live, Asked.Reference, G.region().Budget),
-        Deadlines(findDeadlines(G, Timing, Asked.Preference)), Done(G.size()),
-        Unmet(G.size()) {}
+  SchedulingRun(const DependenceGraph &G, const Liveness &Live,
+                CodePredictor &Predictor, const ListScheduler::Request &Req,
+                raw_ostream *Trace)
+      : G(G), Predictor(Predictor), Req(Req), Policy(Req.Policy), Trace(Trace),
+        Timing(scaledTiming(G.gpu(), Policy)), Clock(Timing),
+        Limiter(Live, Req.Reference, G.region().Budget),
+        Deadlines(findDeadlines(G, Timing, Req.Priorities)), ResultAt(G.size()),
+        PredecessorsLeft(G.size()) {}
 
   Order run() {
-    const ArrayRef<NodeId> Reference = Asked.Reference;
-    Code.reset();
+    const ArrayRef<NodeId> Reference = Req.Reference;
+    Predictor.reset();
     if (G.region().IsLoop) {
       // The previous iteration leaves loads in flight and hazards open.
-      for (const NodeId N : Reference.drop_front(Asked.Free.Begin))
-        play(N);
-      Code.wrapAround();
+      for (const NodeId N : Reference.drop_front(Req.Range.Begin))
+        simulate(N);
+      Predictor.startNextIteration();
     }
     Order Result(Reference.begin(), Reference.end());
-    for (const NodeId N : Reference.take_front(Asked.Free.Begin)) {
-      play(N);
-      Plan.issue(N);
+    for (const NodeId N : Reference.take_front(Req.Range.Begin)) {
+      simulate(N);
+      Limiter.issue(N);
     }
-    fillQueues(Reference.slice(Asked.Free.Begin, Asked.Free.size()));
-    for (unsigned P = Asked.Free.Begin; P < Asked.Free.End; ++P)
+    fillQueues(Reference.slice(Req.Range.Begin, Req.Range.size()));
+    for (unsigned P = Req.Range.Begin; P < Req.Range.End; ++P)
       issue(Result[P] = pick());
     return Result;
   }
@@ -67,43 +83,47 @@ private:
   Cycle now() const { return Clock.wave().Ready; }
   ReadyQueue &queueOf(NodeId N) { return Queues[indexOf(G.op(N).unit())]; }
 
-  void play(NodeId N) {
-    const size_t Played = Code.program().size();
-    Code.append(N);
-    const StepList &Steps = Code.program();
-    if (Played == Steps.size() && G.op(N).Is == Kind::Wait && Played != 0 &&
-        Steps.back().Op.Is == Kind::Wait)
+  /// Runs \p N on the clock, with whatever LLVM would insert before it.
+  void simulate(NodeId N) {
+    const size_t StepsBefore = Predictor.steps().size();
+    Predictor.append(N);
+    const StepList &Steps = Predictor.steps();
+    if (StepsBefore == Steps.size() && G.op(N).Is == Kind::Wait &&
+        StepsBefore != 0 && Steps.back().Op.Is == Kind::Wait)
       Clock.run(Steps.back()); // It merged into the wait before it.
-    for (const Step &S : ArrayRef(Steps).drop_front(Played))
-      LastDone = Clock.run(S);
-    Done[N] = LastDone;
+    for (const Step &S : ArrayRef(Steps).drop_front(StepsBefore))
+      LastResultAt = Clock.run(S);
+    ResultAt[N] = LastResultAt;
   }
 
-  /// Nodes outside the span keep a count of zero and are never released.
-  void fillQueues(ArrayRef<NodeId> Free) {
-    for (const NodeId N : Free)
-      Unmet[N] = 1;
-    for (const NodeId N : Free)
+  /// Counts the predecessors within \p Nodes, and releases the nodes that have
+  /// none. Each count starts at one, which marks the node as one of \p Nodes;
+  /// all others stay at zero and are never released.
+  void fillQueues(ArrayRef<NodeId> Nodes) {
+    for (const NodeId N : Nodes)
+      PredecessorsLeft[N] = 1;
+    for (const NodeId N : Nodes)
       for (const NodeId S : G.successors(N))
-        Unmet[S] += Unmet[S] != 0 ? 1 : 0;
-    for (const NodeId N : Free)
-      if (--Unmet[N] == 0)
+        PredecessorsLeft[S] += PredecessorsLeft[S] != 0 ? 1 : 0;
+    for (const NodeId N : Nodes)
+      if (--PredecessorsLeft[N] == 0)
         release(N);
   }
 
+  /// Puts \p N, whose predecessors have all issued, into its unit's queue.
   void release(NodeId N) {
     ReadyQueue::Entry E{N, Deadlines[N]};
     const Operation &Op = G.op(N);
     if (Op.Is == Kind::Matrix)
-      E.Deadline -= Rules.MatrixLead;
+      E.Deadline -= Policy.MatrixLead;
     else if (Op.Is == Kind::Memory || Op.Is == Kind::Wait || Op.isBarrier())
-      E.Deadline -= Rules.MemoryLead;
+      E.Deadline -= Policy.MemoryLead;
     for (const Delay &D : G.delays(N)) {
       if (D.Pipelined ||
           (D.Awaits != Counter::None && D.Awaits != Counter::Address))
-        E.OperandsAt = std::max(E.OperandsAt, Done[D.From]);
+        E.OperandsAt = std::max(E.OperandsAt, ResultAt[D.From]);
       if (D.WaitStates != 0)
-        E.HazardsClearAt = std::max(E.HazardsClearAt, Code.clearsAt(D));
+        E.HazardsClearAt = std::max(E.HazardsClearAt, Predictor.clearsAt(D));
     }
     if (Op.Is == Kind::BarrierWait)
       E.OperandsAt = Clock.barrierOpens();
@@ -114,68 +134,76 @@ private:
 
   void issue(NodeId N) {
     queueOf(N).remove(N);
-    Plan.issue(N);
-    play(N);
+    Limiter.issue(N);
+    simulate(N);
     for (const NodeId S : G.successors(N)) {
-      if (Unmet[S] == 0)
+      if (PredecessorsLeft[S] == 0)
         continue;
-      if (--Unmet[S] == 0)
+      if (--PredecessorsLeft[S] == 0)
         release(S);
     }
   }
 
-  Bid bidOf(const ReadyQueue::Entry &E) const {
-    const CodePredictor::Needs Ahead = Code.needs(E.Node);
+  SchedCandidate candidateFor(const ReadyQueue::Entry &E) const {
+    const CodePredictor::Prerequisites Needed = Predictor.prerequisites(E.Node);
     const Operation &Op = G.op(E.Node);
-    Bid B{E.Node, E.Deadline};
-    if (E.OperandsAt < now() && Code.pairs(E.Node, Ahead)) {
-      B.Start = now() - 1;
-      B.WaveFree = B.VectorFree = now();
-      return B;
+    SchedCandidate Cand{E.Node, E.Deadline};
+    if (E.OperandsAt < now() && Predictor.wouldPair(E.Node, Needed)) {
+      // It shares the cycle of the previous instruction.
+      Cand.Start = now() - 1;
+      Cand.WaveFree = Cand.VectorFree = now();
+      return Cand;
     }
-    const bool Waits = Ahead.Waits.counters() != 0;
-    B.Overhead = static_cast<Cycle>(Ahead.Padding) + (Waits ? 1 : 0);
+    const bool Waits = Needed.Waits.counters() != 0;
+    Cand.Overhead = static_cast<Cycle>(Needed.Padding) + (Waits ? 1 : 0);
     const IssueTime Ready{
-        std::max(now() + B.Overhead, E.OperandsAt + (Waits ? 1 : 0))};
-    const bool Splits = Code.splits(E.Node, Ahead);
+        std::max(now() + Cand.Overhead, E.OperandsAt + (Waits ? 1 : 0))};
+    const bool Splits = Predictor.wouldSplit(E.Node, Needed);
     const Operation Halves = simpleOperation(Kind::Vector, 2);
     const Operation &Issued = Splits ? Halves : Op;
-    B.Start = Clock.simd().earliest(Clock.wave(), Issued, Ready).Time;
-    B.WaveFree = B.Start + Issued.Hold +
-                 (Op.Is == Kind::Barrier ? Timing.BarrierLatency : 0);
-    B.VectorFree = Op.isValu() ? B.Start + Issued.Busy : 0;
-    return B;
+    Cand.Start = Clock.simd().earliest(Clock.wave(), Issued, Ready).Time;
+    Cand.WaveFree = Cand.Start + Issued.Hold +
+                    (Op.Is == Kind::Barrier ? Timing.BarrierLatency : 0);
+    Cand.VectorFree = Op.isValu() ? Cand.Start + Issued.Busy : 0;
+    return Cand;
   }
 
+  /// Applies the register budget and the lookahead. Neither holds back the
+  /// reference order's next node, so the schedule can always go on.
   bool mayIssue(const ReadyQueue::Entry &E) {
-    if (E.Deadline > MostUrgent + Rules.Lookahead && Plan.grows(E.Node))
-      return E.Node == Plan.next();
-    return Plan.fits(E.Node);
+    if (E.Deadline > EarliestDeadline + Policy.Lookahead &&
+        Limiter.raisesPressure(E.Node))
+      return E.Node == Limiter.next();
+    return Limiter.fits(E.Node);
   }
 
-  /// Available nodes differ in start only by their kind, so a few suffice.
-  void collectBids(const ReadyQueue &Queue, Unit U) {
-    unsigned Wanted = U != Unit::Vector ? 1 : Code.hasOpenPair() ? 6 : 3;
+  /// Takes the most urgent nodes of \p Queue, stopping at one that would not
+  /// stall.
+  void collectCandidates(const ReadyQueue &Queue, Unit U) {
+    unsigned Wanted = 1;
+    if (U == Unit::Vector)
+      Wanted = Predictor.hasOpenPair() ? PairingCandidates : VectorCandidates;
     for (const ReadyQueue::Entry &E : Queue.available().take_front(MaxTries)) {
       if (!mayIssue(E))
         continue;
-      Bids.push_back(bidOf(E));
-      const Cycle Soonest = now() - (Code.hasOpenPair() ? 1 : 0);
-      if (--Wanted == 0 || Bids.back().Start <= Soonest)
+      Candidates.push_back(candidateFor(E));
+      const Cycle Soonest = now() - (Predictor.hasOpenPair() ? 1 : 0);
+      if (--Wanted == 0 || Candidates.back().Start <= Soonest)
         break;
     }
-    Wanted = 2;
+    Wanted = PendingCandidates;
     for (const ReadyQueue::Entry &E : Queue.pending().take_front(MaxTries)) {
       if (!mayIssue(E))
         continue;
-      Bids.push_back(bidOf(E));
+      Candidates.push_back(candidateFor(E));
       if (--Wanted == 0)
         break;
     }
   }
 
-  /// Cycles by which \p Filler would hold up \p Matrix.
-  Cycle overrun(const Bid &Filler, const Bid &Matrix) const {
+  /// Cycles by which issuing \p Filler first would delay \p Matrix.
+  Cycle delayCaused(const SchedCandidate &Filler,
+                    const SchedCandidate &Matrix) const {
     const Cycle ScaleLoad = G.op(Matrix.Node).has(Scaled) ? 1 : 0;
     return std::max(
         0, std::max(Filler.WaveFree + Matrix.Overhead, Filler.VectorFree) +
@@ -183,79 +211,86 @@ private:
   }
 
   NodeId pick() {
-    MostUrgent = std::numeric_limits<Cycle>::max();
+    EarliestDeadline = std::numeric_limits<Cycle>::max();
     for (ReadyQueue &Queue : Queues) {
-      Queue.advance(now(), Code.waitStates());
+      Queue.advance(now(), Predictor.waitStates());
       for (const auto List : {Queue.available(), Queue.pending()})
         if (!List.empty())
-          MostUrgent = std::min(MostUrgent, List.front().Deadline);
+          EarliestDeadline = std::min(EarliestDeadline, List.front().Deadline);
     }
-    Bids.clear();
-    collectBids(Queues[indexOf(Unit::Matrix)], Unit::Matrix);
-    const size_t MatrixBids = Bids.size();
+    // Matrix candidates come first, since the others are weighed against them.
+    Candidates.clear();
+    collectCandidates(Queues[indexOf(Unit::Matrix)], Unit::Matrix);
+    const size_t NumMatrix = Candidates.size();
     for (unsigned U = indexOf(Unit::Matrix) + 1; U < NumUnits; ++U)
       if (!Queues[U].empty())
-        collectBids(Queues[U], static_cast<Unit>(U));
+        collectCandidates(Queues[U], static_cast<Unit>(U));
 
-    const Bid *Best = nullptr;
-    const Bid *Matrix = nullptr;
+    const SchedCandidate *Best = nullptr;
+    const SchedCandidate *Matrix = nullptr;
     int BestCost = std::numeric_limits<int>::max();
-    for (const auto &[Index, B] : enumerate(Bids)) {
-      Cycle Lost = B.Start - now();
-      if (Index >= MatrixBids && Matrix && B.Deadline > Matrix->Deadline &&
-          overrun(B, *Matrix) > 0)
-        Lost = std::max(Lost, Matrix->Start - now()) + 1;
-      const int Cost = Lost * Rules.Patience + B.Deadline;
+    for (const auto &[Index, Cand] : enumerate(Candidates)) {
+      Cycle StallCycles = Cand.Start - now();
+      if (Index >= NumMatrix && Matrix && Cand.Deadline > Matrix->Deadline &&
+          delayCaused(Cand, *Matrix) > 0)
+        StallCycles = std::max(StallCycles, Matrix->Start - now()) + 1;
+      const int Cost = StallCycles * Policy.StallWeight + Cand.Deadline;
       if (Cost >= BestCost)
         continue;
-      Best = &B;
+      Best = &Cand;
       BestCost = Cost;
-      if (Index < MatrixBids)
-        Matrix = &B;
+      if (Index < NumMatrix)
+        Matrix = &Cand;
     }
-    const NodeId Picked = Best ? Best->Node : Plan.next();
+    const NodeId Picked = Best ? Best->Node : Limiter.next();
     if (Trace)
       tracePick(Picked, Best);
     return Picked;
   }
 
-  void tracePick(NodeId Picked, const Bid *Won) const {
+  void tracePick(NodeId Picked, const SchedCandidate *Winner) const {
     *Trace << formatv("  cycle {0,5}:", now());
     for (const auto &[U, Queue] : enumerate(Queues))
       *Trace << formatv(" {0} {1}+{2}", nameOf(static_cast<Unit>(U)),
                         Queue.available().size(), Queue.pending().size());
     *Trace << formatv(" -> pick {0} #{1}", nameOf(G.op(Picked).unit()), Picked);
-    if (!Won)
+    if (!Winner)
       *Trace << ", the only one that fits the registers";
-    else if (Won->Start > now())
-      *Trace << formatv(", after {0} cycles", Won->Start - now());
+    else if (Winner->Start > now())
+      *Trace << formatv(", after {0} cycles", Winner->Start - now());
     *Trace << '\n';
   }
 
   const DependenceGraph &G;
-  CodePredictor &Code;
-  const ListScheduler::Request &Asked;
-  const ListPolicy &Rules;
+  CodePredictor &Predictor;
+  const ListScheduler::Request &Req;
+  const ListPolicy &Policy;
   raw_ostream *Trace;
   Gpu Timing;
   SingleWaveSimd Clock;
-  PressureLimiter Plan;
+  PressureLimiter Limiter;
   std::vector<Cycle> Deadlines;
-  std::vector<Cycle> Done;
-  std::vector<uint32_t> Unmet; ///< Predecessors that have yet to issue.
+  std::vector<Cycle> ResultAt; ///< When each issued node's result is ready.
+  std::vector<uint32_t> PredecessorsLeft;
   std::array<ReadyQueue, NumUnits> Queues;
-  SmallVector<Bid, 24> Bids;
-  Cycle MostUrgent = 0;
-  Cycle LastDone = 0;
+  SmallVector<SchedCandidate, 24> Candidates;
+  Cycle EarliestDeadline = 0;
+  Cycle LastResultAt = 0;
 };
 
 } // namespace
 
-Order ListScheduler::schedule(const Request &Asked, raw_ostream *Trace) {
+Order ListScheduler::schedule(const Request &Req, raw_ostream *Trace) {
+  // Rough costs for each node, relative to simulating one instruction.
   constexpr uint64_t StepsToReplay = 5;
   constexpr uint64_t StepsToPick = 16;
-  Steps += StepsToReplay * G.size() + StepsToPick * Asked.Free.size();
-  return Pass(G, Live, Code, Asked, Trace).run();
+  Steps += StepsToReplay * G.size() + StepsToPick * Req.Range.size();
+  COEXEC_ASSERT(Req.Reference.size() == G.size() &&
+                    Req.Priorities.size() == G.size(),
+                "both orders must cover the region");
+  COEXEC_ASSERT(Req.Range.Begin <= Req.Range.End && Req.Range.End <= G.size(),
+                "the range must lie within the order");
+  return SchedulingRun(G, Live, Predictor, Req, Trace).run();
 }
 
 } // namespace coexec

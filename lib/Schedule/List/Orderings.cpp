@@ -1,4 +1,4 @@
-//===- Orderings.cpp - The ways to order an ML loop that compete ----------===//
+//===- Orderings.cpp - The named scheduling strategies --------------------===//
 
 #include "coexec/Schedule/List/Orderings.h"
 
@@ -6,15 +6,17 @@ namespace coexec {
 namespace {
 
 constexpr ListPolicy loadsEarly() {
-  ListPolicy Rules;
-  Rules.MemoryLead = 256;
-  return Rules;
+  ListPolicy Policy;
+  // About one memory latency, so that loads outrank all other ready work.
+  Policy.MemoryLead = 256;
+  return Policy;
 }
 
 constexpr ListPolicy loadsLate() {
-  ListPolicy Rules;
-  Rules.Lookahead = 48;
-  return Rules;
+  ListPolicy Policy;
+  // Enough to cover an LDS read on CDNA, and little more. Empirical.
+  Policy.Lookahead = 48;
+  return Policy;
 }
 
 constexpr Ordering Orderings[] = {

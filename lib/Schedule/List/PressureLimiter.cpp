@@ -1,7 +1,8 @@
-//===- PressureLimiter.cpp - Hoists nodes without ever overspending -------===//
+//===- PressureLimiter.cpp - Keeps a schedule within its budget -----------===//
 
 #include "coexec/Schedule/List/PressureLimiter.h"
 #include "coexec/Schedule/Problem/DependenceGraph.h"
+#include "coexec/Support/Assert.h"
 
 using namespace llvm;
 
@@ -10,35 +11,36 @@ namespace coexec {
 PressureLimiter::PressureLimiter(const Liveness &Live,
                                  ArrayRef<NodeId> Reference, Pressure Budget)
     : Live(Live), Reference(Reference), Budget(Budget),
-      Positions(positionsIn(Reference)), Unread(Live.readerCounts()),
-      Issued(Reference.size()), Obstacle(Reference.size()) {
-  Before.reserve(Reference.size());
+      Positions(positionsIn(Reference)), ReadersLeft(Live.readerCounts()),
+      Issued(Reference.size()), LastFailure(Reference.size()) {
+  PressureAt.reserve(Reference.size());
   Pressure Now = Live.entry();
   for (const NodeId N : Reference) {
-    Before.push_back(Now);
-    Now += Live.issue(N, Unread);
+    PressureAt.push_back(Now);
+    Now += Live.issue(N, ReadersLeft);
   }
-  Unread = Live.readerCounts();
+  ReadersLeft = Live.readerCounts();
 }
 
 bool PressureLimiter::fits(NodeId N) {
   const uint32_t Position = Positions[N];
-  if (Position == Cursor)
+  if (Position == NextPosition)
     return true;
-  if (Position > Cursor + MaxHoist)
+  if (Position > NextPosition + MaxHoistDistance)
     return false;
-  const Pressure Change = Live.change(N, Unread);
+  const Pressure Change = Live.change(N, ReadersLeft);
   if (!Change.exceeds({}))
     return true;
-  // A file that does not grow is no obstacle, even if it is over budget.
+  // Only the counts that N raises matter, even if another is over budget.
   const Pressure Limit = Budget.combine(Change, [](int Allowed, int Growth) {
     return Growth > 0 ? Allowed - Growth : std::numeric_limits<int16_t>::max();
   });
-  if (Obstacle[N] >= Cursor && Before[Obstacle[N]].exceeds(Limit))
+  if (LastFailure[N] >= NextPosition &&
+      PressureAt[LastFailure[N]].exceeds(Limit))
     return false;
-  for (uint32_t P = Position; P-- > Cursor;) {
-    if (Before[P].exceeds(Limit)) {
-      Obstacle[N] = P;
+  for (uint32_t P = Position; P-- > NextPosition;) {
+    if (PressureAt[P].exceeds(Limit)) {
+      LastFailure[N] = P;
       return false;
     }
   }
@@ -49,15 +51,17 @@ void PressureLimiter::issue(NodeId N) {
   const uint32_t Position = Positions[N];
   const auto AddFrom = [&](uint32_t First, Pressure Change) {
     for (uint32_t P = First; P <= Position; ++P)
-      Before[P] += Change;
+      PressureAt[P] += Change;
   };
+  COEXEC_ASSERT(!Issued[N], "a node issues once");
   Issued[N] = true;
-  const Pressure Change = Live.issue(N, Unread);
-  if (Position != Cursor) {
-    AddFrom(Cursor, Change);
-    // What this node was the last to read now dies at the reader before it.
+  const Pressure Change = Live.issue(N, ReadersLeft);
+  if (Position != NextPosition) {
+    AddFrom(NextPosition, Change);
+    // If N was a value's last reader in the reference order, the value now dies
+    // earlier, at the last of its remaining readers.
     for (const ValueId V : Live.reads(N)) {
-      if (Unread[V] == 0)
+      if (ReadersLeft[V] == 0)
         continue;
       uint32_t Last = 0;
       for (const NodeId Reader : Live.readers(V))
@@ -65,8 +69,8 @@ void PressureLimiter::issue(NodeId N) {
       AddFrom(Last + 1, Pressure() - Live.size(V));
     }
   }
-  while (Cursor < Reference.size() && Issued[Reference[Cursor]])
-    ++Cursor;
+  while (NextPosition < Reference.size() && Issued[Reference[NextPosition]])
+    ++NextPosition;
 }
 
 } // namespace coexec

@@ -1,4 +1,4 @@
-//===- SeedOrders.cpp - The broad shape of an order -----------------------===//
+//===- SeedOrders.cpp - Starting points for the list scheduler ------------===//
 
 #include "coexec/Schedule/List/SeedOrders.h"
 #include "llvm/ADT/STLExtras.h"
@@ -8,32 +8,31 @@ using namespace llvm;
 namespace coexec {
 namespace {
 
-/// Emits nodes on demand, each after whatever it still needs.
-class Drawer {
+/// Builds a legal order by depth-first search from the nodes that it is given.
+class SeedBuilder {
 public:
-  Drawer(const DependenceGraph &G, const Liveness &Live)
-      : G(G), Live(Live), Unread(Live.readerCounts()), Unmet(G.size()),
-        Emitted(G.size()), Depth(G.size()) {
+  SeedBuilder(const DependenceGraph &G, const Liveness &Live)
+      : G(G), Live(Live), ReadersLeft(Live.readerCounts()),
+        PredecessorsLeft(G.size()), Emitted(G.size()), Depth(G.size()) {
     for (NodeId N = 0; N < G.size(); ++N) {
-      Unmet[N] = G.predecessors(N).size();
+      PredecessorsLeft[N] = G.predecessors(N).size();
       for (const NodeId P : G.predecessors(N))
         Depth[N] = std::max(Depth[N], Depth[P] + 1);
     }
   }
 
-  bool emitted(NodeId N) const { return Emitted[N]; }
-
-  void demand(NodeId Root) {
+  void emitWithDependences(NodeId Root) {
     SmallVector<NodeId, 64> Stack{Root};
     while (!Stack.empty()) {
       const NodeId N = Stack.back();
-      if (Emitted[N] || Unmet[N] == 0) {
+      if (Emitted[N] || PredecessorsLeft[N] == 0) {
         Stack.pop_back();
         if (!Emitted[N])
           emit(N);
         continue;
       }
-      // The deepest operand goes first, so that shallow ones wait least.
+      // The deepest operand goes first, so that the results of the shallow ones
+      // are live for the shortest time.
       const size_t Base = Stack.size();
       for (const NodeId P : G.predecessors(N))
         if (!Emitted[P])
@@ -44,8 +43,8 @@ public:
     }
   }
 
-  /// Nodes that \p Root still needs, up to \p Limit.
-  unsigned missing(NodeId Root, unsigned Limit) const {
+  /// How many nodes would be emitted for \p Root, up to \p Limit.
+  unsigned countMissing(NodeId Root, unsigned Limit) const {
     SmallVector<NodeId, 32> Found{Root};
     for (size_t I = 0; I < Found.size() && Found.size() < Limit; ++I)
       for (const NodeId P : G.predecessors(Found[I]))
@@ -56,40 +55,42 @@ public:
 
   Order finish() {
     for (NodeId N = 0; N < G.size(); ++N)
-      demand(N);
+      emitWithDependences(N);
     return std::move(Result);
   }
 
 private:
-  /// Also emits what that makes possible and gives registers back.
+  /// Emits \p First, and then any vector instruction that has become ready and
+  /// would lower the pressure.
   void emit(NodeId First) {
-    SmallVector<NodeId, 16> Work{First};
-    while (!Work.empty()) {
-      const NodeId N = Work.pop_back_val();
+    SmallVector<NodeId, 16> Worklist{First};
+    while (!Worklist.empty()) {
+      const NodeId N = Worklist.pop_back_val();
       if (Emitted[N])
         continue;
       Emitted[N] = true;
       Result.push_back(N);
-      Live.issue(N, Unread);
+      Live.issue(N, ReadersLeft);
       for (const NodeId S : reverse(G.successors(N)))
-        if (--Unmet[S] == 0 && frees(S))
-          Work.push_back(S);
+        if (--PredecessorsLeft[S] == 0 && freesRegisters(S))
+          Worklist.push_back(S);
       for (const ValueId V : Live.reads(N))
-        if (Unread[V] == 1)
+        if (ReadersLeft[V] == 1)
           for (const NodeId Last : Live.readers(V))
-            if (!Emitted[Last] && Unmet[Last] == 0 && frees(Last))
-              Work.push_back(Last);
+            if (!Emitted[Last] && PredecessorsLeft[Last] == 0 &&
+                freesRegisters(Last))
+              Worklist.push_back(Last);
     }
   }
 
-  bool frees(NodeId N) const {
-    return G.op(N).isValu() && Live.change(N, Unread).Vector < 0;
+  bool freesRegisters(NodeId N) const {
+    return G.op(N).isValu() && Live.change(N, ReadersLeft).Vector < 0;
   }
 
   const DependenceGraph &G;
   const Liveness &Live;
-  std::vector<uint32_t> Unread;
-  std::vector<uint32_t> Unmet;
+  std::vector<uint32_t> ReadersLeft;
+  std::vector<uint32_t> PredecessorsLeft;
   std::vector<bool> Emitted;
   std::vector<uint32_t> Depth;
   Order Result;
@@ -103,57 +104,61 @@ Order nodesOfKind(const DependenceGraph &G, std::initializer_list<Kind> Kinds) {
   return Nodes;
 }
 
-void drawFewestLoads(Drawer &D, Order Left) {
-  constexpr size_t Candidates = 64;
-  constexpr unsigned FarOff = 24;
-  std::reverse(Left.begin(), Left.end());
-  while (!Left.empty()) {
-    auto Best = Left.rbegin();
-    unsigned Fewest = FarOff;
-    const auto End = Left.rbegin() + std::min(Candidates, Left.size());
-    for (auto It = Left.rbegin(); It != End && Fewest > 1; ++It) {
-      if (const unsigned Missing = D.missing(*It, Fewest); Missing < Fewest) {
+void emitByFewestLoads(SeedBuilder &Builder, Order Remaining) {
+  // Both only bound the time for each pick. The candidates cover an 8x8 tile.
+  // If all miss more nodes than MaxMissing, the incoming order decides.
+  constexpr size_t MaxCandidates = 64;
+  constexpr unsigned MaxMissing = 24;
+  std::reverse(Remaining.begin(), Remaining.end());
+  while (!Remaining.empty()) {
+    auto Best = Remaining.rbegin();
+    unsigned Fewest = MaxMissing;
+    const auto End =
+        Remaining.rbegin() + std::min(MaxCandidates, Remaining.size());
+    for (auto It = Remaining.rbegin(); It != End && Fewest > 1; ++It) {
+      if (const unsigned Missing = Builder.countMissing(*It, Fewest);
+          Missing < Fewest) {
         Best = It;
         Fewest = Missing;
       }
     }
-    D.demand(*Best);
-    Left.erase(std::next(Best).base());
+    Builder.emitWithDependences(*Best);
+    Remaining.erase(std::next(Best).base());
   }
 }
 
 } // namespace
 
-Order buildSeedOrder(SeedKind Shape, const DependenceGraph &G,
+Order buildSeedOrder(SeedKind Seed, const DependenceGraph &G,
                      const Liveness &Live) {
-  if (Shape == SeedKind::Incoming)
+  if (Seed == SeedKind::Incoming)
     return G.incomingOrder();
-  Drawer D(G, Live);
-  const Order Products = nodesOfKind(G, {Kind::Matrix});
+  SeedBuilder Builder(G, Live);
+  const Order MatrixNodes = nodesOfKind(G, {Kind::Matrix});
   const auto EndsChain = [&](NodeId N) {
     return none_of(G.successors(N),
                    [&](NodeId S) { return G.op(S).Is == Kind::Matrix; });
   };
-  switch (Shape) {
+  switch (Seed) {
   case SeedKind::Incoming:
   case SeedKind::JustInTime:
-    for (const NodeId N : Products)
-      D.demand(N);
+    for (const NodeId N : MatrixNodes)
+      Builder.emitWithDependences(N);
     break;
   case SeedKind::FewestLoads:
-    drawFewestLoads(D, Products);
+    emitByFewestLoads(Builder, MatrixNodes);
     break;
   case SeedKind::LoadsFirst:
     for (const NodeId N : nodesOfKind(G, {Kind::Memory}))
-      D.demand(N);
+      Builder.emitWithDependences(N);
     [[fallthrough]];
   case SeedKind::ChainByChain:
-    for (const NodeId N : Products)
+    for (const NodeId N : MatrixNodes)
       if (EndsChain(N))
-        D.demand(N);
+        Builder.emitWithDependences(N);
     break;
   }
-  return D.finish();
+  return Builder.finish();
 }
 
 } // namespace coexec

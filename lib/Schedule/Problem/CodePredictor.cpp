@@ -20,76 +20,79 @@ CodePredictor::CodePredictor(const DependenceGraph &G) : G(G), Target(G.gpu()) {
 void CodePredictor::reset() {
   Steps.clear();
   Records.assign(G.size(), {});
-  EarlierSteps = WaitStates = LastScalarLoad = ShadowLeft = 0;
+  EarlierSteps = WaitStates = LastScalarLoad = SplitCyclesLeft = 0;
   Issued = Retired = {};
   OpenPair = NoNode;
   Banks = {};
 }
 
-void CodePredictor::wrapAround() {
+void CodePredictor::startNextIteration() {
   EarlierSteps = stepCount();
   Steps.clear();
   OpenPair = NoNode;
-  ShadowLeft = 0;
+  SplitCyclesLeft = 0;
   Banks = {};
 }
 
-const StepList &CodePredictor::expand(ArrayRef<NodeId> Nodes) {
+const StepList &CodePredictor::predict(ArrayRef<NodeId> Nodes) {
   reset();
   if (G.region().IsLoop) {
     for (const NodeId N : Nodes)
       append(N);
-    wrapAround();
+    startNextIteration();
   }
   for (const NodeId N : Nodes)
     append(N);
   return Steps;
 }
 
-CodePredictor::Needs CodePredictor::needs(NodeId N) const {
-  Needs Ahead;
-  int Clear = 0;
+CodePredictor::Prerequisites CodePredictor::prerequisites(NodeId N) const {
+  Prerequisites Needed;
+  int HazardsClearAt = 0;
   for (const Delay &D : G.delays(N)) {
-    const Record &From = Records[D.From];
+    const NodeRecord &From = Records[D.From];
     if (D.WaitStates != 0)
-      Clear = std::max(Clear, From.WaitStates + D.WaitStates);
-    if (const unsigned Back = stepCount() - From.Steps;
-        D.Pipelined && Back < Step::MaxDistance)
-      Ahead.Producers |= 1U << Back;
+      HazardsClearAt = std::max(HazardsClearAt, From.WaitStates + D.WaitStates);
+    if (const unsigned Distance = stepCount() - From.Steps;
+        D.Pipelined && Distance < Step::MaxDistance)
+      Needed.Producers |= 1U << Distance;
     if (D.Awaits == Counter::None)
       continue;
     const unsigned C = indexOf(D.Awaits);
-    const int Awaited =
-        D.Awaits == Counter::Address ? From.Addresses : From.Counted;
+    const int Awaited = D.Awaits == Counter::Address ? From.AddressCounterValue
+                                                     : From.CounterValue;
     // A load that has returned has also finished with its address.
     const Counter Own = G.op(D.From).Counts;
     if (Awaited <= Retired[C] ||
-        (Own != Counter::None && From.Counted <= Retired[indexOf(Own)]))
+        (Own != Counter::None && From.CounterValue <= Retired[indexOf(Own)]))
       continue;
     int Allowed = Issued[C] - Awaited;
     if (D.Awaits == Counter::Lds)
       Allowed = LastScalarLoad > Retired[C]
                     ? 0
                     : std::min(Allowed, Target.MaxLdsCount - 1);
-    Ahead.Waits.require(D.Awaits, D.Awaits == Counter::Scalar ? 0 : Allowed);
+    Needed.Waits.require(D.Awaits, D.Awaits == Counter::Scalar ? 0 : Allowed);
   }
+  // Where every instruction is a wait state, the wait itself provides one.
   const bool WaitIsState =
-      Ahead.Waits.counters() != 0 && !Target.countsOnlyVectorWaitStates();
-  Ahead.Padding = std::max(0, Clear - WaitStates - (WaitIsState ? 1 : 0));
-  return Ahead;
+      Needed.Waits.counters() != 0 && !Target.countsOnlyVectorWaitStates();
+  Needed.Padding =
+      std::max(0, HazardsClearAt - WaitStates - (WaitIsState ? 1 : 0));
+  return Needed;
 }
 
-bool CodePredictor::pairs(NodeId N, const Needs &Ahead) const {
+bool CodePredictor::wouldPair(NodeId N, const Prerequisites &Needed) const {
   const std::vector<Instruction> &Code = G.region().Code;
-  return hasOpenPair() && (Ahead.Producers & 1) == 0 && Ahead.Padding == 0 &&
-         Ahead.Waits.counters() == 0 &&
+  return hasOpenPair() && (Needed.Producers & 1) == 0 && Needed.Padding == 0 &&
+         Needed.Waits.counters() == 0 &&
          canIssueTogether(Target, Code[OpenPair], Code[N]);
 }
 
-bool CodePredictor::splits(NodeId N, const Needs &Ahead) const {
+bool CodePredictor::wouldSplit(NodeId N, const Prerequisites &Needed) const {
   const int Extra =
-      static_cast<int>(Ahead.Padding) + (Ahead.Waits.counters() != 0 ? 1 : 0);
-  return G.op(N).has(Splittable) && ShadowLeft - Extra > 2;
+      static_cast<int>(Needed.Padding) + (Needed.Waits.counters() != 0 ? 1 : 0);
+  // Both halves must fit under the MFMA.
+  return G.op(N).has(Splittable) && SplitCyclesLeft - Extra > 2;
 }
 
 LLVM_ATTRIBUTE_ALWAYS_INLINE void CodePredictor::push(const Operation &Op,
@@ -102,7 +105,7 @@ void CodePredictor::appendWait(const WaitCounts &Waits) {
   const bool Merges = !Steps.empty() && Steps.back().Op.Is == Kind::Wait;
   if (!Merges) {
     push(simpleOperation(Kind::Wait));
-    --ShadowLeft;
+    --SplitCyclesLeft;
   }
   for (unsigned Left = Waits.counters(); Left != 0; Left &= Left - 1) {
     const unsigned C = countr_zero(Left);
@@ -121,7 +124,9 @@ void CodePredictor::appendPadding(unsigned States) {
     push(simpleOperation(Kind::Vector, 1, Padding));
 }
 
-/// One switch serves until a field needs another bank than it already has.
+/// An s_set_vgpr_msb selects the banks of all four fields. LLVM updates the
+/// last one for fields that were unused since, so a new one is needed only when
+/// a field changes its bank. It becomes a step only if it takes a cycle.
 void CodePredictor::appendBankSwitch(const EncodedFields &Fields) {
   std::array<int8_t, 4> Wanted{};
   bool Differs = false;
@@ -142,6 +147,7 @@ void CodePredictor::append(NodeId N) {
   if (Op.Is == Kind::Free)
     return;
   if (Op.Is == Kind::Wait) {
+    // LLVM drops a soft wait if there is nothing to wait for.
     bool Outstanding = !Op.has(Soft);
     for (unsigned C = 0; C < NumCounters; ++C)
       Outstanding |=
@@ -152,18 +158,19 @@ void CodePredictor::append(NodeId N) {
     return;
   }
 
-  const Needs Ahead = needs(N);
-  if (pairs(N, Ahead)) {
-    Steps.back().Producers |= Ahead.Producers >> 1;
+  const Prerequisites Needed = prerequisites(N);
+  if (wouldPair(N, Needed)) {
+    // N joins the last step, from which its producers are one step nearer.
+    Steps.back().Producers |= Needed.Producers >> 1;
     Records[N] = Records[std::exchange(OpenPair, NoNode)];
     return;
   }
-  const bool Split = splits(N, Ahead);
+  const bool Split = wouldSplit(N, Needed);
   const size_t StepsBefore = Steps.size();
-  if (Ahead.Waits.counters() != 0)
-    appendWait(Ahead.Waits);
-  if (Ahead.Padding != 0)
-    appendPadding(Ahead.Padding);
+  if (Needed.Waits.counters() != 0)
+    appendWait(Needed.Waits);
+  if (Needed.Padding != 0)
+    appendPadding(Needed.Padding);
   if (SwitchesBanks)
     appendBankSwitch(G.region().Code[N].Fields);
   if (Split) {
@@ -171,25 +178,25 @@ void CodePredictor::append(NodeId N) {
     push(simpleOperation(Kind::Vector));
   } else {
     const size_t Inserted = Steps.size() - StepsBefore;
-    push(Op, Inserted < Step::MaxDistance ? Ahead.Producers << Inserted : 0);
+    push(Op, Inserted < Step::MaxDistance ? Needed.Producers << Inserted : 0);
   }
 
-  Record &Own = Records[N];
+  NodeRecord &Own = Records[N];
   Own.WaitStates = WaitStates;
   Own.Steps = stepCount();
   if (Op.Counts != Counter::None)
-    Own.Counted = ++Issued[indexOf(Op.Counts)];
+    Own.CounterValue = ++Issued[indexOf(Op.Counts)];
   if (Op.Is == Kind::Memory)
-    Own.Addresses = ++Issued[indexOf(Counter::Address)];
+    Own.AddressCounterValue = ++Issued[indexOf(Counter::Address)];
   else if (Op.Is == Kind::ScalarLoad && Op.Counts == Counter::Lds)
-    LastScalarLoad = Own.Counted;
+    LastScalarLoad = Own.CounterValue;
   OpenPair = (Op.Traits & (DualFirst | DualSecond)) != 0 ? N : NoNode;
   if (Op.Is == Kind::Matrix)
-    ShadowLeft = Op.Busy - 1;
+    SplitCyclesLeft = Op.Busy - 1;
   else if (Op.Is >= Kind::Packed && !Split)
-    ShadowLeft = 0;
+    SplitCyclesLeft = 0;
   else
-    ShadowLeft = std::max(0, ShadowLeft - (Split ? 2 : 1));
+    SplitCyclesLeft = std::max(0, SplitCyclesLeft - (Split ? 2 : 1));
 }
 
 } // namespace coexec

@@ -3,6 +3,7 @@
 #include "coexec/Schedule/Problem/Cuts.h"
 #include "coexec/Model/Dependences.h"
 #include "coexec/Schedule/Problem/Adjacency.h"
+#include "coexec/Support/Assert.h"
 #include "llvm/ADT/BitVector.h"
 #include "llvm/ADT/DenseMap.h"
 #include "llvm/ADT/STLExtras.h"
@@ -14,9 +15,12 @@ using namespace llvm;
 namespace coexec {
 namespace {
 
-/// For each node, those that have to be in the head if it is. The writer and
-/// the readers of a local register stay together, and are otherwise free.
-Adjacency<NodeId> findCompanions(const Region &Loop, const LoopShape &Shape) {
+/// For each node, those that have to be in the head if it is: mainly its
+/// predecessors. A local register is treated differently. Its definition and
+/// its uses must be on the same side of the cut, but since it is dead at the
+/// cut, its anti and output dependences do not matter.
+Adjacency<NodeId> findHeadRequirements(const Region &Loop,
+                                       const LoopShape &Shape) {
   Adjacency<NodeId>::Entries Pairs;
   const auto IsLocal = [&](const Operand &O) {
     return any_of(Shape.Local, [&](const RegisterRange &Range) {
@@ -56,16 +60,18 @@ Adjacency<NodeId> findCompanions(const Region &Loop, const LoopShape &Shape) {
   return {Code.size(), Pairs};
 }
 
-Cut cutAt(const Adjacency<NodeId> &Companions, NodeId FirstBranch,
+/// The cut whose head has the first \p Position nodes, the branches, and all
+/// that those require.
+Cut cutAt(const Adjacency<NodeId> &Requirements, NodeId FirstBranch,
           ArrayRef<NodeId> Nodes, size_t Position) {
   BitVector InHead(Nodes.size());
-  Order Work(Nodes.begin(), Nodes.begin() + Position);
-  append_range(Work, Nodes.drop_front(FirstBranch));
-  while (!Work.empty()) {
-    const NodeId N = Work.back();
-    Work.pop_back();
+  Order Worklist(Nodes.begin(), Nodes.begin() + Position);
+  append_range(Worklist, Nodes.drop_front(FirstBranch));
+  while (!Worklist.empty()) {
+    const NodeId N = Worklist.back();
+    Worklist.pop_back();
     if (!InHead[N])
-      append_range(Work, Companions[N]);
+      append_range(Worklist, Requirements[N]);
     InHead.set(N);
   }
   Cut Result;
@@ -82,25 +88,28 @@ Cut cutAt(const Adjacency<NodeId> &Companions, NodeId FirstBranch,
 } // namespace
 
 std::vector<Cut> findCuts(const Region &Loop, const LoopShape &Shape,
-                          ArrayRef<NodeId> Nodes, unsigned Most) {
-  const auto IsProduct = [&](NodeId N) {
+                          ArrayRef<NodeId> Nodes, unsigned MaxCuts) {
+  COEXEC_ASSERT(Loop.IsLoop && Loop.Blocks.size() == 1,
+                "only a loop of one block can be cut");
+  const auto IsMatrix = [&](NodeId N) {
     return Loop.Code[N].Op.Is == Kind::Matrix;
   };
-  std::vector<size_t> Products;
+  std::vector<size_t> MatrixPositions;
   for (const auto [Position, N] : enumerate(Nodes))
-    if (IsProduct(N))
-      Products.push_back(Position);
-  if (Products.empty())
+    if (IsMatrix(N))
+      MatrixPositions.push_back(Position);
+  if (MatrixPositions.empty())
     return {};
 
-  // Sixteenths of the matrix work that go into the head.
-  constexpr unsigned Shares[] = {0, 8, 2, 12, 4};
-  const Adjacency<NodeId> Companions = findCompanions(Loop, Shape);
+  // How much of the matrix work goes into the head. With none, the head is just
+  // the first reads, which is classic prefetching. The rest are empirical.
+  constexpr unsigned Sixteenths[] = {0, 8, 2, 12, 4};
+  const Adjacency<NodeId> Requirements = findHeadRequirements(Loop, Shape);
   std::vector<Cut> Cuts;
-  for (const unsigned Share : ArrayRef(Shares).take_front(Most)) {
-    Cut Next = cutAt(Companions, Shape.FirstBranch, Nodes,
-                     Products[Products.size() * Share / 16]);
-    if (any_of(ArrayRef(Next.Nodes).take_front(Next.HeadBegin), IsProduct) &&
+  for (const unsigned HeadShare : ArrayRef(Sixteenths).take_front(MaxCuts)) {
+    Cut Next = cutAt(Requirements, Shape.FirstBranch, Nodes,
+                     MatrixPositions[MatrixPositions.size() * HeadShare / 16]);
+    if (any_of(ArrayRef(Next.Nodes).take_front(Next.HeadBegin), IsMatrix) &&
         !is_contained(Cuts, Next))
       Cuts.push_back(std::move(Next));
   }
@@ -108,12 +117,15 @@ std::vector<Cut> findCuts(const Region &Loop, const LoopShape &Shape,
 }
 
 Region rotated(const Region &Loop, const Cut &At) {
+  COEXEC_ASSERT(At.HeadBegin < At.Nodes.size(), "the head holds the branch");
   Region Result = Loop;
   Result.Constraints.clear();
   Result.LdsWaits.clear();
   for (const auto [I, N] : zip_equal(Result.Code, At.Nodes))
     I = Loop.Code[N];
 
+  // The new loop starts where the tail does. What is live there follows from
+  // the old live-outs, by walking backward through the tail.
   std::map<uint32_t, RegisterFile> Live;
   const auto Add = [&](const RegisterRange &Range) {
     for (const uint32_t R : seq(Range.First, Range.end()))

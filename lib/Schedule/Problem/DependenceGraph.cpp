@@ -1,8 +1,9 @@
-//===- DependenceGraph.cpp - What must precede what, and by how much ------===//
+//===- DependenceGraph.cpp - Legality and delays --------------------------===//
 
 #include "coexec/Schedule/Problem/DependenceGraph.h"
 #include "coexec/Model/Dependences.h"
 #include "coexec/Model/Hazards.h"
+#include "coexec/Support/Assert.h"
 #include "llvm/ADT/STLExtras.h"
 
 using namespace llvm;
@@ -10,7 +11,8 @@ using namespace llvm;
 namespace coexec {
 namespace {
 
-/// Before allocation, only a read of a result is sure to share its registers.
+/// The delay that \p D causes, if any. Before allocation, this misses the
+/// delays that will come from the reuse of physical registers.
 std::optional<Delay> delayOf(const Region &R, const Dependence &D) {
   const Gpu &G = *R.Target;
   const Instruction &From = R.Code[D.From];
@@ -22,6 +24,8 @@ std::optional<Delay> delayOf(const Region &R, const Dependence &D) {
   Result.Carried = D.Carried;
   Result.WaitStates = requiredWaitStates(G, From, To);
   Result.Pipelined = D.ReadsResult && From.Op.isValu() && G.VectorLatency != 0;
+  // Two loads of one kind return in order, so the second may overwrite the
+  // first's result without a wait. Scalar loads return in any order.
   const bool RetiresInOrder =
       From.Op.Is == To.Op.Is && From.Op.Is != Kind::ScalarLoad;
   const bool HasResult =
@@ -37,10 +41,11 @@ std::optional<Delay> delayOf(const Region &R, const Dependence &D) {
   return Result;
 }
 
-/// Ties each block to its last node, and that to the next block.
+/// Adds edges that keep each node in its basic block: from the previous block's
+/// last node to each root, and from each leaf to its own block's last node.
 void separateBlocks(const Region &R, std::vector<Edge> &Edges) {
-  std::vector<bool> Follows(R.Code.size());
-  std::vector<bool> Precedes(R.Code.size());
+  std::vector<bool> HasPredecessor(R.Code.size());
+  std::vector<bool> HasSuccessor(R.Code.size());
   NodeId Begin = 0;
   std::vector<NodeId> BlockEnd(R.Code.size());
   for (const Block &B : R.Blocks) {
@@ -49,13 +54,13 @@ void separateBlocks(const Region &R, std::vector<Edge> &Edges) {
   }
   for (const Edge &E : Edges)
     if (BlockEnd[E.From] == BlockEnd[E.To])
-      Precedes[E.From] = Follows[E.To] = true;
+      HasSuccessor[E.From] = HasPredecessor[E.To] = true;
   Begin = 0;
   for (const Block &B : R.Blocks) {
     for (NodeId N = Begin; N < B.End; ++N) {
-      if (Begin != 0 && !Follows[N])
+      if (Begin != 0 && !HasPredecessor[N])
         Edges.push_back({Begin - 1, N});
-      if (N + 1 != B.End && !Precedes[N])
+      if (N + 1 != B.End && !HasSuccessor[N])
         Edges.push_back({N, B.End - 1});
     }
     Begin = B.End;
@@ -65,21 +70,23 @@ void separateBlocks(const Region &R, std::vector<Edge> &Edges) {
 } // namespace
 
 DependenceGraph::DependenceGraph(const Region &R) : R(R) {
+  COEXEC_ASSERT(!R.Blocks.empty() && R.Blocks.back().End == R.Code.size(),
+                "the blocks must cover the code");
   for (const Instruction &I : R.Code)
     Ops.push_back(I.Op);
 
   std::vector<Edge> Edges = R.Constraints;
-  Adjacency<Delay>::Entries Timed;
+  Adjacency<Delay>::Entries DelaysByNode;
   for (const Dependence &D : findDependences(R.Code, R.IsLoop)) {
     if (!D.Carried)
       Edges.push_back({D.From, D.To});
     if (const std::optional<Delay> Found = delayOf(R, D))
-      Timed.emplace_back(D.To, *Found);
+      DelaysByNode.emplace_back(D.To, *Found);
   }
   for (const Edge &E : R.LdsWaits)
-    Timed.emplace_back(
+    DelaysByNode.emplace_back(
         E.To, Delay{E.From, 0, Ops[E.From].Counts, false, E.To < E.From});
-  Delays = {size(), Timed};
+  Delays = {size(), DelaysByNode};
 
   separateBlocks(R, Edges);
   Adjacency<NodeId>::Entries Pairs;
@@ -87,10 +94,11 @@ DependenceGraph::DependenceGraph(const Region &R) : R(R) {
     Pairs.emplace_back(E.To, E.From);
   sort(Pairs);
   Pairs.erase(llvm::unique(Pairs), Pairs.end());
-  Before = {size(), Pairs};
+  Predecessors = {size(), Pairs};
   for (auto &[To, From] : Pairs)
     std::swap(To, From);
-  After = {size(), Pairs};
+  Successors = {size(), Pairs};
+  COEXEC_ASSERT(isLegal(incomingOrder()), "an edge points backward");
 }
 
 Order DependenceGraph::incomingOrder() const {

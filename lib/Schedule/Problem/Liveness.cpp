@@ -12,9 +12,9 @@ namespace {
 constexpr NodeId NoNode = ~0U;
 
 /// What one register holds between two writes.
-struct Lane {
+struct RegisterValue {
   bool HasValue = false;
-  NodeId Writer = NoNode;
+  NodeId Writer = NoNode; ///< NoNode for a live-in.
   RegisterFile File = RegisterFile::Special;
   std::vector<NodeId> Readers;
 };
@@ -42,41 +42,44 @@ public:
     }
     for (const RegisterRange &Range : B.LiveOut)
       for (uint32_t Register = Range.First; Register < Range.end(); ++Register)
-        retire(Lanes[Register], /*LivesOn=*/true);
-    for (auto &Entry : Lanes)
-      retire(Entry.second, /*LivesOn=*/false);
+        endLiveRange(Registers[Register], /*IsLiveOut=*/true);
+    for (auto &Entry : Registers)
+      endLiveRange(Entry.second, /*IsLiveOut=*/false);
     return {AtStart, AtEnd};
   }
 
 private:
   void read(const RegisterRange &Range, NodeId N) {
     for (uint32_t Register = Range.First; Register < Range.end(); ++Register) {
-      Lane &L = Lanes[Register];
-      if (L.HasValue && (L.Readers.empty() || L.Readers.back() != N))
-        L.Readers.push_back(N);
+      RegisterValue &Value = Registers[Register];
+      if (Value.HasValue &&
+          (Value.Readers.empty() || Value.Readers.back() != N))
+        Value.Readers.push_back(N);
     }
   }
 
   void write(const RegisterRange &Range, NodeId N) {
     for (uint32_t Register = Range.First; Register < Range.end(); ++Register) {
-      Lane &L = Lanes[Register];
-      retire(L, /*LivesOn=*/false);
-      L = {true, N, Range.File, {}};
+      RegisterValue &Value = Registers[Register];
+      endLiveRange(Value, /*IsLiveOut=*/false);
+      Value = {true, N, Range.File, {}};
     }
   }
 
-  void retire(Lane &L, bool LivesOn) {
-    const bool Dies = !LivesOn && !L.Readers.empty();
-    if (!std::exchange(L.HasValue, false) || !(LivesOn || Dies))
+  /// Records the value's pressure. One that is neither read nor live-out has
+  /// none.
+  void endLiveRange(RegisterValue &Value, bool IsLiveOut) {
+    const bool Dies = !IsLiveOut && !Value.Readers.empty();
+    if (!std::exchange(Value.HasValue, false) || !(IsLiveOut || Dies))
       return;
-    const Pressure One = Pressure::of(L.File, 1);
-    (L.Writer == NoNode ? AtStart : Defined[L.Writer]) += One;
-    (Dies ? Values[L.Readers] : AtEnd) += One;
+    const Pressure One = Pressure::of(Value.File, 1);
+    (Value.Writer == NoNode ? AtStart : Defined[Value.Writer]) += One;
+    (Dies ? Values[Value.Readers] : AtEnd) += One;
   }
 
   std::vector<Pressure> &Defined;
   ValuesByReaders &Values;
-  MapVector<uint32_t, Lane> Lanes;
+  MapVector<uint32_t, RegisterValue> Registers;
   Pressure AtStart;
   Pressure AtEnd;
 };
@@ -87,13 +90,14 @@ Liveness::Liveness(const Region &R) : Defined(R.Code.size()) {
   ValuesByReaders Values;
   if (!R.Allocated) {
     NodeId Begin = 0;
-    Pressure Left;
+    Pressure AtPreviousEnd;
     for (const Block &B : R.Blocks) {
       const auto [AtStart, AtEnd] =
           BlockScanner(Defined, Values).scan(R, Begin, B);
-      // The block before it in the layout need not be a predecessor.
-      (Begin == 0 ? Entry : Defined[Begin - 1]) += AtStart - Left;
-      Left = AtEnd;
+      // The previous block in the layout need not be a predecessor, so its last
+      // node makes up the difference between its live-outs and these live-ins.
+      (Begin == 0 ? Entry : Defined[Begin - 1]) += AtStart - AtPreviousEnd;
+      AtPreviousEnd = AtEnd;
       Begin = B.End;
     }
   }
@@ -113,11 +117,11 @@ Liveness::Liveness(const Region &R) : Defined(R.Code.size()) {
 }
 
 Pressure Liveness::peak(ArrayRef<NodeId> Nodes) const {
-  std::vector<uint32_t> Unread = ReaderCounts;
+  std::vector<uint32_t> ReadersLeft = ReaderCounts;
   Pressure Live = Entry;
   Pressure Peak = Entry;
   for (const NodeId N : Nodes) {
-    Live += issue(N, Unread);
+    Live += issue(N, ReadersLeft);
     Peak = Peak.max(Live);
   }
   return Peak;

@@ -20,18 +20,22 @@ namespace {
 
 constexpr int FormatVersion = 1;
 constexpr StringRef FormatName = "coexec-region";
-constexpr StringRef FileNames[] = {"vgpr", "agpr", "vector", "sgpr", "special"};
+constexpr StringRef RegisterFileNames[] = {"vgpr", "agpr", "vector", "sgpr",
+                                           "special"};
 constexpr StringRef RoleNames[] = {"read", "accumulate", "write"};
 constexpr StringRef CounterNames[] = {"load",  "store",  "lds",    "scalar",
                                       "async", "tensor", "address"};
 
+// Limits on what a file may ask for. They bound the tables that are indexed by
+// register, and keep budgets within Pressure's 16 bits. AMDGPU's widest tuple
+// has 32 registers.
 constexpr int64_t MaxRegisterNumber = 1 << 22;
 constexpr int64_t MaxTuple = 32;
 constexpr int64_t MaxRegisters = 4096;
 
 json::Array toJson(const RegisterRange &Range) {
-  return json::Array{FileNames[static_cast<size_t>(Range.File)], Range.First,
-                     Range.Count};
+  return json::Array{RegisterFileNames[static_cast<size_t>(Range.File)],
+                     Range.First, Range.Count};
 }
 
 json::Array toJson(const Edge &E) { return json::Array{E.From, E.To}; }
@@ -73,44 +77,48 @@ json::Object toJson(const Instruction &I) {
   return Fields;
 }
 
-/// A place in the document. After a mistake it reads as empty, and the first
-/// mistake is kept for the end.
-class Cursor {
+/// A value in the document, with its path. A read that fails records an error
+/// and returns a harmless default, so callers check once, at the end.
+///
+/// json::ObjectMapper does not do here: its errors must be string literals, and
+/// ours give ranges that depend on the file, as in
+/// "region.constraints[0][1] must be a whole number from 4 to 8".
+class JsonCursor {
 public:
-  Cursor(const json::Value *Here, std::string Place, std::string &Mistake)
-      : Here(Here), Place(std::move(Place)), Mistake(Mistake) {}
+  JsonCursor(const json::Value *Node, std::string Path, std::string &FirstError)
+      : Node(Node), Path(std::move(Path)), FirstError(FirstError) {}
 
-  bool present() const { return Here != nullptr; }
+  bool present() const { return Node != nullptr; }
 
   void reject(const Twine &Wanted) const {
-    if (Mistake.empty())
-      Mistake = (Place + " must be " + Wanted).str();
+    if (FirstError.empty())
+      FirstError = (Path + " must be " + Wanted).str();
   }
 
-  Cursor operator[](StringRef Key) const {
-    const json::Object *Fields = Here ? Here->getAsObject() : nullptr;
+  JsonCursor operator[](StringRef Key) const {
+    const json::Object *Fields = Node ? Node->getAsObject() : nullptr;
     if (!Fields)
       reject("an object");
-    return {Fields ? Fields->get(Key) : nullptr, (Place + "." + Key).str(),
-            Mistake};
+    return {Fields ? Fields->get(Key) : nullptr, (Path + "." + Key).str(),
+            FirstError};
   }
 
-  Cursor at(size_t Index) const {
-    const json::Array *List = Here ? Here->getAsArray() : nullptr;
+  JsonCursor at(size_t Index) const {
+    const json::Array *List = Node ? Node->getAsArray() : nullptr;
     return {List && Index < List->size() ? &(*List)[Index] : nullptr,
-            formatv("{0}[{1}]", Place, Index), Mistake};
+            formatv("{0}[{1}]", Path, Index), FirstError};
   }
 
   template <typename Visitor> void forEach(Visitor Visit) const {
-    const json::Array *List = Here ? Here->getAsArray() : nullptr;
+    const json::Array *List = Node ? Node->getAsArray() : nullptr;
     if (!List)
       reject("a list");
-    for (size_t I = 0; List && I < List->size() && Mistake.empty(); ++I)
+    for (size_t I = 0; List && I < List->size() && FirstError.empty(); ++I)
       Visit(at(I));
   }
 
   template <typename T = unsigned> T number(int64_t Least, int64_t Most) const {
-    const std::optional<int64_t> N = Here ? Here->getAsInteger() : std::nullopt;
+    const std::optional<int64_t> N = Node ? Node->getAsInteger() : std::nullopt;
     if (N && *N >= Least && *N <= Most)
       return static_cast<T>(*N);
     reject(formatv("a whole number from {0} to {1}", Least, Most));
@@ -118,7 +126,7 @@ public:
   }
 
   bool flag() const {
-    const std::optional<bool> Set = Here ? Here->getAsBoolean() : false;
+    const std::optional<bool> Set = Node ? Node->getAsBoolean() : false;
     if (!Set)
       reject("true or false");
     return Set.value_or(false);
@@ -126,7 +134,7 @@ public:
 
   StringRef text() const {
     const std::optional<StringRef> S =
-        Here ? Here->getAsString() : std::nullopt;
+        Node ? Node->getAsString() : std::nullopt;
     if (!S)
       reject("a string");
     return S.value_or("");
@@ -140,21 +148,22 @@ public:
   }
 
 private:
-  const json::Value *Here;
-  std::string Place;
-  std::string &Mistake;
+  const json::Value *Node;
+  std::string Path;
+  std::string &FirstError;
 };
 
-RegisterRange readRange(const Cursor &C) {
-  const auto File = C.at(0).choice<RegisterFile>(FileNames);
+RegisterRange readRange(const JsonCursor &C) {
+  const auto File = C.at(0).choice<RegisterFile>(RegisterFileNames);
   return {C.at(1).number(0, MaxRegisterNumber),
           C.at(2).number<uint16_t>(1, MaxTuple), File};
 }
 
-Instruction readInstruction(const Cursor &C, const Gpu &G, StringSaver &Names) {
+Instruction readInstruction(const JsonCursor &C, const Gpu &G,
+                            StringSaver &Names) {
   Instruction I;
   I.Opcode = Names.save(C["opcode"].text());
-  C["operands"].forEach([&](const Cursor &O) {
+  C["operands"].forEach([&](const JsonCursor &O) {
     I.Operands.push_back({readRange(O), O.at(3).choice<Role>(RoleNames)});
   });
   if (const std::optional<Operation> Op = classify(G, I.Opcode))
@@ -163,44 +172,45 @@ Instruction readInstruction(const Cursor &C, const Gpu &G, StringSaver &Names) {
     C["opcode"].reject("an instruction of " + G.Name);
   if (C["free"].flag())
     I.Op = {};
-  if (const Cursor Immediate = C["immediate"]; Immediate.present())
+  if (const JsonCursor Immediate = C["immediate"]; Immediate.present())
     applyImmediate(G, I.Opcode, Immediate.number(0, UINT16_MAX), I.Op);
   if (C["scratch"].flag())
     I.Op.Traits |= Scratch;
-  if (const Cursor Waits = C["waits"]; Waits.present()) {
+  if (const JsonCursor Waits = C["waits"]; Waits.present()) {
     if (I.Op.Is != Kind::Wait)
       I.Op = simpleOperation(Kind::Wait, 1, Soft);
     for (const auto [Index, Name] : enumerate(CounterNames))
-      if (const Cursor Count = Waits[Name]; Count.present())
+      if (const JsonCursor Count = Waits[Name]; Count.present())
         I.Op.Waits.require(static_cast<Counter>(Index),
                            Count.number(0, WaitCounts::MaxCount));
   }
-  if (const Cursor Fields = C["fields"]; Fields.present())
+  if (const JsonCursor Fields = C["fields"]; Fields.present())
     for (const auto &[Index, Vgpr] : enumerate(I.Fields.Vgprs))
       Vgpr = Fields.at(Index).number<int16_t>(-1, RegisterRange::FirstAgpr - 1);
   I.Fields.HasLiteral = C["literal"].flag();
   return I;
 }
 
-void readStructure(const Cursor &Root, Region &R) {
+/// Reads the fields that refer to nodes, once the size of the code is known.
+void readStructure(const JsonCursor &Root, Region &R) {
   const auto Size = static_cast<int64_t>(R.Code.size());
-  Root["blocks"].forEach([&](const Cursor &C) {
+  Root["blocks"].forEach([&](const JsonCursor &C) {
     Block B;
     B.End =
         C["end"].number(R.Blocks.empty() ? 1 : R.Blocks.back().End + 1, Size);
     C["live_in"].forEach(
-        [&](const Cursor &L) { B.LiveIn.push_back(readRange(L)); });
+        [&](const JsonCursor &L) { B.LiveIn.push_back(readRange(L)); });
     C["live_out"].forEach(
-        [&](const Cursor &L) { B.LiveOut.push_back(readRange(L)); });
+        [&](const JsonCursor &L) { B.LiveOut.push_back(readRange(L)); });
     R.Blocks.push_back(std::move(B));
   });
   if (R.Blocks.empty() || R.Blocks.back().End != Size)
     Root["blocks"].reject("a list that ends where the code does");
-  Root["constraints"].forEach([&](const Cursor &C) {
+  Root["constraints"].forEach([&](const JsonCursor &C) {
     const NodeId From = C.at(0).number(0, Size - 2);
     R.Constraints.push_back({From, C.at(1).number(From + 1, Size - 1)});
   });
-  Root["lds_waits"].forEach([&](const Cursor &C) {
+  Root["lds_waits"].forEach([&](const JsonCursor &C) {
     R.LdsWaits.push_back(
         {C.at(0).number(0, Size - 1), C.at(1).number(0, Size - 1)});
   });
@@ -251,8 +261,8 @@ Expected<Region> readRegion(StringRef Text, StringSaver &Names) {
   Expected<json::Value> Document = parseJson(Text);
   if (!Document)
     return Document.takeError();
-  std::string Mistake;
-  const Cursor Root(&*Document, "region", Mistake);
+  std::string FirstError;
+  const JsonCursor Root(&*Document, "region", FirstError);
   if (Root["format"].text() != FormatName)
     Root["format"].reject("\"" + FormatName + "\"");
   if (Root["version"].number(1, INT32_MAX) > FormatVersion)
@@ -262,8 +272,8 @@ Expected<Region> readRegion(StringRef Text, StringSaver &Names) {
   R.Target = findGpu(Root["gpu"].text());
   if (!R.Target)
     Root["gpu"].reject("a GPU that has a model");
-  if (!Mistake.empty())
-    return createStringError(Mistake);
+  if (!FirstError.empty())
+    return createStringError(FirstError);
 
   R.IsLoop = Root["loop"].flag();
   R.Allocated = Root["allocated"].flag();
@@ -274,12 +284,12 @@ Expected<Region> readRegion(StringRef Text, StringSaver &Names) {
     return Root["budget"][Name].number<int16_t>(-MaxRegisters, MaxRegisters);
   };
   R.Budget = {Limit("vgprs"), Limit("agprs"), Limit("vector"), Limit("sgprs")};
-  Root["code"].forEach([&](const Cursor &C) {
+  Root["code"].forEach([&](const JsonCursor &C) {
     R.Code.push_back(readInstruction(C, *R.Target, Names));
   });
   readStructure(Root, R);
-  if (!Mistake.empty())
-    return createStringError(Mistake);
+  if (!FirstError.empty())
+    return createStringError(FirstError);
   return R;
 }
 

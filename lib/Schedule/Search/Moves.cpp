@@ -9,19 +9,20 @@ using namespace llvm;
 namespace coexec {
 namespace {
 
-/// \p Window runs against the direction of the move.
-template <typename Range, typename Neighbours>
-bool dragToEnd(const DependenceGraph &G, const Range &Window,
+/// Moves \p Chosen to the end of \p Nodes, and with them, transitively, the
+/// neighbours that \p Dragged returns. It is a stable partition.
+template <typename RangeT, typename Neighbours>
+bool dragToEnd(const DependenceGraph &G, const RangeT &Nodes,
                ArrayRef<NodeId> Chosen, Neighbours Dragged) {
   BitVector Moving(G.size());
   for (const NodeId N : Chosen)
     Moving.set(N);
   SmallVector<NodeId, 64> Moved;
-  bool Passed = false;
-  auto Out = Window.begin();
-  for (const NodeId N : Window) {
+  bool Changed = false;
+  auto Out = Nodes.begin();
+  for (const NodeId N : Nodes) {
     if (!Moving[N]) {
-      Passed |= !Moved.empty();
+      Changed |= !Moved.empty();
       *Out++ = N;
       continue;
     }
@@ -30,19 +31,19 @@ bool dragToEnd(const DependenceGraph &G, const Range &Window,
       Moving.set(Other);
   }
   copy(Moved, Out);
-  return Passed;
+  return Changed;
 }
 
 } // namespace
 
-bool hoist(const DependenceGraph &G, MutableArrayRef<NodeId> Window,
+bool hoist(const DependenceGraph &G, MutableArrayRef<NodeId> Range,
            ArrayRef<NodeId> Chosen) {
-  return dragToEnd(G, reverse(Window), Chosen, &DependenceGraph::predecessors);
+  return dragToEnd(G, reverse(Range), Chosen, &DependenceGraph::predecessors);
 }
 
-bool sink(const DependenceGraph &G, MutableArrayRef<NodeId> Window,
+bool sink(const DependenceGraph &G, MutableArrayRef<NodeId> Range,
           ArrayRef<NodeId> Chosen) {
-  return dragToEnd(G, Window, Chosen, &DependenceGraph::successors);
+  return dragToEnd(G, Range, Chosen, &DependenceGraph::successors);
 }
 
 } // namespace coexec

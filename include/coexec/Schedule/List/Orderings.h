@@ -1,4 +1,11 @@
-//===- Orderings.h - The ways to order an ML loop that compete --*- C++ -*-===//
+//===- Orderings.h - The named scheduling strategies ------------*- C++ -*-===//
+//
+// An ordering is a recipe for an order: a seed, and a policy under which the
+// list scheduler interleaves it. No one recipe suits every loop, so the search
+// tries them all. Users see the names in remarks and choose one with
+// coexec-ordering.
+//
+//===----------------------------------------------------------------------===//
 
 #ifndef COEXEC_SCHEDULE_LIST_ORDERINGS_H
 #define COEXEC_SCHEDULE_LIST_ORDERINGS_H
@@ -10,8 +17,8 @@ namespace coexec {
 
 struct Ordering {
   llvm::StringRef Name;
-  SeedKind Shape;
-  ListPolicy Rules;
+  SeedKind Seed;
+  ListPolicy Policy;
 };
 
 llvm::ArrayRef<Ordering> allOrderings();

@@ -1,9 +1,17 @@
-//===- PressureLimiter.h - Hoists nodes without ever overspending ===//
+//===- PressureLimiter.h - Keeps a schedule within its budget ---*- C++ -*-===//
 //
-// A greedy scheduler that only watches current pressure fills the registers
-// with early loads and then cannot fit what it needs next. This keeps one way
-// to finish, the rest of a reference order, and lets a node jump ahead only if
-// that way still fits the budget.
+// A greedy scheduler that only watches the current pressure fills the registers
+// with early loads, and then has no room for what it needs next. So this class
+// keeps one known way to finish: the remaining nodes of a reference order. A
+// node may be hoisted ahead of them only if they would still fit the budget.
+// With loads of 4 registers each and a budget of 8:
+//
+//   reference     load A   load B   mfma A, B   load C   ...
+//   live after    4        8        0           4
+//
+// At the start nothing is live, so there is room for C. But it would stay live
+// across the loads of A and B, which would need 12. C is refused until the MFMA
+// has issued.
 //
 //===----------------------------------------------------------------------===//
 
@@ -16,15 +24,19 @@ namespace coexec {
 
 class PressureLimiter {
 public:
-  /// Bounds the work for each node, whatever the size of the region.
-  static constexpr unsigned MaxHoist = 1536;
+  /// Checking or issuing a node visits each position that it is hoisted over.
+  /// This bound keeps huge regions linear, and is more than most loops' length.
+  static constexpr unsigned MaxHoistDistance = 1536;
 
   PressureLimiter(const Liveness &Live, llvm::ArrayRef<NodeId> Reference,
                   Pressure Budget);
 
   /// The first node of the reference order that is left, which always fits.
-  NodeId next() const { return Reference[Cursor]; }
-  bool grows(NodeId N) const { return Live.change(N, Unread).exceeds({}); }
+  NodeId next() const { return Reference[NextPosition]; }
+  bool raisesPressure(NodeId N) const {
+    return Live.change(N, ReadersLeft).exceeds({});
+  }
+  /// Whether the rest of the reference order would still fit after \p N.
   bool fits(NodeId N);
   void issue(NodeId N);
 
@@ -33,13 +45,14 @@ private:
   llvm::ArrayRef<NodeId> Reference;
   Pressure Budget;
   std::vector<uint32_t> Positions;
-  std::vector<uint32_t> Unread;
+  std::vector<uint32_t> ReadersLeft;
   std::vector<bool> Issued;
-  /// Live on reaching each position, if nothing else is hoisted.
-  std::vector<Pressure> Before;
-  /// Where each node last failed to fit, and so most likely will again.
-  std::vector<uint32_t> Obstacle;
-  uint32_t Cursor = 0;
+  /// The pressure on reaching each position, if nothing more is hoisted.
+  std::vector<Pressure> PressureAt;
+  /// Where each node last failed to fit. It most likely will there again, so
+  /// that position is tried first.
+  std::vector<uint32_t> LastFailure;
+  uint32_t NextPosition = 0;
 };
 
 } // namespace coexec

@@ -17,7 +17,7 @@ public:
   struct Entry {
     NodeId Node = 0;
     Cycle Deadline = 0;
-    Cycle OperandsAt = 0;
+    Cycle OperandsAt = 0;   ///< When its last operand is ready.
     int HazardsClearAt = 0; ///< In wait states.
   };
 
@@ -28,7 +28,7 @@ public:
 
   void add(const Entry &E) { insert(Pending, E); }
 
-  /// Makes available what no longer stalls.
+  /// Moves the nodes that would no longer stall from pending to available.
   void advance(Cycle Now, int WaitStates) {
     llvm::erase_if(Pending, [&](const Entry &E) {
       const bool Ready = E.OperandsAt <= Now && E.HazardsClearAt <= WaitStates;

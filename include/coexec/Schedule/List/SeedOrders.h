@@ -1,7 +1,14 @@
-//===- SeedOrders.h - The broad shape of an order ---------------*- C++ -*-===//
+//===- SeedOrders.h - Starting points for the list scheduler ----*- C++ -*-===//
 //
-// An outline ignores timing. It settles which products come first and what
-// stays live meanwhile; the list scheduler then interleaves it.
+// A list scheduler interleaves well but is short-sighted about the large
+// choices: which matrix instruction comes first, and so what stays live
+// meanwhile. A seed order makes those choices and ignores timing. It picks the
+// matrix instructions one by one, and emits each after whatever it still
+// depends on. For a 2x2 tile with fragments a, b and x, y, where "ax" is the
+// MFMA of a and x:
+//
+//   Incoming      a b x y ax ay bx by      four fragments live
+//   JustInTime    a x ax y ay b bx by      three at most
 //
 //===----------------------------------------------------------------------===//
 
@@ -14,21 +21,22 @@
 namespace coexec {
 
 enum class SeedKind : uint8_t {
-  /// As it came.
+  /// The order that LLVM gave us.
   Incoming,
-  /// Matrix instructions as they came, all else just before it is needed.
+  /// Matrix instructions in the incoming order, and everything else just before
+  /// its first use.
   JustInTime,
-  /// Each matrix instruction needs the fewest new registers, which reuses
-  /// fragments as a tiled GEMM does.
+  /// Always takes the matrix instruction with the fewest dependences left to
+  /// emit. That reuses loaded fragments, as a tiled GEMM does.
   FewestLoads,
   /// Finishes one accumulator at a time, so that the vector work on it can
   /// start under the next.
   ChainByChain,
-  /// The same, with every load issued first, since they take longest.
+  /// The same, but with all global memory accesses first, as they take longest.
   LoadsFirst,
 };
 
-Order buildSeedOrder(SeedKind Shape, const DependenceGraph &G,
+Order buildSeedOrder(SeedKind Seed, const DependenceGraph &G,
                      const Liveness &Live);
 
 } // namespace coexec

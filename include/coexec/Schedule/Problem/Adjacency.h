@@ -9,11 +9,15 @@
 
 namespace coexec {
 
+/// An immutable list of T for each index, stored as compressed sparse rows so
+/// that walking a graph touches little memory.
 template <typename T> class Adjacency {
 public:
   using Entries = std::vector<std::pair<uint32_t, T>>;
 
   Adjacency() = default;
+  /// Each entry of \p Keyed is a list's index and an item to append to that
+  /// list.
   Adjacency(size_t Lists, const Entries &Keyed)
       : Starts(Lists + 1), Items(Keyed.size()) {
     for (const auto &Entry : Keyed)

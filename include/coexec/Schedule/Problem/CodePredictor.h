@@ -1,8 +1,20 @@
 //===- CodePredictor.h - Predicts the final code of an order ----*- C++ -*-===//
 //
-// After scheduling, LLVM adds waits, hazard padding and bank switches, pairs
-// vector instructions and splits packed ones. All of that takes issue cycles
-// and depends on the order, so an order is scored on what it will become.
+// After scheduling, LLVM adds waits, hazard padding and bank switches, fuses
+// pairs of vector instructions and splits packed ones. All of that takes issue
+// cycles and depends on the order, so an order is scored on what it will
+// become. On gfx950:
+//
+//   order                         prediction
+//   v[0:3] = ds_read              ds_read
+//   v[4:7] = ds_read              ds_read
+//                                 s_waitcnt lgkmcnt(1)    for the first read
+//   v[8:11] = mfma v[0:3], ...    mfma
+//                                 s_nop 7                 8 wait states
+//   v20 = add v8                  add
+//
+// The prediction only steers the search. LLVM still inserts the real waits and
+// padding, so a mistake here cannot make wrong code.
 //
 //===----------------------------------------------------------------------===//
 
@@ -18,19 +30,20 @@ class CodePredictor {
 public:
   explicit CodePredictor(const DependenceGraph &G);
 
-  /// What has to come ahead of a node if it is next.
-  struct Needs {
+  /// What LLVM would insert before a node, if it were appended next.
+  struct Prerequisites {
     WaitCounts Waits;
-    unsigned Padding = 0;
+    unsigned Padding = 0;   ///< Wait states.
     uint16_t Producers = 0; ///< As in Step, before the waits and padding.
   };
-  Needs needs(NodeId N) const;
+  Prerequisites prerequisites(NodeId N) const;
 
+  /// Whether the last node could be one half of a dual issue.
   bool hasOpenPair() const { return OpenPair != NoNode; }
   /// Whether \p N would share an issue cycle with the previous node.
-  bool pairs(NodeId N, const Needs &Ahead) const;
+  bool wouldPair(NodeId N, const Prerequisites &Needed) const;
   /// Whether \p N would become two plain vector instructions.
-  bool splits(NodeId N, const Needs &Ahead) const;
+  bool wouldSplit(NodeId N, const Prerequisites &Needed) const;
 
   /// Wait states so far; a hazard is over once they reach clearsAt().
   int waitStates() const { return WaitStates; }
@@ -38,26 +51,29 @@ public:
     return Records[D.From].WaitStates + D.WaitStates;
   }
 
+  /// Appends \p N and whatever LLVM would insert before it.
   void append(NodeId N);
-  const StepList &program() const { return Steps; }
+  const StepList &steps() const { return Steps; }
 
   /// Forgets everything.
   void reset();
-  /// Starts the next iteration of a loop, with an empty program.
-  void wrapAround();
-  /// The program of \p Nodes, in steady state if the region is a loop.
-  const StepList &expand(llvm::ArrayRef<NodeId> Nodes);
+  /// Clears the steps, but remembers outstanding loads and open hazards.
+  void startNextIteration();
+  /// The final code of \p Nodes. For a loop it is that of the second iteration,
+  /// which has the waits for the first. Valid until the next change.
+  const StepList &predict(llvm::ArrayRef<NodeId> Nodes);
 
 private:
   static constexpr NodeId NoNode = ~0U;
+  /// Out of every hazard's reach, yet safe from overflow.
   static constexpr int LongAgo = -(1 << 20);
 
   /// The running counts just after a node was last appended.
-  struct Record {
+  struct NodeRecord {
     int Steps = LongAgo;
     int WaitStates = LongAgo;
-    int Counted = 0;
-    int Addresses = 0;
+    int CounterValue = 0;        ///< Issued[] of its own counter.
+    int AddressCounterValue = 0; ///< Issued[] of Counter::Address.
   };
 
   int stepCount() const {
@@ -71,17 +87,23 @@ private:
   const DependenceGraph &G;
   const Gpu &Target;
   StepList Steps;
-  std::vector<Record> Records;
-  int EarlierSteps = 0;
+  std::vector<NodeRecord> Records;
+  int EarlierSteps = 0; ///< Those of previous iterations.
   int WaitStates = 0;
+  /// For each counter, the operations issued, and those that a wait has since
+  /// shown to be complete.
   std::array<int, NumCounters> Issued{};
   std::array<int, NumCounters> Retired{};
-  /// While it is outstanding, its counter can only be waited down to zero.
+  /// Issued[] of the LDS counter at the last scalar load that shares it. That
+  /// load returns out of order, so LLVM waits for zero while it is outstanding.
   int LastScalarLoad = 0;
-  int ShadowLeft = 0; ///< Cycles within which LLVM still splits packed math.
+  /// What LLVM reckons is left of the last MFMA, under which it splits packed
+  /// math.
+  int SplitCyclesLeft = 0;
   NodeId OpenPair = NoNode;
-  bool SwitchesBanks = false;
-  std::array<int8_t, 4> Banks{}; ///< Negative: free to choose.
+  bool SwitchesBanks = false; ///< The region uses VGPRs beyond the first bank.
+  /// The bank selected for each operand field; negative if any will do.
+  std::array<int8_t, 4> Banks{};
 };
 
 } // namespace coexec

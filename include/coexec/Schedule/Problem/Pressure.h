@@ -1,4 +1,4 @@
-//===- Pressure.h - Live registers, by the limits they count against ===//
+//===- Pressure.h - Register pressure ---------------------------*- C++ -*-===//
 
 #ifndef COEXEC_SCHEDULE_PROBLEM_PRESSURE_H
 #define COEXEC_SCHEDULE_PROBLEM_PRESSURE_H
@@ -8,6 +8,9 @@
 
 namespace coexec {
 
+/// Counts of 32-bit registers, one for each limit that the hardware has. It is
+/// also used for limits, and for changes, which may be negative. It fits one
+/// machine word, since the search does arithmetic on it in its inner loops.
 struct alignas(8) Pressure {
   int16_t Vgprs = 0; ///< Values that only a VGPR can hold.
   int16_t Agprs = 0;
@@ -23,6 +26,7 @@ struct alignas(8) Pressure {
             If(File == RegisterFile::Sgpr)};
   }
 
+  /// Applies \p F to each pair of counts.
   template <typename Function>
   Pressure combine(const Pressure &Other, Function F) const {
     const auto Narrow = [&](int A, int B) {
@@ -44,6 +48,7 @@ struct alignas(8) Pressure {
     return combine(O, [](int A, int B) { return std::max(A, B); });
   }
 
+  /// Whether any count is over its limit.
   bool exceeds(const Pressure &Limit) const {
     const Pressure Room = Limit - *this;
     return (Room.Vgprs | Room.Agprs | Room.Vector | Room.Sgprs) < 0;

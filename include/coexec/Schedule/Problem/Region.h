@@ -1,7 +1,15 @@
 //===- Region.h - A scheduling problem, as plain data -----------*- C++ -*-===//
 //
-// A region is a whole inner loop, or one block outside any. It holds no
-// compiler objects, so it can be saved, replayed and made up by tests.
+// A region is a whole inner loop, or one basic block outside any. It holds no
+// compiler objects, so it can be saved, replayed and made up by tests. The
+// scheduler's answer is an Order, a permutation of the region's instructions.
+//
+// The files of lib/Schedule use each other in one direction:
+//
+//   Problem/  the region, and what follows from it: dependences, register
+//             pressure, the code that LLVM will add, and its rotations
+//   List/     builds one order, greedily
+//   Search/   builds many, scores them and keeps the best
 //
 //===----------------------------------------------------------------------===//
 
@@ -16,6 +24,7 @@ namespace coexec {
 
 /// An index into Region::Code.
 using NodeId = uint32_t;
+/// Every node of a region once, in the order of issue.
 using Order = std::vector<NodeId>;
 
 struct Edge {
@@ -23,9 +32,10 @@ struct Edge {
   NodeId To = 0;
 };
 
-/// Consecutive instructions that stay among themselves, the last in its place.
+/// A basic block. No node leaves its block, and the last node is pinned: it is
+/// an empty instruction that marks the block's end.
 struct Block {
-  NodeId End = 0;
+  NodeId End = 0; ///< One past its last node.
   /// Before allocation only.
   std::vector<RegisterRange> LiveIn;
   std::vector<RegisterRange> LiveOut;
@@ -33,17 +43,18 @@ struct Block {
 
 struct Region {
   const Gpu *Target = nullptr;
-  std::vector<Instruction> Code; ///< In the incoming order.
+  std::vector<Instruction> Code; ///< In the order that LLVM gave us.
   std::vector<Block> Blocks;
-  /// Orders to keep besides those that the registers demand.
+  /// Dependences other than through registers: memory, fences and hints.
   std::vector<Edge> Constraints;
   /// From a load into LDS to an access that LLVM will make wait for it, in the
   /// next iteration if the edge points backward.
   std::vector<Edge> LdsWaits;
   bool IsLoop = false;
-  bool Allocated = false;
+  bool Allocated = false; ///< Whether register allocation has run.
   Residency Waves;
-  Pressure Budget; ///< Before allocation only.
+  /// The register pressure to stay under. Before allocation only.
+  Pressure Budget;
 };
 
 } // namespace coexec

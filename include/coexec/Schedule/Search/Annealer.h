@@ -1,4 +1,19 @@
-//===- Annealer.h - Improves an order step by step --------------*- C++ -*-===//
+//===- Annealer.h - Improves an order by random moves -----------*- C++ -*-===//
+//
+// Simulated annealing over legal orders. Each round proposes one of four moves:
+//
+//   - shift one instruction up or down;
+//   - shift several of one kind, such as a run of LDS reads;
+//   - list-schedule a random range again, with random weights;
+//   - shift several, and then list-schedule the range around them.
+//
+// The last two let each phase of a loop find the policy that suits it. A
+// proposal is kept if it scores no worse than the current order plus a random
+// tolerance, which shrinks to zero as the budget runs out. From a score of
+// 1000, 1000.5 is accepted half of the time at first, and never in the second
+// half.
+//
+//===----------------------------------------------------------------------===//
 
 #ifndef COEXEC_SCHEDULE_SEARCH_ANNEALER_H
 #define COEXEC_SCHEDULE_SEARCH_ANNEALER_H
@@ -11,40 +26,40 @@ namespace coexec {
 
 struct ScoredOrder {
   Order Nodes;
-  double Estimate = 0;
-  llvm::StringRef Ordering; ///< That it descends from.
+  double Score = 0;
+  llvm::StringRef Ordering; ///< The name of the ordering that it came from.
 };
 
-/// Moves instructions of one kind together, and lets the list scheduler refill
-/// stretches under varying policies, so that each phase of a loop finds its
-/// own.
 class Annealer {
 public:
-  Annealer(const DependenceGraph &G, Scorer &Score, ListScheduler &Lister)
-      : G(G), Score(Score), Lister(Lister) {}
+  Annealer(const DependenceGraph &G, Scorer &Scores, ListScheduler &Scheduler)
+      : G(G), Scores(Scores), Scheduler(Scheduler) {}
 
-  /// Instructions simulated or scheduled so far.
-  uint64_t steps() const { return Score.steps() + Lister.steps() + Proposals; }
+  /// All the work so far, including that of the scorer and the list scheduler.
+  uint64_t steps() const {
+    return Scores.steps() + Scheduler.steps() + ProposalSteps;
+  }
 
   ListPolicy randomPolicy();
 
-  /// Stops after \p Budget more steps, or at the resource bound.
+  /// Replaces \p Best with any better order found. Stops after \p Budget more
+  /// steps, or close to the lower bound.
   void improve(ScoredOrder &Best, uint64_t Budget);
 
 private:
   // The standard's distributions differ between libraries; its engines do not.
-  unsigned below(unsigned N) { return Random() % N; }
-  unsigned anyScale(unsigned Most);
-  int oneOf(std::initializer_list<int> Values);
+  unsigned randomBelow(unsigned N) { return Random() % N; }
+  unsigned randomSize(unsigned Max);
+  int randomOf(std::initializer_list<int> Values);
 
   std::optional<Span> shift(Order &Nodes, unsigned Count, unsigned Distance);
   bool propose(const Order &Current, Order &Next);
 
   const DependenceGraph &G;
-  Scorer &Score;
-  ListScheduler &Lister;
-  std::mt19937 Random;
-  uint64_t Proposals = 0;
+  Scorer &Scores;
+  ListScheduler &Scheduler;
+  std::mt19937 Random; ///< Has the default seed, so that compiles repeat.
+  uint64_t ProposalSteps = 0;
 };
 
 } // namespace coexec

@@ -1,4 +1,12 @@
 //===- Moves.h - Legal changes to an order ----------------------*- C++ -*-===//
+//
+// A move drags along whatever it would otherwise cross illegally, so its result
+// needs no check. If d depends on b, and c on a:
+//
+//   a b c d    hoist d    b d a c
+//   a b c d    sink a     b d a c
+//
+//===----------------------------------------------------------------------===//
 
 #ifndef COEXEC_SCHEDULE_SEARCH_MOVES_H
 #define COEXEC_SCHEDULE_SEARCH_MOVES_H
@@ -7,13 +15,13 @@
 
 namespace coexec {
 
-/// Moves \p Chosen, which are in \p Window, to its front, with whatever they
-/// depend on in it. All else keeps its order. Returns whether anything moved.
-bool hoist(const DependenceGraph &G, llvm::MutableArrayRef<NodeId> Window,
+/// Moves \p Chosen to the front of \p Range, a part of an order that holds
+/// them, with whatever they depend on in it. Returns whether the order changed.
+bool hoist(const DependenceGraph &G, llvm::MutableArrayRef<NodeId> Range,
            llvm::ArrayRef<NodeId> Chosen);
 
 /// The same toward the back, with whatever depends on them.
-bool sink(const DependenceGraph &G, llvm::MutableArrayRef<NodeId> Window,
+bool sink(const DependenceGraph &G, llvm::MutableArrayRef<NodeId> Range,
           llvm::ArrayRef<NodeId> Chosen);
 
 } // namespace coexec

@@ -1,4 +1,16 @@
 //===- RotationSearch.h - The best order, rotated or not --------*- C++ -*-===//
+//
+// Each rotation of a loop is a scheduling problem of its own, and a full search
+// of all would take too long. So each gets a short search, and the most
+// promising gets the rest of the budget:
+//
+//   problem         budget   score
+//   plain loop      10%      32
+//   first cut       10%      23      the best, and at least 3% under 32
+//   second cut      10%      24
+//   first cut       70%              resumed from its best order
+//
+//===----------------------------------------------------------------------===//
 
 #ifndef COEXEC_SCHEDULE_SEARCH_ROTATIONSEARCH_H
 #define COEXEC_SCHEDULE_SEARCH_ROTATIONSEARCH_H
@@ -11,10 +23,11 @@ namespace coexec {
 /// Adds the constraints to a loop that was rotated at a cut.
 using Constrainer = llvm::function_ref<void(Region &, const Cut &)>;
 
-/// Searches the plain loop and a few rotations of it briefly, and spends the
-/// rest of the budget on the most promising.
+/// Like findOrder(), but may rotate \p Loop. If there is an earlier result, its
+/// rotation is kept, and only the order is searched for again.
 Decision findOrderOrRotation(const Region &Loop, const LoopShape &Shape,
-                             Constrainer Constrain, SearchOptions Options);
+                             Constrainer Constrain,
+                             const SearchOptions &Options);
 
 } // namespace coexec
 

@@ -1,4 +1,13 @@
 //===- Scorer.h - How good an order is --------------------------*- C++ -*-===//
+//
+// The search minimises a score: the modelled cycles of an order's predicted
+// final code, times a penalty for the registers by which it exceeds the budget.
+// Four registers over, an order of 500 cycles scores 500 * (1 + 4 * 0.03).
+//
+// The score is made to be quick and cautious: it simulates few iterations, with
+// slower LDS than the tables give. What users are told comes from cycles().
+//
+//===----------------------------------------------------------------------===//
 
 #ifndef COEXEC_SCHEDULE_SEARCH_SCORER_H
 #define COEXEC_SCHEDULE_SEARCH_SCORER_H
@@ -13,30 +22,32 @@ class Scorer {
 public:
   Scorer(const DependenceGraph &G, const Liveness &Live);
 
-  /// A quick figure to search by: cycles, with a charge for each register over
-  /// the budget. May stop early and return anything above \p Cutoff.
-  double estimate(llvm::ArrayRef<NodeId> Nodes, double Cutoff = 1e30);
+  /// Lower is better. Once the score is known to be above \p Cutoff, this may
+  /// stop early and return any value that is.
+  double score(llvm::ArrayRef<NodeId> Nodes, double Cutoff = 1e30);
 
   /// Modelled cycles in steady state, with all waves.
   double cycles(llvm::ArrayRef<NodeId> Nodes, const Gpu &Timing);
 
-  /// The factor by which \p Nodes are charged for registers.
+  /// The penalty for register pressure; 1 for an order within the budget.
   double spillFactor(llvm::ArrayRef<NodeId> Nodes) const;
 
-  /// No estimate is lower.
-  double bound() const { return Bound; }
+  /// The cycles that the busiest resource needs, which no order can beat.
+  double lowerBound() const { return LowerBound; }
 
-  /// Instructions simulated so far.
+  /// The work done so far, in the steps that a search budget counts.
   uint64_t steps() const { return Steps; }
 
 private:
   double simulate(const StepList &Final, const SimulationSetup &Setup);
+  double scoreMultiWaveLoop(const StepList &Final, double Factor,
+                            double Cutoff);
 
   const DependenceGraph &G;
   const Liveness &Live;
-  CodePredictor Code;
-  Gpu Cautious;
-  double Bound = 0;
+  CodePredictor Predictor;
+  Gpu CautiousTiming;
+  double LowerBound = 0;
   uint64_t Steps = 0;
 };
 

@@ -1,56 +1,32 @@
 //===- Search.h - A region in, an order out ---------------------*- C++ -*-===//
 //
-// The orderings and the incoming order compete under the model, and a local
-// search improves the winner. Budgets count steps, never seconds, so the result
-// is the same on every machine.
+// The scheduler's entry point. The orderings and the incoming order compete
+// under the timing model, and annealing improves the winner. OrderSearch.h has
+// the stages, and RotationSearch.h the entry point for a loop that may be
+// rotated.
 //
 //===----------------------------------------------------------------------===//
 
 #ifndef COEXEC_SCHEDULE_SEARCH_SEARCH_H
 #define COEXEC_SCHEDULE_SEARCH_SEARCH_H
 
-#include "coexec/Schedule/Problem/Cuts.h"
+#include "coexec/Schedule/Search/Decision.h"
+#include "coexec/Schedule/Search/SearchBudget.h"
 #include "llvm/Support/raw_ostream.h"
 
 namespace coexec {
 
-enum class Effort : uint8_t { Fast, Default, Max };
-
-/// Regions with more instructions are left alone.
+/// Callers leave larger regions alone, to bound compile time and memory.
 constexpr unsigned MaxRegionSize = 50000;
 
-struct Decision {
-  Order Nodes;
-  llvm::StringRef Ordering; ///< That the search started from.
-  /// Modelled, per iteration for a loop.
-  double CyclesBefore = 0;
-  double CyclesAfter = 0;
-  Pressure PeakBefore;
-  Pressure PeakAfter;
-  /// The search's estimate, with a charge for registers over the budget.
-  double Cost = 0;
-  /// If it has nodes, the order is one of the loop rotated there.
-  Cut Rotation;
-
-  bool rotates() const { return !Rotation.Nodes.empty(); }
-};
-
 struct SearchOptions {
-  Effort Level = Effort::Default;
-  /// This region's part of its function's budget.
-  double Share = 1;
-  /// The incoming order is our own, from before allocation.
-  bool Refining = false;
-  /// A result for the same region, to compete with the orderings.
+  SearchBudget Budget;
+  /// An earlier result for the same region, to compete with the orderings.
   const Decision *Earlier = nullptr;
+  /// The name of the one ordering to start from, or empty for all.
   llvm::StringRef OnlyOrdering;
+  /// Receives the scores, and the list scheduler's picks for the winner.
   llvm::raw_ostream *Trace = nullptr;
-  /// This search's part of the region's budget.
-  double Portion = 1;
-  /// Only Cost is wanted, which spares two long simulations.
-  bool IsGlance = false;
-  /// Earlier has already beaten the orderings.
-  bool Resumes = false;
 };
 
 /// Returns the incoming order unless another is clearly better.

@@ -1,0 +1,49 @@
+//===- SearchBudget.h - How much work a search may do -----------*- C++ -*-===//
+//
+// A budget counts steps, never seconds, so that every machine makes the same
+// code. One step is about the time that it takes to simulate one instruction.
+//
+// At the default effort, a region of 300 nodes that has a quarter of its
+// function's work gets sqrt(0.25) * (300 + 150) * 20,000 steps.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef COEXEC_SCHEDULE_SEARCH_SEARCHBUDGET_H
+#define COEXEC_SCHEDULE_SEARCH_SEARCHBUDGET_H
+
+#include <cstdint>
+
+namespace coexec {
+
+enum class Effort : uint8_t { Fast, Default, Max };
+
+class SearchBudget {
+public:
+  SearchBudget() : SearchBudget(Effort::Default) {}
+  /// \p Share is the region's part of the work in its function, from 0 to 1.
+  explicit SearchBudget(Effort Level, double Share = 1);
+
+  /// The smaller budget for a region that we have already scheduled before
+  /// register allocation, and that only needs adjusting to its result.
+  [[nodiscard]] SearchBudget forRefinement() const;
+  /// \p Fraction of the steps.
+  [[nodiscard]] SearchBudget part(double Fraction) const;
+
+  Effort effort() const { return Level; }
+  uint64_t steps(unsigned NumNodes) const;
+  /// How many policies each ordering is list-scheduled under.
+  unsigned policies() const;
+  /// How many of the best starting orders are annealed before one is chosen.
+  unsigned finalists() const;
+  /// How many rotations of a loop are tried.
+  unsigned cuts() const;
+
+private:
+  Effort Level;
+  double Scale;
+  unsigned StepsPerNode;
+};
+
+} // namespace coexec
+
+#endif // COEXEC_SCHEDULE_SEARCH_SEARCHBUDGET_H

@@ -1,0 +1,152 @@
+//===- OrderSearch.cpp - The stages of a search ---------------------------===//
+
+#include "coexec/Schedule/Search/OrderSearch.h"
+#include "coexec/Support/Assert.h"
+#include "llvm/Support/FormatVariadic.h"
+
+using namespace llvm;
+
+namespace coexec {
+
+/// The relative gain below which the incoming order stays.
+static double minimumGain(Effort Level, const Residency &Waves) {
+  // No trial compile checks a fast result, so it must be well clear of noise.
+  if (Level == Effort::Fast)
+    return 2 * modelNoise(Waves);
+  // The guard judges the others, so these empirical figures only avoid
+  // reordering code for nothing.
+  return Level == Effort::Max ? 0.002 : 0.005;
+}
+
+OrderSearch::OrderSearch(const Region &R, const SearchBudget &Budget,
+                         StringRef OnlyOrdering, raw_ostream *Trace)
+    : Budget(Budget), OnlyOrdering(OnlyOrdering), Trace(Trace), G(R), Live(R),
+      Scores(G, Live), Scheduler(G, Live), Improver(G, Scores, Scheduler),
+      Incoming(G.incomingOrder()) {}
+
+uint64_t OrderSearch::stepsLeft() const {
+  const uint64_t Allowed = Budget.steps(G.size());
+  return Allowed - std::min(Allowed, Improver.steps());
+}
+
+int OrderSearch::excessRegisters(const Order &Nodes) const {
+  return Live.peak(Nodes).excessOver(G.region().Budget);
+}
+
+void OrderSearch::addIncomingOrder() {
+  if (OnlyOrdering.empty())
+    addOrder(Incoming, IncomingOrderName);
+}
+
+void OrderSearch::addOrder(const Order &Nodes, StringRef Name) {
+  COEXEC_ASSERT(G.isLegal(Nodes), "a starting order breaks a dependence");
+  Starts.push_back({Nodes, Scores.score(Nodes), Name});
+}
+
+void OrderSearch::addOrderings() {
+  SmallVector<Order> Seeds;
+  Order LowestPressure = Incoming;
+  for (const Ordering &O : allOrderings()) {
+    Seeds.push_back(buildSeedOrder(O.Seed, G, Live));
+    if (excessRegisters(Seeds.back()) < excessRegisters(LowestPressure))
+      LowestPressure = Seeds.back();
+  }
+  for (const auto &[O, Seed] : zip_equal(allOrderings(), Seeds)) {
+    // However small the budget, the incoming order gets one rival.
+    const bool OutOfSteps = Starts.size() > 1 && stepsLeft() == 0;
+    if (OnlyOrdering.empty() ? OutOfSteps : O.Name != OnlyOrdering)
+      continue;
+    // A seed that needs too many registers can still set the priorities.
+    const bool Fits = excessRegisters(Seed) <= excessRegisters(LowestPressure);
+    addOrdering(O, Seed, Fits ? Seed : LowestPressure);
+  }
+}
+
+/// Adds the best list schedule of \p Seed, under the ordering's own policy or a
+/// few random ones.
+void OrderSearch::addOrdering(const Ordering &O, const Order &Seed,
+                              const Order &Reference) {
+  ListScheduler::Request Req{Reference, Seed, {0, G.size()}, O.Policy};
+  addOrder(Scheduler.schedule(Req), O.Name);
+  ListPolicy BestPolicy = O.Policy;
+  for (unsigned Tried = 1; Tried < Budget.policies() && stepsLeft() != 0;
+       ++Tried) {
+    Req.Policy = Improver.randomPolicy();
+    Order Nodes = Scheduler.schedule(Req);
+    if (const double Score = Scores.score(Nodes); Score < Starts.back().Score) {
+      Starts.back() = {std::move(Nodes), Score, O.Name};
+      BestPolicy = Req.Policy;
+    }
+  }
+  if (Trace) {
+    // A scheduler of its own, so that tracing spends none of the budget.
+    Req.Policy = BestPolicy;
+    raw_string_ostream Picks(PickTraces[O.Name]);
+    ListScheduler(G, Live).schedule(Req, &Picks);
+  }
+}
+
+void OrderSearch::keepBest(size_t Count) {
+  // Ties are broken in full, so that the result does not depend on the sort.
+  sort(Starts, [](const ScoredOrder &A, const ScoredOrder &B) {
+    return std::tie(A.Score, A.Ordering, A.Nodes) <
+           std::tie(B.Score, B.Ordering, B.Nodes);
+  });
+  Starts.resize(std::min(Count, Starts.size()));
+}
+
+ScoredOrder OrderSearch::improve() {
+  COEXEC_ASSERT(!Starts.empty(), "there is no order to start from");
+  if (Trace)
+    for (const ScoredOrder &Start : Starts)
+      *Trace << formatv("  {0} scores {1:F1}\n", Start.Ordering, Start.Score);
+  keepBest(Budget.finalists());
+  if (Starts.size() > 1) {
+    // The finalists share half of what is left, and the winner gets the rest.
+    const uint64_t Each = stepsLeft() / (2 * Starts.size());
+    for (ScoredOrder &Finalist : Starts)
+      Improver.improve(Finalist, Each);
+    keepBest(1);
+  }
+  ScoredOrder &Best = Starts.front();
+  Improver.improve(Best, stepsLeft());
+  if (Trace)
+    *Trace << formatv("  {0} wins; queues are available+pending\n{1}"
+                      "  search improves it to {2:F1}\n",
+                      Best.Ordering, PickTraces[Best.Ordering], Best.Score);
+  return Best;
+}
+
+bool OrderSearch::isClearlyBetter(const Order &Nodes, double Cycles,
+                                  double IncomingCycles) {
+  // An order may be slower if it relieves enough register pressure.
+  const double MaxRatio = (1 - minimumGain(Budget.effort(), G.region().Waves)) *
+                          Scores.spillFactor(Incoming) /
+                          Scores.spillFactor(Nodes);
+  const bool IsFaster = Cycles < IncomingCycles * MaxRatio;
+  if (!IsFaster || Budget.effort() != Effort::Fast)
+    return IsFaster;
+  // At the other efforts, the guard tests this on the final code.
+  const Gpu Stressed = stressed(G.gpu());
+  return Scores.cycles(Nodes, Stressed) < Scores.cycles(Incoming, Stressed);
+}
+
+Decision OrderSearch::decide(const ScoredOrder &Best) {
+  Decision D;
+  D.Nodes = Incoming;
+  D.Ordering = IncomingOrderName;
+  D.CyclesBefore = D.CyclesAfter = Scores.cycles(Incoming, G.gpu());
+  D.PeakBefore = D.PeakAfter = Live.peak(Incoming);
+  if (Best.Nodes == Incoming)
+    return D;
+  const double Cycles = Scores.cycles(Best.Nodes, G.gpu());
+  if (isClearlyBetter(Best.Nodes, Cycles, D.CyclesBefore)) {
+    D.Nodes = Best.Nodes;
+    D.Ordering = Best.Ordering;
+    D.CyclesAfter = Cycles;
+    D.PeakAfter = Live.peak(Best.Nodes);
+  }
+  return D;
+}
+
+} // namespace coexec
