@@ -72,27 +72,44 @@ TEST_F(EveryOpcode, UnitAgreesWithLlvm) {
 }
 
 TEST_F(EveryOpcode, EachMatrixOpcodeHasARowOnItsGpu) {
-  const std::pair<StringRef, std::vector<StringRef>> Encodings[] = {
-      {"_gfx90a", {"gfx90a"}},
-      {"_gfx940", {"gfx942", "gfx950"}},
-      {"_gfx1170", {}},
-      {"F64_w32_twoaddr_gfx1250",
-       {}}, // Only gfx1251 has it.          {"_gfx11", {"gfx1100"}},
-      {"_gfx1250", {"gfx1250"}},
-      {"_gfx12", {"gfx1201"}}};
-  unsigned Checked = 0;
-  for (const StringRef Name : make_first_range(Opcodes)) {
-    const auto *Encoding = find_if(
-        Encodings, [&](const auto &E) { return Name.contains(E.first); });
-    if (!isMatrixOpcode(Name) || Encoding == std::end(Encodings) ||
-        Encoding->second.empty())
-      continue;
-    ++Checked;
-    EXPECT_TRUE(any_of(Encoding->second, [&](StringRef Gpu) {
-      return classify(*findGpu(Gpu), Name).has_value();
-    })) << Name.str();
+  struct Encoding {
+    StringRef Gpu;
+    StringRef Suffix;
+    /// Parts of the opcodes that only other GPUs of this encoding have.
+    std::vector<StringRef> Lacks;
+  };
+  const std::vector<StringRef> NewInGfx950 = {"F8F6F4",
+                                              "V_MFMA_F32_16X16X32_F16",
+                                              "V_MFMA_F32_16X16X32_BF16",
+                                              "V_MFMA_F32_32X32X16_F16",
+                                              "V_MFMA_F32_32X32X16_BF16",
+                                              "V_MFMA_I32_16X16X64_I8",
+                                              "V_MFMA_I32_32X32X32_I8",
+                                              "V_SMFMAC_F32_16X16X64_F16",
+                                              "V_SMFMAC_F32_16X16X64_BF16",
+                                              "V_SMFMAC_F32_32X32X32_F16",
+                                              "V_SMFMAC_F32_32X32X32_BF16",
+                                              "32_16X16X128_",
+                                              "32_32X32X64_"};
+  const Encoding Encodings[] = {
+      {"gfx90a", "_gfx90a", {}},       {"gfx942", "_gfx940", NewInGfx950},
+      {"gfx950", "_gfx940", {"XF32"}}, {"gfx1100", "_gfx11", {}},
+      {"gfx1201", "_gfx12", {}},       {"gfx1250", "_gfx1250", {"V_WMMA_F64"}}};
+  for (const Encoding &E : Encodings) {
+    SCOPED_TRACE(E.Gpu.str());
+    unsigned Checked = 0;
+    for (const StringRef Name : make_first_range(Opcodes)) {
+      // The whole word must match, or "_gfx12" would take in "_gfx1250".
+      const bool InEncoding =
+          Name.ends_with(E.Suffix) || Name.contains(E.Suffix.str() + "_");
+      if (!isMatrixOpcode(Name) || !InEncoding ||
+          any_of(E.Lacks, [&](StringRef Part) { return Name.contains(Part); }))
+        continue;
+      ++Checked;
+      EXPECT_TRUE(classify(*findGpu(E.Gpu), Name)) << Name.str();
+    }
+    EXPECT_GT(Checked, 10U);
   }
-  EXPECT_GT(Checked, 300U);
 }
 
 TEST_F(EveryOpcode, VariantsTellMatrixOpcodesApart) {
@@ -107,7 +124,7 @@ TEST_F(EveryOpcode, VariantsTellMatrixOpcodesApart) {
   }
 }
 
-TEST(Classifier, FormatsDecideThePasses) {
+TEST(Classifier, InputFormatsDecideTheOccupancy) {
   const Gpu &G = *findGpu("gfx950");
   const auto Passes = [&](StringRef Opcode) {
     return classify(G, Opcode)->Busy;
