@@ -2,7 +2,12 @@ coexec_layer(Model SOURCES
   Classifier.cpp Dependences.cpp DualIssue.cpp Gpus.cpp Hazards.cpp
   JsonFile.cpp ModelFile.cpp Occupancy.cpp Simulator.cpp Steps.cpp)
 
-coexec_layer(Isa USES Model SOURCES InstructionSet.cpp)
+coexec_layer(Isa USES Model SOURCES InstructionSet.cpp OperandReuse.cpp)
+
+coexec_layer(Verify USES Isa SOURCES
+  Banks.cpp Baseline.cpp Counters.cpp Hazards.cpp Interlocks.cpp LoadResults.cpp
+  MatrixHazards.cpp Opcodes.cpp RegisterChoices.cpp Reuse.cpp SgprReads.cpp
+  Verifier.cpp Viewer.cpp)
 
 coexec_layer(Schedule USES Model SOURCES
   Problem/CodePredictor.cpp Problem/Cuts.cpp Problem/DependenceGraph.cpp
@@ -17,15 +22,18 @@ coexec_layer(Check SOURCES
   Checker.cpp Copies.cpp Counting.cpp Isolation.cpp Memory.cpp Registers.cpp
   Sides.cpp)
 
-coexec_layer(Plugin USES Check Isa Schedule SOURCES
-  BankSwitches.cpp Conventions.cpp DebugValues.cpp FenceConstraints.cpp
-  FunctionScheduler.cpp GroupUniformity.cpp Guard.cpp HazardPadding.cpp
+coexec_layer(Plugin USES Check Isa Schedule Verify SOURCES
+  Aliasing.cpp Conventions.cpp DebugValues.cpp FenceConstraints.cpp
+  FunctionScheduler.cpp GroupUniformity.cpp Guard.cpp Origins.cpp
   LdsOnlyBarriers.cpp MachineRegion.cpp MemoryConstraints.cpp Passes.cpp
   RegionBuilder.cpp Remarks.cpp Reorder.cpp Requests.cpp Resources.cpp
   Rotation.cpp Selection.cpp Session.cpp Settings.cpp Translator.cpp Trial.cpp
-  TunedFile.cpp)
+  TunedFile.cpp Verification.cpp
+  Errata/BankSwitches.cpp Errata/DualPairs.cpp Errata/EntrySequence.cpp
+  Errata/HazardPadding.cpp Errata/OperandReuse.cpp Errata/Scoreboard.cpp
+  Errata/Waits.cpp Host/FunctionCopy.cpp)
 
-coexec_layer(Analyze USES Isa SOURCES
+coexec_layer(Analyze USES Isa Verify SOURCES
   Advice.cpp Assembler.cpp Attribution.cpp CodeObject.cpp Containers.cpp
   ControlFlow.cpp Decoder.cpp Input.cpp McTarget.cpp Report.cpp)
 

@@ -15,6 +15,8 @@ namespace coexec::compat {
 
 #if LLVM_VERSION_MAJOR >= 23
 constexpr bool LlvmHasCoExec = true;
+/// LLVM leaves out an s_wait_xcnt that a branch on the way makes redundant.
+constexpr bool BranchesDrainTranslations = true;
 
 inline bool splitsWorkgroups(const llvm::Function &F,
                              const llvm::MCSubtargetInfo &) {
@@ -46,6 +48,7 @@ inline void updateState(llvm::MCInstrAnalysis &Analysis, const llvm::MCInst &I,
 }
 #else
 constexpr bool LlvmHasCoExec = false;
+constexpr bool BranchesDrainTranslations = false;
 
 inline bool splitsWorkgroups(const llvm::Function &,
                              const llvm::MCSubtargetInfo &STI) {

@@ -161,6 +161,17 @@ Error readDescriptor(ArrayRef<uint8_t> Bytes, Kernel &K) {
   return Error::success();
 }
 
+verify::Xnack xnackOf(const Elf &File) {
+  switch (File.getPlatformFlags() & ELF::EF_AMDGPU_FEATURE_XNACK_V4) {
+  case ELF::EF_AMDGPU_FEATURE_XNACK_ON_V4:
+    return verify::Xnack::On;
+  case ELF::EF_AMDGPU_FEATURE_XNACK_ANY_V4:
+    return verify::Xnack::Any;
+  default:
+    return verify::Xnack::Off;
+  }
+}
+
 Expected<Extent> wholeText(const Elf &File) {
   for (const object::SectionRef &Section : File.sections()) {
     if (!Section.isText() || Section.getSize() == 0)
@@ -226,6 +237,7 @@ Error readCodeObject(StringRef Image, const Gpu &Model, StringRef Wanted,
     K.Name = Function.Name;
     K.Model = Model;
     K.IsFragment = IsFragment;
+    K.Final.Replay = xnackOf(*File);
     const auto Locate = [&](Listing &Line) {
       const std::optional<DILineInfo> Info = Debug->getLineInfoForAddress(
           {Function.Address.Address + Line.Offset,

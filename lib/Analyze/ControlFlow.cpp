@@ -91,9 +91,11 @@ ControlFlow::ControlFlow(const Kernel &K) : K(K) {
     if (Last.FallsThrough && B + 1 < Blocks.size())
       link(B, B + 1);
   }
-  if (K.IsFragment && !K.Code.empty() &&
+  ClosesFragment =
+      K.IsFragment && !K.Code.empty() &&
       !K.Code.back().Opcode.starts_with("S_ENDPGM") &&
-      cyclesIn(allOf(Blocks.size()), std::nullopt, Successors).empty())
+      cyclesIn(allOf(Blocks.size()), std::nullopt, Successors).empty();
+  if (ClosesFragment)
     link(Blocks.size() - 1, 0);
 }
 
@@ -104,7 +106,7 @@ void ControlFlow::link(unsigned From, unsigned To) {
 
 /// A barrier that a branch can skip, and that guards no memory access.
 bool ControlFlow::isConditionalBarrier(unsigned Block) const {
-  const FlowBlock &B = Blocks[Block];
+  const BasicBlock &B = Blocks[Block];
   return B.Predecessors.size() == 1 && Successors[Block].size() == 1 &&
          is_contained(Successors[B.Predecessors.front()],
                       Successors[Block].front()) &&

@@ -4,7 +4,9 @@
 #include "coexec/Analyze/Input.h"
 #include "coexec/LlvmVersions.h"
 #include "coexec/Model/Classifier.h"
+#include "coexec/Verify/Verifier.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/MC/MCExpr.h"
 #include "llvm/MC/MCInst.h"
 #include "llvm/Support/FormatVariadic.h"
 
@@ -52,18 +54,49 @@ void applyBank(Operand &O, SmallVectorImpl<PrintedVgpr> &Unclaimed) {
   }
 }
 
-bool endsFlow(StringRef Opcode) {
-  return Opcode.starts_with("S_BRANCH") || Opcode.starts_with("S_ENDPGM") ||
-         Opcode.starts_with("S_SETPC") || Opcode.starts_with("S_ADD_PC") ||
-         Opcode.starts_with("S_CODE_END");
+std::optional<int64_t> constantOf(const MCOperand &Operand) {
+  if (Operand.isImm())
+    return Operand.getImm();
+  int64_t Value = 0;
+  if (Operand.isExpr() && Operand.getExpr()->evaluateAsAbsolute(Value))
+    return Value;
+  return std::nullopt;
 }
+
+/// Finds where the jumps go that LLVM makes of branches too far for 16 bits:
+/// s_add_pc_i64, or s_getpc, an addition of a constant and s_setpc.
+class LongBranches {
+public:
+  /// Call for each instruction in turn. \p Next is the offset after it.
+  std::optional<uint64_t> targetOf(const MCInst &Inst, StringRef Opcode,
+                                   uint64_t Next) {
+    const std::optional<int64_t> Added =
+        Inst.size() == 0 ? std::nullopt : constantOf(*std::prev(Inst.end()));
+    const std::optional<uint64_t> Before = std::exchange(Address, std::nullopt);
+    if (Opcode.starts_with("S_ADD_PC") && Added)
+      return Next + static_cast<int32_t>(*Added);
+    if (Opcode.starts_with("S_SETPC"))
+      return Before;
+    if (Opcode.starts_with("S_GETPC"))
+      Address = Next;
+    else if (Opcode == "S_ADD_U32" && Before && Added)
+      Address = *Before + static_cast<int32_t>(*Added);
+    else if (Opcode == "S_ADDC_U32" || Opcode == "S_WAITCNT_DEPCTR" ||
+             Opcode == "S_DELAY_ALU" || Opcode == "S_SEXT_I32_I16")
+      Address = Before;
+    return std::nullopt;
+  }
+
+private:
+  std::optional<uint64_t> Address;
+};
 
 } // namespace
 
 Decoder::Decoder(const Gpu &G)
     : Mc(G.Name, ""),
       Context(compat::makeContext(*Mc.Syntax, *Mc.Registers, *Mc.Subtarget)),
-      Isa(G, *Mc.Opcodes, *Mc.Registers),
+      Isa(G, *Mc.Opcodes, *Mc.Registers), View(G, *Mc.Opcodes, *Mc.Registers),
       Disassembler(Mc.Target->createMCDisassembler(*Mc.Subtarget, Context)),
       Analysis(Mc.Target->createMCInstrAnalysis(Mc.Opcodes.get())),
       Printer(Mc.Target->createMCInstPrinter(Mc.Triple, 0, *Mc.Syntax,
@@ -116,7 +149,9 @@ std::optional<Instruction> Decoder::translate(const MCInst &Inst,
 
 Error Decoder::decode(ArrayRef<uint8_t> Bytes, Locator Locate, Kernel &K) {
   std::vector<std::pair<size_t, uint64_t>> Branches;
+  LongBranches Far;
   Analysis->resetState();
+  K.Final.Target = findGpu(Isa.gpu().Name);
   for (uint64_t Offset = 0, Size = 0; Offset < Bytes.size(); Offset += Size) {
     Listing &Line = K.Lines.emplace_back();
     Line.Offset = Offset;
@@ -142,7 +177,11 @@ Error Decoder::decode(ArrayRef<uint8_t> Bytes, Locator Locate, Kernel &K) {
     std::optional<Instruction> I = translate(Inst, Line.Text);
     if (!I)
       return Refuse("the model has no timing for '" + Line.Text + "'");
-    Line.FallsThrough = !endsFlow(I->Opcode);
+    const verify::FinalInstruction &Final =
+        K.Final.Instructions.emplace_back(View.view(Inst));
+    Line.FallsThrough = Final.FallsThrough;
+    if (const auto Target = Far.targetOf(Inst, Final.Opcode, Offset + Size))
+      Branches.emplace_back(K.Code.size(), *Target);
     if (uint64_t Target = 0;
         Analysis->isBranch(Inst) &&
         Analysis->evaluateBranch(Inst, Offset, Size, Target))
@@ -152,9 +191,12 @@ Error Decoder::decode(ArrayRef<uint8_t> Bytes, Locator Locate, Kernel &K) {
   for (const auto &[From, Offset] : Branches) {
     const auto Found = partition_point(
         K.Lines, [&](const Listing &L) { return L.Offset < Offset; });
-    if (Found != K.Lines.end() && Found->Offset == Offset)
-      K.Lines[From].Target = Found - K.Lines.begin();
+    if (Found == K.Lines.end() || Found->Offset != Offset)
+      continue;
+    K.Lines[From].Target = Found - K.Lines.begin();
+    K.Final.addBranch(From, Found - K.Lines.begin());
   }
+  verify::applyBanks(K.Final);
   return Error::success();
 }
 

@@ -2,6 +2,7 @@
 
 #include "coexec/Analyze/Report.h"
 #include "coexec/Analyze/ControlFlow.h"
+#include "coexec/Verify/Verifier.h"
 #include "llvm/Support/FormatVariadic.h"
 #include <cmath>
 
@@ -94,6 +95,24 @@ LoopReport analyseLoop(const Kernel &K, const InnerLoop &Loop, Residency Waves,
   return Report;
 }
 
+std::vector<HazardReport> findHazards(const Kernel &K,
+                                      const ControlFlow &Flow) {
+  verify::Findings Found;
+  if (Flow.closesFragment()) {
+    verify::FinalCode Loop = K.Final;
+    Loop.addBranch(Loop.size() - 1, 0);
+    verify::checkMatrixHazards(Loop, Found);
+  } else {
+    verify::checkMatrixHazards(K.Final, Found);
+  }
+  std::vector<HazardReport> Hazards;
+  for (const verify::Finding &F : Found.take())
+    if (F.Is == verify::Severity::Wrong && F.Cause)
+      Hazards.push_back(
+          {&K.Lines[*F.Cause], &K.Lines[F.Index], F.MissingWaitStates});
+  return Hazards;
+}
+
 std::vector<std::string> findCaveats(const Kernel &K,
                                      ArrayRef<LoopReport> Loops) {
   std::vector<std::string> Caveats;
@@ -103,16 +122,23 @@ std::vector<std::string> findCaveats(const Kernel &K,
           Opcode.starts_with("S_SWAPPC") || Opcode.starts_with("S_CALL"))
         Caveats.push_back(formatv("the callee at +{0:x} is not timed",
                                   K.Lines[Index].Offset));
-  for (const auto &[I, Line] : zip_equal(K.Code, K.Lines))
-    if (I.Opcode.starts_with("S_ADD_PC") ||
-        (I.Opcode.starts_with("S_SETPC") &&
-         !StringRef(Line.Text).ends_with("s[30:31]")))
-      Caveats.push_back(
-          formatv("the computed jump at +{0:x} is not followed", Line.Offset));
+  append_range(Caveats, findUnfollowedJumps(K));
   return Caveats;
 }
 
 } // namespace
+
+std::vector<std::string> findUnfollowedJumps(const Kernel &K) {
+  std::vector<std::string> Caveats;
+  for (const auto &[I, Line] : zip_equal(K.Code, K.Lines)) {
+    const bool Returns = StringRef(Line.Text).ends_with("s[30:31]");
+    if (!Line.Target && !Returns &&
+        (I.Opcode.starts_with("S_ADD_PC") || I.Opcode.starts_with("S_SETPC")))
+      Caveats.push_back(
+          formatv("the computed jump at +{0:x} is not followed", Line.Offset));
+  }
+  return Caveats;
+}
 
 ArrayRef<CauseTotal> LoopReport::worstCauses() const {
   constexpr double Noticeable = 0.02;
@@ -142,9 +168,7 @@ KernelReport analyse(const Kernel &K, const ReportOptions &Options) {
     Report.Loops.push_back(
         analyseLoop(K, Loop, Report.Waves, Options.KeepEvents));
   sortDescending(Report.Loops, &LoopReport::MatrixCycles);
-  for (const OpenHazard &H : findOpenHazards(K.Model, Flow.blocks()))
-    Report.Hazards.push_back({&K.Lines[H.Matrix - K.Code.data()],
-                              &K.Lines[H.Victim - K.Code.data()], H.Missing});
+  Report.Hazards = findHazards(K, Flow);
   Report.Caveats = findCaveats(K, Report.Loops);
   return Report;
 }

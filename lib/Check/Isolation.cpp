@@ -6,6 +6,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "coexec/Check/Reordering.h"
+#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/CodeGen/MachineFunction.h"
 #include "llvm/CodeGen/TargetSubtargetInfo.h"
 #include "llvm/IR/MemoryModelRelaxationAnnotations.h"
@@ -17,10 +18,40 @@ using namespace llvm;
 namespace coexec {
 namespace {
 
+/// Whether \p MI can pass a signal to or from another wave without a barrier.
+bool communicates(const MachineInstr &MI) {
+  return MI.isCall() || MI.isInlineAsm() || isAtomicOrVolatile(MI);
+}
+
+bool mayChange(const MachineMemOperand *Place) {
+  if (Place->isInvariant() || !Place->getValue())
+    return !Place->isInvariant();
+  SmallVector<const Value *> Bases;
+  getUnderlyingObjects(Place->getValue(), Bases);
+  return any_of(Bases, [](const Value *Base) {
+    return !isa<Argument>(Base) || !cast<Argument>(Base)->hasNoAliasAttr() ||
+           !cast<Argument>(Base)->onlyReadsMemory();
+  });
+}
+
+std::optional<Violation> checkConstantLoads(const MachineFunction &MF) {
+  const bool Communicates = any_of(MF, [](const MachineBasicBlock &MBB) {
+    return any_of(MBB.instrs(), communicates);
+  });
+  for (const MachineBasicBlock &MBB : MF)
+    for (const MachineInstr &MI : MBB.instrs())
+      if (isConstantLoad(MI) && (Communicates || MI.memoperands_empty() ||
+                                 any_of(MI.memoperands(), mayChange)))
+        return Violation{&MI, "reads memory that may change"};
+  return std::nullopt;
+}
+
 bool writesSharedMemory(const MachineInstr &MI) {
   const StringRef Name = opcodeOf(MI);
-  if (MI.isCall() || MI.isInlineAsm())
+  if (communicates(MI))
     return true;
+  if (MI.isBundle())
+    return false;
   return MI.mayStore() && !Name.starts_with("DS_") &&
          !Name.starts_with("S_WAIT") &&
          !(Name.contains("_LDS") && Name.contains("LOAD")) &&
@@ -52,7 +83,7 @@ const MachineInstr *findFromWrites(const MachineFunction &MF, bool Forward,
     auto [MBB, MI, Met] = Open.pop_back_val();
     const auto Ended = [&] { return !Stops.empty() && Met == Stops.size(); };
     for (; MI && !Ended() && !writesSharedMemory(*MI); MI = Beyond(*MI)) {
-      if (isLdsOnly(*MI))
+      if (isLdsOnly(*MI) || (Forward && isConstantLoad(*MI)))
         return MI;
       Met += Met < Stops.size() && opcodeOf(*MI) == Stops[Met] ? 1 : 0;
     }
@@ -76,7 +107,13 @@ bool isLdsOnly(const MachineInstr &MI) {
   return MMRAMetadata(MI.getMMRAMetadata()).hasTag("coexec", "lds-only");
 }
 
+bool isConstantLoad(const MachineInstr &MI) {
+  return MMRAMetadata(MI.getMMRAMetadata()).hasTag("coexec", "constant");
+}
+
 std::optional<Violation> checkIsolation(const MachineFunction &MF) {
+  if (auto Found = checkConstantLoads(MF))
+    return Found;
   if (const MachineInstr *Late = findFromWrites(MF, /*Forward=*/true, {}))
     return Violation{Late, "can follow a write to global memory"};
   const StringRef Gpu = MF.getSubtarget().getCPU();

@@ -2,6 +2,7 @@
 
 #include "coexec/Check/Reordering.h"
 #include "llvm/Analysis/AliasAnalysis.h"
+#include "llvm/Support/AMDGPUAddrSpace.h"
 
 using namespace llvm;
 
@@ -35,13 +36,65 @@ std::optional<Touch> touchOf(const MachineInstr &MI, size_t OldPosition,
                MI.mayStore(MachineInstr::IgnoreBundle), true};
 }
 
-bool areDisjoint(const Touch &A, const Touch &B, BatchAAResults &AA) {
+bool areDisjoint(const Touch &A, const Touch &B, bool InLds,
+                 BatchAAResults &AA) {
   return A.Described && B.Described &&
-         (!A.MI->mayAlias(&AA, *B.MI, /*UseTBAA=*/true) ||
-          !B.MI->mayAlias(&AA, *A.MI, /*UseTBAA=*/true));
+         touchSeparateObjects(*A.MI, *B.MI, InLds, AA);
+}
+
+bool isOnlyIn(const MachineInstr &MI, unsigned AddressSpace) {
+  return !MI.memoperands_empty() &&
+         all_of(MI.memoperands(), [&](const MachineMemOperand *Place) {
+           return Place->getAddrSpace() == AddressSpace;
+         });
 }
 
 } // namespace
+
+bool touchSeparateObjects(const MachineInstr &A, const MachineInstr &B,
+                          bool InLds, BatchAAResults &AA) {
+  for (const auto &[One, Other] : {std::pair(&A, &B), std::pair(&B, &A)}) {
+    if (isOnlyIn(*One, AMDGPUAS::CONSTANT_ADDRESS))
+      return true;
+    // Scratch is the only memory in which one lane's addresses tell all.
+    if (isOnlyIn(*One, AMDGPUAS::PRIVATE_ADDRESS))
+      return !A.mayAlias(&AA, B, /*UseTBAA=*/false) ||
+             !B.mayAlias(&AA, A, /*UseTBAA=*/false);
+  }
+  const auto Matters = [&](const MachineMemOperand *Place) {
+    const unsigned Space = Place->getAddrSpace();
+    return InLds ? Space == AMDGPUAS::LOCAL_ADDRESS ||
+                       Space == AMDGPUAS::FLAT_ADDRESS
+                 : Space != AMDGPUAS::LOCAL_ADDRESS;
+  };
+  const auto Anywhere = [](const MachineMemOperand *Place) {
+    AAMDNodes Scopes;
+    Scopes.Scope = Place->getAAInfo().Scope;
+    Scopes.NoAlias = Place->getAAInfo().NoAlias;
+    Scopes.NoAliasAddrSpace = Place->getAAInfo().NoAliasAddrSpace;
+    return MemoryLocation(Place->getValue(),
+                          LocationSize::beforeOrAfterPointer(), Scopes);
+  };
+  bool Compared = false;
+  for (const MachineMemOperand *X :
+       make_filter_range(A.memoperands(), Matters)) {
+    for (const MachineMemOperand *Y :
+         make_filter_range(B.memoperands(), Matters)) {
+      if (!X->getValue() || !Y->getValue() ||
+          (!AA.isNoAlias(Anywhere(X), Anywhere(Y)) &&
+           !AA.isNoAlias(Anywhere(Y), Anywhere(X))))
+        return false;
+      Compared = true;
+    }
+  }
+  return Compared;
+}
+
+bool isAtomicOrVolatile(const MachineInstr &MI) {
+  return any_of(MI.memoperands(), [](const MachineMemOperand *Place) {
+    return Place->isAtomic() || Place->isVolatile();
+  });
+}
 
 std::optional<Violation> checkMemory(const Reordering &R, AAResults &AA,
                                      Seam Between) {
@@ -65,7 +118,7 @@ std::optional<Violation> checkMemory(const Reordering &R, AAResults &AA,
           continue;
         for (const Touch &Earlier : make_range(FirstPassed(*List), List->end()))
           if (Between.mayLieBetween(Earlier.OldPosition, Was) ||
-              !areDisjoint(Earlier, *Later, Aliases))
+              !areDisjoint(Earlier, *Later, Lds, Aliases))
             return Violation{MI, "passes " + quote(*Earlier.MI) +
                                      ", which it may alias"};
       }

@@ -1,7 +1,6 @@
 //===- Sides.cpp - What stays on its side of what -------------------------===//
 
 #include "coexec/Check/Reordering.h"
-#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/CodeGen/MachineFunction.h"
 
 using namespace llvm;
@@ -41,17 +40,6 @@ bool synchronises(StringRef Name) {
          Name == "ATOMIC_FENCE" || Name == "WAVE_BARRIER";
 }
 
-bool mayChange(const MachineMemOperand *Place) {
-  if (Place->isInvariant() || !Place->getValue())
-    return !Place->isInvariant();
-  SmallVector<const Value *> Bases;
-  getUnderlyingObjects(Place->getValue(), Bases);
-  return any_of(Bases, [](const Value *Base) {
-    return !isa<Argument>(Base) || !cast<Argument>(Base)->hasNoAliasAttr() ||
-           !cast<Argument>(Base)->onlyReadsMemory();
-  });
-}
-
 /// Empty for what moves no data, and so is only bound by its registers.
 std::optional<Work> workOf(const MachineInstr &MI) {
   const StringRef Name = opcodeOf(MI);
@@ -67,9 +55,7 @@ std::optional<Work> workOf(const MachineInstr &MI) {
       return ScalarRead;
     if (Writes)
       return GlobalWrite;
-    return !MI.memoperands_empty() && none_of(MI.memoperands(), mayChange)
-               ? UnchangingRead
-               : GlobalRead;
+    return isConstantLoad(MI) ? UnchangingRead : GlobalRead;
   }
   if (Name.starts_with("S_"))
     return Scalar;

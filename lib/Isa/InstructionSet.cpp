@@ -3,6 +3,7 @@
 #include "coexec/Isa/InstructionSet.h"
 #include "coexec/Model/Classifier.h"
 #include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/Twine.h"
 
 using namespace llvm;
 
@@ -66,6 +67,23 @@ void InstructionSet::addOperand(Instruction &I, MCRegister Register, Role Use) {
 
 bool InstructionSet::isControl(MCRegister Register) {
   return factsOf(Register).Control;
+}
+
+unsigned InstructionSet::opcodeNamed(StringRef Name) {
+  const auto [Entry, IsNew] = OpcodesByName.try_emplace(Name, 0);
+  if (!IsNew)
+    return Entry->second;
+  for (unsigned Opcode = 0; Opcode < Opcodes.getNumOpcodes(); ++Opcode)
+    if (Opcodes.getName(Opcode) == Name)
+      return Entry->second = Opcode;
+  reportFatalInternalError("coexec: this LLVM has no opcode " + Name);
+}
+
+MCRegister InstructionSet::registerNamed(StringRef Name) const {
+  for (unsigned Register = 1; Register < Registers.getNumRegs(); ++Register)
+    if (Registers.getName(Register) == Name)
+      return Register;
+  reportFatalInternalError("coexec: this LLVM has no register " + Name);
 }
 
 bool InstructionSet::isSourceField(unsigned Opcode, unsigned Index) const {

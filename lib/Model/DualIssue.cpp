@@ -2,12 +2,43 @@
 
 #include "coexec/Model/DualIssue.h"
 
+#include "llvm/ADT/STLExtras.h"
+
+using namespace llvm;
+
 namespace coexec {
+
+bool isFaultyPair(const Gpu &G, const Instruction &First,
+                  const Instruction &Second) {
+  bool SharesSource = false;
+  for (unsigned F = 0; F < EncodedFields::Destination; ++F) {
+    const int X = First.Fields.Vgprs[F];
+    const int Y = Second.Fields.Vgprs[F];
+    if (X < 0 || Y < 0)
+      continue;
+    if (G.HasDualIssueParityFault && F != EncodedFields::Source2 &&
+        X % 2 == Y % 2)
+      return true;
+    SharesSource |= X == Y;
+  }
+  if (!G.HasLongDualIssue)
+    return false;
+  // A pair with f64 reads beyond the wave's last VGPR. Keeping every such pair
+  // apart costs little, since f64 takes many cycles anyway.
+  if (First.Opcode.contains("F64") || Second.Opcode.contains("F64"))
+    return true;
+  // A shared source takes two cycles, and LLVM may put the later one first.
+  const int Result = Second.Fields.Vgprs[EncodedFields::Destination];
+  return SharesSource && Result >= 0 &&
+         is_contained(drop_end(First.Fields.Vgprs), Result);
+}
 
 bool canIssueTogether(const Gpu &G, const Instruction &A,
                       const Instruction &B) {
   if (!(A.Op.has(DualFirst) && B.Op.has(DualSecond)) &&
       !(B.Op.has(DualFirst) && A.Op.has(DualSecond)))
+    return false;
+  if (isFaultyPair(G, A, B))
     return false;
   const bool HasLiteral = A.Fields.HasLiteral || B.Fields.HasLiteral;
   // The short encoding needs one even and one odd destination. The long one

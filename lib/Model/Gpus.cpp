@@ -137,6 +137,15 @@ constexpr MatrixTiming Gfx950Matrix[] = {
   {"sparse 32x32x*",          openFrom( 8, 3,  3, 11), mfma( 8, 4, 2), true},
 };
 
+/// Code for gfx9-4-generic also runs on gfx950, so it needs the longer hazards.
+/// Both tables start with the same shapes.
+constexpr auto Gfx94GenericMatrix = [] {
+  auto Rows = std::to_array(Gfx942Matrix);
+  for (size_t Row = 0; Row < Rows.size(); ++Row)
+    Rows[Row].Hazards = Gfx950Matrix[Row].Hazards;
+  return Rows;
+}();
+
 // Windows: UP, for the B0 stepping; those of the sparse shapes have ISA5's
 // number of slots at assumed places. Hazards: L22, which pads for A0.
 constexpr MatrixTiming Gfx1250Matrix[] = {
@@ -181,25 +190,25 @@ constexpr Gpu gfx942() {
   G.MaxAgprs = 256;
   G.MaxSgprs = 102;
   G.MaxWaves = 8;
-  G.LdsBytes = 64 * KiB;          // GLUON.
-  G.TransCycles = 4;              // PYHIP.
-  G.DoubleCycles = 1;             // L22.
-  G.LdsLatency = 16;              // PYHIP: 64 clocks for 128 bits.
-  G.LdsReadRate = 128;            // GLUON: 128 bytes per clock and CU.
-  G.LdsWriteRate = 128;           // Assumed equal.
-  G.LdsWriteIssueRate = 256;      // GLUON: 128 bits block a wave for 20 clocks.
-  G.LdsQueue = 4;                 // Assumed as on gfx950.
-  G.MemoryLatency = 165;          // PYHIP: 500 to 800 clocks.
-  G.ScratchLatency = 50;          // Assumed: spills stay in the cache.
-  G.MemoryRate = 64;              // Assumed: 64 bytes per clock and CU.
-  G.MemoryInFlight = 11 * KiB;    // Assumed as on gfx950.
-  G.ScalarLoadLatency = 16;       // Assumed.
-  G.BarrierLatency = 8;           // Assumed as on gfx1250.
-  G.MaxLdsCount = 15;             // L22.
-  G.Hazards = {2, 1, 1, 2, 2, 5}; // L22.
-  G.SplitsPackedMath = true;      // L22.
-  G.MatrixBlocksPackedMath = true; // STAGE.
-  G.HasGfx9WaitcntLayout = true;   // L22.
+  G.LdsBytes = 64 * KiB;       // GLUON.
+  G.TransCycles = 4;           // PYHIP.
+  G.DoubleCycles = 1;          // L22.
+  G.LdsLatency = 16;           // PYHIP: 64 clocks for 128 bits.
+  G.LdsReadRate = 128;         // GLUON: 128 bytes per clock and CU.
+  G.LdsWriteRate = 128;        // Assumed equal.
+  G.LdsWriteIssueRate = 256;   // GLUON: 128 bits block a wave for 20 clocks.
+  G.LdsQueue = 4;              // Assumed as on gfx950.
+  G.MemoryLatency = 165;       // PYHIP: 500 to 800 clocks.
+  G.ScratchLatency = 50;       // Assumed: spills stay in the cache.
+  G.MemoryRate = 64;           // Assumed: 64 bytes per clock and CU.
+  G.MemoryInFlight = 11 * KiB; // Assumed as on gfx950.
+  G.ScalarLoadLatency = 16;    // Assumed.
+  G.BarrierLatency = 8;        // Assumed as on gfx1250.
+  G.MaxLdsCount = 15;          // L22.
+  G.Hazards = {2, 1, 1, 2, 2, 5, 2}; // L22.
+  G.SplitsPackedMath = true;         // L22.
+  G.MatrixBlocksPackedMath = true;   // STAGE.
+  G.HasGfx9WaitcntLayout = true;     // L22.
   G.Matrix = Gfx942Matrix;
   return G;
 }
@@ -209,7 +218,7 @@ constexpr Gpu gfx90a() {
   Gpu G = gfx942();
   G.Name = "gfx90a";
   G.ElfMachine = ELF::EF_AMDGPU_MACH_AMDGCN_GFX90A;
-  G.Hazards = {2, 0, 0, 2, 0, 5}; // L22.
+  G.Hazards = {2, 0, 0, 2, 0, 5, 1}; // L22.
   G.SplitsPackedMath = false;
   G.Matrix = Gfx90aMatrix;
   return G;
@@ -227,6 +236,14 @@ constexpr Gpu gfx950() {
   G.MemoryLatency = 225;       // Fitted; GLUON has about 1000 clocks.
   G.MemoryInFlight = 12 * KiB; // Fitted; GLUON has about 44 KiB per CU.
   G.Matrix = Gfx950Matrix;
+  return G;
+}
+
+constexpr Gpu gfx94Generic() {
+  Gpu G = gfx942();
+  G.Name = "gfx9-4-generic";
+  G.ElfMachine = ELF::EF_AMDGPU_MACH_AMDGCN_GFX9_4_GENERIC;
+  G.Matrix = Gfx94GenericMatrix;
   return G;
 }
 
@@ -268,6 +285,7 @@ constexpr Gpu gfx1250() {
   G.DualIssueSharesReads = true;
   G.HasStoreCounter = true;
   G.HasScalarLoadCounter = true;
+  G.HasSplitWaits = true;
   G.HasLongNop = true;              // Assumed.
   G.HasVectorOnlyWaitStates = true; // FORK.
   G.Matrix = Gfx1250Matrix;
@@ -295,6 +313,8 @@ constexpr Gpu gfx1100() {
   G.HasLongDualIssue = false; // L22, as are the next two.
   G.DualIssueSharesReads = false;
   G.HasScalarLoadCounter = false;
+  G.HasSplitWaits = false;
+  G.HasDualIssueParityFault = true;
   G.Matrix = Gfx1100Matrix;
   return G;
 }
@@ -306,12 +326,14 @@ constexpr Gpu gfx1201() {
   G.Isa = Family::Rdna4;
   G.TransLatency = 9;            // L22.
   G.HasScalarLoadCounter = true; // L22.
+  G.HasSplitWaits = true;
+  G.HasDualIssueParityFault = false;
   G.Matrix = Gfx1201Matrix;
   return G;
 }
 
-constexpr std::array Gpus = {gfx90a(),  gfx942(),  gfx950(),
-                             gfx1100(), gfx1201(), gfx1250()};
+constexpr std::array Gpus = {gfx90a(),  gfx942(),  gfx950(),      gfx1100(),
+                             gfx1201(), gfx1250(), gfx94Generic()};
 
 } // namespace
 

@@ -1,7 +1,6 @@
 //===- Hazards.cpp - Distances that software must keep --------------------===//
 
 #include "coexec/Model/Hazards.h"
-#include "llvm/ADT/DenseMap.h"
 #include "llvm/ADT/STLExtras.h"
 
 using namespace llvm;
@@ -45,7 +44,8 @@ unsigned afterMatrix(const Gpu &G, const Overlap &O) {
 
 unsigned afterValu(const Gpu &G, const Overlap &O) {
   const VectorHazards &Table = G.Hazards;
-  const bool AfterTrans = O.First.Is == Kind::Trans && O.Second.isValu() &&
+  const bool AfterTrans = O.First.Is == Kind::Trans &&
+                          O.Second.usesVectorPort() &&
                           O.Second.Is != Kind::Trans;
   if (!O.Earlier.writes())
     return AfterTrans && O.Later.writes() && !G.isCdna() ? Table.TransToVector
@@ -58,7 +58,8 @@ unsigned afterValu(const Gpu &G, const Overlap &O) {
     return O.Second.isValu() ? Table.VectorSgprToVector : 0;
   }
   if (O.Second.Is == Kind::Matrix)
-    return Table.VectorToMatrix;
+    return std::max<unsigned>(Table.VectorToMatrix,
+                              AfterTrans ? Table.TransToVector : 0);
   if (O.Second.has(CrossLane) && Table.VectorToCrossLane != 0)
     return Table.VectorToCrossLane;
   if (AfterTrans)
@@ -67,65 +68,34 @@ unsigned afterValu(const Gpu &G, const Overlap &O) {
                                                          : 0;
 }
 
-using AddedStates = DenseMap<const Instruction *, unsigned>;
-
-/// Looks back along every path, as far as a hazard reaches.
-OpenHazard worstHazard(const Gpu &G, ArrayRef<FlowBlock> Blocks, unsigned Start,
-                       size_t Index, const AddedStates &Added) {
-  struct Walk {
-    unsigned Block;
-    size_t Count; ///< Of its instructions that come before.
-    unsigned States;
+unsigned afterAccess(const Gpu &G, const Instruction &First,
+                     const Instruction &Second) {
+  if (G.Hazards.WideStoreToVector == 0 || !Second.Op.usesVectorPort())
+    return 0;
+  // Only data can be wider than an address.
+  const auto IsOverwrittenData = [&](const Operand &Data) {
+    return !Data.writes() && Data.Registers.isVector() &&
+           Data.Registers.Count > 2 &&
+           any_of(Second.Operands, [&](const Operand &O) {
+             return O.writes() && O.Registers.overlaps(Data.Registers);
+           });
   };
-  OpenHazard Worst{nullptr, &Blocks[Start].Code[Index], 0};
-  SmallVector<Walk> Walks{{Start, Index, 0}};
-  SmallDenseMap<unsigned, unsigned> Nearest;
-  while (!Walks.empty()) {
-    auto [Block, Count, States] = Walks.pop_back_val();
-    for (const Instruction &Earlier :
-         reverse(Blocks[Block].Code.take_front(Count))) {
-      if (States >= MaxWaitStates)
-        break;
-      if (Earlier.Op.Is == Kind::Matrix)
-        if (const unsigned Needed =
-                requiredWaitStates(G, Earlier, *Worst.Victim);
-            Needed > States + Worst.Missing)
-          Worst = {&Earlier, Worst.Victim, Needed - States};
-      States += providedWaitStates(G, Earlier.Op) + Added.lookup(&Earlier);
-    }
-    for (const unsigned Before : Blocks[Block].Predecessors) {
-      unsigned &Best = Nearest.try_emplace(Before, MaxWaitStates).first->second;
-      if (States < Best) {
-        Best = States;
-        Walks.push_back({Before, SIZE_MAX, States});
-      }
-    }
-  }
-  return Worst;
+  const auto IsOffset = [](const Operand &O) {
+    return O.Registers.File == RegisterFile::Sgpr && O.Registers.Count == 1;
+  };
+  if (none_of(First.Operands, IsOverwrittenData))
+    return 0;
+  const bool HasSgprOffset =
+      First.Opcode.contains("BUFFER_") && any_of(First.Operands, IsOffset);
+  return G.Hazards.WideStoreToVector - (HasSgprOffset ? 1 : 0);
 }
 
 } // namespace
 
-std::vector<OpenHazard> findOpenHazards(const Gpu &G,
-                                        ArrayRef<FlowBlock> Blocks) {
-  std::vector<OpenHazard> Found;
-  AddedStates Added;
-  for (const auto &[Number, Block] : enumerate(Blocks)) {
-    for (const auto &[Index, I] : enumerate(Block.Code)) {
-      if (!I.Op.usesVectorPort() && (I.Op.Is < Kind::Lds || !G.isCdna()))
-        continue;
-      if (const OpenHazard Worst = worstHazard(G, Blocks, Number, Index, Added);
-          Worst.Missing != 0) {
-        Found.push_back(Worst);
-        Added[&I] = Worst.Missing;
-      }
-    }
-  }
-  return Found;
-}
-
 unsigned requiredWaitStates(const Gpu &G, const Instruction &First,
                             const Instruction &Second) {
+  if (First.Op.Is == Kind::Memory)
+    return afterAccess(G, First, Second);
   if (!First.Op.usesVectorPort())
     return 0;
   const auto Rule = First.Op.Is == Kind::Matrix ? afterMatrix : afterValu;

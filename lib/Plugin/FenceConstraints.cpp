@@ -8,7 +8,6 @@
 #include "coexec/Plugin/Constraints.h"
 #include "coexec/Plugin/LdsOnlyBarriers.h"
 #include "coexec/Plugin/MachineRegion.h"
-#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/CodeGen/TargetInstrInfo.h"
 
 using namespace llvm;
@@ -57,22 +56,6 @@ unsigned letThrough(uint64_t Mask) {
   return Classes;
 }
 
-bool readsConstant(const MachineInstr &MI) {
-  if (MI.mayStore(MachineInstr::IgnoreBundle) || !MI.hasOneMemOperand() ||
-      opcodeName(MI).starts_with("FLAT_"))
-    return false;
-  const MachineMemOperand &Read = *MI.memoperands().front();
-  SmallVector<const Value *> Objects;
-  if (Read.getValue())
-    getUnderlyingObjects(Read.getValue(), Objects);
-  const auto IsUnwritten = [](const Value *Object) {
-    const auto *A = dyn_cast<Argument>(Object);
-    return A && A->hasNoAliasAttr() && A->onlyReadsMemory();
-  };
-  return Read.isInvariant() ||
-         (!Objects.empty() && all_of(Objects, IsUnwritten));
-}
-
 unsigned classesOf(const MachineInstr &MI, const Operation &Op) {
   const bool Reads = MI.mayLoad(MachineInstr::IgnoreBundle);
   const bool Writes = MI.mayStore(MachineInstr::IgnoreBundle);
@@ -89,7 +72,7 @@ unsigned classesOf(const MachineInstr &MI, const Operation &Op) {
       return LdsPermute;
     return (Reads ? LdsRead : 0U) | (Writes ? LdsWrite : 0U);
   case Kind::Memory:
-    if (readsConstant(MI))
+    if (isTaggedConstant(MI))
       return ConstantRead;
     return (Reads || !Writes ? MemoryRead : 0U) | (Writes ? MemoryWrite : 0U) |
            (opcodeName(MI).starts_with("FLAT_") ? LdsRead

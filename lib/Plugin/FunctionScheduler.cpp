@@ -3,13 +3,14 @@
 #include "coexec/Plugin/FunctionScheduler.h"
 #include "coexec/Model/Classifier.h"
 #include "coexec/Plugin/LdsOnlyBarriers.h"
+#include "coexec/Plugin/Origins.h"
 #include "coexec/Plugin/Remarks.h"
 #include "coexec/Plugin/Reorder.h"
 #include "coexec/Plugin/Rotation.h"
+#include "coexec/Plugin/Verification.h"
 #include "coexec/Schedule/Problem/RegionFile.h"
 #include "coexec/Schedule/Search/RotationSearch.h"
 #include "llvm/ADT/SmallVectorExtras.h"
-#include "llvm/ADT/StableHashing.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/Path.h"
@@ -19,22 +20,6 @@ using namespace llvm;
 
 namespace coexec {
 namespace {
-
-uint64_t fingerprintOf(ArrayRef<MachineInstr *> Code) {
-  SmallVector<stable_hash, 0> Words;
-  for (const MachineInstr *MI : Code) {
-    Words.push_back(MI ? MI->getOpcode() : 0);
-    if (!MI)
-      continue;
-    for (const MachineOperand &MO : MI->operands()) {
-      if (MO.isReg())
-        Words.push_back(uint64_t{MO.getReg().id()} << 32 | MO.getSubReg());
-      else if (MO.isImm())
-        Words.push_back(MO.getImm());
-    }
-  }
-  return stable_hash_combine(Words);
-}
 
 SmallVector<MachineInstr *, 0> arrange(ArrayRef<MachineInstr *> Code,
                                        ArrayRef<NodeId> Nodes) {
@@ -237,14 +222,42 @@ void FunctionScheduler::complain(const MachineFunction &MF,
     (Asked.FatalChecks ? fail : warn)(MF.getFunction(), Message);
 }
 
+bool FunctionScheduler::start(MachineFunction &MF) {
+  if (!Planned.FinalFingerprint)
+    Planned.StartFingerprint = fingerprintOf(MF);
+  // Annotations would spoil the MIR that a partial pipeline prints.
+  if (IsTrial || Planned.StockCode)
+    numberAccesses(MF);
+  if (Planned.keepsStockOrder())
+    return false;
+  const bool Narrowed = Planned.NarrowsBarriers && narrowBarriers(MF);
+  forbidMerging(MF);
+  return Narrowed;
+}
+
+void FunctionScheduler::verify(const MachineFunction &MF,
+                               AAResults &Aliases) const {
+  if (Planned.FinalFingerprint && Planned.FinalFingerprint != fingerprintOf(MF))
+    complain(MF,
+             "its code differs from that of its trial compile, so it may be "
+             "slower than stock's");
+  const std::string Fault =
+      FinalFunction(MF, Isa.gpu(), Aliases).findFault(Planned.StockCode.get());
+  if (Fault.empty())
+    return;
+  if (Reordered)
+    fail(MF.getFunction(),
+         "the verifier rejects its final code, since " + Fault);
+  else
+    complain(MF, "LLVM's own code has a fault that we cannot repair: " + Fault);
+}
+
 bool FunctionScheduler::run(Stage When, MachineFunction &MF,
                             const Analyses &Facts) {
   Cap.reset();
+  bool Changed = When == Planned.Start && start(MF);
   if (!Planned.covers(When))
-    return false;
-  const bool IsFirstStage =
-      When == Stage::BeforeAllocation || !Planned.BeforeAllocation;
-  bool Changed = IsFirstStage && Planned.NarrowsBarriers && narrowBarriers(MF);
+    return Changed;
   RegionBuilder Builder{Isa, Facts, {MF, Isa, Asked.OverruleHints}, {}, {}};
   Builder.KeepFences = Asked.KeepFences;
   if (When == Stage::AfterAllocation) {
@@ -266,8 +279,10 @@ bool FunctionScheduler::run(Stage When, MachineFunction &MF,
   std::vector<RegionPlan> &Plans = Planned.regions(When);
   Plans.resize(Regions.size());
   for (const auto &[Index, Where, Chosen] : enumerate(Regions, Plans)) {
-    if (Chosen.Fingerprint != fingerprintOf(Where.instructions()))
+    if (Chosen.Fingerprint == 0 && !Planned.FinalFingerprint)
       Chosen = planRegion(Builder, Where, Index, Heats[Index] / TotalHeat);
+    else if (Chosen.Fingerprint != fingerprintOf(Where.instructions()))
+      Chosen.Declined = "it differs from the region that the trial compile saw";
     if (Chosen.Declined.empty())
       Changed |= Chosen.Choice.rotates()
                      ? applyRotation(Where, Chosen, Judge, Facts)
@@ -278,6 +293,7 @@ bool FunctionScheduler::run(Stage When, MachineFunction &MF,
     if (Chosen.Dump)
       dumpRegion(*Chosen.Dump, MF, Index, Asked.DumpDirectory);
   }
+  Reordered |= Changed;
   return Changed;
 }
 

@@ -26,7 +26,9 @@ bool preservesUniformity(const llvm::Instruction &I, bool MemoryIsFresh) {
             (Load->getPointerAddressSpace() == AMDGPUAS::GLOBAL_ADDRESS &&
              MemoryIsFresh));
   if (StringRef Name = calleeOf(I); Name.consume_front("llvm.amdgcn."))
-    return Name.starts_with("workgroup.id.") || Name.starts_with("cluster.") ||
+    return Name.starts_with("workgroup.id.") ||
+           Name.starts_with("cluster.id.") ||
+           Name.starts_with("cluster.workgroup.") ||
            Name == "kernarg.segment.ptr" || Name == "implicitarg.ptr" ||
            Name == "dispatch.ptr" || Name.starts_with("readfirstlane");
   if (isa<CallBase>(I))

@@ -3,8 +3,10 @@
 #include "coexec/Plugin/Guard.h"
 #include "coexec/Model/Simulator.h"
 #include "coexec/Plugin/Conventions.h"
+#include "coexec/Plugin/MachineRegion.h"
 #include "coexec/Plugin/Selection.h"
 #include "llvm/CodeGen/MachineFrameInfo.h"
+#include "llvm/CodeGen/TargetPassConfig.h"
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace llvm;
@@ -23,6 +25,7 @@ public:
 
   void tryBeforeAllocation(bool AfterAllocation) {
     Plan Fresh;
+    Fresh.Start = Stage::BeforeAllocation;
     Fresh.BeforeAllocation = true;
     Fresh.AfterAllocation = AfterAllocation;
     Fresh.MayRotate = !Asked.KeepLoops;
@@ -42,6 +45,7 @@ public:
     if (Plan Deeper = Result.Chosen; Deeper.BeforeAllocation) {
       Deeper.Earlier = Deeper.regions(Stage::BeforeAllocation);
       Deeper.Regions = {};
+      Deeper.FinalFingerprint.reset();
       Deeper.Level = Effort::Max;
       tighten(Deeper);
     }
@@ -89,6 +93,7 @@ private:
 
   std::optional<Outcome> judge(Plan &Tried) {
     Tried.Stock = Stock.Used;
+    Tried.StockCode = Stock.Synchronisation;
     Tried.NarrowsBarriers = !Asked.KeepFences;
     std::optional<Outcome> Ours = runTrial(MF, Isa, Asked, Tried);
     std::string Reason =
@@ -117,6 +122,12 @@ private:
 /// Why the order before allocation has to stay as it is; empty if it need not.
 StringRef findRestriction(const MachineFunction &MF, InstructionSet &Isa,
                           const Settings &Asked) {
+  if (Asked.Level == Effort::Fast)
+    return "fast effort schedules only after allocation";
+  if (MF.getFrameInfo().hasCalls() || MF.getFrameInfo().hasTailCall())
+    return "a trial compile cannot see what callees need";
+  if (!isKernel(MF))
+    return "other registers could make its callers spill";
   const Conventions Rules(MF, Isa, Asked.OverruleHints);
   if (Rules.hasAssembly())
     return "inline assembly may rely on stock's registers and distances";
@@ -125,13 +136,28 @@ StringRef findRestriction(const MachineFunction &MF, InstructionSet &Isa,
   return "";
 }
 
-bool hasCalls(const MachineFunction &MF) {
-  return MF.getFrameInfo().hasCalls() || MF.getFrameInfo().hasTailCall();
+/// Makes stock's code the chosen plan, which the others have to beat.
+bool compileStock(Stage When, MachineFunction &MF, InstructionSet &Isa,
+                  const Settings &Asked, Verdict &Result) {
+  Plan Unchanged;
+  Unchanged.Start = When;
+  const std::optional<Outcome> Stock = runTrial(MF, Isa, Asked, Unchanged);
+  if (!Stock || Unchanged.StartFingerprint != fingerprintOf(MF)) {
+    Result.Restriction =
+        Stock ? "a trial compile does not reproduce this function"
+              : "the trial compile failed";
+    return false;
+  }
+  Result.Stock = Result.Ours = Stock;
+  Result.Chosen = std::move(Unchanged);
+  return true;
 }
 
 } // namespace
 
 std::string findShortfall(const Outcome &Ours, const Outcome &Stock) {
+  if (!Ours.Fault.empty())
+    return "the verifier rejects it, since " + Ours.Fault;
   if (Ours.Used.ScratchBytes > Stock.Used.ScratchBytes)
     return formatv("{0} bytes of scratch, against stock's {1}",
                    Ours.Used.ScratchBytes, Stock.Used.ScratchBytes);
@@ -156,37 +182,25 @@ std::string findShortfall(const Outcome &Ours, const Outcome &Stock) {
   return "";
 }
 
-Verdict choosePlan(MachineFunction &MF, InstructionSet &Isa,
-                   const Settings &Asked, bool CanRunTrials) {
+bool choosePlan(Stage When, MachineFunction &MF, InstructionSet &Isa,
+                const Settings &Asked, Verdict &Result) {
   const bool PostRA = !forbidsPostRAScheduling(MF.getFunction());
-  Verdict Result;
-  if (Asked.Level == Effort::Fast)
-    Result.Restriction = "fast effort runs no trial compiles";
-  else if (!CanRunTrials)
-    Result.Restriction = "a partial pipeline allows no trial compiles";
-  else if (hasCalls(MF))
-    Result.Restriction = "a trial compile cannot see what callees need";
-  Plan Unchanged;
-  if (Result.Restriction.empty())
-    Result.Stock = runTrial(MF, Isa, Asked, Unchanged);
-  if (Result.Restriction.empty() && !Result.Stock)
-    Result.Restriction = "the trial compile failed";
-  if (!Result.Stock) {
+  if (TargetPassConfig::hasLimitedCodeGenPipeline()) {
     // Reordering allocated code can cost neither scratch nor waves.
+    Result.Restriction = "a partial pipeline allows no trial compiles";
     Result.Chosen.AfterAllocation = PostRA;
-    // The proof reads the IR, which a partial pipeline may lack.
-    Result.Chosen.NarrowsBarriers = CanRunTrials && !Asked.KeepFences;
-    return Result;
+    return true;
   }
-
-  Result.Ours = Result.Stock;
+  if (When == Stage::AfterAllocation) {
+    if (compileStock(When, MF, Isa, Asked, Result) && PostRA && Result.Stock)
+      Guard(MF, Isa, Asked, Result, *Result.Stock).tryAfterAllocationOnly();
+    return true;
+  }
   Result.Restriction = findRestriction(MF, Isa, Asked);
-  Guard Trials(MF, Isa, Asked, Result, *Result.Stock);
-  if (Result.Restriction.empty())
-    Trials.tryBeforeAllocation(PostRA);
-  if (PostRA && !Result.Chosen.BeforeAllocation)
-    Trials.tryAfterAllocationOnly();
-  return Result;
+  if (Result.Restriction.empty() &&
+      compileStock(When, MF, Isa, Asked, Result) && Result.Stock)
+    Guard(MF, Isa, Asked, Result, *Result.Stock).tryBeforeAllocation(PostRA);
+  return Result.Chosen.BeforeAllocation;
 }
 
 } // namespace coexec

@@ -1,6 +1,7 @@
 //===- MachineRegion.cpp - The blocks that are scheduled together ---------===//
 
 #include "coexec/Plugin/MachineRegion.h"
+#include "llvm/ADT/StableHashing.h"
 #include "llvm/CodeGen/MachineInstrBundle.h"
 #include "llvm/CodeGen/TargetInstrInfo.h"
 
@@ -31,6 +32,42 @@ bool isConditionalBarrier(const MachineBasicBlock &MBB) {
 
 StringRef opcodeName(const MachineInstr &MI) {
   return MI.getMF()->getSubtarget().getInstrInfo()->getName(MI.getOpcode());
+}
+
+bool isKernel(const MachineFunction &MF) {
+  return MF.getFunction().hasKernelCallingConv();
+}
+
+bool isEmptyAssembly(const MachineInstr &MI) {
+  return MI.isInlineAsm() &&
+         StringRef(MI.getOperand(0).getSymbolName()).trim().empty();
+}
+
+uint64_t fingerprintOf(ArrayRef<const MachineInstr *> Code) {
+  SmallVector<stable_hash, 0> Words;
+  for (const MachineInstr *MI : Code) {
+    Words.push_back(MI ? MI->getOpcode() : 0);
+    if (!MI)
+      continue;
+    for (const MachineOperand &MO : MI->explicit_operands()) {
+      if (MO.isReg())
+        Words.push_back(uint64_t{MO.getReg().id()} << 32 | MO.getSubReg());
+      else if (MO.isImm())
+        Words.push_back(MO.getImm());
+    }
+  }
+  return stable_hash_combine(Words);
+}
+
+uint64_t fingerprintOf(const MachineFunction &MF) {
+  std::vector<const MachineInstr *> Code;
+  for (const MachineBasicBlock &MBB : MF) {
+    for (const MachineInstr &MI : MBB.instrs())
+      if (!MI.isDebugInstr())
+        Code.push_back(&MI);
+    Code.push_back(nullptr);
+  }
+  return fingerprintOf(Code);
 }
 
 bool isMemoryClause(const MachineInstr &Header) {

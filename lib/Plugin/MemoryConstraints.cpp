@@ -5,6 +5,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "coexec/Plugin/Aliasing.h"
 #include "coexec/Plugin/Constraints.h"
 
 using namespace llvm;
@@ -15,7 +16,7 @@ namespace {
 /// After this many disjoint stores, a load counts as aliasing the next.
 constexpr size_t MaxQueries = 32;
 
-enum class Space : uint8_t { Lds, Global };
+using Space = MemorySpace;
 enum class Access : uint8_t { None, Load, Store };
 
 Access accessOf(const MachineInstr &MI, const Instruction &I, Space Where) {
@@ -72,7 +73,7 @@ public:
       for (size_t Back = 1; Back <= std::min(Reach, MaxQueries); ++Back) {
         const NodeId From =
             Copies[(After + Copies.size() - Back) % Copies.size()];
-        if (mayAlias(From, N, Space::Lds)) {
+        if (Source[From]->mayAlias(&AA, *Source[N], /*UseTBAA=*/true)) {
           R.LdsWaits.push_back({From, static_cast<NodeId>(N)});
           break;
         }
@@ -88,7 +89,7 @@ private:
              (Where == Space::Global || !R.Code[N].Op.has(WritesLds));
     };
     return Undescribed(A) || Undescribed(B) ||
-           Source[A]->mayAlias(&AA, *Source[B], /*UseTBAA=*/true);
+           mayAliasInAnyLanes(*Source[A], *Source[B], Where, AA);
   }
 
   void orderBlock(Space Where, ArrayRef<NodeId> Loads,

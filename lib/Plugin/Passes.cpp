@@ -1,8 +1,6 @@
 //===- Passes.cpp - Our places in LLVM's pipeline -------------------------===//
 
 #include "coexec/Plugin/Passes.h"
-#include "coexec/Plugin/BankSwitches.h"
-#include "coexec/Plugin/HazardPadding.h"
 #include "coexec/Plugin/Selection.h"
 #include "llvm/CodeGen/MachineFunctionPass.h"
 #include "llvm/CodeGen/Passes.h"
@@ -54,7 +52,8 @@ enum Place : uint8_t {
   BeforeAllocation,
   BeforeStockPostRA,
   AfterAllocation,
-  AfterHazards
+  Repair,
+  Last
 };
 
 template <Place> class CoExecPass : public MachineFunctionPass {
@@ -71,10 +70,10 @@ protected:
   SharedState &shared() const { return *State; }
 
   FunctionScheduler *schedulerFor(MachineFunction &MF,
-                                  bool CanRunTrials = false) {
+                                  std::optional<Stage> When = std::nullopt) {
     if (MF.getFunction().hasOptNone())
       return nullptr;
-    return State->Functions->schedulerFor(MF, CanRunTrials);
+    return State->Functions->schedulerFor(MF, When);
   }
 
 private:
@@ -116,8 +115,7 @@ public:
 protected:
   bool runOnMachineFunction(MachineFunction &MF) override {
     this->shared().Gate.open();
-    FunctionScheduler *Scheduler = this->schedulerFor(
-        MF, IsEarly && !TargetPassConfig::hasLimitedCodeGenPipeline());
+    FunctionScheduler *Scheduler = this->schedulerFor(MF, When);
     if (!Scheduler)
       return false;
     Analyses Facts{
@@ -149,24 +147,74 @@ protected:
   }
 };
 
-class ErrataPass final : public CoExecPass<AfterHazards> {
+using RepairFunction = bool (*)(MachineFunction &, RepairContext &);
+
+/// The repairs in order, each with the pass of LLVM's that it follows.
+constexpr std::pair<StringRef, RepairFunction> Repairs[] = {
+    {"xray-instrumentation", separateFaultyPairs},
+    {"si-memory-legalizer", removeSeparators},
+    {"si-memory-legalizer", markFenceWaits},
+    {"si-insert-waitcnts", repairWaits},
+    {"post-RA-hazard-rec", addEntrySequence},
+    {"post-RA-hazard-rec", clearFalseReuse},
+    {"post-RA-hazard-rec", padMissedHazards},
+    {"post-RA-hazard-rec", anchorBankSwitches},
+    {"amdgpu-lower-vgpr-encoding", guardBanksFromModeWrites}};
+
+class RepairPass final : public CoExecPass<Repair> {
 public:
-  using CoExecPass::CoExecPass;
-  StringRef getPassName() const override { return "CoExec errata"; }
+  RepairPass(std::shared_ptr<SharedState> State, RepairFunction Run)
+      : CoExecPass(std::move(State)), Run(Run) {}
+  StringRef getPassName() const override { return "CoExec repair"; }
+
+  void getAnalysisUsage(AnalysisUsage &Usage) const override {
+    Usage.addRequired<AAResultsWrapperPass>();
+    CoExecPass::getAnalysisUsage(Usage);
+  }
 
 protected:
   bool runOnMachineFunction(MachineFunction &MF) override {
     shared().Gate.open();
-    const FunctionScheduler *Scheduler = schedulerFor(MF);
-    bool Changed = false;
-    if (Scheduler) {
-      Changed |= padMissedHazards(MF, Scheduler->isa());
-      Changed |= anchorBankSwitches(MF, Scheduler->isa());
-    }
-    shared().Functions->finish(MF);
-    return Changed;
+    FunctionScheduler *Scheduler = schedulerFor(MF);
+    if (!Scheduler)
+      return false;
+    RepairContext &Context = Scheduler->repairs();
+    Context.Aliases = &getAnalysis<AAResultsWrapperPass>().getAAResults();
+    return Run(MF, Context);
+  }
+
+private:
+  RepairFunction Run;
+};
+
+class VerifyPass final : public CoExecPass<Last> {
+public:
+  using CoExecPass::CoExecPass;
+  StringRef getPassName() const override { return "CoExec verifier"; }
+
+  void getAnalysisUsage(AnalysisUsage &Usage) const override {
+    Usage.addRequired<MachineLoopInfoWrapperPass>();
+    Usage.addRequired<AAResultsWrapperPass>();
+    CoExecPass::getAnalysisUsage(Usage);
+  }
+
+protected:
+  bool runOnMachineFunction(MachineFunction &MF) override {
+    if (!MF.getFunction().hasOptNone())
+      shared().Functions->finish(
+          MF, {getAnalysis<MachineLoopInfoWrapperPass>().getLI(),
+               getAnalysis<AAResultsWrapperPass>().getAAResults()});
+    return false;
   }
 };
+
+AnalysisID passNamed(StringRef Name) {
+  const PassInfo *Info = PassRegistry::getPassRegistry()->getPassInfo(Name);
+  if (!Info)
+    reportFatalUsageError("coexec: this LLVM has no pass '" + Name +
+                          "', which the plugin has to follow");
+  return Info->getTypeInfo();
+}
 
 } // namespace
 
@@ -177,13 +225,12 @@ void insertPasses(TargetPassConfig &Config,
   Config.insertPass(&MachineSchedulerID,
                     new SchedulePass<BeforeAllocation>(State));
   // This pass directly precedes stock's post-RA scheduler.
-  if (const PassInfo *Bundler = PassRegistry::getPassRegistry()->getPassInfo(
-          StringRef("si-post-ra-bundler")))
-    Config.insertPass(Bundler->getTypeInfo(), new GatePass(State));
+  Config.insertPass(passNamed("si-post-ra-bundler"), new GatePass(State));
   Config.insertPass(&PostMachineSchedulerID,
                     new SchedulePass<AfterAllocation>(State));
-  // Later than this, branch ranges and s_delay_alu distances are final.
-  Config.insertPass(&PostRAHazardRecognizerID, new ErrataPass(State));
+  for (const auto &[After, Run] : Repairs)
+    Config.insertPass(passNamed(After), new RepairPass(State, Run));
+  Config.insertPass(passNamed("stack-frame-layout"), new VerifyPass(State));
 }
 
 } // namespace coexec

@@ -144,6 +144,13 @@ void reportNarrowing(MachineFunction &MF, unsigned Proved, unsigned Promised) {
   });
 }
 
+void reportAddedWaits(MachineBasicBlock &First, unsigned Places) {
+  emit(First, "WaitsAdded", [&](Remark &R) {
+    R << "added or tightened waits in " << NV("Places", Places)
+      << " places, which LLVM missed or stock's code has";
+  });
+}
+
 void reportPadding(MachineInstr &Padded, unsigned States) {
   emit(*Padded.getParent(), "HazardPadded", [&](Remark &R) {
     R << "added " << NV("WaitStates", States) << " wait states before "

@@ -22,7 +22,9 @@ struct SelectedFunction {
   Gpu Model;
   InstructionSet Isa;
   Settings Asked;
-  Plan Planned;
+  Verdict Reached;
+  bool IsDecided = false;
+  Plan Planned; ///< Stock, until it is decided.
   FunctionScheduler Scheduler;
 };
 
@@ -44,14 +46,23 @@ std::string findObstacle(const MachineFunction &MF, InstructionSet &Isa) {
 class UserSession final : public Session {
 public:
   FunctionScheduler *schedulerFor(MachineFunction &MF,
-                                  bool CanRunTrials) override {
+                                  std::optional<Stage> When) override {
     const auto [Entry, IsNew] = Functions.try_emplace(&MF.getFunction());
     if (IsNew)
-      Entry->second = select(MF, CanRunTrials);
-    return Entry->second ? &Entry->second->Scheduler : nullptr;
+      Entry->second = select(MF);
+    SelectedFunction *Ours = Entry->second.get();
+    if (Ours && When && !Ours->IsDecided &&
+        choosePlan(*When, MF, Ours->Isa, Ours->Asked, Ours->Reached)) {
+      Ours->IsDecided = true;
+      reportVerdict(MF, Ours->Reached);
+      Ours->Planned = std::move(Ours->Reached.Chosen);
+    }
+    return Ours ? &Ours->Scheduler : nullptr;
   }
 
-  void finish(const MachineFunction &MF) override {
+  void finish(MachineFunction &MF, const Analyses &Facts) override {
+    if (const FunctionScheduler *Scheduler = schedulerFor(MF, std::nullopt))
+      Scheduler->verify(MF, Facts.Aliases);
     Functions.erase(&MF.getFunction());
   }
 
@@ -71,8 +82,7 @@ private:
     return nullptr;
   }
 
-  std::unique_ptr<SelectedFunction> select(MachineFunction &MF,
-                                           bool CanRunTrials) {
+  std::unique_ptr<SelectedFunction> select(MachineFunction &MF) {
     const Function &F = MF.getFunction();
     if (!isSelected(F))
       return nullptr;
@@ -96,9 +106,6 @@ private:
       reportDeclined(MF, Obstacle);
       return nullptr;
     }
-    Verdict Reached = choosePlan(MF, Ours->Isa, Ours->Asked, CanRunTrials);
-    reportVerdict(MF, Reached);
-    Ours->Planned = std::move(Reached.Chosen);
     return Ours;
   }
 

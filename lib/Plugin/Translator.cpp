@@ -2,6 +2,7 @@
 
 #include "coexec/Plugin/Translator.h"
 #include "coexec/Model/Classifier.h"
+#include "coexec/Plugin/MachineRegion.h"
 #include "llvm/ADT/StringSwitch.h"
 #include "llvm/CodeGen/MachineRegisterInfo.h"
 #include "llvm/CodeGen/TargetInstrInfo.h"
@@ -96,6 +97,26 @@ Operation Translator::fenceOperation(const MachineInstr &Fence) const {
 }
 
 Instruction Translator::translate(const MachineInstr &MI) {
+  return translate(MI, [](const MachineOperand &) { return true; });
+}
+
+Instruction Translator::translateEncoded(const MachineInstr &MI) {
+  const MCInstrDesc &Desc = MI.getDesc();
+  const bool Accesses = MI.mayLoadOrStore(MachineInstr::IgnoreBundle);
+  // A 16-bit load keeps the other half of its register without reading it.
+  const bool KeepsHalf = Accesses && opcodeName(MI).contains("_D16");
+  const unsigned Described =
+      Desc.getNumOperands() + Desc.NumImplicitUses + Desc.NumImplicitDefs;
+  return translate(MI, [&](const MachineOperand &MO) {
+    if (MO.isImplicit())
+      return !Accesses && MO.getOperandNo() < Described;
+    return !(KeepsHalf && MO.isUse() && MO.isTied());
+  });
+}
+
+Instruction
+Translator::translate(const MachineInstr &MI,
+                      function_ref<bool(const MachineOperand &)> Keeps) {
   Instruction I =
       Isa.describe(MI.getOpcode())
           .value_or(Instruction{"", simpleOperation(Kind::Scalar), {}, {}});
@@ -103,7 +124,7 @@ Instruction Translator::translate(const MachineInstr &MI) {
   std::optional<unsigned> Immediate;
   for (const MachineOperand &MO : MI.operands()) {
     const size_t Operands = I.Operands.size();
-    if (MO.isReg() && MO.getReg().isValid())
+    if (MO.isReg() && MO.getReg().isValid() && Keeps(MO))
       addOperand(I, MO);
     else if (MO.isImm())
       Immediate = MO.getImm();

@@ -2,8 +2,10 @@
 
 #include "coexec/Plugin/Trial.h"
 #include "coexec/Model/Simulator.h"
+#include "coexec/Plugin/Host/FunctionCopy.h"
 #include "coexec/Plugin/Passes.h"
 #include "coexec/Plugin/Translator.h"
+#include "coexec/Plugin/Verification.h"
 #include "llvm/Analysis/TargetLibraryInfo.h"
 #include "llvm/CodeGen/MachineFunctionPass.h"
 #include "llvm/CodeGen/MachineModuleInfo.h"
@@ -23,25 +25,28 @@ using namespace llvm;
 namespace coexec {
 namespace {
 
-/// Drops the IR passes: the real pipeline has already run them.
-class MachinePassesOnly final : public legacy::PassManagerBase {
+/// Drops the passes that the real pipeline has run, as far as a trial allows.
+class RemainingPasses final : public legacy::PassManagerBase {
 public:
-  explicit MachinePassesOnly(legacy::FunctionPassManager &Kept) : Kept(Kept) {}
+  RemainingPasses(legacy::FunctionPassManager &Kept, Stage Start)
+      : Kept(Kept), Start(Start) {}
 
   void add(Pass *P) override {
     std::unique_ptr<Pass> Owned(P);
-    if (const PassInfo *Info =
-            PassRegistry::getPassRegistry()->getPassInfo(P->getPassID()))
-      Selecting |= is_contained({"amdgpu-isel", "irtranslator"},
-                                Info->getPassArgument());
-    if (P->getAsImmutablePass() ||
-        (Selecting && P->getPassKind() == PT_Function))
+    const PassInfo *Info =
+        PassRegistry::getPassRegistry()->getPassInfo(P->getPassID());
+    const StringRef Name = Info ? Info->getPassArgument() : "";
+    if (Start == Stage::BeforeAllocation)
+      Started |= Name == "amdgpu-isel" || Name == "irtranslator";
+    if (P->getAsImmutablePass() || (Started && P->getPassKind() == PT_Function))
       Kept.add(Owned.release());
+    Started |= Name == "postmisched";
   }
 
 private:
   legacy::FunctionPassManager &Kept;
-  bool Selecting = false;
+  Stage Start;
+  bool Started = false;
 };
 
 /// Keeps a trial out of the user's diagnostics, remarks and -opt-bisect count.
@@ -112,42 +117,32 @@ Outcome measure(MachineFunction &MF, const MachineLoopInfo &Loops,
   return Result;
 }
 
-class MeasurePass final : public MachineFunctionPass {
-public:
-  MeasurePass(const FunctionScheduler &Scheduler,
-              std::optional<Outcome> &Result)
-      : MachineFunctionPass(ID), Scheduler(Scheduler), Result(Result) {}
-
-  StringRef getPassName() const override { return "CoExec trial measurement"; }
-
-  void getAnalysisUsage(AnalysisUsage &Usage) const override {
-    Usage.addRequired<MachineLoopInfoWrapperPass>();
-    Usage.setPreservesAll();
-    MachineFunctionPass::getAnalysisUsage(Usage);
-  }
-
-protected:
-  bool runOnMachineFunction(MachineFunction &MF) override {
-    Result = measure(MF, getAnalysis<MachineLoopInfoWrapperPass>().getLI(),
-                     Scheduler.isa(), Scheduler.settings());
-    return false;
-  }
-
-private:
-  static inline char ID = 0;
-  const FunctionScheduler &Scheduler;
-  std::optional<Outcome> &Result;
-};
-
 class TrialSession final : public Session {
 public:
-  explicit TrialSession(FunctionScheduler &Scheduler) : Scheduler(Scheduler) {}
-  FunctionScheduler *schedulerFor(MachineFunction &, bool) override {
+  TrialSession(InstructionSet &Isa, const Settings &Asked, Plan &Planned)
+      : Planned(Planned), Scheduler(Isa, Asked, Planned, /*IsTrial=*/true) {}
+
+  FunctionScheduler *schedulerFor(MachineFunction &,
+                                  std::optional<Stage>) override {
     return &Scheduler;
   }
 
+  void finish(MachineFunction &MF, const Analyses &Facts) override {
+    Result = measure(MF, Facts.Loops, Scheduler.isa(), Scheduler.settings());
+    FinalFunction Final(MF, Scheduler.isa().gpu(), Facts.Aliases);
+    Result->Fault = Final.findFault(Planned.StockCode.get());
+    if (Planned.keepsStockOrder())
+      Result->Synchronisation =
+          std::make_shared<verify::Baseline>(Final.makeBaseline());
+    Planned.FinalFingerprint = fingerprintOf(MF);
+  }
+
+  const std::optional<Outcome> &result() const { return Result; }
+
 private:
-  FunctionScheduler &Scheduler;
+  Plan &Planned;
+  FunctionScheduler Scheduler;
+  std::optional<Outcome> Result;
 };
 
 } // namespace
@@ -172,27 +167,29 @@ std::optional<Outcome> runTrial(MachineFunction &MF, InstructionSet &Isa,
   // Building a pipeline needs the target machine that owns this one.
   auto &TM = const_cast<TargetMachine &>(MF.getTarget());
   const Silence Quiet(F.getContext());
-  FunctionScheduler Scheduler(Isa, Asked, Planned, /*IsTrial=*/true);
-  std::optional<Outcome> Result;
+  const auto Trial = std::make_shared<TrialSession>(Isa, Asked, Planned);
 
   legacy::FunctionPassManager Passes(F.getParent());
-  MachinePassesOnly Filter(Passes);
+  RemainingPasses Filter(Passes, Planned.Start);
   Passes.add(new TargetLibraryInfoWrapperPass(TM.getTargetTriple()));
   TargetPassConfig *Config = TM.createPassConfig(Filter);
   Config->setDisableVerify(true);
   Passes.add(Config);
-  Passes.add(new MachineModuleInfoWrapperPass(&TM));
-  insertPasses(*Config, std::make_shared<TrialSession>(Scheduler));
+  auto *Functions = new MachineModuleInfoWrapperPass(&TM);
+  Passes.add(Functions);
+  insertPasses(*Config, Trial);
   if (Config->addISelPasses())
     return std::nullopt;
   Config->addMachinePasses();
   Config->setInitialized();
-  Passes.add(new MeasurePass(Scheduler, Result));
 
   Passes.doInitialization();
+  if (MachineModuleInfo &MMI = Functions->getMMI();
+      Planned.Start == Stage::AfterAllocation)
+    MMI.insertFunction(F, copyFunction(MF, MMI.getContext()));
   Passes.run(F);
   Passes.doFinalization();
-  return Quiet.sawError() ? std::nullopt : Result;
+  return Quiet.sawError() ? std::nullopt : Trial->result();
 }
 
 } // namespace coexec

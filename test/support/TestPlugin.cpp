@@ -29,9 +29,12 @@ cl::opt<bool> Split("test-split",
 
 class UnguardedSession final : public Session {
 public:
-  FunctionScheduler *schedulerFor(MachineFunction &MF, bool) override {
-    if (Scheduler)
+  FunctionScheduler *schedulerFor(MachineFunction &MF,
+                                  std::optional<Stage>) override {
+    if (std::exchange(Current, &MF.getFunction()) == &MF.getFunction() &&
+        Scheduler)
       return &*Scheduler;
+    Scheduler.reset();
     const TargetSubtargetInfo &STI = MF.getSubtarget();
     Isa.emplace(*findGpu(STI.getCPU()), *STI.getInstrInfo(),
                 *STI.getRegisterInfo());
@@ -41,19 +44,26 @@ public:
     Planned.BeforeAllocation =
         !Sabotage && !Rules.hasAssembly() && !Rules.freezesCode();
     Planned.AfterAllocation = true;
+    if (Planned.BeforeAllocation || Sabotage)
+      Planned.Start = Stage::BeforeAllocation;
     Planned.NarrowsBarriers = true;
     Planned.MayRotate = !Asked.KeepLoops;
     if (Sabotage) {
       runTrial(MF, *Isa, Asked, Planned);
       for (RegionPlan &Region : Planned.regions(Stage::AfterAllocation))
         std::reverse(Region.Choice.Nodes.begin(), Region.Choice.Nodes.end());
+      Planned.FinalFingerprint.reset();
     }
     return &Scheduler.emplace(*Isa, Asked, Planned, /*IsTrial=*/false);
   }
 
-  void finish(const MachineFunction &) override { Scheduler.reset(); }
+  void finish(MachineFunction &MF, const Analyses &Facts) override {
+    schedulerFor(MF, std::nullopt)->verify(MF, Facts.Aliases);
+    Scheduler.reset();
+  }
 
 private:
+  const Function *Current = nullptr;
   std::optional<InstructionSet> Isa;
   Settings Asked;
   Plan Planned;

@@ -12,9 +12,6 @@
 using namespace llvm;
 
 namespace coexec {
-namespace {
-
-constexpr int FormatVersion = 1;
 
 json::Object toJson(const Listing &Line) {
   json::Object Fields{{"offset", Line.Offset}, {"text", printable(Line.Text)}};
@@ -25,7 +22,11 @@ json::Object toJson(const Listing &Line) {
   return Fields;
 }
 
-json::Object toJson(const LoopReport &Loop) {
+namespace {
+
+constexpr int FormatVersion = 1;
+
+json::Object loopToJson(const LoopReport &Loop) {
   json::Array Stalls;
   for (const CauseTotal &Total : Loop.Causes) {
     json::Array Places;
@@ -67,7 +68,7 @@ json::Object toJson(const KernelReport &Report) {
   const Kernel &K = *Report.Subject;
   json::Array Loops;
   for (const LoopReport &Loop : Report.Loops)
-    Loops.push_back(toJson(Loop));
+    Loops.push_back(loopToJson(Loop));
   json::Array Hazards;
   for (const HazardReport &H : Report.Hazards)
     Hazards.push_back(json::Object{{"matrix", toJson(*H.Matrix)},

@@ -2,6 +2,7 @@
 
 #include "Views.h"
 #include "coexec/Analyze/Input.h"
+#include "coexec/Verify/Verifier.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/InitLLVM.h"
@@ -20,6 +21,7 @@ Reads assembly, code objects, offload bundles and HIP programs.
   coexec-analyze --kernel=attention --html=report.html ./program
   coexec-analyze stock.s coexec.s
   coexec-analyze --mcpu=gfx950 --timeline < pasted-loop.s
+  coexec-analyze --verify kernel.co
 )";
 
 cl::OptionCategory Category("Options");
@@ -40,6 +42,9 @@ cl::opt<std::string>
               cl::desc("Override constants of the timing model"));
 cl::opt<bool> Json("json", cl::cat(Category),
                    cl::desc("Print JSON instead of text"));
+cl::opt<bool> Verify("verify", cl::cat(Category),
+                     cl::desc("Check the waits and hazards of any number of "
+                              "files instead; exit with 2 if one is wrong"));
 cl::opt<bool> Timeline("timeline", cl::cat(Category),
                        cl::desc("Also print an iteration cycle by cycle"));
 cl::opt<std::string> TraceFile("trace", cl::cat(Category),
@@ -54,7 +59,10 @@ std::optional<unsigned> given(const cl::opt<unsigned> &Option) {
 }
 
 Error checkArguments() {
-  if (Paths.size() > 2)
+  if (Verify && (Timeline || !TraceFile.empty() || !PageFile.empty()))
+    return createStringError("--verify times nothing, so it cannot go with "
+                             "--timeline, --trace or --html");
+  if (Paths.size() > 2 && !Verify)
     return createStringError("give one file, or two to compare");
   if (!GpuName.empty() && !findGpu(GpuName))
     return createStringError("there is no model of '" + GpuName + "'");
@@ -91,9 +99,13 @@ Error load(Build &B) {
                     .moveInto(B.Kernels))
     return E;
   const bool KeepEvents = Timeline || !TraceFile.empty() || !PageFile.empty();
-  for (const Kernel &K : B.Kernels)
-    B.Reports.push_back(
-        analyse(K, {given(Waves), given(LdsBytes), KeepEvents}));
+  for (const Kernel &K : B.Kernels) {
+    if (Verify)
+      B.Findings.push_back(verify::verify(K.Final));
+    else
+      B.Reports.push_back(
+          analyse(K, {given(Waves), given(LdsBytes), KeepEvents}));
+  }
   return Error::success();
 }
 
@@ -106,16 +118,25 @@ Error save(StringRef Path, Builds All, void (*Write)(Builds, raw_ostream &)) {
   });
 }
 
-Error run() {
+bool isWrong(const Build &B) {
+  return any_of(B.Findings, [](ArrayRef<verify::Finding> OfKernel) {
+    return is_contained(map_range(OfKernel, std::mem_fn(&verify::Finding::Is)),
+                        verify::Severity::Wrong);
+  });
+}
+
+Error run(std::vector<Build> &All) {
   if (Error E = checkArguments())
     return E;
-  std::vector<Build> All(std::max<size_t>(1, Paths.size()));
+  All.resize(std::max<size_t>(1, Paths.size()));
   for (const auto &[Index, B] : enumerate(All)) {
     B.Path = Paths.empty() ? "-" : Paths[Index];
     if (Error E = load(B))
       return createFileError(B.Path == "-" ? "<stdin>" : B.Path, std::move(E));
   }
-  if (Json)
+  if (Verify)
+    (Json ? writeFindingsJson : printFindings)(All, outs());
+  else if (Json)
     writeJson(All, outs());
   else if (All.size() == 2)
     printComparison(All.front(), All.back(), outs());
@@ -137,9 +158,11 @@ int main(int Count, char **Arguments) {
   cl::SetVersionPrinter(
       [](raw_ostream &OS) { OS << "coexec-analyze " COEXEC_VERSION "\n"; });
   cl::ParseCommandLineOptions(Count, Arguments, Overview);
-  if (Error E = run()) {
+  std::vector<Build> All;
+  if (Error E = run(All)) {
     errs() << "coexec-analyze: error: " << printable(toString(std::move(E)))
            << '\n';
     return 1;
   }
+  return any_of(All, isWrong) ? 2 : 0;
 }

@@ -4,6 +4,7 @@
 #define COEXEC_ANALYZE_VIEWS_H
 
 #include "coexec/Analyze/Report.h"
+#include "coexec/Verify/Finding.h"
 #include "llvm/Support/JSON.h"
 
 namespace coexec {
@@ -12,7 +13,9 @@ namespace coexec {
 struct Build {
   std::string Path;
   std::vector<Kernel> Kernels;
+  /// One for each kernel: of the first, or with --verify of the second.
   std::vector<KernelReport> Reports;
+  std::vector<std::vector<verify::Finding>> Findings;
 };
 using Builds = llvm::ArrayRef<Build>;
 
@@ -23,6 +26,10 @@ void writeJson(Builds All, llvm::raw_ostream &OS);
 void writeTrace(Builds All, llvm::raw_ostream &OS);
 void writePage(Builds All, llvm::raw_ostream &OS);
 
+void printFindings(Builds All, llvm::raw_ostream &OS);
+void writeFindingsJson(Builds All, llvm::raw_ostream &OS);
+
+llvm::json::Object toJson(const Listing &Line);
 /// One entry of the JSON view's "kernels".
 llvm::json::Object toJson(const KernelReport &Report);
 

@@ -4,7 +4,6 @@
 #define COEXEC_ANALYZE_CONTROLFLOW_H
 
 #include "coexec/Analyze/Kernel.h"
-#include "coexec/Model/Hazards.h"
 
 namespace coexec {
 
@@ -21,10 +20,15 @@ public:
   /// A fragment with no loop and no end is taken as the body of one.
   explicit ControlFlow(const Kernel &K);
 
-  llvm::ArrayRef<FlowBlock> blocks() const { return Blocks; }
+  bool closesFragment() const { return ClosesFragment; }
   std::vector<InnerLoop> innerLoops() const;
 
 private:
+  struct BasicBlock {
+    llvm::ArrayRef<Instruction> Code;
+    llvm::SmallVector<unsigned, 2> Predecessors;
+  };
+
   unsigned firstOf(unsigned Block) const {
     return Blocks[Block].Code.data() - K.Code.data();
   }
@@ -32,7 +36,8 @@ private:
   bool isConditionalBarrier(unsigned Block) const;
 
   const Kernel &K;
-  std::vector<FlowBlock> Blocks;
+  bool ClosesFragment = false;
+  std::vector<BasicBlock> Blocks;
   std::vector<llvm::SmallVector<unsigned, 2>> Successors;
 };
 

@@ -6,6 +6,7 @@
 #include "coexec/Analyze/Kernel.h"
 #include "coexec/Analyze/McTarget.h"
 #include "coexec/Isa/InstructionSet.h"
+#include "coexec/Verify/Viewer.h"
 #include "llvm/MC/MCContext.h"
 #include "llvm/MC/MCDisassembler/MCDisassembler.h"
 #include "llvm/MC/MCInstPrinter.h"
@@ -21,7 +22,7 @@ public:
   /// Sets the file and line of a listing from its offset.
   using Locator = llvm::function_ref<void(Listing &)>;
 
-  /// Fills in \p K's code and lines.
+  /// Fills in \p K's code, in both forms, and its lines.
   llvm::Error decode(llvm::ArrayRef<uint8_t> Bytes, Locator Locate, Kernel &K);
 
 private:
@@ -31,6 +32,7 @@ private:
   McTarget Mc;
   llvm::MCContext Context;
   InstructionSet Isa;
+  verify::Viewer View;
   std::unique_ptr<llvm::MCDisassembler> Disassembler;
   std::unique_ptr<llvm::MCInstrAnalysis> Analysis;
   std::unique_ptr<llvm::MCInstPrinter> Printer;

@@ -5,6 +5,7 @@
 
 #include "coexec/Model/Instruction.h"
 #include "coexec/Model/Occupancy.h"
+#include "coexec/Verify/FinalCode.h"
 #include <optional>
 #include <string>
 #include <vector>
@@ -29,6 +30,7 @@ struct Kernel {
   Gpu Model;
   std::vector<Instruction> Code;
   std::vector<Listing> Lines; ///< One for each of Code.
+  verify::FinalCode Final;    ///< The same instructions, for the verifier.
   /// Pasted code with no function around it.
   bool IsFragment = false;
   unsigned VectorRegisters = 0;

@@ -72,6 +72,9 @@ struct KernelReport {
   std::vector<std::string> Caveats; ///< What the figures leave out.
 };
 
+/// A caveat for each jump whose target is not known.
+std::vector<std::string> findUnfollowedJumps(const Kernel &K);
+
 /// The result points into \p K.
 KernelReport analyse(const Kernel &K, const ReportOptions &Options);
 

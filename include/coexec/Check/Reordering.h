@@ -54,14 +54,27 @@ std::optional<Violation> checkRegisters(const Reordering &R, bool LivesOn);
 std::optional<Violation> checkMemory(const Reordering &R, llvm::AAResults &AA,
                                      Seam Between);
 
+/// Whether no lane of \p A can touch what any lane of \p B does, in LDS or else
+/// in all other memory.
+bool touchSeparateObjects(const llvm::MachineInstr &A,
+                          const llvm::MachineInstr &B, bool InLds,
+                          llvm::BatchAAResults &AA);
+
+bool isAtomicOrVolatile(const llvm::MachineInstr &MI);
+
 /// Nothing crosses a barrier, wait, hint or effect that it must not.
 std::optional<Violation> checkSides(const Reordering &R, bool HintsBind);
 
 /// Whether \p MI claims to order only LDS, so that global loads may cross it.
 bool isLdsOnly(const llvm::MachineInstr &MI);
 
-/// No such claim has a write to global memory before it, or after it without a
-/// full barrier between.
+/// Whether the load \p MI claims that its memory does not change, so that it
+/// may cross any barrier.
+bool isConstantLoad(const llvm::MachineInstr &MI);
+
+/// Neither claim has a write to global memory before it. A barrier has none
+/// after it without a full barrier between. A load reads a read-only argument,
+/// in a kernel that does not communicate.
 std::optional<Violation> checkIsolation(const llvm::MachineFunction &MF);
 
 /// Operations that a wait counts keep their order.

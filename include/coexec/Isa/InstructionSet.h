@@ -7,6 +7,7 @@
 #include "coexec/Model/Gpu.h"
 #include "coexec/Model/Instruction.h"
 #include "llvm/ADT/DenseMap.h"
+#include "llvm/ADT/StringMap.h"
 #include "llvm/MC/MCInstrInfo.h"
 #include "llvm/MC/MCRegisterInfo.h"
 #include <optional>
@@ -40,6 +41,11 @@ public:
   /// Whether operand \p Index of \p Opcode is a source field.
   bool isSourceField(unsigned Opcode, unsigned Index) const;
 
+  /// For building instructions, since LLVM does not export its numbers. Both
+  /// names must exist.
+  unsigned opcodeNamed(llvm::StringRef Name);
+  llvm::MCRegister registerNamed(llvm::StringRef Name) const;
+
 private:
   struct RegisterFacts {
     llvm::SmallVector<RegisterRange, 1> Ranges;
@@ -52,6 +58,7 @@ private:
   const llvm::MCRegisterInfo &Registers;
   llvm::DenseMap<unsigned, std::optional<Operation>> Operations;
   llvm::DenseMap<unsigned, RegisterFacts> Facts;
+  llvm::StringMap<unsigned> OpcodesByName;
 };
 
 } // namespace coexec

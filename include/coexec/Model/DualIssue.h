@@ -22,6 +22,11 @@ namespace coexec {
 /// are not yet allocated count as suitable.
 bool canIssueTogether(const Gpu &G, const Instruction &A, const Instruction &B);
 
+/// Whether the hardware mishandles the pair that LLVM could make of \p First
+/// and \p Second, which have their registers. docs/errata.md has the cases.
+bool isFaultyPair(const Gpu &G, const Instruction &First,
+                  const Instruction &Second);
+
 } // namespace coexec
 
 #endif // COEXEC_MODEL_DUALISSUE_H

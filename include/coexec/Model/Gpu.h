@@ -53,6 +53,9 @@ struct VectorHazards {
   uint8_t VectorToCrossLane = 0;
   uint8_t VectorSgprToVector = 0;
   uint8_t VectorSgprToMemory = 0;
+  /// From a store of more than 64 bits to a vector instruction that overwrites
+  /// its data. A buffer store with an SGPR offset needs one fewer.
+  uint8_t WideStoreToVector = 0;
 };
 
 /// The instruction set. Prefer one of Gpu's named features to testing it.
@@ -115,11 +118,15 @@ struct Gpu {
   bool HasLongDualIssue = false;
   /// Both halves of a VOPD may read the same register through one port.
   bool DualIssueSharesReads = false;
+  /// A VOPD may miss a dependence if one source of each half is even, or odd.
+  bool HasDualIssueParityFault = false;
 
   /// Stores have a wait counter apart from that of loads.
   bool HasStoreCounter = false;
   /// Scalar loads have a wait counter apart from that of LDS accesses.
   bool HasScalarLoadCounter = false;
+  /// Each counter has a wait instruction of its own, such as s_wait_loadcnt.
+  bool HasSplitWaits = false;
   /// The immediate of s_waitcnt has gfx9's fields rather than gfx11's.
   bool HasGfx9WaitcntLayout = false;
   /// s_nop counts up to 128 cycles rather than 16.

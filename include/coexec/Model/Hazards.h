@@ -5,7 +5,6 @@
 
 #include "coexec/Model/Gpu.h"
 #include "coexec/Model/Instruction.h"
-#include <vector>
 
 namespace coexec {
 
@@ -22,23 +21,6 @@ inline unsigned providedWaitStates(const Gpu &G, const Operation &Op) {
     return Op.usesVectorPort() ? 1 : 0;
   return Op.Is == Kind::Nop ? Op.Hold : Op.Hold != 0;
 }
-
-/// A basic block of final code.
-struct FlowBlock {
-  llvm::ArrayRef<Instruction> Code;
-  llvm::SmallVector<unsigned, 2> Predecessors;
-};
-
-struct OpenHazard {
-  const Instruction *Matrix = nullptr;
-  const Instruction *Victim = nullptr;
-  unsigned Missing = 0; ///< Wait states.
-};
-
-/// What follows a matrix instruction too closely on any path, given that the
-/// hazards found before it get padded.
-std::vector<OpenHazard> findOpenHazards(const Gpu &G,
-                                        llvm::ArrayRef<FlowBlock> Blocks);
 
 } // namespace coexec
 

@@ -4,6 +4,7 @@
 #define COEXEC_PLUGIN_FUNCTIONSCHEDULER_H
 
 #include "coexec/Check/Checker.h"
+#include "coexec/Plugin/Errata/Repairs.h"
 #include "coexec/Plugin/Plan.h"
 #include "coexec/Plugin/RegionBuilder.h"
 
@@ -13,19 +14,29 @@ class FunctionScheduler {
 public:
   FunctionScheduler(InstructionSet &Isa, const Settings &Asked, Plan &Planned,
                     bool IsTrial)
-      : Isa(Isa), Asked(Asked), Planned(Planned), IsTrial(IsTrial) {}
+      : Isa(Isa), Asked(Asked), Planned(Planned), IsTrial(IsTrial),
+        Repairs(Isa) {}
 
   InstructionSet &isa() const { return Isa; }
   const Settings &settings() const { return Asked; }
 
+  RepairContext &repairs() {
+    Repairs.Stock = Planned.StockCode.get();
+    return Repairs;
+  }
+
   /// Stock's post-RA scheduler would undo the order chosen before allocation.
   bool replacesStockPostRA() const { return Planned.BeforeAllocation; }
 
-  /// Replays the plan's orders where it has them, and searches elsewhere.
+  /// Replays the orders of a plan that has had its trial, and else searches.
   /// Returns whether \p MF changed.
   bool run(Stage When, llvm::MachineFunction &MF, const Analyses &Facts);
 
+  /// Holds the code that ships to the verifier, and to what its trial made.
+  void verify(const llvm::MachineFunction &MF, llvm::AAResults &Aliases) const;
+
 private:
+  bool start(llvm::MachineFunction &MF);
   bool narrowBarriers(llvm::MachineFunction &MF) const;
   /// For what the checker finds; the real compile will find it again.
   void complain(const llvm::MachineFunction &MF,
@@ -47,6 +58,8 @@ private:
   const Settings &Asked;
   Plan &Planned;
   bool IsTrial;
+  bool Reordered = false;
+  RepairContext Repairs;
   std::optional<RegisterCap> Cap; ///< In force between the two stages.
 };
 

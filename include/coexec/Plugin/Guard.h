@@ -1,7 +1,8 @@
 //===- Guard.h - Never worse than stock -------------------------*- C++ -*-===//
 //
 // Compares trial compiles with stock's, after allocation, and retreats by
-// steps: a tighter register budget, then post-RA only, then stock.
+// steps: a tighter register budget, then post-RA only, then stock. A plan that
+// the verifier rejects is never chosen.
 //
 //===----------------------------------------------------------------------===//
 
@@ -28,8 +29,10 @@ struct Verdict {
 /// Why \p Ours is not to replace \p Stock; empty if it may.
 std::string findShortfall(const Outcome &Ours, const Outcome &Stock);
 
-Verdict choosePlan(llvm::MachineFunction &MF, InstructionSet &Isa,
-                   const Settings &Asked, bool CanRunTrials);
+/// Tries the plans that start at \p When, where \p MF now is. Returns whether
+/// \p Result is final; if not, call again after allocation.
+bool choosePlan(Stage When, llvm::MachineFunction &MF, InstructionSet &Isa,
+                const Settings &Asked, Verdict &Result);
 
 } // namespace coexec
 

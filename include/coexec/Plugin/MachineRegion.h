@@ -28,6 +28,13 @@ bool isMemoryClause(const llvm::MachineInstr &Header);
 
 llvm::StringRef opcodeName(const llvm::MachineInstr &MI);
 
+bool isKernel(const llvm::MachineFunction &MF);
+bool isEmptyAssembly(const llvm::MachineInstr &MI);
+
+/// A hash of the opcodes and operands. \p Code may hold nulls.
+uint64_t fingerprintOf(llvm::ArrayRef<const llvm::MachineInstr *> Code);
+uint64_t fingerprintOf(const llvm::MachineFunction &MF);
+
 } // namespace coexec
 
 #endif // COEXEC_PLUGIN_MACHINEREGION_H

@@ -14,11 +14,12 @@ class Session {
 public:
   virtual ~Session() = default;
 
-  /// Null if \p MF is to come out exactly as stock.
+  /// Null if \p MF is to come out exactly as stock. \p When is the stage that
+  /// is about to run, if one is.
   virtual FunctionScheduler *schedulerFor(llvm::MachineFunction &MF,
-                                          bool CanRunTrials) = 0;
-  /// Our last pass is done with \p MF.
-  virtual void finish(const llvm::MachineFunction &) {}
+                                          std::optional<Stage> When) = 0;
+  /// LLVM's last machine pass is done with \p MF.
+  virtual void finish(llvm::MachineFunction &MF, const Analyses &Facts) = 0;
 };
 
 /// The session of a compile that the user asked for.

@@ -5,6 +5,7 @@
 
 #include "coexec/Plugin/Resources.h"
 #include "coexec/Schedule/Search/Search.h"
+#include "coexec/Verify/Baseline.h"
 
 namespace coexec {
 
@@ -22,6 +23,8 @@ struct RegionPlan {
 
 /// A trial compile fills in the regions, and the real compile replays them.
 struct Plan {
+  /// Where its compile parts from stock's.
+  Stage Start = Stage::AfterAllocation;
   bool BeforeAllocation = false;
   bool AfterAllocation = false;
   /// Lets global loads cross the barriers that provably guard only LDS.
@@ -30,6 +33,7 @@ struct Plan {
   std::optional<Effort> Level; ///< Instead of the user's.
   /// What the result must not fall short of, once stock's trial has run.
   std::optional<Resources> Stock;
+  std::shared_ptr<const verify::Baseline> StockCode;
   /// Vector registers kept free for the gaps that allocation leaves.
   int Margin = 0;
 
@@ -37,6 +41,11 @@ struct Plan {
   /// Orders from an attempt with a looser budget, to start from.
   std::vector<RegionPlan> Earlier;
 
+  /// Of the function at the start and at the end of its trial.
+  uint64_t StartFingerprint = 0;
+  std::optional<uint64_t> FinalFingerprint;
+
+  bool keepsStockOrder() const { return !BeforeAllocation && !AfterAllocation; }
   bool covers(Stage When) const {
     return When == Stage::BeforeAllocation ? BeforeAllocation : AfterAllocation;
   }

@@ -17,6 +17,7 @@ void reportVerdict(llvm::MachineFunction &MF, const Verdict &Reached);
 void reportDeclined(llvm::MachineFunction &MF, const llvm::Twine &Reason);
 void reportNarrowing(llvm::MachineFunction &MF, unsigned Proved,
                      unsigned Promised);
+void reportAddedWaits(llvm::MachineBasicBlock &First, unsigned Places);
 void reportPadding(llvm::MachineInstr &Padded, unsigned States);
 
 } // namespace coexec

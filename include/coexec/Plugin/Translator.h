@@ -18,11 +18,18 @@ public:
   /// functions that hold any are not scheduled.
   Instruction translate(const llvm::MachineInstr &MI);
 
+  /// The same without the operands that LLVM adds only to track liveness, and
+  /// that the hardware neither reads nor writes. For allocated code.
+  Instruction translateEncoded(const llvm::MachineInstr &MI);
+
   /// The lanes of virtual registers that are live at \p Slot.
   std::vector<RegisterRange> liveAt(llvm::SlotIndex Slot,
                                     const llvm::LiveIntervals &LIS);
 
 private:
+  Instruction
+  translate(const llvm::MachineInstr &MI,
+            llvm::function_ref<bool(const llvm::MachineOperand &)> Keeps);
   RegisterRange rangeOf(llvm::Register Virtual);
   void addOperand(Instruction &I, const llvm::MachineOperand &MO);
   Operation fenceOperation(const llvm::MachineInstr &Fence) const;

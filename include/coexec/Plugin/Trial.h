@@ -2,7 +2,8 @@
 //
 // Only the real allocator can tell whether an order spills. A trial runs the
 // machine passes again on the same IR function, which they do not modify, into
-// a machine function of its own. It stops short of emitting anything.
+// a machine function of its own. A plan that starts after allocation needs only
+// the last few passes, and runs them on a copy. Neither emits anything.
 //
 //===----------------------------------------------------------------------===//
 
@@ -27,13 +28,19 @@ struct Outcome {
   /// Everything, with a nominal trip count for each loop.
   double TotalCycles = 0;
 
+  /// What the verifier objects to; empty if nothing.
+  std::string Fault;
+  /// Only for a plan that keeps stock's order.
+  std::shared_ptr<const verify::Baseline> Synchronisation;
+
   /// Sums over the loops that have matrix work.
   double loopCycles() const;
   unsigned matrixCycles() const;
 };
 
 /// Compiles \p MF's function as \p Planned says, which records the orders
-/// found. Empty if the pipeline cannot be built or reports an error.
+/// found. \p MF must be at the plan's start. Empty if the pipeline cannot be
+/// built or reports an error.
 std::optional<Outcome> runTrial(llvm::MachineFunction &MF, InstructionSet &Isa,
                                 const Settings &Asked, Plan &Planned);
 

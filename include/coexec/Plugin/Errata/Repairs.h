@@ -1,0 +1,67 @@
+//===- Repairs.h - Mends what LLVM's late passes get wrong ------*- C++ -*-===//
+//
+// docs/errata.md lists the faults. Each repair runs right after the pass that
+// it names, and returns whether it changed the function. They work from the
+// model's tables and share no logic with the verifier, which judges the result.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef COEXEC_PLUGIN_ERRATA_REPAIRS_H
+#define COEXEC_PLUGIN_ERRATA_REPAIRS_H
+
+#include "coexec/Isa/InstructionSet.h"
+#include "coexec/Verify/Baseline.h"
+#include "llvm/Analysis/AliasAnalysis.h"
+#include "llvm/CodeGen/MachineFunction.h"
+
+namespace coexec {
+
+/// What the repairs of one function share.
+struct RepairContext {
+  explicit RepairContext(InstructionSet &Isa) : Isa(Isa) {}
+
+  InstructionSet &Isa;
+  /// Null for stock's own code, and where there was no trial compile.
+  const verify::Baseline *Stock = nullptr;
+  /// Set by the pass that runs each repair.
+  llvm::AAResults *Aliases = nullptr;
+  /// Instructions that emit nothing, and keep two others from becoming a pair.
+  std::vector<llvm::MachineInstr *> Separators;
+  /// The same, each standing for a wait that a fence asked for.
+  llvm::DenseMap<const llvm::MachineInstr *, WaitCounts> FenceWaits;
+};
+
+/// Before gcn-create-vopd: keeps apart what would become a faulty dual
+/// instruction. The next repair takes the separators out again.
+bool separateFaultyPairs(llvm::MachineFunction &MF, RepairContext &Context);
+bool removeSeparators(llvm::MachineFunction &MF, RepairContext &Context);
+
+/// After si-memory-legalizer: records the waits that fences became, since LLVM
+/// may drop them by mistake.
+bool markFenceWaits(llvm::MachineFunction &MF, RepairContext &Context);
+
+/// After si-insert-waitcnts: adds or tightens the waits that a register, a
+/// fence or stock's code calls for.
+bool repairWaits(llvm::MachineFunction &MF, RepairContext &Context);
+
+/// After the hazard recogniser: pads what is still too close on any path.
+bool padMissedHazards(llvm::MachineFunction &MF, RepairContext &Context);
+
+/// Clears the operand-reuse bits that the final order does not bear out.
+bool clearFalseReuse(llvm::MachineFunction &MF, RepairContext &Context);
+
+/// Starts a gfx1250 kernel as the hardware requires.
+bool addEntrySequence(llvm::MachineFunction &MF, RepairContext &Context);
+
+/// Before amdgpu-lower-vgpr-encoding, which lifts an s_set_vgpr_msb over a
+/// barrier, and by mistake over one more instruction. A marker that emits
+/// nothing stops the lifting.
+bool anchorBankSwitches(llvm::MachineFunction &MF, RepairContext &Context);
+
+/// After that pass: makes the banks survive each write of MODE.
+bool guardBanksFromModeWrites(llvm::MachineFunction &MF,
+                              RepairContext &Context);
+
+} // namespace coexec
+
+#endif // COEXEC_PLUGIN_ERRATA_REPAIRS_H

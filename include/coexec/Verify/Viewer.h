@@ -1,0 +1,56 @@
+//===- Viewer.h - From an MCInst to the verifier's view ---------*- C++ -*-===//
+//
+// LLVM's pseudo opcodes have the same names and operands as the encoded ones,
+// so this serves both. It reads names for itself instead of asking the model,
+// on which the scheduler and the repairs rely, so that one mistake cannot fool
+// both sides. Only the tables of matrix shapes are shared.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef COEXEC_VERIFY_VIEWER_H
+#define COEXEC_VERIFY_VIEWER_H
+
+#include "coexec/Verify/FinalCode.h"
+#include "llvm/ADT/DenseMap.h"
+#include "llvm/MC/MCInst.h"
+#include "llvm/MC/MCInstrInfo.h"
+#include "llvm/MC/MCRegisterInfo.h"
+#include <optional>
+
+namespace coexec::verify {
+
+/// What follows from an opcode's name alone: no operands, waits or branches.
+FinalInstruction viewOpcode(const Gpu &G, llvm::StringRef Name,
+                            const llvm::MCInstrDesc &Desc);
+
+/// Fills in the streams of \p I, or the counts that it waits for.
+void assignStreams(const Gpu &G, FinalInstruction &I);
+void assignWaits(const Gpu &G, FinalInstruction &I);
+
+/// Remembers its answers, so give each thread its own.
+class Viewer {
+public:
+  Viewer(const Gpu &G, const llvm::MCInstrInfo &Opcodes,
+         const llvm::MCRegisterInfo &RegisterNames)
+      : G(G), Opcodes(Opcodes), RegisterNames(RegisterNames) {}
+
+  /// The caller adds the branch target.
+  FinalInstruction view(const llvm::MCInst &Inst);
+
+  /// Empty for a register that no rule speaks of, such as SCC.
+  std::optional<Registers> registersOf(llvm::MCRegister Register);
+
+private:
+  void addRegisters(const llvm::MCInst &Inst, FinalInstruction &I);
+  void addImmediates(const llvm::MCInst &Inst, FinalInstruction &I) const;
+
+  const Gpu &G;
+  const llvm::MCInstrInfo &Opcodes;
+  const llvm::MCRegisterInfo &RegisterNames;
+  llvm::DenseMap<unsigned, FinalInstruction> ByOpcode;
+  llvm::DenseMap<unsigned, std::optional<Registers>> ByRegister;
+};
+
+} // namespace coexec::verify
+
+#endif // COEXEC_VERIFY_VIEWER_H

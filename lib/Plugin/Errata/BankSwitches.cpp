@@ -1,0 +1,81 @@
+//===- BankSwitches.cpp - Makes gfx1250's bank switches take effect -------===//
+
+#include "coexec/Plugin/Errata/Repairs.h"
+#include "coexec/Plugin/MachineRegion.h"
+#include "coexec/Plugin/Resources.h"
+#include "llvm/CodeGen/MachineInstrBuilder.h"
+#include "llvm/CodeGen/TargetInstrInfo.h"
+
+using namespace llvm;
+
+namespace coexec {
+namespace {
+
+bool writesMode(const MachineInstr &MI) {
+  constexpr int64_t Mode = 1;
+  return opcodeName(MI).starts_with("S_SETREG") &&
+         (MI.getOperand(1).getImm() & 63) == Mode;
+}
+
+bool switchesBanks(const MachineInstr &MI) {
+  return opcodeName(MI) == "S_SET_VGPR_MSB";
+}
+
+} // namespace
+
+bool anchorBankSwitches(MachineFunction &MF, RepairContext &Context) {
+  constexpr unsigned OneBank = EncodedFields::BankSize;
+  if (Context.Isa.gpu().Isa != Family::Gfx125 ||
+      resourcesOf(MF, Context.Isa, {}).VectorRegisters <= OneBank)
+    return false;
+  const MCInstrDesc &Marker =
+      MF.getSubtarget().getInstrInfo()->get(TargetOpcode::KILL);
+  bool Changed = false;
+  for (MachineBasicBlock &MBB : MF) {
+    for (MachineInstr &MI : make_early_inc_range(MBB)) {
+      if (!opcodeName(MI).starts_with("S_BARRIER"))
+        continue;
+      BuildMI(MBB, std::next(MachineBasicBlock::iterator(MI)), MI.getDebugLoc(),
+              Marker);
+      Changed = true;
+    }
+  }
+  return Changed;
+}
+
+bool guardBanksFromModeWrites(MachineFunction &MF, RepairContext &Context) {
+  if (Context.Isa.gpu().Isa != Family::Gfx125)
+    return false;
+  const TargetInstrInfo &TII = *MF.getSubtarget().getInstrInfo();
+  bool Changed = false;
+  bool JustWroteMode = false; // It carries over where a block falls through.
+  for (MachineBasicBlock &MBB : MF) {
+    int64_t Banks = 0; // LLVM enters each block with all selectors at 0.
+    for (MachineInstr &MI : MBB.instrs()) {
+      if (MI.isMetaInstruction() || MI.isBundle() || isEmptyAssembly(MI))
+        continue;
+      if (switchesBanks(MI)) {
+        if (JustWroteMode)
+          TII.insertNoop(MBB, getBundleStart(MI.getIterator()));
+        Changed |= JustWroteMode;
+        Banks = MI.getOperand(0).getImm() & 0xff;
+      }
+      JustWroteMode = writesMode(MI);
+      if (!JustWroteMode)
+        continue;
+      if (const MachineOperand &Value = MI.getOperand(0); Value.isImm()) {
+        // MODE has the same selectors in bits 12 to 19, the result's first.
+        Banks = rotr<uint8_t>(Value.getImm() >> 12, 2);
+        continue;
+      }
+      // LLVM puts the banks into a constant, but cannot into an SGPR. The next
+      // round of this loop meets the new switch, and pads it.
+      BuildMI(MBB, std::next(MI.getIterator()), MI.getDebugLoc(),
+              TII.get(Context.Isa.opcodeNamed("S_SET_VGPR_MSB")))
+          .addImm(Banks << 8 | Banks);
+    }
+  }
+  return Changed;
+}
+
+} // namespace coexec

@@ -1,0 +1,45 @@
+//===- DualPairs.cpp - Keeps LLVM from forming faulty VOPD pairs ----------===//
+//
+// LLVM fuses only neighbours, so a marker between two instructions is enough.
+//
+//===----------------------------------------------------------------------===//
+
+#include "coexec/Model/DualIssue.h"
+#include "coexec/Plugin/Errata/Repairs.h"
+#include "coexec/Plugin/Translator.h"
+#include "llvm/CodeGen/MachineInstrBuilder.h"
+#include "llvm/CodeGen/TargetInstrInfo.h"
+
+using namespace llvm;
+
+namespace coexec {
+
+bool separateFaultyPairs(MachineFunction &MF, RepairContext &Context) {
+  const Gpu &G = Context.Isa.gpu();
+  if (!G.HasDualIssue)
+    return false;
+  const MCInstrDesc &Marker =
+      MF.getSubtarget().getInstrInfo()->get(TargetOpcode::KILL);
+  Translator Translate(Context.Isa, MF);
+  for (MachineBasicBlock &MBB : MF) {
+    Instruction Before;
+    for (MachineInstr &MI : instructionsWithoutDebug(MBB.begin(), MBB.end())) {
+      Instruction I = Translate.translateEncoded(MI);
+      if (Before.Op.Is == Kind::Vector && I.Op.Is == Kind::Vector &&
+          isFaultyPair(G, Before, I))
+        Context.Separators.push_back(
+            BuildMI(MBB, MI, MI.getDebugLoc(), Marker));
+      Before = std::move(I);
+    }
+  }
+  return !Context.Separators.empty();
+}
+
+bool removeSeparators(MachineFunction &, RepairContext &Context) {
+  const bool Any = !Context.Separators.empty();
+  for (MachineInstr *Separator : std::exchange(Context.Separators, {}))
+    Separator->eraseFromParent();
+  return Any;
+}
+
+} // namespace coexec

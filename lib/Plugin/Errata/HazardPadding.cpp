@@ -1,0 +1,155 @@
+//===- HazardPadding.cpp - Pads the hazards that LLVM missed --------------===//
+//
+// From each instruction, looks back along every path as far as a hazard
+// reaches. LLVM measures only the first path that it finds to a block, and
+// counts both branches at a block's end though only one may run:
+//
+//   loop: v_mul_f32 v0, v0, v16
+//         v_mfma v[0:15], ...
+//         s_cbranch_scc1 loop       the back edge has one wait state,
+//         s_branch exit             and not two
+//
+//===----------------------------------------------------------------------===//
+
+#include "coexec/Model/Hazards.h"
+#include "coexec/Plugin/Errata/Repairs.h"
+#include "coexec/Plugin/MachineRegion.h"
+#include "coexec/Plugin/Remarks.h"
+#include "coexec/Plugin/Translator.h"
+#include "llvm/CodeGen/MachineInstrBuilder.h"
+#include "llvm/CodeGen/TargetInstrInfo.h"
+
+using namespace llvm;
+
+namespace coexec {
+namespace {
+
+struct Entry {
+  MachineInstr *MI;
+  Instruction Encoded;
+  unsigned Padding = 0; ///< The wait states to add before it.
+};
+
+class Padder {
+public:
+  Padder(MachineFunction &MF, InstructionSet &Isa)
+      : MF(MF), Isa(Isa), G(Isa.gpu()), Blocks(MF.getNumBlockIDs()) {
+    Translator Translate(Isa, MF);
+    for (MachineBasicBlock &MBB : MF)
+      for (MachineInstr &MI : MBB.instrs())
+        if (!MI.isMetaInstruction() && !MI.isBundle() && !MI.isInlineAsm())
+          Blocks[MBB.getNumber()].push_back(
+              {&MI, Translate.translateEncoded(MI)});
+  }
+
+  bool run() {
+    bool Changed = false;
+    for (const MachineBasicBlock &MBB : MF) {
+      for (const auto &[Index, E] : enumerate(Blocks[MBB.getNumber()])) {
+        const Operation &Op = E.Encoded.Op;
+        if (Op.usesVectorPort() || (Op.Is >= Kind::Lds && G.isCdna()))
+          E.Padding = findShortfall(MBB, Index);
+        if (E.Padding != 0)
+          pad(*E.MI, E.Padding);
+        Changed |= E.Padding != 0;
+      }
+    }
+    return Changed;
+  }
+
+private:
+  /// How many instructions of \p From have run on the shortest way to \p To.
+  size_t lengthTo(const MachineBasicBlock &From,
+                  const MachineBasicBlock &To) const {
+    const std::vector<Entry> &Code = Blocks[From.getNumber()];
+    size_t Length = Code.size();
+    for (size_t N = Code.size(); N > 0 && Code[N - 1].MI->isTerminator(); --N)
+      if (const MachineInstr &MI = *Code[N - 1].MI;
+          MI.isBranch() && MI.getOperand(0).isMBB() &&
+          MI.getOperand(0).getMBB() == &To)
+        Length = N;
+    return Length;
+  }
+
+  unsigned findShortfall(const MachineBasicBlock &Start, size_t Index) const {
+    struct Walk {
+      const MachineBasicBlock *MBB;
+      size_t Length;
+      unsigned States;
+      bool CrossedEdge;
+    };
+    const Instruction &Later = Blocks[Start.getNumber()][Index].Encoded;
+    unsigned Missing = 0;
+    SmallVector<Walk> Walks{{&Start, Index, 0, false}};
+    SmallDenseMap<const MachineBasicBlock *, unsigned> Nearest;
+    while (!Walks.empty()) {
+      auto [MBB, Length, States, CrossedEdge] = Walks.pop_back_val();
+      for (const Entry &E :
+           reverse(ArrayRef(Blocks[MBB->getNumber()]).take_front(Length))) {
+        if (States >= MaxWaitStates)
+          break;
+        // Within a block, LLVM pads CDNA's short vector hazards correctly, and
+        // more precisely than the model's table would.
+        const bool IsLeftToLlvm =
+            !CrossedEdge && G.isCdna() && E.Encoded.Op.isValu();
+        if (!IsLeftToLlvm)
+          Missing = std::max(States + Missing,
+                             requiredWaitStates(G, E.Encoded, Later)) -
+                    States;
+        States += providedWaitStates(G, E.Encoded.Op) + E.Padding;
+      }
+      unsigned &Best = Nearest.try_emplace(MBB, MaxWaitStates).first->second;
+      if (States >= Best)
+        continue;
+      Best = States;
+      for (const MachineBasicBlock *Before : MBB->predecessors())
+        Walks.push_back({Before, lengthTo(*Before, *MBB), States, true});
+    }
+    return Missing;
+  }
+
+  void pad(MachineInstr &MI, unsigned States) {
+    reportPadding(MI, States);
+    MachineBasicBlock &MBB = *MI.getParent();
+    const TargetInstrInfo &TII = *MF.getSubtarget().getInstrInfo();
+    // Ahead of the whole bundle, which only lengthens the distance.
+    const MachineBasicBlock::iterator Place(getBundleStart(MI.getIterator()));
+    if (!G.countsOnlyVectorWaitStates()) {
+      TII.insertNoops(MBB, Place, States);
+      return;
+    }
+    while (States-- > 0)
+      BuildMI(MBB, Place, MI.getDebugLoc(),
+              TII.get(Isa.opcodeNamed("V_NOP_e32")));
+  }
+
+  MachineFunction &MF;
+  InstructionSet &Isa;
+  const Gpu &G;
+  std::vector<std::vector<Entry>> Blocks; ///< By number.
+};
+
+/// Only a short vector instruction may issue straight after v_perm_pk16.
+bool padPackedPermutes(MachineFunction &MF, InstructionSet &Isa) {
+  bool Changed = false;
+  for (MachineBasicBlock &MBB : MF) {
+    for (MachineInstr &MI : MBB) {
+      if (!opcodeName(MI).starts_with("V_PERM_PK16"))
+        continue;
+      BuildMI(
+          MBB, std::next(MachineBasicBlock::iterator(MI)), MI.getDebugLoc(),
+          MF.getSubtarget().getInstrInfo()->get(Isa.opcodeNamed("V_NOP_e32")));
+      Changed = true;
+    }
+  }
+  return Changed;
+}
+
+} // namespace
+
+bool padMissedHazards(MachineFunction &MF, RepairContext &Context) {
+  const bool Changed = padPackedPermutes(MF, Context.Isa);
+  return Padder(MF, Context.Isa).run() || Changed;
+}
+
+} // namespace coexec

@@ -1,0 +1,319 @@
+//===- Scoreboard.cpp - The waits that a function still lacks -------------===//
+
+#include "coexec/Plugin/Errata/Scoreboard.h"
+#include "coexec/Plugin/Aliasing.h"
+#include "coexec/Plugin/MachineRegion.h"
+#include "coexec/Plugin/Origins.h"
+#include "coexec/Plugin/Translator.h"
+#include "llvm/ADT/PostOrderIterator.h"
+
+using namespace llvm;
+
+namespace coexec {
+namespace {
+
+/// Operations with the same key leave a counter in order.
+constexpr uint8_t OutOfOrder = 0;
+
+struct Queue {
+  uint8_t Kind;
+  uint8_t Key;
+
+  bool operator==(const Queue &) const = default;
+};
+
+struct Event {
+  MachineInstr *MI = nullptr;
+  Instruction Encoded;
+  verify::Origin Known;
+  SmallVector<Queue, 2> Joins;
+  Limits Waits;  ///< That it is itself.
+  Limits Fenced; ///< That a fence wanted just before it.
+  Limits Added;
+  bool Arrives = false; ///< At a barrier.
+};
+
+struct Outstanding {
+  const Event *Op;
+  Queue On;
+  uint8_t Rounds = 0; ///< As Baseline counts them.
+  uint8_t Younger = 0;
+
+  auto identity() const { return std::tuple(Op, On.Kind, Rounds); }
+};
+using State = std::vector<Outstanding>;
+
+bool switchesOnExpertMode(const MachineInstr &MI) {
+  constexpr int64_t SchedulingMode = 26;
+  constexpr int64_t Expert = 2;
+  return opcodeName(MI).starts_with("S_SETREG_IMM32") &&
+         (MI.getOperand(1).getImm() & 0x7ff) == SchedulingMode &&
+         (MI.getOperand(0).getImm() & Expert) != 0;
+}
+
+void joinCounters(const Gpu &G, Event &E) {
+  const Operation &Op = E.Encoded.Op;
+  const StringRef Name = E.Encoded.Opcode;
+  const auto Join = [&](Counter C, uint8_t Key) {
+    E.Joins.push_back({static_cast<uint8_t>(indexOf(C)), Key});
+  };
+  const bool IsFlat = Name.starts_with("FLAT_");
+  if (Name == "GLOBAL_INV" || Name == "BUFFER_WBL2")
+    Join(Counter::Load, 1);
+  else if (Name.starts_with("GLOBAL_WB"))
+    Join(Counter::Store, 1);
+  else if (Op.Is == Kind::ScalarLoad || (IsFlat && G.isCdna()))
+    Join(Op.Counts, OutOfOrder);
+  else if (Name.contains("ASYNC"))
+    Join(Counter::Async, Op.has(WritesLds) ? 1 : 2);
+  else if (Op.Counts != Counter::None)
+    Join(Op.Counts, 1);
+  if (IsFlat)
+    Join(Counter::Lds, G.isCdna() ? OutOfOrder : 1);
+}
+
+void joinExpertCounters(const Gpu &G, Event &E) {
+  const Operation &Op = E.Encoded.Op;
+  const StringRef Name = E.Encoded.Opcode;
+  if (Op.usesVectorPort() && !Op.has(Padding)) {
+    const bool OnMatrixUnit = Op.Is == Kind::Matrix &&
+                              G.Matrix[Op.Detail].Hazards.ResultToFactor != 0;
+    const Kind Pipeline =
+        Op.Is == Kind::Matrix && !OnMatrixUnit ? Kind::Vector : Op.Is;
+    const bool IsDouble = Op.Is == Kind::Vector && Name.contains("F64");
+    E.Joins.push_back({VectorResults,
+                       IsDouble ? uint8_t{1} : static_cast<uint8_t>(Pipeline)});
+  } else if (Op.Is == Kind::Lds ||
+             (Op.Is == Kind::Memory && Op.Counts != Counter::Tensor)) {
+    E.Joins.push_back({VectorSources, Name.starts_with("FLAT_")
+                                          ? uint8_t{1}
+                                          : static_cast<uint8_t>(Op.Is)});
+  }
+}
+
+Limits limitsOf(const WaitCounts &Waits) {
+  Limits Counts;
+  for (unsigned C = 0; C < NumCounters; ++C)
+    if (Waits.waitsOn(static_cast<Counter>(C)))
+      Counts[C] = Waits.allowed(static_cast<Counter>(C));
+  return Counts;
+}
+
+Limits waitsOf(const MachineInstr &MI, const Instruction &I) {
+  Limits Counts = limitsOf(I.Op.Waits);
+  if (MI.isCall() || I.Opcode == "S_WAIT_IDLE") {
+    Counts.fill(0);
+  } else if (I.Opcode == "S_WAITCNT_DEPCTR") {
+    Counts[VectorResults] = MI.getOperand(0).getImm() >> 12 & 15;
+    Counts[VectorSources] = MI.getOperand(0).getImm() >> 2 & 7;
+  }
+  return Counts;
+}
+
+/// Whether an operand of each overlap, in the given directions.
+bool shareRegister(const Instruction &Earlier, bool EarlierWrites,
+                   const Instruction &Later, bool LaterWrites,
+                   bool OnlyVector) {
+  for (const Operand &A : Earlier.Operands)
+    if (A.writes() == EarlierWrites && (!OnlyVector || A.Registers.isVector()))
+      for (const Operand &B : Later.Operands)
+        if (B.writes() == LaterWrites && A.Registers.overlaps(B.Registers))
+          return true;
+  return false;
+}
+
+class Scoreboard {
+public:
+  Scoreboard(MachineFunction &MF, const RepairContext &Context)
+      : MF(MF), Context(Context), G(Context.Isa.gpu()),
+        Aliases(*Context.Aliases), Events(MF.getNumBlockIDs()) {
+    Aliases.enableCrossIterationMode();
+    const bool IsExpert = any_of(MF.front(), switchesOnExpertMode);
+    Translator Translate(Context.Isa, MF);
+    for (MachineBasicBlock &MBB : MF)
+      listEvents(MBB, Translate, IsExpert);
+  }
+
+  std::vector<MissingWait> run() {
+    std::vector<State> AtStart(Events.size());
+    BitVector Stale(Events.size(), true);
+    const ReversePostOrderTraversal<MachineFunction *> Order(&MF);
+    for (bool Changed = true; std::exchange(Changed, false);) {
+      for (const MachineBasicBlock *MBB : Order) {
+        if (!Stale[MBB->getNumber()])
+          continue;
+        Stale.reset(MBB->getNumber());
+        State Now = AtStart[MBB->getNumber()];
+        for (Event &E : Events[MBB->getNumber()])
+          step(E, Now);
+        for (const MachineBasicBlock *Next : MBB->successors()) {
+          if (merge(AtStart[Next->getNumber()], Now)) {
+            Stale.set(Next->getNumber());
+            Changed = true;
+          }
+        }
+      }
+    }
+    std::vector<MissingWait> Missing;
+    for (MachineBasicBlock &MBB : MF)
+      for (const Event &E : Events[MBB.getNumber()])
+        if (E.Added != Limits())
+          Missing.push_back({&MBB, E.MI, E.Added});
+    return Missing;
+  }
+
+private:
+  /// Ends with an event for the end of the block.
+  void listEvents(MachineBasicBlock &MBB, Translator &Translate,
+                  bool IsExpert) {
+    std::vector<Event> &List = Events[MBB.getNumber()];
+    Limits Fenced;
+    for (MachineInstr &MI : MBB.instrs()) {
+      if (const auto Mark = Context.FenceWaits.find(&MI);
+          Mark != Context.FenceWaits.end())
+        for (const auto [Kind, Count] : enumerate(limitsOf(Mark->second)))
+          Fenced.tighten(Kind, Count);
+      if (MI.isMetaInstruction() || MI.isBundle())
+        continue;
+      Event &E = List.emplace_back();
+      E.MI = &MI;
+      E.Encoded = Translate.translateEncoded(MI);
+      E.Known = originOf(MI);
+      E.Waits = waitsOf(MI, E.Encoded);
+      E.Arrives = arrivesAtBarrier(MI);
+      joinCounters(G, E);
+      if (IsExpert)
+        joinExpertCounters(G, E);
+      if (E.Encoded.Op.Is != Kind::Wait)
+        E.Fenced = std::exchange(Fenced, {});
+    }
+    List.emplace_back().Fenced = Fenced;
+  }
+
+  static bool merge(State &Into, const State &From) {
+    bool Changed = false;
+    for (const Outstanding &New : From) {
+      const auto Old = find_if(Into, [&](const Outstanding &O) {
+        return O.identity() == New.identity();
+      });
+      Changed |= Old == Into.end() || New.Younger < Old->Younger;
+      if (Old == Into.end())
+        Into.push_back(New);
+      else
+        Old->Younger = std::min(Old->Younger, New.Younger);
+    }
+    return Changed;
+  }
+
+  unsigned capacityOf(unsigned Kind) const {
+    return Kind == VectorResults           ? 15
+           : Kind == VectorSources         ? 7
+           : Kind == indexOf(Counter::Lds) ? G.MaxLdsCount
+                                           : WaitCounts::MaxCount;
+  }
+
+  static void retire(State &Now, const Limits &Counts) {
+    SmallVector<const Event *, 8> Complete;
+    for (const Outstanding &O : Now)
+      if (O.On.Kind < NumCounters && O.Younger >= Counts[O.On.Kind])
+        Complete.push_back(O.Op);
+    // A complete access has read its sources, unless it was issued again since.
+    for (const Outstanding &O : Now)
+      if (O.On.Kind < NumCounters && O.Younger < Counts[O.On.Kind])
+        erase(Complete, O.Op);
+    erase_if(Now, [&](const Outstanding &O) {
+      return O.Younger >= Counts[O.On.Kind] ||
+             (O.On.Kind == VectorSources && is_contained(Complete, O.Op));
+    });
+  }
+
+  void step(Event &E, State &Now) {
+    if (E.Waits != Limits())
+      retire(Now, E.Waits);
+    for (const Outstanding &O : Now) {
+      if (O.Younger >= E.Fenced[O.On.Kind])
+        E.Added.tighten(O.On.Kind, E.Fenced[O.On.Kind]);
+      if (E.MI && (conflicts(O, E) || stockHasFinished(O, E)))
+        E.Added.tighten(O.On.Kind, O.Younger);
+    }
+    if (E.Added != Limits())
+      retire(Now, E.Added);
+    if (E.Joins.empty() && !E.Arrives)
+      return;
+    for (Outstanding &O : Now) {
+      O.Younger +=
+          O.On.Key != OutOfOrder && is_contained(E.Joins, O.On) ? 1 : 0;
+      const Operation &Op = O.Op->Encoded.Op;
+      const bool Writes =
+          Op.accessesMemory() && O.Op->MI->mayStore(MachineInstr::IgnoreBundle);
+      if (Writes && O.On.Kind < NumCounters && O.Op->Known.Id != 0 &&
+          O.Rounds < verify::Baseline::MaxRounds &&
+          (E.Arrives || E.Known.Id == O.Op->Known.Id))
+        ++O.Rounds;
+    }
+    erase_if(Now, [&](const Outstanding &O) {
+      return O.Younger >= capacityOf(O.On.Kind);
+    });
+    for (const Queue &On : E.Joins)
+      Now.push_back({&E, On});
+  }
+
+  bool conflicts(const Outstanding &O, const Event &E) const {
+    const Instruction &Earlier = O.Op->Encoded;
+    const Instruction &Later = E.Encoded;
+    const bool InOrder = O.On.Key != OutOfOrder && is_contained(E.Joins, O.On);
+    if (O.On.Kind == VectorSources)
+      return !InOrder && shareRegister(Earlier, false, Later, true, true);
+    if (O.On.Kind == VectorResults)
+      return (Later.Op.Is == Kind::Lds || Later.Op.Is == Kind::Memory) &&
+             (shareRegister(Earlier, true, Later, false, true) ||
+              shareRegister(Earlier, true, Later, true, true) ||
+              shareRegister(Earlier, false, Later, true, true));
+    // LLVM's stand-ins for the asynchronous counters are not encoded, so these
+    // are the registers that a load fills.
+    const bool WritesInOrder = InOrder && Earlier.Op.Is == Later.Op.Is &&
+                               (Later.Op.Is == Kind::Lds || !G.HasSplitWaits);
+    return shareRegister(Earlier, true, Later, false, false) ||
+           (!WritesInOrder && shareRegister(Earlier, true, Later, true, false));
+  }
+
+  /// Whether \p E is a checkpoint of \p O, and stock's code is done with it
+  /// there. Baseline.h defines the terms.
+  bool stockHasFinished(const Outstanding &O, const Event &E) {
+    const Event &Access = *O.Op;
+    if (!Context.Stock || E.Known.Id == 0 || O.On.Kind >= NumCounters ||
+        Access.Known.Id == 0 || Access.Known.IsConstant)
+      return false;
+    const bool MayCrossNarrowed =
+        Access.Encoded.Op.Is != Kind::Lds && !Access.Known.IsOrdered &&
+        !Access.MI->mayStore(MachineInstr::IgnoreBundle) &&
+        !Access.Encoded.Opcode.starts_with("FLAT_");
+    bool IsCheckpoint =
+        E.Arrives
+            ? !(E.Known.IsLdsOnly && MayCrossNarrowed)
+            : E.Known.IsOrdered && E.MI->mayStore(MachineInstr::IgnoreBundle);
+    const bool MayReadCopy =
+        Access.Encoded.Op.has(WritesLds) &&
+        (E.Encoded.Op.Is == Kind::Lds || E.Encoded.Opcode.starts_with("FLAT_"));
+    if ((!IsCheckpoint && !MayReadCopy) ||
+        Context.Stock->isInFlight(Access.Known.Id, E.Known.Id, O.Rounds))
+      return false;
+    return IsCheckpoint ||
+           mayAliasInAnyLanes(*Access.MI, *E.MI, MemorySpace::Lds, Aliases);
+  }
+
+  MachineFunction &MF;
+  const RepairContext &Context;
+  const Gpu &G;
+  BatchAAResults Aliases;
+  std::vector<std::vector<Event>> Events; ///< By block number.
+};
+
+} // namespace
+
+std::vector<MissingWait> findMissingWaits(MachineFunction &MF,
+                                          const RepairContext &Context) {
+  return Scoreboard(MF, Context).run();
+}
+
+} // namespace coexec

@@ -1,0 +1,84 @@
+//===- Origins.cpp - Tells accesses and barriers apart for good -----------===//
+
+#include "coexec/Plugin/Origins.h"
+#include "coexec/Check/Reordering.h"
+#include "coexec/Plugin/MachineRegion.h"
+#include "llvm/IR/MemoryModelRelaxationAnnotations.h"
+#include "llvm/Support/AMDGPUAddrSpace.h"
+
+using namespace llvm;
+
+namespace coexec {
+namespace {
+
+constexpr StringRef NumberPrefix = "coexec-number";
+constexpr StringRef FactPrefix = "coexec";
+
+/// For what LLVM made after the numbering. All such accesses count as one.
+constexpr unsigned Unnumbered = 1;
+
+bool concernsOtherWaves(const MachineInstr &MI) {
+  if (arrivesAtBarrier(MI))
+    return true;
+  const auto IsShared = [](const MachineMemOperand *Place) {
+    return Place->getAddrSpace() != AMDGPUAS::PRIVATE_ADDRESS &&
+           Place->getAddrSpace() != AMDGPUAS::CONSTANT_ADDRESS;
+  };
+  const StringRef Name = opcodeName(MI);
+  return MI.mayLoadOrStore(MachineInstr::IgnoreBundle) && !MI.isInlineAsm() &&
+         !MI.isBundle() && !Name.starts_with("S_WAIT") &&
+         !Name.contains("PREFETCH") &&
+         (MI.memoperands_empty() || any_of(MI.memoperands(), IsShared));
+}
+
+} // namespace
+
+bool arrivesAtBarrier(const MachineInstr &MI) {
+  if (MI.isInlineAsm())
+    return StringRef(MI.getOperand(0).getSymbolName())
+        .contains_insensitive("s_barrier");
+  const StringRef Name = opcodeName(MI);
+  return Name == "S_BARRIER" || Name.starts_with("S_BARRIER_SIGNAL");
+}
+
+void annotate(MachineInstr &MI, StringRef Prefix, StringRef Name) {
+  const MMRAMetadata Old(MI.getMMRAMetadata());
+  SmallVector<MMRAMetadata::TagT> Tags(Old.begin(), Old.end());
+  Tags.emplace_back(Prefix, Name);
+  sort(Tags);
+  MachineFunction &MF = *MI.getMF();
+  MI.setMMRAMetadata(MF,
+                     MMRAMetadata::getMD(MF.getFunction().getContext(), Tags));
+}
+
+void numberAccesses(MachineFunction &MF) {
+  unsigned Number = Unnumbered;
+  for (MachineBasicBlock &MBB : MF)
+    for (MachineInstr &MI : MBB.instrs())
+      if (concernsOtherWaves(MI))
+        annotate(MI, NumberPrefix, std::to_string(++Number));
+}
+
+void forbidMerging(MachineFunction &MF) {
+  for (MachineBasicBlock &MBB : MF)
+    for (MachineInstr &MI : MBB.instrs())
+      if (MI.getMMRAMetadata())
+        MI.setFlag(MachineInstr::NoMerge);
+}
+
+verify::Origin originOf(const MachineInstr &MI) {
+  verify::Origin Known;
+  if (!concernsOtherWaves(MI))
+    return Known;
+  Known.Id = Unnumbered;
+  for (const auto &[Prefix, Name] : MMRAMetadata(MI.getMMRAMetadata())) {
+    if (Prefix == NumberPrefix)
+      Name.getAsInteger(10, Known.Id);
+    Known.IsConstant |= Prefix == FactPrefix && Name == "constant";
+    Known.IsLdsOnly |= Prefix == FactPrefix && Name == "lds-only";
+  }
+  Known.IsOrdered = isAtomicOrVolatile(MI);
+  return Known;
+}
+
+} // namespace coexec

@@ -1,0 +1,150 @@
+//===- Baseline.cpp - Synchronises no less than stock's code --------------===//
+
+#include "coexec/Verify/Baseline.h"
+#include "coexec/Verify/InFlight.h"
+#include "coexec/Verify/Paths.h"
+
+using namespace llvm;
+
+namespace coexec::verify {
+namespace {
+
+bool isAccess(const FinalInstruction &I) {
+  return I.isVectorAccess() || I.Runs == Pipeline::ScalarMemory;
+}
+
+bool loadsRegisters(const FinalInstruction &I) {
+  return isAccess(I) && !I.has(WritesMemory | FillsLds);
+}
+
+bool isPlainGlobalLoad(const AnnotatedCode &Function, unsigned Index) {
+  const FinalInstruction &I = Function.Code[Index];
+  return I.Runs != Pipeline::Lds && loadsRegisters(I) && !I.has(Flat) &&
+         !Function.Origins[Index].IsOrdered;
+}
+
+bool isCheckpoint(const AnnotatedCode &Function, unsigned Access,
+                  unsigned Index) {
+  const FinalInstruction &I = Function.Code[Index];
+  const Origin &Known = Function.Origins[Index];
+  if (Known.Id == 0)
+    return false;
+  if (I.has(Barrier))
+    return !Known.IsLdsOnly || !isPlainGlobalLoad(Function, Access);
+  if (Known.IsOrdered && I.has(WritesMemory))
+    return true;
+  return Function.Code[Access].has(FillsLds) &&
+         (I.Runs == Pipeline::Lds || I.has(Flat)) &&
+         Function.MayOverlap(Access, Index);
+}
+
+struct Flight {
+  InFlight Pending;
+  unsigned Rounds = 0;
+
+  bool covers(const Flight &Other) const {
+    return Rounds == Other.Rounds && Pending.covers(Other.Pending);
+  }
+};
+
+/// Calls `Visit(Access, Checkpoint, Rounds)` with indices into the code.
+template <typename Visitor>
+void forEachInFlight(const AnnotatedCode &Function, Visitor Visit) {
+  const FinalCode &Code = Function.Code;
+  for (const unsigned Access : seq(Code.size())) {
+    const Origin &Known = Function.Origins[Access];
+    if (Known.Id == 0 || Known.IsConstant || !isAccess(Code[Access]))
+      continue;
+    const bool CountsRounds = !loadsRegisters(Code[Access]);
+    const auto Step = [&](unsigned Index, Flight &Now) {
+      if (Now.Pending.finishesAt(Code[Index]))
+        return false;
+      if (isCheckpoint(Function, Access, Index))
+        Visit(Access, Index, Now.Rounds);
+      if (CountsRounds && Now.Rounds < Baseline::MaxRounds &&
+          (Code[Index].has(Barrier) || Function.Origins[Index].Id == Known.Id))
+        ++Now.Rounds;
+      return true;
+    };
+    for (const HardwareCounter Counter : CompletionCounters)
+      if (Code[Access].Streams[Counter] != NotCounted)
+        followPathsAfter(Code, Access,
+                         Flight{{*Code.Target, Code[Access], Counter}}, Step);
+  }
+}
+
+bool isSameOperation(const FinalInstruction &A, const FinalInstruction &B) {
+  return A.Opcode == B.Opcode && A.Immediate == B.Immediate;
+}
+
+/// Calls `Visit(From, To)` for each path that lacks \p Operation, where a fence
+/// could have put it: from a synchronising instruction to an access for an
+/// invalidation, and the other way round for a write-back.
+template <typename Visitor>
+void forEachPathWithout(const AnnotatedCode &Function,
+                        const FinalInstruction &Operation, Visitor Visit) {
+  const FinalCode &Code = Function.Code;
+  const auto Synchronises = [&](unsigned Index) {
+    return Code[Index].has(Barrier) || Function.Origins[Index].IsOrdered;
+  };
+  const auto Matters = [&](unsigned Index) {
+    const Origin &Known = Function.Origins[Index];
+    return Known.Id != 0 && !Known.IsLdsOnly && !Known.IsConstant &&
+           (Synchronises(Index) || Code[Index].Runs == Pipeline::Memory);
+  };
+  const bool WritesBack = Operation.Opcode.contains("_WB");
+  for (const unsigned From : seq(Code.size())) {
+    if (!Matters(From) ||
+        !(Synchronises(From) || (WritesBack && Code[From].has(WritesMemory))))
+      continue;
+    followPathsAfter(Code, From, Reached(), [&](unsigned To, Reached) {
+      if (Code[To].has(CacheControl) && isSameOperation(Code[To], Operation))
+        return false;
+      if (Matters(To) && (Synchronises(From) || Synchronises(To)))
+        Visit(From, To);
+      return !Synchronises(To);
+    });
+  }
+}
+
+} // namespace
+
+Baseline::Baseline(const AnnotatedCode &Stock) {
+  const auto IdOf = [&](unsigned Index) { return Stock.Origins[Index].Id; };
+  forEachInFlight(Stock, [&](unsigned Access, unsigned At, unsigned Rounds) {
+    InFlightAt.insert({IdOf(Access), IdOf(At), Rounds});
+  });
+  for (const FinalInstruction &I : Stock.Code.Instructions) {
+    if (!I.has(CacheControl) ||
+        any_of(CacheOperations, [&](const FinalInstruction &Known) {
+          return isSameOperation(I, Known);
+        }))
+      continue;
+    forEachPathWithout(Stock, I, [&](unsigned From, unsigned To) {
+      WithoutCacheOperation.insert(
+          {CacheOperations.size(), IdOf(From), IdOf(To)});
+    });
+    CacheOperations.push_back(I);
+  }
+}
+
+std::vector<Finding> Baseline::compare(const AnnotatedCode &Ours) const {
+  const auto IdOf = [&](unsigned Index) { return Ours.Origins[Index].Id; };
+  Findings Found;
+  forEachInFlight(Ours, [&](unsigned Access, unsigned At, unsigned Rounds) {
+    if (!isInFlight(IdOf(Access), IdOf(At), Rounds))
+      Found.add({Rule::Synchronisation, Severity::Wrong, At, Access,
+                 "can issue while {0} is in flight, which stock's code has "
+                 "finished by then"});
+  });
+  for (const auto &[Kind, Operation] : enumerate(CacheOperations))
+    forEachPathWithout(Ours, Operation, [&](unsigned From, unsigned To) {
+      if (!WithoutCacheOperation.contains({Kind, IdOf(From), IdOf(To)}))
+        Found.add({Rule::Synchronisation, Severity::Wrong, To, From,
+                   "can follow {0} without the " + Operation.Opcode.lower() +
+                       " that stock's code has between them"});
+    });
+  return Found.take();
+}
+
+} // namespace coexec::verify

@@ -1,0 +1,52 @@
+//===- LoadResults.cpp - No register is used before its load lands --------===//
+
+#include "coexec/Verify/InFlight.h"
+#include "coexec/Verify/Paths.h"
+#include "coexec/Verify/Verifier.h"
+#include "llvm/Support/FormatVariadic.h"
+
+using namespace llvm;
+
+namespace coexec::verify {
+namespace {
+
+void followLoad(const FinalCode &Code, unsigned Load, Registers Filled,
+                HardwareCounter Counter, Findings &Found) {
+  const Gpu &G = *Code.Target;
+  // Since gfx12, global loads are counted in order but may write out of order.
+  const bool WritesInOrder = !G.HasSplitWaits || Counter == DsCnt;
+  followPathsAfter(
+      Code, Load, InFlight(G, Code[Load], Counter),
+      [&](unsigned Index, InFlight &Pending) {
+        const FinalInstruction &I = Code[Index];
+        const unsigned Needed = Pending.neededCount();
+        if (Pending.finishesAt(I))
+          return false;
+        const bool Reads = I.reads(Filled);
+        if (!Reads && !I.writes(Filled))
+          return true;
+        // The later load's own walk takes over whatever it fills.
+        if (!Reads && WritesInOrder && Pending.isInOrderWith(I) &&
+            I.Runs == Code[Load].Runs && !I.has(Flat))
+          return true;
+        Found.add({Rule::Wait, Severity::Wrong, Index, Load,
+                   formatv("{0} a register that {{0} may not have filled yet; "
+                           "it needs a wait for {1}({2})",
+                           Reads ? "reads" : "overwrites", nameOf(G, Counter),
+                           Needed)});
+        return false;
+      });
+}
+
+} // namespace
+
+void checkLoadResults(const FinalCode &Code, Findings &Found) {
+  for (const auto &[Index, I] : enumerate(Code.Instructions))
+    for (const HardwareCounter Counter : CompletionCounters)
+      if (I.Streams[Counter] != NotCounted)
+        for (const RegisterUse &Use : I.Operands)
+          if (Use.writes())
+            followLoad(Code, Index, Use.Regs, Counter, Found);
+}
+
+} // namespace coexec::verify

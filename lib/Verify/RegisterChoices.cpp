@@ -1,0 +1,80 @@
+//===- RegisterChoices.cpp - Registers that one instruction must not get --===//
+
+#include "coexec/Verify/Verifier.h"
+#include "llvm/ADT/Sequence.h"
+
+using namespace llvm;
+
+namespace coexec::verify {
+namespace {
+
+/// The highest VGPR that the wave owns, given what its code names. Empty if
+/// AGPRs follow it, or if a callee may need more.
+std::optional<Registers> findLastVgpr(const FinalCode &Code) {
+  unsigned End = 0;
+  for (const FinalInstruction &I : Code.Instructions) {
+    for (const RegisterUse &Use : I.Operands)
+      if (Use.Regs.isVector())
+        End = std::max(End, Use.Regs.first() + Use.Regs.count());
+    if (I.has(Call))
+      return std::nullopt;
+  }
+  if (End == 0 || End > Registers::FirstAgpr ||
+      End % Code.Target->RegisterGranule != 0)
+    return std::nullopt;
+  return Registers::whole(End - 1);
+}
+
+/// Whether \p I reads \p Last as 32 bits where the unit fetches 64, and so
+/// beyond the wave's registers.
+bool readsBeyond(const Gpu &G, const FinalInstruction &I, Registers Last) {
+  const bool IsWideShift = I.Opcode == "V_LSHLREV_B64" ||
+                           I.Opcode == "V_LSHRREV_B64" ||
+                           I.Opcode == "V_ASHRREV_I64";
+  const bool IsWidePair =
+      I.Opcode.starts_with("V_DUAL_") && I.has(DoublePrecision);
+  return (G.isCdna() ? IsWideShift : IsWidePair) &&
+         any_of(I.Operands, [&](const RegisterUse &Use) {
+           return !Use.writes() && Use.Regs == Last;
+         });
+}
+
+/// A pair that takes several cycles runs its first half before the second has
+/// read its sources.
+bool overtakesSecondHalf(const FinalInstruction &I) {
+  if (!I.Opcode.starts_with("V_DUAL_"))
+    return false;
+  const auto Half = [&](bool Second) {
+    return make_filter_range(I.Operands, [=](const RegisterUse &Use) {
+      return Use.InSecondHalf == Second && Use.Field < BankField::Result;
+    });
+  };
+  const bool SharesSource = any_of(Half(false), [&](const RegisterUse &X) {
+    return any_of(Half(true), [&](const RegisterUse &Y) {
+      return X.Field == Y.Field && X.Regs == Y.Regs;
+    });
+  });
+  return (SharesSource || I.has(DoublePrecision)) &&
+         any_of(Half(true), [&](const RegisterUse &Y) {
+           return Y.Regs.overlaps(I.Operands.front().Regs);
+         });
+}
+
+} // namespace
+
+void checkRegisterChoices(const FinalCode &Code, Findings &Found) {
+  const Gpu &G = *Code.Target;
+  const std::optional<Registers> Last = findLastVgpr(Code);
+  for (const unsigned Index : seq(Code.size())) {
+    const auto Report = [&](StringRef What) {
+      Found.add(
+          {Rule::Hazard, Severity::Wrong, Index, std::nullopt, What.str()});
+    };
+    if (Last && readsBeyond(G, Code[Index], *Last))
+      Report("misreads the wave's last VGPR in a 64-bit operation");
+    if (G.Isa == Family::Gfx125 && overtakesSecondHalf(Code[Index]))
+      Report("overwrites a source of its second half before that reads it");
+  }
+}
+
+} // namespace coexec::verify
