@@ -1,6 +1,10 @@
-coexec_layer(Model SOURCES
+coexec_layer(Support SOURCES
+  Date.cpp Digest.cpp Files.cpp JsonFile.cpp KernelName.cpp Process.cpp
+  Serialize.cpp Text.cpp)
+
+coexec_layer(Model USES Support SOURCES
   Classifier.cpp Dependences.cpp DualIssue.cpp Gpus.cpp Hazards.cpp
-  JsonFile.cpp ModelFile.cpp Occupancy.cpp Simulator.cpp Steps.cpp)
+  ModelFile.cpp Occupancy.cpp Simulator.cpp Steps.cpp)
 
 coexec_layer(Isa USES Model SOURCES InstructionSet.cpp OperandReuse.cpp)
 

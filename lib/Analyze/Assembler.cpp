@@ -4,7 +4,7 @@
 #include "coexec/Analyze/Input.h"
 #include "coexec/Analyze/McTarget.h"
 #include "coexec/LlvmVersions.h"
-#include "coexec/Model/JsonFile.h"
+#include "coexec/Support/Text.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/MC/MCAsmBackend.h"
 #include "llvm/MC/MCCodeEmitter.h"
@@ -25,25 +25,6 @@ namespace {
 
 Error errorAt(size_t Line, const Twine &Message) {
   return createStringError("line " + Twine(Line) + ": " + Message);
-}
-
-/// Undoes what editors and web pages do to text.
-std::string normalise(StringRef Text) {
-  std::string Converted;
-  Text = decodeText(Text, Converted);
-  std::string Plain;
-  Plain.reserve(Text.size() + 1);
-  while (!Text.empty()) {
-    if (Text.consume_front("\r\n") || Text.consume_front("\r")) {
-      Plain += '\n';
-    } else if (Text.consume_front("\xC2\xA0")) {
-      Plain += ' ';
-    } else {
-      Plain += Text.front();
-      Text = Text.drop_front();
-    }
-  }
-  return Plain + '\n';
 }
 
 /// Returns the target ID that the text names, such as "gfx942:xnack-", if any.
@@ -173,7 +154,7 @@ Expected<SmallString<0>> assemble(MemoryBufferRef Text, StringRef GpuName) {
   if (Text.getBufferSize() > MaxAssemblyBytes)
     return createStringError(
         "it is larger than the limit of 64 MiB for assembly");
-  std::string Plain = normalise(Text.getBuffer());
+  std::string Plain = normaliseText(Text.getBuffer()) + '\n';
   if (StringRef(Plain).contains('\0'))
     return createStringError(
         "it is neither assembly, a code object nor an offload bundle");

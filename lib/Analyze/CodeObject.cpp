@@ -3,9 +3,9 @@
 #include "coexec/Analyze/CodeObject.h"
 #include "coexec/Analyze/Assembler.h"
 #include "coexec/Analyze/Decoder.h"
+#include "coexec/Support/KernelName.h"
 #include "llvm/BinaryFormat/MsgPackReader.h"
 #include "llvm/DebugInfo/DWARF/DWARFContext.h"
-#include "llvm/Demangle/Demangle.h"
 #include "llvm/Object/ELFObjectFile.h"
 #include "llvm/Support/AMDHSAKernelDescriptor.h"
 #include "llvm/Support/Endian.h"
@@ -187,12 +187,6 @@ Expected<Extent> wholeText(const Elf &File) {
   return createStringError("it has no instructions");
 }
 
-bool isCalled(StringRef Mangled, StringRef Wanted) {
-  const std::string Readable = demangle(Mangled);
-  return Mangled == Wanted || Readable == Wanted ||
-         StringRef(Readable).split('(').first == Wanted;
-}
-
 } // namespace
 
 Expected<const Gpu *> gpuOfCodeObject(StringRef Image) {
@@ -231,7 +225,7 @@ Error readCodeObject(StringRef Image, const Gpu &Model, StringRef Wanted,
   Decoder Decode(Model);
   for (const Extent &Function : Extents) {
     if (!Function.IsFunction ||
-        (!Wanted.empty() && !isCalled(Function.Name, Wanted)))
+        (!Wanted.empty() && !matchesKernelName(Function.Name, Wanted)))
       continue;
     Kernel &K = Kernels.emplace_back();
     K.Name = Function.Name;

@@ -1,7 +1,7 @@
 //===- ModelFile.cpp - Overrides a GPU's timing from a file ---------------===//
 
 #include "coexec/Model/ModelFile.h"
-#include "coexec/Model/JsonFile.h"
+#include "coexec/Support/JsonFile.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/FormatVariadic.h"
 

@@ -1,8 +1,8 @@
 //===- TunedFile.cpp - The winners that coexec-tune exports ---------------===//
 
 #include "coexec/Plugin/TunedFile.h"
-#include "coexec/Model/JsonFile.h"
 #include "coexec/Plugin/Settings.h"
+#include "coexec/Support/JsonFile.h"
 
 using namespace llvm;
 

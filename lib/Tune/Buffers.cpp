@@ -1,6 +1,8 @@
 //===- Buffers.cpp - A launch's inputs and outputs ------------------------===//
 
 #include "coexec/Tune/Buffers.h"
+#include "coexec/Support/Digest.h"
+#include "coexec/Support/Files.h"
 #include <cmath>
 #include <cstring>
 #include <random>

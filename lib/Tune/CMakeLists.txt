@@ -1,9 +1,8 @@
 # What a worker needs. It uses nothing of LLVM but Support.
 add_library(CoExecTuneJobs STATIC
-  Buffers.cpp Elements.cpp Experiment.cpp GpuSession.cpp HipRuntime.cpp Job.cpp
-  Process.cpp Serialize.cpp Text.cpp)
+  Buffers.cpp Elements.cpp Experiment.cpp GpuSession.cpp HipRuntime.cpp Job.cpp)
 coexec_configure(CoExecTuneJobs)
-target_link_libraries(CoExecTuneJobs PUBLIC CoExecModel ${CMAKE_DL_LIBS})
+target_link_libraries(CoExecTuneJobs PUBLIC CoExecSupport ${CMAKE_DL_LIBS})
 if(COEXEC_SANITIZE)
   # We call HIP through types of our own that have its layout, but not its names.
   target_compile_options(CoExecTuneJobs PRIVATE -fno-sanitize=function)

@@ -1,6 +1,8 @@
 //===- Campaign.cpp - What the phases of a run share ----------------------===//
 
 #include "coexec/Tune/Campaign.h"
+#include "coexec/Support/Date.h"
+#include "coexec/Support/Text.h"
 #include <atomic>
 #include <thread>
 
@@ -29,7 +31,7 @@ Expected<std::vector<Result>> Campaign::recall(const Subject &S,
   std::map<std::string, Result> Newest;
   for (Result &R : Found)
     if (R.Date == Found.back().Date) {
-      R.Source = printable(S.Path);
+      R.Source = printableLines(S.Path);
       Newest[R.Kernel] = R;
     }
   const auto Answers = make_second_range(Newest);
@@ -42,7 +44,7 @@ Result Campaign::blank(const Subject &S, StringRef Candidate,
   R.Problem = Problem;
   R.Tools = Tools.Digest;
   R.Date = currentDate();
-  R.Source = printable(S.Path);
+  R.Source = printableLines(S.Path);
   R.Gpu = S.Gpu;
   R.Candidate = Candidate;
   R.Selection = attributesOf(Candidate, S.DynamicLds);

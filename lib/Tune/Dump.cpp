@@ -1,7 +1,7 @@
 //===- Dump.cpp - A store's records as one file ---------------------------===//
 
 #include "coexec/Tune/Dump.h"
-#include "coexec/Model/JsonFile.h"
+#include "coexec/Support/JsonFile.h"
 #include "coexec/Tune/Serialize.h"
 #include "coexec/Tune/Store.h"
 #include "llvm/ADT/StringExtras.h"
@@ -16,7 +16,7 @@ using namespace llvm;
 namespace coexec::tune {
 namespace {
 
-constexpr Format DumpFormat = {"coexec-results", 1};
+constexpr FileFormat DumpFormat = {"coexec-results", 1};
 
 void pack(const json::Value &Value, raw_ostream &OS) {
   msgpack::Writer Out(OS);
@@ -106,7 +106,7 @@ void printLines(StringRef Name, const std::vector<T> &Items, raw_ostream &OS) {
   OS << ",\n\"" << Name << "\":[";
   ListSeparator Comma(",");
   for (const T &Item : Items)
-    OS << Comma << '\n' << toText(Item);
+    OS << Comma << '\n' << toJsonText(Item);
   OS << "\n]";
 }
 
@@ -166,7 +166,7 @@ Expected<Records> readDump(StringRef Bytes) {
     return Document.takeError();
   if (Error E = DumpFormat.unstamp(*Document))
     return std::move(E);
-  Expected<Records> All = decode<Records>(*Document, "dump");
+  Expected<Records> All = decodeJson<Records>(*Document, "dump");
   if (All)
     if (Error E = checkSense(*All))
       return std::move(E);

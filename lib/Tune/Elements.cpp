@@ -1,7 +1,9 @@
 //===- Elements.cpp - The numbers that buffers hold -----------------------===//
 
 #include "coexec/Tune/Elements.h"
+#include "coexec/Support/Text.h"
 #include "llvm/ADT/APFloat.h"
+#include "llvm/ADT/Twine.h"
 #include <cmath>
 #include <cstring>
 

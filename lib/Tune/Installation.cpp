@@ -1,6 +1,7 @@
 //===- Installation.cpp - Where our other files are -----------------------===//
 
 #include "coexec/Tune/Installation.h"
+#include "coexec/Support/Files.h"
 #include "llvm/Config/llvm-config.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
@@ -8,11 +9,6 @@
 using namespace llvm;
 
 namespace coexec::tune {
-
-std::string programPath() {
-  return sys::fs::getMainExecutable("coexec-tune",
-                                    reinterpret_cast<void *>(&programPath));
-}
 
 std::string workerPath() {
   return pathFrom(programPath(), "coexec-tune-worker");
@@ -34,22 +30,6 @@ std::string defaultCompiler() {
   return sys::fs::can_execute(Own)
              ? Own
              : "clang-" + std::to_string(LLVM_VERSION_MAJOR);
-}
-
-std::string absolutePath(StringRef Path) {
-  SmallString<256> Whole(Path);
-  if (sys::fs::make_absolute(Whole))
-    return Path.str();
-  sys::path::remove_dots(Whole);
-  return std::string(Whole);
-}
-
-std::string pathFrom(StringRef Origin, StringRef Path) {
-  if (sys::path::is_absolute(Path))
-    return Path.str();
-  SmallString<256> Whole(sys::path::parent_path(Origin));
-  sys::path::append(Whole, Path);
-  return std::string(Whole);
 }
 
 } // namespace coexec::tune

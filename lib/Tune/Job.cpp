@@ -1,7 +1,8 @@
 //===- Job.cpp - One experiment, as plain data ----------------------------===//
 
 #include "coexec/Tune/Job.h"
-#include "coexec/Model/JsonFile.h"
+#include "coexec/Support/Digest.h"
+#include "coexec/Support/JsonFile.h"
 #include "coexec/Tune/Serialize.h"
 #include "llvm/Support/Base64.h"
 
@@ -10,17 +11,17 @@ using namespace llvm;
 namespace coexec::tune {
 namespace {
 
-constexpr Format JobFormat = {"coexec-job", 1};
-constexpr Format ReplyFormat = {"coexec-reply", 1};
-constexpr Format InventoryFormat = {"coexec-devices", 1};
+constexpr FileFormat JobFormat = {"coexec-job", 1};
+constexpr FileFormat ReplyFormat = {"coexec-reply", 1};
+constexpr FileFormat InventoryFormat = {"coexec-devices", 1};
 
-template <typename T> Expected<T> parseAs(Format Wanted, StringRef Text) {
+template <typename T> Expected<T> parseAs(FileFormat Wanted, StringRef Text) {
   Expected<json::Value> Document = parseJson(Text);
   if (!Document)
     return Document.takeError();
   if (Error E = Wanted.unstamp(*Document))
     return std::move(E);
-  return decode<T>(*Document, Wanted.Name);
+  return decodeJson<T>(*Document, Wanted.Name);
 }
 
 /// A saved job may have been edited.
@@ -54,7 +55,7 @@ std::string Dispatch::digest() const {
   Dispatch Anywhere = *this;
   for (Argument &A : Anywhere.Arguments)
     A.File.clear();
-  return digestOf(toText(Anywhere));
+  return digestOf(toJsonText(Anywhere));
 }
 
 std::string Method::describe() const {
@@ -76,7 +77,9 @@ Expected<std::string> Program::codeObject() const {
   return Image;
 }
 
-std::string Job::serialize() const { return toText(JobFormat.stamp(*this)); }
+std::string Job::serialize() const {
+  return toJsonText(JobFormat.stamp(*this));
+}
 
 Expected<Job> Job::parse(StringRef Text) {
   Expected<Job> Parsed = parseAs<Job>(JobFormat, Text);
@@ -87,7 +90,7 @@ Expected<Job> Job::parse(StringRef Text) {
 }
 
 std::string Reply::serialize() const {
-  return toText(ReplyFormat.stamp(*this));
+  return toJsonText(ReplyFormat.stamp(*this));
 }
 
 Expected<Reply> Reply::parse(StringRef Text) {
@@ -99,7 +102,7 @@ std::string Device::kind() const {
 }
 
 std::string Inventory::serialize() const {
-  return toText(InventoryFormat.stamp(*this));
+  return toJsonText(InventoryFormat.stamp(*this));
 }
 
 Expected<Inventory> Inventory::parse(StringRef Text) {

@@ -1,8 +1,10 @@
 //===- LaunchFile.cpp - How to run a kernel, as users write it ------------===//
 
 #include "coexec/Tune/LaunchFile.h"
+#include "coexec/Support/Digest.h"
+#include "coexec/Support/Files.h"
+#include "coexec/Support/Text.h"
 #include "coexec/Tune/Expression.h"
-#include "coexec/Tune/Installation.h"
 #include "coexec/Tune/YamlTree.h"
 #include "llvm/ADT/StringExtras.h"
 #include <cmath>
@@ -137,7 +139,7 @@ private:
     const std::optional<Element> Found = valueNamed<Element>(Node.Text);
     if (!Found)
       complain(Node, "'" + Node.Text + "' is not one of fp8, " +
-                         join(Names<Element>, ", "));
+                         join(enumNames(Element()), ", "));
     return Found.value_or(Element::U8);
   }
 

@@ -1,5 +1,7 @@
 //===- Measuring.cpp - Times the shortlists on GPUs -----------------------===//
 
+#include "coexec/Support/Digest.h"
+#include "coexec/Support/Files.h"
 #include "coexec/Tune/Campaign.h"
 #include "coexec/Tune/Signature.h"
 #include "coexec/Tune/Standings.h"

@@ -2,6 +2,7 @@
 
 #include "coexec/Analyze/Input.h"
 #include "coexec/Analyze/Report.h"
+#include "coexec/Support/Digest.h"
 #include "coexec/Tune/Campaign.h"
 #include "coexec/Tune/Signature.h"
 #include "llvm/ADT/StringExtras.h"

@@ -1,6 +1,7 @@
 //===- Signature.cpp - What a code object says of its kernels -------------===//
 
 #include "coexec/Tune/Signature.h"
+#include "coexec/Support/KernelName.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/BinaryFormat/MsgPackDocument.h"
 #include "llvm/Demangle/Demangle.h"
@@ -69,14 +70,6 @@ Expected<StringRef> findMetadata(StringRef Image) {
   return Metadata;
 }
 
-bool isCalled(const Signature &S, StringRef Name) {
-  const std::string Whole = demangle(S.Symbol);
-  StringRef Readable = Whole;
-  Readable.consume_front("void "); // Only templates spell it.
-  return S.Symbol == Name || Readable == Name ||
-         Readable.starts_with(Name.str() + "(");
-}
-
 } // namespace
 
 Expected<Dispatch> Signature::bind(Dispatch Launch) const {
@@ -137,7 +130,9 @@ Expected<Signature> findSignature(StringRef Image, StringRef Name) {
   Expected<std::vector<Signature>> All = readSignatures(Image);
   if (!All)
     return All.takeError();
-  const auto Matches = [&](const Signature &S) { return isCalled(S, Name); };
+  const auto Matches = [&](const Signature &S) {
+    return matchesKernelName(S.Symbol, Name);
+  };
   const size_t Count = count_if(*All, Matches);
   if (Count == 1)
     return *find_if(*All, Matches);

@@ -6,8 +6,9 @@
 //===----------------------------------------------------------------------===//
 
 #include "coexec/Tune/Store.h"
-#include "coexec/Model/JsonFile.h"
-#include "coexec/Tune/Installation.h"
+#include "coexec/Support/Digest.h"
+#include "coexec/Support/Files.h"
+#include "coexec/Support/JsonFile.h"
 #include "coexec/Tune/Serialize.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
@@ -31,7 +32,7 @@ StringRef columnOf(sqlite3_stmt *Row, int Index) {
 
 } // namespace
 
-std::string idOf(const Result &R) { return digestOf(toText(R)); }
+std::string idOf(const Result &R) { return digestOf(toJsonText(R)); }
 
 Store::~Store() { sqlite3_close(Database); }
 
@@ -92,7 +93,7 @@ Error Store::select(StringRef Sql, ArrayRef<StringRef> Values,
   return execute(Sql, Values, [&](StringRef Id, StringRef Text) -> Error {
     Expected<json::Value> Record = parseJson(Text);
     Error Failure =
-        Record ? decode<T>(*Record, "record").moveInto(Found.emplace_back())
+        Record ? decodeJson<T>(*Record, "record").moveInto(Found.emplace_back())
                : Record.takeError();
     if (Failure)
       return refuse("has a bad record " + Id + ": " +
@@ -179,13 +180,13 @@ bool Store::isStore(StringRef Path) {
 Error Store::add(const Records &New) {
   return transact("BEGIN IMMEDIATE", [&]() -> Error {
     for (const Result &R : New.Results) {
-      const std::string Text = toText(R);
+      const std::string Text = toJsonText(R);
       if (Error E = execute("INSERT OR IGNORE INTO results VALUES (?, ?, ?, ?)",
                             {digestOf(Text), R.Problem, R.Date, Text}))
         return E;
     }
     for (const Run &R : New.Runs) {
-      const std::string Text = toText(R);
+      const std::string Text = toJsonText(R);
       if (Error E = execute("INSERT OR IGNORE INTO runs VALUES (?, ?, ?)",
                             {digestOf(Text), R.Date, Text}))
         return E;

@@ -1,6 +1,7 @@
 //===- Subject.cpp - What there is to tune --------------------------------===//
 
 #include "coexec/Tune/Subject.h"
+#include "coexec/Support/Files.h"
 #include "llvm/IR/LLVMContext.h"
 #include "llvm/IR/Module.h"
 #include "llvm/IRReader/IRReader.h"

@@ -1,10 +1,11 @@
 //===- Toolchain.cpp - A compiler and a build of the plugin ---------------===//
 
 #include "coexec/Tune/Toolchain.h"
+#include "coexec/Support/Digest.h"
+#include "coexec/Support/Files.h"
 #include "coexec/Tune/Installation.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
-#include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Path.h"
 #include <set>
 
@@ -12,14 +13,6 @@ using namespace llvm;
 
 namespace coexec::tune {
 namespace {
-
-Expected<std::string> digestOfFile(StringRef Path) {
-  const auto File = MemoryBuffer::getFile(Path, /*IsText=*/false,
-                                          /*RequiresNullTerminator=*/false);
-  if (!File)
-    return createFileError(Path, File.getError());
-  return digestOf((*File)->getBuffer());
-}
 
 std::string realPath(StringRef Path) {
   SmallString<256> Real;
@@ -42,7 +35,7 @@ std::set<std::string> librariesOf(StringRef Compiler) {
   return Found;
 }
 
-Command languageFlags(const Subject &S) {
+CommandLine languageFlags(const Subject &S) {
   // ROCm before 6.3 cannot load the default version.
   if (S.isIr())
     return {"-x",
@@ -67,9 +60,9 @@ Command languageFlags(const Subject &S) {
 }
 
 /// Falls back to Clang's builtins alone where it finds no ROCm for this GPU.
-Expected<std::string> preprocess(Command &Words, Seconds Timeout) {
+Expected<std::string> preprocess(CommandLine &Words, Seconds Timeout) {
   const auto Run = [&] {
-    Command Asked = Words;
+    CommandLine Asked = Words;
     Asked.insert(Asked.end(), {"-E", "-P", "-o", "-"});
     return outputOf(Asked, "", Timeout);
   };
@@ -133,9 +126,9 @@ Expected<Toolchain> Toolchain::find(StringRef Compiler, StringRef Plugin) {
 
 Expected<Recipe> Toolchain::recipeFor(const Subject &S) const {
   Recipe How{{Compiler}, ""};
-  Command Spelt = languageFlags(S);
+  CommandLine Spelt = languageFlags(S);
   append_range(How.Words, Spelt);
-  for (StringRef Flag : S.Plan ? S.Plan->Flags : Command()) {
+  for (StringRef Flag : S.Plan ? S.Plan->Flags : CommandLine()) {
     Spelt.emplace_back(Flag);
     How.Words.push_back(Flag.consume_front("-I") ? "-I" + pathFrom(S.Path, Flag)
                                                  : Flag.str());
@@ -154,7 +147,7 @@ Expected<Recipe> Toolchain::recipeFor(const Subject &S) const {
 
 Compiled Toolchain::compile(const Recipe &How, StringRef Candidate,
                             uint64_t DynamicLds) const {
-  Command Words = How.Words;
+  CommandLine Words = How.Words;
   Words.insert(Words.end(), {"-fno-crash-diagnostics", "-o", "-"});
   if (Candidate.contains(PlainCoExec))
     Words.insert(Words.end(), {"-fpass-plugin=" + Plugin, "-Rpass=coexec"});
@@ -163,12 +156,12 @@ Compiled Toolchain::compile(const Recipe &How, StringRef Candidate,
     for (const auto &[Name, Value] : attributesOf(Candidate, DynamicLds))
       Words.insert(Words.end(), {"-Xclang", "-mllvm", "-Xclang",
                                  ("-" + Twine(Name) + "=" + Value).str()});
-  Expected<Finished> End = runCommand(Words, "", Timeout);
+  Expected<ProcessResult> End = runCommand(Words, "", Timeout);
   if (!End)
     return {Outcome::NotRun, toString(End.takeError())};
   if (!End->succeeded())
     return {End->TimedOut ? Outcome::CompileTimeout : Outcome::CompileError,
-            "the compiler failed: " + End->complaint()};
+            "the compiler failed: " + End->describeFailure()};
   return {Outcome::Ok, "", std::move(End->Output), std::move(End->Errors)};
 }
 

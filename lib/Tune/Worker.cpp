@@ -1,6 +1,7 @@
 //===- Worker.cpp - Runs jobs where they can do no harm -------------------===//
 
 #include "coexec/Tune/Worker.h"
+#include "coexec/Support/Text.h"
 #include "coexec/Tune/Installation.h"
 
 using namespace llvm;
@@ -14,14 +15,15 @@ constexpr Seconds ProbeTimeout(120);
 constexpr Seconds ExitTimeout(10);
 
 Expected<Inventory> probe() {
-  auto Child = Process::start({workerPath(), "devices"});
+  auto Child = ChildProcess::start({workerPath(), "devices"});
   if (!Child)
     return Child.takeError();
   std::string Line;
-  if ((*Child)->channel().receive(Line, ProbeTimeout) == Channel::Heard::Line)
+  if ((*Child)->channel().receive(Line, ProbeTimeout) ==
+      LineChannel::Received::Line)
     return Inventory::parse(Line);
   return createStringError("HIP did not start: " +
-                           (*Child)->finish(ExitTimeout).complaint());
+                           (*Child)->finish(ExitTimeout).describeFailure());
 }
 
 } // namespace
@@ -35,9 +37,9 @@ Inventory findDevices() {
 
 Reply Worker::run(const Job &J) {
   if (!Child)
-    if (Error E =
-            Process::start({workerPath(), "serve", std::to_string(DeviceIndex)})
-                .moveInto(Child))
+    if (Error E = ChildProcess::start(
+                      {workerPath(), "serve", std::to_string(DeviceIndex)})
+                      .moveInto(Child))
       return {Outcome::NotRun, toString(std::move(E))};
   Reply Answer = exchange(J);
   if (Answer.End != Outcome::Ok)
@@ -50,15 +52,16 @@ Reply Worker::exchange(const Job &J) {
   bool Launched = false;
   std::string Line;
   do {
-    const Seconds Patience = Line == GpuBusy ? Timeout : HostTimeout;
+    const Seconds Limit = Line == GpuBusy ? Timeout : HostTimeout;
     Launched |= Line == GpuBusy;
-    const Channel::Heard Got = Child->channel().receive(Line, Patience);
-    if (Got == Channel::Heard::Nothing)
+    const LineChannel::Received Got = Child->channel().receive(Line, Limit);
+    if (Got == LineChannel::Received::TimedOut)
       return {Launched ? Outcome::Hang : Outcome::NotRun,
-              "no answer in " + formatNumber(Patience.count()) + " s"};
-    if (Got == Channel::Heard::Closed)
+              "no answer in " + formatNumber(Limit.count()) + " s"};
+    if (Got == LineChannel::Received::Closed)
       return {Launched ? Outcome::Crash : Outcome::NotRun,
-              "the worker was lost: " + Child->finish(ExitTimeout).complaint()};
+              "the worker was lost: " +
+                  Child->finish(ExitTimeout).describeFailure()};
   } while (Line == GpuBusy || Line == GpuIdle);
   Expected<Reply> Answer = Reply::parse(Line);
   if (!Answer)

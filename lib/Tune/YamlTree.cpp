@@ -1,7 +1,7 @@
 //===- YamlTree.cpp - YAML that remembers its lines -----------------------===//
 
 #include "coexec/Tune/YamlTree.h"
-#include "coexec/Model/JsonFile.h"
+#include "coexec/Support/Text.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSet.h"
 #include "llvm/Support/SourceMgr.h"
@@ -12,28 +12,15 @@ using namespace llvm;
 namespace coexec::tune {
 namespace {
 
-/// Undoes what editors and web pages do to plain text.
-std::string normalise(StringRef Text) {
-  std::string Converted;
-  Text = decodeText(Text, Converted);
-  std::string Plain;
-  while (!Text.empty()) {
-    if (Text.consume_front("\r\n") || Text.consume_front("\r")) {
-      Plain += '\n';
-    } else if (Text.consume_front("\xC2\xA0")) {
-      Plain += ' ';
-    } else if (Text.starts_with("# ")) { // It may be in any encoding.
-      const StringRef Rest =
-          Text.take_until([](char C) { return C < ' ' && C >= 0; });
-      const bool IsComment = Plain.empty() || Plain.back() == '\n';
-      Plain += IsComment ? "#" : Rest;
-      Text = Text.drop_front(Rest.size());
-    } else {
-      Plain += Text.front();
-      Text = Text.drop_front();
-    }
-  }
-  return Plain;
+/// LLVM's parser stops at bytes that are not UTF-8, and an editor may have
+/// saved a comment in another encoding.
+std::string blankCommentLines(StringRef Text) {
+  SmallVector<StringRef> Lines;
+  Text.split(Lines, '\n');
+  for (StringRef &Line : Lines)
+    if (Line.starts_with("# "))
+      Line = "#";
+  return join(Lines, "\n");
 }
 
 class Reader {
@@ -136,7 +123,7 @@ const YamlNode *YamlNode::find(StringRef Name) const {
 }
 
 Expected<std::vector<YamlNode>> parseYaml(StringRef Text, StringRef Path) {
-  const std::string Plain = normalise(Text);
+  const std::string Plain = blankCommentLines(normaliseText(Text));
   return Reader(Plain).run(Path);
 }
 

@@ -6,6 +6,7 @@
 #include <gtest/gtest.h>
 #include <set>
 
+using namespace coexec;
 using namespace coexec::tune;
 using llvm::cantFail;
 

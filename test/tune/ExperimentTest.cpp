@@ -5,6 +5,7 @@
 #include <gtest/gtest.h>
 #include <numeric>
 
+using namespace coexec;
 using namespace coexec::tune;
 
 namespace {

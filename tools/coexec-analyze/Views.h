@@ -5,6 +5,7 @@
 
 #include "coexec/Analyze/Report.h"
 #include "coexec/Verify/Finding.h"
+#include "coexec/Support/Text.h"
 #include "llvm/Support/JSON.h"
 
 namespace coexec {
@@ -33,9 +34,6 @@ llvm::json::Object toJson(const Listing &Line);
 /// One entry of the JSON view's "kernels".
 llvm::json::Object toJson(const KernelReport &Report);
 
-/// Valid UTF-8 without control characters, so that a name cannot steer a
-/// terminal or break a document.
-std::string printable(llvm::StringRef Text);
 std::string readableName(const Kernel &K);
 
 /// A wave that is held up by the matrix unit loses nothing.

@@ -3,7 +3,7 @@ coexec_configure(coexec-tune-worker)
 target_link_libraries(coexec-tune-worker PRIVATE CoExecTuneJobs)
 if(TARGET LLVMSupport)
   # By file, since the target also asks for compression libraries that we never call.
-  target_link_libraries(coexec-tune-worker PRIVATE CoExecModel
+  target_link_libraries(coexec-tune-worker PRIVATE CoExecSupport
     $<TARGET_FILE:LLVMSupport> $<TARGET_FILE:LLVMDemangle>)
 else()
   target_link_libraries(coexec-tune-worker PRIVATE ${COEXEC_LLVM_LIBRARIES})

@@ -2,6 +2,7 @@
 
 #include "Options.h"
 #include "Views.h"
+#include "coexec/Support/Text.h"
 #include "coexec/Tune/Serialize.h"
 #include "llvm/Demangle/Demangle.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -11,7 +12,7 @@ using namespace llvm;
 namespace coexec::tune {
 namespace {
 
-constexpr Format ComparisonFormat = {"coexec-comparison", 1};
+constexpr FileFormat ComparisonFormat = {"coexec-comparison", 1};
 constexpr size_t MaxHistory = 120;
 
 const cl::sub InCompare(commands().Compare);
@@ -129,7 +130,7 @@ Expected<int> compareCommand() {
   } else if (Csv) {
     tabulate(All, /*Bare=*/true).printCsv(outs());
   } else {
-    outs() << printable(Compared.Title) << ". Less is better.\n\n";
+    outs() << printableLines(Compared.Title) << ". Less is better.\n\n";
     Compared.Cells.print(outs());
     outs() << "\nRegressed or broken: " << Bad << '\n';
   }

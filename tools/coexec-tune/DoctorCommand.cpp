@@ -1,6 +1,7 @@
 //===- DoctorCommand.cpp - coexec-tune doctor -----------------------------===//
 
 #include "Options.h"
+#include "coexec/Support/Text.h"
 #include "coexec/Tune/Worker.h"
 #include "llvm/Config/llvm-config.h"
 
@@ -27,22 +28,22 @@ constexpr StringRef Rebuild =
 
 struct Check {
   StringRef Claim;
-  Command Flags;
+  CommandLine Flags;
   bool NeedsRemark;
   StringRef Remedy;
 };
 
 Error perform(const Toolchain &Tools, const Check &C) {
-  Command Words = {
+  CommandLine Words = {
       Tools.Compiler,           "-x",  "hip",       "--offload-arch=gfx942",
       "--offload-device-only",  "-O3", "-nogpuinc", "-nogpulib",
       "-fno-crash-diagnostics", "-o",  "-",         "-"};
   append_range(Words, C.Flags);
-  Expected<Finished> End = runCommand(Words, Probe, Seconds(120));
+  Expected<ProcessResult> End = runCommand(Words, Probe, Seconds(120));
   if (!End)
     return End.takeError();
   if (!End->succeeded())
-    return createStringError(End->complaint());
+    return createStringError(End->describeFailure());
   // Clang's remarks go to one stream, and lld's to the other.
   if (C.NeedsRemark &&
       !StringRef(End->Errors + End->Output).contains("probe: chose"))
@@ -56,12 +57,13 @@ Expected<int> doctorCommand() {
   Expected<Toolchain> Tools = Toolchain::find(Compiler, PluginPath);
   if (!Tools)
     return Tools.takeError();
-  outs() << printable("Compiler: " + Tools->Compiler + ", " + Tools->Version +
-                      "\nPlugin:   " + Tools->Plugin + "\n\n");
+  outs() << printableLines("Compiler: " + Tools->Compiler + ", " +
+                           Tools->Version + "\nPlugin:   " + Tools->Plugin +
+                           "\n\n");
   const std::string Load = "-fpass-plugin=" + Tools->Plugin;
-  const Command Select = {Load, "-Xclang", "-mllvm", "-Xclang",
-                          "-amdgpu-sched-strategy=coexec"};
-  const auto With = [&](Command More) {
+  const CommandLine Select = {Load, "-Xclang", "-mllvm", "-Xclang",
+                              "-amdgpu-sched-strategy=coexec"};
+  const auto With = [&](CommandLine More) {
     append_range(More, Select);
     return More;
   };
@@ -81,17 +83,18 @@ Expected<int> doctorCommand() {
   for (const Check &C : Checks) {
     if (Error E = perform(*Tools, C)) {
       outs() << "FAILED  " << C.Claim << ": "
-             << printable(toString(std::move(E))) << "\n\n"
+             << printableLines(toString(std::move(E))) << "\n\n"
              << C.Remedy << '\n';
       return 1;
     }
     outs() << "ok      " << C.Claim << '\n';
   }
   const Inventory Found = findDevices();
-  outs() << printable(Found.Devices.empty()
-                          ? "note    tuning will be modelled: " + Found.Obstacle
-                          : "ok      " + Found.Runtime + " finds " +
-                                Found.Devices.front().kind())
+  outs() << printableLines(Found.Devices.empty()
+                               ? "note    tuning will be modelled: " +
+                                     Found.Obstacle
+                               : "ok      " + Found.Runtime + " finds " +
+                                     Found.Devices.front().kind())
          << '\n';
   return 0;
 }

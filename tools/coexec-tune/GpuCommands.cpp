@@ -2,6 +2,8 @@
 
 #include "Options.h"
 #include "Views.h"
+#include "coexec/Support/Files.h"
+#include "coexec/Support/Text.h"
 #include "coexec/Tune/Installation.h"
 #include "coexec/Tune/Worker.h"
 #include "llvm/ADT/StringExtras.h"
@@ -84,10 +86,10 @@ Expected<Reply> runUnderProfiler(const Job &J, const Device &Where) {
   if (Error E = writeFile(JobFile, J.serialize()))
     return std::move(E);
   // Before March 2026, regions were ignored unless markers were traced.
-  Command Words = {Profiler, "--selected-regions", "--marker-trace", "-d",
-                   absolutePath(Directory)};
-  append_range(Words, ProfilerFlags.empty() ? Command{"--kernel-trace"}
-                                            : Command(ProfilerFlags));
+  CommandLine Words = {Profiler, "--selected-regions", "--marker-trace", "-d",
+                       absolutePath(Directory)};
+  append_range(Words, ProfilerFlags.empty() ? CommandLine{"--kernel-trace"}
+                                            : CommandLine(ProfilerFlags));
   Words.insert(Words.end(), {"--", workerPath(), "profile", itostr(Where.Index),
                              JobFile.c_str(), ReplyFile.c_str()});
   if (Error E = outputOf(Words, "", std::chrono::hours(1)).takeError())
@@ -111,8 +113,8 @@ Error checkOutcome(const Reply &Answer) {
 Expected<int> devicesCommand() {
   const Inventory Found = findDevices();
   if (Found.Devices.empty()) {
-    outs() << "No AMD GPU, so runs are modelled: " << printable(Found.Obstacle)
-           << '\n';
+    outs() << "No AMD GPU, so runs are modelled: "
+           << printableLines(Found.Obstacle) << '\n';
     return 0;
   }
   Table T{{"Device", "Name", "Target", "CUs", "LDS", "PCI bus", "Runtime"}};
@@ -141,11 +143,12 @@ Expected<int> replayCommand() {
   if (Json)
     return 0;
   const Judgement Found = judge(Answer);
-  outs() << printable("Measured on " + Where->kind() + ": " + J->How.describe())
+  outs() << printableLines("Measured on " + Where->kind() + ": " +
+                           J->How.describe())
          << "\nstock: " << describe(medianOf(Answer.Baseline), 1) << " us, A/A "
          << describe(Found.Control, 3) << '\n';
   if (J->Candidate)
-    outs() << printable(J->Candidate->Name) << ": "
+    outs() << printableLines(J->Candidate->Name) << ": "
            << describe(medianOf(Answer.Candidate), 1) << " us, speed-up "
            << describe(Found.Speedup, 3) << ", " << nameOf(Found.Is) << '\n';
   return 0;
@@ -163,7 +166,8 @@ Expected<int> profileCommand() {
     return std::move(E);
   outs() << "Measured under the profiler: "
          << describe(medianOf(Answer->Candidate), 1)
-         << " us a launch. Its files are in " << printable(Directory) << ".\n";
+         << " us a launch. Its files are in " << printableLines(Directory)
+         << ".\n";
   return 0;
 }
 

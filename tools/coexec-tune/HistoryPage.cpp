@@ -1,6 +1,7 @@
 //===- HistoryPage.cpp - A comparison, with each row's history ------------===//
 
 #include "Views.h"
+#include "coexec/Support/Text.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
 
@@ -25,7 +26,7 @@ span { color: var(--ink) }
 std::string escaped(StringRef Text) {
   std::string Safe;
   raw_string_ostream OS(Safe);
-  printHTMLEscaped(printable(Text), OS);
+  printHTMLEscaped(printableLines(Text), OS);
   return Safe;
 }
 

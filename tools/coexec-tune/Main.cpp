@@ -1,9 +1,11 @@
 //===- Main.cpp - Benchmarks kernels with and without the plugin ----------===//
 
 #include "Options.h"
+#include "coexec/Support/Text.h"
 #include "coexec/Tune/Installation.h"
 #include "llvm/Support/InitLLVM.h"
 
+using namespace coexec;
 using namespace coexec::tune;
 using namespace llvm;
 
@@ -57,7 +59,7 @@ int main(int Count, char **Arguments) {
   Expected<int> Status = dispatch();
   if (Status)
     return *Status;
-  errs() << "coexec-tune: error: " << printable(toString(Status.takeError()))
-         << '\n';
+  errs() << "coexec-tune: error: "
+         << printableLines(toString(Status.takeError())) << '\n';
   return 1;
 }

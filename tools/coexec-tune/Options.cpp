@@ -1,6 +1,8 @@
 //===- Options.cpp - Commands, and their shared options -------------------===//
 
 #include "Options.h"
+#include "coexec/Support/Files.h"
+#include "coexec/Support/Text.h"
 
 using namespace llvm;
 
@@ -126,7 +128,7 @@ Error saveOutput(StringRef Path, StringRef Bytes) {
 }
 
 void warn(const Twine &Message) {
-  errs() << "coexec-tune: warning: " + printable(Message.str()) + "\n";
+  errs() << "coexec-tune: warning: " + printableLines(Message.str()) + "\n";
 }
 
 } // namespace coexec::tune

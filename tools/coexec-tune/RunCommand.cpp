@@ -3,7 +3,9 @@
 #include "Options.h"
 #include "Views.h"
 #include "coexec/Model/Gpu.h"
-#include "coexec/Tune/Installation.h"
+#include "coexec/Support/Date.h"
+#include "coexec/Support/Files.h"
+#include "coexec/Support/Text.h"
 #include "coexec/Tune/Worker.h"
 #include "llvm/Demangle/Demangle.h"
 #include "llvm/Support/FileSystem.h"
@@ -130,7 +132,7 @@ void showProgress(const Result &R, size_t Done, size_t Total) {
   const bool InPlace = errs().is_displayed();
   if (!Quiet)
     errs() << formatv("{0}[{1}/{2}] {3}: {4}{5}", InPlace ? "\033[K" : "", Done,
-                      Total, printable(placeOf(R)),
+                      Total, printableLines(placeOf(R)),
                       R.isOk() ? nameOf(R.Kind) : nameOf(R.Answer.End),
                       InPlace ? "\r" : "\n")
                   .str();
@@ -153,11 +155,11 @@ bool reportFailures(ArrayRef<Contest> Contests) {
       // Some of LLVM's own strategies crash, and at length.
       const StringRef Detail = R->Answer.Detail;
       errs() << "coexec-tune: " << Level << ": "
-             << printable(formatv("{0}: {1}: {2}\n", placeOf(*R),
-                                  nameOf(R->Answer.End),
-                                  Level == "warning" ? Detail.split(":\n").first
-                                                     : Detail)
-                              .str());
+             << printableLines(
+                    formatv(
+                        "{0}: {1}: {2}\n", placeOf(*R), nameOf(R->Answer.End),
+                        Level == "warning" ? Detail.split(":\n").first : Detail)
+                        .str());
     }
   }
   return Sound;

@@ -1,6 +1,7 @@
 //===- StandingsView.cpp - The outcome of a run ---------------------------===//
 
 #include "Views.h"
+#include "coexec/Support/Text.h"
 #include "coexec/Tune/Serialize.h"
 #include "llvm/Demangle/Demangle.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -10,7 +11,7 @@ using namespace llvm;
 namespace coexec::tune {
 namespace {
 
-constexpr Format StandingsFormat = {"coexec-standings", 1};
+constexpr FileFormat StandingsFormat = {"coexec-standings", 1};
 
 Table::Row rowStart(const Contest &C, const Entry &E, bool Everyone) {
   const Result &R = C.subject();
@@ -83,21 +84,21 @@ json::Value entryAsJson(const Contest &C, const Entry &E) {
   for (const Result *R : E.Timings) {
     Timings.push_back(timingAsJson(R->Answer));
     json::Object &Fields = *Timings.back().getAsObject();
-    Fields["size"] = printable(R->Size);
-    Fields["device"] = printable(R->Device);
+    Fields["size"] = printableLines(R->Size);
+    Fields["device"] = printableLines(R->Device);
     Fields["method"] = R->Method;
   }
   const Reply &Ending = (E.failure() ? E.failure() : E.Built)->Answer;
   const Entry &Twin = C.original(E);
-  return json::Object{
-      {"name", printable(E.name())},
-      {"outcome", Ending.End},
-      {"detail", printable(Ending.Detail)},
-      {"same_as", &Twin == &E ? json::Value(nullptr) : printable(Twin.name())},
-      {"modelled", E.Built->Model},
-      {"modelled_gain", C.modelledGain(E)},
-      {"measured_gain", C.measuredGain(E)},
-      {"timings", std::move(Timings)}};
+  return json::Object{{"name", printableLines(E.name())},
+                      {"outcome", Ending.End},
+                      {"detail", printableLines(Ending.Detail)},
+                      {"same_as", &Twin == &E ? json::Value(nullptr)
+                                              : printableLines(Twin.name())},
+                      {"modelled", E.Built->Model},
+                      {"modelled_gain", C.modelledGain(E)},
+                      {"measured_gain", C.measuredGain(E)},
+                      {"timings", std::move(Timings)}};
 }
 
 } // namespace
@@ -137,7 +138,7 @@ void printStandings(ArrayRef<Contest> Contests, bool Everyone,
     }
   }
   if (Timed) {
-    OS << printable("Measured on " + Timed->Device + ": " + Timed->Method)
+    OS << printableLines("Measured on " + Timed->Device + ": " + Timed->Method)
        << ". Medians, with 99% intervals.\n\n";
     Measured.print(OS);
   }
@@ -155,7 +156,7 @@ void printStandings(ArrayRef<Contest> Contests, bool Everyone,
 
 json::Value timingAsJson(const Reply &Samples) {
   json::Object Fields{{"outcome", Samples.End},
-                      {"detail", printable(Samples.Detail)}};
+                      {"detail", printableLines(Samples.Detail)}};
   if (Samples.End != Outcome::Ok)
     return Fields;
   const Judgement J = judge(Samples);
@@ -175,12 +176,13 @@ json::Value standingsAsJson(ArrayRef<Contest> Contests) {
     json::Array Candidates;
     for (const Entry &E : C.Entries)
       Candidates.push_back(entryAsJson(C, E));
-    Kernels.push_back(json::Object{{"source", C.subject().Source},
-                                   {"name", printable(C.subject().Kernel)},
-                                   {"gpu", printable(C.subject().Gpu)},
-                                   {"basis", C.basis()},
-                                   {"winner", printable(C.winner().name())},
-                                   {"candidates", std::move(Candidates)}});
+    Kernels.push_back(
+        json::Object{{"source", C.subject().Source},
+                     {"name", printableLines(C.subject().Kernel)},
+                     {"gpu", printableLines(C.subject().Gpu)},
+                     {"basis", C.basis()},
+                     {"winner", printableLines(C.winner().name())},
+                     {"candidates", std::move(Candidates)}});
   }
   json::Object Top{{"kernels", std::move(Kernels)}};
   if (const ModelError Off = modelErrorOver(Contests); Off.Timings != 0)

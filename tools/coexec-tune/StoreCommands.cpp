@@ -2,6 +2,7 @@
 
 #include "Options.h"
 #include "Views.h"
+#include "coexec/Support/Files.h"
 #include "coexec/Tune/Dump.h"
 #include "coexec/Tune/Serialize.h"
 #include "llvm/Support/FileSystem.h"
@@ -28,7 +29,7 @@ struct Winner {
 
 namespace {
 
-constexpr Format TunedFormat = {"coexec-tuned", 1};
+constexpr FileFormat TunedFormat = {"coexec-tuned", 1};
 
 cl::opt<std::string> Output(cl::Positional, cl::sub(commands().Dump),
                             cl::sub(commands().Export), cl::init("-"),

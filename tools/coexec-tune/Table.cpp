@@ -1,7 +1,7 @@
 //===- Table.cpp - Rows of text -------------------------------------------===//
 
 #include "Table.h"
-#include "coexec/Tune/Text.h"
+#include "coexec/Support/Text.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Unicode.h"
 
@@ -11,7 +11,7 @@ namespace coexec::tune {
 namespace {
 
 std::string oneLine(StringRef Cell) {
-  std::string Text = printable(Cell);
+  std::string Text = printableLines(Cell);
   std::replace(Text.begin(), Text.end(), '\n', ' ');
   return Text;
 }

@@ -5,10 +5,12 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "coexec/Support/Files.h"
+#include "coexec/Support/Process.h"
 #include "coexec/Tune/Experiment.h"
-#include "coexec/Tune/Process.h"
 #include <sys/resource.h>
 
+using namespace coexec;
 using namespace coexec::tune;
 using namespace llvm;
 
@@ -42,13 +44,13 @@ Reply answer(StringRef Request,
 }
 
 void serve(int DeviceIndex) {
-  Channel Parent;
+  LineChannel Parent;
   const auto Perform = [&](const HipRuntime &Hip, const Job &J) {
     return runJob(Hip, DeviceIndex, J,
                   [&](bool Busy) { Parent.send(Busy ? GpuBusy : GpuIdle); });
   };
   std::string Request;
-  while (Parent.receive(Request, Forever) == Channel::Heard::Line) {
+  while (Parent.receive(Request, Forever) == LineChannel::Received::Line) {
     const Reply Answer = answer(Request, Perform);
     Parent.send(Answer.serialize());
     if (Answer.End != Outcome::Ok)
@@ -81,7 +83,7 @@ int main(int Count, char **Arguments) {
   if (Count == 2 && Words[0] == "devices") {
     Inventory Found;
     Found.Obstacle = toString(takeInventory(Found));
-    Channel().send(Found.serialize());
+    LineChannel().send(Found.serialize());
   } else if (Count == 3 && HasDevice && Words[0] == "serve") {
     serve(DeviceIndex);
   } else if (Count == 5 && HasDevice && Words[0] == "profile") {

@@ -3,7 +3,7 @@
 #ifndef COEXEC_TUNE_ELEMENTS_H
 #define COEXEC_TUNE_ELEMENTS_H
 
-#include "coexec/Tune/Text.h"
+#include "coexec/Support/EnumNames.h"
 
 namespace coexec::tune {
 
@@ -13,10 +13,11 @@ enum class Element {
   I64, I32, I16, I8, U64, U32, U16, U8
   // clang-format on
 };
-template <>
-inline constexpr std::array Names<Element> = {
-    "f64", "f32", "f16", "bf16", "e4m3", "e5m2", "e4m3fnuz", "e5m2fnuz",
-    "i64", "i32", "i16", "i8",   "u64",  "u32",  "u16",      "u8"};
+constexpr auto enumNames(Element) {
+  return std::array{"f64",      "f32",      "f16", "bf16", "e4m3", "e5m2",
+                    "e4m3fnuz", "e5m2fnuz", "i64", "i32",  "i16",  "i8",
+                    "u64",      "u32",      "u16", "u8"};
+}
 
 unsigned sizeOf(Element Type);
 inline bool isInteger(Element Type) { return Type >= Element::I64; }

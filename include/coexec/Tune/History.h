@@ -44,9 +44,10 @@ using Costs = std::map<Series, Cost>;
 Costs costsOf(llvm::ArrayRef<Result> Results);
 
 enum class Change { Same, Improved, Regressed, Broken, Added, Missing };
-template <>
-inline constexpr std::array Names<Change> = {
-    "no difference", "improved", "regressed", "broken", "new", "missing"};
+constexpr auto enumNames(Change) {
+  return std::array{"no difference", "improved", "regressed",
+                    "broken",        "new",      "missing"};
+}
 
 struct Difference {
   Series Of;

@@ -11,17 +11,11 @@
 
 namespace coexec::tune {
 
-std::string programPath();
 std::string workerPath();
 llvm::Expected<std::string> pluginPath();
 
 /// The clang of the LLVM that we were built with, or else its namesake in PATH.
 std::string defaultCompiler();
-
-std::string absolutePath(llvm::StringRef Path);
-
-/// \p Path as the file \p Origin means it.
-std::string pathFrom(llvm::StringRef Origin, llvm::StringRef Path);
 
 } // namespace coexec::tune
 

@@ -9,6 +9,7 @@
 #define COEXEC_TUNE_JOB_H
 
 #include "coexec/Tune/Elements.h"
+#include "llvm/Support/Error.h"
 #include <vector>
 
 namespace coexec::tune {
@@ -19,13 +20,14 @@ constexpr unsigned MinRounds = 12;
 constexpr unsigned MaxRounds = 100000;
 
 enum class Role { Value, Input, Output };
-template <>
-inline constexpr std::array Names<Role> = {"value", "input", "output"};
+constexpr auto enumNames(Role) {
+  return std::array{"value", "input", "output"};
+}
 
 enum class Fill { Constant, Random, Index, File };
-template <>
-inline constexpr std::array Names<Fill> = {"constant", "random", "index",
-                                           "file"};
+constexpr auto enumNames(Fill) {
+  return std::array{"constant", "random", "index", "file"};
+}
 
 /// A scalar, or a pointer to Count elements.
 struct Argument {
@@ -84,7 +86,7 @@ struct Dispatch {
 };
 
 enum class Mode { Latency, Throughput };
-template <> inline constexpr std::array Names<Mode> = {"latency", "throughput"};
+constexpr auto enumNames(Mode) { return std::array{"latency", "throughput"}; }
 
 struct Method {
   Mode Timed = Mode::Latency;
@@ -149,10 +151,11 @@ enum class Outcome {
   GpuError,
   NotRun ///< For a reason that is not the candidate's fault.
 };
-template <>
-inline constexpr std::array Names<Outcome> = {
-    "ok",    "compile-error", "compile-timeout", "wrong-output", "guard-zone",
-    "crash", "hang",          "gpu-error",       "not-run"};
+constexpr auto enumNames(Outcome) {
+  return std::array{"ok",           "compile-error", "compile-timeout",
+                    "wrong-output", "guard-zone",    "crash",
+                    "hang",         "gpu-error",     "not-run"};
+}
 
 /// Samples are microseconds for each launch, one from each round.
 struct Reply {

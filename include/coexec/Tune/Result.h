@@ -14,7 +14,7 @@
 namespace coexec::tune {
 
 enum class Basis { Modelled, Measured };
-template <> inline constexpr std::array Names<Basis> = {"modelled", "measured"};
+constexpr auto enumNames(Basis) { return std::array{"modelled", "measured"}; }
 
 /// Cycles are modelled, for one iteration of each matrix loop.
 struct Figures {

@@ -24,9 +24,9 @@ struct Estimate {
 Estimate medianOf(std::vector<double> Samples);
 
 enum class Verdict { Slower, NoDifference, Faster };
-template <>
-inline constexpr std::array Names<Verdict> = {"slower", "no difference",
-                                              "faster"};
+constexpr auto enumNames(Verdict) {
+  return std::array{"slower", "no difference", "faster"};
+}
 
 struct Judgement {
   Estimate Speedup; ///< The baseline's time over the candidate's.

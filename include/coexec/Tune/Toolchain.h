@@ -3,15 +3,15 @@
 #ifndef COEXEC_TUNE_TOOLCHAIN_H
 #define COEXEC_TUNE_TOOLCHAIN_H
 
+#include "coexec/Support/Process.h"
 #include "coexec/Tune/Candidates.h"
-#include "coexec/Tune/Process.h"
 #include "coexec/Tune/Subject.h"
 
 namespace coexec::tune {
 
 /// How to compile one subject, whatever the candidate.
 struct Recipe {
-  Command Words;
+  CommandLine Words;
   /// Of the preprocessed source and the flags, but not of where they are.
   std::string Digest;
 };
@@ -42,7 +42,7 @@ struct Toolchain {
   /// Of the compiler, its libraries, the plugin and this program.
   std::string Digest;
 
-  Command Flags; ///< The user's, for every source.
+  CommandLine Flags; ///< The user's, for every source.
   Seconds Timeout{600};
 };
 

@@ -3,8 +3,8 @@
 #ifndef COEXEC_TUNE_WORKER_H
 #define COEXEC_TUNE_WORKER_H
 
+#include "coexec/Support/Process.h"
 #include "coexec/Tune/Job.h"
-#include "coexec/Tune/Process.h"
 
 namespace coexec::tune {
 
@@ -26,7 +26,7 @@ private:
 
   int DeviceIndex;
   Seconds Timeout;
-  std::unique_ptr<Process> Child;
+  std::unique_ptr<ChildProcess> Child;
 };
 
 } // namespace coexec::tune

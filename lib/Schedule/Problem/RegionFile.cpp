@@ -7,7 +7,7 @@
 
 #include "coexec/Schedule/Problem/RegionFile.h"
 #include "coexec/Model/Classifier.h"
-#include "coexec/Model/JsonFile.h"
+#include "coexec/Support/JsonFile.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/JSON.h"

@@ -1,31 +1,32 @@
-//===- Serialize.cpp - Plain data to JSON and back ------------------------===//
+//===- Serialize.cpp - Plain structs to JSON and back ---------------------===//
 
-#include "coexec/Tune/Serialize.h"
+#include "coexec/Support/Serialize.h"
 
 using namespace llvm;
 
-namespace coexec::tune {
+namespace coexec {
 
 json::Object objectOf(const TextMap &Fields) {
   json::Object All;
   for (const auto &[Name, Value] : Fields)
-    All[printable(Name)] = printable(Value);
+    All[printableLines(Name)] = printableLines(Value);
   return All;
 }
 
-std::string toText(const json::Value &Value) {
+std::string toJsonText(const json::Value &Value) {
   std::string Text;
   raw_string_ostream(Text) << Value;
   return Text;
 }
 
-json::Value Format::stamp(json::Value Document) const {
+json::Value FileFormat::stamp(json::Value Document) const {
+  COEXEC_ASSERT(Document.getAsObject(), "only an object can hold a format");
   (*Document.getAsObject())["format"] = StringRef(Name);
   (*Document.getAsObject())["version"] = Version;
   return Document;
 }
 
-Error Format::unstamp(json::Value &Document) const {
+Error FileFormat::unstamp(json::Value &Document) const {
   json::Object *Top = Document.getAsObject();
   if (!Top || Top->getString("format") != Name)
     return createStringError("its format is not '" + Name + "'");
@@ -41,4 +42,4 @@ Error Format::unstamp(json::Value &Document) const {
   return Error::success();
 }
 
-} // namespace coexec::tune
+} // namespace coexec

@@ -1,7 +1,7 @@
-//===- JsonFile.cpp - JSON files that people edit -------------------------===//
+//===- JsonFile.cpp - Reads JSON that may be malformed --------------------===//
 
-#include "coexec/Model/JsonFile.h"
-#include "llvm/Support/ConvertUTF.h"
+#include "coexec/Support/JsonFile.h"
+#include "coexec/Support/Text.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/MemoryBuffer.h"
 
@@ -12,7 +12,7 @@ namespace {
 
 /// LLVM's parser recurses without a limit.
 bool nestsTooDeeply(StringRef Text) {
-  constexpr int MaxDepth = 64;
+  constexpr int MaxDepth = 64; // Far deeper than any of our formats.
   int Depth = 0;
   bool InString = false;
   for (size_t I = 0; I < Text.size() && Depth <= MaxDepth; ++I) {
@@ -29,14 +29,6 @@ bool nestsTooDeeply(StringRef Text) {
 }
 
 } // namespace
-
-StringRef decodeText(StringRef Bytes, std::string &Storage) {
-  const ArrayRef Raw(Bytes.data(), Bytes.size());
-  if (hasUTF16ByteOrderMark(Raw) && convertUTF16ToUTF8String(Raw, Storage))
-    Bytes = Storage;
-  Bytes.consume_front("\xEF\xBB\xBF");
-  return Bytes;
-}
 
 Expected<json::Value> parseJson(StringRef Text) {
   std::string Converted;

@@ -1,6 +1,7 @@
-//===- Process.cpp - Children that die with their parent ------------------===//
+//===- Process.cpp - Child processes that die with their parent -----------===//
 
-#include "coexec/Tune/Process.h"
+#include "coexec/Support/Process.h"
+#include "coexec/Support/Assert.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Errno.h"
 #include "llvm/Support/FileSystem.h"
@@ -19,13 +20,14 @@
 
 using namespace llvm;
 
-namespace coexec::tune {
+namespace coexec {
 namespace {
 
 using Clock = std::chrono::steady_clock;
 
-/// Moves a descriptor clear of the four that the child's will replace.
-int raised(int Descriptor) {
+/// The child's descriptors 0 to 3 are set with dup2, so their sources must have
+/// higher numbers or one could overwrite another.
+int moveAboveChannel(int Descriptor) {
   if (Descriptor < 0 || Descriptor > ChannelDescriptor)
     return Descriptor;
   const int Higher = fcntl(Descriptor, F_DUPFD_CLOEXEC, ChannelDescriptor + 1);
@@ -34,7 +36,7 @@ int raised(int Descriptor) {
 }
 
 int anonymousFile(StringRef Contents = "") {
-  const int File = raised(memfd_create("coexec-tune", MFD_CLOEXEC));
+  const int File = moveAboveChannel(memfd_create("coexec-tune", MFD_CLOEXEC));
   for (size_t Done = 0; File >= 0 && Done < Contents.size();) {
     const ssize_t Written =
         pwrite(File, Contents.data() + Done, Contents.size() - Done, Done);
@@ -58,25 +60,26 @@ std::string contentsOf(int File) {
 /// Other threads may have held locks at the fork, so this makes only system
 /// calls.
 [[noreturn]] void becomeChild(pid_t Parent, ArrayRef<int> Descriptors,
-                              const char *Path, char *const *Words) {
+                              const char *Path, char *const *Args) {
   setpgid(0, 0);
   if (prctl(PR_SET_PDEATHSIG, SIGKILL) == 0 && getppid() == Parent) {
     for (size_t I = 0; I < Descriptors.size(); ++I)
       dup2(Descriptors[I], I);
-    execv(Path, Words);
+    execv(Path, Args);
   }
   _exit(127);
 }
 
-bool awaitInput(int Socket, Seconds Patience) {
-  pollfd Wanted = {Socket, POLLIN, 0};
-  const int Milliseconds = std::clamp(Patience.count() * 1000 + 1, 0.0, 1e9);
-  return poll(&Wanted, 1, Milliseconds) > 0;
+bool awaitInput(int Socket, Seconds Timeout) {
+  pollfd Request = {Socket, POLLIN, 0};
+  const int Milliseconds = std::clamp(Timeout.count() * 1000 + 1, 0.0, 1e9);
+  return poll(&Request, 1, Milliseconds) > 0;
 }
 
 } // namespace
 
-bool Channel::send(StringRef Line) const {
+bool LineChannel::send(StringRef Line) const {
+  COEXEC_ASSERT(!Line.contains('\n'), "a message must be one line");
   const std::string Whole = Line.str() + '\n';
   for (StringRef Left = Whole; !Left.empty();) {
     const ssize_t Sent = sys::RetryAfterSignal(-1, ::send, Socket, Left.data(),
@@ -88,79 +91,82 @@ bool Channel::send(StringRef Line) const {
   return true;
 }
 
-Channel::Heard Channel::receive(std::string &Line, Seconds Patience) {
-  const auto Deadline = Clock::now() + Patience;
+LineChannel::Received LineChannel::receive(std::string &Line, Seconds Timeout) {
+  const auto Deadline = Clock::now() + Timeout;
   size_t End = Pending.find('\n');
   while (End == std::string::npos) {
     if (!awaitInput(Socket, Deadline - Clock::now())) {
       if (Clock::now() >= Deadline)
-        return Heard::Nothing;
+        return Received::TimedOut;
       continue;
     }
     char Chunk[1 << 16];
     const ssize_t Got =
         sys::RetryAfterSignal(-1, ::read, Socket, &Chunk[0], sizeof Chunk);
     if (Got <= 0)
-      return Heard::Closed;
+      return Received::Closed;
     Pending.append(Chunk, Got);
     End = Pending.find('\n', Pending.size() - Got);
   }
   Line = Pending.substr(0, End);
   Pending.erase(0, End + 1);
-  return Heard::Line;
+  return Received::Line;
 }
 
-std::string Finished::complaint() const {
+std::string ProcessResult::describeFailure() const {
+  // Enough for a diagnostic with its notes, but not for a whole stack dump.
   constexpr size_t MaxLines = 12, MaxWidth = 400;
   SmallVector<StringRef> All, Lines;
   SplitString(Errors, All, "\n");
   for (const StringRef Line : All)
     if (!Line.contains("remark:") && Lines.size() < MaxLines)
       Lines.push_back(Line.take_front(MaxWidth));
-  std::string How = "it exited with " + std::to_string(WEXITSTATUS(Status));
+  std::string Ending = "it exited with " + std::to_string(WEXITSTATUS(Status));
   if (TimedOut)
-    How = "it timed out";
+    Ending = "it timed out";
   else if (WIFSIGNALED(Status))
-    How = "it died of signal " + std::to_string(WTERMSIG(Status)) + " (" +
-          strsignal(WTERMSIG(Status)) + ")";
-  return Lines.empty() ? How : How + ":\n" + join(Lines, "\n");
+    Ending = "it died of signal " + std::to_string(WTERMSIG(Status)) + " (" +
+             strsignal(WTERMSIG(Status)) + ")";
+  return Lines.empty() ? Ending : Ending + ":\n" + join(Lines, "\n");
 }
 
-Expected<std::unique_ptr<Process>> Process::start(const Command &Words,
-                                                  StringRef Input) {
-  const std::string Path = findProgram(Words.front());
+Expected<std::unique_ptr<ChildProcess>>
+ChildProcess::start(const CommandLine &Args, StringRef Input) {
+  COEXEC_ASSERT(!Args.empty(), "a command line needs a program");
+  const std::string Path = findProgram(Args.front());
   if (Path.empty())
-    return createStringError("there is no program '" + Words.front() + "'");
+    return createStringError("there is no program '" + Args.front() + "'");
   std::vector<char *> Pointers;
-  for (const std::string &Word : Words)
+  for (const std::string &Word : Args)
     Pointers.push_back(const_cast<char *>(Word.c_str()));
   Pointers.push_back(nullptr);
 
-  auto Child = std::make_unique<Process>();
+  auto Child = std::make_unique<ChildProcess>();
   int Ends[2] = {-1, -1};
   socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, Ends);
   Child->Socket = Ends[0];
-  Child->Link = Channel(Child->Socket);
+  Child->Channel = LineChannel(Child->Socket);
   Child->Output = anonymousFile();
   Child->Errors = anonymousFile();
-  const int Theirs[] = {anonymousFile(Input), Child->Output, Child->Errors,
-                        raised(Ends[1])};
+  const int ChildDescriptors[] = {anonymousFile(Input), Child->Output,
+                                  Child->Errors, moveAboveChannel(Ends[1])};
   const pid_t Parent = getpid();
-  const pid_t Id = is_contained(Theirs, -1) ? -1 : fork();
+  const pid_t Id = is_contained(ChildDescriptors, -1) ? -1 : fork();
   if (Id == 0)
-    becomeChild(Parent, Theirs, Path.c_str(), Pointers.data());
+    becomeChild(Parent, ChildDescriptors, Path.c_str(), Pointers.data());
   const std::error_code Reason = errnoAsErrorCode();
-  close(Theirs[0]);
-  close(Theirs[ChannelDescriptor]);
+  close(ChildDescriptors[0]);
+  close(ChildDescriptors[ChannelDescriptor]);
   if (Id < 0)
     return createStringError("cannot start '" + Path +
                              "': " + Reason.message());
-  setpgid(Id, Id); // Whichever of the two gets there first.
+  // The child does this too, since either process may be the first to run.
+  setpgid(Id, Id);
   Child->Id = Id;
   return Child;
 }
 
-Process::~Process() {
+ChildProcess::~ChildProcess() {
   if (Id != 0)
     finish(Seconds(0));
   for (const int Descriptor : {Output, Errors, Socket})
@@ -168,9 +174,10 @@ Process::~Process() {
       close(Descriptor);
 }
 
-/// Leaves it unreaped, so that its group's number is not given out again.
-bool Process::awaitExit(Seconds Patience) const {
-  const auto Deadline = Clock::now() + Patience;
+/// Does not reap the child, so that its group's ID cannot be reused before
+/// finish() has killed the group.
+bool ChildProcess::awaitExit(Seconds Timeout) const {
+  const auto Deadline = Clock::now() + Timeout;
   while (true) {
     siginfo_t Info = {};
     if (waitid(P_PID, Id, &Info, WEXITED | WNOHANG | WNOWAIT) != 0 ||
@@ -178,42 +185,45 @@ bool Process::awaitExit(Seconds Patience) const {
       return true;
     if (Clock::now() >= Deadline)
       return false;
-    // The socket closes just before the exit, unless a grandchild holds it.
+    // The socket closes just before the exit, which ends this wait early. A
+    // grandchild may hold it open, so look again every 50 ms.
     if (awaitInput(Socket, Seconds(0.05)))
       std::this_thread::sleep_for(std::chrono::milliseconds(1));
   }
 }
 
-Finished Process::finish(Seconds Patience) {
-  Finished End;
-  End.TimedOut = !awaitExit(Patience);
+ProcessResult ChildProcess::finish(Seconds Timeout) {
+  COEXEC_ASSERT(Id > 0, "the child has already finished");
+  ProcessResult Result;
+  Result.TimedOut = !awaitExit(Timeout);
   kill(-Id, SIGKILL);
-  // A process that is stuck in the GPU's driver may never go.
+  // A process that is stuck in the GPU's driver may never exit.
   if (awaitExit(Seconds(10)))
-    waitpid(Id, &End.Status, 0);
+    waitpid(Id, &Result.Status, 0);
   Id = 0;
-  End.Output = contentsOf(Output);
-  End.Errors = contentsOf(Errors);
-  return End;
+  Result.Output = contentsOf(Output);
+  Result.Errors = contentsOf(Errors);
+  return Result;
 }
 
-Expected<Finished> runCommand(const Command &Words, StringRef Input,
-                              Seconds Patience) {
-  Expected<std::unique_ptr<Process>> Child = Process::start(Words, Input);
+Expected<ProcessResult> runCommand(const CommandLine &Args, StringRef Input,
+                                   Seconds Timeout) {
+  Expected<std::unique_ptr<ChildProcess>> Child =
+      ChildProcess::start(Args, Input);
   if (!Child)
     return Child.takeError();
-  return (*Child)->finish(Patience);
+  return (*Child)->finish(Timeout);
 }
 
-Expected<std::string> outputOf(const Command &Words, StringRef Input,
-                               Seconds Patience) {
-  Expected<Finished> End = runCommand(Words, Input, Patience);
-  if (!End)
-    return End.takeError();
-  if (!End->succeeded())
-    return createStringError(sys::path::filename(Words.front()) +
-                             " failed: " + End->complaint());
-  return std::move(End->Output);
+Expected<std::string> outputOf(const CommandLine &Args, StringRef Input,
+                               Seconds Timeout) {
+  Expected<ProcessResult> Result = runCommand(Args, Input, Timeout);
+  if (!Result)
+    return Result.takeError();
+  if (!Result->succeeded())
+    return createStringError(sys::path::filename(Args.front()) +
+                             " failed: " + Result->describeFailure());
+  return std::move(Result->Output);
 }
 
 std::string findProgram(StringRef Name) {
@@ -223,4 +233,4 @@ std::string findProgram(StringRef Name) {
   return Found && sys::fs::can_execute(*Found) ? *Found : "";
 }
 
-} // namespace coexec::tune
+} // namespace coexec

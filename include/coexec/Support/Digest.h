@@ -1,0 +1,18 @@
+//===- Digest.h - Hashes that name contents ---------------------*- C++ -*-===//
+
+#ifndef COEXEC_SUPPORT_DIGEST_H
+#define COEXEC_SUPPORT_DIGEST_H
+
+#include "llvm/Support/Error.h"
+
+namespace coexec {
+
+/// The 128-bit XXH3 of \p Bytes, in hexadecimal. The tuner's stores and jobs
+/// hold these, so the algorithm cannot change.
+std::string digestOf(llvm::StringRef Bytes);
+
+llvm::Expected<std::string> digestOfFile(llvm::StringRef Path);
+
+} // namespace coexec
+
+#endif // COEXEC_SUPPORT_DIGEST_H
