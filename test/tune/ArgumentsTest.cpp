@@ -1,8 +1,8 @@
 //===- ArgumentsTest.cpp - From a launch file to a kernel's bytes ---------===//
 
-#include "coexec/Tune/Buffers.h"
-#include "coexec/Tune/Expression.h"
-#include "coexec/Tune/Signature.h"
+#include "coexec/Tune/Compile/Signature.h"
+#include "coexec/Tune/Input/Expression.h"
+#include "coexec/Tune/Worker/Buffers.h"
 #include <gtest/gtest.h>
 #include <set>
 
@@ -12,9 +12,9 @@ using llvm::cantFail;
 
 namespace {
 
-Argument argument(Role Use, Element Type) {
+Argument argument(ArgumentKind Kind, Element Type) {
   Argument A;
-  A.Use = Use;
+  A.Kind = Kind;
   A.Type = Type;
   return A;
 }
@@ -32,11 +32,11 @@ TEST(Signature, AStructureTakesSeveralArguments) {
   const Signature Kernel{"kernel", {{0, 24, false}, {24, 2, false}}, 32, 0, 64};
   Dispatch D;
   D.Block = {64, 1, 1};
-  D.Arguments = {argument(Role::Value, Element::I8),
-                 argument(Role::Output, Element::F64),
-                 argument(Role::Value, Element::I32),
-                 argument(Role::Value, Element::U32), // The padding.
-                 argument(Role::Value, Element::I16)};
+  D.Arguments = {argument(ArgumentKind::Value, Element::I8),
+                 argument(ArgumentKind::Output, Element::F64),
+                 argument(ArgumentKind::Value, Element::I32),
+                 argument(ArgumentKind::Value, Element::U32), // The padding.
+                 argument(ArgumentKind::Value, Element::I16)};
   const Dispatch Bound = cantFail(Kernel.bind(D));
   for (const auto [A, Offset] :
        llvm::zip_equal(Bound.Arguments, std::array{0U, 8U, 16U, 20U, 24U}))
@@ -44,7 +44,7 @@ TEST(Signature, AStructureTakesSeveralArguments) {
 }
 
 TEST(Buffers, FillsAreRepeatableAndInRange) {
-  Argument A = argument(Role::Input, Element::I8);
+  Argument A = argument(ArgumentKind::Input, Element::I8);
   A.Count = 1000;
   A.Contents = Fill::Random;
   A.Low = -2;

@@ -1,7 +1,7 @@
 //===- ExperimentTest.cpp - Verdicts under noise and drift ----------------===//
 
-#include "coexec/Tune/Experiment.h"
-#include "coexec/Tune/Statistics.h"
+#include "coexec/Tune/Worker/Experiment.h"
+#include "coexec/Tune/Run/Statistics.h"
 #include <gtest/gtest.h>
 #include <numeric>
 
@@ -12,32 +12,34 @@ namespace {
 
 constexpr unsigned Trials = 200;
 
-Job jobWith(const std::string &Script, Method How = {}) {
+Job jobWith(const std::string &Script, TimingMethod Timing = {}) {
   Dispatch D{"twice", {1, 1, 1}, {64, 1, 1}, 0, 0, 24, {}, {}};
-  D.Arguments = {
-      {"In", Role::Input, Element::F32, 64, Fill::Random, 1, 2, "", "", 0},
-      {"Out", Role::Output, Element::F32, 64, Fill::Constant, 0, 0, "", "", 8},
-      {"N", Role::Value, Element::U32, 0, Fill::Constant, 64, 0, "", "", 16}};
+  D.Arguments = {{"In", ArgumentKind::Input, Element::F32, 64, Fill::Random, 1,
+                  2, "", "", 0},
+                 {"Out", ArgumentKind::Output, Element::F32, 64, Fill::Constant,
+                  0, 0, "", "", 8},
+                 {"N", ArgumentKind::Value, Element::U32, 0, Fill::Constant, 64,
+                  0, "", "", 16}};
   return {"gfx950",
           D,
-          How,
+          Timing,
           {"stock", "script:"},
-          Program("candidate", "script:" + Script)};
+          KernelImage("candidate", "script:" + Script)};
 }
 
-Reply runOnDouble(const Job &J, const std::string &Conditions) {
+JobReply runOnDouble(const Job &J, const std::string &Conditions) {
   setenv("COEXEC_HIP_LIBRARY", COEXEC_HIP_DOUBLE, 1);
   setenv("HIP_DOUBLE", ("devices=gfx950 " + Conditions).c_str(), 1);
   return runJob(llvm::cantFail(HipRuntime::load()), 0, J, [](bool) {});
 }
 
 unsigned countVerdicts(const Job &J, const std::string &Conditions,
-                       Verdict Wanted) {
+                       SpeedChange Wanted) {
   unsigned Count = 0;
   for (unsigned Trial = 0; Trial < Trials; ++Trial) {
-    const Reply Answer = runOnDouble(J, Conditions);
-    EXPECT_EQ(Answer.End, Outcome::Ok) << Answer.Detail;
-    Count += judge(Answer).Is == Wanted;
+    const JobReply Reply = runOnDouble(J, Conditions);
+    EXPECT_EQ(Reply.Status, JobStatus::Ok) << Reply.Detail;
+    Count += compareTimings(Reply).Change == Wanted;
   }
   std::printf("%s in %u of %u trials with %s\n", nameOf(Wanted).str().c_str(),
               Count, Trials, Conditions.c_str());
@@ -47,30 +49,33 @@ unsigned countVerdicts(const Job &J, const std::string &Conditions,
 TEST(Experiment, IdenticalBuildsAreNotCalledDifferent) {
   for (const char *Conditions :
        {"noise=0.01", "noise=0.1", "noise=0.01 drift=0.002"})
-    EXPECT_GE(countVerdicts(jobWith(""), Conditions, Verdict::NoDifference),
+    EXPECT_GE(countVerdicts(jobWith(""), Conditions, SpeedChange::NoDifference),
               Trials * 95 / 100);
 }
 
 TEST(Experiment, ThreePercentIsFoundUnderOnePercentOfNoise) {
   for (const char *Conditions : {"noise=0.01", "noise=0.01 drift=0.002"}) {
-    EXPECT_GE(countVerdicts(jobWith("speed=1.03"), Conditions, Verdict::Faster),
-              Trials * 95 / 100);
-    EXPECT_GE(countVerdicts(jobWith("speed=0.97"), Conditions, Verdict::Slower),
-              Trials * 95 / 100);
+    EXPECT_GE(
+        countVerdicts(jobWith("speed=1.03"), Conditions, SpeedChange::Faster),
+        Trials * 95 / 100);
+    EXPECT_GE(
+        countVerdicts(jobWith("speed=0.97"), Conditions, SpeedChange::Slower),
+        Trials * 95 / 100);
   }
 }
 
 TEST(Experiment, ThroughputIsForEachLaunch) {
-  const Reply Answer = runOnDouble(
-      jobWith("speed=2", {Mode::Throughput, false, 12}), "microseconds=100");
-  EXPECT_NEAR(medianOf(Answer.Baseline).Median, 100, 0.01);
-  EXPECT_NEAR(medianOf(Answer.Candidate).Median, 50, 0.01);
+  const JobReply Reply =
+      runOnDouble(jobWith("speed=2", {TimingMode::Throughput, false, 12}),
+                  "microseconds=100");
+  EXPECT_NEAR(medianOf(Reply.Baseline).Median, 100, 0.01);
+  EXPECT_NEAR(medianOf(Reply.Candidate).Median, 50, 0.01);
 }
 
 TEST(Experiment, NegativeIntervalsAreTakenAgain) {
-  const Reply Answer = runOnDouble(jobWith(""), "negative=0.1");
-  ASSERT_EQ(Answer.Candidate.size(), Method().Rounds);
-  EXPECT_GT(*llvm::min_element(Answer.Candidate), 0);
+  const JobReply Reply = runOnDouble(jobWith(""), "negative=0.1");
+  ASSERT_EQ(Reply.Candidate.size(), TimingMethod().Rounds);
+  EXPECT_GT(*llvm::min_element(Reply.Candidate), 0);
 }
 
 TEST(Statistics, IntervalsAreTheBinomialOnes) {
@@ -84,9 +89,10 @@ TEST(Statistics, IntervalsAreTheBinomialOnes) {
 
 TEST(Statistics, AGainNoLargerThanTheControlsIsNoDifference) {
   const std::vector<double> Slow(12, 103), Fast(12, 100), Faster(12, 99.9);
-  EXPECT_EQ(judge({Outcome::Ok, "", Slow, Slow, Fast}).Is, Verdict::Faster);
-  EXPECT_EQ(judge({Outcome::Ok, "", Slow, Faster, Fast}).Is,
-            Verdict::NoDifference);
+  EXPECT_EQ(compareTimings({JobStatus::Ok, "", Slow, Slow, Fast}).Change,
+            SpeedChange::Faster);
+  EXPECT_EQ(compareTimings({JobStatus::Ok, "", Slow, Faster, Fast}).Change,
+            SpeedChange::NoDifference);
 }
 
 } // namespace

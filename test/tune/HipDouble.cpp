@@ -8,7 +8,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "coexec/Tune/HipAbi.h"
+#include "coexec/Tune/Worker/HipAbi.h"
 #include <hip/hip_runtime_api.h>
 // It needs the header above.
 #include <hip/hip_ext.h>

@@ -13,6 +13,7 @@ namespace coexec::tune {
 namespace {
 
 constexpr FileFormat ComparisonFormat = {"coexec-comparison", 1};
+/// Runs to chart. More would be under two pixels apart.
 constexpr size_t MaxHistory = 120;
 
 const cl::sub InCompare(commands().Compare);
@@ -37,7 +38,7 @@ std::optional<double> percentOf(const Difference &D) {
   return 100 * (D.New->Median / D.Old->Median - 1);
 }
 
-/// A spreadsheet wants \p Bare numbers.
+/// \p Bare leaves out the intervals, so that a spreadsheet gets plain numbers.
 Table tabulate(ArrayRef<Difference> All, bool Bare) {
   Table T{{"GPU", "Source", "Kernel", "Size", "Track", "Basis", "Unit", "Old",
            "New", "Change (%)", "Verdict"}};
@@ -50,7 +51,7 @@ Table tabulate(ArrayRef<Difference> All, bool Bare) {
                       D.Of.Track, nameOf(D.Of.basis()).str(),
                       unitOf(D.Of).str(), Cell(D.Old), Cell(D.New),
                       Percent ? formatv("{0:F1}", *Percent).str() : "",
-                      nameOf(D.Is).str()});
+                      nameOf(D.Change).str()});
   }
   return T;
 }
@@ -69,29 +70,29 @@ json::Value asJson(ArrayRef<Difference> All, const Run &Old, const Run &New) {
                                 {"old", D.Old},
                                 {"new", D.New},
                                 {"change_percent", percentOf(D)},
-                                {"verdict", D.Is}});
+                                {"verdict", D.Change}});
   return ComparisonFormat.stamp(json::Object{
       {"old", Old.label()}, {"new", New.label()}, {"rows", std::move(Rows)}});
 }
 
-Expected<Costs> readCosts(Store &Memory, const WholeRun &R) {
-  Expected<std::vector<Result>> Results = resultsOf(Memory, R);
+Expected<Costs> readCosts(Store &Db, const RunGroup &R) {
+  Expected<std::vector<Result>> Results = resultsOf(Db, R);
   if (!Results)
     return Results.takeError();
   return costsOf(*Results);
 }
 
-/// The history is that of the two runs' toolchains.
-Error writePage(Store &Memory, std::vector<WholeRun> Runs, const Run &Old,
+/// Charts only the runs of the two toolchains that are being compared.
+Error writePage(Store &Db, std::vector<RunGroup> Runs, const Run &Old,
                 const Run &New, const Comparison &Compared) {
-  erase_if(Runs, [&](const WholeRun &R) {
+  erase_if(Runs, [&](const RunGroup &R) {
     return !is_contained({Old.ToolchainName, New.ToolchainName},
                          R.back().ToolchainName);
   });
-  const ArrayRef<WholeRun> Recent = ArrayRef(Runs).take_back(MaxHistory);
+  const ArrayRef<RunGroup> Recent = ArrayRef(Runs).take_back(MaxHistory);
   std::vector<Costs> History;
-  for (const WholeRun &R : Recent)
-    if (Error E = readCosts(Memory, R).moveInto(History.emplace_back()))
+  for (const RunGroup &R : Recent)
+    if (Error E = readCosts(Db, R).moveInto(History.emplace_back()))
       return E;
   return saveOutput(Page, historyPage(Compared, Recent, History));
 }
@@ -101,16 +102,16 @@ Error writePage(Store &Memory, std::vector<WholeRun> Runs, const Run &Old,
 Expected<int> compareCommand() {
   if (!(Threshold >= 0))
     return createStringError("--threshold cannot be negative");
-  Expected<Archive> Past = archiveAskedFor();
-  if (!Past)
-    return Past.takeError();
-  std::array<const WholeRun *, 2> Sides = {};
+  Expected<OpenedStore> Opened = storeFromOptions();
+  if (!Opened)
+    return Opened.takeError();
+  std::array<const RunGroup *, 2> Sides = {};
   std::array<Costs, 2> Found;
   for (const size_t I : {0, 1}) {
-    if (Error E =
-            pickRun(Past->Runs, I == 0 ? OldName : NewName).moveInto(Sides[I]))
+    if (Error E = pickRun(Opened->Runs, I == 0 ? OldName : NewName)
+                      .moveInto(Sides[I]))
       return std::move(E);
-    if (Error E = readCosts(*Past->Memory, *Sides[I]).moveInto(Found[I]))
+    if (Error E = readCosts(*Opened->Db, *Sides[I]).moveInto(Found[I]))
       return std::move(E);
   }
   const Run &Old = Sides[0]->back(), &New = Sides[1]->back();
@@ -119,7 +120,7 @@ Expected<int> compareCommand() {
                       {}};
   const ArrayRef<Difference> All = Compared.Differences;
   if (all_of(All, [](const Difference &D) {
-        return D.Is == Change::Added || D.Is == Change::Missing;
+        return D.Change == CostChange::Added || D.Change == CostChange::Missing;
       }))
     return createStringError("the runs '" + Old.label() + "' and '" +
                              New.label() + "' have no kernel in common");
@@ -135,7 +136,7 @@ Expected<int> compareCommand() {
     outs() << "\nRegressed or broken: " << Bad << '\n';
   }
   if (!Page.empty())
-    if (Error E = writePage(*Past->Memory, Past->Runs, Old, New, Compared))
+    if (Error E = writePage(*Opened->Db, Opened->Runs, Old, New, Compared))
       return std::move(E);
   return Bad == 0 ? 0 : 2;
 }

@@ -2,7 +2,7 @@
 
 #include "Options.h"
 #include "coexec/Support/Text.h"
-#include "coexec/Tune/Worker.h"
+#include "coexec/Tune/Worker/Client.h"
 #include "llvm/Config/llvm-config.h"
 
 using namespace llvm;
@@ -26,27 +26,27 @@ constexpr StringRef Rebuild =
     "lib/cmake/llvm. A plugin fits only the LLVM that it was built for, and "
     "ROCm's differs from upstream's of the same number.";
 
-struct Check {
+struct DoctorCheck {
   StringRef Claim;
   CommandLine Flags;
   bool NeedsRemark;
   StringRef Remedy;
 };
 
-Error perform(const Toolchain &Tools, const Check &C) {
-  CommandLine Words = {
+Error runCheck(const Toolchain &Tools, const DoctorCheck &C) {
+  CommandLine Args = {
       Tools.Compiler,           "-x",  "hip",       "--offload-arch=gfx942",
       "--offload-device-only",  "-O3", "-nogpuinc", "-nogpulib",
       "-fno-crash-diagnostics", "-o",  "-",         "-"};
-  append_range(Words, C.Flags);
-  Expected<ProcessResult> End = runCommand(Words, Probe, Seconds(120));
-  if (!End)
-    return End.takeError();
-  if (!End->succeeded())
-    return createStringError(End->describeFailure());
+  append_range(Args, C.Flags);
+  Expected<ProcessResult> Run = runCommand(Args, Probe, Seconds(120));
+  if (!Run)
+    return Run.takeError();
+  if (!Run->succeeded())
+    return createStringError(Run->describeFailure());
   // Clang's remarks go to one stream, and lld's to the other.
   if (C.NeedsRemark &&
-      !StringRef(End->Errors + End->Output).contains("probe: chose"))
+      !StringRef(Run->Errors + Run->Output).contains("probe: chose"))
     return createStringError("it compiled, but the plugin said nothing");
   return Error::success();
 }
@@ -67,7 +67,7 @@ Expected<int> doctorCommand() {
     append_range(More, Select);
     return More;
   };
-  const Check Checks[] = {
+  const DoctorCheck Checks[] = {
       {"it compiles HIP for AMD GPUs",
        {"-S"},
        false,
@@ -80,8 +80,8 @@ Expected<int> doctorCommand() {
              "--load-pass-plugin=" + Tools->Plugin, "-Xoffload-linker",
              "--mllvm=-pass-remarks=coexec"}),
        true, "Install the lld of the same LLVM, beside the compiler."}};
-  for (const Check &C : Checks) {
-    if (Error E = perform(*Tools, C)) {
+  for (const DoctorCheck &C : Checks) {
+    if (Error E = runCheck(*Tools, C)) {
       outs() << "FAILED  " << C.Claim << ": "
              << printableLines(toString(std::move(E))) << "\n\n"
              << C.Remedy << '\n';
@@ -89,10 +89,10 @@ Expected<int> doctorCommand() {
     }
     outs() << "ok      " << C.Claim << '\n';
   }
-  const Inventory Found = findDevices();
+  const DeviceList Found = findDevices();
   outs() << printableLines(Found.Devices.empty()
                                ? "note    tuning will be modelled: " +
-                                     Found.Obstacle
+                                     Found.WhyEmpty
                                : "ok      " + Found.Runtime + " finds " +
                                      Found.Devices.front().kind())
          << '\n';

@@ -4,8 +4,8 @@
 #include "Views.h"
 #include "coexec/Support/Files.h"
 #include "coexec/Support/Text.h"
-#include "coexec/Tune/Installation.h"
-#include "coexec/Tune/Worker.h"
+#include "coexec/Tune/Run/Measuring.h"
+#include "coexec/Tune/Worker/Client.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileUtilities.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -34,42 +34,42 @@ cl::list<std::string>
 Expected<Device> oneDevice() {
   if (DeviceIndices.size() > 1)
     return createStringError("give one --device");
-  Expected<std::vector<Device>> Devices = devicesAskedFor(findDevices());
+  Expected<std::vector<Device>> Devices = devicesFromOptions(findDevices());
   if (!Devices)
     return Devices.takeError();
   return Devices->front();
 }
 
-Expected<Job> jobToProfile(const Device &Where) {
-  Expected<Method> How = methodAskedFor();
-  if (!How)
-    return How.takeError();
-  Expected<Toolchain> Tools = toolchainAskedFor();
+Expected<Job> jobToProfile(const Device &Dev) {
+  Expected<TimingMethod> Timing = methodFromOptions();
+  if (!Timing)
+    return Timing.takeError();
+  Expected<Toolchain> Tools = toolchainFromOptions();
   if (!Tools)
     return Tools.takeError();
-  auto Subjects = findSubjects({{Path}, Where.gpu().str(), ""});
-  if (!Subjects)
-    return Subjects.takeError();
-  const auto Named = find_if(*Subjects, [](const Subject &S) {
-    return S.Plan && (KernelName.empty() || S.Plan->Kernel == KernelName);
+  auto Inputs = findInputs({{Path}, Dev.gpu().str(), ""});
+  if (!Inputs)
+    return Inputs.takeError();
+  const auto Named = find_if(*Inputs, [](const TuningInput &S) {
+    return S.Spec && (KernelName.empty() || S.Spec->Kernel == KernelName);
   });
-  if (Named == Subjects->end())
+  if (Named == Inputs->end())
     return createStringError("no launch file beside '" + Path +
                              "' describes the kernel " + KernelName);
-  const std::vector<Size> &Sizes = Named->Plan->Sizes;
+  const std::vector<ProblemSize> &Sizes = Named->Spec->Sizes;
   if (SizeIndex >= Sizes.size())
     return createStringError("--size must be below " + Twine(Sizes.size()));
   if (CandidateNames.size() > 1)
     return createStringError("give one --candidate");
-  Work W{*Named};
-  if (Error E = Tools->recipeFor(W.What).moveInto(W.How))
+  KernelState State{*Named};
+  if (Error E = Tools->commandFor(State.Input).moveInto(State.Compile))
     return std::move(E);
-  return makeJob(*Tools, W, Sizes[SizeIndex],
+  return makeJob(*Tools, State, Sizes[SizeIndex],
                  CandidateNames.empty() ? PlainCoExec.str() : CandidateNames[0],
-                 {Mode::Throughput, /*Cold=*/false, How->Rounds});
+                 {TimingMode::Throughput, /*Cold=*/false, Timing->Rounds});
 }
 
-Expected<Reply> runUnderProfiler(const Job &J, const Device &Where) {
+Expected<JobReply> runUnderProfiler(const Job &J, const Device &Dev) {
   const char *Rocm = std::getenv("ROCM_PATH");
   std::string Profiler = findProgram("rocprofv3");
   if (Profiler.empty())
@@ -86,35 +86,35 @@ Expected<Reply> runUnderProfiler(const Job &J, const Device &Where) {
   if (Error E = writeFile(JobFile, J.serialize()))
     return std::move(E);
   // Before March 2026, regions were ignored unless markers were traced.
-  CommandLine Words = {Profiler, "--selected-regions", "--marker-trace", "-d",
-                       absolutePath(Directory)};
-  append_range(Words, ProfilerFlags.empty() ? CommandLine{"--kernel-trace"}
-                                            : CommandLine(ProfilerFlags));
-  Words.insert(Words.end(), {"--", workerPath(), "profile", itostr(Where.Index),
-                             JobFile.c_str(), ReplyFile.c_str()});
-  if (Error E = outputOf(Words, "", std::chrono::hours(1)).takeError())
+  CommandLine Args = {Profiler, "--selected-regions", "--marker-trace", "-d",
+                      absolutePath(Directory)};
+  append_range(Args, ProfilerFlags.empty() ? CommandLine{"--kernel-trace"}
+                                           : CommandLine(ProfilerFlags));
+  Args.insert(Args.end(), {"--", workerPath(), "profile", itostr(Dev.Index),
+                           JobFile.c_str(), ReplyFile.c_str()});
+  if (Error E = outputOf(Args, "", std::chrono::hours(1)).takeError())
     return std::move(E);
-  Expected<std::string> Answer = readFile(ReplyFile, MaxJobMebibytes);
-  if (!Answer)
-    return Answer.takeError();
-  if (Answer->empty())
+  Expected<std::string> Reply = readFile(ReplyFile, MaxJobMebibytes);
+  if (!Reply)
+    return Reply.takeError();
+  if (Reply->empty())
     return createStringError("rocprofv3 ended before the kernel had run");
-  return Reply::parse(*Answer);
+  return JobReply::parse(*Reply);
 }
 
-Error checkOutcome(const Reply &Answer) {
-  if (Answer.End == Outcome::Ok)
+Error checkStatus(const JobReply &Reply) {
+  if (Reply.Status == JobStatus::Ok)
     return Error::success();
-  return createStringError(nameOf(Answer.End) + ": " + Answer.Detail);
+  return createStringError(nameOf(Reply.Status) + ": " + Reply.Detail);
 }
 
 } // namespace
 
 Expected<int> devicesCommand() {
-  const Inventory Found = findDevices();
+  const DeviceList Found = findDevices();
   if (Found.Devices.empty()) {
     outs() << "No AMD GPU, so runs are modelled: "
-           << printableLines(Found.Obstacle) << '\n';
+           << printableLines(Found.WhyEmpty) << '\n';
     return 0;
   }
   Table T{{"Device", "Name", "Target", "CUs", "LDS", "PCI bus", "Runtime"}};
@@ -132,40 +132,41 @@ Expected<int> replayCommand() {
   Expected<Job> J = Job::parse(*Text);
   if (!J)
     return createFileError(Path, J.takeError());
-  Expected<Device> Where = oneDevice();
-  if (!Where)
-    return Where.takeError();
-  const Reply Answer = Worker(Where->Index, gpuTimeout()).run(*J);
+  Expected<Device> Dev = oneDevice();
+  if (!Dev)
+    return Dev.takeError();
+  const JobReply Reply = WorkerClient(Dev->Index, gpuTimeout()).run(*J);
   if (Json)
-    outs() << formatv("{0:2}\n", timingAsJson(Answer));
-  if (Error E = checkOutcome(Answer))
+    outs() << formatv("{0:2}\n", timingAsJson(Reply));
+  if (Error E = checkStatus(Reply))
     return std::move(E);
   if (Json)
     return 0;
-  const Judgement Found = judge(Answer);
-  outs() << printableLines("Measured on " + Where->kind() + ": " +
-                           J->How.describe())
-         << "\nstock: " << describe(medianOf(Answer.Baseline), 1) << " us, A/A "
+  const TimingComparison Found = compareTimings(Reply);
+  outs() << printableLines("Measured on " + Dev->kind() + ": " +
+                           J->Timing.describe())
+         << "\nstock: " << describe(medianOf(Reply.Baseline), 1) << " us, A/A "
          << describe(Found.Control, 3) << '\n';
   if (J->Candidate)
     outs() << printableLines(J->Candidate->Name) << ": "
-           << describe(medianOf(Answer.Candidate), 1) << " us, speed-up "
-           << describe(Found.Speedup, 3) << ", " << nameOf(Found.Is) << '\n';
+           << describe(medianOf(Reply.Candidate), 1) << " us, speed-up "
+           << describe(Found.Speedup, 3) << ", " << nameOf(Found.Change)
+           << '\n';
   return 0;
 }
 
 Expected<int> profileCommand() {
-  Expected<Device> Where = oneDevice();
-  if (!Where)
-    return Where.takeError();
-  Expected<Job> J = jobToProfile(*Where);
+  Expected<Device> Dev = oneDevice();
+  if (!Dev)
+    return Dev.takeError();
+  Expected<Job> J = jobToProfile(*Dev);
   if (!J)
     return J.takeError();
-  Expected<Reply> Answer = runUnderProfiler(*J, *Where);
-  if (Error E = Answer ? checkOutcome(*Answer) : Answer.takeError())
+  Expected<JobReply> Reply = runUnderProfiler(*J, *Dev);
+  if (Error E = Reply ? checkStatus(*Reply) : Reply.takeError())
     return std::move(E);
   outs() << "Measured under the profiler: "
-         << describe(medianOf(Answer->Candidate), 1)
+         << describe(medianOf(Reply->Candidate), 1)
          << " us a launch. Its files are in " << printableLines(Directory)
          << ".\n";
   return 0;

@@ -35,11 +35,13 @@ void printCells(const Table::Row &Cells, StringRef Tag, raw_ostream &OS) {
     OS << formatv("<{0}>{1}</{0}>", Tag, escaped(Cell));
 }
 
-/// A line for each toolchain.
-void printChart(const Series &Of, ArrayRef<WholeRun> Runs,
+/// Draws the cost over the runs, with one line for each toolchain.
+void printChart(const Series &Of, ArrayRef<RunGroup> Runs,
                 ArrayRef<Costs> History, ArrayRef<StringRef> Toolchains,
                 raw_ostream &OS) {
-  constexpr double Width = 240, Height = 36, Margin = 4, LeastRange = 1.1;
+  constexpr double Width = 240, Height = 36, Margin = 4; // In pixels.
+  // The axis spans at least 10%, so that noise does not look like a trend.
+  constexpr double LeastRange = 1.1;
   std::vector<std::pair<size_t, double>> Points;
   for (const auto &[Index, Known] : enumerate(History))
     if (const auto Found = Known.find(Of);
@@ -53,9 +55,9 @@ void printChart(const Series &Of, ArrayRef<WholeRun> Runs,
   const double Step = (Width - 2 * Margin) /
                       std::max(1.0, static_cast<double>(History.size()) - 1);
   OS << formatv(R"(<svg width="{0:F0}" height="{1:F0}">)", Width, Height);
-  for (const auto &[Ink, Toolchain] : enumerate(Toolchains)) {
+  for (const auto &[Colour, Toolchain] : enumerate(Toolchains)) {
     std::string Line;
-    OS << formatv(R"(<g class="ink{0}">)", Ink);
+    OS << formatv(R"(<g class="ink{0}">)", Colour);
     for (const auto &[Index, Value] : Points) {
       const Run &R = Runs[Index].back();
       if (R.ToolchainName != Toolchain)
@@ -75,14 +77,14 @@ void printChart(const Series &Of, ArrayRef<WholeRun> Runs,
 
 } // namespace
 
-std::string historyPage(const Comparison &Compared, ArrayRef<WholeRun> Runs,
+std::string historyPage(const Comparison &Compared, ArrayRef<RunGroup> Runs,
                         ArrayRef<Costs> History) {
   std::string Page;
   raw_string_ostream OS(Page);
   OS << Head << "<h1>" << escaped(Compared.Title) << "</h1>\n"
      << "<p>Less is better. Modelled figures are not speed-ups. Toolchains:";
   std::vector<StringRef> Toolchains;
-  for (const WholeRun &R : Runs) {
+  for (const RunGroup &R : Runs) {
     if (is_contained(Toolchains, R.back().ToolchainName))
       continue;
     OS << formatv(R"( <span class="ink{0}">{1}</span>)", Toolchains.size(),
@@ -94,7 +96,7 @@ std::string historyPage(const Comparison &Compared, ArrayRef<WholeRun> Runs,
   OS << "<th>History</th></tr>\n";
   for (const auto &[D, Cells] :
        zip_equal(Compared.Differences, Compared.Cells.Rows)) {
-    OS << formatv(R"(<tr class="{0}">)", nameOf(D.Is));
+    OS << formatv(R"(<tr class="{0}">)", nameOf(D.Change));
     printCells(Cells, "td", OS);
     OS << "<td>";
     printChart(D.Of, Runs, History, Toolchains, OS);

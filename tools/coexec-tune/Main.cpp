@@ -2,7 +2,7 @@
 
 #include "Options.h"
 #include "coexec/Support/Text.h"
-#include "coexec/Tune/Installation.h"
+#include "coexec/Tune/Compile/Installation.h"
 #include "llvm/Support/InitLLVM.h"
 
 using namespace coexec;

@@ -53,23 +53,24 @@ cl::opt<double>
     GpuTimeout("timeout", cl::sub(commands().Run), cl::sub(commands().Replay),
                cl::init(30), cl::value_desc("seconds"),
                cl::desc("After which a launch has hung (default: 30)"));
-cl::opt<Mode> Timed("mode", cl::sub(commands().Run),
-                    cl::desc("What a sample is"),
-                    cl::values(clEnumValN(Mode::Latency, "latency",
-                                          "One launch (default)"),
-                               clEnumValN(Mode::Throughput, "throughput",
-                                          "Launches back to back")));
+cl::opt<TimingMode>
+    Mode("mode", cl::sub(commands().Run), cl::desc("What a sample is"),
+         cl::values(clEnumValN(TimingMode::Latency, "latency",
+                               "One launch (default)"),
+                    clEnumValN(TimingMode::Throughput, "throughput",
+                               "Launches back to back")));
 cl::opt<bool> Cold("cold", cl::sub(commands().Run),
                    cl::desc("Flush the caches before each sample (default: "
                             "for latency only)"));
 cl::opt<unsigned> Rounds("rounds", cl::sub(commands().Run),
-                         cl::sub(commands().Profile), cl::init(Method().Rounds),
+                         cl::sub(commands().Profile),
+                         cl::init(TimingMethod().Rounds),
                          cl::value_desc("count"),
-                         cl::desc("Samples of each contender (default: 48)"));
+                         cl::desc("Samples of each build (default: 48)"));
 
 } // namespace
 
-Expected<Toolchain> toolchainAskedFor() {
+Expected<Toolchain> toolchainFromOptions() {
   for (const std::string &Name : CandidateNames)
     if (Error E = checkCandidate(Name))
       return std::move(E);
@@ -81,23 +82,23 @@ Expected<Toolchain> toolchainAskedFor() {
   return Tools;
 }
 
-Expected<Method> methodAskedFor() {
+Expected<TimingMethod> methodFromOptions() {
   if (Rounds < MinRounds || Rounds > MaxRounds)
     return createStringError("--rounds must be from " + Twine(MinRounds) +
                              " to " + Twine(MaxRounds));
   if (!(GpuTimeout > 0 && gpuTimeout() < Forever))
     return createStringError("--timeout must be a positive number of seconds");
-  return Method{Timed,
-                Cold.getNumOccurrences() != 0 ? Cold : Timed == Mode::Latency,
-                Rounds};
+  return TimingMethod{
+      Mode, Cold.getNumOccurrences() != 0 ? Cold : Mode == TimingMode::Latency,
+      Rounds};
 }
 
 Seconds gpuTimeout() { return Seconds(GpuTimeout.getValue()); }
 
-Expected<std::vector<Device>> devicesAskedFor(const Inventory &Found) {
+Expected<std::vector<Device>> devicesFromOptions(const DeviceList &Found) {
   if (Found.Devices.empty())
     return createStringError("there is no AMD GPU to run on: " +
-                             Found.Obstacle);
+                             Found.WhyEmpty);
   for (const unsigned Index : DeviceIndices)
     if (Index >= Found.Devices.size())
       return createStringError("--device " + Twine(Index) +
@@ -110,12 +111,11 @@ Expected<std::vector<Device>> devicesAskedFor(const Inventory &Found) {
   return Chosen;
 }
 
-Expected<Archive> archiveAskedFor() {
-  Archive A;
-  if (Error E =
-          Store::open(StorePath, Store::IfMissing::Fail).moveInto(A.Memory))
+Expected<OpenedStore> storeFromOptions() {
+  OpenedStore A;
+  if (Error E = Store::open(StorePath, Store::IfMissing::Fail).moveInto(A.Db))
     return std::move(E);
-  if (Error E = readRuns(*A.Memory).moveInto(A.Runs))
+  if (Error E = readRuns(*A.Db).moveInto(A.Runs))
     return std::move(E);
   return A;
 }

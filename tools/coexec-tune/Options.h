@@ -3,13 +3,14 @@
 #ifndef COEXEC_TOOLS_TUNE_OPTIONS_H
 #define COEXEC_TOOLS_TUNE_OPTIONS_H
 
-#include "coexec/Tune/Campaign.h"
-#include "coexec/Tune/History.h"
+#include "coexec/Tune/Run/Context.h"
+#include "coexec/Tune/Run/History.h"
 #include "llvm/Support/CommandLine.h"
 
 namespace coexec::tune {
 
-/// Objects in a function, so that other files' options can name them early.
+/// Options in other files refer to these during static initialisation, so they
+/// are built on first use, by commands().
 struct Commands {
   using Command = llvm::cl::SubCommand;
 
@@ -32,21 +33,21 @@ extern llvm::cl::opt<bool> Json;
 extern llvm::cl::list<unsigned> DeviceIndices;
 extern llvm::cl::list<std::string> CandidateNames;
 
-llvm::Expected<Toolchain> toolchainAskedFor();
-llvm::Expected<Method> methodAskedFor();
+llvm::Expected<Toolchain> toolchainFromOptions();
+llvm::Expected<TimingMethod> methodFromOptions();
 Seconds gpuTimeout();
 
 /// Those that --device names, or else all. Never empty.
-llvm::Expected<std::vector<Device>> devicesAskedFor(const Inventory &Found);
+llvm::Expected<std::vector<Device>> devicesFromOptions(const DeviceList &Found);
 
 /// The store that --store names, with its runs.
-struct Archive {
-  std::unique_ptr<Store> Memory;
-  std::vector<WholeRun> Runs;
+struct OpenedStore {
+  std::unique_ptr<Store> Db;
+  std::vector<RunGroup> Runs;
 };
-llvm::Expected<Archive> archiveAskedFor();
+llvm::Expected<OpenedStore> storeFromOptions();
 
-/// Writes any file but a store.
+/// Like writeFile, but refuses to overwrite a store.
 llvm::Error saveOutput(llvm::StringRef Path, llvm::StringRef Bytes);
 
 void warn(const llvm::Twine &Message);

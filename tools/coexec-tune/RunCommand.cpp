@@ -6,7 +6,9 @@
 #include "coexec/Support/Date.h"
 #include "coexec/Support/Files.h"
 #include "coexec/Support/Text.h"
-#include "coexec/Tune/Worker.h"
+#include "coexec/Tune/Run/Measuring.h"
+#include "coexec/Tune/Run/Modelling.h"
+#include "coexec/Tune/Worker/Client.h"
 #include "llvm/Demangle/Demangle.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -26,18 +28,18 @@ cl::list<std::string> Paths(cl::Positional, InRun, cl::OneOrMore,
 cl::opt<std::string>
     Arch("arch", InRun, cl::value_desc("gpu"),
          cl::desc("Default: the GPU that IR names, or else the one present"));
-cl::opt<Backend> Using(
+cl::opt<Backend> BackendChoice(
     "backend", InRun, cl::desc("What judges the candidates"),
     cl::values(clEnumValN(Backend::Auto, "auto",
                           "A GPU where one fits, or else the model (default)"),
                clEnumValN(Backend::Hip, "hip", "A GPU"),
                clEnumValN(Backend::Model, "model", "The timing model")));
-cl::opt<Matching>
+cl::opt<ReusePolicy>
     Reuse("match", InRun, cl::desc("Which stored results to use"),
-          cl::values(clEnumValN(Matching::Strict, "strict",
+          cl::values(clEnumValN(ReusePolicy::Strict, "strict",
                                 "Those of this compiler and plugin (default)"),
-                     clEnumValN(Matching::Loose, "loose", "Those of any"),
-                     clEnumValN(Matching::Fresh, "none", "None")));
+                     clEnumValN(ReusePolicy::Loose, "loose", "Those of any"),
+                     clEnumValN(ReusePolicy::None, "none", "None")));
 cl::opt<bool> RequireCached("require-cached", InRun,
                             cl::desc("Fail if the store lacks a result"));
 cl::opt<bool> Thorough("thorough", InRun,
@@ -63,34 +65,35 @@ cl::opt<std::string> Commit("commit", InRun,
 cl::opt<std::string> JobDirectory("save-jobs", InRun,
                                   cl::value_desc("directory"),
                                   cl::desc("Save each job for `replay`"));
-cl::opt<bool> Everyone("all", InRun,
-                       cl::desc("Show every candidate, not just the winners"));
+cl::opt<bool> ShowAll("all", InRun,
+                      cl::desc("Show every candidate, not just the winners"));
 cl::opt<bool> Quiet("quiet", InRun, cl::desc("Show no progress"));
 
-/// Cut before the store is asked, so that all shards agree.
-Expected<std::vector<Work>> takeShard(std::vector<Subject> All) {
+/// Shards are cut before the store is consulted, so that they all agree.
+Expected<std::vector<KernelState>> takeShard(std::vector<TuningInput> All) {
   const auto [First, Second] = StringRef(Shard).split('/');
   size_t Index = 0, Count = 0;
   if (First.getAsInteger(10, Index) || Second.getAsInteger(10, Count) ||
       Index >= Count)
     return createStringError("--shard must be I/N, with I from 0 to N - 1");
-  std::vector<Work> Ours;
+  std::vector<KernelState> InShard;
   for (auto &&[Position, S] : enumerate(All))
     if (Position % Count == Index)
-      Ours.push_back({std::move(S)});
-  return Ours;
+      InShard.push_back({std::move(S)});
+  return InShard;
 }
 
-/// Leaves those like the first that fits --arch, whose timings are comparable.
-Error chooseDevices(const Inventory &Found, std::vector<Device> &Devices) {
-  const bool Demanded = Using == Backend::Hip || !DeviceIndices.empty();
-  if (Found.Devices.empty() && !Demanded)
+/// Keeps the devices of the same kind as the first that fits --arch, so that
+/// all timings are comparable.
+Error chooseDevices(const DeviceList &Found, std::vector<Device> &Devices) {
+  const bool Required = BackendChoice == Backend::Hip || !DeviceIndices.empty();
+  if (Found.Devices.empty() && !Required)
     return Error::success();
-  if (Error E = devicesAskedFor(Found).moveInto(Devices))
+  if (Error E = devicesFromOptions(Found).moveInto(Devices))
     return E;
   const auto Fitting = find_if(
       Devices, [](const Device &D) { return Arch.empty() || D.gpu() == Arch; });
-  if (Fitting == Devices.end() && Demanded)
+  if (Fitting == Devices.end() && Required)
     return createStringError("--arch is " + Arch + ", but the GPU is a " +
                              Devices.front().gpu());
   const std::string Kind = Fitting == Devices.end() ? "" : Fitting->kind();
@@ -99,29 +102,32 @@ Error chooseDevices(const Inventory &Found, std::vector<Device> &Devices) {
 }
 
 /// Moves to the front what \p Devices can time, and returns how many they are.
-Expected<size_t> findTimeable(std::vector<Work> &All,
-                              ArrayRef<Device> Devices) {
-  const auto Obstacle = [&](const Work &W) -> std::string {
-    if (Devices.empty() || W.What.Gpu != Devices.front().gpu())
-      return "is for " + W.What.Gpu + ", which is not the GPU in use";
-    return W.What.Plan ? "" : "has no launch file beside it";
+Expected<size_t> partitionTimeable(std::vector<KernelState> &All,
+                                   ArrayRef<Device> Devices) {
+  const auto WhyNotTimed = [&](const KernelState &State) -> std::string {
+    if (Devices.empty() || State.Input.Gpu != Devices.front().gpu())
+      return "is for " + State.Input.Gpu + ", which is not the GPU in use";
+    return State.Input.Spec ? "" : "has no launch file beside it";
   };
-  const auto Rest = std::partition(
-      All.begin(), All.end(), [&](auto &W) { return Obstacle(W).empty(); });
-  for (const Work &W : make_range(Rest, All.end())) {
-    const std::string Reason = "'" + W.What.Path + "' " + Obstacle(W);
-    if (Using == Backend::Hip)
+  const auto Rest = std::partition(All.begin(), All.end(), [&](auto &State) {
+    return WhyNotTimed(State).empty();
+  });
+  for (const KernelState &State : make_range(Rest, All.end())) {
+    const std::string Reason =
+        "'" + State.Input.Path + "' " + WhyNotTimed(State);
+    if (BackendChoice == Backend::Hip)
       return createStringError(Reason);
-    if (!findGpu(W.What.Gpu))
-      return createStringError("there is no model of '" + W.What.Gpu +
-                               "', and '" + W.What.Path + "' cannot be timed");
+    if (!findGpu(State.Input.Gpu))
+      return createStringError("there is no model of '" + State.Input.Gpu +
+                               "', and '" + State.Input.Path +
+                               "' cannot be timed");
     if (!Devices.empty())
       warn(Reason + ", so it is only modelled");
   }
   return Rest - All.begin();
 }
 
-std::string placeOf(const Result &R) {
+std::string describeResult(const Result &R) {
   return R.Source + ": " + (R.Kernel.empty() ? "" : demangle(R.Kernel) + ": ") +
          R.Candidate + (R.Size.empty() ? "" : " at " + R.Size);
 }
@@ -132,37 +138,39 @@ void showProgress(const Result &R, size_t Done, size_t Total) {
   const bool InPlace = errs().is_displayed();
   if (!Quiet)
     errs() << formatv("{0}[{1}/{2}] {3}: {4}{5}", InPlace ? "\033[K" : "", Done,
-                      Total, printableLines(placeOf(R)),
-                      R.isOk() ? nameOf(R.Kind) : nameOf(R.Answer.End),
+                      Total, printableLines(describeResult(R)),
+                      R.isOk() ? nameOf(R.JudgedBy) : nameOf(R.Reply.Status),
                       InPlace ? "\r" : "\n")
                   .str();
 }
 
 /// Returns whether every kernel has a baseline, and the plugin worked.
-bool reportFailures(ArrayRef<Contest> Contests) {
-  bool Sound = true;
-  for (const Contest &C : Contests) {
-    for (const Entry &E : C.Entries) {
-      const Result *R = E.failure();
+bool reportFailures(ArrayRef<KernelResults> Kernels) {
+  bool Succeeded = true;
+  for (const KernelResults &K : Kernels) {
+    for (const CandidateResults &Cand : K.Candidates) {
+      const Result *R = Cand.failure();
       if (!R)
         continue;
-      const bool Vital =
-          E.name() == Stock || (isOurs(E.name()) && R == E.Built);
-      Sound &= !Vital;
-      const StringRef Level = Vital                ? "error"
-                              : E.isDisqualified() ? "DISQUALIFIED"
-                                                   : "warning";
-      // Some of LLVM's own strategies crash, and at length.
-      const StringRef Detail = R->Answer.Detail;
+      const bool IsFatal =
+          Cand.name() == Stock || (isCoExec(Cand.name()) && R == Cand.Compile);
+      Succeeded &= !IsFatal;
+      const StringRef Level = IsFatal                 ? "error"
+                              : Cand.isDisqualified() ? "DISQUALIFIED"
+                                                      : "warning";
+      // Some of LLVM's strategies crash with a long stack dump, which a warning
+      // leaves out.
+      const StringRef Detail = R->Reply.Detail;
       errs() << "coexec-tune: " << Level << ": "
-             << printableLines(
-                    formatv(
-                        "{0}: {1}: {2}\n", placeOf(*R), nameOf(R->Answer.End),
-                        Level == "warning" ? Detail.split(":\n").first : Detail)
-                        .str());
+             << printableLines(formatv("{0}: {1}: {2}\n", describeResult(*R),
+                                       nameOf(R->Reply.Status),
+                                       Level == "warning"
+                                           ? Detail.split(":\n").first
+                                           : Detail)
+                                   .str());
     }
   }
-  return Sound;
+  return Succeeded;
 }
 
 std::string findCommit() {
@@ -175,7 +183,7 @@ std::string findCommit() {
   return Head ? StringRef(*Head).trim().str() : "";
 }
 
-Run describeRun(const Toolchain &Tools, const Inventory &Found,
+Run describeRun(const Toolchain &Tools, const DeviceList &Found,
                 ArrayRef<Result> Results) {
   Run R;
   R.Date = currentDate();
@@ -193,18 +201,18 @@ Run describeRun(const Toolchain &Tools, const Inventory &Found,
   return R;
 }
 
-Expected<std::vector<Result>> conduct(const Campaign &C,
+Expected<std::vector<Result>> tuneAll(const RunContext &C,
                                       ArrayRef<Device> Devices) {
-  Expected<std::vector<Subject>> Subjects = findSubjects(
+  Expected<std::vector<TuningInput>> Inputs = findInputs(
       {Paths, Arch, Devices.empty() ? "" : Devices.front().gpu().str(), Lds});
-  if (!Subjects)
-    return Subjects.takeError();
-  Expected<std::vector<Work>> All = takeShard(std::move(*Subjects));
+  if (!Inputs)
+    return Inputs.takeError();
+  Expected<std::vector<KernelState>> All = takeShard(std::move(*Inputs));
   if (!All)
     return All.takeError();
-  if (Using == Backend::Model)
+  if (BackendChoice == Backend::Model)
     Devices = {};
-  Expected<size_t> Timeable = findTimeable(*All, Devices);
+  Expected<size_t> Timeable = partitionTimeable(*All, Devices);
   if (!Timeable)
     return Timeable.takeError();
   if (Error E = modelAll(C, *All, /*KeepImages=*/*Timeable != 0))
@@ -213,37 +221,36 @@ Expected<std::vector<Result>> conduct(const Campaign &C,
           measureAll(C, MutableArrayRef(*All).take_front(*Timeable), Devices))
     return std::move(E);
   std::vector<Result> Results;
-  for (const Work &W : *All)
-    append_range(Results, W.Results);
+  for (const KernelState &State : *All)
+    append_range(Results, State.Results);
   return Results;
 }
 
 } // namespace
 
 Expected<int> tuneCommand() {
-  Expected<Method> How = methodAskedFor();
-  if (!How)
-    return How.takeError();
-  Expected<Toolchain> Tools = toolchainAskedFor();
+  Expected<TimingMethod> Timing = methodFromOptions();
+  if (!Timing)
+    return Timing.takeError();
+  Expected<Toolchain> Tools = toolchainFromOptions();
   if (!Tools)
     return Tools.takeError();
-  Inventory Found;
+  DeviceList Found;
   std::vector<Device> Devices;
-  if (Using != Backend::Model || Arch.empty()) {
+  if (BackendChoice != Backend::Model || Arch.empty()) {
     Found = findDevices();
     if (Error E = chooseDevices(Found, Devices))
       return std::move(E);
   }
-  auto Memory =
-      Store::open(StorePath, RequireCached ? Store::IfMissing::Fail
-                                           : Store::IfMissing::Create);
-  if (!Memory)
-    return Memory.takeError();
+  auto Db = Store::open(StorePath, RequireCached ? Store::IfMissing::Fail
+                                                 : Store::IfMissing::Create);
+  if (!Db)
+    return Db.takeError();
 
-  Expected<std::vector<Result>> Results = conduct(
-      {*Tools, **Memory, Reuse, RequireCached,
+  Expected<std::vector<Result>> Results = tuneAll(
+      {*Tools, **Db, Reuse, RequireCached,
        hardware_concurrency(Jobs).compute_thread_count(), CandidateNames,
-       Thorough, *How, Budget, gpuTimeout(), JobDirectory, showProgress},
+       Thorough, *Timing, Budget, gpuTimeout(), JobDirectory, showProgress},
       Devices);
   if (errs().is_displayed() && !Quiet)
     errs() << "\033[K";
@@ -251,16 +258,16 @@ Expected<int> tuneCommand() {
     return Results.takeError();
   if (!Results->empty() && !RequireCached)
     if (Error E =
-            (*Memory)->add({*Results, {describeRun(*Tools, Found, *Results)}}))
+            (*Db)->add({*Results, {describeRun(*Tools, Found, *Results)}}))
       return std::move(E);
 
-  const std::vector<Contest> Contests = holdContests(*Results);
-  const bool Sound = reportFailures(Contests);
+  const std::vector<KernelResults> Kernels = groupByKernel(*Results);
+  const bool Succeeded = reportFailures(Kernels);
   if (Json)
-    outs() << formatv("{0:2}\n", standingsAsJson(Contests));
+    outs() << formatv("{0:2}\n", standingsAsJson(Kernels));
   else
-    printStandings(Contests, Everyone, outs());
-  return Sound ? 0 : 1;
+    printStandings(Kernels, ShowAll, outs());
+  return Succeeded ? 0 : 1;
 }
 
 } // namespace coexec::tune

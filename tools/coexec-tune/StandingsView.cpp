@@ -1,4 +1,4 @@
-//===- StandingsView.cpp - The outcome of a run ---------------------------===//
+//===- StandingsView.cpp - A run's winners, as tables and JSON ------------===//
 
 #include "Views.h"
 #include "coexec/Support/Text.h"
@@ -13,33 +13,35 @@ namespace {
 
 constexpr FileFormat StandingsFormat = {"coexec-standings", 1};
 
-Table::Row rowStart(const Contest &C, const Entry &E, bool Everyone) {
-  const Result &R = C.subject();
+Table::Row rowStart(const KernelResults &K, const CandidateResults &Cand,
+                    bool ShowAll) {
+  const Result &R = K.baseline();
   return {R.Gpu, R.Source, demangle(R.Kernel),
-          (Everyone && &E == &C.winner() ? "* " : "") + E.name().str()};
+          (ShowAll && &Cand == &K.winner() ? "* " : "") + Cand.name().str()};
 }
 
-std::string noteOn(const Contest &C, const Entry &E) {
-  if (const Result *Failed = E.failure())
-    return (E.isDisqualified() ? "DISQUALIFIED: " : "") +
-           nameOf(Failed->Answer.End).str();
-  if (const Entry &Twin = C.original(E); &Twin != &E)
-    return "same code as " + Twin.name().str();
-  if (!E.Timings.empty())
+std::string noteOn(const KernelResults &K, const CandidateResults &Cand) {
+  if (const Result *Failed = Cand.failure())
+    return (Cand.isDisqualified() ? "DISQUALIFIED: " : "") +
+           nameOf(Failed->Reply.Status).str();
+  if (const CandidateResults &Same = K.firstWithSameCode(Cand); &Same != &Cand)
+    return "same code as " + Same.name().str();
+  if (!Cand.Timings.empty())
     return "";
-  if (!C.objectionTo(E).empty())
-    return C.objectionTo(E).str();
-  if (C.basis() == Basis::Measured)
+  if (!K.findRegression(Cand).empty())
+    return K.findRegression(Cand).str();
+  if (K.basis() == Basis::Measured)
     return "not shortlisted";
-  if (!E.Built->Model)
+  if (!Cand.Compile->Model)
     return "no model";
-  return C.modelledGain(E) ? "" : "no matrix loop to model";
+  return K.modelledGain(Cand) ? "" : "no matrix loop to model";
 }
 
-void addModelled(const Contest &C, const Entry &E, bool Everyone, Table &T) {
-  Table::Row &Cells = T.Rows.emplace_back(rowStart(C, E, Everyone));
-  if (const std::optional<double> Gain = C.modelledGain(E)) {
-    const Figures &Old = *C.subject().Model, &New = *E.Built->Model;
+void addModelled(const KernelResults &K, const CandidateResults &Cand,
+                 bool ShowAll, Table &T) {
+  Table::Row &Cells = T.Rows.emplace_back(rowStart(K, Cand, ShowAll));
+  if (const std::optional<double> Gain = K.modelledGain(Cand)) {
+    const ModelFigures &Old = *K.baseline().Model, &New = *Cand.Compile->Model;
     Cells.insert(
         Cells.end(),
         {formatv("{0:F0} -> {1:F0}", Old.Cycles, New.Cycles),
@@ -48,56 +50,58 @@ void addModelled(const Contest &C, const Entry &E, bool Everyone, Table &T) {
          formatv("{0:F2}", *Gain)});
   }
   Cells.resize(T.Header.size() - 1);
-  Cells.push_back(noteOn(C, E));
+  Cells.push_back(noteOn(K, Cand));
 }
 
-void addMeasured(const Contest &C, const Entry &E, bool Everyone, Table &T) {
-  const std::optional<double> Foreseen = C.modelledGain(E);
+void addMeasured(const KernelResults &K, const CandidateResults &Cand,
+                 bool ShowAll, Table &T) {
+  const std::optional<double> Predicted = K.modelledGain(Cand);
   const auto Finish = [&](Table::Row Cells, const std::string &Note) {
     Cells.resize(T.Header.size() - 2);
-    Cells.push_back(Foreseen ? formatv("{0:F2}", *Foreseen).str() : "");
+    Cells.push_back(Predicted ? formatv("{0:F2}", *Predicted).str() : "");
     Cells.push_back(Note);
     T.Rows.push_back(std::move(Cells));
   };
-  if (E.Timings.empty())
-    Finish(rowStart(C, E, Everyone), noteOn(C, E));
-  for (const Result *R : E.Timings) {
-    Table::Row Cells = rowStart(C, E, Everyone);
+  if (Cand.Timings.empty())
+    Finish(rowStart(K, Cand, ShowAll), noteOn(K, Cand));
+  for (const Result *R : Cand.Timings) {
+    Table::Row Cells = rowStart(K, Cand, ShowAll);
     Cells.push_back(R->Size);
     if (!R->isOk()) {
-      Finish(Cells, noteOn(C, E));
+      Finish(Cells, noteOn(K, Cand));
       continue;
     }
-    const Judgement J = judge(R->Answer);
-    const bool IsStock = E.name() == Stock;
+    const TimingComparison J = compareTimings(R->Reply);
+    const bool IsStock = Cand.name() == Stock;
     Cells.insert(Cells.end(),
-                 {describe(medianOf(R->Answer.Baseline), 1),
-                  IsStock ? "" : describe(medianOf(R->Answer.Candidate), 1),
+                 {describe(medianOf(R->Reply.Baseline), 1),
+                  IsStock ? "" : describe(medianOf(R->Reply.Candidate), 1),
                   IsStock ? "" : describe(J.Speedup, 3),
                   formatv("{0:F3}", J.Control.Median)});
-    Finish(Cells, IsStock && Everyone ? "" : nameOf(J.Is).str());
+    Finish(Cells, IsStock && ShowAll ? "" : nameOf(J.Change).str());
   }
 }
 
-json::Value entryAsJson(const Contest &C, const Entry &E) {
+json::Value entryAsJson(const KernelResults &K, const CandidateResults &Cand) {
   json::Array Timings;
-  for (const Result *R : E.Timings) {
-    Timings.push_back(timingAsJson(R->Answer));
+  for (const Result *R : Cand.Timings) {
+    Timings.push_back(timingAsJson(R->Reply));
     json::Object &Fields = *Timings.back().getAsObject();
-    Fields["size"] = printableLines(R->Size);
-    Fields["device"] = printableLines(R->Device);
+    Fields["size"] = printable(R->Size);
+    Fields["device"] = printable(R->Device);
     Fields["method"] = R->Method;
   }
-  const Reply &Ending = (E.failure() ? E.failure() : E.Built)->Answer;
-  const Entry &Twin = C.original(E);
-  return json::Object{{"name", printableLines(E.name())},
-                      {"outcome", Ending.End},
+  const JobReply &Ending =
+      (Cand.failure() ? Cand.failure() : Cand.Compile)->Reply;
+  const CandidateResults &Same = K.firstWithSameCode(Cand);
+  return json::Object{{"name", printable(Cand.name())},
+                      {"outcome", Ending.Status},
                       {"detail", printableLines(Ending.Detail)},
-                      {"same_as", &Twin == &E ? json::Value(nullptr)
-                                              : printableLines(Twin.name())},
-                      {"modelled", E.Built->Model},
-                      {"modelled_gain", C.modelledGain(E)},
-                      {"measured_gain", C.measuredGain(E)},
+                      {"same_as", &Same == &Cand ? json::Value(nullptr)
+                                                 : printable(Same.name())},
+                      {"modelled", Cand.Compile->Model},
+                      {"modelled_gain", K.modelledGain(Cand)},
+                      {"measured_gain", K.measuredGain(Cand)},
                       {"timings", std::move(Timings)}};
 }
 
@@ -116,76 +120,76 @@ std::string describe(const Estimate &E, unsigned Digits) {
          ")";
 }
 
-void printStandings(ArrayRef<Contest> Contests, bool Everyone,
+void printStandings(ArrayRef<KernelResults> Kernels, bool ShowAll,
                     raw_ostream &OS) {
-  const std::string Who = Everyone ? "Candidate" : "Winner";
-  Table Modelled{{"GPU", "Source", "Kernel", Who, "Modelled cycles",
+  const std::string Heading = ShowAll ? "Candidate" : "Winner";
+  Table Modelled{{"GPU", "Source", "Kernel", Heading, "Modelled cycles",
                   "Matrix unit busy", "Registers", "Modelled gain", "Note"}};
-  Table Measured{{"GPU", "Source", "Kernel", Who, "Size", "Stock (us)",
-                  Who + " (us)", "Speed-up", "A/A", "Modelled gain",
+  Table Measured{{"GPU", "Source", "Kernel", Heading, "Size", "Stock (us)",
+                  Heading + " (us)", "Speed-up", "A/A", "Modelled gain",
                   "Verdict"}};
-  const Result *Timed = nullptr;
-  for (const Contest &C : Contests) {
-    for (const Entry &E : C.Entries) {
-      if (!Everyone && &E != &C.winner() && !E.isDisqualified())
+  const Result *FirstTiming = nullptr;
+  for (const KernelResults &K : Kernels) {
+    for (const CandidateResults &Cand : K.Candidates) {
+      if (!ShowAll && &Cand != &K.winner() && !Cand.isDisqualified())
         continue;
-      if (C.basis() == Basis::Modelled) {
-        addModelled(C, E, Everyone, Modelled);
+      if (K.basis() == Basis::Modelled) {
+        addModelled(K, Cand, ShowAll, Modelled);
       } else {
-        addMeasured(C, E, Everyone, Measured);
-        Timed = C.stock().Timings.front();
+        addMeasured(K, Cand, ShowAll, Measured);
+        FirstTiming = K.stock().Timings.front();
       }
     }
   }
-  if (Timed) {
-    OS << printableLines("Measured on " + Timed->Device + ": " + Timed->Method)
+  if (FirstTiming) {
+    OS << printable("Measured on " + FirstTiming->Device + ": " +
+                    FirstTiming->Method)
        << ". Medians, with 99% intervals.\n\n";
     Measured.print(OS);
   }
-  if (const ModelError Off = modelErrorOver(Contests); Off.Timings != 0)
+  if (const ModelError Off = modelErrorOver(Kernels); Off.Timings != 0)
     OS << formatv("\nModelled gains are off by {0:P1} on average and {1:P1} "
                   "at most, over {2} timings.\n",
                   Off.Mean, Off.Worst, Off.Timings);
   if (Modelled.Rows.empty())
     return;
-  OS << (Timed ? "\n" : "") << "Modelled, not measured: stock -> "
-     << StringRef(Who).lower()
+  OS << (FirstTiming ? "\n" : "") << "Modelled, not measured: stock -> "
+     << StringRef(Heading).lower()
      << ", for an iteration of the matrix loops. These are not speed-ups.\n\n";
   Modelled.print(OS);
 }
 
-json::Value timingAsJson(const Reply &Samples) {
-  json::Object Fields{{"outcome", Samples.End},
+json::Value timingAsJson(const JobReply &Samples) {
+  json::Object Fields{{"outcome", Samples.Status},
                       {"detail", printableLines(Samples.Detail)}};
-  if (Samples.End != Outcome::Ok)
+  if (Samples.Status != JobStatus::Ok)
     return Fields;
-  const Judgement J = judge(Samples);
+  const TimingComparison J = compareTimings(Samples);
   Fields["stock_microseconds"] = medianOf(Samples.Baseline);
   Fields["control"] = J.Control;
   if (!Samples.Candidate.empty()) {
     Fields["microseconds"] = medianOf(Samples.Candidate);
     Fields["speedup"] = J.Speedup;
-    Fields["verdict"] = J.Is;
+    Fields["verdict"] = J.Change;
   }
   return Fields;
 }
 
-json::Value standingsAsJson(ArrayRef<Contest> Contests) {
-  json::Array Kernels;
-  for (const Contest &C : Contests) {
+json::Value standingsAsJson(ArrayRef<KernelResults> Kernels) {
+  json::Array List;
+  for (const KernelResults &K : Kernels) {
     json::Array Candidates;
-    for (const Entry &E : C.Entries)
-      Candidates.push_back(entryAsJson(C, E));
-    Kernels.push_back(
-        json::Object{{"source", C.subject().Source},
-                     {"name", printableLines(C.subject().Kernel)},
-                     {"gpu", printableLines(C.subject().Gpu)},
-                     {"basis", C.basis()},
-                     {"winner", printableLines(C.winner().name())},
-                     {"candidates", std::move(Candidates)}});
+    for (const CandidateResults &Cand : K.Candidates)
+      Candidates.push_back(entryAsJson(K, Cand));
+    List.push_back(json::Object{{"source", K.baseline().Source},
+                                {"name", printable(K.baseline().Kernel)},
+                                {"gpu", printable(K.baseline().Gpu)},
+                                {"basis", K.basis()},
+                                {"winner", printable(K.winner().name())},
+                                {"candidates", std::move(Candidates)}});
   }
-  json::Object Top{{"kernels", std::move(Kernels)}};
-  if (const ModelError Off = modelErrorOver(Contests); Off.Timings != 0)
+  json::Object Top{{"kernels", std::move(List)}};
+  if (const ModelError Off = modelErrorOver(Kernels); Off.Timings != 0)
     Top["model_error"] = Off;
   return StandingsFormat.stamp(std::move(Top));
 }

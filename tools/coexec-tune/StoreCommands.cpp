@@ -3,8 +3,8 @@
 #include "Options.h"
 #include "Views.h"
 #include "coexec/Support/Files.h"
-#include "coexec/Tune/Dump.h"
 #include "coexec/Tune/Serialize.h"
+#include "coexec/Tune/Store/Dump.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/FormatVariadic.h"
 
@@ -16,14 +16,14 @@ namespace coexec::tune {
 struct Winner {
   std::string Name;
   std::string Gpu;
-  Basis Kind = Basis::Modelled;
-  Attributes Selection;
+  Basis JudgedBy = Basis::Modelled;
+  AttributeMap Attributes;
 
   void fields(auto &&Field) {
     Field("name", Name);
     Field("gpu", Gpu);
-    Field("basis", Kind);
-    Field("attributes", Selection);
+    Field("basis", JudgedBy);
+    Field("attributes", Attributes);
   }
 };
 
@@ -43,10 +43,10 @@ cl::opt<std::string> OnlyRun(
     cl::desc("Take this run's winners (default: each kernel's newest)"));
 
 Expected<Records> readStore(StringRef Path) {
-  auto Memory = Store::open(Path, Store::IfMissing::Fail);
-  if (!Memory)
-    return Memory.takeError();
-  return (*Memory)->everything();
+  auto Db = Store::open(Path, Store::IfMissing::Fail);
+  if (!Db)
+    return Db.takeError();
+  return (*Db)->everything();
 }
 
 Expected<Records> readRecords(StringRef Path) {
@@ -66,16 +66,16 @@ using Winners = std::map<std::pair<std::string, std::string>, Winner>;
 
 Winners winnersOf(ArrayRef<Result> Results) {
   Winners All;
-  for (const Contest &C : holdContests(Results)) {
-    const Result &R = *C.winner().Built;
-    if (C.stock().failure())
+  for (const KernelResults &K : groupByKernel(Results)) {
+    const Result &R = *K.winner().Compile;
+    if (K.stock().failure())
       continue;
     const auto [Known, IsNew] = All.try_emplace(
-        {R.Kernel, R.Gpu}, Winner{R.Kernel, R.Gpu, C.basis(), R.Selection});
-    if (!IsNew && Known->second.Selection != R.Selection) {
+        {R.Kernel, R.Gpu}, Winner{R.Kernel, R.Gpu, K.basis(), R.Attributes});
+    if (!IsNew && Known->second.Attributes != R.Attributes) {
       warn("'" + R.Source + "' is not the only source with a '" + R.Kernel +
            "' for " + R.Gpu + ", and their winners differ; keeping stock");
-      Known->second.Selection = attributesOf(Stock, 0);
+      Known->second.Attributes = attributesOf(Stock, 0);
     }
   }
   return All;
@@ -83,11 +83,11 @@ Winners winnersOf(ArrayRef<Result> Results) {
 
 } // namespace
 
-Table tabulate(ArrayRef<WholeRun> Runs) {
+Table tabulate(ArrayRef<RunGroup> Runs) {
   constexpr size_t ToTheSecond = 19, EnoughDigits = 12;
   Table T{{"Run", "Date (UTC)", "Results", "Compiler", "Plugin", "Runtime",
            "Commit", "Machine"}};
-  for (const WholeRun &Whole : Runs)
+  for (const RunGroup &Whole : Runs)
     for (const Run &R : Whole)
       T.Rows.push_back({R.label(), R.Date.substr(0, ToTheSecond),
                         std::to_string(R.Results.size()), R.Compiler,
@@ -97,10 +97,10 @@ Table tabulate(ArrayRef<WholeRun> Runs) {
 }
 
 Expected<int> runsCommand() {
-  Expected<Archive> Past = archiveAskedFor();
-  if (!Past)
-    return Past.takeError();
-  tabulate(Past->Runs).print(outs());
+  Expected<OpenedStore> Opened = storeFromOptions();
+  if (!Opened)
+    return Opened.takeError();
+  tabulate(Opened->Runs).print(outs());
   return 0;
 }
 
@@ -109,10 +109,10 @@ Expected<int> dumpCommand() {
   if (!All)
     return All.takeError();
   const StringRef Name = Output;
-  const bool Packed =
+  const bool IsBinary =
       Binary || Name.ends_with(".msgpack") || Name.ends_with(".bin");
-  if (Error E = saveOutput(
-          Output, writeDump(*All, Packed ? Encoding::Binary : Encoding::Json)))
+  if (Error E = saveOutput(Output, writeDump(*All, IsBinary ? Encoding::Binary
+                                                            : Encoding::Json)))
     return std::move(E);
   return 0;
 }
@@ -126,10 +126,10 @@ Expected<int> loadCommand() {
     std::ranges::move(More->Results, std::back_inserter(All.Results));
     std::ranges::move(More->Runs, std::back_inserter(All.Runs));
   }
-  auto Memory = Store::open(StorePath, Store::IfMissing::Create);
-  if (!Memory)
-    return Memory.takeError();
-  if (Error E = (*Memory)->add(All))
+  auto Db = Store::open(StorePath, Store::IfMissing::Create);
+  if (!Db)
+    return Db.takeError();
+  if (Error E = (*Db)->add(All))
     return std::move(E);
   outs() << formatv("Merged {0} results and {1} runs.\n", All.Results.size(),
                     All.Runs.size());
@@ -137,24 +137,25 @@ Expected<int> loadCommand() {
 }
 
 Expected<int> exportCommand() {
-  Expected<Archive> Past = archiveAskedFor();
-  if (!Past)
-    return Past.takeError();
-  ArrayRef<WholeRun> Wanted = Past->Runs;
+  Expected<OpenedStore> Opened = storeFromOptions();
+  if (!Opened)
+    return Opened.takeError();
+  ArrayRef<RunGroup> Wanted = Opened->Runs;
   if (!OnlyRun.empty()) {
-    Expected<const WholeRun *> Picked = pickRun(Past->Runs, OnlyRun);
+    Expected<const RunGroup *> Picked = pickRun(Opened->Runs, OnlyRun);
     if (!Picked)
       return Picked.takeError();
     Wanted = **Picked;
   }
   Winners All;
-  for (const WholeRun &Whole : Wanted) {
-    Expected<std::vector<Result>> Results = resultsOf(*Past->Memory, Whole);
+  for (const RunGroup &Whole : Wanted) {
+    Expected<std::vector<Result>> Results = resultsOf(*Opened->Db, Whole);
     if (!Results)
       return Results.takeError();
-    // The model never overrules a GPU.
+    // A newer winner replaces an older one, but a modelled one never replaces a
+    // measured one.
     for (const auto &[Key, Newer] : winnersOf(*Results))
-      if (Newer.Kind >= All[Key].Kind)
+      if (Newer.JudgedBy >= All[Key].JudgedBy)
         All[Key] = Newer;
   }
   if (All.empty())

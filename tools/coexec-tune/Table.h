@@ -16,7 +16,7 @@ struct Table {
 
   /// Aligned, without the columns that are empty.
   void print(llvm::raw_ostream &OS) const;
-  /// No spreadsheet will take a cell for a formula.
+  /// Quotes any cell that a spreadsheet would run as a formula.
   void printCsv(llvm::raw_ostream &OS) const;
 };
 

@@ -4,7 +4,7 @@
 #define COEXEC_TOOLS_TUNE_VIEWS_H
 
 #include "Table.h"
-#include "coexec/Tune/History.h"
+#include "coexec/Tune/Run/History.h"
 #include "llvm/Support/JSON.h"
 
 namespace coexec::tune {
@@ -12,13 +12,14 @@ namespace coexec::tune {
 /// Such as "12.3 (12.1 to 12.6)".
 std::string describe(const Estimate &E, unsigned Digits);
 
-/// The winners, or with \p Everyone each candidate.
-void printStandings(llvm::ArrayRef<Contest> Contests, bool Everyone,
+/// Prints the winners and any disqualified candidates, or with \p ShowAll every
+/// candidate.
+void printStandings(llvm::ArrayRef<KernelResults> Kernels, bool ShowAll,
                     llvm::raw_ostream &OS);
-llvm::json::Value standingsAsJson(llvm::ArrayRef<Contest> Contests);
-llvm::json::Value timingAsJson(const Reply &Samples);
+llvm::json::Value standingsAsJson(llvm::ArrayRef<KernelResults> Kernels);
+llvm::json::Value timingAsJson(const JobReply &Samples);
 
-Table tabulate(llvm::ArrayRef<WholeRun> Runs);
+Table tabulate(llvm::ArrayRef<RunGroup> Runs);
 
 struct Comparison {
   std::string Title;
@@ -28,7 +29,7 @@ struct Comparison {
 
 /// One self-contained page. \p History has the costs of each of \p Runs.
 std::string historyPage(const Comparison &Compared,
-                        llvm::ArrayRef<WholeRun> Runs,
+                        llvm::ArrayRef<RunGroup> Runs,
                         llvm::ArrayRef<Costs> History);
 
 } // namespace coexec::tune

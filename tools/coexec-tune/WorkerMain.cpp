@@ -7,7 +7,7 @@
 
 #include "coexec/Support/Files.h"
 #include "coexec/Support/Process.h"
-#include "coexec/Tune/Experiment.h"
+#include "coexec/Tune/Worker/Experiment.h"
 #include <sys/resource.h>
 
 using namespace coexec;
@@ -22,7 +22,7 @@ constexpr StringRef Usage =
     "  coexec-tune-worker serve DEVICE\n"
     "  coexec-tune-worker profile DEVICE JOB-FILE REPLY-FILE\n";
 
-Error takeInventory(Inventory &Found) {
+Error listDevices(DeviceList &Found) {
   Expected<HipRuntime> Hip = HipRuntime::load();
   if (!Hip)
     return Hip.takeError();
@@ -31,15 +31,16 @@ Error takeInventory(Inventory &Found) {
   return Failure;
 }
 
-Reply answer(StringRef Request,
-             function_ref<Reply(const HipRuntime &, const Job &)> Perform) {
+JobReply
+handleRequest(StringRef Request,
+              function_ref<JobReply(const HipRuntime &, const Job &)> Perform) {
   static std::optional<HipRuntime> Hip;
   Job J;
   Error Failure = Job::parse(Request).moveInto(J);
   if (!Failure && !Hip)
     Failure = HipRuntime::load().moveInto(Hip);
   if (Failure)
-    return {Outcome::NotRun, toString(std::move(Failure))};
+    return {JobStatus::NotRun, toString(std::move(Failure))};
   return Perform(*Hip, J);
 }
 
@@ -51,9 +52,9 @@ void serve(int DeviceIndex) {
   };
   std::string Request;
   while (Parent.receive(Request, Forever) == LineChannel::Received::Line) {
-    const Reply Answer = answer(Request, Perform);
-    Parent.send(Answer.serialize());
-    if (Answer.End != Outcome::Ok)
+    const JobReply Reply = handleRequest(Request, Perform);
+    Parent.send(Reply.serialize());
+    if (Reply.Status != JobStatus::Ok)
       std::_Exit(0); // HIP's own clean-up may hang now.
   }
 }
@@ -66,7 +67,7 @@ Error profile(int DeviceIndex, StringRef JobFile, StringRef ReplyFile) {
   const auto Perform = [&](const HipRuntime &Hip, const Job &J) {
     return profileJob(Hip, DeviceIndex, J);
   };
-  return writeFile(ReplyFile, answer(*Request, Perform).serialize());
+  return writeFile(ReplyFile, handleRequest(*Request, Perform).serialize());
 }
 
 } // namespace
@@ -77,18 +78,18 @@ int main(int Count, char **Arguments) {
   const rlimit NoCore = {0, 0};
   setrlimit(RLIMIT_CORE, &NoCore);
 
-  const std::vector<StringRef> Words(Arguments + 1, Arguments + Count);
+  const std::vector<StringRef> Args(Arguments + 1, Arguments + Count);
   int DeviceIndex = 0;
-  const bool HasDevice = Count > 2 && !Words[1].getAsInteger(10, DeviceIndex);
-  if (Count == 2 && Words[0] == "devices") {
-    Inventory Found;
-    Found.Obstacle = toString(takeInventory(Found));
+  const bool HasDevice = Count > 2 && !Args[1].getAsInteger(10, DeviceIndex);
+  if (Count == 2 && Args[0] == "devices") {
+    DeviceList Found;
+    Found.WhyEmpty = toString(listDevices(Found));
     LineChannel().send(Found.serialize());
-  } else if (Count == 3 && HasDevice && Words[0] == "serve") {
+  } else if (Count == 3 && HasDevice && Args[0] == "serve") {
     serve(DeviceIndex);
-  } else if (Count == 5 && HasDevice && Words[0] == "profile") {
+  } else if (Count == 5 && HasDevice && Args[0] == "profile") {
     ExitOnError("coexec-tune-worker: error: ")(
-        profile(DeviceIndex, Words[2], Words[3]));
+        profile(DeviceIndex, Args[2], Args[3]));
   } else {
     errs() << Usage;
     return 1;

@@ -1,0 +1,47 @@
+//===- Candidates.h - The ways to compile a kernel --------------*- C++ -*-===//
+//
+// A candidate is identified by its name: "stock", one of LLVM's strategies such
+// as "max-ilp", or "coexec" with settings. The name translates to the function
+// attributes that select it, so "coexec:effort=max" becomes
+//
+//   "amdgpu-sched-strategy"="coexec" "coexec-effort"="max"
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef COEXEC_TUNE_COMPILE_CANDIDATES_H
+#define COEXEC_TUNE_COMPILE_CANDIDATES_H
+
+#include "llvm/Support/Error.h"
+#include <map>
+#include <vector>
+
+namespace coexec::tune {
+
+constexpr llvm::StringLiteral Stock = "stock";
+constexpr llvm::StringLiteral PlainCoExec = "coexec";
+
+using AttributeMap = std::map<std::string, std::string>;
+
+llvm::Error checkCandidate(llvm::StringRef Name);
+
+/// Whether the candidate is CoExec's scheduler, with any settings.
+bool isCoExec(llvm::StringRef Candidate);
+
+/// The function attributes that select \p Candidate. Each has a command-line
+/// flag of the same name.
+AttributeMap attributesOf(llvm::StringRef Candidate, uint64_t DynamicLds);
+
+/// What decides which candidates are worth compiling.
+struct CandidateHints {
+  bool HasMatrixWork = false;
+  unsigned StockRegisters = 0;
+  unsigned LlvmMajor = 0;
+  bool Thorough = false;
+};
+
+/// Leaves out stock. Simpler candidates come first, and so win ties.
+std::vector<std::string> proposeCandidates(const CandidateHints &Hints);
+
+} // namespace coexec::tune
+
+#endif // COEXEC_TUNE_COMPILE_CANDIDATES_H

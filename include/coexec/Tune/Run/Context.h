@@ -1,0 +1,63 @@
+//===- Context.h - What the phases of a run share ---------------*- C++ -*-===//
+//
+// A run has two phases. modelAll compiles every candidate and asks the timing
+// model, and measureAll times the most promising ones on a GPU. Both look in
+// the store first and add each new result to it at once, so a killed run
+// resumes.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef COEXEC_TUNE_RUN_CONTEXT_H
+#define COEXEC_TUNE_RUN_CONTEXT_H
+
+#include "coexec/Tune/Compile/Toolchain.h"
+#include "coexec/Tune/Store/Store.h"
+#include <functional>
+
+namespace coexec::tune {
+
+/// Which stored results may stand in for new ones.
+enum class ReusePolicy {
+  Strict, ///< Those of the same compiler, plugin and tuner.
+  Loose,  ///< Those of other builds too, where this one has none.
+  None
+};
+
+struct RunContext {
+  const Toolchain &Tools;
+  Store &Db;
+  ReusePolicy Reuse = ReusePolicy::Strict;
+  bool RequireCached = false;
+  unsigned Threads = 1;
+  std::vector<std::string> Candidates = {}; ///< If empty, the proposed ones.
+  bool Thorough = false;
+
+  TimingMethod Timing = {};
+  unsigned Budget = 0; ///< Candidates to time for each kernel.
+  Seconds GpuTimeout{};
+  std::string JobDirectory = {}; ///< If set, each job is saved there.
+
+  /// Called, from any thread, with each result that was not in the store.
+  std::function<void(const Result &, size_t Done, size_t Total)> Progress = {};
+
+  /// The newest reusable results with \p Key, one for each kernel. They get
+  /// \p Input's path, since the source may have moved.
+  llvm::Expected<std::vector<Result>> findCached(const TuningInput &Input,
+                                                 llvm::StringRef Candidate,
+                                                 llvm::StringRef Key) const;
+  /// A result that still lacks its kernel and its reply.
+  Result makeResult(const TuningInput &Input, llvm::StringRef Candidate,
+                    llvm::StringRef Key) const;
+};
+
+/// What a run has found out about one input so far.
+struct KernelState {
+  TuningInput Input;
+  CompileCommand Compile = {};
+  std::vector<Result> Results = {};               ///< Stock's come first.
+  std::map<std::string, std::string> Images = {}; ///< Code, by candidate.
+};
+
+} // namespace coexec::tune
+
+#endif // COEXEC_TUNE_RUN_CONTEXT_H

@@ -1,0 +1,22 @@
+//===- Modelling.h - Compiles candidates and asks the model -----*- C++ -*-===//
+//
+// Stock is compiled first, since its matrix work and registers decide which
+// other candidates are worth trying. The analyser judges each code object.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef COEXEC_TUNE_RUN_MODELLING_H
+#define COEXEC_TUNE_RUN_MODELLING_H
+
+#include "coexec/Tune/Run/Context.h"
+
+namespace coexec::tune {
+
+/// Appends a modelled result for each kernel and candidate. \p KeepImages keeps
+/// the code objects too, which saves measureAll from compiling them again.
+llvm::Error modelAll(const RunContext &C,
+                     llvm::MutableArrayRef<KernelState> All, bool KeepImages);
+
+} // namespace coexec::tune
+
+#endif // COEXEC_TUNE_RUN_MODELLING_H

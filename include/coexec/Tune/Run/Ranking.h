@@ -1,0 +1,85 @@
+//===- Ranking.h - Picks each kernel's best candidate -----------*- C++ -*-===//
+//
+// Stock wins unless a candidate is clearly better. The gain is measured if
+// stock was timed, and modelled otherwise. Under the model, for example:
+//
+//   stock              1.00
+//   coexec             1.30   wins
+//   max-ilp            1.40   ruled out, since it spills more than stock
+//   coexec:effort=fast 1.301  a near tie, which goes to the simpler candidate
+//
+// A measured winner may spill, since its timing includes the cost. It must be
+// faster at some size and slower at none. No winner adds a hazard.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef COEXEC_TUNE_RUN_RANKING_H
+#define COEXEC_TUNE_RUN_RANKING_H
+
+#include "coexec/Tune/Run/Statistics.h"
+#include "coexec/Tune/Store/Records.h"
+
+namespace coexec::tune {
+
+/// One candidate's results for one kernel.
+struct CandidateResults {
+  const Result *Compile = nullptr;
+  std::vector<const Result *> Timings = {}; ///< One for each size.
+
+  llvm::StringRef name() const { return Compile->Candidate; }
+  const Result *timingAt(llvm::StringRef Size) const;
+  /// Its first result that is not Ok.
+  const Result *failure() const;
+  /// Whether it ran and misbehaved: wrong output, a fault or a hang.
+  bool isDisqualified() const;
+};
+
+/// Every candidate's results for one kernel. It points into the array that
+/// groupByKernel was given.
+struct KernelResults {
+  std::vector<CandidateResults> Candidates; ///< Stock first.
+
+  const CandidateResults &stock() const { return Candidates.front(); }
+  /// Stock's compile, which also names the source, kernel and GPU.
+  const Result &baseline() const { return *stock().Compile; }
+  Basis basis() const {
+    return stock().Timings.empty() ? Basis::Modelled : Basis::Measured;
+  }
+
+  /// Candidates with the same code object are timed once, as the first of them.
+  const CandidateResults &firstWithSameCode(const CandidateResults &Cand) const;
+  /// Its matrix efficiency over stock's. Empty without a modelled matrix loop.
+  std::optional<double> modelledGain(const CandidateResults &Cand) const;
+  /// The geometric mean over sizes; empty unless it was timed at them all.
+  std::optional<double> measuredGain(const CandidateResults &Cand) const;
+  /// How \p Cand is worse than stock, such as "more scratch". Empty if it is
+  /// not.
+  llvm::StringRef findRegression(const CandidateResults &Cand) const;
+
+  /// Up to \p Budget distinct candidates that are worth a GPU's time.
+  std::vector<const CandidateResults *> shortlist(unsigned Budget) const;
+  /// Stock, unless another is clearly better.
+  const CandidateResults &winner() const;
+};
+
+/// Groups by source, kernel and GPU. A later result replaces an earlier one.
+std::vector<KernelResults> groupByKernel(llvm::ArrayRef<Result> Results);
+
+/// How far modelled gains are from measured ones, as fractions.
+struct ModelError {
+  size_t Timings = 0;
+  double Mean = 0;
+  double Worst = 0;
+
+  void fields(auto &&Field) {
+    Field("timings", Timings);
+    Field("mean", Mean);
+    Field("worst", Worst);
+  }
+};
+
+ModelError modelErrorOver(llvm::ArrayRef<KernelResults> Kernels);
+
+} // namespace coexec::tune
+
+#endif // COEXEC_TUNE_RUN_RANKING_H

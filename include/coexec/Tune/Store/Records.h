@@ -1,0 +1,130 @@
+//===- Records.h - The results and runs that are stored ---------*- C++ -*-===//
+//
+// Records never change, and a record's ID is the digest of its JSON. Merging
+// two stores is therefore a set union: order and repetition do not matter. It
+// also means that a new field must be optional, or old records would get new
+// IDs.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef COEXEC_TUNE_STORE_RECORDS_H
+#define COEXEC_TUNE_STORE_RECORDS_H
+
+#include "coexec/Tune/Compile/Candidates.h"
+#include "coexec/Tune/Worker/Job.h"
+
+namespace coexec::tune {
+
+/// Where a figure comes from. Later values take precedence.
+enum class Basis { Modelled, Measured };
+constexpr auto enumNames(Basis) { return std::array{"modelled", "measured"}; }
+
+/// The analyser's view of one compiled kernel. Cycles are summed over one
+/// iteration of each loop that has matrix work.
+struct ModelFigures {
+  double Cycles = 0;
+  double MatrixCycles = 0;
+  uint64_t Registers = 0;
+  uint64_t ScratchBytes = 0;
+  uint64_t Waves = 0;
+  uint64_t Hazards = 0;
+  bool HasMatrixWork = false; ///< In a loop or not.
+
+  double efficiency() const { return Cycles > 0 ? MatrixCycles / Cycles : 0; }
+
+  void fields(auto &&Field) {
+    Field("cycles", Cycles);
+    Field("matrix_cycles", MatrixCycles);
+    Field("registers", Registers);
+    Field("scratch_bytes", ScratchBytes);
+    Field("waves", Waves);
+    Field("hazards", Hazards);
+    Field("has_matrix_work", HasMatrixWork);
+  }
+};
+
+/// One candidate for one kernel: its compile, or its timing at one size.
+struct Result {
+  /// The digest of everything that determines the result, apart from the tools.
+  std::string Key;
+  std::string ToolsDigest;
+  std::string Date;
+  std::string Source;
+  std::string Kernel; ///< Empty if the source did not compile.
+  std::string Gpu;
+  std::string Candidate;
+  AttributeMap Attributes;
+  std::string Code; ///< The code object's digest.
+  Basis JudgedBy = Basis::Modelled;
+  std::optional<ModelFigures> Model; ///< Absent for a GPU without a model.
+  /// These three are empty unless the result is measured.
+  std::string Size;
+  std::string Device;
+  std::string Method;
+  JobReply Reply;
+
+  bool isOk() const { return Reply.Status == JobStatus::Ok; }
+
+  void fields(auto &&Field) {
+    Field("problem", Key);
+    Field("tools", ToolsDigest);
+    Field("date", Date);
+    Field("source", Source);
+    Field("kernel", Kernel);
+    Field("gpu", Gpu);
+    Field("candidate", Candidate);
+    Field("attributes", Attributes);
+    Field("code", Code);
+    Field("basis", JudgedBy);
+    Field("model", Model);
+    Field("size", Size);
+    Field("device", Device);
+    Field("method", Method);
+    Field("reply", Reply);
+  }
+};
+
+std::string idOf(const Result &R);
+
+/// One invocation of `coexec-tune run`.
+struct Run {
+  std::string Name;
+  std::string ToolchainName;
+  std::string Date;
+  std::string Compiler;
+  std::string Plugin;
+  std::string Tuner;
+  std::string Runtime;
+  std::string Commit;
+  std::string Machine;
+  std::vector<std::string> Results; ///< Their IDs.
+
+  std::string label() const { return Name + "/" + ToolchainName; }
+
+  void fields(auto &&Field) {
+    Field("name", Name);
+    Field("toolchain", ToolchainName);
+    Field("date", Date);
+    Field("compiler", Compiler);
+    Field("plugin", Plugin);
+    Field("tuner", Tuner);
+    Field("runtime", Runtime);
+    Field("commit", Commit);
+    Field("machine", Machine);
+    Field("results", Results);
+  }
+};
+
+struct Records {
+  std::vector<Result> Results;
+  std::vector<Run> Runs;
+
+  void fields(auto &&Field) {
+    Field("results", Results);
+    Field("runs", Runs);
+  }
+};
+
+} // namespace coexec::tune
+
+#endif // COEXEC_TUNE_STORE_RECORDS_H

@@ -1,0 +1,80 @@
+//===- Candidates.cpp - The ways to compile a kernel ----------------------===//
+
+#include "coexec/Schedule/List/Orderings.h"
+#include "coexec/Tune/Compile/Candidates.h"
+#include "llvm/ADT/StringExtras.h"
+
+using namespace llvm;
+
+namespace coexec::tune {
+namespace {
+
+constexpr StringRef Upstream = "upstream-coexec";
+constexpr StringRef LlvmStrategies[] = {"max-ilp", "max-memory-clause",
+                                        "iterative-ilp", "iterative-maxocc",
+                                        "iterative-minreg"};
+
+void addVariants(const CandidateHints &Hints, StringRef Base,
+                 std::vector<std::string> &Names) {
+  for (const Ordering &O : allOrderings())
+    Names.push_back((Base + ":ordering=" + O.Name).str());
+  // A budget a little below stock's may fit another wave. Registers are
+  // allocated in granules, and no matrix kernel fits in fewer than 32.
+  constexpr unsigned Granule = 8, FewestRegisters = 32;
+  for (const unsigned Eighths : {7U, 6U}) {
+    const uint64_t Budget =
+        alignDown(Hints.StockRegisters * Eighths / 8, Granule);
+    const std::string Name = (Base + ":register-budget=" + Twine(Budget)).str();
+    if (Budget >= FewestRegisters && !is_contained(Names, Name))
+      Names.push_back(Name);
+  }
+}
+
+} // namespace
+
+Error checkCandidate(StringRef Name) {
+  // LLVM would take a misspelt strategy for its default. The plugin checks its
+  // own settings.
+  if (Name == Stock || Name == Upstream || isCoExec(Name) ||
+      is_contained(LlvmStrategies, Name))
+    return Error::success();
+  return createStringError("the candidate '" + Name + "' is not stock, " +
+                           join(ArrayRef(LlvmStrategies), ", ") + ", " +
+                           Upstream + " or coexec[:SETTING=VALUE]...");
+}
+
+bool isCoExec(StringRef Candidate) {
+  return Candidate.split(':').first == PlainCoExec;
+}
+
+AttributeMap attributesOf(StringRef Candidate, uint64_t DynamicLds) {
+  const auto [Strategy, Settings] = Candidate.split(':');
+  AttributeMap All = {{"amdgpu-sched-strategy",
+                       Strategy == Stock ? "default" : Strategy.str()}};
+  if (isCoExec(Candidate) && DynamicLds != 0)
+    All["coexec-dynamic-lds"] = utostr(DynamicLds);
+  for (const StringRef Setting : split(Settings, ':'))
+    if (const auto [Name, Value] = Setting.split('='); !Name.empty())
+      All["coexec-" + Name.str()] = Value;
+  return All;
+}
+
+std::vector<std::string> proposeCandidates(const CandidateHints &Hints) {
+  std::vector<std::string> Names = {PlainCoExec.str()};
+  Names.insert(Names.end(), std::begin(LlvmStrategies),
+               std::end(LlvmStrategies));
+  if (Hints.LlvmMajor >= 23)
+    Names.emplace_back(Upstream);
+  if (!Hints.HasMatrixWork)
+    return Names;
+  Names.emplace_back("coexec:effort=fast");
+  addVariants(Hints, PlainCoExec, Names);
+  if (Hints.Thorough) {
+    Names.emplace_back("coexec:keep-loops=true");
+    Names.emplace_back("coexec:effort=max");
+    addVariants(Hints, "coexec:effort=max", Names);
+  }
+  return Names;
+}
+
+} // namespace coexec::tune

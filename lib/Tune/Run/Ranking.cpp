@@ -1,0 +1,174 @@
+//===- Ranking.cpp - Picks each kernel's best candidate -------------------===//
+
+#include "coexec/Tune/Run/Ranking.h"
+#include "llvm/ADT/STLExtras.h"
+#include <cmath>
+
+using namespace llvm;
+
+namespace coexec::tune {
+namespace {
+
+/// A new compile keeps the earlier timings only if its code is the same.
+void addResult(KernelResults &K, const Result &R) {
+  const auto Known = find_if(K.Candidates, [&](const CandidateResults &Cand) {
+    return Cand.name() == R.Candidate;
+  });
+  if (R.JudgedBy == Basis::Modelled) {
+    if (Known == K.Candidates.end())
+      K.Candidates.push_back({&R});
+    else if (Known->Compile->Code == R.Code)
+      Known->Compile = &R;
+    else
+      *Known = {&R};
+  } else if (Known != K.Candidates.end()) {
+    erase(Known->Timings, Known->timingAt(R.Size));
+    Known->Timings.push_back(&R);
+  }
+}
+
+/// Faster at some size and slower at none.
+bool beatsStock(const CandidateResults &Cand) {
+  const auto AtSomeSize = [&](SpeedChange Wanted) {
+    return any_of(Cand.Timings, [&](const Result *R) {
+      return compareTimings(R->Reply).Change == Wanted;
+    });
+  };
+  return AtSomeSize(SpeedChange::Faster) && !AtSomeSize(SpeedChange::Slower);
+}
+
+} // namespace
+
+const Result *CandidateResults::timingAt(StringRef Size) const {
+  const auto Found =
+      find_if(Timings, [&](const Result *R) { return R->Size == Size; });
+  return Found == Timings.end() ? nullptr : *Found;
+}
+
+const Result *CandidateResults::failure() const {
+  if (!Compile->isOk())
+    return Compile;
+  const auto Found = find_if_not(Timings, std::mem_fn(&Result::isOk));
+  return Found == Timings.end() ? nullptr : *Found;
+}
+
+bool CandidateResults::isDisqualified() const {
+  return any_of(Timings, [](const Result *R) {
+    return !R->isOk() && R->Reply.Status != JobStatus::NotRun;
+  });
+}
+
+const CandidateResults &
+KernelResults::firstWithSameCode(const CandidateResults &Cand) const {
+  return *find_if(Candidates, [&](const CandidateResults &Other) {
+    return &Other == &Cand || (Cand.Compile->isOk() && Other.Compile->isOk() &&
+                               Other.Compile->Code == Cand.Compile->Code);
+  });
+}
+
+std::optional<double>
+KernelResults::modelledGain(const CandidateResults &Cand) const {
+  const std::optional<ModelFigures> &Old = baseline().Model,
+                                    &New = Cand.Compile->Model;
+  if (!Old || !New || Old->efficiency() <= 0)
+    return std::nullopt;
+  return New->efficiency() / Old->efficiency();
+}
+
+std::optional<double>
+KernelResults::measuredGain(const CandidateResults &Cand) const {
+  if (Cand.failure() || Cand.Timings.empty() ||
+      Cand.Timings.size() != stock().Timings.size())
+    return std::nullopt;
+  double LogSum = 0;
+  for (const Result *R : Cand.Timings)
+    LogSum += std::log(compareTimings(R->Reply).Speedup.Median);
+  return std::exp(LogSum / static_cast<double>(Cand.Timings.size()));
+}
+
+StringRef KernelResults::findRegression(const CandidateResults &Cand) const {
+  const std::optional<ModelFigures> &Old = baseline().Model,
+                                    &New = Cand.Compile->Model;
+  if (!Old || !New)
+    return "";
+  if (New->Hazards > Old->Hazards)
+    return "more unpadded hazards";
+  if (New->ScratchBytes > Old->ScratchBytes)
+    return "more scratch";
+  return New->Waves < Old->Waves ? "fewer waves" : "";
+}
+
+std::vector<const CandidateResults *>
+KernelResults::shortlist(unsigned Budget) const {
+  std::vector<const CandidateResults *> List;
+  for (const CandidateResults &Cand : drop_begin(Candidates))
+    if (Cand.Compile->isOk() && &firstWithSameCode(Cand) == &Cand)
+      List.push_back(&Cand);
+  // Plain coexec, which an untuned build gets, comes first so that `compare`
+  // can follow it from run to run. Ties go to the earlier candidate.
+  const auto Priority = [&](const CandidateResults *Cand) {
+    return std::tuple(
+        Cand->name() == PlainCoExec, findRegression(*Cand).empty(),
+        modelledGain(*Cand).value_or(1), Candidates.data() - Cand);
+  };
+  sort(List, [&](auto *A, auto *B) { return Priority(A) > Priority(B); });
+  List.resize(std::min<size_t>(List.size(), Budget));
+  return List;
+}
+
+const CandidateResults &KernelResults::winner() const {
+  COEXEC_ASSERT(stock().name() == Stock, "stock must come first");
+  const bool Measured = basis() == Basis::Measured;
+  // A simpler candidate comes earlier, and keeps its place in a near tie.
+  constexpr double ModelsNoise = 1.02, NearTie = 1.002;
+  double ToBeat = Measured ? 1 : ModelsNoise;
+  const CandidateResults *Best = &stock();
+  for (const CandidateResults &Cand : drop_begin(Candidates)) {
+    const double Gain =
+        (Measured ? measuredGain(Cand) : modelledGain(Cand)).value_or(0);
+    // Correct output does not excuse a hazard, which may strike another launch.
+    const bool Safe = !Cand.Compile->Model || !baseline().Model ||
+                      Cand.Compile->Model->Hazards <= baseline().Model->Hazards;
+    if (Gain > ToBeat && Safe && !Cand.failure() &&
+        (Measured ? beatsStock(Cand) : findRegression(Cand).empty())) {
+      Best = &Cand;
+      ToBeat = Gain * NearTie;
+    }
+  }
+  return *Best;
+}
+
+std::vector<KernelResults> groupByKernel(ArrayRef<Result> Results) {
+  std::map<std::tuple<StringRef, StringRef, StringRef>, KernelResults> ByKernel;
+  for (const Result &R : Results) {
+    KernelResults &K = ByKernel[{R.Gpu, R.Source, R.Kernel}];
+    if (!K.Candidates.empty() || R.Candidate == Stock)
+      addResult(K, R);
+  }
+  std::vector<KernelResults> All;
+  for (KernelResults &K : make_second_range(ByKernel))
+    if (!K.Candidates.empty())
+      All.push_back(std::move(K));
+  return All;
+}
+
+ModelError modelErrorOver(ArrayRef<KernelResults> Kernels) {
+  ModelError Total;
+  for (const KernelResults &K : Kernels) {
+    for (const CandidateResults &Cand : drop_begin(K.Candidates)) {
+      const std::optional<double> Predicted = K.modelledGain(Cand);
+      if (!Predicted || Cand.failure())
+        continue;
+      for (const Result *R : Cand.Timings) {
+        const double Deviation =
+            std::abs(*Predicted / compareTimings(R->Reply).Speedup.Median - 1);
+        Total.Mean +=
+            (Deviation - Total.Mean) / static_cast<double>(++Total.Timings);
+        Total.Worst = std::max(Total.Worst, Deviation);
+      }
+    }
+  }
+  return Total;
+}
+
+} // namespace coexec::tune

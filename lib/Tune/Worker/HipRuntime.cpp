@@ -1,0 +1,204 @@
+//===- HipRuntime.cpp - ROCm's libraries, loaded at run time --------------===//
+
+#include "coexec/Tune/Worker/HipRuntime.h"
+#include "llvm/ADT/STLExtras.h"
+#include <cstring>
+#include <dlfcn.h>
+#include <unistd.h>
+
+using namespace llvm;
+
+namespace coexec::tune {
+namespace {
+
+/// An installation that the user names comes before the loader's own path.
+std::vector<std::string> libraryDirectories() {
+  std::vector<std::string> Directories;
+  for (const char *Variable : {"ROCM_PATH", "HIP_PATH"})
+    if (const char *Root = std::getenv(Variable); Root && *Root)
+      Directories.push_back(Root + std::string("/lib/"));
+  Directories.insert(Directories.end(),
+                     {"", "/opt/rocm/lib/", "/opt/rocm/core/lib/"});
+  return Directories;
+}
+
+Expected<void *> openLibrary(StringRef Name, ArrayRef<const char *> Suffixes) {
+  std::string Reason = "it is not installed; set ROCM_PATH if it is";
+  for (const std::string &Directory : libraryDirectories()) {
+    for (const char *Suffix : Suffixes) {
+      const std::string Path = Directory + Name.str() + Suffix;
+      if (void *Library = dlopen(Path.c_str(), RTLD_NOW))
+        return Library;
+      // Any error but "no such file", such as a missing dependency, is the
+      // more useful one to report.
+      if (const StringRef Message = dlerror();
+          !Message.starts_with(Path + ": cannot open"))
+        Reason = Message;
+    }
+  }
+  return createStringError("cannot load " + Name + ": " + Reason);
+}
+
+Expected<void *> openHip() {
+  const char *Chosen = std::getenv("COEXEC_HIP_LIBRARY");
+  if (!Chosen || !*Chosen)
+    return openLibrary("libamdhip64.so",
+                       {".10", ".9", ".8", ".7", ".6", ".5", ""});
+  if (void *Library = dlopen(Chosen, RTLD_NOW))
+    return Library;
+  return createStringError(Twine("cannot load COEXEC_HIP_LIBRARY: ") +
+                           dlerror());
+}
+
+class SymbolBinder {
+public:
+  explicit SymbolBinder(void *Library) : Library(Library) {}
+
+  /// Takes the first of \p Symbols that exists, and returns its index.
+  template <typename F> size_t bind(F *&To, ArrayRef<const char *> Symbols) {
+    for (const auto &[Index, Symbol] : enumerate(Symbols))
+      if (void *Found = dlsym(Library, Symbol)) {
+        To = reinterpret_cast<F *>(Found);
+        return Index;
+      }
+    Missing = Symbols.front();
+    return 0;
+  }
+
+  Error finish(StringRef Name) const {
+    return Missing ? createStringError(Name + " has no " + Missing)
+                   : Error::success();
+  }
+
+private:
+  void *Library;
+  const char *Missing = nullptr;
+};
+
+std::string textAt(const char *Field) {
+  return StringRef(Field, strnlen(Field, hip::NameBytes)).trim().str();
+}
+
+std::string explainNoDevice() {
+  if (access("/dev/kfd", F_OK) != 0)
+    return "there is no /dev/kfd";
+  if (access("/dev/kfd", R_OK | W_OK) != 0)
+    return "this user may not open /dev/kfd; see the groups render and video";
+  return "see ROCR_VISIBLE_DEVICES and HIP_VISIBLE_DEVICES";
+}
+
+} // namespace
+
+Expected<HipRuntime> HipRuntime::load() {
+  Expected<void *> Library = openHip();
+  if (!Library)
+    return Library.takeError();
+  HipRuntime Hip{};
+  SymbolBinder B(*Library);
+  B.bind(Hip.GetErrorName, "hipGetErrorName");
+  B.bind(Hip.RuntimeGetVersion, "hipRuntimeGetVersion");
+  B.bind(Hip.GetDeviceCount, "hipGetDeviceCount");
+  B.bind(Hip.SetDevice, "hipSetDevice");
+  B.bind(Hip.DeviceGetAttribute, "hipDeviceGetAttribute");
+  B.bind(Hip.DeviceGetPCIBusId, "hipDeviceGetPCIBusId");
+  B.bind(Hip.DeviceSynchronize, "hipDeviceSynchronize");
+  B.bind(Hip.Malloc, "hipMalloc");
+  B.bind(Hip.Free, "hipFree");
+  B.bind(Hip.Memcpy, "hipMemcpy");
+  B.bind(Hip.MemsetAsync, "hipMemsetAsync");
+  B.bind(Hip.StreamCreateWithFlags, "hipStreamCreateWithFlags");
+  B.bind(Hip.StreamSynchronize, "hipStreamSynchronize");
+  B.bind(Hip.StreamDestroy, "hipStreamDestroy");
+  B.bind(Hip.EventCreateWithFlags, "hipEventCreateWithFlags");
+  B.bind(Hip.EventRecord, "hipEventRecord");
+  B.bind(Hip.EventElapsedTime, "hipEventElapsedTime");
+  B.bind(Hip.EventDestroy, "hipEventDestroy");
+  B.bind(Hip.ModuleLoadData, "hipModuleLoadData");
+  B.bind(Hip.ModuleGetFunction, "hipModuleGetFunction");
+  B.bind(Hip.ModuleUnload, "hipModuleUnload");
+  B.bind(Hip.ExtModuleLaunchKernel, hip::ExtLaunchSymbols);
+  const bool IsOld =
+      B.bind(Hip.GetDeviceProperties,
+             {hip::Rocm6Properties.Symbol, hip::Rocm5Properties.Symbol}) != 0;
+  Hip.ArchNameOffset =
+      (IsOld ? hip::Rocm5Properties : hip::Rocm6Properties).ArchNameOffset;
+  if (Error E = B.finish("the HIP library"))
+    return std::move(E);
+  return Hip;
+}
+
+std::string HipRuntime::version() const {
+  int Number = 0;
+  if (RuntimeGetVersion(&Number) != hip::Success)
+    return "HIP of unknown version";
+  return ("HIP " + Twine(Number / 10000000) + "." +
+          Twine(Number / 100000 % 100) + "." + Twine(Number % 100000))
+      .str();
+}
+
+Expected<std::vector<Device>> HipRuntime::devices() const {
+  int Count = 0;
+  const hip::Status Result = GetDeviceCount(&Count);
+  if (Result != hip::Success || Count <= 0)
+    return createStringError(
+        Twine("HIP finds no GPU (") +
+        GetErrorName(Result == hip::Success ? hip::NoDevice : Result) +
+        "): " + explainNoDevice());
+  std::vector<Device> All(Count);
+  for (int Index = 0; Index < Count; ++Index)
+    if (Error E = describe(Index).moveInto(All[Index]))
+      return std::move(E);
+  return All;
+}
+
+Expected<Device> HipRuntime::describe(int Index) const {
+  alignas(std::max_align_t) char Properties[hip::MaxPropertiesBytes] = {};
+  if (Error E = check(GetDeviceProperties(Properties, Index),
+                      "describing device " + Twine(Index)))
+    return std::move(E);
+  Device D;
+  D.Index = Index;
+  D.Name = textAt(Properties);
+  D.Target = textAt(Properties + ArchNameOffset);
+  if (!D.gpu().starts_with("gfx"))
+    return createStringError("cannot read the architecture of device " +
+                             Twine(Index) + " from " + version());
+  // Each of these stays 0 or empty where the runtime does not know it.
+  DeviceGetAttribute(&D.ComputeUnits, hip::MultiprocessorCount, Index);
+  DeviceGetAttribute(&D.LdsBytes, hip::MaxSharedMemoryPerBlock, Index);
+  DeviceGetAttribute(&D.L2Bytes, hip::L2CacheSize, Index);
+  char Bus[hip::NameBytes] = {};
+  DeviceGetPCIBusId(Bus, sizeof Bus, Index);
+  D.PciBus = textAt(Bus);
+  return D;
+}
+
+Error HipRuntime::check(hip::Status Result, const Twine &Action) const {
+  if (Result == hip::Success)
+    return Error::success();
+  // After one of these, every later HIP call in the process fails too.
+  const bool Sticky =
+      is_contained({hip::EccNotCorrectable, hip::IllegalAddress,
+                    hip::LaunchTimeOut, hip::Assert, hip::LaunchFailure},
+                   Result);
+  return make_error<JobFailure>(Sticky ? JobStatus::GpuError
+                                       : JobStatus::NotRun,
+                                GetErrorName(Result) + (" while " + Action));
+}
+
+Expected<ProfilerControl> ProfilerControl::load() {
+  // The older libroctx64 has markers, but cannot pause a profiler.
+  constexpr StringRef Name = "librocprofiler-sdk-roctx.so";
+  Expected<void *> Library = openLibrary(Name, {".1", ".0", ""});
+  if (!Library)
+    return Library.takeError();
+  ProfilerControl Control;
+  SymbolBinder B(*Library);
+  B.bind(Control.Resume, "roctxProfilerResume");
+  B.bind(Control.Pause, "roctxProfilerPause");
+  if (Error E = B.finish(Name))
+    return std::move(E);
+  return Control;
+}
+
+} // namespace coexec::tune

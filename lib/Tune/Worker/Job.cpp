@@ -1,0 +1,105 @@
+//===- Job.cpp - What the tuner and its worker exchange -------------------===//
+
+#include "coexec/Tune/Worker/Job.h"
+#include "coexec/Support/Digest.h"
+#include "coexec/Support/JsonFile.h"
+#include "coexec/Tune/Serialize.h"
+#include "llvm/Support/Base64.h"
+
+using namespace llvm;
+
+namespace coexec::tune {
+namespace {
+
+constexpr FileFormat JobFormat = {"coexec-job", 1};
+constexpr FileFormat ReplyFormat = {"coexec-reply", 1};
+constexpr FileFormat DeviceListFormat = {"coexec-devices", 1};
+
+template <typename T> Expected<T> parseAs(FileFormat Wanted, StringRef Text) {
+  Expected<json::Value> Document = parseJson(Text);
+  if (!Document)
+    return Document.takeError();
+  if (Error E = Wanted.unstamp(*Document))
+    return std::move(E);
+  return decodeJson<T>(*Document, Wanted.Name);
+}
+
+/// A saved job may have been edited, and the worker indexes memory with it.
+Error checkBounds(const Job &J) {
+  constexpr uint64_t MaxArgumentBytes = 1 << 20;
+  const Dispatch &D = J.Launch;
+  if (D.Grid.size() != 3 || D.Block.size() != 3)
+    return createStringError("its grid and block need three extents each");
+  for (const auto &[Groups, Items] : zip_equal(D.Grid, D.Block))
+    if (Groups == 0 || Items == 0 || Groups > UINT32_MAX / Items)
+      return createStringError("its grid or block is out of range");
+  if (J.Timing.Rounds < MinRounds || J.Timing.Rounds > MaxRounds)
+    return createStringError("its number of rounds is out of range");
+  if (D.ArgumentBytes > MaxArgumentBytes)
+    return createStringError("its argument segment is too large");
+  uint64_t Total = 0;
+  for (const Argument &A : D.Arguments) {
+    Total += std::min(A.Count, MaxBufferBytes + 1) * sizeOf(A.Type);
+    if (A.Offset > MaxArgumentBytes ||
+        A.Offset + A.passedBytes() > D.ArgumentBytes ||
+        Total > MaxBufferBytes || !canHold(A.Type, A.Low) ||
+        !canHold(A.Type, A.High))
+      return createStringError("its argument '" + A.Name + "' is out of range");
+  }
+  return Error::success();
+}
+
+} // namespace
+
+std::string TimingMethod::describe() const {
+  return (nameOf(Mode) + (Cold ? ", cold, " : ", warm, ") + Twine(Rounds) +
+          " rounds")
+      .str();
+}
+
+KernelImage::KernelImage(StringRef Name, StringRef CodeObject)
+    : Name(Name), Base64(encodeBase64(CodeObject)),
+      Digest(digestOf(CodeObject)) {}
+
+Expected<std::string> KernelImage::codeObject() const {
+  std::vector<char> Bytes;
+  consumeError(decodeBase64(Base64, Bytes)); // The digest catches it.
+  std::string Image(Bytes.begin(), Bytes.end());
+  if (digestOf(Image) != Digest)
+    return createStringError("the code of '" + Name + "' is damaged");
+  return Image;
+}
+
+std::string Job::serialize() const {
+  return toJsonText(JobFormat.stamp(*this));
+}
+
+Expected<Job> Job::parse(StringRef Text) {
+  Expected<Job> Parsed = parseAs<Job>(JobFormat, Text);
+  if (Parsed)
+    if (Error E = checkBounds(*Parsed))
+      return std::move(E);
+  return Parsed;
+}
+
+std::string JobReply::serialize() const {
+  return toJsonText(ReplyFormat.stamp(*this));
+}
+
+Expected<JobReply> JobReply::parse(StringRef Text) {
+  return parseAs<JobReply>(ReplyFormat, Text);
+}
+
+std::string Device::kind() const {
+  return Name + " (" + Target + ", " + std::to_string(ComputeUnits) + " CUs)";
+}
+
+std::string DeviceList::serialize() const {
+  return toJsonText(DeviceListFormat.stamp(*this));
+}
+
+Expected<DeviceList> DeviceList::parse(StringRef Text) {
+  return parseAs<DeviceList>(DeviceListFormat, Text);
+}
+
+} // namespace coexec::tune
