@@ -1,9 +1,11 @@
 //===- Files.cpp - Whole files, and paths ---------------------------------===//
 
 #include "coexec/Support/Files.h"
+#include "coexec/Support/Assert.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Path.h"
+#include "llvm/Support/Signals.h"
 
 using namespace llvm;
 
@@ -48,6 +50,24 @@ std::string pathFrom(StringRef Origin, StringRef Path) {
 std::string programPath() {
   return sys::fs::getMainExecutable("coexec-tune",
                                     reinterpret_cast<void *>(&programPath));
+}
+
+Error TemporaryFile::create(StringRef Extension) {
+  COEXEC_ASSERT(Path.empty(), "the file has already been created");
+  SmallString<128> Name;
+  if (const std::error_code Failure =
+          sys::fs::createTemporaryFile("coexec", Extension, Name))
+    return createFileError("a temporary file", Failure);
+  Path = Name.str();
+  sys::RemoveFileOnSignal(Path);
+  return Error::success();
+}
+
+TemporaryFile::~TemporaryFile() {
+  if (Path.empty())
+    return;
+  std::remove(Path.c_str());
+  sys::DontRemoveFileOnSignal(Path);
 }
 
 } // namespace coexec

@@ -116,11 +116,11 @@ LineChannel::Received LineChannel::receive(std::string &Line, Seconds Timeout) {
 std::string ProcessResult::describeFailure() const {
   // Enough for a diagnostic with its notes, but not for a whole stack dump.
   constexpr size_t MaxLines = 12, MaxWidth = 400;
-  SmallVector<StringRef> All, Lines;
-  SplitString(Errors, All, "\n");
-  for (const StringRef Line : All)
-    if (!Line.contains("remark:") && Lines.size() < MaxLines)
-      Lines.push_back(Line.take_front(MaxWidth));
+  SmallVector<StringRef> Lines;
+  SplitString(Errors, Lines, "\n");
+  Lines.truncate(std::min(Lines.size(), MaxLines));
+  for (StringRef &Line : Lines)
+    Line = Line.take_front(MaxWidth);
   std::string Ending = "it exited with " + std::to_string(WEXITSTATUS(Status));
   if (TimedOut)
     Ending = "it timed out";

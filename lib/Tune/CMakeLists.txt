@@ -12,7 +12,7 @@ coexec_tune_layer(Input USES Support SOURCES
   Dispatch.cpp Elements.cpp Expression.cpp LaunchFile.cpp TuningInput.cpp YamlTree.cpp)
 
 coexec_tune_layer(Compile USES Analyze Schedule TuneInput SOURCES
-  Candidates.cpp Installation.cpp Signature.cpp Toolchain.cpp)
+  Candidates.cpp Installation.cpp Remarks.cpp Signature.cpp Toolchain.cpp)
 target_compile_definitions(CoExecTuneCompile PRIVATE COEXEC_LLVM_BIN="${LLVM_TOOLS_BINARY_DIR}")
 
 # coexec-tune-worker links this, so it may use nothing of LLVM but Support.

@@ -69,6 +69,16 @@ class Model(Case):
         self.refuses("the plugin did not run", "run", "kernels", *MODEL, "--candidate=coexec")
         self.assertIn("FAILED  the plugin schedules a kernel", self.tune("doctor", self.compiler, status=1))
 
+    def test_remarks_are_read_by_field(self):
+        source = self.directory / "names.ll"
+        names = ["plain", "größe", "it's", 'a"b']
+        spelt = (name.replace('"', r"\22") for name in names)
+        source.write_text("".join(f'define amdgpu_kernel void @"{name}"() {{ ret void }}\n' for name in spelt))
+        self.compiler.write_text(self.compiler.read_text().replace('"$@"', '"$@" 2>/dev/null'))
+        kernels = json.loads(self.tune("run", source, *MODEL, "--candidate=coexec", "--json"))["kernels"]
+        self.assertEqual({k["name"]: k["candidates"][1]["outcome"] for k in kernels}, dict.fromkeys(names, "ok"))
+        self.assertEqual(list(self.directory.glob("coexec-*.yaml")), [])
+
     def test_doctor(self):
         self.assertEqual(self.tune("doctor", self.compiler).count("\nok "), 4)
         said = self.tune("doctor", self.compiler, "--plugin=kernels/twice.hip", status=1)

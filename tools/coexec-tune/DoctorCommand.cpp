@@ -1,7 +1,9 @@
 //===- DoctorCommand.cpp - coexec-tune doctor -----------------------------===//
 
 #include "Options.h"
+#include "coexec/Support/Files.h"
 #include "coexec/Support/Text.h"
+#include "coexec/Tune/Compile/Remarks.h"
 #include "coexec/Tune/Worker/Client.h"
 #include "llvm/Config/llvm-config.h"
 
@@ -29,7 +31,8 @@ constexpr StringRef Rebuild =
 struct DoctorCheck {
   StringRef Claim;
   CommandLine Flags;
-  bool NeedsRemark;
+  /// If set, the plugin must leave a remark, and this asks for the record.
+  CommandLine (*RemarkFlags)(const std::string &Path);
   StringRef Remedy;
 };
 
@@ -39,14 +42,23 @@ Error runCheck(const Toolchain &Tools, const DoctorCheck &C) {
       "--offload-device-only",  "-O3", "-nogpuinc", "-nogpulib",
       "-fno-crash-diagnostics", "-o",  "-",         "-"};
   append_range(Args, C.Flags);
+  TemporaryFile Record;
+  if (C.RemarkFlags) {
+    if (Error E = Record.create("yaml"))
+      return E;
+    append_range(Args, C.RemarkFlags(Record.path()));
+  }
   Expected<ProcessResult> Run = runCommand(Args, Probe, Seconds(120));
   if (!Run)
     return Run.takeError();
   if (!Run->succeeded())
     return createStringError(Run->describeFailure());
-  // Clang's remarks go to one stream, and lld's to the other.
-  if (C.NeedsRemark &&
-      !StringRef(Run->Errors + Run->Output).contains("probe: chose"))
+  if (!C.RemarkFlags)
+    return Error::success();
+  Expected<std::set<std::string>> Seen = readFunctionsSeen(Record.path());
+  if (!Seen)
+    return Seen.takeError();
+  if (!Seen->contains("probe"))
     return createStringError("it compiled, but the plugin said nothing");
   return Error::success();
 }
@@ -70,16 +82,16 @@ Expected<int> doctorCommand() {
   const DoctorCheck Checks[] = {
       {"it compiles HIP for AMD GPUs",
        {"-S"},
-       false,
+       nullptr,
        "Use a Clang " LLVM_VERSION_STRING " that has the AMDGPU target."},
-      {"it loads the plugin", {"-S", Load}, false, Rebuild},
-      {"the plugin schedules a kernel", With({"-S", "-Rpass=coexec"}), true,
+      {"it loads the plugin", {"-S", Load}, nullptr, Rebuild},
+      {"the plugin schedules a kernel", With({"-S"}), clangRemarkFlags,
        Rebuild},
       {"lld runs it at link time, as under -fgpu-rdc",
        With({"--no-gpu-bundle-output", "-foffload-lto", "-Xoffload-linker",
-             "--load-pass-plugin=" + Tools->Plugin, "-Xoffload-linker",
-             "--mllvm=-pass-remarks=coexec"}),
-       true, "Install the lld of the same LLVM, beside the compiler."}};
+             "--load-pass-plugin=" + Tools->Plugin}),
+       linkerRemarkFlags,
+       "Install the lld of the same LLVM, beside the compiler."}};
   for (const DoctorCheck &C : Checks) {
     if (Error E = runCheck(*Tools, C)) {
       outs() << "FAILED  " << C.Claim << ": "

@@ -7,7 +7,6 @@
 #include "coexec/Tune/Run/Measuring.h"
 #include "coexec/Tune/Worker/Client.h"
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/Support/FileUtilities.h"
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace llvm;
@@ -77,13 +76,11 @@ Expected<JobReply> runUnderProfiler(const Job &J, const Device &Dev) {
         findProgram(std::string(Rocm ? Rocm : "/opt/rocm") + "/bin/rocprofv3");
   if (Profiler.empty())
     return createStringError("rocprofv3 is not in PATH or under ROCM_PATH");
-  SmallString<128> JobFile, ReplyFile;
-  for (SmallString<128> *File : {&JobFile, &ReplyFile})
-    if (const std::error_code Failure =
-            sys::fs::createTemporaryFile("coexec-tune", "json", *File))
-      return createFileError("a temporary file", Failure);
-  const FileRemover JobRemover(JobFile), ReplyRemover(ReplyFile);
-  if (Error E = writeFile(JobFile, J.serialize()))
+  TemporaryFile JobFile, ReplyFile;
+  for (TemporaryFile *File : {&JobFile, &ReplyFile})
+    if (Error E = File->create("json"))
+      return std::move(E);
+  if (Error E = writeFile(JobFile.path(), J.serialize()))
     return std::move(E);
   // Before March 2026, regions were ignored unless markers were traced.
   CommandLine Args = {Profiler, "--selected-regions", "--marker-trace", "-d",
@@ -91,10 +88,10 @@ Expected<JobReply> runUnderProfiler(const Job &J, const Device &Dev) {
   append_range(Args, ProfilerFlags.empty() ? CommandLine{"--kernel-trace"}
                                            : CommandLine(ProfilerFlags));
   Args.insert(Args.end(), {"--", workerPath(), "profile", itostr(Dev.Index),
-                           JobFile.c_str(), ReplyFile.c_str()});
+                           JobFile.path(), ReplyFile.path()});
   if (Error E = outputOf(Args, "", std::chrono::hours(1)).takeError())
     return std::move(E);
-  Expected<std::string> Reply = readFile(ReplyFile, MaxJobMebibytes);
+  Expected<std::string> Reply = readFile(ReplyFile.path(), MaxJobMebibytes);
   if (!Reply)
     return Reply.takeError();
   if (Reply->empty())

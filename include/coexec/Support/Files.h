@@ -23,6 +23,23 @@ std::string pathFrom(llvm::StringRef Origin, llvm::StringRef Path);
 /// The path of the running program.
 std::string programPath();
 
+/// Names a file that another program writes or reads. The file is removed with
+/// this object, or when a signal ends the process.
+class TemporaryFile {
+public:
+  TemporaryFile() = default;
+  TemporaryFile(const TemporaryFile &) = delete;
+  TemporaryFile &operator=(const TemporaryFile &) = delete;
+  ~TemporaryFile();
+
+  /// Creates the file, empty.
+  llvm::Error create(llvm::StringRef Extension);
+  const std::string &path() const { return Path; }
+
+private:
+  std::string Path;
+};
+
 } // namespace coexec
 
 #endif // COEXEC_SUPPORT_FILES_H

@@ -4,6 +4,7 @@
 #include "coexec/Support/Digest.h"
 #include "coexec/Support/Files.h"
 #include "coexec/Tune/Compile/Installation.h"
+#include "coexec/Tune/Compile/Remarks.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
@@ -82,11 +83,6 @@ Expected<std::string> preprocess(CommandLine &Args, Seconds Timeout) {
 
 } // namespace
 
-bool CompileResult::pluginRanOn(StringRef Symbol) const {
-  return StringRef(Remarks).contains(" " + Symbol.str() + ": chose ") ||
-         StringRef(Remarks).contains(" " + Symbol.str() + ": left alone");
-}
-
 Expected<Toolchain> Toolchain::find(StringRef Compiler, StringRef Plugin) {
   Toolchain T;
   const std::string Wanted =
@@ -154,8 +150,16 @@ CompileResult Toolchain::compile(const CompileCommand &Command,
                                  uint64_t DynamicLds) const {
   CommandLine Args = Command.Args;
   Args.insert(Args.end(), {"-fno-crash-diagnostics", "-o", "-"});
+  // "upstream-coexec" needs the plugin too, since only the plugin knows that
+  // name.
   if (Candidate.contains(PlainCoExec))
-    Args.insert(Args.end(), {"-fpass-plugin=" + Plugin, "-Rpass=coexec"});
+    Args.push_back("-fpass-plugin=" + Plugin);
+  TemporaryFile Record;
+  if (isCoExec(Candidate)) {
+    if (Error E = Record.create("yaml"))
+      return {CompileStatus::NotRun, toString(std::move(E))};
+    append_range(Args, clangRemarkFlags(Record.path()));
+  }
   // A plain -mllvm would also reach the linker.
   if (Candidate != Stock)
     for (const auto &[Name, Value] : attributesOf(Candidate, DynamicLds))
@@ -167,8 +171,12 @@ CompileResult Toolchain::compile(const CompileCommand &Command,
   if (!Run->succeeded())
     return {Run->TimedOut ? CompileStatus::TimedOut : CompileStatus::Failed,
             "the compiler failed: " + Run->describeFailure()};
-  return {CompileStatus::Ok, "", std::move(Run->Output),
-          std::move(Run->Errors)};
+  CompileResult Compiled{CompileStatus::Ok, "", std::move(Run->Output)};
+  if (isCoExec(Candidate))
+    if (Error E =
+            readFunctionsSeen(Record.path()).moveInto(Compiled.SeenByPlugin))
+      return {CompileStatus::NotRun, toString(std::move(E))};
+  return Compiled;
 }
 
 } // namespace coexec::tune

@@ -148,7 +148,7 @@ private:
     for (const Signature &K : Kernels) {
       Result &ForKernel = T.Results.emplace_back(R);
       ForKernel.Kernel = K.Symbol;
-      if (isCoExec(T.Candidate) && !Code.pluginRanOn(K.Symbol))
+      if (isCoExec(T.Candidate) && !Code.SeenByPlugin.contains(K.Symbol))
         ForKernel.Reply = {
             JobStatus::NotRun,
             "the plugin did not run on it; see whether the source "

@@ -6,6 +6,7 @@
 #include "coexec/Support/Process.h"
 #include "coexec/Tune/Compile/Candidates.h"
 #include "coexec/Tune/Input/TuningInput.h"
+#include <set>
 
 namespace coexec::tune {
 
@@ -22,10 +23,8 @@ enum class CompileStatus { Ok, Failed, TimedOut, NotRun };
 struct CompileResult {
   CompileStatus Status = CompileStatus::Ok;
   std::string Detail = {};
-  std::string Image = {}; ///< The code object.
-  std::string Remarks = {};
-
-  bool pluginRanOn(llvm::StringRef Symbol) const;
+  std::string Image = {};                  ///< The code object.
+  std::set<std::string> SeenByPlugin = {}; ///< The symbols that it ran on.
 };
 
 struct Toolchain {
