@@ -30,6 +30,6 @@ target_link_libraries(CoExecTuneStore PRIVATE "${SQLite3_LIBRARIES}")
 target_include_directories(CoExecTuneStore SYSTEM PRIVATE "${SQLite3_INCLUDE_DIRS}")
 
 find_package(Threads REQUIRED)
-coexec_tune_layer(Run USES Analyze TuneStore SOURCES
+coexec_tune_layer(Run USES Analyze Model TuneStore SOURCES
   Context.cpp History.cpp Measuring.cpp Modelling.cpp Parallel.cpp Ranking.cpp Statistics.cpp)
 target_link_libraries(CoExecTuneRun PRIVATE Threads::Threads)

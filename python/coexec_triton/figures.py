@@ -3,8 +3,6 @@
 from dataclasses import dataclass
 from typing import Any
 
-MODELS_NOISE = 1.01
-
 
 @dataclass(frozen=True)
 class Figures:
@@ -14,6 +12,7 @@ class Figures:
     scratch_bytes: int
     waves: int
     hazards: int
+    minimum_gain: float = 1.0  # By which another build has to beat this one. The analyser sets it.
 
     @classmethod
     def from_report(cls, report: dict[str, Any], name: str) -> "Figures":
@@ -27,6 +26,7 @@ class Figures:
             scratch_bytes=kernel["scratch_bytes"],
             waves=kernel["waves"],
             hazards=len(kernel["hazards"]),
+            minimum_gain=kernel["minimum_gain"],
         )
 
     def objection(self, stock: "Figures") -> str | None:
@@ -37,6 +37,6 @@ class Figures:
             return "it spills more"
         if self.waves < stock.waves:
             return "it fits fewer waves"
-        if self.matrix_efficiency <= stock.matrix_efficiency * MODELS_NOISE:
+        if self.matrix_efficiency <= stock.matrix_efficiency * stock.minimum_gain:
             return "its matrix loops are no faster"
         return None

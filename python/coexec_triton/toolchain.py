@@ -123,4 +123,7 @@ class Toolchain:
     def analyze(self, code_object: bytes, kernel: str, lds: int) -> Figures:
         model = [f"--model={self.settings['model']}"] if "model" in self.settings else []
         report, _ = run([self.analyzer, "--json", f"--kernel={kernel}", f"--lds={lds}", *model], code_object)
-        return Figures.from_report(json.loads(report), kernel)
+        try:
+            return Figures.from_report(json.loads(report), kernel)
+        except KeyError as field:
+            raise ToolError(f"{self.analyzer} is older than this package: it reports no {field}") from field

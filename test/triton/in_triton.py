@@ -154,6 +154,14 @@ class Hooking(Case):
         self.assertIn("waves", replace(faster, waves=1).objection(stock))
         self.assertIn("hazards", replace(faster, hazards=1).objection(stock))
 
+    def test_the_analyser_says_which_gain_counts(self):
+        with coexec_triton.enable(effort="fast"):
+            stock = Figures(**SMALL.compile(GPU).metadata.coexec["triton"])
+        self.assertGreater(stock.minimum_gain, 1.01)
+        needed = stock.matrix_efficiency * stock.minimum_gain
+        self.assertIn("no faster", replace(stock, matrix_efficiency=needed * 0.999).objection(stock))
+        self.assertIsNone(replace(stock, matrix_efficiency=needed * 1.001).objection(stock))
+
     def test_failures_fall_back_with_one_warning(self):
         stock = SMALL.compile(GPU)
         scripts = {

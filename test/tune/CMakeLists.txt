@@ -5,7 +5,8 @@ target_include_directories(HipDouble SYSTEM PRIVATE "${COEXEC_HIP_INCLUDE}")
 target_compile_definitions(HipDouble PRIVATE __HIP_PLATFORM_AMD__)
 set_target_properties(HipDouble PROPERTIES CXX_VISIBILITY_PRESET default)
 
-coexec_program(coexec-tune-tests USES TuneRun SOURCES ArgumentsTest.cpp ExperimentTest.cpp)
+coexec_program(coexec-tune-tests USES TuneRun SOURCES
+  ArgumentsTest.cpp ExperimentTest.cpp RankingTest.cpp)
 target_link_libraries(coexec-tune-tests PRIVATE GTest::gtest_main)
 target_compile_definitions(coexec-tune-tests PRIVATE COEXEC_HIP_DOUBLE="$<TARGET_FILE:HipDouble>")
 add_dependencies(coexec-tune-tests HipDouble)

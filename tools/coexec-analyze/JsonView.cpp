@@ -7,6 +7,7 @@
 
 #include "Views.h"
 #include "coexec/Analyze/Advice.h"
+#include "coexec/Model/Margin.h"
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace llvm;
@@ -82,6 +83,7 @@ json::Object toJson(const KernelReport &Report) {
       {"lds_bytes", Report.LdsBytes},
       {"scratch_bytes", K.ScratchBytes},
       {"waves", Report.Waves.waves()},
+      {"minimum_gain", minimumGain(Report.Waves)},
       {"loops", std::move(Loops)},
       {"hazards", std::move(Hazards)},
       {"caveats", json::Array(map_range(Report.Caveats, printable))}};

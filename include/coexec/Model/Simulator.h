@@ -19,6 +19,7 @@
 #ifndef COEXEC_MODEL_SIMULATOR_H
 #define COEXEC_MODEL_SIMULATOR_H
 
+#include "coexec/Model/Margin.h"
 #include "coexec/Model/Occupancy.h"
 #include "coexec/Model/Simd.h"
 #include "llvm/ADT/STLFunctionalExtras.h"
@@ -66,12 +67,6 @@ double steadyStateCycles(const Gpu &G, llvm::ArrayRef<Step> Steps,
 /// Returns \p G with its least certain latencies changed. An order that only
 /// wins under the tables' exact figures loses under these.
 Gpu stressed(Gpu G);
-
-/// The relative gain below which two orders cannot be told apart. Separate
-/// workgroups fall into rhythms that small differences in timing upset.
-inline double modelNoise(const Residency &Waves) {
-  return Waves.Groups > 1 ? 0.03 : 0.01;
-}
 
 /// Cycles that one wave takes to issue \p Steps once, on an idle SIMD.
 double straightLineCycles(const Gpu &G, llvm::ArrayRef<Step> Steps);

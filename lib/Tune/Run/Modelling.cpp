@@ -33,6 +33,7 @@ figuresOf(StringRef Image, const TuningInput &Input, const Signature &Wanted) {
   F.Registers = K.VectorRegisters;
   F.ScratchBytes = K.ScratchBytes;
   F.Waves = Report.Waves.waves();
+  F.Workgroups = Report.Waves.Groups;
   F.Hazards = Report.Hazards.size();
   F.HasMatrixWork = any_of(
       K.Code, [](const Instruction &I) { return I.Op.Is == Kind::Matrix; });

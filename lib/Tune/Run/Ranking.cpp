@@ -1,6 +1,7 @@
 //===- Ranking.cpp - Picks each kernel's best candidate -------------------===//
 
 #include "coexec/Tune/Run/Ranking.h"
+#include "coexec/Model/Margin.h"
 #include "llvm/ADT/STLExtras.h"
 #include <cmath>
 
@@ -28,13 +29,21 @@ void addResult(KernelResults &K, const Result &R) {
 }
 
 /// Faster at some size and slower at none.
-bool beatsStock(const CandidateResults &Cand) {
+bool isMeasuredFaster(const CandidateResults &Cand) {
   const auto AtSomeSize = [&](SpeedChange Wanted) {
     return any_of(Cand.Timings, [&](const Result *R) {
       return compareTimings(R->Reply).Change == Wanted;
     });
   };
   return AtSomeSize(SpeedChange::Faster) && !AtSomeSize(SpeedChange::Slower);
+}
+
+bool isModelledFaster(double Gain, const ModelFigures &Baseline) {
+  // Without a count, take each wave for a workgroup, which is the stricter
+  // case.
+  Residency Waves;
+  Waves.Groups = Baseline.Workgroups.value_or(Baseline.Waves);
+  return Gain >= minimumGain(Waves);
 }
 
 } // namespace
@@ -119,9 +128,10 @@ KernelResults::shortlist(unsigned Budget) const {
 const CandidateResults &KernelResults::winner() const {
   COEXEC_ASSERT(stock().name() == Stock, "stock must come first");
   const bool Measured = basis() == Basis::Measured;
-  // A simpler candidate comes earlier, and keeps its place in a near tie.
-  constexpr double ModelsNoise = 1.02, NearTie = 1.002;
-  double ToBeat = Measured ? 1 : ModelsNoise;
+  // A simpler candidate comes earlier, and keeps its place unless a later one
+  // is over 0.2% better, which is less than either basis can resolve.
+  constexpr double NearTie = 1.002;
+  double ToBeat = 1;
   const CandidateResults *Best = &stock();
   for (const CandidateResults &Cand : drop_begin(Candidates)) {
     const double Gain =
@@ -130,7 +140,9 @@ const CandidateResults &KernelResults::winner() const {
     const bool Safe = !Cand.Compile->Model || !baseline().Model ||
                       Cand.Compile->Model->Hazards <= baseline().Model->Hazards;
     if (Gain > ToBeat && Safe && !Cand.failure() &&
-        (Measured ? beatsStock(Cand) : findRegression(Cand).empty())) {
+        (Measured ? isMeasuredFaster(Cand)
+                  : isModelledFaster(Gain, *baseline().Model) &&
+                        findRegression(Cand).empty())) {
       Best = &Cand;
       ToBeat = Gain * NearTie;
     }

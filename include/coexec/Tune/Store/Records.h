@@ -27,6 +27,8 @@ struct ModelFigures {
   uint64_t Registers = 0;
   uint64_t ScratchBytes = 0;
   uint64_t Waves = 0;
+  /// How many workgroups those waves belong to. Older records lack it.
+  std::optional<uint64_t> Workgroups;
   uint64_t Hazards = 0;
   bool HasMatrixWork = false; ///< In a loop or not.
 
@@ -38,6 +40,7 @@ struct ModelFigures {
     Field("registers", Registers);
     Field("scratch_bytes", ScratchBytes);
     Field("waves", Waves);
+    Field("workgroups", Workgroups);
     Field("hazards", Hazards);
     Field("has_matrix_work", HasMatrixWork);
   }

@@ -1,0 +1,58 @@
+//===- RankingTest.cpp - Winners under the model --------------------------===//
+
+#include "coexec/Tune/Run/Ranking.h"
+#include "coexec/Model/Margin.h"
+#include <gtest/gtest.h>
+
+using namespace coexec;
+using namespace coexec::tune;
+
+namespace {
+
+Result modelled(llvm::StringRef Candidate, double Cycles,
+                std::optional<uint64_t> Workgroups = 1) {
+  Result R;
+  R.Candidate = Candidate;
+  ModelFigures &F = R.Model.emplace();
+  F.Cycles = Cycles;
+  F.MatrixCycles = 500;
+  F.Waves = 2;
+  F.Workgroups = Workgroups;
+  return R;
+}
+
+std::string winnerOf(const std::vector<Result> &Results) {
+  return groupByKernel(Results).front().winner().name().str();
+}
+
+TEST(Ranking, AWinnerIsClearlyFaster) {
+  for (const unsigned Groups : {1U, 2U})
+    for (const double Cycles : {995, 985, 975, 965})
+      EXPECT_EQ(winnerOf({modelled("stock", 1000, Groups),
+                          modelled("coexec", Cycles, Groups)}) == "coexec",
+                isClearlyFaster(Cycles, 1000, {Groups, 2 / Groups}))
+          << Cycles << " cycles, " << Groups << " workgroups";
+}
+
+TEST(Ranking, TheMarginIsOneOrThreePercent) {
+  EXPECT_TRUE(isClearlyFaster(989, 1000, {1, 2}));
+  EXPECT_FALSE(isClearlyFaster(991, 1000, {1, 2}));
+  EXPECT_TRUE(isClearlyFaster(969, 1000, {2, 1}));
+  EXPECT_FALSE(isClearlyFaster(971, 1000, {2, 1}));
+}
+
+TEST(Ranking, ARecordWithoutWorkgroupsGetsTheStricterMargin) {
+  const Result Old = modelled("stock", 1000, std::nullopt);
+  EXPECT_EQ(winnerOf({Old, modelled("coexec", 975)}), "stock");
+  EXPECT_EQ(winnerOf({Old, modelled("coexec", 965)}), "coexec");
+}
+
+TEST(Ranking, NeitherASpillNorANearTieWins) {
+  Result Spills = modelled("max-ilp", 700);
+  Spills.Model->ScratchBytes = 4;
+  EXPECT_EQ(winnerOf({modelled("stock", 1000), modelled("coexec", 770), Spills,
+                      modelled("coexec:effort=fast", 769)}),
+            "coexec");
+}
+
+} // namespace
