@@ -39,7 +39,7 @@ coexec_layer(Plugin USES Check Isa Schedule Verify SOURCES
 
 coexec_layer(Analyze USES Isa Verify SOURCES
   Advice.cpp Assembler.cpp Attribution.cpp CodeObject.cpp Containers.cpp
-  ControlFlow.cpp Decoder.cpp Input.cpp McTarget.cpp Report.cpp)
+  ControlFlow.cpp Decoder.cpp Input.cpp McTarget.cpp Metadata.cpp Report.cpp)
 
 add_library(CoExec MODULE Plugin/Plugin.cpp)
 coexec_configure(CoExec)

@@ -28,7 +28,8 @@ Error errorAt(size_t Line, const Twine &Message) {
 }
 
 /// Returns the target ID that the text names, such as "gfx942:xnack-", if any.
-/// Refuses directives that would expand past the limits.
+/// Refuses directives that would expand past the limits. A count of .fill is in
+/// units of up to 8 bytes, so data counts get a sixteenth of the byte limit.
 Expected<StringRef> scanDirectives(StringRef Text) {
   StringRef TargetId;
   size_t Number = 0;
@@ -64,7 +65,8 @@ void blankOrphanedDebugDirectives(std::string &Text) {
       Text[Directive.data() - Text.data()] = ';';
 }
 
-/// The assembler would print its complaint about broken YAML for itself.
+/// The assembler would print its error for broken YAML straight to standard
+/// error, so find that error first.
 Error checkMetadata(StringRef Text) {
   const auto [Before, Rest] = Text.split(".amdgpu_metadata");
   std::optional<SMDiagnostic> First;
@@ -83,7 +85,8 @@ Error checkMetadata(StringRef Text) {
                : Error::success();
 }
 
-/// A pasted loop may branch to labels that were left behind.
+/// A pasted loop may branch to blocks that were not pasted. Those labels are
+/// defined at its end.
 void defineMissingLabels(MCContext &Context, MCStreamer &Out) {
   Out.switchSection(Context.getObjectFileInfo()->getTextSection());
   for (const auto &Entry : Context.getSymbols()) {
@@ -95,12 +98,12 @@ void defineMissingLabels(MCContext &Context, MCStreamer &Out) {
 }
 
 Expected<SmallString<0>> assembleFor(const McTarget &Mc, StringRef Text) {
-  std::string Complaint;
+  std::string FirstError;
   const auto KeepFirst = [](const SMDiagnostic &D, void *Kept) {
     std::string &First = *static_cast<std::string *>(Kept);
     if (D.getKind() != SourceMgr::DK_Error || !First.empty())
       return;
-    constexpr size_t LongestQuote = 80;
+    constexpr size_t LongestQuote = 80; // Keeps the error to one line.
     raw_string_ostream OS(First);
     if (D.getLineNo() > 0)
       OS << "line " << D.getLineNo() << ": ";
@@ -111,11 +114,11 @@ Expected<SmallString<0>> assembleFor(const McTarget &Mc, StringRef Text) {
   SourceMgr Sources;
   Sources.AddNewSourceBuffer(
       MemoryBuffer::getMemBuffer(Text, AssembledFileName), SMLoc());
-  Sources.setDiagHandler(KeepFirst, &Complaint);
+  Sources.setDiagHandler(KeepFirst, &FirstError);
   MCContext Context =
       compat::makeContext(*Mc.Syntax, *Mc.Registers, *Mc.Subtarget, &Sources);
   Context.setDiagnosticHandler(
-      [&](const SMDiagnostic &D, auto &&...) { KeepFirst(D, &Complaint); });
+      [&](const SMDiagnostic &D, auto &&...) { KeepFirst(D, &FirstError); });
   const std::unique_ptr<MCObjectFileInfo> Sections(
       Mc.Target->createMCObjectFileInfo(Context, /*PIC=*/true));
   Context.setObjectFileInfo(Sections.get());
@@ -135,16 +138,17 @@ Expected<SmallString<0>> assembleFor(const McTarget &Mc, StringRef Text) {
       *Mc.Subtarget));
   const std::unique_ptr<MCAsmParser> Parser(
       createMCAsmParser(Sources, Context, *Out, *Mc.Syntax));
-  const std::unique_ptr<MCTargetAsmParser> Dialect(compat::makeTargetParser(
-      *Mc.Target, *Mc.Subtarget, *Parser, *Mc.Opcodes, Mc.Options));
-  Parser->setTargetParser(*Dialect);
+  const std::unique_ptr<MCTargetAsmParser> TargetParser(
+      compat::makeTargetParser(*Mc.Target, *Mc.Subtarget, *Parser, *Mc.Opcodes,
+                               Mc.Options));
+  Parser->setTargetParser(*TargetParser);
   if (!Parser->Run(/*NoInitialTextSection=*/false, /*NoFinalize=*/true)) {
     defineMissingLabels(Context, *Out);
     Out->finish();
   }
-  if (!Complaint.empty() || Object.empty())
-    return createStringError(Complaint.empty() ? "it does not assemble"
-                                               : Complaint);
+  if (!FirstError.empty() || Object.empty())
+    return createStringError(FirstError.empty() ? "it does not assemble"
+                                                : FirstError);
   return Object;
 }
 
@@ -178,7 +182,8 @@ Expected<SmallString<0>> assemble(MemoryBufferRef Text, StringRef GpuName) {
   for (const StringRef Setting : split(Settings, ':'))
     if (is_contained({"xnack", "sramecc"}, Setting.rtrim("+-")))
       Features.push_back((Setting.take_back() + Setting.drop_back()).str());
-  // Text uses one of two spellings of 16-bit registers, and does not say which.
+  // Assembly writes a 16-bit operand as v0.l or as v0, and no directive says
+  // which. The assembler accepts only the one that real-true16 selects.
   const bool NamesHalves =
       StringRef(Plain).contains(".l,") || StringRef(Plain).contains(".h,") ||
       StringRef(Plain).contains(".l\n") || StringRef(Plain).contains(".l ");

@@ -1,6 +1,7 @@
 //===- Attribution.cpp - Why the matrix unit idles ------------------------===//
 
 #include "coexec/Analyze/Attribution.h"
+#include "coexec/Support/Assert.h"
 
 using namespace llvm;
 
@@ -39,12 +40,13 @@ Blame Attribution::blameIssue(unsigned Index) const {
   }
 }
 
+/// Finds the access that finished just as the wait did.
 Blame Attribution::blameWait(const IssueEvent &Event) const {
   const WaitCounts &Waits = Steps[Event.Index].Op.Waits;
   for (unsigned C = 0; C < NumCounters; ++C) {
     const auto Named = static_cast<Counter>(C);
-    const Transfer &Awaited =
-        Waves[Event.Wave].Transfers[C].ago(Waits.allowed(Named));
+    const PendingAccess &Awaited =
+        Waves[Event.Wave].Accesses[C].ago(Waits.allowed(Named));
     if (!Waits.waitsOn(Named) || Awaited.Done != Event.Issued.Time)
       continue;
     const Operation &Load = Steps[Awaited.Step].Op;
@@ -54,7 +56,8 @@ Blame Attribution::blameWait(const IssueEvent &Event) const {
                                                     : Cause::MemoryWait;
     return {Why, Event.Index, Awaited.Step};
   }
-  return {Cause::MemoryIssue, Event.Index, std::nullopt}; // For an address.
+  // No access ended the wait, so it was for an address to be read.
+  return {Cause::MemoryIssue, Event.Index, std::nullopt};
 }
 
 Blame Attribution::blameStall(const IssueEvent &Event) const {
@@ -79,38 +82,42 @@ Blame Attribution::blameStall(const IssueEvent &Event) const {
   }
 }
 
-void Attribution::chargeGap(WaveRecord &Closer, Cycle End, bool Counts) {
-  for (const Interval &I : Closer.Recent)
+void Attribution::chargeGap(WaveRecord &Wave, Cycle End, bool IsMeasured) {
+  for (const Interval &I : Wave.SinceLastMatrix)
     if (const Cycle Overlap =
-            std::min(I.End, End) - std::max(I.Begin, MatrixFree);
-        Counts && Overlap > 0)
-      Idle[I.Spent] += Overlap;
-  Closer.Recent.clear();
+            std::min(I.End, End) - std::max(I.Begin, MatrixFreeAt);
+        IsMeasured && Overlap > 0)
+      Idle[I.Charge] += Overlap;
+  Wave.SinceLastMatrix.clear();
 }
 
 std::optional<Blame> Attribution::onIssue(const IssueEvent &Event) {
+  COEXEC_ASSERT(Event.Wave < Waves.size() && Event.Index < Steps.size(),
+                "the event is from another simulation");
   WaveRecord &W = Waves[Event.Wave];
   const Operation &Op = Steps[Event.Index].Op;
   const Cycle Time = Event.Issued.Time;
-  const bool Counts = Event.Iteration >= 0;
+  const bool IsMeasured = Event.Iteration >= 0; // Past the warm-up.
   std::optional<Blame> Stalled;
   if (Time > Event.Ready)
-    W.Recent.push_back({Event.Ready, Time, Stalled.emplace(blameStall(Event))});
+    W.SinceLastMatrix.push_back(
+        {Event.Ready, Time, Stalled.emplace(blameStall(Event))});
   if (Op.Is == Kind::Matrix) {
-    chargeGap(W, Time, Counts);
-    MatrixFree = Time + Op.Busy;
-    Iterations += Counts ? static_cast<double>(Op.Busy) / MatrixCycles : 0;
+    chargeGap(W, Time, IsMeasured);
+    MatrixFreeAt = Time + Op.Busy;
+    Iterations += IsMeasured ? static_cast<double>(Op.Busy) / MatrixCycles : 0;
   }
-  W.Recent.push_back({Time, Time + Op.Hold, blameIssue(Event.Index)});
+  W.SinceLastMatrix.push_back({Time, Time + Op.Hold, blameIssue(Event.Index)});
   if (MatrixCycles == 0) {
-    // The first wave's time stands for the SIMD's.
-    chargeGap(W, W.Recent.back().End, Counts && Event.Wave == 0);
-    Iterations += Counts ? 1.0 / static_cast<double>(Steps.size()) : 0;
+    // Without matrix work every cycle is idle. Waves overlap in time, so only
+    // the first one's cycles are charged.
+    chargeGap(W, W.SinceLastMatrix.back().End, IsMeasured && Event.Wave == 0);
+    Iterations += IsMeasured ? 1.0 / static_cast<double>(Steps.size()) : 0;
   }
   if (Op.usesVectorPort())
     LastVectorStep = Event.Index;
   if (Op.Counts != Counter::None)
-    W.Transfers[indexOf(Op.Counts)].push({Event.Index, Event.Done});
+    W.Accesses[indexOf(Op.Counts)].push({Event.Index, Event.Done});
   return Stalled;
 }
 

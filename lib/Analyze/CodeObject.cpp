@@ -3,8 +3,8 @@
 #include "coexec/Analyze/CodeObject.h"
 #include "coexec/Analyze/Assembler.h"
 #include "coexec/Analyze/Decoder.h"
+#include "coexec/Analyze/Metadata.h"
 #include "coexec/Support/KernelName.h"
-#include "llvm/BinaryFormat/MsgPackReader.h"
 #include "llvm/DebugInfo/DWARF/DWARFContext.h"
 #include "llvm/Object/ELFObjectFile.h"
 #include "llvm/Support/AMDHSAKernelDescriptor.h"
@@ -17,8 +17,11 @@ namespace {
 
 using Elf = object::ELF64LEObjectFile;
 
-/// The bytes that a symbol stands for.
-struct Extent {
+/// A kernel descriptor's symbol is its function's with this appended.
+constexpr StringRef DescriptorSuffix = ".kd";
+
+/// A function or a kernel descriptor, with its bytes.
+struct SymbolData {
   StringRef Name;
   object::SectionedAddress Address;
   ArrayRef<uint8_t> Bytes;
@@ -55,9 +58,9 @@ Expected<Elf> openElf(StringRef Image) {
   return File;
 }
 
-Expected<std::optional<Extent>> extentOf(const Elf &File,
-                                         const object::ELFSymbolRef &Symbol) {
-  Extent E;
+Expected<std::optional<SymbolData>>
+readSymbol(const Elf &File, const object::ELFSymbolRef &Symbol) {
+  SymbolData E;
   E.IsFunction = Symbol.getELFType() == ELF::STT_FUNC;
   object::section_iterator Section = File.section_end();
   StringRef Contents;
@@ -66,7 +69,7 @@ Expected<std::optional<Extent>> extentOf(const Elf &File,
   if (Error Failure = Symbol.getSection().moveInto(Section))
     return std::move(Failure);
   if (Section == File.section_end() ||
-      !(E.IsFunction || E.Name.ends_with(".kd")))
+      !(E.IsFunction || E.Name.ends_with(DescriptorSuffix)))
     return std::nullopt;
   if (Error Failure = Symbol.getAddress().moveInto(E.Address.Address))
     return std::move(Failure);
@@ -83,19 +86,20 @@ Expected<std::optional<Extent>> extentOf(const Elf &File,
   return E;
 }
 
-/// Functions and kernel descriptors, in order of address.
-Expected<std::vector<Extent>> findExtents(const Elf &File) {
-  std::vector<Extent> Found;
+/// Functions and kernel descriptors, in order of address. Each is cut off where
+/// the next begins, which bounds those that state no size.
+Expected<std::vector<SymbolData>> readSymbols(const Elf &File) {
+  std::vector<SymbolData> Found;
   for (const object::ELFSymbolRef Symbol :
        File.symbols().empty() ? File.getDynamicSymbolIterators()
                               : File.symbols()) {
-    Expected<std::optional<Extent>> E = extentOf(File, Symbol);
+    Expected<std::optional<SymbolData>> E = readSymbol(File, Symbol);
     if (!E)
       return E.takeError();
     if (*E)
       Found.push_back(**E);
   }
-  sort(Found, [](const Extent &A, const Extent &B) {
+  sort(Found, [](const SymbolData &A, const SymbolData &B) {
     return std::tie(A.Address, A.Name) < std::tie(B.Address, B.Name);
   });
   for (size_t I = 1; I < Found.size(); ++I)
@@ -105,38 +109,14 @@ Expected<std::vector<Extent>> findExtents(const Elf &File) {
   return Found;
 }
 
-/// Pairs each kernel's descriptor symbol with its launch bound. Both keys occur
-/// once for each kernel, and nowhere else.
-void readLaunchBounds(StringRef Metadata, StringMap<unsigned> &Bounds) {
-  SmallVector<StringRef> Symbols;
-  SmallVector<unsigned> Sizes;
-  msgpack::Reader Stream(Metadata);
-  StringRef Key;
-  for (msgpack::Object Item;
-       expectedToOptional(Stream.read(Item)).value_or(false);) {
-    const bool IsText = Item.Kind == msgpack::Type::String;
-    if (Key == ".symbol" && IsText)
-      Symbols.push_back(Item.Raw);
-    else if (Key == ".max_flat_workgroup_size" &&
-             Item.Kind == msgpack::Type::UInt)
-      Sizes.push_back(std::min<uint64_t>(Item.UInt, DefaultLaunchBound));
-    Key = IsText ? Item.Raw : "";
-  }
-  for (const auto &[Symbol, Size] : zip(Symbols, Sizes))
-    Bounds[Symbol] = Size;
-}
-
-StringMap<unsigned> readLaunchBounds(const object::ELF64LEFile &File) {
+/// The workgroup size of each kernel that has a launch bound of its own.
+StringMap<unsigned> readLaunchBounds(StringRef Image) {
   StringMap<unsigned> Bounds;
-  for (const auto &Section : cantFail(File.sections())) {
-    if (Section.sh_type != ELF::SHT_NOTE)
-      continue;
-    Error Unreadable = Error::success();
-    for (const auto &Note : File.notes(Section, Unreadable))
-      if (Note.getType() == ELF::NT_AMDGPU_METADATA)
-        readLaunchBounds(Note.getDescAsStringRef(4), Bounds);
-    consumeError(std::move(Unreadable)); // The launch is then unknown.
-  }
+  // The code can be analysed without them, so a damaged note is not an error.
+  if (const auto Kernels = expectedToOptional(readKernelMetadata(Image)))
+    for (const KernelMetadata &M : *Kernels)
+      if (M.MaxWorkgroupSize < DefaultLaunchBound)
+        Bounds[M.Symbol] = M.MaxWorkgroupSize;
   return Bounds;
 }
 
@@ -154,6 +134,8 @@ Error readDescriptor(ArrayRef<uint8_t> Bytes, Kernel &K) {
                              " in wave64 mode");
   K.Limits.LdsBytes = Word(GROUP_SEGMENT_FIXED_SIZE_OFFSET);
   K.ScratchBytes = Word(PRIVATE_SEGMENT_FIXED_SIZE_OFFSET);
+  // The descriptor counts registers in granules, less one. AMDGPUUsage gives
+  // their size under GRANULATED_WORKITEM_VGPR_COUNT.
   const unsigned Granule = K.Model.Isa == Family::Gfx125 ? 16 : 8;
   K.VectorRegisters =
       Granule * (1 + (Word(COMPUTE_PGM_RSRC1_OFFSET) &
@@ -172,17 +154,18 @@ verify::Xnack xnackOf(const Elf &File) {
   }
 }
 
-Expected<Extent> wholeText(const Elf &File) {
+/// Pasted code has no symbol, so its whole section is taken as one function.
+Expected<SymbolData> readFragment(const Elf &File) {
   for (const object::SectionRef &Section : File.sections()) {
     if (!Section.isText() || Section.getSize() == 0)
       continue;
     Expected<StringRef> Contents = Section.getContents();
     if (!Contents)
       return Contents.takeError();
-    return Extent{"(fragment)",
-                  {Section.getAddress(), Section.getIndex()},
-                  arrayRefFromStringRef(*Contents),
-                  true};
+    return SymbolData{"(fragment)",
+                      {Section.getAddress(), Section.getIndex()},
+                      arrayRefFromStringRef(*Contents),
+                      true};
   }
   return createStringError("it has no instructions");
 }
@@ -204,26 +187,26 @@ Error readCodeObject(StringRef Image, const Gpu &Model, StringRef Wanted,
   Expected<Elf> File = openElf(Image);
   if (!File)
     return File.takeError();
-  std::vector<Extent> Extents;
-  if (Error E = findExtents(*File).moveInto(Extents))
+  std::vector<SymbolData> Symbols;
+  if (Error E = readSymbols(*File).moveInto(Symbols))
     return E;
   const bool IsFragment =
-      none_of(Extents, [](const Extent &E) { return E.IsFunction; });
+      none_of(Symbols, [](const SymbolData &E) { return E.IsFunction; });
   if (IsFragment)
-    if (Error E = wholeText(*File).moveInto(Extents.emplace_back()))
+    if (Error E = readFragment(*File).moveInto(Symbols.emplace_back()))
       return E;
   StringMap<ArrayRef<uint8_t>> Descriptors;
-  for (const Extent &E : Extents)
+  for (const SymbolData &E : Symbols)
     if (!E.IsFunction)
-      Descriptors[E.Name.drop_back(3)] = E.Bytes;
+      Descriptors[E.Name.drop_back(DescriptorSuffix.size())] = E.Bytes;
 
-  const StringMap<unsigned> Bounds = readLaunchBounds(File->getELFFile());
+  const StringMap<unsigned> Bounds = readLaunchBounds(Image);
   const auto Ignore = [](Error E) { consumeError(std::move(E)); };
   const auto Debug = DWARFContext::create(
       *File, DWARFContext::ProcessDebugRelocations::Process, nullptr, "",
       Ignore, Ignore);
   Decoder Decode(Model);
-  for (const Extent &Function : Extents) {
+  for (const SymbolData &Function : Symbols) {
     if (!Function.IsFunction ||
         (!Wanted.empty() && !matchesKernelName(Function.Name, Wanted)))
       continue;
@@ -247,9 +230,7 @@ Error readCodeObject(StringRef Image, const Gpu &Model, StringRef Wanted,
     if (Error E = Decode.decode(Function.Bytes, Locate, K))
       return E;
     K.VectorRegisters = RegisterCounts(K.Code).vector();
-    if (const unsigned Bound = Bounds.lookup(K.Name + ".kd");
-        Bound != DefaultLaunchBound)
-      K.Limits.GroupSize = Bound;
+    K.Limits.GroupSize = Bounds.lookup(K.Name);
     if (const auto Found = Descriptors.find(K.Name); Found != Descriptors.end())
       if (Error E = readDescriptor(Found->second, K))
         return E;

@@ -2,10 +2,8 @@
 
 #include "coexec/Analyze/Containers.h"
 #include "coexec/Analyze/Input.h"
-#include "coexec/LlvmVersions.h"
 #include "llvm/Object/ELFObjectFile.h"
 #include "llvm/Object/OffloadBundle.h"
-#include "llvm/Support/DataExtractor.h"
 
 using namespace llvm;
 
@@ -18,28 +16,29 @@ constexpr StringRef CompressedMagic = "CCOB";
 
 /// Returns how many of \p Bytes the bundle takes.
 Expected<size_t> readBundle(StringRef Bytes, CodeObjects &Found) {
-  DataExtractor Data = compat::littleEndian(Bytes);
-  DataExtractor::Cursor At(BundleMagic.size());
-  size_t End = 0;
-  for (uint64_t Left = Data.getU64(At); At && Left > 0; --Left) {
-    const uint64_t Offset = Data.getU64(At);
-    const uint64_t Size = Data.getU64(At);
-    const uint64_t IdSize = Data.getU64(At);
-    const StringRef Id = Data.getBytes(At, IdSize);
-    if (!At || !Id.contains("amdgcn"))
+  auto Bundle = object::OffloadBundleFatBin::create(
+      MemoryBufferRef(Bytes, ""), /*SectionOffset=*/0, /*FileName=*/"");
+  if (!Bundle)
+    return createStringError("the bundle is cut short: " +
+                             toString(Bundle.takeError()));
+  // The header has a count, and for each entry an offset, a size and an ID with
+  // its length.
+  size_t HeaderEnd = BundleMagic.size() + sizeof(uint64_t), DataEnd = 0;
+  for (const object::OffloadBundleEntry &Entry : (*Bundle)->getEntries()) {
+    const StringRef Id = Entry.ID;
+    HeaderEnd += 3 * sizeof(uint64_t) + Id.size();
+    if (!Id.contains("amdgcn"))
       continue;
-    if (Offset > Bytes.size() || Size > Bytes.size() - Offset)
+    // LLVM's reader does not check this.
+    if (Entry.Offset > Bytes.size() || Entry.Size > Bytes.size() - Entry.Offset)
       return createStringError("the bundle is cut short: an entry at byte " +
-                               Twine(Offset) + " runs past its end");
-    End = std::max<size_t>(End, Offset + Size);
-    if (const StringRef Image = Bytes.substr(Offset, Size);
+                               Twine(Entry.Offset) + " runs past its end");
+    DataEnd = std::max<size_t>(DataEnd, Entry.Offset + Entry.Size);
+    if (const StringRef Image = Bytes.substr(Entry.Offset, Entry.Size);
         Image.starts_with(ElfMagic))
       Found.Images.push_back(Image);
   }
-  if (!At)
-    return createStringError("the bundle is cut short: " +
-                             toString(At.takeError()));
-  return std::max<size_t>(End, At.tell());
+  return std::max(HeaderEnd, DataEnd);
 }
 
 Expected<size_t> readCompressedBundle(StringRef Bytes, CodeObjects &Found) {
@@ -49,7 +48,7 @@ Expected<size_t> readCompressedBundle(StringRef Bytes, CodeObjects &Found) {
   if (!Header)
     return Header.takeError();
   const size_t Size = Header->FileSize.value_or(Bytes.size());
-  constexpr size_t SmallestHeader = 20;
+  constexpr size_t SmallestHeader = 20; // That of version 1.
   if (Size > Bytes.size() || Size < SmallestHeader)
     return createStringError("the compressed bundle is cut short");
   if (Header->UncompressedFileSize > MaxBinaryBytes)

@@ -45,6 +45,14 @@ class Damage(unittest.TestCase):
             self.assertIn((result.returncode, lines), [(0, 0), (1, 1)], f"seed {seed}: {result.stderr[:1500]}")
         self.assertEqual({result.returncode for result in results}, {0, 1})
 
+    def test_metadata_with_maps_for_keys_is_ignored(self):
+        path = Path(self.enterContext(tempfile.TemporaryDirectory()), "kernel.o")
+        llc("gfx950", ["-filetype=obj", f"-o={path}"], SOURCE)
+        intact = path.read_bytes()
+        self.assertIn(b"\xaeamdhsa.kernels", intact)
+        path.write_bytes(intact.replace(b"\xaeamdhsa.kernels", b"\x80\x01\x80\x02".ljust(15, b"\x01")))
+        self.assertEqual(analyze(path).returncode, 0)
+
 
 if __name__ == "__main__":
     unittest.main()

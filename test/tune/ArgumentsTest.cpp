@@ -29,7 +29,8 @@ TEST(Expression, FollowsPrecedence) {
 
 TEST(Signature, AStructureTakesSeveralArguments) {
   // kernel(struct { char; double *; int; }, short)
-  const Signature Kernel{"kernel", {{0, 24, false}, {24, 2, false}}, 32, 0, 64};
+  const KernelMetadata Kernel{
+      "kernel", {{0, 24, false}, {24, 2, false}}, 32, 0, 64};
   Dispatch D;
   D.Block = {64, 1, 1};
   D.Arguments = {argument(ArgumentKind::Value, Element::I8),
@@ -37,7 +38,7 @@ TEST(Signature, AStructureTakesSeveralArguments) {
                  argument(ArgumentKind::Value, Element::I32),
                  argument(ArgumentKind::Value, Element::U32), // The padding.
                  argument(ArgumentKind::Value, Element::I16)};
-  const Dispatch Bound = cantFail(Kernel.bind(D));
+  const Dispatch Bound = cantFail(bindArguments(Kernel, D));
   for (const auto [A, Offset] :
        llvm::zip_equal(Bound.Arguments, std::array{0U, 8U, 16U, 20U, 24U}))
     EXPECT_EQ(A.Offset, Offset);

@@ -36,10 +36,11 @@ llvm::json::Object toJson(const KernelReport &Report);
 
 std::string readableName(const Kernel &K);
 
-/// A wave that is held up by the matrix unit loses nothing.
+/// The cause's label, except that a wave that waits for the matrix unit is
+/// shown as such: the unit is busy then, so no cycles are lost.
 llvm::StringRef stallLabel(const Blame &Stalled);
 
-/// A stretch of time in one lane of the trace or the page.
+/// An interval of time in one lane of the trace or the page.
 struct Slice {
   unsigned Lane = 0;
   Cycle Begin = 0;

@@ -8,7 +8,7 @@
 namespace coexec {
 
 struct CauseText {
-  llvm::StringRef Key; ///< For JSON; it never changes.
+  llvm::StringRef Key; ///< Part of the JSON format, so it cannot change.
   llvm::StringRef Label;
   llvm::StringRef Remedy;
 };

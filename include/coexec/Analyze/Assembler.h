@@ -1,7 +1,7 @@
 //===- Assembler.h - From text to a code object -----------------*- C++ -*-===//
 //
-// Assembly is assembled and then read like any object, so the two cannot
-// disagree.
+// Assembly is assembled and then read like any object, so that a kernel's
+// assembly and its code object give the same report.
 //
 //===----------------------------------------------------------------------===//
 
@@ -14,7 +14,7 @@
 
 namespace coexec {
 
-/// What line information calls the text itself.
+/// The file name that line information gives to the assembly text itself.
 constexpr llvm::StringRef AssembledFileName = "<assembly>";
 
 /// \p GpuName may be empty if the text names its GPU. Without line information

@@ -7,10 +7,11 @@
 
 namespace coexec {
 
-/// Null if there is no model of it.
+/// The GPU that the ELF header names, or null if there is no model of it.
 llvm::Expected<const Gpu *> gpuOfCodeObject(llvm::StringRef Image);
 
-/// Adds its functions to \p Kernels, or only the one called \p Wanted.
+/// Adds its functions to \p Kernels, or only those that matchesKernelName
+/// accepts for \p Wanted, if that is not empty.
 llvm::Error readCodeObject(llvm::StringRef Image, const Gpu &Model,
                            llvm::StringRef Wanted,
                            std::vector<Kernel> &Kernels);

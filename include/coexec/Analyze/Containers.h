@@ -1,4 +1,14 @@
 //===- Containers.h - Finds code objects inside other files -----*- C++ -*-===//
+//
+// A HIP program wraps its device code in up to three layers:
+//
+//   host ELF file, in its section .hip_fatbin
+//     one offload bundle for each source file, perhaps compressed
+//       one code object for each GPU
+//
+// The input may start at any of them.
+//
+//===----------------------------------------------------------------------===//
 
 #ifndef COEXEC_ANALYZE_CONTAINERS_H
 #define COEXEC_ANALYZE_CONTAINERS_H
@@ -9,12 +19,13 @@
 
 namespace coexec {
 
-/// The parts of a file that are code objects, and whatever had to be unpacked.
+/// Each image points into the input, or into a bundle that was decompressed.
 struct CodeObjects {
   std::vector<llvm::StringRef> Images;
   std::vector<std::unique_ptr<llvm::MemoryBuffer>> Unpacked;
 };
 
+/// Whether \p Bytes starts like an ELF file or a bundle, rather than like text.
 bool isContainer(llvm::StringRef Bytes);
 
 /// \p Bytes is a code object, an offload bundle, or a host object or program.

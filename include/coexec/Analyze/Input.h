@@ -9,6 +9,8 @@
 
 namespace coexec {
 
+/// These are far above real kernels, and bound the time and memory that a wrong
+/// or damaged file can take.
 constexpr size_t MaxAssemblyBytes = size_t{64} << 20;
 constexpr size_t MaxBinaryBytes = size_t{4} << 30;
 constexpr size_t MaxKernelInstructions = 500000;
@@ -16,7 +18,7 @@ constexpr size_t MaxKernelInstructions = 500000;
 struct InputOptions {
   /// Names the GPU of a fragment, or picks one from a bundle.
   std::string GpuName;
-  std::string KernelName; ///< Mangled or not; empty for all.
+  std::string KernelName; ///< As matchesKernelName takes it; empty for all.
   std::string ModelFile;
 };
 

@@ -39,7 +39,8 @@ Expected<StringRef> imageOf(const Toolchain &Tools, KernelState &State,
       Tools.compile(State.Compile, Candidate, State.Input.DynamicLds);
   if (Code.Status != CompileStatus::Ok)
     return createFileError(State.Input.Path, createStringError(Code.Detail));
-  Expected<Signature> K = findSignature(Code.Image, State.Input.Spec->Kernel);
+  Expected<KernelMetadata> K =
+      findSignature(Code.Image, State.Input.Spec->Kernel);
   if (!K)
     return createFileError(State.Input.Path, K.takeError());
   if (isCoExec(Candidate) && !Code.SeenByPlugin.contains(K->Symbol))
@@ -156,8 +157,10 @@ Expected<Job> makeJob(const Toolchain &Tools, KernelState &State,
   if (!Baseline)
     return Baseline.takeError();
   Job J{State.Input.Gpu, {}, Timing, {Stock, *Baseline}, std::nullopt};
-  Expected<Signature> K = findSignature(*Baseline, State.Input.Spec->Kernel);
-  if (Error E = K ? K->bind(Size.Launch).moveInto(J.Launch) : K.takeError())
+  Expected<KernelMetadata> K =
+      findSignature(*Baseline, State.Input.Spec->Kernel);
+  if (Error E =
+          K ? bindArguments(*K, Size.Launch).moveInto(J.Launch) : K.takeError())
     return createStringError(State.Input.Spec->Location + ": " +
                              toString(std::move(E)));
   if (Candidate == Stock)

@@ -14,8 +14,9 @@ using namespace llvm;
 namespace coexec::tune {
 namespace {
 
-Expected<std::optional<ModelFigures>>
-figuresOf(StringRef Image, const TuningInput &Input, const Signature &Wanted) {
+Expected<std::optional<ModelFigures>> figuresOf(StringRef Image,
+                                                const TuningInput &Input,
+                                                const KernelMetadata &Wanted) {
   if (!findGpu(Input.Gpu))
     return std::nullopt;
   Expected<std::vector<Kernel>> Kernels =
@@ -40,15 +41,15 @@ figuresOf(StringRef Image, const TuningInput &Input, const Signature &Wanted) {
   return F;
 }
 
-Expected<std::vector<Signature>> kernelsOf(const TuningInput &Input,
-                                           StringRef Image) {
+Expected<std::vector<KernelMetadata>> kernelsOf(const TuningInput &Input,
+                                                StringRef Image) {
   if (!Input.Spec)
     return readSignatures(Image);
-  Expected<Signature> Named = findSignature(Image, Input.Spec->Kernel);
+  Expected<KernelMetadata> Named = findSignature(Image, Input.Spec->Kernel);
   if (!Named)
     return Named.takeError();
   for (const ProblemSize &Size : Input.Spec->Sizes)
-    if (Error E = Named->bind(Size.Launch).takeError())
+    if (Error E = bindArguments(*Named, Size.Launch).takeError())
       return std::move(E);
   return std::vector{*Named};
 }
@@ -131,7 +132,7 @@ private:
   static Error addResults(CompileTask &T, const CompileResult &Code, Result R) {
     const TuningInput &Input = T.State->Input;
     R.Reply = {toJobStatus(Code.Status), Code.Detail};
-    std::vector<Signature> Kernels;
+    std::vector<KernelMetadata> Kernels;
     if (R.isOk())
       if (Error E = kernelsOf(Input, Code.Image).moveInto(Kernels)) {
         if (Input.Spec)
@@ -146,7 +147,7 @@ private:
         T.Results = {R};
     }
     R.Code = digestOf(Code.Image);
-    for (const Signature &K : Kernels) {
+    for (const KernelMetadata &K : Kernels) {
       Result &ForKernel = T.Results.emplace_back(R);
       ForKernel.Kernel = K.Symbol;
       if (isCoExec(T.Candidate) && !Code.SeenByPlugin.contains(K.Symbol))

@@ -1,40 +1,37 @@
-//===- Signature.h - A kernel's parameters ----------------------*- C++ -*-===//
+//===- Signature.h - Fits arguments to a kernel -----------------*- C++ -*-===//
+//
+// A launch file lists scalars and pointers, and the code object's metadata
+// lists parameters. A struct that is passed by value takes several arguments,
+// aligned as in C. For kernel(struct { char; double *; int; }, short):
+//
+//   argument   i8  pointer  i32  u32  i16
+//   offset     0   8        16   20   24
+//
+// The u32 fills the struct's tail padding. Without it, the i16 would be taken
+// for a fourth member.
+//
+//===----------------------------------------------------------------------===//
 
 #ifndef COEXEC_TUNE_COMPILE_SIGNATURE_H
 #define COEXEC_TUNE_COMPILE_SIGNATURE_H
 
+#include "coexec/Analyze/Metadata.h"
 #include "coexec/Tune/Input/Dispatch.h"
-#include "llvm/Support/Error.h"
 
 namespace coexec::tune {
 
-/// What a code object's metadata says about launching one kernel.
-struct Signature {
-  /// One parameter's place in the kernarg segment.
-  struct Slot {
-    uint64_t Offset = 0;
-    uint64_t Bytes = 0;
-    bool IsPointer = false;
-  };
+/// Completes \p Launch for \p Kernel, or says why it does not fit.
+llvm::Expected<Dispatch> bindArguments(const KernelMetadata &Kernel,
+                                       Dispatch Launch);
 
-  std::string Symbol;
-  std::vector<Slot> Slots; ///< Without the hidden ones.
-  uint64_t ArgumentBytes = 0;
-  uint64_t StaticLds = 0;
-  uint64_t MaxBlock = 0;
+/// Every kernel of a code object. Fails if there is none.
+llvm::Expected<std::vector<KernelMetadata>>
+readSignatures(llvm::StringRef Image);
 
-  /// Gives each argument its offset, or says why it does not fit the kernel. A
-  /// struct that is passed by value takes several arguments, aligned as in C:
-  /// {i8, pointer, i32} gets 0, 8 and 16. Its tail padding needs an argument
-  /// too, or the next parameter's would be taken for it.
-  llvm::Expected<Dispatch> bind(Dispatch Launch) const;
-};
-
-llvm::Expected<std::vector<Signature>> readSignatures(llvm::StringRef Image);
-
-/// \p Name is a symbol, or a C++ name with or without its parameters.
-llvm::Expected<Signature> findSignature(llvm::StringRef Image,
-                                        llvm::StringRef Name);
+/// Fails unless \p Name, as matchesKernelName takes it, names exactly one
+/// kernel.
+llvm::Expected<KernelMetadata> findSignature(llvm::StringRef Image,
+                                             llvm::StringRef Name);
 
 } // namespace coexec::tune
 

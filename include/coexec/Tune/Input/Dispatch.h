@@ -61,7 +61,7 @@ struct Argument {
 };
 
 /// How to launch a kernel at one problem size. A launch file gives most of it.
-/// Signature::bind adds what only the code object knows: the symbol, StaticLds,
+/// bindArguments adds what only the code object knows: the symbol, StaticLds,
 /// ArgumentBytes and the arguments' offsets.
 struct Dispatch {
   std::string Symbol;
