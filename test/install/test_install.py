@@ -18,6 +18,7 @@ class Install(unittest.TestCase):
         self.directory = Path(self.enterContext(tempfile.TemporaryDirectory(prefix="with space ")))
         shutil.copytree(HERE / "consumer", self.directory / "project")
         shutil.copy(ROOT / "test/data/tuned-v1.json", self.directory / "project/tuned.json")
+        shutil.copy(ROOT / "test/data/model-v1.json", self.directory / "project/model.json")
 
     def call(self, *command, succeeds=True):
         result = subprocess.run(
@@ -45,9 +46,15 @@ class Install(unittest.TestCase):
             self.assertEqual(self.cycles(name), stock, name)
         self.assertGreater(self.cycles("fast"), self.cycles("plain"))
         self.assertEqual(self.cycles("tuned"), self.cycles("fast"))
+        self.assertEqual(self.cycles("marked_fast"), self.cycles("fast"))
+        self.assertIn("-coexec-model=", self.call("ninja", "-Cbuild", "-tcommands", "own_model"))
         self.assertRegex(self.call("cmake", "--build", "build", "--target", "tune"), r"kernel +coexec +\d+ -> \d+")
 
     def check_tree(self, prefix):
+        for name in json.loads((ROOT / "test/data/interface-v1.json").read_text())["installed"]:
+            self.assertTrue((prefix / name).exists(), name)
+        # HIP brings its own LLVM into the worker.
+        self.assertNotIn("libLLVM", self.call(LLVM / "llvm-readelf", "--dynamic", prefix / "bin/coexec-tune-worker"))
         tune = prefix / "bin/coexec-tune"
         self.assertEqual(self.call(tune, "--print-plugin"), f"{prefix.resolve()}/lib/libCoExec.so\n")
         kernels = prefix / "share/coexec/hip-kernels"

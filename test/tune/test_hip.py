@@ -5,7 +5,7 @@ import os
 import unittest
 from pathlib import Path
 
-from tuning import DOUBLE, LAUNCH, ROOT, Case
+from tuning import LAUNCH, ROOT, Case
 
 
 def is_running(process):
@@ -126,14 +126,7 @@ class Double(Case):
 
     def test_profile_collects_only_around_the_timed_launches(self):
         self.plug_in("gfx950,gfx950", "microseconds=500")
-        profiler = self.directory / "rocm/bin/rocprofv3"
-        profiler.parent.mkdir(parents=True)
-        profiler.write_text('#!/bin/sh\necho "$@" > "$0.words"\nwhile [ "$1" != -- ]; do shift; done; shift; exec "$@"')
-        profiler.chmod(0o755)
-        (self.directory / "rocm/lib").mkdir()
-        (self.directory / "rocm/lib/librocprofiler-sdk-roctx.so").symlink_to(DOUBLE)
-        self.environment["PATH"] = f"{profiler.parent}:{os.environ['PATH']}"
-        self.environment["ROCM_PATH"] = str(self.directory / "rocm")
+        profiler = self.install_profiler()
         flags = self.script({"max-ilp": "speed=2"})
         self.assertIn("250.0 us", self.tune("profile", "kernels/twice.hip", "--device=1", "--rounds=12", *flags))
         self.assertIn("--selected-regions --marker-trace", profiler.with_suffix(".words").read_text())

@@ -49,6 +49,18 @@ class Case(unittest.TestCase):
     def plug_in(self, devices="gfx950", conditions="noise=0.002"):
         self.environment |= {"HIP_DOUBLE": f"devices={devices} {conditions}", "HIP_DOUBLE_LOG": str(self.log)}
 
+    def install_profiler(self):
+        """A rocprofv3 that saves its arguments beside itself, and runs the program."""
+        profiler = self.directory / "rocm/bin/rocprofv3"
+        profiler.parent.mkdir(parents=True)
+        profiler.write_text('#!/bin/sh\necho "$@" > "$0.words"\nwhile [ "$1" != -- ]; do shift; done; shift; exec "$@"')
+        profiler.chmod(0o755)
+        (self.directory / "rocm/lib").mkdir()
+        (self.directory / "rocm/lib/librocprofiler-sdk-roctx.so").symlink_to(DOUBLE)
+        self.environment["PATH"] = f"{profiler.parent}:{os.environ['PATH']}"
+        self.environment["ROCM_PATH"] = str(self.directory / "rocm")
+        return profiler
+
     def script(self, scripts):
         """Returns the flags that choose just these candidates."""
         for strategy, text in scripts.items():

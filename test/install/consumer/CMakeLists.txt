@@ -10,6 +10,12 @@ else()
   find_package(CoExec 0.1 REQUIRED)
 endif()
 
+foreach(name plugin attributes analyze replay tune tune-worker)
+  if(NOT TARGET CoExec::${name})
+    message(FATAL_ERROR "CoExec::${name} is missing")
+  endif()
+endforeach()
+
 set_source_files_properties(kernel.hip PROPERTIES LANGUAGE CXX)
 
 function(kernel name type)
@@ -36,6 +42,10 @@ kernel(marked_on SHARED -DMARK=COEXEC_ON)
 coexec_enable(marked_on OPT_IN)
 kernel(fast SHARED)
 coexec_enable(fast SETTINGS effort=fast)
+kernel(marked_fast SHARED [[-DMARK=COEXEC_SETTING("effort=fast")]])
+coexec_enable(marked_fast)
+kernel(own_model SHARED)
+coexec_enable(own_model MODEL model.json)
 kernel(tuned SHARED -fgpu-rdc)
 coexec_enable(tuned OPT_IN TUNED tuned.json)
 
