@@ -31,7 +31,7 @@ constexpr StringRef Rebuild =
 struct DoctorCheck {
   StringRef Claim;
   CommandLine Flags;
-  /// If set, the plugin must leave a remark, and this asks for the record.
+  /// Null unless the check needs a remark from the plugin.
   CommandLine (*RemarkFlags)(const std::string &Path);
   StringRef Remedy;
 };

@@ -26,19 +26,19 @@ cl::opt<bool> PrintPlugin("print-plugin", cl::cat(Category),
                           cl::desc("Print the plugin's path"));
 
 Expected<int> dispatch() {
-  const Commands &Asked = commands();
-  for (const auto &[Chosen, Perform] : {std::pair{&Asked.Run, &tuneCommand},
-                                        {&Asked.Export, exportCommand},
-                                        {&Asked.Dump, dumpCommand},
-                                        {&Asked.Load, loadCommand},
-                                        {&Asked.Runs, runsCommand},
-                                        {&Asked.Compare, compareCommand},
-                                        {&Asked.Devices, devicesCommand},
-                                        {&Asked.Replay, replayCommand},
-                                        {&Asked.Profile, profileCommand},
-                                        {&Asked.Doctor, doctorCommand}})
-    if (*Chosen)
-      return Perform();
+  const Commands &All = commands();
+  for (const auto &[Command, Handler] : {std::pair{&All.Run, &tuneCommand},
+                                         {&All.Export, exportCommand},
+                                         {&All.Dump, dumpCommand},
+                                         {&All.Load, loadCommand},
+                                         {&All.Runs, runsCommand},
+                                         {&All.Compare, compareCommand},
+                                         {&All.Devices, devicesCommand},
+                                         {&All.Replay, replayCommand},
+                                         {&All.Profile, profileCommand},
+                                         {&All.Doctor, doctorCommand}})
+    if (*Command)
+      return Handler();
   if (!PrintPlugin)
     return createStringError("give a command; see --help");
   Expected<std::string> Path = pluginPath();

@@ -39,8 +39,7 @@ bool isMeasuredFaster(const CandidateResults &Cand) {
 }
 
 bool isModelledFaster(double Gain, const ModelFigures &Baseline) {
-  // Without a count, take each wave for a workgroup, which is the stricter
-  // case.
+  // For an older record, assume the stricter case of one wave per workgroup.
   Residency Waves;
   Waves.Groups = Baseline.Workgroups.value_or(Baseline.Waves);
   return Gain >= minimumGain(Waves);

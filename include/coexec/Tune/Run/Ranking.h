@@ -52,8 +52,7 @@ struct KernelResults {
   std::optional<double> modelledGain(const CandidateResults &Cand) const;
   /// The geometric mean over sizes; empty unless it was timed at them all.
   std::optional<double> measuredGain(const CandidateResults &Cand) const;
-  /// How \p Cand is worse than stock, such as "more scratch". Empty if it is
-  /// not.
+  /// How \p Cand is worse than stock, such as "more scratch", or else empty.
   llvm::StringRef findRegression(const CandidateResults &Cand) const;
 
   /// Up to \p Budget distinct candidates that are worth a GPU's time.

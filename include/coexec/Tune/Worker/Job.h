@@ -18,6 +18,7 @@
 
 namespace coexec::tune {
 
+/// Far above two code objects, so that a wrong file fails quickly.
 constexpr uint64_t MaxJobMebibytes = 1024;
 /// Two passes through the six orders of baseline, control and candidate. A 99%
 /// interval needs at least eight samples.
@@ -34,8 +35,8 @@ constexpr auto enumNames(TimingMode) {
 struct TimingMethod {
   TimingMode Mode = TimingMode::Latency;
   bool Cold = true; ///< Flush the caches before each sample.
-  uint64_t Rounds =
-      48; ///< A multiple of six, so that each order is as frequent.
+  /// A multiple of six, so that all orders of the builds are equally frequent.
+  uint64_t Rounds = 48;
 
   std::string describe() const;
 
