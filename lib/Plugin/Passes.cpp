@@ -230,7 +230,8 @@ void insertPasses(TargetPassConfig &Config,
                     new SchedulePass<AfterAllocation>(State));
   for (const auto &[After, Run] : Repairs)
     Config.insertPass(passNamed(After), new RepairPass(State, Run));
-  Config.insertPass(passNamed("stack-frame-layout"), new VerifyPass(State));
+  Config.insertPass(passNamed("amdgpu-preload-kern-arg-prolog"),
+                    new VerifyPass(State));
 }
 
 } // namespace coexec

@@ -20,6 +20,12 @@ struct Queue {
   uint8_t Key;
 
   bool operator==(const Queue &) const = default;
+  bool holdsSources() const {
+    return Kind == VectorSources || Kind == indexOf(Counter::Address);
+  }
+  bool countsCompletions() const {
+    return Kind != VectorResults && !holdsSources();
+  }
 };
 
 struct Event {
@@ -70,6 +76,20 @@ void joinCounters(const Gpu &G, Event &E) {
     Join(Op.Counts, 1);
   if (IsFlat)
     Join(Counter::Lds, G.isCdna() ? OutOfOrder : 1);
+}
+
+/// When a load overwrites a source of an earlier access, LLVM needs no wait,
+/// since addresses are translated in order. But it then forgets the accesses
+/// before that one, whose other sources a vector instruction may overwrite.
+void joinTranslations(Event &E) {
+  const Operation &Op = E.Encoded.Op;
+  const StringRef Name = E.Encoded.Opcode;
+  if (Op.Is == Kind::Memory && Op.Counts != Counter::Tensor &&
+      E.MI->getNumExplicitOperands() > 1)
+    E.Joins.push_back({indexOf(Counter::Address), 1});
+  if (Op.Is == Kind::ScalarLoad || Op.isBarrier() || E.MI->isBranch() ||
+      Name.contains("ETREG") || Name.starts_with("S_SENDMSG"))
+    E.Waits[indexOf(Counter::Address)] = 0;
 }
 
 void joinExpertCounters(const Gpu &G, Event &E) {
@@ -182,6 +202,8 @@ private:
       E.Waits = waitsOf(MI, E.Encoded);
       E.Arrives = arrivesAtBarrier(MI);
       joinCounters(G, E);
+      if (G.Isa == Family::Gfx125)
+        joinTranslations(E);
       if (IsExpert)
         joinExpertCounters(G, E);
       if (E.Encoded.Op.Is != Kind::Wait)
@@ -212,18 +234,23 @@ private:
                                            : WaitCounts::MaxCount;
   }
 
-  static void retire(State &Now, const Limits &Counts) {
+  static void retire(State &Now, Limits Counts) {
+    // A load that has landed was translated, like every access before it.
+    if (none_of(Now, [](const Outstanding &O) {
+          return O.On.Kind == indexOf(Counter::Store);
+        }))
+      Counts.tighten(indexOf(Counter::Address), Counts[indexOf(Counter::Load)]);
     SmallVector<const Event *, 8> Complete;
     for (const Outstanding &O : Now)
-      if (O.On.Kind < NumCounters && O.Younger >= Counts[O.On.Kind])
+      if (O.On.countsCompletions() && O.Younger >= Counts[O.On.Kind])
         Complete.push_back(O.Op);
     // A complete access has read its sources, unless it was issued again since.
     for (const Outstanding &O : Now)
-      if (O.On.Kind < NumCounters && O.Younger < Counts[O.On.Kind])
+      if (O.On.countsCompletions() && O.Younger < Counts[O.On.Kind])
         erase(Complete, O.Op);
     erase_if(Now, [&](const Outstanding &O) {
       return O.Younger >= Counts[O.On.Kind] ||
-             (O.On.Kind == VectorSources && is_contained(Complete, O.Op));
+             (O.On.holdsSources() && is_contained(Complete, O.Op));
     });
   }
 
@@ -246,7 +273,7 @@ private:
       const Operation &Op = O.Op->Encoded.Op;
       const bool Writes =
           Op.accessesMemory() && O.Op->MI->mayStore(MachineInstr::IgnoreBundle);
-      if (Writes && O.On.Kind < NumCounters && O.Op->Known.Id != 0 &&
+      if (Writes && O.On.countsCompletions() && O.Op->Known.Id != 0 &&
           O.Rounds < verify::Baseline::MaxRounds &&
           (E.Arrives || E.Known.Id == O.Op->Known.Id))
         ++O.Rounds;
@@ -264,6 +291,10 @@ private:
     const bool InOrder = O.On.Key != OutOfOrder && is_contained(E.Joins, O.On);
     if (O.On.Kind == VectorSources)
       return !InOrder && shareRegister(Earlier, false, Later, true, true);
+    if (O.On.Kind == indexOf(Counter::Address))
+      return !InOrder && Earlier.Op.Counts != Counter::Async &&
+             !Earlier.Opcode.contains("PREFETCH") &&
+             shareRegister(Earlier, false, Later, true, false);
     if (O.On.Kind == VectorResults)
       return (Later.Op.Is == Kind::Lds || Later.Op.Is == Kind::Memory) &&
              (shareRegister(Earlier, true, Later, false, true) ||
@@ -281,7 +312,7 @@ private:
   /// there. Baseline.h defines the terms.
   bool stockHasFinished(const Outstanding &O, const Event &E) {
     const Event &Access = *O.Op;
-    if (!Context.Stock || E.Known.Id == 0 || O.On.Kind >= NumCounters ||
+    if (!Context.Stock || E.Known.Id == 0 || !O.On.countsCompletions() ||
         Access.Known.Id == 0 || Access.Known.IsConstant)
       return false;
     const bool MayCrossNarrowed =
