@@ -3,16 +3,17 @@ find_package(benchmark REQUIRED)
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
 find_program(COEXEC_LIT NAMES lit llvm-lit HINTS "${LLVM_TOOLS_BINARY_DIR}" REQUIRED)
 
-add_library(CoExecTestPlugin MODULE support/Mutations.cpp support/TestPlugin.cpp)
+add_library(CoExecTestPlugin MODULE
+  support/FinalMutations.cpp support/Mutations.cpp support/TestPlugin.cpp)
 coexec_configure(CoExecTestPlugin)
 target_link_libraries(CoExecTestPlugin PRIVATE CoExecPlugin)
 
-coexec_program(coexec-unit-tests USES Schedule SOURCES
+coexec_program(coexec-unit-tests USES Analyze Schedule SOURCES
   support/Regions.cpp
   unit/ClassifierTest.cpp unit/CodePredictorTest.cpp unit/HazardsTest.cpp
   unit/OccupancyTest.cpp unit/PressureTest.cpp unit/ReadyQueueTest.cpp
   unit/RegionFileTest.cpp unit/RotationTest.cpp unit/SearchTest.cpp
-  unit/SimulatorTest.cpp unit/ThreadsTest.cpp)
+  unit/SimulatorTest.cpp unit/ThreadsTest.cpp unit/ViewerTest.cpp)
 target_include_directories(coexec-unit-tests PRIVATE support)
 target_link_libraries(coexec-unit-tests PRIVATE GTest::gtest_main)
 target_compile_definitions(coexec-unit-tests PRIVATE
@@ -58,7 +59,8 @@ function(coexec_script_test name)
 endfunction()
 
 foreach(script analyze/test_corpus analyze/test_damage analyze/test_page corpus/test_corpus
-               property/test_kernels property/test_mutations property/test_regions)
+               property/test_final_mutations property/test_kernels property/test_mutations
+               property/test_regions)
   coexec_script_test(${script})
 endforeach()
 

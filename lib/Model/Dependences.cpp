@@ -17,6 +17,9 @@ DenseSet<Access> findDeadDefs(ArrayRef<Instruction> Code) {
   DenseSet<Access> Dead;
   DenseSet<uint32_t> OverwrittenNext;
   for (uint32_t I = Code.size(); I-- > 0;) {
+    // The next block in the layout need not be the one that runs next.
+    if (Code[I].marksBlockEnd())
+      OverwrittenNext.clear();
     for (const bool Writes : {true, false}) {
       for (const Operand &O : Code[I].Operands) {
         if (O.Registers.File != RegisterFile::Special || O.writes() != Writes)

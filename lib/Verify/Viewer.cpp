@@ -60,7 +60,8 @@ void describeVectorSource(StringRef Name, const FinalInstruction &I,
     Operation = Use.InSecondHalf ? Second : First;
     Position -= Use.InSecondHalf ? InFirst : 0;
   }
-  if (Name.starts_with("V_MOVRELD") || Name.starts_with("V_MOVRELSD")) {
+  if (!I.has(Dpp) &&
+      (Name.starts_with("V_MOVRELD") || Name.starts_with("V_MOVRELSD"))) {
     // LLVM lists the base of the indexed result as the first source.
     Use.Field = Position == 0 ? BankField::Result : BankField::Source0;
     return;
@@ -102,6 +103,26 @@ void describeAccessSource(StringRef Name, const FinalInstruction &I,
   Use.Field = !IsData    ? BankField::Source0
               : IsBuffer ? BankField::Result
                          : BankField::Source1;
+}
+
+/// The result whose old value operand \p Index is, if any. LLVM's encoded
+/// opcodes keep only one such tie, and the 16-bit flat loads keep none.
+int findTiedResult(StringRef Name, const MCInstrDesc &Desc, unsigned Index) {
+  if (const int Tied = Desc.getOperandConstraint(Index, MCOI::TIED_TO);
+      Tied >= 0)
+    return Tied;
+  const bool IsLastRegister =
+      none_of(Desc.operands().drop_front(Index + 1),
+              [](const MCOperandInfo &Info) { return Info.RegClass >= 0; });
+  const bool IsWideDpp = Name.contains("_e64_dpp");
+  const bool KeepsHalf = Name.contains("_LOAD_") && Name.contains("_D16") &&
+                         Index + 1 == Desc.getNumOperands();
+  const bool KeepsBytes =
+      IsWideDpp && IsLastRegister &&
+      (Name.contains("_SR_FP8_") || Name.contains("_SR_BF8_") ||
+       Name.contains("_PK_FP8_F32") || Name.contains("_PK_BF8_F32"));
+  const bool KeepsLanes = IsWideDpp && Name.contains("FMAC") && Index == 1;
+  return KeepsHalf || KeepsBytes || KeepsLanes ? 0 : -1;
 }
 
 /// The part of \p Regs that a load fills, or that a wait must protect.
@@ -178,7 +199,7 @@ void Viewer::addRegisters(const MCInst &Inst, FinalInstruction &I) {
       const bool Swaps = Index == 1 && Name.contains("SWAP");
       Use = {narrowResult(G, Name, Use.Regs), RegisterUse::Result,
              Swaps ? BankField::Source0 : BankField::Result};
-    } else if (const int Tied = Desc.getOperandConstraint(Index, MCOI::TIED_TO);
+    } else if (const int Tied = findTiedResult(Name, Desc, Index);
                Tied >= 0 && !IsDenseMatrix) {
       if (Name.contains("_D16"))
         continue; // The load keeps the other half without reading it.

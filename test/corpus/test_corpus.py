@@ -1,31 +1,51 @@
-"""Every corpus kernel passes the verifier and the checker, and needs no more than stock does."""
+"""Every corpus kernel passes every check, is scheduled as its trial was, and needs no more than stock does."""
 
 import json
+import math
 import re
 import unittest
 
-from toolchain import BUILD, LLVM_MAJOR, PLUGIN, complaint, in_parallel, llc
+from toolchain import BUILD, EXPERT, LLVM_MAJOR, PLUGIN, analyze, complaint, in_parallel, llc
 
 MANIFEST = json.loads((BUILD / "corpus/manifest.json").read_text())
+# LLVM 23 renamed the tensor copies' intrinsics.
+ENTRIES = [entry for entry in MANIFEST if LLVM_MAJOR == 22 or "tdm" not in entry["name"]]
+
+# The search is deterministic. These lie about 2% under what it gives with LLVM 22, in modelled loop cycles.
+LEAST_GAIN = {"gfx942": 1.0, "gfx950": 1.0, "gfx1250": 1.0}
 
 
-def compile_both(entry):
-    source = (BUILD / "corpus" / entry["file"]).read_text()
-    return llc(entry["arch"], [], source), llc(entry["arch"], PLUGIN, source)
+def compile_with(flags, entry):
+    return llc(entry["arch"], flags, (BUILD / "corpus" / entry["file"]).read_text())
 
 
 def figure(result, name):
     return int(re.search(rf"^; {name}: (\d+)", result.stdout, re.M)[1])
 
 
+def loop_cycles(result):
+    """Under the analyser, which reads the emitted code and so does not rely on what the plugin says of itself."""
+    (kernel,) = json.loads(analyze("--json", text=result.stdout).stdout)["kernels"]
+    return sum(loop["cycles"] for loop in kernel["loops"] if loop["matrix_cycles"])
+
+
 class Corpus(unittest.TestCase):
+    @classmethod
+    def setUpClass(cls):
+        stock = in_parallel(lambda entry: compile_with([], entry), ENTRIES)
+        ours = in_parallel(lambda entry: compile_with(PLUGIN, entry), ENTRIES)
+        cls.builds = list(zip(ENTRIES, stock, ours, strict=True))
+
+    def check_verifies(self, ours):
+        self.assertEqual((ours.returncode, complaint(ours)), (0, ""))
+        self.assertNotIn("the verifier rejects", ours.stderr)
+        verified = analyze("--verify", text=ours.stdout)
+        self.assertEqual(verified.returncode, 0, verified.stdout + verified.stderr)
+
     def test_no_kernel_is_worse_than_stock(self):
         self.assertEqual(len(MANIFEST), 64)
-        # LLVM 23 renamed the tensor copies' intrinsics.
-        entries = [entry for entry in MANIFEST if LLVM_MAJOR == 22 or "tdm" not in entry["name"]]
-        for entry, (stock, ours) in zip(entries, in_parallel(compile_both, entries), strict=True):
+        for entry, stock, ours in self.builds:
             with self.subTest(entry["file"]):
-                self.assertEqual((ours.returncode, complaint(ours)), (0, ""))
                 self.assertLessEqual(figure(ours, "ScratchSize"), figure(stock, "ScratchSize"))
                 waves_per_group = max(1, entry["num_warps"] // 4)
                 groups, stock_groups = (figure(result, "Occupancy") // waves_per_group for result in (ours, stock))
@@ -33,9 +53,24 @@ class Corpus(unittest.TestCase):
                 if entry["matrix_instructions"] == 0:
                     self.assertEqual(ours.stdout, stock.stdout)
                 else:
-                    # The real compile came out as its trial did.
-                    promised = re.search(r"chose .*scratch \d+ -> (\d+)", ours.stderr)
-                    self.assertEqual(figure(ours, "ScratchSize"), int(promised[1]))
+                    # With fatal checks, code that differs from its trial's is an error.
+                    self.check_verifies(ours)
+
+    def test_expert_mode_verifies(self):
+        entries = [entry for entry in ENTRIES if entry["arch"] == "gfx1250" and entry["matrix_instructions"]]
+        for entry, ours in zip(entries, in_parallel(lambda e: compile_with(PLUGIN + EXPERT, e), entries), strict=True):
+            with self.subTest(entry["file"]):
+                self.assertIn("HW_REG_WAVE_SCHED_MODE", ours.stdout)
+                self.check_verifies(ours)
+
+    def test_the_modelled_gain_holds(self):
+        for gpu, least in LEAST_GAIN.items():
+            pairs = [(s, o) for entry, s, o in self.builds if entry["arch"] == gpu and entry["matrix_instructions"]]
+            gains = in_parallel(lambda pair: loop_cycles(pair[0]) / loop_cycles(pair[1]), pairs)
+            gain = math.prod(gains) ** (1 / len(gains))
+            print(f"{gpu}: {gain:.3f}")
+            with self.subTest(gpu):
+                self.assertGreaterEqual(gain, least if LLVM_MAJOR == 22 else 0.9 * least)
 
 
 if __name__ == "__main__":

@@ -8,6 +8,7 @@ sys.path.insert(0, str(Path(__file__).parent.parent / "support"))
 from toolchain import BUILD, LLVM, LLVM_MAJOR, SANITIZER  # noqa: E402
 
 HERE = Path(__file__).parent
+IN_CLANG = ("-amdgpu-sched-strategy=coexec", "-coexec-fatal-checks")
 
 config.name = "CoExec"
 config.test_format = lit.formats.ShTest()
@@ -28,6 +29,7 @@ loaded = f"{stock} -load-pass-plugin={BUILD}/lib/libCoExec.so -coexec-fatal-chec
 config.substitutions += [
     ("%stock", stock),
     ("%loaded", loaded),
+    ("%coexec-in-clang", f"-fpass-plugin={BUILD}/lib/libCoExec.so {' '.join(f'-mllvm {f}' for f in IN_CLANG)}"),
     ("%coexec", f"{loaded} -amdgpu-sched-strategy=coexec"),
     ("%unguarded", f"{stock} -load={BUILD}/lib/libCoExecTestPlugin.so"),
     ("%hipcc", f"{host} clang -x hip -O3 -nogpuinc -nogpulib --offload-device-only"),

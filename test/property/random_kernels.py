@@ -21,6 +21,7 @@ MATRIX = {
 PRELUDE = """
 @tile = addrspace(3) global [4096 x i32] poison, align 32
 @other = addrspace(3) global [4096 x i32] poison, align 32
+@flag = addrspace(3) global i32 poison
 declare hidden float @callee(float)
 """
 
@@ -39,6 +40,9 @@ class Kernel:
         self.factors, self.scalars = ["%first"], ["%carried"]
         rare = [self.barrier, self.wait, self.hint, self.priority, self.ordered, self.branch, self.whole_wave]
         rare += [self.barrier, self.barrier, self.mode, self.assembly, self.call, self.pipeline_hint]
+        rare += [self.copy_to_lds, self.copy_to_lds, self.flag, self.trap, self.wide_store, self.wide_store]
+        rare += [self.call_with_products, self.lone_fence]
+        self.helper = ""
         common = [self.multiply] * 6 + [self.load] * 4 + [self.arithmetic] * 8 + [self.lane] * 3 + [self.store] * 2
         self.moves = common + self.random.sample(rare, self.random.randint(0, 4))
 
@@ -130,6 +134,69 @@ class Kernel:
     def call(self):
         self.scalars.append(self.value(f"call float @callee(float {self.scalar()})"))
 
+    def call_with_products(self):
+        product = self.product.format(a=f"{self.factor} %a", b=f"{self.factor} %a", c=f"{self.sum} %c")
+        self.helper = "\n".join([
+            f"define internal {self.sum} @callee.{self.name}(ptr addrspace(1) %from, {self.sum} %c) noinline {{",
+            f"%a = load {self.factor}, ptr addrspace(1) %from", f"%d = call {self.sum} @llvm.amdgcn.{product}",
+            "call void @llvm.amdgcn.s.barrier()", f"%e = fmul {self.sum} %d, %c", f"ret {self.sum} %e", "}",
+        ])  # fmt: skip
+        self.sums[0] = self.value(
+            f"call {self.sum} @callee.{self.name}(ptr addrspace(1) %own, {self.sum} {self.sums[0]})"
+        )
+
+    def resource(self, base):
+        return self.value(
+            f"call ptr addrspace(8) @llvm.amdgcn.make.buffer.rsrc(ptr addrspace(1) {base}, i16 0, i64 65536, i32 0)"
+        )
+
+    def copy_to_lds(self):
+        if self.gpu in ("gfx1100", "gfx1201"):
+            return self.load()
+        source = self.value("getelementptr <4 x i32>, ptr addrspace(1) %in, i32 %index")
+        base = self.random.choice(["@tile", "@other"])
+        row = self.value(f"getelementptr <8 x i32>, ptr addrspace(3) {base}, i32 {64 * self.random.randrange(4)}")
+        operands = f"ptr addrspace(1) {source}, ptr addrspace(3) {row}"
+        if self.gpu == "gfx1250":
+            call = f"global.load.async.to.lds.b128({operands}, i32 0, i32 0)"
+        elif self.random.random() < 0.5:
+            call = f"global.load.lds({operands}, i32 4, i32 0, i32 0)"
+        else:
+            operands = f"ptr addrspace(8) {self.resource('%in')}, ptr addrspace(3) {row}"
+            call = f"raw.ptr.buffer.load.lds({operands}, i32 4, i32 %index, i32 %i, i32 0, i32 0)"
+        return self.lines.append(f"call void @llvm.amdgcn.{call}")
+
+    def wide_store(self):
+        chain = f"{self.sum} {self.random.choice(self.sums)}"
+        part = self.value(f"shufflevector {chain}, {self.sum} poison, <4 x i32> <i32 0, i32 1, i32 2, i32 3>")
+        data = self.value(f"fmul <4 x float> {part}, {part}")
+        self.lines.append(
+            f"call void @llvm.amdgcn.raw.ptr.buffer.store(<4 x float> {data}, ptr addrspace(8) {self.resource('%out')},"
+            f" i32 %index, i32 {self.random.choice(['%i', '0'])}, i32 0)"
+        )
+
+    def lone_fence(self):
+        scope = self.random.choice(["workgroup", "agent"])
+        self.lines.append(f'fence syncscope("{scope}") {self.random.choice(["acquire", "release", "acq_rel"])}')
+
+    def flag(self):
+        place, scope = self.random.choice([("ptr addrspace(3) @flag", "workgroup"), ("ptr addrspace(1) %out", "agent")])
+        if self.random.random() < 0.5:
+            self.lines.append(f'store atomic i32 %i, {place} syncscope("{scope}") release, align 4')
+            return
+        spin, done = f"spin{self.count}", f"done{self.count}"
+        self.lines += [f"br label %{spin}", f"{spin}:"]
+        seen = self.value(f'load atomic i32, {place} syncscope("{scope}") acquire, align 4')
+        self.lines += [f"br i1 {self.value(f'icmp slt i32 {seen}, %i')}, label %{spin}, label %{done}", f"{done}:"]
+        self.block = done
+
+    def trap(self):
+        failed = self.value(self.random.choice([f"fcmp uno float {self.scalar()}, 0.0", "icmp eq i32 %i, 99"]))
+        stop, rest = f"stop{self.count}", f"rest{self.count}"
+        self.lines += [f"br i1 {failed}, label %{stop}, label %{rest}", f"{stop}:"]
+        self.lines += ["call void @llvm.trap()", "unreachable", f"{rest}:"]
+        self.block = rest
+
     def whole_wave(self):
         bits = self.value(f"bitcast float {self.scalar()} to i32")
         filled = self.value(f"call i32 @llvm.amdgcn.set.inactive.i32(i32 {bits}, i32 0)")
@@ -167,7 +234,7 @@ class Kernel:
             "%index = xor i32 %lane, %i", *self.lines,
             "%next = add i32 %i, 1", "%more = icmp slt i32 %next, %n", "br i1 %more, label %loop, label %exit",
             "exit:", *(f"store volatile {self.sum} {s}, ptr addrspace(1) %own" for s in self.sums),
-            f"store volatile float {self.scalars[-1]}, ptr addrspace(1) %own", "ret void", "}",
+            f"store volatile float {self.scalars[-1]}, ptr addrspace(1) %own", "ret void", "}", self.helper,
         ])  # fmt: skip
 
 

@@ -1,10 +1,10 @@
-"""Random kernels go through llc with the verifier and a fatal checker, on every GPU and both selectors."""
+"""Random kernels go through llc with every check fatal, on every GPU and both selectors, and their code verifies."""
 
 import re
 import unittest
 
 import random_kernels
-from toolchain import GPUS, LLVM_MAJOR, PLUGIN, STRESS, UNGUARDED, complaint, in_parallel, llc
+from toolchain import EXPERT, GPUS, LLVM_MAJOR, PLUGIN, STRESS, UNGUARDED, analyze, complaint, in_parallel, llc
 
 KERNELS = 2100 if STRESS else 96
 
@@ -21,6 +21,8 @@ def run(seed):
     selector = ["-global-isel"] if seed // len(GPUS) % 4 == 0 else []
     # LLVM 23's GlobalISel cannot select the insertion of a half.
     source = random_kernels.module(gpu, [seed], inserts_halves=LLVM_MAJOR == 22 or not selector)
+    if gpu.startswith("gfx12") and seed // len(GPUS) % 3 == 0:
+        selector += EXPERT
     stock = llc(gpu, ["-verify-machineinstrs", *selector], source)
     if stock.returncode != 0:
         return "stock fails"
@@ -28,7 +30,11 @@ def run(seed):
     for result in (guarded, llc(gpu, [*UNGUARDED, "-coexec-effort=fast", *selector], source)):
         if result.returncode != 0 or complaint(result) != complaint(stock):
             return f"{gpu} {selector} seed {seed}: {complaint(result)}"
-    if "@callee(float %" not in source:
+        if (verified := analyze("--verify", text=result.stdout)).returncode != 0:
+            return f"{gpu} {selector} seed {seed}: {verified.stdout}{verified.stderr}"
+    if dropped := re.search("the verifier rejects.*", guarded.stderr):
+        return f"{gpu} {selector} seed {seed}: {dropped[0]}"
+    if not re.search(r"call .* @callee", source):
         ours, theirs = figures(guarded, gpu), figures(stock, gpu)
         if ours[0] > theirs[0] or ours[1] < theirs[1]:
             return f"{gpu} {selector} seed {seed}: {ours} against stock's {theirs}"

@@ -1,4 +1,4 @@
-"""The checker catches every illegal change to the schedules of real and random kernels."""
+"""The checker and the verifier catch every illegal change to the code of real and random kernels."""
 
 import re
 import unittest
@@ -11,7 +11,9 @@ from toolchain import BUILD, GPUS, STRESS, UNGUARDED, complaint, in_parallel, ll
 
 KINDS = {"lost", "doubled", "register", "scc", "vcc", "m0", "exec", "mode", "alias", "barrier", "wait"}
 KINDS |= {"volatile", "priority", "hint", "assembly", "counted", "narrowed"}
-KINDS |= {"cut", "carried", "seam", "copy", "branch", "terminator"}
+KINDS |= {"cut", "carried", "seam", "copy", "branch", "terminator", "refill"}
+# These are the verifier's, and change final code.
+KINDS |= {"drain", "invalidation", "bank"}
 MUTATE = [*UNGUARDED, f"-test-mutations={20 if STRESS else 2}"]
 
 
@@ -20,7 +22,7 @@ def jobs():
     for path in sorted(BUILD.glob("corpus/*/*.ll" if STRESS else "corpus/*/attn_fwd.ll")):
         yield path.parent.name, fast, path.read_text()
     for gpu in GPUS:
-        yield gpu, fast, random_kernels.module(gpu, range(24))
+        yield gpu, fast, random_kernels.module(gpu, range(40))
     for gpu in ("gfx950", "gfx1250"):
         yield gpu, MUTATE + FROM_MIR, random_regions.module(gpu, range(2))
 

@@ -51,14 +51,21 @@ bool mustAlias(MI A, MI B) {
          A.memoperands()[0]->getAddrSpace() == 3;
 }
 
-bool readsUnwritten(MI I) {
-  return any_of(I.memoperands(), [](const MachineMemOperand *M) {
-    const auto *From =
-        M->getValue() ? dyn_cast<Argument>(getUnderlyingObject(M->getValue()))
-                      : nullptr;
-    return M->isInvariant() ||
-           (From && From->hasNoAliasAttr() && From->onlyReadsMemory());
-  });
+/// A load into LDS writes far more than the one lane that LLVM describes.
+bool refills(MI Copy, MI Read) {
+  const auto ObjectOf = [](MI I) -> const Value * {
+    for (const MachineMemOperand *M : I.memoperands())
+      if (M->getAddrSpace() == 3 && M->getValue() && !M->getAAInfo().Scope)
+        return getUnderlyingObject(M->getValue());
+    return nullptr;
+  };
+  const auto ScopeOf = [](MI I) {
+    return I.memoperands_empty() ? nullptr
+                                 : I.memoperands().back()->getAAInfo().Scope;
+  };
+  return opcodeOf(Copy).contains("_LDS") && is(Read, "DS_READ") &&
+         ((ObjectOf(Copy) && ObjectOf(Copy) == ObjectOf(Read)) ||
+          (ScopeOf(Copy) && ScopeOf(Copy) == ScopeOf(Read)));
 }
 
 bool isCountedWait(MI I) {
@@ -79,6 +86,7 @@ constexpr Rule Rules[] = {
     {"exec", [](MI A, MI B) { return feeds(A, B, "EXEC"); }},
     {"mode", [](MI A, MI B) { return feeds(A, B, "MODE"); }},
     {"alias", [](MI A, MI B) { return A.mayStore() && mustAlias(A, B); }},
+    {"refill", refills},
     {"barrier",
      [](MI A, MI B) {
        return is(A, "S_BARRIER") && is(B, "DS_") && B.mayLoadOrStore();
@@ -86,7 +94,7 @@ constexpr Rule Rules[] = {
     {"wait",
      [](MI A, MI B) {
        return is(A, "S_WAIT") && B.mayLoad() &&
-              (is(B, "DS_") || (!isLdsOnly(A) && !readsUnwritten(B)));
+              (is(B, "DS_") || (!isLdsOnly(A) && !isConstantLoad(B)));
      }},
     {"volatile",
      [](MI A, MI B) {

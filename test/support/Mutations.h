@@ -4,6 +4,7 @@
 #define COEXEC_TEST_MUTATIONS_H
 
 #include "coexec/Check/Checker.h"
+#include "coexec/Model/Gpu.h"
 
 namespace coexec::test {
 
@@ -11,6 +12,12 @@ namespace coexec::test {
 /// prints "caught KIND" or "missed KIND" for each. Changes nothing.
 void runMutations(llvm::MachineFunction &MF, const Checker &Judge,
                   unsigned Rounds, llvm::raw_ostream &OS);
+
+/// The same for the rules of the verifier that need the compiler's knowledge.
+/// \p MF is final code, and serves as its own baseline.
+void runFinalMutations(llvm::MachineFunction &MF, const Gpu &G,
+                       llvm::AAResults &AA, unsigned Rounds,
+                       llvm::raw_ostream &OS);
 
 } // namespace coexec::test
 

@@ -19,8 +19,9 @@ using namespace llvm;
 
 namespace {
 
-cl::opt<unsigned> MutationRounds("test-mutations",
-                                 cl::desc("Try the checker on illegal orders"));
+cl::opt<unsigned> MutationRounds(
+    "test-mutations",
+    cl::desc("Try the checker and the verifier on illegal changes"));
 cl::opt<bool> Sabotage("test-sabotage",
                        cl::desc("Reverse each order that was found"));
 
@@ -59,6 +60,9 @@ public:
 
   void finish(MachineFunction &MF, const Analyses &Facts) override {
     schedulerFor(MF, std::nullopt)->verify(MF, Facts.Aliases);
+    if (MutationRounds != 0)
+      test::runFinalMutations(MF, Isa->gpu(), Facts.Aliases, MutationRounds,
+                              errs());
     Scheduler.reset();
   }
 

@@ -14,6 +14,7 @@ STRESS = bool(os.environ.get("COEXEC_STRESS"))
 GPUS = ("gfx90a", "gfx942", "gfx950", "gfx1100", "gfx1201", "gfx1250")
 
 CHECKED = ["-verify-machineinstrs", "-coexec-fatal-checks", "-pass-remarks=coexec"]
+EXPERT = ["-amdgpu-expert-scheduling-mode"]
 PLUGIN = [f"-load-pass-plugin={BUILD}/lib/libCoExec.so", "-amdgpu-sched-strategy=coexec", *CHECKED]
 UNGUARDED = [f"-load={BUILD}/lib/libCoExecTestPlugin.so", *CHECKED]
 

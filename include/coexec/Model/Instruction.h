@@ -71,6 +71,11 @@ struct Instruction {
   Operation Op;
   llvm::SmallVector<Operand, 4> Operands;
   EncodedFields Fields;
+
+  /// A region has one such empty instruction after each basic block.
+  bool marksBlockEnd() const {
+    return Opcode.empty() && Op.Is == Kind::Free && Operands.empty();
+  }
 };
 
 } // namespace coexec

@@ -1,5 +1,5 @@
-; A load of memory that nothing writes may cross a barrier, even in a kernel that
-; writes other memory.
+; A load of memory that nothing writes may cross a barrier that stays whole, but only
+; in a kernel that cannot learn of another's write.
 
 ; DEFINE: %{compile} = %coexec -mcpu=gfx950 -coexec-keep-loops
 ; RUN: sed 's/noalias readonly //; s/) %%from$/&, !invariant.load !{}/' %s | %{compile} | FileCheck %s
@@ -11,6 +11,9 @@
 
 ; RUN: cat %s | %{compile} -coexec-keep-fences | FileCheck %s --check-prefix=KEPT
 ; RUN: sed 's/noalias readonly //' %s | %{compile} | FileCheck %s --check-prefix=KEPT
+; RUN: sed 's/; PRELUDE$/store i32 0, ptr addrspace(1) %%out/' %s | %{compile} | FileCheck %s --check-prefix=KEPT
+; RUN: sed 's/; PRELUDE$/load volatile i32, ptr addrspace(1) %%out/' %s | %{compile} | FileCheck %s --check-prefix=KEPT
+; RUN: sed 's/; PRELUDE$/load atomic i32, ptr addrspace(3) null monotonic, align 4/' %s | %{compile} | FileCheck %s --check-prefix=KEPT
 ; KEPT: Inner Loop Header
 ; KEPT-NOT: global_load
 ; KEPT: s_barrier
@@ -19,7 +22,7 @@
 define amdgpu_kernel void @kernel(ptr addrspace(1) noalias readonly %in, ptr addrspace(1) %out, i32 %n) "amdgpu-flat-work-group-size"="256,256" "amdgpu-waves-per-eu"="1,1" "amdgpu-agpr-alloc"="0" {
 entry:
   %lane = call i32 @llvm.amdgcn.workitem.id.x()
-  store i32 0, ptr addrspace(1) %out
+  ; PRELUDE
   br label %loop
 loop:
   %i = phi i32 [ 0, %entry ], [ %i.next, %loop ]

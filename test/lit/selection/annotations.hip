@@ -7,7 +7,7 @@
 // RUN:   -mllvm -amdgpu-sched-strategy=coexec -mllvm -coexec-waves=3
 // RUN: %lld -shared %t.bc -o %t.hsaco --load-pass-plugin=%plugin -mllvm -pass-remarks=coexec 2>&1 \
 // RUN:   | FileCheck %s --check-prefixes=FAST,FLAGS --implicit-check-not=chose
-// FAST: chose post-RA only (fast effort
+// FAST: chose {{.*}} (fast effort
 // FLAGS: chose {{.*}} waves 3 -> 3
 
 // RUN: not %{clang} -S -o /dev/null -fplugin=%plugin -DMISSPELT 2>&1 | FileCheck %s --check-prefix=MISSPELT

@@ -1,0 +1,58 @@
+"""`coexec-analyze --verify` catches every unsafe change to our final code, and names the right rule."""
+
+import itertools
+import random
+import unittest
+from collections import Counter, defaultdict
+
+from final_mutations import mutate, mutations
+from toolchain import BUILD, EXPERT, LLVM_MAJOR, PLUGIN, STRESS, analyze, complaint, in_parallel, llc
+
+MUTATIONS = 10_000 if STRESS else 280
+
+
+def builds():
+    paths = sorted(BUILD.glob("corpus/*/*.ll" if STRESS else "corpus/*/attn_fwd.ll"))
+    for path in paths:
+        if path.stem in ("softmax", "rmsnorm") or (LLVM_MAJOR > 22 and "tdm" in path.stem):
+            continue
+        yield path, PLUGIN
+        if path.parent.name == "gfx1250":
+            yield path, PLUGIN + EXPERT
+
+
+class FinalMutations(unittest.TestCase):
+    def build(self, job):
+        path, flags = job
+        result = llc(path.parent.name, flags, path.read_text())
+        self.assertEqual(result.returncode, 0, complaint(result))
+        self.assertEqual(analyze("--verify", text=result.stdout).returncode, 0)
+        return path, result.stdout
+
+    def test_all_are_caught(self):
+        by_kind = defaultdict(list)
+        for path, assembly in in_parallel(self.build, builds()):
+            for kind, found in mutations(assembly, path.parent.name).items():
+                by_kind[kind] += [(kind, path, assembly, rule, edits) for rule, edits in found]
+        for found in by_kind.values():
+            random.Random(0).shuffle(found)
+        # The kinds take turns, so that the rare ones are all tried.
+        turns = itertools.chain.from_iterable(itertools.zip_longest(*by_kind.values()))
+        chosen = list(itertools.islice(filter(None, turns), MUTATIONS))
+
+        def miss(mutation):
+            kind, path, assembly, rule, edits = mutation
+            result = analyze("--verify", text=mutate(assembly, edits))
+            errors = [line for line in result.stdout.splitlines() if ": error: " in line]
+            if result.returncode == 2 and any(line.endswith(f"[{rule}]") for line in errors):
+                return None
+            return f"{kind} in {path.parent.name}/{path.name}: {edits} {result.stderr}"
+
+        counts = Counter(kind for kind, *_ in chosen)
+        print(f"{len(chosen)} mutations: {dict(counts)}")
+        self.assertEqual(list(filter(None, in_parallel(miss, chosen))), [])
+        self.assertEqual((len(chosen), set(counts)), (MUTATIONS, set(by_kind)))
+
+
+if __name__ == "__main__":
+    unittest.main()
