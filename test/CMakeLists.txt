@@ -60,7 +60,7 @@ endfunction()
 
 foreach(script analyze/test_corpus analyze/test_damage analyze/test_page corpus/test_corpus
                property/test_final_mutations property/test_kernels property/test_mutations
-               property/test_regions)
+               property/test_regions verify/test_errata verify/test_rules)
   coexec_script_test(${script})
 endforeach()
 

@@ -1,0 +1,90 @@
+"""Each rule of `coexec-analyze --verify`, on the smallest code that needs it.
+
+The part in braces makes a case safe. Without it, the verifier must name the rule.
+"""
+
+import json
+import re
+import unittest
+
+from toolchain import analyze
+
+MFMA = "v_mfma_f32_32x32x8_f16 v[0:15], v[16:17], v[18:19], v[0:15]"
+WMMA = "v_wmma_f32_16x16x32_f16 v[0:7], v[8:15], v[16:23], v[0:7]"
+EXPERT = "s_setreg_imm32_b32 hwreg(26, 0, 2), 2"
+REPLAY = "s_setreg_imm32_b32 hwreg(1, 25, 1), 1"
+
+WAITS = [
+    ("gfx942", "ds_read_b32 v0, v1; {s_waitcnt lgkmcnt(0);} v_mov_b32 v2, v0"),
+    ("gfx942", "global_load_dword v0, v[2:3], off; {s_waitcnt vmcnt(0);} v_mov_b32 v0, 0"),
+    # A load into LDS is not on the LDS counter.
+    ("gfx950", "ds_read_b32 v0, v1; global_load_lds_dword v[2:3], off; s_waitcnt lgkmcnt(1); "
+               "{s_waitcnt lgkmcnt(0);} v_mov_b32 v4, v0"),
+    # Scalar and flat loads return in any order.
+    ("gfx942", "s_load_dword s4, s[0:1], 0; s_load_dword s5, s[0:1], 4; s_waitcnt lgkmcnt(1); "
+               "{s_waitcnt lgkmcnt(0);} s_mov_b32 s6, s4"),
+    ("gfx942", "flat_load_dword v0, v[2:3]; s_waitcnt vmcnt(0); {s_waitcnt lgkmcnt(0);} v_mov_b32 v1, v0"),
+    # Round a back edge, and past a wait that a branch skips.
+    ("gfx942", "top:; {s_waitcnt lgkmcnt(0);} v_mov_b32 v2, v0; ds_read_b32 v0, v1; s_cbranch_scc1 top"),
+    ("gfx942", "ds_read_b32 v0, v1; s_cbranch_scc1 on; s_waitcnt lgkmcnt(0); on:; "
+               "{s_waitcnt lgkmcnt(0);} v_mov_b32 v2, v0"),
+    # Since gfx10, a store does not push a load off its counter.
+    ("gfx1100", "global_load_b32 v0, v[2:3], off; global_store_b32 v[2:3], v4, off; s_waitcnt vmcnt(1); "
+                "{s_waitcnt vmcnt(0);} v_mov_b32 v1, v0"),
+    ("gfx1201", "s_load_b32 s4, s[0:1], 0; s_wait_dscnt 0; {s_wait_kmcnt 0;} s_mov_b32 s6, s4"),
+    ("gfx1250", f"{EXPERT}; v_mov_b32 v1, 0; {{s_wait_alu depctr_va_vdst(0);}} ds_load_b32 v0, v1"),
+    ("gfx1250", f"{EXPERT}; ds_store_b32 v0, v1; {{s_wait_alu depctr_vm_vsrc(0);}} v_mov_b32 v1, 0"),
+    ("gfx1250", f"{REPLAY}; global_load_b32 v0, v[2:3], off; {{s_wait_xcnt 0;}} v_mov_b32 v2, 0"),
+]  # fmt: skip
+
+CASES = {
+    "wait": WAITS,
+    "matrix_hazard": [
+        ("gfx942", f"{MFMA}; {{s_nop 10;}} v_mov_b32 v20, v0"),
+        ("gfx942", f"{MFMA}; s_cbranch_scc1 on; s_nop 15; on:; {{s_nop 9;}} v_mov_b32 v20, v0"),
+        ("gfx950", f"top:; {{s_nop 15;}} ds_write_b32 v20, v0; {MFMA}; s_cbranch_scc1 top"),
+        ("gfx1250", f"{WMMA}; s_nop 7; {{v_nop; v_nop; v_nop; v_nop;}} v_exp_f32 v30, v0"),
+    ],
+    "hazard": [
+        ("gfx942", f"v_mov_b32 v16, 0; {{s_nop 1;}} {MFMA}"),
+        ("gfx942", "v_exp_f32 v0, v1; {s_nop 0;} v_add_f32 v2, v0, v0"),
+        ("gfx942", "v_readfirstlane_b32 s4, v0; {s_nop 4;} global_load_dword v1, v2, s[4:5]"),
+        ("gfx950", "buffer_store_dwordx4 v[0:3], v4, s[0:3], s4 offen; {s_nop 0;} v_mov_b32 v1, 0"),
+        ("gfx1250", "v_exp_f32 v0, v1; {v_nop;} v_mov_b32 v1, 0"),
+    ],
+    "bank": [("gfx1250", "s_setreg_imm32_b32 hwreg(1, 0, 4), 0; {s_nop 0;} s_set_vgpr_msb 1; v_mov_b32 v0, v1")],
+    "reuse": [("gfx1250", f"{WMMA} matrix_a_reuse; {{{WMMA};}} {WMMA.replace('8:15', '24:31')}")],
+}
+
+
+def verify(gpu, code, *flags):
+    return analyze("--verify", f"--mcpu={gpu}", *flags, text=code.replace(";", "\n") + "\ns_endpgm\n")
+
+
+class Rules(unittest.TestCase):
+    def test_each_case_is_wrong_until_it_is_mended(self):
+        for rule, cases in CASES.items():
+            for gpu, code in cases:
+                with self.subTest(gpu=gpu, code=code):
+                    safe = verify(gpu, re.sub("[{}]", "", code))
+                    self.assertEqual(safe.returncode, 0, safe.stdout + safe.stderr)
+                    unsafe = verify(gpu, re.sub("{.*}", "", code))
+                    self.assertEqual(unsafe.returncode, 2, unsafe.stdout + unsafe.stderr)
+                    self.assertRegex(unsafe.stdout, rf": error: .*\[{rule}\]")
+
+    def test_products_that_stall_issue_make_a_note_and_no_violation(self):
+        busy = "v_mfma_f32_32x32x8_f16 v[32:47], v[16:17], v[18:19], v[32:47]"
+        result = verify("gfx942", f"{MFMA}; {busy}; {busy}; v_mov_b32 v20, v0", "--json")
+        (kernel,) = json.loads(result.stdout)["kernels"]
+        self.assertEqual((result.returncode, kernel["violations"]), (0, []))
+        self.assertEqual([note["rule"] for note in kernel["notes"]], ["matrix_hazard"])
+
+    def test_json_names_the_instruction_and_its_cause(self):
+        result = verify("gfx942", "ds_read_b32 v0, v1; s_nop 0; v_mov_b32 v2, v0", "--json")
+        (found,) = json.loads(result.stdout)["kernels"][0]["violations"]
+        self.assertEqual((found["instruction"]["offset"], found["cause"]["offset"]), (12, 0))
+        self.assertIn("lgkmcnt(0)", found["message"])
+
+
+if __name__ == "__main__":
+    unittest.main()
