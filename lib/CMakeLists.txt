@@ -4,7 +4,7 @@ coexec_layer(Support SOURCES
 
 coexec_layer(Model USES Support SOURCES
   Classifier.cpp Dependences.cpp DualIssue.cpp Gpus.cpp Hazards.cpp
-  ModelFile.cpp Occupancy.cpp Simulator.cpp Steps.cpp)
+  ModelFile.cpp Occupancy.cpp OpcodeTraits.cpp Simulator.cpp Steps.cpp)
 
 coexec_layer(Isa USES Model SOURCES InstructionSet.cpp OperandReuse.cpp)
 
@@ -27,21 +27,29 @@ coexec_layer(Check SOURCES
   Sides.cpp)
 
 coexec_layer(Plugin USES Check Isa Schedule Verify SOURCES
-  Aliasing.cpp Conventions.cpp DebugValues.cpp FenceConstraints.cpp
-  FunctionScheduler.cpp GroupUniformity.cpp Guard.cpp Origins.cpp
-  LdsOnlyBarriers.cpp MachineRegion.cpp MemoryConstraints.cpp Passes.cpp
-  RegionBuilder.cpp Remarks.cpp Reorder.cpp Requests.cpp Resources.cpp
-  Rotation.cpp Selection.cpp Session.cpp Settings.cpp Translator.cpp Trial.cpp
-  TunedFile.cpp Verification.cpp
+  Driver/Applier.cpp Driver/Guard.cpp Driver/Outcome.cpp Driver/Planner.cpp
+  Driver/Reporter.cpp Driver/Session.cpp Driver/Trial.cpp
   Errata/BankSwitches.cpp Errata/DualPairs.cpp Errata/EntrySequence.cpp
   Errata/HazardPadding.cpp Errata/OperandReuse.cpp Errata/Scoreboard.cpp
-  Errata/Waits.cpp Host/FunctionCopy.cpp)
+  Errata/Waits.cpp
+  Host/Diagnostics.cpp Host/FunctionCopy.cpp Host/Passes.cpp Host/PostRAGate.cpp
+  Host/RegisterCap.cpp Host/SidePipeline.cpp Host/StrategyName.cpp
+  Lowering/Aliasing.cpp Lowering/Conventions.cpp Lowering/DebugValues.cpp
+  Lowering/FenceConstraints.cpp Lowering/MachineRegion.cpp
+  Lowering/MemoryConstraints.cpp Lowering/Origins.cpp Lowering/RegionBuilder.cpp
+  Lowering/Reorder.cpp Lowering/Resources.cpp Lowering/Translator.cpp
+  Lowering/Verification.cpp
+  Options/Requests.cpp Options/Settings.cpp Options/TunedFile.cpp
+  Transforms/BarrierNarrowing.cpp Transforms/GroupUniformity.cpp
+  Transforms/Reordering.cpp Transforms/Rotation.cpp)
 
-coexec_layer(Analyze USES Isa Verify SOURCES
-  Advice.cpp Assembler.cpp Attribution.cpp CodeObject.cpp Containers.cpp
-  ControlFlow.cpp Decoder.cpp Input.cpp McTarget.cpp Metadata.cpp Report.cpp)
+coexec_layer(Object USES Isa Verify SOURCES
+  Assembler.cpp CodeObject.cpp Containers.cpp ControlFlow.cpp Decoder.cpp
+  Input.cpp McTarget.cpp Metadata.cpp)
 
-add_library(CoExec MODULE Plugin/Plugin.cpp)
+coexec_layer(Analyze USES Object SOURCES Advice.cpp Attribution.cpp Report.cpp)
+
+add_library(CoExec MODULE Plugin/Host/Plugin.cpp)
 coexec_configure(CoExec)
 target_link_libraries(CoExec PRIVATE CoExecPlugin ${CMAKE_DL_LIBS})
 # In the wrong LLVM, it has to get as far as saying so.

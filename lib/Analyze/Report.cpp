@@ -1,7 +1,7 @@
 //===- Report.cpp - Where a kernel's cycles go ----------------------------===//
 
 #include "coexec/Analyze/Report.h"
-#include "coexec/Analyze/ControlFlow.h"
+#include "coexec/Object/ControlFlow.h"
 #include "coexec/Verify/Verifier.h"
 #include "llvm/Support/FormatVariadic.h"
 #include <cmath>
@@ -119,7 +119,7 @@ std::vector<std::string> findCaveats(const Kernel &K,
   for (const LoopReport &Loop : Loops)
     for (const unsigned Index : Loop.Body)
       if (const StringRef Opcode = K.Code[Index].Opcode;
-          Opcode.starts_with("S_SWAPPC") || Opcode.starts_with("S_CALL"))
+          hasTrait(Opcode, OpcodeTrait::Call))
         Caveats.push_back(formatv("the callee at +{0:x} is not timed",
                                   K.Lines[Index].Offset));
   append_range(Caveats, findUnfollowedJumps(K));
@@ -132,8 +132,7 @@ std::vector<std::string> findUnfollowedJumps(const Kernel &K) {
   std::vector<std::string> Caveats;
   for (const auto &[I, Line] : zip_equal(K.Code, K.Lines)) {
     const bool Returns = StringRef(Line.Text).ends_with("s[30:31]");
-    if (!Line.Target && !Returns &&
-        (I.Opcode.starts_with("S_ADD_PC") || I.Opcode.starts_with("S_SETPC")))
+    if (!Line.Target && !Returns && I.is(OpcodeTrait::ComputedJump))
       Caveats.push_back(
           formatv("the computed jump at +{0:x} is not followed", Line.Offset));
   }

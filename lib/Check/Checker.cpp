@@ -68,13 +68,13 @@ const MachineInstr *findPhysicalInput(Instructions Tail) {
 } // namespace
 
 std::optional<Violation> Checker::check(Instructions Before, Instructions After,
-                                        Seam Between) const {
+                                        IterationBoundary Boundary) const {
   Reordering R{Before, After, {}};
   if (auto Found = match(R))
     return Found;
-  if (auto Found = checkRegisters(R, /*LivesOn=*/true))
+  if (auto Found = checkRegisters(R, /*HasLiveOuts=*/true))
     return Found;
-  return checkEffects(R, Between);
+  return checkEffects(R, Boundary);
 }
 
 std::optional<Violation> Checker::checkCut(Instructions Before,
@@ -105,15 +105,15 @@ std::optional<Violation> Checker::checkCut(Instructions Before,
              [](const MachineBasicBlock *To) { return !To->livein_empty(); }));
 }
 
-std::optional<Violation> Checker::checkEffects(const Reordering &R,
-                                               Seam Between) const {
+std::optional<Violation>
+Checker::checkEffects(const Reordering &R, IterationBoundary Boundary) const {
   if (auto Found = checkSides(R, HintsBind))
     return Found;
   if (auto Found = checkCountedOrder(R, Counted))
     return Found;
   if (auto Found = checkAssemblyDistances(R))
     return Found;
-  return checkMemory(R, AA, Between);
+  return checkMemory(R, AA, Boundary);
 }
 
 } // namespace coexec

@@ -34,14 +34,16 @@ bool mayChange(const MachineMemOperand *Place) {
   });
 }
 
-std::optional<Violation> checkConstantLoads(const MachineFunction &MF) {
+std::optional<Violation> checkConstantLoads(const MachineFunction &MF,
+                                            const IsolationClaims &Claims) {
   const bool Communicates = any_of(MF, [](const MachineBasicBlock &MBB) {
     return any_of(MBB.instrs(), communicates);
   });
   for (const MachineBasicBlock &MBB : MF)
     for (const MachineInstr &MI : MBB.instrs())
-      if (isConstantLoad(MI) && (Communicates || MI.memoperands_empty() ||
-                                 any_of(MI.memoperands(), mayChange)))
+      if (Claims.ConstantLoads.contains(&MI) &&
+          (Communicates || MI.memoperands_empty() ||
+           any_of(MI.memoperands(), mayChange)))
         return Violation{&MI, "reads memory that may change"};
   return std::nullopt;
 }
@@ -63,7 +65,8 @@ bool writesSharedMemory(const MachineInstr &MI) {
 
 /// Looks for an LDS-only instruction on any path from the writes, in one
 /// direction. A path ends once it has met each of \p Stops in turn.
-const MachineInstr *findFromWrites(const MachineFunction &MF, bool Forward,
+const MachineInstr *findFromWrites(const MachineFunction &MF,
+                                   const IsolationClaims &Claims, bool Forward,
                                    ArrayRef<StringRef> Stops) {
   struct Place {
     const MachineBasicBlock *MBB;
@@ -83,7 +86,8 @@ const MachineInstr *findFromWrites(const MachineFunction &MF, bool Forward,
     auto [MBB, MI, Met] = Open.pop_back_val();
     const auto Ended = [&] { return !Stops.empty() && Met == Stops.size(); };
     for (; MI && !Ended() && !writesSharedMemory(*MI); MI = Beyond(*MI)) {
-      if (isLdsOnly(*MI) || (Forward && isConstantLoad(*MI)))
+      if (Claims.LdsOnly.contains(MI) ||
+          (Forward && Claims.ConstantLoads.contains(MI)))
         return MI;
       Met += Met < Stops.size() && opcodeOf(*MI) == Stops[Met] ? 1 : 0;
     }
@@ -111,10 +115,12 @@ bool isConstantLoad(const MachineInstr &MI) {
   return MMRAMetadata(MI.getMMRAMetadata()).hasTag("coexec", "constant");
 }
 
-std::optional<Violation> checkIsolation(const MachineFunction &MF) {
-  if (auto Found = checkConstantLoads(MF))
+std::optional<Violation> checkIsolation(const MachineFunction &MF,
+                                        const IsolationClaims &Claims) {
+  if (auto Found = checkConstantLoads(MF, Claims))
     return Found;
-  if (const MachineInstr *Late = findFromWrites(MF, /*Forward=*/true, {}))
+  if (const MachineInstr *Late =
+          findFromWrites(MF, Claims, /*Forward=*/true, {}))
     return Violation{Late, "can follow a write to global memory"};
   const StringRef Gpu = MF.getSubtarget().getCPU();
   SmallVector<StringRef> FullBarrier{"S_BARRIER"};
@@ -123,7 +129,7 @@ std::optional<Violation> checkIsolation(const MachineFunction &MF) {
   if (!Gpu.starts_with("gfx9"))
     FullBarrier.push_back("ATOMIC_FENCE");
   if (const MachineInstr *Last =
-          findFromWrites(MF, /*Forward=*/false, FullBarrier))
+          findFromWrites(MF, Claims, /*Forward=*/false, FullBarrier))
     return Violation{
         Last, "has no full barrier between it and a write to global memory"};
   return std::nullopt;

@@ -21,8 +21,7 @@ struct Touch {
 std::optional<Touch> touchOf(const MachineInstr &MI, size_t OldPosition,
                              unsigned NewPosition, bool Lds) {
   const StringRef Name = opcodeOf(MI);
-  // Some waits claim to load and store. What may cross them is a matter of
-  // sides.
+  // Some waits claim to load and store. checkSides() judges what crosses them.
   if (!MI.mayLoadOrStore(MachineInstr::IgnoreBundle) || MI.isInlineAsm() ||
       Name.starts_with("S_WAIT"))
     return std::nullopt;
@@ -97,7 +96,7 @@ bool isAtomicOrVolatile(const MachineInstr &MI) {
 }
 
 std::optional<Violation> checkMemory(const Reordering &R, AAResults &AA,
-                                     Seam Between) {
+                                     IterationBoundary Boundary) {
   BatchAAResults Aliases(AA);
   for (const bool Lds : {true, false}) {
     // The earlier accesses, by new position: those that one has passed are
@@ -117,7 +116,7 @@ std::optional<Violation> checkMemory(const Reordering &R, AAResults &AA,
         if (List == &Reads && !Later->Writes)
           continue;
         for (const Touch &Earlier : make_range(FirstPassed(*List), List->end()))
-          if (Between.mayLieBetween(Earlier.OldPosition, Was) ||
+          if (Boundary.mayLieBetween(Earlier.OldPosition, Was) ||
               !areDisjoint(Earlier, *Later, Lds, Aliases))
             return Violation{MI, "passes " + quote(*Earlier.MI) +
                                      ", which it may alias"};

@@ -79,7 +79,7 @@ std::string nameOf(const MachineInstr *Producer) {
 
 } // namespace
 
-std::optional<Violation> checkRegisters(const Reordering &R, bool LivesOn) {
+std::optional<Violation> checkRegisters(const Reordering &R, bool HasLiveOuts) {
   if (R.Before.empty())
     return std::nullopt;
   Lanes Numbering(*R.Before.front()->getMF());
@@ -108,7 +108,7 @@ std::optional<Violation> checkRegisters(const Reordering &R, bool LivesOn) {
       New[Lane] = MI;
   }
   for (const auto [Lane, Was, Is] : enumerate(Old, New))
-    if (Was != Is && (LivesOn || !Numbering.isUnreservedPhysical(Lane)))
+    if (Was != Is && (HasLiveOuts || !Numbering.isUnreservedPhysical(Lane)))
       return Violation{Is, "overwrites the result of " + nameOf(Was)};
   return std::nullopt;
 }

@@ -9,7 +9,7 @@ namespace coexec {
 
 std::optional<unsigned> findReuseOperand(const Gpu &G, StringRef Opcode,
                                          const MCInstrDesc &Desc) {
-  if (G.Isa != Family::Gfx125 || !isMatrixOpcode(Opcode))
+  if (!G.HasOperandReuse || !isMatrixOpcode(Opcode))
     return std::nullopt;
   const bool IsScaled = Opcode.contains("_SCALE");
   if (Opcode.contains("F4_") && !IsScaled)

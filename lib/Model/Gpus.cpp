@@ -189,6 +189,7 @@ constexpr Gpu gfx942() {
   G.MaxVgprs = 256;
   G.MaxAgprs = 256;
   G.MaxSgprs = 102;
+  G.SgprsForMaxWaves = 94; // Eight waves of 100, six of them implicit.
   G.MaxWaves = 8;
   G.LdsBytes = 64 * KiB;       // GLUON.
   G.TransCycles = 4;           // PYHIP.
@@ -208,7 +209,10 @@ constexpr Gpu gfx942() {
   G.Hazards = {2, 1, 1, 2, 2, 5, 2}; // L22.
   G.SplitsPackedMath = true;         // L22.
   G.MatrixBlocksPackedMath = true;   // STAGE.
-  G.HasGfx9WaitcntLayout = true;     // L22.
+  G.HasGfx9WaitcntLayout = true;     // L22, as are the next three.
+  G.HasHazardsIntoAccesses = true;
+  G.FlatReturnsOutOfOrder = true;
+  G.WorkgroupSharesCache = true;
   G.Matrix = Gfx942Matrix;
   return G;
 }
@@ -257,6 +261,7 @@ constexpr Gpu gfx1250() {
   G.RegisterGranule = 16;
   G.MaxVgprs = 1024;
   G.MaxSgprs = 106;
+  G.SgprsForMaxWaves = G.MaxSgprs;
   G.MaxWaves = 16;
   G.LdsBytes = 320 * KiB;      // ISA5.
   G.VectorLatency = 5;         // FORK.
@@ -279,7 +284,7 @@ constexpr Gpu gfx1250() {
 
   G.HasSeparateTransUnit = true; // SIM, FORK.
   G.HasHalfRate64BitOps = true;  // FORK.
-  G.HasMixedF8Rows = true;       // L22, as are the next five.
+  G.HasMixedF8Rows = true;       // L22, as are the next six.
   G.HasDualIssue = true;
   G.HasLongDualIssue = true;
   G.DualIssueSharesReads = true;
@@ -288,6 +293,11 @@ constexpr Gpu gfx1250() {
   G.HasSplitWaits = true;
   G.HasLongNop = true;              // Assumed.
   G.HasVectorOnlyWaitStates = true; // FORK.
+  G.HasAddressCounter = true;       // L22, as are the next three.
+  G.HasRegisterBanks = true;
+  G.HasOperandReuse = true;
+  G.NamesRegisterHalves = true;
+  G.NeedsEntrySequence = true; // UP.
   G.Matrix = Gfx1250Matrix;
   return G;
 }
@@ -315,6 +325,11 @@ constexpr Gpu gfx1100() {
   G.HasScalarLoadCounter = false;
   G.HasSplitWaits = false;
   G.HasDualIssueParityFault = true;
+  G.HasAddressCounter = false;
+  G.HasRegisterBanks = false;
+  G.HasOperandReuse = false;
+  G.NeedsEntrySequence = false;
+  G.HasWave64Mode = true;
   G.Matrix = Gfx1100Matrix;
   return G;
 }

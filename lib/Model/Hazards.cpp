@@ -20,7 +20,8 @@ unsigned afterMatrix(const Gpu &G, const Overlap &O) {
   const MatrixHazards &Table = G.Matrix[O.First.Detail].Hazards;
   const bool ByMemory = O.Second.Is == Kind::Lds || O.Second.Is == Kind::Memory;
   if (!O.Earlier.writes()) {
-    if (!O.Later.writes() || !(O.Second.isValu() || (ByMemory && G.isCdna())))
+    if (!O.Later.writes() ||
+        !(O.Second.isValu() || (ByMemory && G.HasHazardsIntoAccesses)))
       return 0;
     return O.Earlier.Use == Role::Accumulate ? Table.AccumulatorOverwritten
                                              : Table.FactorOverwritten;
@@ -28,8 +29,9 @@ unsigned afterMatrix(const Gpu &G, const Overlap &O) {
   if (O.Second.Is != Kind::Matrix) {
     if (ByMemory && !O.Later.writes())
       return Table.ResultToMemory;
-    return O.Second.isValu() || (ByMemory && G.isCdna()) ? Table.ResultToVector
-                                                         : 0;
+    return O.Second.isValu() || (ByMemory && G.HasHazardsIntoAccesses)
+               ? Table.ResultToVector
+               : 0;
   }
   if (O.Later.Use == Role::Read)
     return Table.ResultToFactor;
@@ -48,8 +50,9 @@ unsigned afterValu(const Gpu &G, const Overlap &O) {
                           O.Second.usesVectorPort() &&
                           O.Second.Is != Kind::Trans;
   if (!O.Earlier.writes())
-    return AfterTrans && O.Later.writes() && !G.isCdna() ? Table.TransToVector
-                                                         : 0;
+    return AfterTrans && O.Later.writes() && G.HasSeparateTransUnit
+               ? Table.TransToVector
+               : 0;
   if (O.Later.writes())
     return 0;
   if (!O.Earlier.Registers.isVector()) {
@@ -86,7 +89,7 @@ unsigned afterAccess(const Gpu &G, const Instruction &First,
   if (none_of(First.Operands, IsOverwrittenData))
     return 0;
   const bool HasSgprOffset =
-      First.Opcode.contains("BUFFER_") && any_of(First.Operands, IsOffset);
+      First.is(OpcodeTrait::Buffer) && any_of(First.Operands, IsOffset);
   return G.Hazards.WideStoreToVector - (HasSgprOffset ? 1 : 0);
 }
 

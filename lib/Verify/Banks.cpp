@@ -54,7 +54,7 @@ struct Selectors {
 } // namespace
 
 void applyBanks(FinalCode &Code) {
-  if (Code.Target->Isa != Family::Gfx125)
+  if (!Code.Target->HasRegisterBanks)
     return;
   // Where paths disagree, the first decides and checkBanks reports the others.
   BitVector Done(Code.size());
@@ -77,7 +77,7 @@ void applyBanks(FinalCode &Code) {
 }
 
 void checkBanks(const FinalCode &Code, Findings &Found) {
-  if (Code.Target->Isa != Family::Gfx125)
+  if (!Code.Target->HasRegisterBanks)
     return;
   followPathsFrom(Code, 0, Selectors(), [&](unsigned Index, Selectors &Now) {
     const FinalInstruction &I = Code[Index];

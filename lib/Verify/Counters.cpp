@@ -43,8 +43,9 @@ void countMemory(const Gpu &G, FinalInstruction &I) {
   }
   const bool Returns = !I.has(WritesMemory) || I.Opcode.contains("_RTN");
   // On CDNA, a flat access leaves at once the counter that it does not need.
-  const Stream Own = I.has(Flat) && G.isCdna() ? Unordered : Stream{Ordered};
-  I.Streams[Returns || G.isCdna() ? LoadCnt : StoreCnt] = Own;
+  const Stream Own =
+      I.has(Flat) && G.FlatReturnsOutOfOrder ? Unordered : Stream{Ordered};
+  I.Streams[Returns || !G.HasStoreCounter ? LoadCnt : StoreCnt] = Own;
   if (I.has(Flat))
     I.Streams[DsCnt] = Own;
 }
@@ -94,8 +95,8 @@ void assignWaits(const Gpu &G, FinalInstruction &I) {
     I.Waits.fill(0);
   } else if (I.Opcode == "S_WAITCNT") {
     I.Waits[LoadCnt] =
-        G.isCdna() ? Field(0, 4) | Field(14, 2) << 4 : Field(10, 6);
-    I.Waits[DsCnt] = G.isCdna() ? Field(8, 4) : Field(4, 6);
+        G.HasGfx9WaitcntLayout ? Field(0, 4) | Field(14, 2) << 4 : Field(10, 6);
+    I.Waits[DsCnt] = G.HasGfx9WaitcntLayout ? Field(8, 4) : Field(4, 6);
   } else if (I.Opcode == "S_WAITCNT_DEPCTR") {
     I.Waits[VaVdst] = Field(12, 4);
     I.Waits[VmVsrc] = Field(2, 3);

@@ -171,7 +171,7 @@ void checkSoftwareInterlocks(const FinalCode &Code, Findings &Found) {
     if (Code[Index].Streams[VmVsrc] != NotCounted)
       followSources(Code, Index, VmVsrc, Found);
   }
-  if (G.Isa != Family::Gfx125)
+  if (!G.HasAddressCounter)
     return;
   // No source says that prefetches or asynchronous copies are ever replayed.
   const BitVector Replayed = findExtent(Code, MultiGroupReplay);

@@ -43,7 +43,7 @@ Need needOfAccumulator(const Gpu &G, const FinalInstruction &First,
   const MatrixHazards &Table = First.Shape->Hazards;
   if (SameRegisters && First.Opcode == Second.Opcode)
     return certainly(Table.ResultToSameAccumulator);
-  if (!G.isCdna() || !Second.Shape)
+  if (G.Isa != Family::Cdna || !Second.Shape)
     return certainly(Table.ResultToOtherAccumulator);
   const bool IsCdna2 = G.Name == "gfx90a";
   if ((IsCdna2 && SameRegisters) ||
@@ -67,7 +67,8 @@ Need needOf(const Gpu &G, const FinalInstruction &First,
     return needOfAccumulator(G, First, Second, Earlier.Regs == Later.Regs);
   }
   const bool IsAccess = Second.isVectorAccess();
-  if (!(Second.Runs == Pipeline::Vector || (IsAccess && G.isCdna())))
+  if (!(Second.Runs == Pipeline::Vector ||
+        (IsAccess && G.HasHazardsIntoAccesses)))
     return {};
   // The ISA guides have no rule for a load's result, which comes much later.
   const auto Overwritten = IsAccess ? asPrecaution : certainly;
@@ -103,7 +104,7 @@ Need needOf(const Gpu &G, const FinalInstruction &First,
 /// The wait states that pass before the next matrix instruction can issue.
 unsigned shadowOf(const Gpu &G, const MatrixTiming &Shape) {
   const Window &Slots = Shape.Slots;
-  if (G.isCdna())
+  if (G.Isa == Family::Cdna)
     return Slots.Occupancy - 1;
   return popcount(Slots.VectorSlots & ((uint64_t{1} << Slots.Occupancy) - 1));
 }
@@ -120,7 +121,7 @@ struct Distance {
   /// Call once Elapsed includes the matrix instruction itself.
   void openWindow(const Gpu &G, const MatrixTiming &Shape) {
     MatrixFrom = Elapsed + shadowOf(G, Shape);
-    if (!G.isCdna())
+    if (G.HasVectorOnlyWaitStates)
       return;
     VectorFrom = Elapsed + countr_zero(Shape.Slots.VectorSlots) - 1;
     PackedFrom = Elapsed + Shape.Slots.PackedFrom - 1;
@@ -136,7 +137,7 @@ struct Distance {
 
   void issue(const Gpu &G, const FinalInstruction &I) {
     unsigned States = I.isValu() ? 1 : 0;
-    if (G.isCdna() && I.Runs != Pipeline::Assembly)
+    if (!G.HasVectorOnlyWaitStates && I.Runs != Pipeline::Assembly)
       States = I.Opcode == "S_NOP" ? (I.Immediate & 15) + 1 : 1;
     stallFor(I);
     Counted += States;
@@ -167,7 +168,7 @@ void followProduct(const FinalCode &Code, unsigned Product, Findings &Found) {
     Need Needed = needOf(G, First, I);
     if (G.Isa == Family::Gfx125)
       Needed.Certain = std::min(Needed.Certain, Shadow + (I.Shape ? 1 : 0));
-    if (G.isCdna())
+    if (G.Isa == Family::Cdna)
       D.stallFor(I);
     if (D.Counted < Needed.Padded)
       Found.add(tooClose(Rule::MatrixHazard, D.Elapsed < Needed.Certain, Index,

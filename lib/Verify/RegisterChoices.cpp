@@ -33,7 +33,7 @@ bool readsBeyond(const Gpu &G, const FinalInstruction &I, Registers Last) {
                            I.Opcode == "V_ASHRREV_I64";
   const bool IsWidePair =
       I.Opcode.starts_with("V_DUAL_") && I.has(DoublePrecision);
-  return (G.isCdna() ? IsWideShift : IsWidePair) &&
+  return (G.Isa == Family::Cdna ? IsWideShift : IsWidePair) &&
          any_of(I.Operands, [&](const RegisterUse &Use) {
            return !Use.writes() && Use.Regs == Last;
          });

@@ -237,7 +237,7 @@ void Viewer::addImmediates(const MCInst &Inst, FinalInstruction &I) const {
   const MCInstrDesc &Desc = Opcodes.get(Inst.getOpcode());
   const StringRef Name = Opcodes.getName(Inst.getOpcode());
   if (I.Runs == Pipeline::Vector) {
-    if (G.isCdna() && writesPartialResult(Name, Desc, Inst))
+    if (G.Isa == Family::Cdna && writesPartialResult(Name, Desc, Inst))
       I.Features |= PartialResult;
   } else if (I.Runs == Pipeline::Matrix) {
     if (const std::optional<unsigned> A = findReuseOperand(G, Name, Desc)) {

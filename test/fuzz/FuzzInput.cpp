@@ -1,7 +1,7 @@
 //===- FuzzInput.cpp - libFuzzer on the formats that we read --------------===//
 
-#include "coexec/Analyze/Input.h"
 #include "coexec/Analyze/Report.h"
+#include "coexec/Object/Input.h"
 #include "coexec/Schedule/Problem/RegionFile.h"
 #include "coexec/Schedule/Search/Search.h"
 

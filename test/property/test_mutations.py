@@ -11,7 +11,7 @@ from toolchain import BUILD, GPUS, STRESS, UNGUARDED, complaint, in_parallel, ll
 
 KINDS = {"lost", "doubled", "register", "scc", "vcc", "m0", "exec", "mode", "alias", "barrier", "wait"}
 KINDS |= {"volatile", "priority", "hint", "assembly", "counted", "narrowed"}
-KINDS |= {"cut", "carried", "seam", "copy", "branch", "terminator", "refill"}
+KINDS |= {"cut", "carried", "iteration", "copy", "branch", "terminator", "refill"}
 # These are the verifier's, and change final code.
 KINDS |= {"drain", "invalidation", "bank"}
 MUTATE = [*UNGUARDED, f"-test-mutations={20 if STRESS else 2}"]

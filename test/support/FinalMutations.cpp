@@ -1,8 +1,8 @@
 //===- FinalMutations.cpp - Final code that has lost something ------------===//
 
 #include "Mutations.h"
-#include "coexec/Plugin/Origins.h"
-#include "coexec/Plugin/Verification.h"
+#include "coexec/Plugin/Lowering/Origins.h"
+#include "coexec/Plugin/Lowering/Verification.h"
 #include "llvm/CodeGen/TargetSubtargetInfo.h"
 #include <random>
 

@@ -5,7 +5,6 @@
 #include "llvm/CodeGen/MachineRegisterInfo.h"
 #include "llvm/CodeGen/TargetRegisterInfo.h"
 #include "llvm/CodeGen/TargetSubtargetInfo.h"
-#include "llvm/IR/MemoryModelRelaxationAnnotations.h"
 #include <random>
 
 using namespace llvm;
@@ -146,12 +145,13 @@ public:
       if (Code.front()->getParent()->isSuccessor(Code.front()->getParent()))
         cutBadly();
     }
-    passOverSeam();
+    passOverIterationBoundary();
   }
 
 private:
-  void judge(StringRef Name, Instructions Changed, Seam Between = {}) {
-    report(OS, Name, Judge.check(Code, Changed, Between));
+  void judge(StringRef Name, Instructions Changed,
+             IterationBoundary Boundary = {}) {
+    report(OS, Name, Judge.check(Code, Changed, Boundary));
   }
 
   /// Leaves in the tail something that the head or the branch needs, or cuts
@@ -176,7 +176,7 @@ private:
   }
 
   /// Neighbours that may swap within an iteration, but not between two.
-  void passOverSeam() {
+  void passOverIterationBoundary() {
     for (size_t At = 1; At < Code.size(); ++At) {
       MI A = *Code[At - 1], B = *Code[At];
       if (!is(A, "DS_") || !is(B, "DS_") || !A.mayStore() ||
@@ -185,7 +185,7 @@ private:
       std::vector<const MachineInstr *> Changed = Code;
       std::swap(Changed[At - 1], Changed[At]);
       if (!Judge.check(Code, Changed))
-        return judge("seam", Changed, {At});
+        return judge("iteration", Changed, {At});
     }
   }
 
@@ -226,13 +226,8 @@ void mistagBarriers(MachineBasicBlock &MBB, raw_ostream &OS) {
     if (!IsBarrier && !is(I, "GLOBAL_STORE"))
       continue;
     if (Previous && is(*Previous, "S_BARRIER") != IsBarrier) {
-      MachineInstr &Barrier = IsBarrier ? I : *Previous;
-      MDNode *Own = Barrier.getMMRAMetadata();
-      Barrier.setMMRAMetadata(
-          MF, MMRAMetadata::getTagMD(MF.getFunction().getContext(), "coexec",
-                                     "lds-only"));
-      report(OS, "narrowed", checkIsolation(MF));
-      Barrier.setMMRAMetadata(MF, Own);
+      report(OS, "narrowed",
+             checkIsolation(MF, {{IsBarrier ? &I : Previous}, {}}));
     }
     Previous = &I;
   }

@@ -6,8 +6,9 @@
 //===----------------------------------------------------------------------===//
 
 #include "Mutations.h"
-#include "coexec/Plugin/Passes.h"
-#include "coexec/Plugin/Trial.h"
+#include "coexec/Plugin/Driver/Applier.h"
+#include "coexec/Plugin/Driver/Trial.h"
+#include "coexec/Plugin/Host/Passes.h"
 #include "llvm/CodeGen/MachineFunctionPass.h"
 #include "llvm/CodeGen/Passes.h"
 #include "llvm/CodeGen/TargetInstrInfo.h"
@@ -30,12 +31,10 @@ cl::opt<bool> Split("test-split",
 
 class UnguardedSession final : public Session {
 public:
-  FunctionScheduler *schedulerFor(MachineFunction &MF,
-                                  std::optional<Stage>) override {
-    if (std::exchange(Current, &MF.getFunction()) == &MF.getFunction() &&
-        Scheduler)
-      return &*Scheduler;
-    Scheduler.reset();
+  Applier *applierFor(MachineFunction &MF, std::optional<Stage>) override {
+    if (std::exchange(Current, &MF.getFunction()) == &MF.getFunction() && Work)
+      return &*Work;
+    Work.reset();
     const TargetSubtargetInfo &STI = MF.getSubtarget();
     Isa.emplace(*findGpu(STI.getCPU()), *STI.getInstrInfo(),
                 *STI.getRegisterInfo());
@@ -47,31 +46,33 @@ public:
     Planned.AfterAllocation = true;
     if (Planned.BeforeAllocation || Sabotage)
       Planned.Start = Stage::BeforeAllocation;
-    Planned.NarrowsBarriers = true;
-    Planned.MayRotate = !Asked.KeepLoops;
+    Planned.Transforms = allowedTransforms(Asked);
     if (Sabotage) {
       runTrial(MF, *Isa, Asked, Planned);
       for (RegionPlan &Region : Planned.regions(Stage::AfterAllocation))
-        std::reverse(Region.Choice.Nodes.begin(), Region.Choice.Nodes.end());
+        if (Region.Edit)
+          Region.Edit = makeReordering(
+              {Region.Choice.Nodes.rbegin(), Region.Choice.Nodes.rend()});
       Planned.FinalFingerprint.reset();
     }
-    return &Scheduler.emplace(*Isa, Asked, Planned, /*IsTrial=*/false);
+    return &Work.emplace(*Isa, Asked, Planned, Events);
   }
 
   void finish(MachineFunction &MF, const Analyses &Facts) override {
-    schedulerFor(MF, std::nullopt)->verify(MF, Facts.Aliases);
+    applierFor(MF, std::nullopt)->verify(MF, Facts.Aliases);
     if (MutationRounds != 0)
       test::runFinalMutations(MF, Isa->gpu(), Facts.Aliases, MutationRounds,
                               errs());
-    Scheduler.reset();
+    Work.reset();
   }
 
 private:
   const Function *Current = nullptr;
   std::optional<InstructionSet> Isa;
   Settings Asked;
+  UserReporter Events{Asked};
   Plan Planned;
-  std::optional<FunctionScheduler> Scheduler;
+  std::optional<Applier> Work;
 };
 
 class MutationPass final : public MachineFunctionPass {

@@ -6,8 +6,8 @@
 //===----------------------------------------------------------------------===//
 
 #include "coexec/Verify/Viewer.h"
-#include "coexec/Analyze/McTarget.h"
 #include "coexec/LlvmVersions.h"
+#include "coexec/Object/McTarget.h"
 #include "llvm/MC/MCCodeEmitter.h"
 #include "llvm/MC/MCInstPrinter.h"
 #include "llvm/Support/FormatVariadic.h"

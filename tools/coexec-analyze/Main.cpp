@@ -1,7 +1,7 @@
 //===- Main.cpp - Shows where a kernel's cycles go ------------------------===//
 
 #include "Views.h"
-#include "coexec/Analyze/Input.h"
+#include "coexec/Object/Input.h"
 #include "coexec/Verify/Verifier.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/FileSystem.h"

@@ -4,7 +4,7 @@
 #define COEXEC_ANALYZE_REPORT_H
 
 #include "coexec/Analyze/Attribution.h"
-#include "coexec/Analyze/Kernel.h"
+#include "coexec/Object/Kernel.h"
 
 namespace coexec {
 

@@ -22,7 +22,7 @@ public:
 
   /// Both lists are of one block, without debug instructions.
   std::optional<Violation> check(Instructions Before, Instructions After,
-                                 Seam Between = {}) const;
+                                 IterationBoundary Boundary = {}) const;
 
   /// Whether a loop's block may run \p Head, then decide on its branches, and
   /// run \p Tail in whichever block they lead to.
@@ -31,7 +31,7 @@ public:
 
 private:
   std::optional<Violation> checkEffects(const Reordering &R,
-                                        Seam Between) const;
+                                        IterationBoundary Boundary) const;
 
   llvm::AAResults &AA;
   CountedQueues Counted;

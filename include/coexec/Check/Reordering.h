@@ -3,6 +3,7 @@
 #ifndef COEXEC_CHECK_REORDERING_H
 #define COEXEC_CHECK_REORDERING_H
 
+#include "llvm/ADT/DenseSet.h"
 #include "llvm/CodeGen/MachineInstr.h"
 #include <bitset>
 
@@ -19,7 +20,7 @@ struct Violation {
 
 /// Where the next iteration begins among a rotated loop's instructions. Alias
 /// analysis speaks only of accesses within one iteration.
-struct Seam {
+struct IterationBoundary {
   size_t Position = 0;
   bool IsKnown = true;
 
@@ -46,13 +47,13 @@ llvm::StringRef opcodeOf(const llvm::MachineInstr &MI);
 std::string quote(const llvm::MachineInstr &MI);
 
 /// Every lane that is read has the same producer, and every lane ends up with
-/// the same value. If no physical register \p LivesOn, those may end as they
-/// like, unless they are reserved.
-std::optional<Violation> checkRegisters(const Reordering &R, bool LivesOn);
+/// the same value. Without \p HasLiveOuts, the final values of unreserved
+/// physical registers may differ.
+std::optional<Violation> checkRegisters(const Reordering &R, bool HasLiveOuts);
 
 /// Accesses that may alias keep their order.
 std::optional<Violation> checkMemory(const Reordering &R, llvm::AAResults &AA,
-                                     Seam Between);
+                                     IterationBoundary Boundary);
 
 /// Whether no lane of \p A can touch what any lane of \p B does, in LDS or else
 /// in all other memory.
@@ -72,10 +73,17 @@ bool isLdsOnly(const llvm::MachineInstr &MI);
 /// may cross any barrier.
 bool isConstantLoad(const llvm::MachineInstr &MI);
 
-/// Neither claim has a write to global memory before it. A barrier has none
-/// after it without a full barrier between. A load reads a read-only argument,
-/// in a kernel that does not communicate.
-std::optional<Violation> checkIsolation(const llvm::MachineFunction &MF);
+/// What barrier narrowing is about to mark.
+struct IsolationClaims {
+  llvm::DenseSet<const llvm::MachineInstr *> LdsOnly;
+  llvm::DenseSet<const llvm::MachineInstr *> ConstantLoads;
+};
+
+/// No claimed instruction has a write to global memory before it. A barrier has
+/// none after it without a full barrier between. A load reads a read-only
+/// argument, in a kernel that does not communicate.
+std::optional<Violation> checkIsolation(const llvm::MachineFunction &MF,
+                                        const IsolationClaims &Claims);
 
 /// Operations that a wait counts keep their order.
 std::optional<Violation> checkCountedOrder(const Reordering &R,

@@ -73,7 +73,8 @@ struct Gpu {
   int MaxVgprs = 0;        ///< The most that one wave can address.
   int MaxAgprs = 0;
   int MaxSgprs = 0;
-  int MaxWaves = 0; ///< Per SIMD.
+  int SgprsForMaxWaves = 0; ///< A wave that names more costs the SIMD one wave.
+  int MaxWaves = 0;         ///< Per SIMD.
   int LdsBytes = 0; ///< Shared by the four SIMDs that can hold a workgroup.
 
   int VectorLatency = 0; ///< Cycles; 0 where results are forwarded at once.
@@ -134,9 +135,27 @@ struct Gpu {
   /// Only vector instructions count as wait states, so padding is v_nop.
   /// Otherwise every instruction counts, and padding is s_nop.
   bool HasVectorOnlyWaitStates = false;
+  /// LDS and memory instructions need wait states after some vector and matrix
+  /// instructions. Elsewhere the hardware holds them back.
+  bool HasHazardsIntoAccesses = false;
+  /// An access holds its sources until its address is translated (xcnt).
+  bool HasAddressCounter = false;
+  /// Flat accesses leave both their counters in any order.
+  bool FlatReturnsOutOfOrder = false;
+  /// A workgroup's waves share one cache, which keeps their accesses in order,
+  /// so a workgroup fence need not wait for global memory.
+  bool WorkgroupSharesCache = false;
 
-  bool isCdna() const { return Isa == Family::Cdna; }
-  bool countsOnlyVectorWaitStates() const { return HasVectorOnlyWaitStates; }
+  /// s_set_vgpr_msb picks which 256 VGPRs each operand field names.
+  bool HasRegisterBanks = false;
+  /// A WMMA can keep a factor for the next one (matrix_a_reuse).
+  bool HasOperandReuse = false;
+  /// A kernel must start with the sequence that docs/errata.md describes.
+  bool NeedsEntrySequence = false;
+  /// A kernel may choose waves of 64 instead of WaveSize.
+  bool HasWave64Mode = false;
+  /// Assembly may write half a VGPR as v0.l.
+  bool NamesRegisterHalves = false;
 };
 
 llvm::ArrayRef<Gpu> allGpus();

@@ -17,7 +17,7 @@ unsigned requiredWaitStates(const Gpu &G, const Instruction &First,
 
 /// Wait states that \p Op provides to the instructions around it.
 inline unsigned providedWaitStates(const Gpu &G, const Operation &Op) {
-  if (G.countsOnlyVectorWaitStates())
+  if (G.HasVectorOnlyWaitStates)
     return Op.usesVectorPort() ? 1 : 0;
   return Op.Is == Kind::Nop ? Op.Hold : Op.Hold != 0;
 }

@@ -3,6 +3,7 @@
 #ifndef COEXEC_MODEL_INSTRUCTION_H
 #define COEXEC_MODEL_INSTRUCTION_H
 
+#include "coexec/Model/OpcodeTraits.h"
 #include "coexec/Model/Operation.h"
 #include "llvm/ADT/SmallVector.h"
 
@@ -72,6 +73,7 @@ struct Instruction {
   llvm::SmallVector<Operand, 4> Operands;
   EncodedFields Fields;
 
+  bool is(OpcodeTrait Wanted) const { return hasTrait(Opcode, Wanted); }
   /// A region has one such empty instruction after each basic block.
   bool marksBlockEnd() const {
     return Opcode.empty() && Op.Is == Kind::Free && Operands.empty();

@@ -1,8 +1,8 @@
 //===- BankSwitches.cpp - Makes gfx1250's bank switches take effect -------===//
 
 #include "coexec/Plugin/Errata/Repairs.h"
-#include "coexec/Plugin/MachineRegion.h"
-#include "coexec/Plugin/Resources.h"
+#include "coexec/Plugin/Lowering/MachineRegion.h"
+#include "coexec/Plugin/Lowering/Resources.h"
 #include "llvm/CodeGen/MachineInstrBuilder.h"
 #include "llvm/CodeGen/TargetInstrInfo.h"
 
@@ -25,7 +25,7 @@ bool switchesBanks(const MachineInstr &MI) {
 
 bool anchorBankSwitches(MachineFunction &MF, RepairContext &Context) {
   constexpr unsigned OneBank = EncodedFields::BankSize;
-  if (Context.Isa.gpu().Isa != Family::Gfx125 ||
+  if (!Context.Isa.gpu().HasRegisterBanks ||
       resourcesOf(MF, Context.Isa, {}).VectorRegisters <= OneBank)
     return false;
   const MCInstrDesc &Marker =
@@ -33,7 +33,7 @@ bool anchorBankSwitches(MachineFunction &MF, RepairContext &Context) {
   bool Changed = false;
   for (MachineBasicBlock &MBB : MF) {
     for (MachineInstr &MI : make_early_inc_range(MBB)) {
-      if (!opcodeName(MI).starts_with("S_BARRIER"))
+      if (!is(MI, OpcodeTrait::Barrier))
         continue;
       BuildMI(MBB, std::next(MachineBasicBlock::iterator(MI)), MI.getDebugLoc(),
               Marker);
@@ -44,7 +44,7 @@ bool anchorBankSwitches(MachineFunction &MF, RepairContext &Context) {
 }
 
 bool guardBanksFromModeWrites(MachineFunction &MF, RepairContext &Context) {
-  if (Context.Isa.gpu().Isa != Family::Gfx125)
+  if (!Context.Isa.gpu().HasRegisterBanks)
     return false;
   const TargetInstrInfo &TII = *MF.getSubtarget().getInstrInfo();
   bool Changed = false;

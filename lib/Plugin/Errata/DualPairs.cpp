@@ -6,7 +6,7 @@
 
 #include "coexec/Model/DualIssue.h"
 #include "coexec/Plugin/Errata/Repairs.h"
-#include "coexec/Plugin/Translator.h"
+#include "coexec/Plugin/Lowering/Translator.h"
 #include "llvm/CodeGen/MachineInstrBuilder.h"
 #include "llvm/CodeGen/TargetInstrInfo.h"
 

@@ -12,7 +12,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "coexec/Plugin/Errata/Repairs.h"
-#include "coexec/Plugin/MachineRegion.h"
+#include "coexec/Plugin/Lowering/MachineRegion.h"
 #include "llvm/CodeGen/MachineInstrBuilder.h"
 #include "llvm/CodeGen/TargetInstrInfo.h"
 
@@ -22,7 +22,7 @@ namespace coexec {
 
 bool addEntrySequence(MachineFunction &MF, RepairContext &Context) {
   InstructionSet &Isa = Context.Isa;
-  if (Isa.gpu().Isa != Family::Gfx125 || !isKernel(MF))
+  if (!Isa.gpu().NeedsEntrySequence || !isKernel(MF))
     return false;
   MachineBasicBlock &Entry = MF.front();
   // LLVM 23 has an older form, global_wb and v_nop, which this one replaces.

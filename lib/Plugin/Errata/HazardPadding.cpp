@@ -13,9 +13,9 @@
 
 #include "coexec/Model/Hazards.h"
 #include "coexec/Plugin/Errata/Repairs.h"
-#include "coexec/Plugin/MachineRegion.h"
-#include "coexec/Plugin/Remarks.h"
-#include "coexec/Plugin/Translator.h"
+#include "coexec/Plugin/Host/Diagnostics.h"
+#include "coexec/Plugin/Lowering/MachineRegion.h"
+#include "coexec/Plugin/Lowering/Translator.h"
 #include "llvm/CodeGen/MachineInstrBuilder.h"
 #include "llvm/CodeGen/TargetInstrInfo.h"
 
@@ -47,7 +47,8 @@ public:
     for (const MachineBasicBlock &MBB : MF) {
       for (const auto &[Index, E] : enumerate(Blocks[MBB.getNumber()])) {
         const Operation &Op = E.Encoded.Op;
-        if (Op.usesVectorPort() || (Op.Is >= Kind::Lds && G.isCdna()))
+        if (Op.usesVectorPort() ||
+            (Op.Is >= Kind::Lds && G.HasHazardsIntoAccesses))
           E.Padding = findShortfall(MBB, Index);
         if (E.Padding != 0)
           pad(*E.MI, E.Padding);
@@ -91,7 +92,7 @@ private:
         // Within a block, LLVM pads CDNA's short vector hazards correctly, and
         // more precisely than the model's table would.
         const bool IsLeftToLlvm =
-            !CrossedEdge && G.isCdna() && E.Encoded.Op.isValu();
+            !CrossedEdge && !G.HasVectorOnlyWaitStates && E.Encoded.Op.isValu();
         if (!IsLeftToLlvm)
           Missing = std::max(States + Missing,
                              requiredWaitStates(G, E.Encoded, Later)) -
@@ -109,12 +110,15 @@ private:
   }
 
   void pad(MachineInstr &MI, unsigned States) {
-    reportPadding(MI, States);
+    emitRemark(*MI.getParent(), "HazardPadded", [&](Remark &R) {
+      R << "added " << Field("WaitStates", States) << " wait states before "
+        << Field("Opcode", opcodeName(MI)) << " for a hazard that LLVM missed";
+    });
     MachineBasicBlock &MBB = *MI.getParent();
     const TargetInstrInfo &TII = *MF.getSubtarget().getInstrInfo();
     // Ahead of the whole bundle, which only lengthens the distance.
     const MachineBasicBlock::iterator Place(getBundleStart(MI.getIterator()));
-    if (!G.countsOnlyVectorWaitStates()) {
+    if (!G.HasVectorOnlyWaitStates) {
       TII.insertNoops(MBB, Place, States);
       return;
     }

@@ -9,7 +9,7 @@
 #include "coexec/Isa/OperandReuse.h"
 #include "coexec/Model/Classifier.h"
 #include "coexec/Plugin/Errata/Repairs.h"
-#include "coexec/Plugin/MachineRegion.h"
+#include "coexec/Plugin/Lowering/MachineRegion.h"
 #include "llvm/CodeGen/TargetSubtargetInfo.h"
 
 using namespace llvm;

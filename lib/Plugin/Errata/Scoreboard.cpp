@@ -1,10 +1,10 @@
 //===- Scoreboard.cpp - The waits that a function still lacks -------------===//
 
 #include "coexec/Plugin/Errata/Scoreboard.h"
-#include "coexec/Plugin/Aliasing.h"
-#include "coexec/Plugin/MachineRegion.h"
-#include "coexec/Plugin/Origins.h"
-#include "coexec/Plugin/Translator.h"
+#include "coexec/Plugin/Lowering/Aliasing.h"
+#include "coexec/Plugin/Lowering/MachineRegion.h"
+#include "coexec/Plugin/Lowering/Origins.h"
+#include "coexec/Plugin/Lowering/Translator.h"
 #include "llvm/ADT/PostOrderIterator.h"
 
 using namespace llvm;
@@ -63,19 +63,19 @@ void joinCounters(const Gpu &G, Event &E) {
   const auto Join = [&](Counter C, uint8_t Key) {
     E.Joins.push_back({static_cast<uint8_t>(indexOf(C)), Key});
   };
-  const bool IsFlat = Name.starts_with("FLAT_");
+  const bool IsFlat = E.Encoded.is(OpcodeTrait::Flat);
   if (Name == "GLOBAL_INV" || Name == "BUFFER_WBL2")
     Join(Counter::Load, 1);
   else if (Name.starts_with("GLOBAL_WB"))
     Join(Counter::Store, 1);
-  else if (Op.Is == Kind::ScalarLoad || (IsFlat && G.isCdna()))
+  else if (Op.Is == Kind::ScalarLoad || (IsFlat && G.FlatReturnsOutOfOrder))
     Join(Op.Counts, OutOfOrder);
   else if (Name.contains("ASYNC"))
     Join(Counter::Async, Op.has(WritesLds) ? 1 : 2);
   else if (Op.Counts != Counter::None)
     Join(Op.Counts, 1);
   if (IsFlat)
-    Join(Counter::Lds, G.isCdna() ? OutOfOrder : 1);
+    Join(Counter::Lds, G.FlatReturnsOutOfOrder ? OutOfOrder : 1);
 }
 
 /// When a load overwrites a source of an earlier access, LLVM needs no wait,
@@ -83,12 +83,12 @@ void joinCounters(const Gpu &G, Event &E) {
 /// before that one, whose other sources a vector instruction may overwrite.
 void joinTranslations(Event &E) {
   const Operation &Op = E.Encoded.Op;
-  const StringRef Name = E.Encoded.Opcode;
   if (Op.Is == Kind::Memory && Op.Counts != Counter::Tensor &&
       E.MI->getNumExplicitOperands() > 1)
     E.Joins.push_back({indexOf(Counter::Address), 1});
   if (Op.Is == Kind::ScalarLoad || Op.isBarrier() || E.MI->isBranch() ||
-      Name.contains("ETREG") || Name.starts_with("S_SENDMSG"))
+      E.Encoded.is(OpcodeTrait::AccessesHardwareRegister) ||
+      E.Encoded.is(OpcodeTrait::SendsMessage))
     E.Waits[indexOf(Counter::Address)] = 0;
 }
 
@@ -105,7 +105,7 @@ void joinExpertCounters(const Gpu &G, Event &E) {
                        IsDouble ? uint8_t{1} : static_cast<uint8_t>(Pipeline)});
   } else if (Op.Is == Kind::Lds ||
              (Op.Is == Kind::Memory && Op.Counts != Counter::Tensor)) {
-    E.Joins.push_back({VectorSources, Name.starts_with("FLAT_")
+    E.Joins.push_back({VectorSources, E.Encoded.is(OpcodeTrait::Flat)
                                           ? uint8_t{1}
                                           : static_cast<uint8_t>(Op.Is)});
   }
@@ -202,7 +202,7 @@ private:
       E.Waits = waitsOf(MI, E.Encoded);
       E.Arrives = arrivesAtBarrier(MI);
       joinCounters(G, E);
-      if (G.Isa == Family::Gfx125)
+      if (G.HasAddressCounter)
         joinTranslations(E);
       if (IsExpert)
         joinExpertCounters(G, E);
@@ -293,7 +293,7 @@ private:
       return !InOrder && shareRegister(Earlier, false, Later, true, true);
     if (O.On.Kind == indexOf(Counter::Address))
       return !InOrder && Earlier.Op.Counts != Counter::Async &&
-             !Earlier.Opcode.contains("PREFETCH") &&
+             !Earlier.is(OpcodeTrait::Prefetch) &&
              shareRegister(Earlier, false, Later, true, false);
     if (O.On.Kind == VectorResults)
       return (Later.Op.Is == Kind::Lds || Later.Op.Is == Kind::Memory) &&
@@ -318,14 +318,14 @@ private:
     const bool MayCrossNarrowed =
         Access.Encoded.Op.Is != Kind::Lds && !Access.Known.IsOrdered &&
         !Access.MI->mayStore(MachineInstr::IgnoreBundle) &&
-        !Access.Encoded.Opcode.starts_with("FLAT_");
+        !Access.Encoded.is(OpcodeTrait::Flat);
     bool IsCheckpoint =
         E.Arrives
             ? !(E.Known.IsLdsOnly && MayCrossNarrowed)
             : E.Known.IsOrdered && E.MI->mayStore(MachineInstr::IgnoreBundle);
     const bool MayReadCopy =
         Access.Encoded.Op.has(WritesLds) &&
-        (E.Encoded.Op.Is == Kind::Lds || E.Encoded.Opcode.starts_with("FLAT_"));
+        (E.Encoded.Op.Is == Kind::Lds || E.Encoded.is(OpcodeTrait::Flat));
     if ((!IsCheckpoint && !MayReadCopy) ||
         Context.Stock->isInFlight(Access.Known.Id, E.Known.Id, O.Rounds))
       return false;

@@ -2,9 +2,9 @@
 
 #include "coexec/LlvmVersions.h"
 #include "coexec/Plugin/Errata/Scoreboard.h"
-#include "coexec/Plugin/MachineRegion.h"
-#include "coexec/Plugin/Remarks.h"
-#include "coexec/Plugin/Translator.h"
+#include "coexec/Plugin/Host/Diagnostics.h"
+#include "coexec/Plugin/Lowering/MachineRegion.h"
+#include "coexec/Plugin/Lowering/Translator.h"
 #include "llvm/CodeGen/MachineInstrBuilder.h"
 #include "llvm/CodeGen/TargetInstrInfo.h"
 
@@ -33,7 +33,7 @@ Encoding encodingOf(const Gpu &G, unsigned Kind) {
   }
   if (Named == Counter::Store)
     return {"S_WAITCNT_VSCNT"};
-  if (G.isCdna())
+  if (G.HasGfx9WaitcntLayout)
     return {"S_WAITCNT", Named == Counter::Load ? 0xc00fU : 0x0f00U, 0xcf7f};
   return {"S_WAITCNT", Named == Counter::Load ? 0xfc00U : 0x03f0U, 0xfff7};
 }
@@ -54,8 +54,7 @@ void waitBefore(MachineBasicBlock &MBB, MachineBasicBlock::iterator Place,
   for (MachineInstr &Before : reverse(make_range(MBB.begin(), Place))) {
     if (opcodeName(Before) == Form.Opcode)
       Wait = &Before;
-    if (Wait || !(Before.isMetaInstruction() ||
-                  opcodeName(Before).starts_with("S_WAIT")))
+    if (Wait || !(Before.isMetaInstruction() || is(Before, OpcodeTrait::Wait)))
       break;
   }
   if (!Wait) {
@@ -77,7 +76,7 @@ void waitBefore(MachineBasicBlock &MBB, MachineBasicBlock::iterator Place,
 /// LLVM 23 lets a branch stand in for s_wait_xcnt, and may then delete it if it
 /// only skips inactive lanes.
 bool drainTranslationsAtSkips(MachineFunction &MF, InstructionSet &Isa) {
-  if (!compat::BranchesDrainTranslations || Isa.gpu().Isa != Family::Gfx125)
+  if (!compat::BranchesDrainTranslations || !Isa.gpu().HasAddressCounter)
     return false;
   bool Changed = false;
   for (MachineBasicBlock &MBB : MF) {
@@ -98,7 +97,7 @@ bool markFenceWaits(MachineFunction &MF, RepairContext &Context) {
   Translator Translate(Context.Isa, MF);
   for (MachineBasicBlock &MBB : MF)
     for (MachineInstr &MI : MBB)
-      if (opcodeName(MI).ends_with("_soft"))
+      if (is(MI, OpcodeTrait::SoftWait))
         Context.FenceWaits[BuildMI(MBB, MI, MI.getDebugLoc(), Marker)] =
             Translate.translate(MI).Op.Waits;
   return !Context.FenceWaits.empty();
@@ -116,7 +115,10 @@ bool repairWaits(MachineFunction &MF, RepairContext &Context) {
         waitBefore(*MBB, Place, Context.Isa, Kind, Count);
   }
   if (!Missing.empty())
-    reportAddedWaits(*Missing.front().Block, Missing.size());
+    emitRemark(*Missing.front().Block, "WaitsAdded", [&](Remark &R) {
+      R << "added or tightened waits in " << Field("Places", Missing.size())
+        << " places, which LLVM missed or stock's code has";
+    });
 
   const bool Marked = !Context.FenceWaits.empty();
   for (MachineBasicBlock &MBB : MF)

@@ -75,7 +75,7 @@ CodePredictor::Prerequisites CodePredictor::prerequisites(NodeId N) const {
   }
   // Where every instruction is a wait state, the wait itself provides one.
   const bool WaitIsState =
-      Needed.Waits.counters() != 0 && !Target.countsOnlyVectorWaitStates();
+      Needed.Waits.counters() != 0 && !Target.HasVectorOnlyWaitStates;
   Needed.Padding =
       std::max(0, HazardsClearAt - WaitStates - (WaitIsState ? 1 : 0));
   return Needed;
@@ -116,7 +116,7 @@ void CodePredictor::appendWait(const WaitCounts &Waits) {
 }
 
 void CodePredictor::appendPadding(unsigned States) {
-  if (!Target.countsOnlyVectorWaitStates()) {
+  if (!Target.HasVectorOnlyWaitStates) {
     push(simpleOperation(Kind::Nop, States, Padding));
     return;
   }

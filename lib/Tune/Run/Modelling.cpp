@@ -1,8 +1,8 @@
 //===- Modelling.cpp - Compiles candidates and asks the model -------------===//
 
 #include "coexec/Tune/Run/Modelling.h"
-#include "coexec/Analyze/Input.h"
 #include "coexec/Analyze/Report.h"
+#include "coexec/Object/Input.h"
 #include "coexec/Support/Digest.h"
 #include "coexec/Tune/Compile/Signature.h"
 #include "coexec/Tune/Run/Parallel.h"

@@ -15,7 +15,7 @@
 #ifndef COEXEC_TUNE_COMPILE_SIGNATURE_H
 #define COEXEC_TUNE_COMPILE_SIGNATURE_H
 
-#include "coexec/Analyze/Metadata.h"
+#include "coexec/Object/Metadata.h"
 #include "coexec/Tune/Input/Dispatch.h"
 
 namespace coexec::tune {

@@ -1,0 +1,56 @@
+//===- Applier.h - Carries out a plan on a function -------------*- C++ -*-===//
+//
+// A trial compile and the real one run the same applier. The trial's plan has
+// no regions yet, so the applier asks the planner and records the answers. The
+// real compile finds them there, and never searches.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef COEXEC_PLUGIN_DRIVER_APPLIER_H
+#define COEXEC_PLUGIN_DRIVER_APPLIER_H
+
+#include "coexec/Plugin/Driver/Reporter.h"
+#include "coexec/Plugin/Errata/Repairs.h"
+#include "coexec/Plugin/Host/RegisterCap.h"
+
+namespace coexec {
+
+class Applier {
+public:
+  Applier(InstructionSet &Isa, const Settings &Asked, Plan &Planned,
+          Reporter &Events)
+      : Isa(Isa), Asked(Asked), Planned(Planned), Events(Events), Repairs(Isa) {
+  }
+
+  RepairContext &repairs() {
+    Repairs.Stock = Planned.StockCode.get();
+    return Repairs;
+  }
+
+  /// Stock's post-RA scheduler would undo the order chosen before allocation.
+  bool replacesStockPostRA() const { return Planned.BeforeAllocation; }
+
+  /// Returns whether \p MF changed.
+  bool run(Stage When, llvm::MachineFunction &MF, const Analyses &Facts);
+
+  /// Holds the code that ships to the verifier, and to what its trial made.
+  void verify(const llvm::MachineFunction &MF, llvm::AAResults &Aliases) const;
+
+private:
+  bool transformFunction(const Site &At);
+  bool transformRegions(Stage When, const Site &Function);
+  /// Returns why the region is left alone; empty if it is not.
+  std::string carryOut(const RegionPlan &Chosen, const Site &At);
+
+  InstructionSet &Isa;
+  const Settings &Asked;
+  Plan &Planned;
+  Reporter &Events;
+  bool HasChanged = false; ///< Whether the function is no longer stock's.
+  RepairContext Repairs;
+  std::optional<RegisterCap> Cap; ///< In force between the two stages.
+};
+
+} // namespace coexec
+
+#endif // COEXEC_PLUGIN_DRIVER_APPLIER_H

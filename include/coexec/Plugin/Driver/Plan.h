@@ -1,0 +1,72 @@
+//===- Plan.h - How one function is to be scheduled -------------*- C++ -*-===//
+
+#ifndef COEXEC_PLUGIN_DRIVER_PLAN_H
+#define COEXEC_PLUGIN_DRIVER_PLAN_H
+
+#include "coexec/Plugin/Lowering/Resources.h"
+#include "coexec/Plugin/Transforms/Transform.h"
+#include "coexec/Verify/Baseline.h"
+
+namespace coexec {
+
+/// What the planner decided for one region.
+struct RegionPlan {
+  /// Of the instructions that it planned for; 0 until it has.
+  uint64_t Fingerprint = 0;
+  Decision Choice;
+  /// Null if the region is left alone.
+  std::shared_ptr<const Change> Edit;
+  /// Null unless the change is more than a new order.
+  const Transform *ProposedBy = nullptr;
+  std::string WhyLeftAlone;
+  std::string Trace;
+  std::optional<Region> Dump; ///< Kept only if the user wants it saved.
+};
+
+/// The guard makes a plan, a trial compile fills in its regions, and the real
+/// compile replays them.
+struct Plan {
+  /// Where its compile parts from stock's.
+  Stage Start = Stage::AfterAllocation;
+  bool BeforeAllocation = false;
+  bool AfterAllocation = false;
+  std::vector<const Transform *> Transforms;
+  std::optional<Effort> Level; ///< Instead of the user's.
+  /// Vector registers kept free for the gaps that allocation leaves.
+  int Margin = 0;
+  /// Pre-RA orders from an attempt with a looser budget, to start from.
+  std::vector<RegionPlan> Earlier;
+
+  /// What the result must not fall short of, once stock's trial has run.
+  std::optional<Resources> Stock;
+  std::shared_ptr<const verify::Baseline> StockCode;
+  /// Whether its final code is to be compared with another compile's.
+  bool IsCompared = false;
+
+  std::array<std::vector<RegionPlan>, 2> Regions; ///< For each stage.
+  /// Of the function at the start and at the end of its trial.
+  uint64_t StartFingerprint = 0;
+  std::optional<uint64_t> FinalFingerprint;
+
+  bool keepsStockOrder() const { return !BeforeAllocation && !AfterAllocation; }
+  bool covers(Stage When) const {
+    return When == Stage::BeforeAllocation ? BeforeAllocation : AfterAllocation;
+  }
+  std::vector<RegionPlan> &regions(Stage When) {
+    return Regions[static_cast<size_t>(When)];
+  }
+  /// Whether some region's change comes from \p T.
+  bool uses(const Transform *T) const {
+    return llvm::any_of(llvm::concat<const RegionPlan>(Regions[0], Regions[1]),
+                        [&](const RegionPlan &R) { return R.ProposedBy == T; });
+  }
+  bool mixesIterations() const {
+    return llvm::any_of(Regions.front(), [](const RegionPlan &R) {
+      return R.Edit && R.Edit->mixesIterations();
+    });
+  }
+};
+
+} // namespace coexec
+
+#endif // COEXEC_PLUGIN_DRIVER_PLAN_H

@@ -1,0 +1,33 @@
+//===- Planner.h - Searches for a change to each region ---------*- C++ -*-===//
+
+#ifndef COEXEC_PLUGIN_DRIVER_PLANNER_H
+#define COEXEC_PLUGIN_DRIVER_PLANNER_H
+
+#include "coexec/Plugin/Driver/Plan.h"
+
+namespace coexec {
+
+/// Serves one stage of one function, and changes nothing in it.
+class Planner {
+public:
+  Planner(const Site &Function, const Plan &Planned, const Residency &Waves,
+          llvm::ArrayRef<MachineRegion> Regions);
+
+  /// \p At must be the site of region \p Index.
+  RegionPlan plan(const Site &At, size_t Index) const;
+
+private:
+  std::string findObstacle(const MachineRegion &Where) const;
+  /// The earlier attempt's result, if \p T can resume from it. A null \p T
+  /// stands for the plain search.
+  const Decision *resumable(size_t Index, uint64_t Fingerprint,
+                            const Transform *T) const;
+
+  const Plan &Planned;
+  RegionBuilder Builder;
+  std::vector<double> Shares; ///< Of the search budget, for each region.
+};
+
+} // namespace coexec
+
+#endif // COEXEC_PLUGIN_DRIVER_PLANNER_H

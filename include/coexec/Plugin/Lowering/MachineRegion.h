@@ -1,0 +1,44 @@
+//===- MachineRegion.h - The blocks that are scheduled together -*- C++ -*-===//
+
+#ifndef COEXEC_PLUGIN_LOWERING_MACHINEREGION_H
+#define COEXEC_PLUGIN_LOWERING_MACHINEREGION_H
+
+#include "coexec/Model/OpcodeTraits.h"
+#include "llvm/CodeGen/MachineLoopInfo.h"
+
+namespace coexec {
+
+/// A whole inner loop, or one block outside any.
+struct MachineRegion {
+  llvm::SmallVector<llvm::MachineBasicBlock *, 1> Blocks; ///< In layout order.
+  bool IsLoop = false;
+  unsigned LoopDepth = 0;
+  /// Some waves pass an extra barrier on the way here.
+  bool Staggered = false;
+
+  /// The instructions, and a null after those of each block. Leaves out debug
+  /// instructions, and has a memory clause's members in place of its bundle.
+  std::vector<llvm::MachineInstr *> instructions() const;
+};
+
+std::vector<MachineRegion> findRegions(llvm::MachineFunction &MF,
+                                       const llvm::MachineLoopInfo &Loops);
+
+/// Whether LLVM bundled these accesses only to keep them together.
+bool isMemoryClause(const llvm::MachineInstr &Header);
+
+llvm::StringRef opcodeName(const llvm::MachineInstr &MI);
+
+inline bool is(const llvm::MachineInstr &MI, OpcodeTrait Wanted) {
+  return hasTrait(opcodeName(MI), Wanted);
+}
+bool isKernel(const llvm::MachineFunction &MF);
+bool isEmptyAssembly(const llvm::MachineInstr &MI);
+
+/// A hash of the opcodes and operands. \p Code may hold nulls.
+uint64_t fingerprintOf(llvm::ArrayRef<const llvm::MachineInstr *> Code);
+uint64_t fingerprintOf(const llvm::MachineFunction &MF);
+
+} // namespace coexec
+
+#endif // COEXEC_PLUGIN_LOWERING_MACHINEREGION_H

@@ -1,0 +1,39 @@
+//===- Origins.h - Facts that travel with an instruction --------*- C++ -*-===//
+//
+// The verifier compares two compiles of one function, after allocation has
+// renamed everything and rotation has copied it. So we number the accesses and
+// barriers where the two compiles part. The numbers are kept as memory model
+// annotations, which LLVM copies with an instruction and otherwise ignores.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef COEXEC_PLUGIN_LOWERING_ORIGINS_H
+#define COEXEC_PLUGIN_LOWERING_ORIGINS_H
+
+#include "coexec/Verify/Baseline.h"
+#include "llvm/CodeGen/MachineFunction.h"
+
+namespace coexec {
+
+void numberAccesses(llvm::MachineFunction &MF);
+
+/// Tail merging takes two instructions for the same whatever their annotations
+/// say, and keeps those of one. This forbids it for all that have any of ours.
+void forbidMerging(llvm::MachineFunction &MF);
+
+verify::Origin originOf(const llvm::MachineInstr &MI);
+
+/// Whether \p MI tells the other waves that this one is at a barrier.
+bool arrivesAtBarrier(const llvm::MachineInstr &MI);
+
+/// A barrier, fence or wait that plain global loads may cross.
+void markLdsOnly(llvm::MachineInstr &MI);
+bool isMarkedLdsOnly(const llvm::MachineInstr &MI);
+
+/// A global load that may cross any barrier, since its memory does not change.
+void markConstant(llvm::MachineInstr &MI);
+bool isMarkedConstant(const llvm::MachineInstr &MI);
+
+} // namespace coexec
+
+#endif // COEXEC_PLUGIN_LOWERING_ORIGINS_H

@@ -1,0 +1,37 @@
+//===- Resources.h - Registers, LDS and waves of a function -----*- C++ -*-===//
+
+#ifndef COEXEC_PLUGIN_LOWERING_RESOURCES_H
+#define COEXEC_PLUGIN_LOWERING_RESOURCES_H
+
+#include "coexec/Isa/InstructionSet.h"
+#include "coexec/Model/Occupancy.h"
+#include "coexec/Plugin/Options/Settings.h"
+#include "coexec/Schedule/Problem/Pressure.h"
+#include "llvm/CodeGen/MachineFunction.h"
+
+namespace coexec {
+
+struct Resources {
+  unsigned VectorRegisters = 0;
+  uint64_t ScratchBytes = 0;
+  Residency Waves;
+};
+
+/// Whether \p Ours spills no more than \p Stock, and fits as many waves.
+inline bool fitsAsWell(const Resources &Ours, const Resources &Stock) {
+  return Ours.ScratchBytes <= Stock.ScratchBytes &&
+         Ours.Waves.waves() >= Stock.Waves.waves();
+}
+
+/// \p MF must have its registers and its frame.
+Resources resourcesOf(const llvm::MachineFunction &MF, InstructionSet &Isa,
+                      const Settings &Asked);
+
+/// The registers that the allocator may use in \p MF, and that leave room for
+/// \p Waves waves.
+Pressure availableRegisters(const llvm::MachineFunction &MF, const Gpu &G,
+                            unsigned Waves);
+
+} // namespace coexec
+
+#endif // COEXEC_PLUGIN_LOWERING_RESOURCES_H

@@ -1,0 +1,35 @@
+//===- Verification.h - Shows a machine function to the verifier -*- C++ -*-==//
+
+#ifndef COEXEC_PLUGIN_LOWERING_VERIFICATION_H
+#define COEXEC_PLUGIN_LOWERING_VERIFICATION_H
+
+#include "coexec/Verify/Baseline.h"
+#include "llvm/Analysis/AliasAnalysis.h"
+#include "llvm/CodeGen/MachineFunction.h"
+
+namespace coexec {
+
+/// A function that LLVM's last machine pass is done with.
+class FinalFunction {
+public:
+  FinalFunction(const llvm::MachineFunction &MF, const Gpu &G,
+                llvm::AAResults &AA);
+
+  /// What later plans are held to, if this is stock's code.
+  verify::Baseline makeBaseline();
+
+  /// The first reason why this code must not ship; empty if there is none.
+  std::string findFault(const verify::Baseline *Stock);
+
+private:
+  bool mayOverlap(unsigned Copy, unsigned Access);
+
+  llvm::BatchAAResults Aliases;
+  verify::FinalCode Code;
+  std::vector<verify::Origin> Origins;
+  std::vector<const llvm::MachineInstr *> Instructions;
+};
+
+} // namespace coexec
+
+#endif // COEXEC_PLUGIN_LOWERING_VERIFICATION_H

@@ -1,0 +1,28 @@
+//===- Requests.h - Turns every request into an attribute -------*- C++ -*-===//
+//
+// Source annotations and tuned files have to reach LLVM's own schedulers too,
+// and nothing but the IR travels from a compile to its link.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef COEXEC_PLUGIN_OPTIONS_REQUESTS_H
+#define COEXEC_PLUGIN_OPTIONS_REQUESTS_H
+
+#include "llvm/ADT/StringRef.h"
+#include "llvm/IR/LegacyPassManager.h"
+
+namespace llvm {
+class PassBuilder;
+} // namespace llvm
+
+namespace coexec {
+
+/// For bitcode that another process will generate code from.
+void recordRequestsInOptimizer(llvm::PassBuilder &Builder);
+
+void recordRequestsInCodeGen(llvm::legacy::PassManagerBase &Passes,
+                             llvm::StringRef DefaultGpu);
+
+} // namespace coexec
+
+#endif // COEXEC_PLUGIN_OPTIONS_REQUESTS_H

@@ -1,0 +1,52 @@
+//===- Settings.h - What the user asked for, for one function ---*- C++ -*-===//
+//
+// Each setting is a flag and a function attribute of the same name. The
+// attribute wins.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef COEXEC_PLUGIN_OPTIONS_SETTINGS_H
+#define COEXEC_PLUGIN_OPTIONS_SETTINGS_H
+
+#include "coexec/Schedule/Search/Search.h"
+#include "llvm/IR/Function.h"
+#include "llvm/Support/Error.h"
+
+namespace coexec {
+
+struct Settings {
+  Effort Level = Effort::Default;
+  std::string Ordering;        ///< Empty: all compete.
+  unsigned DynamicLds = 0;     ///< Bytes.
+  unsigned Waves = 0;          ///< Per SIMD; 0: work it out.
+  unsigned RegisterBudget = 0; ///< 0: up to the occupancy step.
+  bool OverruleHints = false;
+  bool KeepFences = false;
+  bool LdsOnlyBarriers = false;
+  bool KeepLoops = false;
+  bool FatalChecks = false;
+  bool Trace = false;
+  std::string DumpDirectory;
+  std::string ModelFile;
+};
+
+/// Call before the command line is parsed.
+void registerFlags();
+
+/// Whether \p Name is one of our attributes, or one that picks a strategy.
+bool isSetting(llvm::StringRef Name);
+
+/// Those on the command line, with their values.
+llvm::SmallVector<std::pair<llvm::StringRef, llvm::StringRef>> givenFlags();
+
+bool forbidsPostRAScheduling(const llvm::Function &F);
+
+/// The tuned file for \p F, or nothing. Only the first call gets it, since the
+/// file need not exist where the IR is linked.
+std::string takeTunedFile(llvm::Function &F);
+
+llvm::Expected<Settings> readSettings(const llvm::Function &F);
+
+} // namespace coexec
+
+#endif // COEXEC_PLUGIN_OPTIONS_SETTINGS_H

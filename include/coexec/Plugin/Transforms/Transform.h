@@ -1,0 +1,101 @@
+//===- Transform.h - Proposes, checks and applies ---------------*- C++ -*-===//
+//
+// A transformation proposes a Change without touching the function. The applier
+// has the change check itself, and applies it only if that finds nothing:
+//
+//   propose -> Change -> check -> apply -> LLVM's passes -> verifier and guard
+//                          |                                      |
+//                    the code stays                      the plan is dropped
+//
+// A change need not be profitable, since the guard judges the final code.
+// docs/extending.md says how to add a transformation.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef COEXEC_PLUGIN_TRANSFORMS_TRANSFORM_H
+#define COEXEC_PLUGIN_TRANSFORMS_TRANSFORM_H
+
+#include "coexec/Check/Checker.h"
+#include "coexec/Plugin/Host/Diagnostics.h"
+#include "coexec/Plugin/Lowering/RegionBuilder.h"
+#include "coexec/Plugin/Options/Settings.h"
+#include "coexec/Schedule/Search/Search.h"
+
+namespace coexec {
+
+/// The code that a change is for.
+struct Site {
+  llvm::MachineFunction &MF;
+  InstructionSet &Isa;
+  const Analyses &Facts;
+  const Settings &Asked;
+  const Checker &Judge;
+  /// Null if the change is for the whole function.
+  const MachineRegion *Where = nullptr;
+  IterationBoundary Boundary = {};
+};
+
+class Change {
+public:
+  virtual ~Change() = default;
+
+  virtual std::optional<Violation> check(const Site &At) const = 0;
+  /// Keeps the site's analyses up to date.
+  virtual void apply(const Site &At) const = 0;
+  /// Adds what is particular to this change to its remark.
+  virtual void describe(Remark &) const {}
+  /// Whether the loop's body then holds parts of different iterations.
+  virtual bool mixesIterations() const { return false; }
+};
+
+/// A region in the scheduler's terms, and how to search it.
+struct RegionProblem {
+  const RegionBuilder &Builder;
+  const Region &Code;
+  SearchOptions Options;
+};
+
+struct RegionProposal {
+  Decision Choice;
+  /// Null if the search found that a plain new order does best. It is made in
+  /// a trial compile and applied again in the real one, so it must name
+  /// instructions by their position in the region.
+  std::shared_ptr<const Change> Edit;
+};
+
+class Transform {
+public:
+  virtual ~Transform() = default;
+
+  /// Completes "chose pre-RA and post-RA, ...", for a change to a region. For a
+  /// change to a function, it is the name of the remark.
+  virtual llvm::StringRef label() const = 0;
+  virtual bool isAllowed(const Settings &Asked) const = 0;
+
+  /// Called once in each compile, before any region is scheduled.
+  virtual std::unique_ptr<Change> proposeForFunction(const Site &) const {
+    return nullptr;
+  }
+  /// Called for each region at each stage, until one transformation answers.
+  virtual std::optional<RegionProposal>
+  proposeForRegion(const Site &, const RegionProblem &) const {
+    return std::nullopt;
+  }
+};
+
+const Transform &barrierNarrowing();
+const Transform &loopRotation();
+
+/// Those that \p Asked allows, in the order in which they are consulted.
+inline std::vector<const Transform *> allowedTransforms(const Settings &Asked) {
+  std::vector<const Transform *> All{&barrierNarrowing(), &loopRotation()};
+  llvm::erase_if(All, [&](const Transform *T) { return !T->isAllowed(Asked); });
+  return All;
+}
+
+/// The change that puts a region's instructions in the order \p Nodes.
+std::shared_ptr<const Change> makeReordering(Order Nodes);
+
+} // namespace coexec
+
+#endif // COEXEC_PLUGIN_TRANSFORMS_TRANSFORM_H

@@ -1,0 +1,241 @@
+//===- CodeObject.cpp - The kernels of one AMD GPU ELF file ---------------===//
+
+#include "coexec/Object/CodeObject.h"
+#include "coexec/Object/Assembler.h"
+#include "coexec/Object/Decoder.h"
+#include "coexec/Object/Metadata.h"
+#include "coexec/Support/KernelName.h"
+#include "llvm/DebugInfo/DWARF/DWARFContext.h"
+#include "llvm/Object/ELFObjectFile.h"
+#include "llvm/Support/AMDHSAKernelDescriptor.h"
+#include "llvm/Support/Endian.h"
+
+using namespace llvm;
+
+namespace coexec {
+namespace {
+
+using Elf = object::ELF64LEObjectFile;
+
+/// A kernel descriptor's symbol is its function's with this appended.
+constexpr StringRef DescriptorSuffix = ".kd";
+
+/// A function or a kernel descriptor, with its bytes.
+struct SymbolData {
+  StringRef Name;
+  object::SectionedAddress Address;
+  ArrayRef<uint8_t> Bytes;
+  bool IsFunction = false;
+};
+
+/// LLVM's accessors abort on a table that is out of bounds.
+Error checkTables(const object::ELF64LEFile &File) {
+  auto Sections = File.sections();
+  if (!Sections)
+    return Sections.takeError();
+  for (const auto &Section : *Sections) {
+    const unsigned Type = Section.sh_type;
+    Error Failure = File.getSection(Section.sh_link).takeError();
+    if (!Failure && Type != ELF::SHT_NOBITS)
+      Failure = File.getSectionContents(Section).takeError();
+    if (!Failure && (Type == ELF::SHT_SYMTAB || Type == ELF::SHT_DYNSYM))
+      Failure = File.symbols(&Section).takeError();
+    if (!Failure && Type == ELF::SHT_RELA)
+      Failure = File.relas(Section).takeError();
+    if (!Failure && (Type == ELF::SHT_REL || Type == ELF::SHT_CREL))
+      Failure = createStringError("a relocation has no addend");
+    if (Failure)
+      return Failure;
+  }
+  return Error::success();
+}
+
+Expected<Elf> openElf(StringRef Image) {
+  Expected<Elf> File = Elf::create(MemoryBufferRef(Image, ""));
+  if (Error Failure = File ? checkTables(File->getELFFile()) : File.takeError())
+    return createStringError("a code object is damaged or cut short: " +
+                             toString(std::move(Failure)));
+  return File;
+}
+
+Expected<std::optional<SymbolData>>
+readSymbol(const Elf &File, const object::ELFSymbolRef &Symbol) {
+  SymbolData E;
+  E.IsFunction = Symbol.getELFType() == ELF::STT_FUNC;
+  object::section_iterator Section = File.section_end();
+  StringRef Contents;
+  if (Error Failure = Symbol.getName().moveInto(E.Name))
+    return std::move(Failure);
+  if (Error Failure = Symbol.getSection().moveInto(Section))
+    return std::move(Failure);
+  if (Section == File.section_end() ||
+      !(E.IsFunction || E.Name.ends_with(DescriptorSuffix)))
+    return std::nullopt;
+  if (Error Failure = Symbol.getAddress().moveInto(E.Address.Address))
+    return std::move(Failure);
+  if (Error Failure = Section->getContents().moveInto(Contents))
+    return std::move(Failure);
+  E.Address.SectionIndex = Section->getIndex();
+  const uint64_t Start = E.Address.Address - Section->getAddress();
+  if (Start > Contents.size() || Symbol.getSize() > Contents.size() - Start)
+    return createStringError("'" + E.Name +
+                             "' runs past the end of its section");
+  // Assembly written by hand seldom states a size.
+  E.Bytes = arrayRefFromStringRef(Contents.substr(
+      Start, Symbol.getSize() != 0 ? Symbol.getSize() : StringRef::npos));
+  return E;
+}
+
+/// Functions and kernel descriptors, in order of address. Each is cut off where
+/// the next begins, which bounds those that state no size.
+Expected<std::vector<SymbolData>> readSymbols(const Elf &File) {
+  std::vector<SymbolData> Found;
+  for (const object::ELFSymbolRef Symbol :
+       File.symbols().empty() ? File.getDynamicSymbolIterators()
+                              : File.symbols()) {
+    Expected<std::optional<SymbolData>> E = readSymbol(File, Symbol);
+    if (!E)
+      return E.takeError();
+    if (*E)
+      Found.push_back(**E);
+  }
+  sort(Found, [](const SymbolData &A, const SymbolData &B) {
+    return std::tie(A.Address, A.Name) < std::tie(B.Address, B.Name);
+  });
+  for (size_t I = 1; I < Found.size(); ++I)
+    if (Found[I].Bytes.begin() > Found[I - 1].Bytes.begin())
+      Found[I - 1].Bytes = Found[I - 1].Bytes.take_front(
+          Found[I].Bytes.begin() - Found[I - 1].Bytes.begin());
+  return Found;
+}
+
+/// The workgroup size of each kernel that has a launch bound of its own.
+StringMap<unsigned> readLaunchBounds(StringRef Image) {
+  StringMap<unsigned> Bounds;
+  // The code can be analysed without them, so a damaged note is not an error.
+  if (const auto Kernels = expectedToOptional(readKernelMetadata(Image)))
+    for (const KernelMetadata &M : *Kernels)
+      if (M.MaxWorkgroupSize < DefaultLaunchBound)
+        Bounds[M.Symbol] = M.MaxWorkgroupSize;
+  return Bounds;
+}
+
+Error readDescriptor(ArrayRef<uint8_t> Bytes, Kernel &K) {
+  using namespace amdhsa;
+  if (Bytes.size() < sizeof(kernel_descriptor_t))
+    return createStringError(K.Name + ": its kernel descriptor is cut short");
+  const auto Word = [&](size_t Offset) {
+    return support::endian::read32le(&Bytes[Offset]);
+  };
+  if (K.Model.HasWave64Mode &&
+      (Word(KERNEL_CODE_PROPERTIES_OFFSET) &
+       KERNEL_CODE_PROPERTY_ENABLE_WAVEFRONT_SIZE32) == 0)
+    return createStringError(K.Name + ": there is no model of " + K.Model.Name +
+                             " in wave64 mode");
+  K.Limits.LdsBytes = Word(GROUP_SEGMENT_FIXED_SIZE_OFFSET);
+  K.ScratchBytes = Word(PRIVATE_SEGMENT_FIXED_SIZE_OFFSET);
+  // The descriptor counts registers in granules, less one. AMDGPUUsage gives
+  // their size under GRANULATED_WORKITEM_VGPR_COUNT.
+  const unsigned Granule = K.Model.HasRegisterBanks ? 16 : 8;
+  K.VectorRegisters =
+      Granule * (1 + (Word(COMPUTE_PGM_RSRC1_OFFSET) &
+                      COMPUTE_PGM_RSRC1_GRANULATED_WORKITEM_VGPR_COUNT));
+  return Error::success();
+}
+
+verify::Xnack xnackOf(const Elf &File) {
+  switch (File.getPlatformFlags() & ELF::EF_AMDGPU_FEATURE_XNACK_V4) {
+  case ELF::EF_AMDGPU_FEATURE_XNACK_ON_V4:
+    return verify::Xnack::On;
+  case ELF::EF_AMDGPU_FEATURE_XNACK_ANY_V4:
+    return verify::Xnack::Any;
+  default:
+    return verify::Xnack::Off;
+  }
+}
+
+/// Pasted code has no symbol, so its whole section is taken as one function.
+Expected<SymbolData> readFragment(const Elf &File) {
+  for (const object::SectionRef &Section : File.sections()) {
+    if (!Section.isText() || Section.getSize() == 0)
+      continue;
+    Expected<StringRef> Contents = Section.getContents();
+    if (!Contents)
+      return Contents.takeError();
+    return SymbolData{"(fragment)",
+                      {Section.getAddress(), Section.getIndex()},
+                      arrayRefFromStringRef(*Contents),
+                      true};
+  }
+  return createStringError("it has no instructions");
+}
+
+} // namespace
+
+Expected<const Gpu *> gpuOfCodeObject(StringRef Image) {
+  Expected<Elf> File = openElf(Image);
+  if (!File)
+    return File.takeError();
+  for (const Gpu &G : allGpus())
+    if ((File->getPlatformFlags() & ELF::EF_AMDGPU_MACH) == G.ElfMachine)
+      return &G;
+  return nullptr;
+}
+
+Error readCodeObject(StringRef Image, const Gpu &Model, StringRef Wanted,
+                     std::vector<Kernel> &Kernels) {
+  Expected<Elf> File = openElf(Image);
+  if (!File)
+    return File.takeError();
+  std::vector<SymbolData> Symbols;
+  if (Error E = readSymbols(*File).moveInto(Symbols))
+    return E;
+  const bool IsFragment =
+      none_of(Symbols, [](const SymbolData &E) { return E.IsFunction; });
+  if (IsFragment)
+    if (Error E = readFragment(*File).moveInto(Symbols.emplace_back()))
+      return E;
+  StringMap<ArrayRef<uint8_t>> Descriptors;
+  for (const SymbolData &E : Symbols)
+    if (!E.IsFunction)
+      Descriptors[E.Name.drop_back(DescriptorSuffix.size())] = E.Bytes;
+
+  const StringMap<unsigned> Bounds = readLaunchBounds(Image);
+  const auto Ignore = [](Error E) { consumeError(std::move(E)); };
+  const auto Debug = DWARFContext::create(
+      *File, DWARFContext::ProcessDebugRelocations::Process, nullptr, "",
+      Ignore, Ignore);
+  Decoder Decode(Model);
+  for (const SymbolData &Function : Symbols) {
+    if (!Function.IsFunction ||
+        (!Wanted.empty() && !matchesKernelName(Function.Name, Wanted)))
+      continue;
+    Kernel &K = Kernels.emplace_back();
+    K.Name = Function.Name;
+    K.Model = Model;
+    K.IsFragment = IsFragment;
+    K.Final.Replay = xnackOf(*File);
+    const auto Locate = [&](Listing &Line) {
+      const std::optional<DILineInfo> Info = Debug->getLineInfoForAddress(
+          {Function.Address.Address + Line.Offset,
+           Function.Address.SectionIndex},
+          {DILineInfoSpecifier::FileLineInfoKind::BaseNameOnly,
+           DINameKind::None});
+      if (!Info || Info->Line == 0)
+        return;
+      Line.Line = Info->Line;
+      if (Info->FileName != AssembledFileName)
+        Line.File = Info->FileName;
+    };
+    if (Error E = Decode.decode(Function.Bytes, Locate, K))
+      return E;
+    K.VectorRegisters = RegisterCounts(K.Code).vector();
+    K.Limits.GroupSize = Bounds.lookup(K.Name);
+    if (const auto Found = Descriptors.find(K.Name); Found != Descriptors.end())
+      if (Error E = readDescriptor(Found->second, K))
+        return E;
+  }
+  return Error::success();
+}
+
+} // namespace coexec

@@ -1,0 +1,203 @@
+//===- Decoder.cpp - From bytes to the model's instructions ---------------===//
+
+#include "coexec/Object/Decoder.h"
+#include "coexec/LlvmVersions.h"
+#include "coexec/Model/Classifier.h"
+#include "coexec/Object/Input.h"
+#include "coexec/Verify/Verifier.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/MC/MCExpr.h"
+#include "llvm/MC/MCInst.h"
+#include "llvm/Support/FormatVariadic.h"
+
+using namespace llvm;
+
+namespace coexec {
+namespace {
+
+/// A VGPR as it is encoded, and as the current bank makes it.
+struct PrintedVgpr {
+  unsigned Encoded = 0;
+  unsigned Actual = 0;
+  bool OpensHalf = false; ///< The first of an instruction or of a dual's half.
+};
+
+/// Which field of an encoding takes which bank is private to the target, but
+/// its printer shows the outcome, as in "v10 /*v266*/".
+SmallVector<PrintedVgpr> printedVgprs(StringRef Text) {
+  SmallVector<PrintedVgpr> Found;
+  bool Opens = true;
+  for (size_t At = 1; At < Text.size(); ++At) {
+    Opens |= Text[At] == ':' && Text[At - 1] == ':';
+    StringRef Number = Text.drop_front(At + 1).ltrim('[');
+    unsigned Index = 0;
+    if (Text[At] != 'v' || isAlnum(Text[At - 1]) || Text[At - 1] == '_' ||
+        Number.consumeInteger(10, Index))
+      continue;
+    if (Text[At - 1] == '*' && !Found.empty())
+      Found.back().Actual = Index;
+    else
+      Found.push_back({Index, Index, std::exchange(Opens, false)});
+  }
+  return Found;
+}
+
+void applyBank(Operand &O, SmallVectorImpl<PrintedVgpr> &Unclaimed) {
+  const auto Matches = [&](const PrintedVgpr &P) {
+    return P.Encoded == O.Registers.First && (P.OpensHalf || !O.writes());
+  };
+  if (O.Registers.File != RegisterFile::Vgpr)
+    return;
+  if (auto *Found = find_if(Unclaimed, Matches); Found != Unclaimed.end()) {
+    O.Registers.First = Found->Actual;
+    Unclaimed.erase(Found);
+  }
+}
+
+std::optional<int64_t> constantOf(const MCOperand &Operand) {
+  if (Operand.isImm())
+    return Operand.getImm();
+  int64_t Value = 0;
+  if (Operand.isExpr() && Operand.getExpr()->evaluateAsAbsolute(Value))
+    return Value;
+  return std::nullopt;
+}
+
+/// Finds where the jumps go that LLVM makes of branches too far for 16 bits:
+/// s_add_pc_i64, or s_getpc, an addition of a constant and s_setpc.
+class LongBranches {
+public:
+  /// Call for each instruction in turn. \p Next is the offset after it.
+  std::optional<uint64_t> targetOf(const MCInst &Inst, StringRef Opcode,
+                                   uint64_t Next) {
+    const std::optional<int64_t> Added =
+        Inst.size() == 0 ? std::nullopt : constantOf(*std::prev(Inst.end()));
+    const std::optional<uint64_t> Before = std::exchange(Address, std::nullopt);
+    if (Opcode.starts_with("S_ADD_PC") && Added)
+      return Next + static_cast<int32_t>(*Added);
+    if (Opcode.starts_with("S_SETPC"))
+      return Before;
+    if (Opcode.starts_with("S_GETPC"))
+      Address = Next;
+    else if (Opcode == "S_ADD_U32" && Before && Added)
+      Address = *Before + static_cast<int32_t>(*Added);
+    else if (Opcode == "S_ADDC_U32" || Opcode == "S_WAITCNT_DEPCTR" ||
+             Opcode == "S_DELAY_ALU" || Opcode == "S_SEXT_I32_I16")
+      Address = Before;
+    return std::nullopt;
+  }
+
+private:
+  std::optional<uint64_t> Address;
+};
+
+} // namespace
+
+Decoder::Decoder(const Gpu &G)
+    : Mc(G.Name, ""),
+      Context(compat::makeContext(*Mc.Syntax, *Mc.Registers, *Mc.Subtarget)),
+      Isa(G, *Mc.Opcodes, *Mc.Registers), View(G, *Mc.Opcodes, *Mc.Registers),
+      Disassembler(Mc.Target->createMCDisassembler(*Mc.Subtarget, Context)),
+      Analysis(Mc.Target->createMCInstrAnalysis(Mc.Opcodes.get())),
+      Printer(Mc.Target->createMCInstPrinter(Mc.Triple, 0, *Mc.Syntax,
+                                             *Mc.Opcodes, *Mc.Registers)) {
+  Printer->setMCInstrAnalysis(Analysis.get());
+}
+
+std::optional<Instruction> Decoder::translate(const MCInst &Inst,
+                                              StringRef Text) {
+  std::optional<Instruction> I = Isa.describe(Inst.getOpcode());
+  if (!I)
+    return std::nullopt;
+  const MCInstrDesc &Desc = Mc.Opcodes->get(Inst.getOpcode());
+  SmallVector<PrintedVgpr> Banked;
+  if (Text.contains("/*v"))
+    Banked = printedVgprs(Text);
+  SmallVector<std::optional<unsigned>, 4> Sources;
+  std::optional<unsigned> Immediate;
+  for (const auto &[Index, Field] : enumerate(Inst)) {
+    const size_t Before = I->Operands.size();
+    if (Field.isImm())
+      Immediate = Field.getImm();
+    else if (Field.isReg() && Field.getReg())
+      Isa.addOperand(*I, Field.getReg(),
+                     Index < Desc.getNumDefs() ? Role::Write : Role::Read);
+    const bool Added = I->Operands.size() > Before;
+    if (Isa.isSourceField(Inst.getOpcode(), Index))
+      Sources.push_back(Added ? std::optional<unsigned>(Before) : std::nullopt);
+    if (!Added || Banked.empty())
+      continue;
+    // A source that is tied to a result may not be printed.
+    if (const int Tied = Desc.getOperandConstraint(Index, MCOI::TIED_TO);
+        Tied >= 0 && static_cast<size_t>(Tied) < Before)
+      I->Operands.back().Registers = I->Operands[Tied].Registers;
+    else
+      applyBank(I->Operands.back(), Banked);
+  }
+  for (const MCPhysReg Implicit : Desc.implicit_uses())
+    Isa.addOperand(*I, Implicit, Role::Read);
+  for (const MCPhysReg Implicit : Desc.implicit_defs())
+    Isa.addOperand(*I, Implicit, Role::Write);
+  InstructionSet::assignFields(*I, Sources);
+  if (Immediate)
+    applyImmediate(Isa.gpu(), I->Opcode, *Immediate, I->Op);
+  // The encoding of these differs from a plain load's by one bit.
+  if (I->Op.Is == Kind::Memory && Text.ends_with(" lds"))
+    I->Op.Traits |= WritesLds;
+  return I;
+}
+
+Error Decoder::decode(ArrayRef<uint8_t> Bytes, Locator Locate, Kernel &K) {
+  std::vector<std::pair<size_t, uint64_t>> Branches;
+  LongBranches Far;
+  Analysis->resetState();
+  K.Final.Target = findGpu(Isa.gpu().Name);
+  for (uint64_t Offset = 0, Size = 0; Offset < Bytes.size(); Offset += Size) {
+    Listing &Line = K.Lines.emplace_back();
+    Line.Offset = Offset;
+    Locate(Line);
+    const auto Refuse = [&](const Twine &Why) {
+      return createStringError(K.Name + ", " + Line.place() + ": " + Why);
+    };
+    if (K.Code.size() == MaxKernelInstructions)
+      return Refuse("more instructions than the limit of " +
+                    Twine(MaxKernelInstructions));
+    MCInst Inst;
+    if (Disassembler->getInstruction(Inst, Size, Bytes.drop_front(Offset),
+                                     Offset,
+                                     nulls()) != MCDisassembler::Success)
+      return Refuse("the bytes " +
+                    toHex(Bytes.drop_front(Offset).take_front(4)) +
+                    " are no instruction of " + Isa.gpu().Name);
+    std::string Text;
+    raw_string_ostream OS(Text);
+    Printer->printInst(&Inst, Offset, "", *Mc.Subtarget, OS);
+    compat::updateState(*Analysis, Inst, *Mc.Subtarget, Offset);
+    Line.Text = StringRef(Text).trim();
+    std::optional<Instruction> I = translate(Inst, Line.Text);
+    if (!I)
+      return Refuse("the model has no timing for '" + Line.Text + "'");
+    const verify::FinalInstruction &Final =
+        K.Final.Instructions.emplace_back(View.view(Inst));
+    Line.FallsThrough = Final.FallsThrough;
+    if (const auto Target = Far.targetOf(Inst, Final.Opcode, Offset + Size))
+      Branches.emplace_back(K.Code.size(), *Target);
+    if (uint64_t Target = 0;
+        Analysis->isBranch(Inst) &&
+        Analysis->evaluateBranch(Inst, Offset, Size, Target))
+      Branches.emplace_back(K.Code.size(), Target);
+    K.Code.push_back(std::move(*I));
+  }
+  for (const auto &[From, Offset] : Branches) {
+    const auto Found = partition_point(
+        K.Lines, [&](const Listing &L) { return L.Offset < Offset; });
+    if (Found == K.Lines.end() || Found->Offset != Offset)
+      continue;
+    K.Lines[From].Target = Found - K.Lines.begin();
+    K.Final.addBranch(From, Found - K.Lines.begin());
+  }
+  verify::applyBanks(K.Final);
+  return Error::success();
+}
+
+} // namespace coexec

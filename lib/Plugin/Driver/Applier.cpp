@@ -1,0 +1,118 @@
+//===- Applier.cpp - Carries out a plan on a function ---------------------===//
+
+#include "coexec/Plugin/Driver/Applier.h"
+#include "coexec/Plugin/Driver/Planner.h"
+#include "coexec/Plugin/Lowering/Origins.h"
+#include "coexec/Plugin/Lowering/Verification.h"
+#include "coexec/Support/Assert.h"
+
+using namespace llvm;
+
+namespace coexec {
+
+bool Applier::run(Stage When, MachineFunction &MF, const Analyses &Facts) {
+  COEXEC_ASSERT((When == Stage::BeforeAllocation) ==
+                    (Facts.Intervals != nullptr),
+                "only the pre-RA stage has live intervals");
+  Cap.reset();
+  if (When == Planned.Start && !Planned.FinalFingerprint)
+    Planned.StartFingerprint = fingerprintOf(MF);
+  if (When == Planned.Start && Planned.IsCompared)
+    numberAccesses(MF);
+  if (Planned.keepsStockOrder())
+    return false;
+
+  const Checker Judge(MF, Facts.Aliases, !Asked.OverruleHints);
+  const Site Function{MF, Isa, Facts, Asked, Judge};
+  bool Changed = When == Planned.Start && transformFunction(Function);
+  Changed |= Planned.covers(When) && transformRegions(When, Function);
+  HasChanged |= Changed;
+  return Changed;
+}
+
+bool Applier::transformFunction(const Site &At) {
+  bool Changed = false;
+  for (const Transform *T : Planned.Transforms) {
+    const std::unique_ptr<Change> Edit = T->proposeForFunction(At);
+    if (!Edit)
+      continue;
+    if (const std::optional<Violation> Found = Edit->check(At)) {
+      Events.onCheckFailed(At.MF.getFunction(), "the checker rejected " +
+                                                    T->label() + ", since " +
+                                                    Found->describe());
+      continue;
+    }
+    Edit->apply(At);
+    Events.onFunctionChanged(At.MF, *T, *Edit);
+    Changed = true;
+  }
+  forbidMerging(At.MF);
+  return Changed;
+}
+
+bool Applier::transformRegions(Stage When, const Site &Function) {
+  Resources Used = Planned.Stock.value_or(Resources());
+  if (When == Stage::BeforeAllocation) {
+    Cap.emplace(Function.MF, Isa.gpu(), Used.Waves.waves());
+  } else {
+    Used = resourcesOf(Function.MF, Isa, Asked);
+    if (Planned.Stock && !fitsAsWell(Used, *Planned.Stock))
+      return false; // The guard will reject this plan whatever we do.
+  }
+  const std::vector<MachineRegion> Regions =
+      findRegions(Function.MF, Function.Facts.Loops);
+  const Planner Search(Function, Planned, Used.Waves, Regions);
+  std::vector<RegionPlan> &Plans = Planned.regions(When);
+  Plans.resize(Regions.size());
+  bool Changed = false;
+  for (const auto &[Index, Where, Chosen] : enumerate(Regions, Plans)) {
+    Site At = Function;
+    At.Where = &Where;
+    // Allocation replaces instructions and blocks, so after it we cannot tell
+    // where in a rotated loop the next iteration begins.
+    At.Boundary.IsKnown = When == Stage::BeforeAllocation ||
+                          Where.LoopDepth == 0 || !Planned.mixesIterations();
+    if (Chosen.Fingerprint == 0 && !Planned.FinalFingerprint)
+      Chosen = Search.plan(At, Index);
+    const std::string WhyLeftAlone = carryOut(Chosen, At);
+    Events.onRegionDone(At, Index, Chosen, WhyLeftAlone);
+    Changed |= WhyLeftAlone.empty();
+  }
+  return Changed;
+}
+
+std::string Applier::carryOut(const RegionPlan &Chosen, const Site &At) {
+  if (Chosen.Fingerprint != fingerprintOf(At.Where->instructions()))
+    return "it differs from the region that the trial compile saw";
+  COEXEC_ASSERT(!Chosen.Edit != Chosen.WhyLeftAlone.empty(),
+                "a region has either a change or a reason for none");
+  if (!Chosen.Edit)
+    return Chosen.WhyLeftAlone;
+  if (const std::optional<Violation> Found = Chosen.Edit->check(At)) {
+    std::string Reason =
+        "the checker rejected its new order: " + Found->describe();
+    Events.onCheckFailed(At.MF.getFunction(),
+                         "a region keeps its order, since " + Reason);
+    return Reason;
+  }
+  Chosen.Edit->apply(At);
+  return "";
+}
+
+void Applier::verify(const MachineFunction &MF, AAResults &Aliases) const {
+  const Function &F = MF.getFunction();
+  if (Planned.FinalFingerprint && Planned.FinalFingerprint != fingerprintOf(MF))
+    Events.onCheckFailed(F, "its code differs from that of its trial compile, "
+                            "so it may be slower than stock's");
+  const std::string Fault =
+      FinalFunction(MF, Isa.gpu(), Aliases).findFault(Planned.StockCode.get());
+  if (Fault.empty())
+    return;
+  if (HasChanged)
+    fail(F, "the verifier rejects its final code, since " + Fault);
+  else
+    Events.onCheckFailed(
+        F, "LLVM's own code has a fault that we cannot repair: " + Fault);
+}
+
+} // namespace coexec

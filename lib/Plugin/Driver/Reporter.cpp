@@ -1,0 +1,135 @@
+//===- Reporter.cpp - Tells the user what happened ------------------------===//
+
+#include "coexec/Plugin/Driver/Reporter.h"
+#include "coexec/Schedule/Problem/RegionFile.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/Path.h"
+#include <cmath>
+
+using namespace llvm;
+
+namespace coexec {
+namespace {
+
+Field cycles(StringRef Key, double Cycles) {
+  return {Key, std::lround(Cycles)};
+}
+
+void describeOutcome(Remark &R, const Outcome &Stock, const Outcome &Ours) {
+  if (!Ours.Loops.empty() && Ours.Loops.size() == Stock.Loops.size())
+    R << "modelled loop cycles "
+      << cycles("StockLoopCycles", Stock.loopCycles()) << " -> "
+      << cycles("LoopCycles", Ours.loopCycles()) << ", matrix unit busy for "
+      << Field("MatrixCycles", Ours.matrixCycles()) << ", ";
+  R << "registers " << Field("StockRegisters", Stock.Used.VectorRegisters)
+    << " -> " << Field("Registers", Ours.Used.VectorRegisters) << ", scratch "
+    << Field("StockScratch", Stock.Used.ScratchBytes) << " -> "
+    << Field("Scratch", Ours.Used.ScratchBytes) << ", waves "
+    << Field("StockWaves", Stock.Used.Waves.waves()) << " -> "
+    << Field("Waves", Ours.Used.Waves.waves());
+}
+
+void describePlan(Remark &R, const Plan &P) {
+  if (P.BeforeAllocation)
+    R << Field("Plan", P.AfterAllocation ? "pre-RA and post-RA" : "pre-RA")
+      << " with a margin of " << Field("Margin", P.Margin) << " registers";
+  else
+    R << Field("Plan", P.AfterAllocation ? "post-RA only" : "stock code");
+  for (const Transform *T : P.Transforms)
+    if (P.uses(T))
+      R << ", " << T->label();
+}
+
+void describeOrder(Remark &R, const Decision &D, bool IsAllocated) {
+  R << "ordering " << Field("Ordering", D.Ordering) << ", modelled cycles "
+    << cycles("CyclesBefore", D.CyclesBefore) << " -> "
+    << cycles("CyclesAfter", D.CyclesAfter);
+  if (!IsAllocated)
+    R << ", live vector registers "
+      << Field("VectorBefore", D.PeakBefore.Vector) << " -> "
+      << Field("VectorAfter", D.PeakAfter.Vector) << ", scalar "
+      << Field("ScalarBefore", D.PeakBefore.Sgprs) << " -> "
+      << Field("ScalarAfter", D.PeakAfter.Sgprs);
+}
+
+void dumpRegion(const Region &R, const MachineFunction &MF, size_t Index,
+                StringRef Directory) {
+  // File names end at 255 bytes, and mangled names need not.
+  constexpr size_t LongestName = 160;
+  std::string Function = MF.getName().take_front(LongestName).str();
+  std::replace_if(
+      Function.begin(), Function.end(), [](char C) { return !isAlnum(C); },
+      '_');
+  SmallString<256> Path = Directory;
+  sys::path::append(Path, formatv("{0}.{1}.{2}.json", Function, Index,
+                                  R.Allocated ? "post-ra" : "pre-ra"));
+  if (Error E = saveRegion(R, Path))
+    warn(MF.getFunction(), toString(std::move(E)));
+}
+
+} // namespace
+
+void UserReporter::onFunctionChanged(MachineFunction &MF, const Transform &By,
+                                     const Change &Edit) {
+  emitRemark(MF.front(), By.label(), [&](Remark &R) { Edit.describe(R); });
+}
+
+void UserReporter::onRegionDone(const Site &At, size_t Index,
+                                const RegionPlan &Chosen,
+                                StringRef WhyLeftAlone) {
+  MachineBasicBlock &First = *At.Where->Blocks.front();
+  const bool IsAllocated = !At.Facts.Intervals;
+  const StringRef StageName = IsAllocated ? "post-RA" : "pre-RA";
+  const std::string Name = formatv(
+      "{0} bb.{1}", At.Where->IsLoop ? "loop" : "block", First.getNumber());
+  if (!Chosen.Trace.empty())
+    errs() << formatv("coexec: {0}: {1} {2}\n{3}", At.MF.getName(), StageName,
+                      Name, Chosen.Trace)
+                  .str();
+  emitRemark(
+      First, WhyLeftAlone.empty() ? "RegionScheduled" : "RegionLeftAlone",
+      [&](Remark &R) {
+        R << Field("Stage", StageName) << " " << Field("Region", Name) << ": ";
+        if (!WhyLeftAlone.empty()) {
+          R << "left alone: " << Field("Reason", WhyLeftAlone);
+          return;
+        }
+        describeOrder(R, Chosen.Choice, IsAllocated);
+        Chosen.Edit->describe(R);
+      });
+  if (Chosen.Dump)
+    dumpRegion(*Chosen.Dump, At.MF, Index, Asked.DumpDirectory);
+}
+
+void UserReporter::onCheckFailed(const Function &F, const Twine &Message) {
+  (Asked.FatalChecks ? fail : warn)(F, Message);
+}
+
+void reportVerdict(MachineFunction &MF, const Verdict &Reached) {
+  for (const Rejection &Tried : Reached.Rejections) {
+    emitRemark(MF.front(), "Retreat", [&](Remark &R) {
+      R << "rejected ";
+      describePlan(R, Tried.Rejected);
+      R << ": " << Field("Reason", Tried.Reason);
+    });
+  }
+  emitRemark(MF.front(), "Verdict", [&](Remark &R) {
+    R << "chose ";
+    describePlan(R, Reached.Chosen);
+    if (Reached.Stock && Reached.Ours) {
+      R << ": ";
+      describeOutcome(R, *Reached.Stock, *Reached.Ours);
+    }
+    if (!Reached.Restriction.empty())
+      R << " (" << Field("Restriction", Reached.Restriction) << ")";
+  });
+}
+
+void reportLeftAlone(MachineFunction &MF, StringRef Reason) {
+  emitRemark(MF.front(), "FunctionLeftAlone", [&](Remark &R) {
+    R << "left alone: " << Field("Reason", Reason);
+  });
+}
+
+} // namespace coexec

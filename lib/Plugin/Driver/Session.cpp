@@ -1,0 +1,123 @@
+//===- Session.cpp - Decides which functions are ours ---------------------===//
+
+#include "coexec/Plugin/Driver/Session.h"
+#include "coexec/Model/Classifier.h"
+#include "coexec/Model/ModelFile.h"
+#include "coexec/Plugin/Driver/Applier.h"
+#include "coexec/Plugin/Host/Diagnostics.h"
+#include "coexec/Plugin/Host/StrategyName.h"
+#include "llvm/ADT/StringSet.h"
+#include "llvm/CodeGen/TargetInstrInfo.h"
+
+using namespace llvm;
+
+namespace coexec {
+namespace {
+
+struct SelectedFunction {
+  SelectedFunction(const Gpu &G, const TargetSubtargetInfo &STI, Settings Given)
+      : Model(G), Isa(Model, *STI.getInstrInfo(), *STI.getRegisterInfo()),
+        Asked(std::move(Given)), Events(Asked),
+        Work(Isa, Asked, Planned, Events) {}
+
+  Gpu Model;
+  InstructionSet Isa;
+  Settings Asked;
+  Verdict Reached;
+  bool IsDecided = false;
+  Plan Planned; ///< Stock, until it is decided.
+  UserReporter Events;
+  Applier Work;
+};
+
+/// Why \p MF is left as stock; empty if it need not be.
+std::string findObstacle(const MachineFunction &MF, InstructionSet &Isa) {
+  bool HasMatrixWork = false;
+  for (const MachineBasicBlock &MBB : MF) {
+    for (const MachineInstr &MI : MBB.instrs()) {
+      if (!isMatrixOpcode(opcodeName(MI)))
+        continue;
+      if (!Isa.describe(MI.getOpcode()))
+        return ("there is no timing for " + opcodeName(MI)).str();
+      HasMatrixWork = true;
+    }
+  }
+  return HasMatrixWork ? "" : "it has no matrix instructions";
+}
+
+class UserSession final : public Session {
+public:
+  Applier *applierFor(MachineFunction &MF, std::optional<Stage> When) override {
+    const auto [Entry, IsNew] = Functions.try_emplace(&MF.getFunction());
+    if (IsNew)
+      Entry->second = select(MF);
+    SelectedFunction *Ours = Entry->second.get();
+    if (Ours && When && !Ours->IsDecided &&
+        choosePlan(*When, MF, Ours->Isa, Ours->Asked, Ours->Reached)) {
+      Ours->IsDecided = true;
+      reportVerdict(MF, Ours->Reached);
+      Ours->Planned = std::move(Ours->Reached.Chosen);
+    }
+    return Ours ? &Ours->Work : nullptr;
+  }
+
+  void finish(MachineFunction &MF, const Analyses &Facts) override {
+    if (const Applier *Work = applierFor(MF, std::nullopt))
+      Work->verify(MF, Facts.Aliases);
+    Functions.erase(&MF.getFunction());
+  }
+
+private:
+  const Gpu *modelFor(const MachineFunction &MF) {
+    const TargetSubtargetInfo &STI = MF.getSubtarget();
+    const Gpu *G = findGpu(STI.getCPU());
+    const bool OtherWaveSize =
+        G && G->WaveSize == 32 && STI.checkFeatures("+wavefrontsize64");
+    if (G && !OtherWaveSize)
+      return G;
+    const std::string Name =
+        (STI.getCPU() + (OtherWaveSize ? " in wave64 mode" : "")).str();
+    if (Unmodelled.insert(Name).second)
+      warn(MF.getFunction(),
+           "there is no timing model of '" + Name + "'; keeping stock code");
+    return nullptr;
+  }
+
+  std::unique_ptr<SelectedFunction> select(MachineFunction &MF) {
+    const Function &F = MF.getFunction();
+    if (!isSelected(F))
+      return nullptr;
+    Expected<Settings> Asked = readSettings(F);
+    if (!Asked) {
+      fail(F, toString(Asked.takeError()));
+      return nullptr;
+    }
+    const Gpu *G = modelFor(MF);
+    if (!G)
+      return nullptr;
+    Expected<Gpu> Model = applyModelFile(*G, Asked->ModelFile);
+    if (!Model) {
+      fail(F, toString(Model.takeError()));
+      return nullptr;
+    }
+    auto Ours = std::make_unique<SelectedFunction>(*Model, MF.getSubtarget(),
+                                                   std::move(*Asked));
+    if (const std::string Obstacle = findObstacle(MF, Ours->Isa);
+        !Obstacle.empty()) {
+      reportLeftAlone(MF, Obstacle);
+      return nullptr;
+    }
+    return Ours;
+  }
+
+  DenseMap<const Function *, std::unique_ptr<SelectedFunction>> Functions;
+  StringSet<> Unmodelled; ///< GPUs that have had their warning.
+};
+
+} // namespace
+
+std::shared_ptr<Session> createSession() {
+  return std::make_shared<UserSession>();
+}
+
+} // namespace coexec

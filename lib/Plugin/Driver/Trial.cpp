@@ -1,0 +1,54 @@
+//===- Trial.cpp - Tries a plan -------------------------------------------===//
+
+#include "coexec/Plugin/Driver/Trial.h"
+#include "coexec/Plugin/Driver/Applier.h"
+#include "coexec/Plugin/Host/SidePipeline.h"
+#include "coexec/Plugin/Lowering/Verification.h"
+
+using namespace llvm;
+
+namespace coexec {
+namespace {
+
+class TrialSession final : public Session {
+public:
+  TrialSession(InstructionSet &Isa, const Settings &Asked, Plan &Planned)
+      : Isa(Isa), Asked(Asked), Planned(Planned),
+        Ours(Isa, Asked, Planned, Silent) {}
+
+  Applier *applierFor(MachineFunction &, std::optional<Stage>) override {
+    return &Ours;
+  }
+
+  void finish(MachineFunction &MF, const Analyses &Facts) override {
+    Result = measure(MF, Facts.Loops, Isa, Asked);
+    FinalFunction Final(MF, Isa.gpu(), Facts.Aliases);
+    Result->Fault = Final.findFault(Planned.StockCode.get());
+    if (Planned.keepsStockOrder())
+      Result->Synchronisation =
+          std::make_shared<verify::Baseline>(Final.makeBaseline());
+    Planned.FinalFingerprint = fingerprintOf(MF);
+  }
+
+  const std::optional<Outcome> &result() const { return Result; }
+
+private:
+  InstructionSet &Isa;
+  const Settings &Asked;
+  Plan &Planned;
+  Reporter Silent;
+  Applier Ours;
+  std::optional<Outcome> Result;
+};
+
+} // namespace
+
+std::optional<Outcome> runTrial(MachineFunction &MF, InstructionSet &Isa,
+                                const Settings &Asked, Plan &Planned) {
+  Planned.IsCompared = true;
+  const auto Trial = std::make_shared<TrialSession>(Isa, Asked, Planned);
+  return runSidePipeline(MF, Planned.Start, Trial) ? Trial->result()
+                                                   : std::nullopt;
+}
+
+} // namespace coexec

@@ -1,0 +1,94 @@
+//===- DebugValues.cpp - Keeps debug values true across a reorder ---------===//
+
+#include "coexec/Plugin/Lowering/DebugValues.h"
+#include "llvm/CodeGen/MachineFunction.h"
+#include "llvm/CodeGen/TargetRegisterInfo.h"
+#include "llvm/CodeGen/TargetSubtargetInfo.h"
+#include "llvm/IR/DebugInfoMetadata.h"
+
+using namespace llvm;
+
+namespace coexec {
+namespace {
+
+/// A virtual register is one part; a physical one has a part for each unit.
+SmallVector<unsigned> partsOf(const MachineOperand &MO) {
+  if (!MO.isReg() || !MO.getReg().isValid())
+    return {};
+  if (MO.getReg().isVirtual())
+    return {MO.getReg().id()};
+  const TargetRegisterInfo &TRI =
+      *MO.getParent()->getMF()->getSubtarget().getRegisterInfo();
+  SmallVector<unsigned> Parts;
+  for (const MCRegUnit Part : TRI.regunits(MO.getReg()))
+    Parts.push_back(static_cast<unsigned>(Part));
+  return Parts;
+}
+
+} // namespace
+
+DebugValues::DebugValues(MachineBasicBlock &MBB) : MBB(MBB) {
+  if (none_of(MBB, std::mem_fn(&MachineInstr::isDebugInstr)))
+    return;
+  DenseMap<unsigned, SmallVector<MachineInstr *, 1>> Writers;
+  MachineInstr *Previous = nullptr;
+  for (MachineInstr &MI : make_early_inc_range(MBB)) {
+    if (!MI.isDebugInstr()) {
+      Previous = &MI;
+      for (const MachineOperand &MO : MI.all_defs()) {
+        for (const unsigned Part : partsOf(MO)) {
+          if (!MO.readsReg())
+            Writers[Part].clear();
+          Writers[Part].push_back(&MI);
+        }
+      }
+      continue;
+    }
+    Detached &Entry = Taken.emplace_back(Detached{&MI, {}});
+    bool NamesRegister = false;
+    for (const MachineOperand &MO : MI.operands()) {
+      for (const unsigned Part : partsOf(MO)) {
+        NamesRegister = true;
+        append_range(Entry.Anchors, Writers[Part]);
+      }
+    }
+    if (!NamesRegister && Previous)
+      Entry.Anchors.push_back(Previous);
+    MI.removeFromParent();
+  }
+}
+
+void DebugValues::restore() {
+  if (Taken.empty())
+    return;
+  // Slot N is ahead of the Nth instruction.
+  std::vector<MachineBasicBlock::iterator> Slots;
+  DenseMap<const MachineInstr *, size_t> SlotAfter;
+  for (MachineInstr &MI : MBB) {
+    Slots.emplace_back(MI);
+    SlotAfter[&MI] = Slots.size();
+  }
+  Slots.push_back(MBB.end());
+
+  DenseMap<DebugVariable, size_t> NextValueSlot;
+  for (const Detached &Entry : reverse(Taken)) {
+    size_t Slot = 0;
+    for (const MachineInstr *Anchor : Entry.Anchors)
+      Slot = std::max(Slot, SlotAfter.lookup(Anchor));
+    if (MachineInstr &MI = *Entry.Debug; MI.isDebugValueLike()) {
+      const DebugVariable Variable(MI.getDebugVariable(),
+                                   MI.getDebugExpression(),
+                                   MI.getDebugLoc()->getInlinedAt());
+      size_t &Next = NextValueSlot.try_emplace(Variable, Slot).first->second;
+      // An old value that is now computed after its successor would undo it.
+      if (Slot > Next) {
+        MBB.getParent()->deleteMachineInstr(&MI);
+        continue;
+      }
+      Next = Slot;
+    }
+    Slots[Slot] = MBB.insert(Slots[Slot], Entry.Debug);
+  }
+}
+
+} // namespace coexec

@@ -1,0 +1,116 @@
+//===- MachineRegion.cpp - The blocks that are scheduled together ---------===//
+
+#include "coexec/Plugin/Lowering/MachineRegion.h"
+#include "llvm/ADT/StableHashing.h"
+#include "llvm/CodeGen/MachineInstrBundle.h"
+#include "llvm/CodeGen/TargetInstrInfo.h"
+
+using namespace llvm;
+
+namespace coexec {
+namespace {
+
+auto membersOf(const MachineInstr &Header) {
+  return make_range(std::next(Header.getIterator()),
+                    getBundleEnd(Header.getIterator()));
+}
+
+/// A barrier that a branch can skip, and that guards no memory access.
+bool isConditionalBarrier(const MachineBasicBlock &MBB) {
+  if (MBB.pred_size() != 1 || MBB.succ_size() != 1 ||
+      !(*MBB.pred_begin())->isSuccessor(*MBB.succ_begin()))
+    return false;
+  return any_of(MBB,
+                [](const MachineInstr &MI) {
+                  return is(MI, OpcodeTrait::Barrier);
+                }) &&
+         none_of(MBB,
+                 [](const MachineInstr &MI) { return MI.mayLoadOrStore(); });
+}
+
+} // namespace
+
+StringRef opcodeName(const MachineInstr &MI) {
+  return MI.getMF()->getSubtarget().getInstrInfo()->getName(MI.getOpcode());
+}
+
+bool isKernel(const MachineFunction &MF) {
+  return MF.getFunction().hasKernelCallingConv();
+}
+
+bool isEmptyAssembly(const MachineInstr &MI) {
+  return MI.isInlineAsm() &&
+         StringRef(MI.getOperand(0).getSymbolName()).trim().empty();
+}
+
+uint64_t fingerprintOf(ArrayRef<const MachineInstr *> Code) {
+  SmallVector<stable_hash, 0> Words;
+  for (const MachineInstr *MI : Code) {
+    Words.push_back(MI ? MI->getOpcode() : 0);
+    if (!MI)
+      continue;
+    for (const MachineOperand &MO : MI->explicit_operands()) {
+      if (MO.isReg())
+        Words.push_back(uint64_t{MO.getReg().id()} << 32 | MO.getSubReg());
+      else if (MO.isImm())
+        Words.push_back(MO.getImm());
+    }
+  }
+  return stable_hash_combine(Words);
+}
+
+uint64_t fingerprintOf(const MachineFunction &MF) {
+  std::vector<const MachineInstr *> Code;
+  for (const MachineBasicBlock &MBB : MF) {
+    for (const MachineInstr &MI : MBB.instrs())
+      if (!MI.isDebugInstr())
+        Code.push_back(&MI);
+    Code.push_back(nullptr);
+  }
+  return fingerprintOf(Code);
+}
+
+bool isMemoryClause(const MachineInstr &Header) {
+  return Header.isBundle() &&
+         all_of(membersOf(Header), [](const MachineInstr &MI) {
+           return MI.isDebugInstr() || MI.isKill() ||
+                  MI.mayLoadOrStore(MachineInstr::IgnoreBundle);
+         });
+}
+
+std::vector<MachineInstr *> MachineRegion::instructions() const {
+  std::vector<MachineInstr *> Found;
+  for (MachineBasicBlock *MBB : Blocks) {
+    bool InClause = false;
+    for (MachineInstr &MI : MBB->instrs()) {
+      if (!MI.isInsideBundle())
+        InClause = isMemoryClause(MI);
+      if (MI.isInsideBundle() == InClause && !MI.isDebugInstr())
+        Found.push_back(&MI);
+    }
+    Found.push_back(nullptr);
+  }
+  return Found;
+}
+
+std::vector<MachineRegion> findRegions(MachineFunction &MF,
+                                       const MachineLoopInfo &Loops) {
+  std::vector<MachineRegion> Regions;
+  DenseMap<const MachineLoop *, size_t> RegionOfLoop;
+  bool Staggered = false;
+  for (MachineBasicBlock &MBB : MF) {
+    const MachineLoop *Loop = Loops.getLoopFor(&MBB);
+    const bool Inner = Loop && Loop->isInnermost();
+    size_t Index = Regions.size();
+    if (Inner)
+      Index = RegionOfLoop.try_emplace(Loop, Index).first->second;
+    else if (isConditionalBarrier(MBB))
+      Staggered = !Staggered;
+    if (Index == Regions.size())
+      Regions.push_back({{}, Inner, Loops.getLoopDepth(&MBB), Staggered});
+    Regions[Index].Blocks.push_back(&MBB);
+  }
+  return Regions;
+}
+
+} // namespace coexec

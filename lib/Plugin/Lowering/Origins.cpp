@@ -1,0 +1,104 @@
+//===- Origins.cpp - Facts that travel with an instruction ----------------===//
+
+#include "coexec/Plugin/Lowering/Origins.h"
+#include "coexec/Check/Reordering.h"
+#include "coexec/Plugin/Lowering/MachineRegion.h"
+#include "llvm/IR/MemoryModelRelaxationAnnotations.h"
+#include "llvm/Support/AMDGPUAddrSpace.h"
+
+using namespace llvm;
+
+namespace coexec {
+namespace {
+
+constexpr StringRef NumberPrefix = "coexec-number";
+constexpr StringRef FactPrefix = "coexec";
+constexpr StringRef LdsOnlyFact = "lds-only";
+constexpr StringRef ConstantFact = "constant";
+
+/// For what LLVM made after the numbering. All such accesses count as one.
+constexpr unsigned Unnumbered = 1;
+
+bool concernsOtherWaves(const MachineInstr &MI) {
+  if (arrivesAtBarrier(MI))
+    return true;
+  const auto IsShared = [](const MachineMemOperand *Place) {
+    return Place->getAddrSpace() != AMDGPUAS::PRIVATE_ADDRESS &&
+           Place->getAddrSpace() != AMDGPUAS::CONSTANT_ADDRESS;
+  };
+  return MI.mayLoadOrStore(MachineInstr::IgnoreBundle) && !MI.isInlineAsm() &&
+         !MI.isBundle() && !is(MI, OpcodeTrait::Wait) &&
+         !is(MI, OpcodeTrait::Prefetch) &&
+         (MI.memoperands_empty() || any_of(MI.memoperands(), IsShared));
+}
+
+void annotate(MachineInstr &MI, StringRef Prefix, StringRef Name) {
+  const MMRAMetadata Old(MI.getMMRAMetadata());
+  SmallVector<MMRAMetadata::TagT> Tags(Old.begin(), Old.end());
+  Tags.emplace_back(Prefix, Name);
+  sort(Tags);
+  MachineFunction &MF = *MI.getMF();
+  MI.setMMRAMetadata(MF,
+                     MMRAMetadata::getMD(MF.getFunction().getContext(), Tags));
+}
+
+bool hasFact(const MachineInstr &MI, StringRef Fact) {
+  return MMRAMetadata(MI.getMMRAMetadata()).hasTag(FactPrefix, Fact);
+}
+
+} // namespace
+
+bool arrivesAtBarrier(const MachineInstr &MI) {
+  if (MI.isInlineAsm())
+    return StringRef(MI.getOperand(0).getSymbolName())
+        .contains_insensitive("s_barrier");
+  return is(MI, OpcodeTrait::SignalsBarrier);
+}
+
+void markLdsOnly(MachineInstr &MI) {
+  // LLVM's own annotation, which makes a fence wait for LDS alone.
+  annotate(MI, "amdgpu-synchronize-as", "local");
+  annotate(MI, FactPrefix, LdsOnlyFact);
+}
+
+void markConstant(MachineInstr &MI) { annotate(MI, FactPrefix, ConstantFact); }
+
+bool isMarkedLdsOnly(const MachineInstr &MI) {
+  return hasFact(MI, LdsOnlyFact);
+}
+
+bool isMarkedConstant(const MachineInstr &MI) {
+  return hasFact(MI, ConstantFact);
+}
+
+void numberAccesses(MachineFunction &MF) {
+  unsigned Number = Unnumbered;
+  for (MachineBasicBlock &MBB : MF)
+    for (MachineInstr &MI : MBB.instrs())
+      if (concernsOtherWaves(MI))
+        annotate(MI, NumberPrefix, std::to_string(++Number));
+}
+
+void forbidMerging(MachineFunction &MF) {
+  for (MachineBasicBlock &MBB : MF)
+    for (MachineInstr &MI : MBB.instrs())
+      if (MI.getMMRAMetadata())
+        MI.setFlag(MachineInstr::NoMerge);
+}
+
+verify::Origin originOf(const MachineInstr &MI) {
+  verify::Origin Known;
+  if (!concernsOtherWaves(MI))
+    return Known;
+  Known.Id = Unnumbered;
+  for (const auto &[Prefix, Name] : MMRAMetadata(MI.getMMRAMetadata())) {
+    if (Prefix == NumberPrefix)
+      Name.getAsInteger(10, Known.Id);
+    Known.IsConstant |= Prefix == FactPrefix && Name == ConstantFact;
+    Known.IsLdsOnly |= Prefix == FactPrefix && Name == LdsOnlyFact;
+  }
+  Known.IsOrdered = isAtomicOrVolatile(MI);
+  return Known;
+}
+
+} // namespace coexec

@@ -1,0 +1,81 @@
+//===- Resources.cpp - Registers, LDS and waves of a function -------------===//
+
+#include "coexec/Plugin/Lowering/Resources.h"
+#include "llvm/CodeGen/MachineFrameInfo.h"
+#include "llvm/CodeGen/TargetRegisterInfo.h"
+#include "llvm/CodeGen/TargetSubtargetInfo.h"
+
+using namespace llvm;
+
+namespace coexec {
+namespace {
+
+/// The two numbers of an attribute such as "1,256"; 0 where it has none.
+std::pair<unsigned, unsigned> rangeAttribute(const Function &F,
+                                             StringRef Name) {
+  const auto Parse = [](StringRef Text) {
+    unsigned Value = 0;
+    return Text.trim().getAsInteger(0, Value) ? 0 : Value;
+  };
+  const auto [Low, High] = F.getFnAttribute(Name).getValueAsString().split(',');
+  return {Parse(Low), Parse(High)};
+}
+
+Launch launchOf(const Function &F, const Settings &Asked) {
+  Launch L;
+  const auto [Least, Most] = rangeAttribute(F, "amdgpu-flat-work-group-size");
+  if (Most != DefaultLaunchBound || Least == Most)
+    L.GroupSize = Most;
+  L.LdsBytes = rangeAttribute(F, "amdgpu-lds-size").first + Asked.DynamicLds;
+  L.MaxWaves = rangeAttribute(F, "amdgpu-waves-per-eu").second;
+  if (Asked.Waves != 0 && (L.MaxWaves == 0 || Asked.Waves < L.MaxWaves))
+    L.MaxWaves = Asked.Waves;
+  return L;
+}
+
+} // namespace
+
+Resources resourcesOf(const MachineFunction &MF, InstructionSet &Isa,
+                      const Settings &Asked) {
+  RegisterCounts Counts;
+  for (const MachineBasicBlock &MBB : MF) {
+    for (const MachineInstr &MI : MBB.instrs()) {
+      if (MI.isDebugInstr())
+        continue;
+      Instruction Named;
+      for (const MachineOperand &MO : MI.operands())
+        if (MO.isReg() && MO.getReg().isPhysical())
+          Isa.addOperand(Named, MO.getReg(), Role::Read);
+      Counts.add(Named);
+    }
+  }
+  const Gpu &G = Isa.gpu();
+  Launch L = launchOf(MF.getFunction(), Asked);
+  if (static_cast<int>(Counts.Sgprs) > G.SgprsForMaxWaves &&
+      (L.MaxWaves == 0 || L.MaxWaves >= static_cast<unsigned>(G.MaxWaves)))
+    L.MaxWaves = G.MaxWaves - 1;
+  const unsigned Used = Counts.vector();
+  return {Used, MF.getFrameInfo().getStackSize(), residencyOf(G, L, Used)};
+}
+
+Pressure availableRegisters(const MachineFunction &MF, const Gpu &G,
+                            unsigned Waves) {
+  const TargetRegisterInfo &TRI = *MF.getSubtarget().getRegisterInfo();
+  const BitVector Reserved = TRI.getReservedRegs(MF);
+  const auto Allocatable = [&](StringRef ClassName) {
+    int16_t Count = 0;
+    for (unsigned Id = 0; Id < TRI.getNumRegClasses(); ++Id)
+      if (const auto *Class = TRI.getRegClass(Id);
+          TRI.getRegClassName(Class) == ClassName)
+        for (const MCPhysReg R : *Class)
+          Count += Reserved[R] ? 0 : 1;
+    return Count;
+  };
+  Pressure Room{Allocatable("VGPR_32"), Allocatable("AGPR_32"), 0,
+                Allocatable("SGPR_32")};
+  Room.Vector = static_cast<int16_t>(std::min<unsigned>(
+      Room.Vgprs + Room.Agprs, vectorRegisterLimit(G, Waves)));
+  return Room;
+}
+
+} // namespace coexec

@@ -1,0 +1,185 @@
+//===- Translator.cpp - From MachineInstr to the model --------------------===//
+
+#include "coexec/Plugin/Lowering/Translator.h"
+#include "coexec/Model/Classifier.h"
+#include "coexec/Plugin/Lowering/MachineRegion.h"
+#include "llvm/ADT/StringSwitch.h"
+#include "llvm/CodeGen/MachineRegisterInfo.h"
+#include "llvm/CodeGen/TargetInstrInfo.h"
+#include "llvm/IR/MemoryModelRelaxationAnnotations.h"
+
+using namespace llvm;
+
+namespace coexec {
+namespace {
+
+constexpr unsigned DwordBits = 32;
+
+bool isLiteral(int64_t Bits) {
+  constexpr uint32_t Magnitude = 0x7fffffff;
+  constexpr uint32_t InlineFloats[] = {0x3f000000, 0x3f800000, 0x40000000,
+                                       0x40800000, 0x3e22f983};
+  return (Bits < -16 || Bits > 64) &&
+         !is_contained(InlineFloats, Bits & Magnitude);
+}
+
+} // namespace
+
+Translator::Translator(InstructionSet &Isa, const MachineFunction &MF)
+    : Isa(Isa), MF(MF), TRI(*MF.getSubtarget().getRegisterInfo()),
+      DwordMasks(32) {
+  for (unsigned Index = 1; Index < TRI.getNumSubRegIndices(); ++Index) {
+    const unsigned Offset = TRI.getSubRegIdxOffset(Index);
+    if (TRI.getSubRegIdxSize(Index) == DwordBits && Offset % DwordBits == 0 &&
+        Offset / DwordBits < DwordMasks.size())
+      DwordMasks[Offset / DwordBits] = TRI.getSubRegIndexLaneMask(Index);
+  }
+}
+
+RegisterRange Translator::rangeOf(Register Virtual) {
+  const auto [Entry, IsNew] = Numbered.try_emplace(Virtual);
+  if (IsNew) {
+    const TargetRegisterClass *Class = MF.getRegInfo().getRegClass(Virtual);
+    const auto File = StringSwitch<RegisterFile>(TRI.getRegClassName(Class))
+                          .StartsWith("AV_", RegisterFile::AnyVector)
+                          .StartsWith("AGPR", RegisterFile::Agpr)
+                          .StartsWith("AReg", RegisterFile::Agpr)
+                          .StartsWith("V", RegisterFile::Vgpr)
+                          .Default(RegisterFile::Sgpr);
+    const auto Count = static_cast<uint16_t>(
+        divideCeil(TRI.getRegSizeInBits(*Class).getFixedValue(), DwordBits));
+    Entry->second = {NextNumber, Count, File};
+    NextNumber += Count;
+  }
+  return Entry->second;
+}
+
+void Translator::addOperand(Instruction &I, const MachineOperand &MO) {
+  const Role Use = MO.isDef() ? Role::Write : Role::Read;
+  if (MO.getReg().isPhysical()) {
+    Isa.addOperand(I, MO.getReg(), Use);
+    return;
+  }
+  if (MO.isUse() && MO.isUndef())
+    return;
+  RegisterRange Range = rangeOf(MO.getReg());
+  if (const unsigned Part = MO.getSubReg(); Part != 0) {
+    Range.First += TRI.getSubRegIdxOffset(Part) / DwordBits;
+    Range.Count = divideCeil(TRI.getSubRegIdxSize(Part), DwordBits);
+    if (MO.isDef() && TRI.getSubRegIdxSize(Part) < DwordBits)
+      I.Operands.push_back({Range, Role::Read}); // The other half lives on.
+  }
+  I.Operands.push_back({Range, Use});
+}
+
+/// The waits that LLVM's memory model turns \p Fence into.
+Operation Translator::fenceOperation(const MachineInstr &Fence) const {
+  const auto Scope = static_cast<SyncScope::ID>(Fence.getOperand(1).getImm());
+  const StringRef Name =
+      MF.getFunction().getContext().getSyncScopeName(Scope).value_or("");
+  Operation Op = simpleOperation(Kind::Wait, 1, Soft);
+  if (Name.starts_with("singlethread") || Name.starts_with("wavefront"))
+    return Op;
+  const MMRAMetadata Tags(Fence.getMMRAMetadata());
+  constexpr StringRef Spaces = "amdgpu-synchronize-as";
+  const auto Covers = [&](StringRef Space) {
+    return !Tags.hasTagWithPrefix(Spaces) || Tags.hasTag(Spaces, Space);
+  };
+  if (Covers("local") && !Name.ends_with("one-as"))
+    Op.Waits.require(Counter::Lds, 0);
+  if (Covers("global") &&
+      !(Isa.gpu().WorkgroupSharesCache && Name.starts_with("workgroup"))) {
+    Op.Waits.require(Counter::Load, 0);
+    Op.Waits.require(Counter::Store, 0);
+  }
+  return Op;
+}
+
+Instruction Translator::translate(const MachineInstr &MI) {
+  return translate(MI, [](const MachineOperand &) { return true; });
+}
+
+Instruction Translator::translateEncoded(const MachineInstr &MI) {
+  const MCInstrDesc &Desc = MI.getDesc();
+  const bool Accesses = MI.mayLoadOrStore(MachineInstr::IgnoreBundle);
+  // A 16-bit load keeps the other half of its register without reading it.
+  const bool KeepsHalf = Accesses && is(MI, OpcodeTrait::HalfAccess);
+  const unsigned Described =
+      Desc.getNumOperands() + Desc.NumImplicitUses + Desc.NumImplicitDefs;
+  return translate(MI, [&](const MachineOperand &MO) {
+    if (MO.isImplicit())
+      return !Accesses && MO.getOperandNo() < Described;
+    return !(KeepsHalf && MO.isUse() && MO.isTied());
+  });
+}
+
+Instruction
+Translator::translate(const MachineInstr &MI,
+                      function_ref<bool(const MachineOperand &)> Keeps) {
+  Instruction I =
+      Isa.describe(MI.getOpcode())
+          .value_or(Instruction{"", simpleOperation(Kind::Scalar), {}, {}});
+  SmallVector<std::optional<unsigned>, 4> Sources;
+  std::optional<unsigned> Immediate;
+  for (const MachineOperand &MO : MI.operands()) {
+    const size_t Operands = I.Operands.size();
+    if (MO.isReg() && MO.getReg().isValid() && Keeps(MO))
+      addOperand(I, MO);
+    else if (MO.isImm())
+      Immediate = MO.getImm();
+    if (!Isa.isSourceField(MI.getOpcode(), MO.getOperandNo()))
+      continue;
+    Sources.push_back(I.Operands.size() > Operands
+                          ? std::optional<unsigned>(Operands)
+                          : std::nullopt);
+    I.Fields.HasLiteral |= MO.isImm() && isLiteral(MO.getImm());
+  }
+  InstructionSet::assignFields(I, Sources);
+
+  if (MI.isMetaInstruction() || MI.isBundle())
+    I.Op = {};
+  else if (MI.isCopy())
+    I.Op = copyOperation(I);
+  else if (I.is(OpcodeTrait::Fence))
+    I.Op = fenceOperation(MI);
+  else if (Immediate)
+    applyImmediate(Isa.gpu(), I.Opcode, *Immediate, I.Op);
+  if (I.Op.Is == Kind::Memory &&
+      any_of(MI.memoperands(), [](const MachineMemOperand *Access) {
+        constexpr unsigned PrivateAddressSpace = 5;
+        return Access->getAddrSpace() == PrivateAddressSpace;
+      }))
+    I.Op.Traits |= Scratch;
+  return I;
+}
+
+std::vector<RegisterRange> Translator::liveAt(SlotIndex Slot,
+                                              const LiveIntervals &LIS) {
+  std::vector<RegisterRange> Live;
+  for (unsigned N = 0; N < MF.getRegInfo().getNumVirtRegs(); ++N) {
+    const Register Virtual = Register::index2VirtReg(N);
+    if (!LIS.hasInterval(Virtual) || !LIS.getInterval(Virtual).liveAt(Slot))
+      continue;
+    const LiveInterval &Interval = LIS.getInterval(Virtual);
+    const RegisterRange Whole = rangeOf(Virtual);
+    LaneBitmask Lanes;
+    for (const LiveInterval::SubRange &Part : Interval.subranges())
+      if (Part.liveAt(Slot))
+        Lanes |= Part.LaneMask;
+    if (Lanes.none() || Whole.Count == 1) {
+      Live.push_back(Whole);
+      continue;
+    }
+    for (unsigned Dword = 0; Dword < Whole.Count; ++Dword) {
+      if ((Lanes & DwordMasks[Dword]).none())
+        continue;
+      if (Dword != 0 && (Lanes & DwordMasks[Dword - 1]).any())
+        ++Live.back().Count;
+      else
+        Live.push_back({Whole.First + Dword, 1, Whole.File});
+    }
+  }
+  return Live;
+}
+
+} // namespace coexec

@@ -1,0 +1,114 @@
+//===- Verification.cpp - Shows a machine function to the verifier --------===//
+
+#include "coexec/Plugin/Lowering/Verification.h"
+#include "coexec/Check/Reordering.h"
+#include "coexec/Plugin/Lowering/MachineRegion.h"
+#include "coexec/Plugin/Lowering/Origins.h"
+#include "coexec/Verify/Verifier.h"
+#include "coexec/Verify/Viewer.h"
+#include "llvm/CodeGen/TargetInstrInfo.h"
+#include "llvm/CodeGen/TargetRegisterInfo.h"
+
+using namespace llvm;
+
+namespace coexec {
+namespace {
+
+verify::FinalInstruction viewAssembly(const MachineInstr &MI,
+                                      verify::Viewer &View) {
+  verify::FinalInstruction I;
+  I.Runs = verify::Pipeline::Assembly;
+  I.Features = arrivesAtBarrier(MI) ? verify::Barrier : 0U;
+  for (const MachineOperand &MO : MI.operands())
+    if (MO.isReg() && !(MO.isUse() && MO.isUndef()))
+      if (const auto Regs = View.registersOf(MO.getReg()))
+        I.Operands.push_back({*Regs, MO.isDef() ? verify::RegisterUse::Result
+                                                : verify::RegisterUse::Source});
+  return I;
+}
+
+verify::FinalInstruction view(const MachineInstr &MI, verify::Viewer &View) {
+  if (MI.isInlineAsm())
+    return viewAssembly(MI, View);
+  MCInst Inst;
+  Inst.setOpcode(MI.getOpcode());
+  for (const MachineOperand &MO : MI.explicit_operands())
+    Inst.addOperand(MO.isReg()
+                        ? MCOperand::createReg(MO.getReg())
+                        : MCOperand::createImm(MO.isImm() ? MO.getImm() : 0));
+  return View.view(Inst);
+}
+
+/// A branch too far for its encoding has no operand that names a block.
+const MachineBasicBlock *targetOf(const MachineInstr &MI) {
+  if (!MI.isBranch(MachineInstr::IgnoreBundle))
+    return nullptr;
+  if (MI.getOperand(0).isMBB())
+    return MI.getOperand(0).getMBB();
+  return MI.getParent()->succ_empty() ? nullptr : *MI.getParent()->succ_begin();
+}
+
+verify::Xnack xnackOf(const MachineFunction &MF) {
+  const StringRef Features = MF.getSubtarget().getFeatureString();
+  return Features.contains("+xnack")   ? verify::Xnack::On
+         : Features.contains("-xnack") ? verify::Xnack::Off
+                                       : verify::Xnack::Any;
+}
+
+} // namespace
+
+FinalFunction::FinalFunction(const MachineFunction &MF, const Gpu &G,
+                             AAResults &AA)
+    : Aliases(AA) {
+  Aliases.enableCrossIterationMode();
+  const TargetSubtargetInfo &STI = MF.getSubtarget();
+  verify::Viewer View(G, *STI.getInstrInfo(), *STI.getRegisterInfo());
+  Code.Target = &G;
+  Code.Replay = xnackOf(MF);
+  std::vector<unsigned> Starts(MF.getNumBlockIDs());
+  for (const MachineBasicBlock &MBB : MF) {
+    Starts[MBB.getNumber()] = Code.size();
+    for (const MachineInstr &MI : MBB.instrs()) {
+      if (MI.isMetaInstruction() || MI.isBundle() || isEmptyAssembly(MI))
+        continue;
+      Instructions.push_back(&MI);
+      Code.Instructions.push_back(view(MI, View));
+      Origins.push_back(originOf(MI));
+    }
+    // A trap, for example, does not return.
+    if (MBB.succ_empty() && Starts[MBB.getNumber()] != Code.size())
+      Code.Instructions.back().FallsThrough = false;
+  }
+  for (const auto [Index, MI] : enumerate(Instructions))
+    if (const MachineBasicBlock *To = targetOf(*MI);
+        To && Starts[To->getNumber()] < Code.size())
+      Code.addBranch(Index, Starts[To->getNumber()]);
+}
+
+bool FinalFunction::mayOverlap(unsigned Copy, unsigned Access) {
+  return !touchSeparateObjects(*Instructions[Copy], *Instructions[Access],
+                               /*InLds=*/true, Aliases);
+}
+
+verify::Baseline FinalFunction::makeBaseline() {
+  return verify::Baseline(
+      {Code, Origins, std::bind_front(&FinalFunction::mayOverlap, this)});
+}
+
+std::string FinalFunction::findFault(const verify::Baseline *Stock) {
+  std::vector<verify::Finding> Found = verify::verify(Code);
+  // Our own code keeps every distance in full. Replay is the exception: LLVM
+  // leaves long runs of accesses whole unless XNACK is known to be on.
+  erase_if(Found, [](const verify::Finding &F) {
+    return F.Is == verify::Severity::Close && F.Broken == verify::Rule::Replay;
+  });
+  if (Found.empty() && Stock)
+    Found = Stock->compare(
+        {Code, Origins, std::bind_front(&FinalFunction::mayOverlap, this)});
+  if (Found.empty())
+    return "";
+  return Found.front().describe(
+      [&](unsigned Index) { return quote(*Instructions[Index]); });
+}
+
+} // namespace coexec

@@ -1,0 +1,177 @@
+//===- Settings.cpp - What the user asked for, for one function -----------===//
+
+#include "coexec/Plugin/Options/Settings.h"
+#include "coexec/Plugin/Host/StrategyName.h"
+#include "coexec/Schedule/List/Orderings.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/CommandLine.h"
+#include <deque>
+
+using namespace llvm;
+
+namespace coexec {
+namespace {
+
+constexpr StringRef PostStrategyName = "amdgpu-post-sched-strategy";
+constexpr StringRef TunedFileName = "coexec-tuned";
+
+/// Stores a setting's text. If it cannot, it returns what the text must be.
+using Parser = std::string (*)(StringRef Text, Settings &Into);
+
+template <unsigned Settings::*Member, unsigned Limit>
+std::string number(StringRef Text, Settings &Into) {
+  if (Text.getAsInteger(10, Into.*Member) || Into.*Member > Limit)
+    return "a whole number up to " + std::to_string(Limit);
+  return "";
+}
+
+template <bool Settings::*Member>
+std::string boolean(StringRef Text, Settings &Into) {
+  Into.*Member = Text.empty() || Text == "1" || Text == "true";
+  return Into.*Member || Text == "0" || Text == "false" ? "" : "true or false";
+}
+
+template <std::string Settings::*Member>
+std::string path(StringRef Text, Settings &Into) {
+  Into.*Member = Text;
+  return "";
+}
+
+std::string effort(StringRef Text, Settings &Into) {
+  if (Text == "fast")
+    Into.Level = Effort::Fast;
+  else if (Text == "max")
+    Into.Level = Effort::Max;
+  else if (Text != "default")
+    return "one of default, fast, max";
+  return "";
+}
+
+std::string ordering(StringRef Text, Settings &Into) {
+  SmallVector<StringRef> Names{"auto"};
+  for (const Ordering &O : allOrderings())
+    Names.push_back(O.Name);
+  Into.Ordering = Text == Names.front() ? "" : Text;
+  return is_contained(Names, Text) ? "" : "one of " + join(Names, ", ");
+}
+
+struct Setting {
+  StringRef Name;
+  StringRef Value; ///< What --help calls its value; empty for a switch.
+  StringRef Help;
+  Parser Parse; ///< Null if it is read before any function is compiled.
+};
+
+// clang-format off
+constexpr Setting Table[] = {
+  {"coexec-effort", "fast|default|max", "How long to search for each order",
+   effort},
+  {"coexec-ordering", "name", "Search from this ordering only", ordering},
+  {"coexec-dynamic-lds", "bytes", "LDS that the launch adds to each workgroup",
+   number<&Settings::DynamicLds, 1 << 20>},
+  {"coexec-waves", "count", "The most waves that will share a SIMD",
+   number<&Settings::Waves, 16>},
+  {"coexec-register-budget", "count", "The most vector registers to keep live",
+   number<&Settings::RegisterBudget, 1024>},
+  {"coexec-overrule-hints", "",
+   "Ignore sched_barrier, sched_group_barrier and iglp_opt",
+   boolean<&Settings::OverruleHints>},
+  {"coexec-keep-fences", "",
+   "Let no global load cross a barrier, even where that is safe",
+   boolean<&Settings::KeepFences>},
+  {"coexec-lds-only-barriers", "",
+   "Promise that workgroup barriers need to order only LDS",
+   boolean<&Settings::LdsOnlyBarriers>},
+  {"coexec-keep-loops", "", "Rotate no loop, and so copy no code",
+   boolean<&Settings::KeepLoops>},
+  {"coexec-fatal-checks", "",
+   "Fail the compile if the checker or the verifier objects",
+   boolean<&Settings::FatalChecks>},
+  {"coexec-trace", "", "Print the ready queues and each pick",
+   boolean<&Settings::Trace>},
+  {"coexec-dump-regions", "directory", "Save each region for coexec-replay",
+   path<&Settings::DumpDirectory>},
+  {"coexec-model", "file", "Override constants of the timing model",
+   path<&Settings::ModelFile>},
+  {TunedFileName, "file", "Apply the winners that coexec-tune exported",
+   nullptr},
+};
+// clang-format on
+
+using Flag = cl::opt<std::string>;
+
+/// LLVM writes these while it parses the command line; we only read them.
+struct Flags {
+  Flags() {
+    for (const Setting &S : Table)
+      All.emplace_back(S.Name, cl::cat(Category), cl::value_desc(S.Value),
+                       cl::desc(S.Help),
+                       S.Value.empty() ? cl::ValueOptional : cl::ValueRequired);
+  }
+
+  cl::OptionCategory Category{"CoExec options"};
+  std::deque<Flag> All;
+};
+
+/// Made on first use, so that loading alone calls nothing of LLVM's.
+const std::deque<Flag> &flags() {
+  static Flags Registered;
+  return Registered.All;
+}
+
+std::optional<StringRef> textOf(const Function &F, StringRef Name) {
+  if (const Attribute A = F.getFnAttribute(Name); A.isValid())
+    return A.getValueAsString().trim();
+  for (const Flag &Given : flags())
+    if (Given.ArgStr == Name && Given.getNumOccurrences() != 0)
+      return StringRef(Given.getValue()).trim();
+  return std::nullopt;
+}
+
+} // namespace
+
+void registerFlags() { flags(); }
+
+bool isSetting(StringRef Name) {
+  return Name == StrategyName || Name == PostStrategyName ||
+         any_of(Table, [&](const Setting &S) { return S.Name == Name; });
+}
+
+SmallVector<std::pair<StringRef, StringRef>> givenFlags() {
+  SmallVector<std::pair<StringRef, StringRef>> Given;
+  if (!strategyFlag().empty())
+    Given.emplace_back(StrategyName, strategyFlag());
+  for (const Flag &F : flags())
+    if (F.getNumOccurrences() != 0)
+      Given.emplace_back(F.ArgStr, F.getValue());
+  return Given;
+}
+
+bool forbidsPostRAScheduling(const Function &F) {
+  return F.getFnAttribute(PostStrategyName).getValueAsString() == "nop";
+}
+
+std::string takeTunedFile(Function &F) {
+  const std::string Path = textOf(F, TunedFileName).value_or("").str();
+  if (!Path.empty())
+    F.addFnAttr(TunedFileName, "");
+  return Path;
+}
+
+Expected<Settings> readSettings(const Function &F) {
+  Settings Result;
+  SmallVector<std::string, 0> Complaints;
+  for (const Setting &S : Table) {
+    const std::optional<StringRef> Text = textOf(F, S.Name);
+    if (!Text || !S.Parse)
+      continue;
+    if (const std::string Wanted = S.Parse(*Text, Result); !Wanted.empty())
+      Complaints.push_back(
+          (S.Name + " is '" + *Text + "', but must be " + Wanted).str());
+  }
+  if (!Complaints.empty())
+    return createStringError(join(Complaints, "; "));
+  return Result;
+}
+
+} // namespace coexec
