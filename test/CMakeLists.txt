@@ -8,9 +8,10 @@ add_library(CoExecTestPlugin MODULE
 coexec_configure(CoExecTestPlugin)
 target_link_libraries(CoExecTestPlugin PRIVATE CoExecPlugin)
 
-coexec_program(coexec-unit-tests USES Analyze Schedule SOURCES
+coexec_program(coexec-unit-tests USES Analyze Plugin SOURCES
   support/Regions.cpp
-  unit/ClassifierTest.cpp unit/CodePredictorTest.cpp unit/HazardsTest.cpp
+  unit/ClassifierTest.cpp unit/CodePredictorTest.cpp unit/GuardTest.cpp
+  unit/HazardsTest.cpp
   unit/OccupancyTest.cpp unit/PressureTest.cpp unit/ReadyQueueTest.cpp
   unit/RegionFileTest.cpp unit/RotationTest.cpp unit/SearchTest.cpp
   unit/SimulatorTest.cpp unit/ThreadsTest.cpp unit/ViewerTest.cpp)

@@ -90,6 +90,13 @@ bool touchSeparateObjects(const MachineInstr &A, const MachineInstr &B,
 }
 
 bool isAtomicOrVolatile(const MachineInstr &MI) {
+  // LLVM describes some atomics, such as an arrival at a barrier in LDS, as a
+  // plain load and store.
+  const StringRef Name = opcodeOf(MI);
+  if (Name.contains("_ATOMIC_") ||
+      (Name.starts_with("DS_") && MI.mayLoad(MachineInstr::IgnoreBundle) &&
+       MI.mayStore(MachineInstr::IgnoreBundle)))
+    return true;
   return any_of(MI.memoperands(), [](const MachineMemOperand *Place) {
     return Place->isAtomic() || Place->isVolatile();
   });

@@ -98,8 +98,10 @@ Kinds heldBy(const MachineInstr &MI, bool HintsBind) {
   if (MI.isInlineAsm() || MI.isCall() || MI.isTerminator() || MI.isPosition())
     return Kinds().set();
   if (MI.mayLoadOrStore(MachineInstr::IgnoreBundle) && !MI.isBundle())
-    return MI.hasOrderedMemoryRef() || MI.hasUnmodeledSideEffects() ? Memory
-                                                                    : Kinds();
+    return MI.hasOrderedMemoryRef() || isAtomicOrVolatile(MI) ||
+                   MI.hasUnmodeledSideEffects()
+               ? Memory
+               : Kinds();
   return MI.hasUnmodeledSideEffects() ? Kinds().set() : Kinds();
 }
 

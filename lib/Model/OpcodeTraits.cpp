@@ -54,6 +54,8 @@ bool hasTrait(StringRef Name, OpcodeTrait Wanted) {
     return Name.contains("_LDS") && Name.contains("LOAD");
   case OpcodeTrait::HalfAccess:
     return Name.contains("_D16");
+  case OpcodeTrait::Atomic:
+    return Name.contains("_ATOMIC_");
   case OpcodeTrait::Prefetch:
     return Name.contains("PREFETCH");
   case OpcodeTrait::HiddenState:

@@ -133,6 +133,9 @@ Error readDescriptor(ArrayRef<uint8_t> Bytes, Kernel &K) {
     return createStringError(K.Name + ": there is no model of " + K.Model.Name +
                              " in wave64 mode");
   K.Limits.LdsBytes = Word(GROUP_SEGMENT_FIXED_SIZE_OFFSET);
+  K.Final.HasLds =
+      !K.Model.WorkgroupSharesCache ||
+      (Word(COMPUTE_PGM_RSRC3_OFFSET) & COMPUTE_PGM_RSRC3_GFX90A_TG_SPLIT) == 0;
   K.ScratchBytes = Word(PRIVATE_SEGMENT_FIXED_SIZE_OFFSET);
   // The descriptor counts registers in granules, less one. AMDGPUUsage gives
   // their size under GRANULATED_WORKITEM_VGPR_COUNT.

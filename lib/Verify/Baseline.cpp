@@ -23,6 +23,14 @@ bool isPlainGlobalLoad(const AnnotatedCode &Function, unsigned Index) {
          !Function.Origins[Index].IsOrdered;
 }
 
+/// A copy reaches LDS by another path than the wave's own accesses.
+bool copyRacesWith(const FinalInstruction &Copy,
+                   const FinalInstruction &Direct) {
+  return Copy.has(CopiesLds) &&
+         (Direct.Runs == Pipeline::Lds || Direct.has(Flat)) &&
+         (Copy.has(FillsLds) || Direct.has(WritesMemory));
+}
+
 bool isCheckpoint(const AnnotatedCode &Function, unsigned Access,
                   unsigned Index) {
   const FinalInstruction &I = Function.Code[Index];
@@ -33,9 +41,12 @@ bool isCheckpoint(const AnnotatedCode &Function, unsigned Access,
     return !Known.IsLdsOnly || !isPlainGlobalLoad(Function, Access);
   if (Known.IsOrdered && I.has(WritesMemory))
     return true;
-  return Function.Code[Access].has(FillsLds) &&
-         (I.Runs == Pipeline::Lds || I.has(Flat)) &&
-         Function.MayOverlap(Access, Index);
+  const FinalInstruction &Earlier = Function.Code[Access];
+  if (Earlier.Runs == Pipeline::ScalarMemory)
+    return I.Runs == Pipeline::Memory && I.has(WritesMemory) &&
+           Function.MayOverlap(Access, Index, /*InLds=*/false);
+  return (copyRacesWith(Earlier, I) || copyRacesWith(I, Earlier)) &&
+         Function.MayOverlap(Access, Index, /*InLds=*/true);
 }
 
 struct Flight {

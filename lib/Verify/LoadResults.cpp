@@ -43,7 +43,8 @@ void followLoad(const FinalCode &Code, unsigned Load, Registers Filled,
 void checkLoadResults(const FinalCode &Code, Findings &Found) {
   for (const auto &[Index, I] : enumerate(Code.Instructions))
     for (const HardwareCounter Counter : CompletionCounters)
-      if (I.Streams[Counter] != NotCounted)
+      if (I.Streams[Counter] != NotCounted &&
+          (Code.HasLds || Counter != DsCnt || !I.has(Flat)))
         for (const RegisterUse &Use : I.Operands)
           if (Use.writes())
             followLoad(Code, Index, Use.Regs, Counter, Found);

@@ -166,6 +166,9 @@ void followProduct(const FinalCode &Code, unsigned Product, Findings &Found) {
   followPathsAfter(Code, Product, Start, [&](unsigned Index, Distance &D) {
     const FinalInstruction &I = Code[Index];
     Need Needed = needOf(G, First, I);
+    // The other function may start by using any of the registers.
+    if (I.has(Call | JumpsToRegister) && I.Target == FinalInstruction::NoTarget)
+      Needed = asPrecaution(Reach - 1);
     if (G.Isa == Family::Gfx125)
       Needed.Certain = std::min(Needed.Certain, Shadow + (I.Shape ? 1 : 0));
     if (G.Isa == Family::Cdna)

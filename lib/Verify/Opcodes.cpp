@@ -60,12 +60,13 @@ uint32_t accessFeatures(StringRef Name, const MCInstrDesc &Desc) {
     return CacheControl;
   if (Name.contains("PREFETCH"))
     return 0;
-  const bool CopiesLds = Name.contains("_LDS");
-  const bool Fills = CopiesLds && Name.contains("LOAD");
+  const bool Copies = Name.contains("_LDS");
+  const bool Fills = Copies && Name.contains("LOAD");
   return featureIf(Name.starts_with("FLAT_"), Flat) |
          featureIf(Fills, FillsLds) |
          featureIf(Desc.mayStore() && !Fills, WritesMemory) |
-         featureIf(CopiesLds ||
+         featureIf(Copies, CopiesLds) |
+         featureIf(Copies ||
                        (Name.starts_with("DS_") && Name.contains("ADDTID")) ||
                        Name.starts_with("DS_GWS"),
                    ReadsM0Early);
@@ -78,6 +79,10 @@ uint32_t scalarFeatures(StringRef Name) {
          featureIf(startsWithAny(
                        Name, {"S_SWAPPC", "S_SWAP_PC", "S_CALL", "SI_CALL"}),
                    Call) |
+         featureIf(
+             startsWithAny(Name, {"S_SETPC", "S_SET_PC", "SI_RETURN",
+                                  "SI_TCRETURN", "SI_WHOLE_WAVE_FUNC_RETURN"}),
+             JumpsToRegister) |
          featureIf(Name.starts_with("S_SETREG"), SetsHardwareRegister) |
          featureIf(Name.starts_with("S_GETREG"), GetsHardwareRegister) |
          featureIf(Name == "S_SET_VGPR_MSB", SwitchesBanks) |

@@ -37,6 +37,7 @@ enum class OpcodeTrait : uint8_t {
   CopiesLds, ///< Between LDS and global memory, either way.
   LoadsIntoLds,
   HalfAccess, ///< It moves 16 bits to or from half a register.
+  Atomic,     ///< Most atomics of LDS do not say so in their name.
   Prefetch,
   HiddenState, ///< It uses state or registers that no operand names.
   AccessesHardwareRegister, ///< s_setreg and s_getreg.

@@ -13,8 +13,9 @@
 // So stock's final code is the specification. An access may be in flight at a
 // checkpoint only if it is in stock's code too, and no path may lose a cache
 // invalidation or write-back. The checkpoints of an access are the barriers and
-// the atomic or volatile stores. A load into LDS also has the LDS accesses that
-// may overlap it.
+// the atomic or volatile stores. Two conflicting accesses of one wave are
+// checkpoints of each other too, where the hardware does not keep them in
+// order: a copy to or from LDS and an LDS access, or a scalar load and a store.
 //
 //===----------------------------------------------------------------------===//
 
@@ -42,8 +43,8 @@ struct Origin {
 struct AnnotatedCode {
   const FinalCode &Code;
   llvm::ArrayRef<Origin> Origins; ///< One for each instruction.
-  /// For the indices of a load into LDS and an LDS access.
-  llvm::function_ref<bool(unsigned, unsigned)> MayOverlap;
+  /// For the indices of two accesses, in LDS or else in global memory.
+  llvm::function_ref<bool(unsigned, unsigned, bool InLds)> MayOverlap;
 };
 
 class Baseline {

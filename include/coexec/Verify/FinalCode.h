@@ -104,6 +104,8 @@ enum Feature : uint32_t {
   ReusesB = 1 << 20,
   BranchTarget = 1 << 21,
   PackedMath = 1 << 22, ///< CDNA does not run it under a matrix instruction.
+  CopiesLds = 1 << 23,  ///< Between LDS and global memory, either way.
+  JumpsToRegister = 1 << 24, ///< A return, a tail call or a long branch.
 };
 
 /// The counters of outstanding work that a wave can wait on.
@@ -180,6 +182,8 @@ enum class Xnack : uint8_t { Off, Any, On };
 struct FinalCode {
   const Gpu *Target = nullptr;
   Xnack Replay = Xnack::Any;
+  /// A workgroup that is split over compute units has no LDS.
+  bool HasLds = true;
   /// In layout order. The function starts at the first.
   std::vector<FinalInstruction> Instructions;
 

@@ -30,6 +30,21 @@ struct Entry {
   unsigned Padding = 0; ///< The wait states to add before it.
 };
 
+bool leavesFunction(const MachineInstr &MI) {
+  return MI.isCall(MachineInstr::IgnoreBundle) ||
+         (MI.isReturn(MachineInstr::IgnoreBundle) &&
+          !is(MI, OpcodeTrait::EndsProgram));
+}
+
+/// Another function's first instruction may use a product in any way.
+unsigned statesBeforeLeaving(const Gpu &G, const Operation &Earlier) {
+  if (Earlier.Is != Kind::Matrix)
+    return 0;
+  const MatrixHazards &Table = G.Matrix[Earlier.Detail].Hazards;
+  return std::max({Table.ResultToVector, Table.ResultToMemory,
+                   Table.ResultToFactor, Table.ResultToOtherAccumulator});
+}
+
 class Padder {
 public:
   Padder(MachineFunction &MF, InstructionSet &Isa)
@@ -47,7 +62,7 @@ public:
     for (const MachineBasicBlock &MBB : MF) {
       for (const auto &[Index, E] : enumerate(Blocks[MBB.getNumber()])) {
         const Operation &Op = E.Encoded.Op;
-        if (Op.usesVectorPort() ||
+        if (Op.usesVectorPort() || leavesFunction(*E.MI) ||
             (Op.Is >= Kind::Lds && G.HasHazardsIntoAccesses))
           E.Padding = findShortfall(MBB, Index);
         if (E.Padding != 0)
@@ -80,6 +95,7 @@ private:
       bool CrossedEdge;
     };
     const Instruction &Later = Blocks[Start.getNumber()][Index].Encoded;
+    const bool Leaves = leavesFunction(*Blocks[Start.getNumber()][Index].MI);
     unsigned Missing = 0;
     SmallVector<Walk> Walks{{&Start, Index, 0, false}};
     SmallDenseMap<const MachineBasicBlock *, unsigned> Nearest;
@@ -95,7 +111,8 @@ private:
             !CrossedEdge && !G.HasVectorOnlyWaitStates && E.Encoded.Op.isValu();
         if (!IsLeftToLlvm)
           Missing = std::max(States + Missing,
-                             requiredWaitStates(G, E.Encoded, Later)) -
+                             Leaves ? statesBeforeLeaving(G, E.Encoded.Op)
+                                    : requiredWaitStates(G, E.Encoded, Later)) -
                     States;
         States += providedWaitStates(G, E.Encoded.Op) + E.Padding;
       }

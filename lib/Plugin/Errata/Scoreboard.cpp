@@ -142,6 +142,26 @@ bool shareRegister(const Instruction &Earlier, bool EarlierWrites,
   return false;
 }
 
+/// The memory in which two accesses of one wave conflict and take different
+/// paths, so that the later one could overtake the earlier.
+std::optional<MemorySpace> findRace(const Event &Earlier, const Event &Later) {
+  const auto Stores = [](const Event &E) {
+    return E.MI->mayStore(MachineInstr::IgnoreBundle);
+  };
+  if (Earlier.Encoded.Op.Is == Kind::ScalarLoad &&
+      Later.Encoded.Op.Is == Kind::Memory && Stores(Later) &&
+      !Later.Encoded.Op.has(WritesLds))
+    return MemorySpace::Global;
+  for (const auto &[Copy, Direct] :
+       {std::pair(&Earlier, &Later), std::pair(&Later, &Earlier)})
+    if (Copy->Encoded.is(OpcodeTrait::CopiesLds) &&
+        (Direct->Encoded.Op.Is == Kind::Lds ||
+         Direct->Encoded.is(OpcodeTrait::Flat)) &&
+        (Copy->Encoded.Op.has(WritesLds) || Stores(*Direct)))
+      return MemorySpace::Lds;
+  return std::nullopt;
+}
+
 class Scoreboard {
 public:
   Scoreboard(MachineFunction &MF, const RepairContext &Context)
@@ -319,18 +339,16 @@ private:
         Access.Encoded.Op.Is != Kind::Lds && !Access.Known.IsOrdered &&
         !Access.MI->mayStore(MachineInstr::IgnoreBundle) &&
         !Access.Encoded.is(OpcodeTrait::Flat);
-    bool IsCheckpoint =
+    const bool IsCheckpoint =
         E.Arrives
             ? !(E.Known.IsLdsOnly && MayCrossNarrowed)
             : E.Known.IsOrdered && E.MI->mayStore(MachineInstr::IgnoreBundle);
-    const bool MayReadCopy =
-        Access.Encoded.Op.has(WritesLds) &&
-        (E.Encoded.Op.Is == Kind::Lds || E.Encoded.is(OpcodeTrait::Flat));
-    if ((!IsCheckpoint && !MayReadCopy) ||
+    const std::optional<MemorySpace> Race = findRace(Access, E);
+    if ((!IsCheckpoint && !Race) ||
         Context.Stock->isInFlight(Access.Known.Id, E.Known.Id, O.Rounds))
       return false;
     return IsCheckpoint ||
-           mayAliasInAnyLanes(*Access.MI, *E.MI, MemorySpace::Lds, Aliases);
+           (Race && mayAliasInAnyLanes(*Access.MI, *E.MI, *Race, Aliases));
   }
 
   MachineFunction &MF;

@@ -149,7 +149,8 @@ Mobility mobilityOf(const MachineInstr &MI, const Operation &Op,
 
   Mobility Result{classesOf(MI, Op), 0};
   if (Op.accessesMemory() &&
-      (MI.hasOrderedMemoryRef() || MI.hasUnmodeledSideEffects()))
+      (MI.hasOrderedMemoryRef() || isReadModifyWrite(MI) ||
+       MI.hasUnmodeledSideEffects()))
     Result = {Result.Is | Effect, Accesses | Effect};
   if (Op.Counts != Counter::None && Rules.isCounted(Op.Counts)) {
     Result.Is |= FirstCounted << indexOf(Op.Counts);

@@ -34,6 +34,12 @@ StringRef opcodeName(const MachineInstr &MI) {
   return MI.getMF()->getSubtarget().getInstrInfo()->getName(MI.getOpcode());
 }
 
+bool isReadModifyWrite(const MachineInstr &MI) {
+  return is(MI, OpcodeTrait::Atomic) ||
+         (is(MI, OpcodeTrait::Lds) && MI.mayLoad(MachineInstr::IgnoreBundle) &&
+          MI.mayStore(MachineInstr::IgnoreBundle));
+}
+
 bool isKernel(const MachineFunction &MF) {
   return MF.getFunction().hasKernelCallingConv();
 }

@@ -85,9 +85,9 @@ FinalFunction::FinalFunction(const MachineFunction &MF, const Gpu &G,
       Code.addBranch(Index, Starts[To->getNumber()]);
 }
 
-bool FinalFunction::mayOverlap(unsigned Copy, unsigned Access) {
-  return !touchSeparateObjects(*Instructions[Copy], *Instructions[Access],
-                               /*InLds=*/true, Aliases);
+bool FinalFunction::mayOverlap(unsigned First, unsigned Second, bool InLds) {
+  return !touchSeparateObjects(*Instructions[First], *Instructions[Second],
+                               InLds, Aliases);
 }
 
 verify::Baseline FinalFunction::makeBaseline() {

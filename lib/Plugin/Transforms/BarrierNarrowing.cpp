@@ -99,7 +99,7 @@ Event eventOf(const MachineInstr &MI) {
         return !Place->isUnordered() || Place->isAtomic();
       });
   if (MI.isCall() || MI.isInlineAsm() || MI.hasUnmodeledSideEffects() ||
-      IsOrdered)
+      IsOrdered || isReadModifyWrite(MI))
     return Event::Message;
   if (is(MI, OpcodeTrait::Lds) || is(MI, OpcodeTrait::LoadsIntoLds))
     return Event::None;

@@ -52,8 +52,27 @@ def drained_at_barrier(code):
     return not any(pending for line, pending in reads_in_flight(code) if line == "s_barrier")
 
 
+def finished_before(code, access, later):
+    """In layout order, no `later` instruction issues between an `access` and the wait that covers it."""
+    pending = []
+    for line in code:
+        if wait := re.search(r"lgkmcnt\((\d+)\)|dscnt (0x\w+)", line):
+            pending = pending[max(0, len(pending) - int(wait[1] or wait[2], 0)) :]
+        elif re.match(later, line) and any(re.match(access, earlier) for earlier in pending):
+            return False
+        elif line.startswith(("ds_", "s_load")):
+            pending.append(line)
+    return any(re.match(later, line) for line in code)
+
+
+def reads_before_arrival(code):
+    arrival = next(at for at, line in enumerate(code) if "barrier_arrive" in line)
+    block_end = next(at for at in range(arrival, len(code)) if re.match(r"s_c?branch|\.", code[at]))
+    return not any(line.startswith("ds_load_b128") for line in code[arrival:block_end])
+
+
 def result_distance(code, needed):
-    """Every path has that many wait states from an MFMA to a vector instruction that touches its result."""
+    """Every path has that many wait states from an MFMA to another function, or to vector work on its result."""
     for start, first in enumerate(code):
         work = [(at, 0) for at in successors(code, start)] if first.startswith("v_mfma") else []
         while work:
@@ -61,7 +80,8 @@ def result_distance(code, needed):
             line = code[at]
             if states >= int(needed):
                 continue
-            if re.match(r"v_(?!mfma)", line) and registers(line) & registers(first.split(",")[0]):
+            touches = re.match(r"v_(?!mfma)", line) and registers(line) & registers(first.split(",")[0])
+            if touches or line.startswith(("s_setpc", "s_swappc")):
                 return False
             states += int(line.split()[1]) + 1 if line.startswith("s_nop") else not line.endswith(":")
             work += [(following, states) for following in successors(code, at)]

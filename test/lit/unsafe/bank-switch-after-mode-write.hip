@@ -8,10 +8,7 @@
 // Stock has the fault too, and the verifier finds it there.
 // RUN: %if !llvm-23 %{ %{build} && %{rule} | grep broken && not coexec-analyze --verify %t.s | grep 'error: .*bank]' %}
 
-#define KERNEL(n) extern "C" __attribute__((global, amdgpu_flat_work_group_size(n, n))) void
-#define VEC(T, n) T __attribute__((ext_vector_type(n)))
-#define TID __builtin_amdgcn_workitem_id_x()
-#define UNROLL _Pragma("unroll")
+#include "../Inputs/kernel.inc"
 typedef VEC(_Float16, 16) h16; typedef VEC(float, 8) f8; typedef VEC(_Float16, 8) h8;
 KERNEL(128) saturating_epilogue(const h16 *a, const h16 *b, h8 *out, int n) {
   f8 c[6][6] = {};

@@ -9,7 +9,7 @@ constexpr int WG = 512, W = 2, K = 35;
 typedef _Float16 h8 __attribute__((ext_vector_type(8)));
 typedef float f4 __attribute__((ext_vector_type(4)));
 #define L __attribute__((address_space(3)))
-#define SYNC() (__builtin_amdgcn_fence(__ATOMIC_RELEASE, "workgroup"), __builtin_amdgcn_s_barrier(), __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "workgroup"))
+#include "../Inputs/kernel.inc"
 static __attribute__((device, noinline)) f4 product(const h8 *a, L h8 *tile, unsigned t, int n) {
   f4 acc[4] = {};
   for (int i = 0; i < n; ++i) {

@@ -8,10 +8,7 @@
 // Stock has the fault too, and the verifier finds it there.
 // RUN: %if !llvm-23 %{ %{build} && %{rule} | grep broken && not coexec-analyze --verify %t.s | grep 'error: .*matrix_hazard]' %}
 
-#define KERNEL(n) extern "C" __attribute__((global, amdgpu_flat_work_group_size(n, n))) void
-#define VEC(T, n) T __attribute__((ext_vector_type(n)))
-#define TID __builtin_amdgcn_workitem_id_x()
-#define UNROLL _Pragma("unroll")
+#include "../Inputs/kernel.inc"
 typedef VEC(_Float16, 4) h4; typedef VEC(float, 16) f16;
 KERNEL(256) decay(const h4 *a, f16 *out, int n, float g) {
   h4 x = a[TID]; f16 c = {};

@@ -11,7 +11,7 @@ typedef _Float16 h8 __attribute__((ext_vector_type(8)));
 typedef float f4 __attribute__((ext_vector_type(4)));
 #define G __attribute__((address_space(1)))
 #define L __attribute__((address_space(3)))
-#define SYNC() (__builtin_amdgcn_fence(__ATOMIC_RELEASE, "workgroup"), __builtin_amdgcn_s_barrier(), __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "workgroup"))
+#include "../Inputs/kernel.inc"
 __attribute__((device, always_inline)) inline
 void step(const h8 *src, h8 *next, const h8 *cur, f4 (&acc)[M][M], unsigned t) {
   unsigned w = __builtin_amdgcn_readfirstlane(t & ~63);

@@ -8,7 +8,7 @@
 
 typedef _Float16 h8 __attribute__((ext_vector_type(8)));
 typedef float f8 __attribute__((ext_vector_type(8)));
-#define SYNC() (__builtin_amdgcn_fence(__ATOMIC_RELEASE, "workgroup"), __builtin_amdgcn_s_barrier(), __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "workgroup"))
+#include "../Inputs/kernel.inc"
 extern "C" __attribute__((global, amdgpu_flat_work_group_size(256, 256), amdgpu_waves_per_eu(2, 2)))
 void k(const h8 *a, h8 *ws, f8 *c, int n, int rescale) {
   __attribute__((shared)) h8 tile[256];

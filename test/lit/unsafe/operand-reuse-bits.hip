@@ -6,10 +6,7 @@
 // RUN: %{build} %coexec-in-clang && %{rule} | grep holds && coexec-analyze --verify %t.s
 // RUN: %{build} %coexec-in-clang -mllvm -coexec-effort=fast && %{rule} | grep holds && coexec-analyze --verify %t.s
 
-#define KERNEL(n) extern "C" __attribute__((global, amdgpu_flat_work_group_size(n, n))) void
-#define VEC(T, n) T __attribute__((ext_vector_type(n)))
-#define TID __builtin_amdgcn_workitem_id_x()
-#define UNROLL _Pragma("unroll")
+#include "../Inputs/kernel.inc"
 typedef VEC(_Float16, 16) h16; typedef VEC(float, 8) f8;
 #define MMA(a, b, c, again) c = __builtin_amdgcn_wmma_f32_16x16x32_f16(0, a, 0, b, 0, c, again, 0)
 #define T 6

@@ -6,12 +6,8 @@
 // RUN: %{build} %coexec-in-clang && %{rule} | grep holds && coexec-analyze --verify %t.s
 // RUN: %{build} %coexec-in-clang -mllvm -coexec-effort=fast && %{rule} | grep holds && coexec-analyze --verify %t.s
 
-#define KERNEL(n) extern "C" __attribute__((global, amdgpu_flat_work_group_size(n, n))) void
-#define VEC(T, n) T __attribute__((ext_vector_type(n)))
-#define TID __builtin_amdgcn_workitem_id_x()
-#define UNROLL _Pragma("unroll")
+#include "../Inputs/kernel.inc"
 typedef VEC(_Float16, 8) h8; typedef VEC(float, 4) f4;
-#define AS(n) __attribute__((address_space(n)))
 KERNEL(256) ring(h8 *a, f4 *out, int n) {
   __attribute__((shared)) h8 tile[2][2048];
   f4 c[4][4] = {};

@@ -6,10 +6,7 @@
 // RUN: %{build} %coexec-in-clang && %{rule} | grep holds && coexec-analyze --verify %t.s
 // RUN: %{build} %coexec-in-clang -mllvm -coexec-effort=fast && %{rule} | grep holds && coexec-analyze --verify %t.s
 
-#define KERNEL(n) extern "C" __attribute__((global, amdgpu_flat_work_group_size(n, n))) void
-#define VEC(T, n) T __attribute__((ext_vector_type(n)))
-#define TID __builtin_amdgcn_workitem_id_x()
-#define UNROLL _Pragma("unroll")
+#include "../Inputs/kernel.inc"
 typedef VEC(_Float16, 4) h4; typedef VEC(float, 4) f4; typedef VEC(unsigned, 4) u4;
 KERNEL(256) scale_and_store(const h4 *a, float *out, int n, int pitch, float s) {
   __attribute__((shared)) h4 lds[8192];

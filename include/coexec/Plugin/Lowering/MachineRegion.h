@@ -32,6 +32,8 @@ llvm::StringRef opcodeName(const llvm::MachineInstr &MI);
 inline bool is(const llvm::MachineInstr &MI, OpcodeTrait Wanted) {
   return hasTrait(opcodeName(MI), Wanted);
 }
+/// Whatever its memory operands say, which for some intrinsics is "plain".
+bool isReadModifyWrite(const llvm::MachineInstr &MI);
 bool isKernel(const llvm::MachineFunction &MF);
 bool isEmptyAssembly(const llvm::MachineInstr &MI);
 

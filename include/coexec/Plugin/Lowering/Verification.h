@@ -22,7 +22,7 @@ public:
   std::string findFault(const verify::Baseline *Stock);
 
 private:
-  bool mayOverlap(unsigned Copy, unsigned Access);
+  bool mayOverlap(unsigned First, unsigned Second, bool InLds);
 
   llvm::BatchAAResults Aliases;
   verify::FinalCode Code;
