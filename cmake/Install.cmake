@@ -9,7 +9,7 @@ foreach(tool IN LISTS COEXEC_TOOLS)
 endforeach()
 install(FILES include/coexec/attributes.h DESTINATION include/coexec)
 install(DIRECTORY examples hip-kernels python DESTINATION share/coexec PATTERN __pycache__ EXCLUDE)
-install(FILES README.md DESTINATION share/doc/coexec)
+install(FILES README.md CONTRIBUTING.md DESTINATION share/doc/coexec)
 install(DIRECTORY docs DESTINATION share/doc/coexec)
 
 include(CMakePackageConfigHelpers)

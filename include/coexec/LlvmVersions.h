@@ -9,7 +9,6 @@
 #include "llvm/MC/MCInstrAnalysis.h"
 #include "llvm/MC/MCSubtargetInfo.h"
 #include "llvm/MC/TargetRegistry.h"
-#include "llvm/Support/DataExtractor.h"
 
 namespace coexec::compat {
 
@@ -21,10 +20,6 @@ constexpr bool BranchesDrainTranslations = true;
 inline bool splitsWorkgroups(const llvm::Function &F,
                              const llvm::MCSubtargetInfo &) {
   return F.hasFnAttribute("amdgpu-tg-split");
-}
-
-inline llvm::DataExtractor littleEndian(llvm::StringRef Bytes) {
-  return {Bytes, /*IsLittleEndian=*/true};
 }
 
 inline llvm::MCContext makeContext(const llvm::MCAsmInfo &Syntax,
@@ -53,10 +48,6 @@ constexpr bool BranchesDrainTranslations = false;
 inline bool splitsWorkgroups(const llvm::Function &,
                              const llvm::MCSubtargetInfo &STI) {
   return STI.checkFeatures("+tgsplit");
-}
-
-inline llvm::DataExtractor littleEndian(llvm::StringRef Bytes) {
-  return {Bytes, /*IsLittleEndian=*/true, /*AddressSize=*/8};
 }
 
 inline llvm::MCContext makeContext(const llvm::MCAsmInfo &Syntax,

@@ -63,7 +63,7 @@ std::optional<Queue> queueOf(const MachineInstr &MI) {
   return Returns || isGfx9(MI) ? Queue::Loads : Queue::Stores;
 }
 
-/// The wait states ahead of each position.
+/// For each position, the sum of the wait states before it.
 std::vector<int> waitStatesIn(Instructions Code) {
   std::vector<int> States{0};
   for (const MachineInstr *MI : Code) {

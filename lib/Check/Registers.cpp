@@ -4,6 +4,11 @@
 // If each instruction reads the same symbols in both, it computes the same
 // values, by induction. EXEC, M0, MODE, SCC and VCC are lanes like any other.
 //
+//   before           after
+//   A: v0 = ...      A: v0 = ...
+//   B: ... = v0      C: v0 = ...
+//   C: v0 = ...      B: ... = v0      reads from C instead of A
+//
 //===----------------------------------------------------------------------===//
 
 #include "coexec/Check/Reordering.h"

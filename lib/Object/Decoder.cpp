@@ -15,42 +15,25 @@ using namespace llvm;
 namespace coexec {
 namespace {
 
-/// A VGPR as it is encoded, and as the current bank makes it.
-struct PrintedVgpr {
-  unsigned Encoded = 0;
-  unsigned Actual = 0;
-  bool OpensHalf = false; ///< The first of an instruction or of a dual's half.
-};
-
-/// Which field of an encoding takes which bank is private to the target, but
-/// its printer shows the outcome, as in "v10 /*v266*/".
-SmallVector<PrintedVgpr> printedVgprs(StringRef Text) {
-  SmallVector<PrintedVgpr> Found;
-  bool Opens = true;
-  for (size_t At = 1; At < Text.size(); ++At) {
-    Opens |= Text[At] == ':' && Text[At - 1] == ':';
-    StringRef Number = Text.drop_front(At + 1).ltrim('[');
-    unsigned Index = 0;
-    if (Text[At] != 'v' || isAlnum(Text[At - 1]) || Text[At - 1] == '_' ||
-        Number.consumeInteger(10, Index))
+/// Gives the VGPRs of \p I the banks that the verifier found for \p Final. Both
+/// list their operands in LLVM's order.
+void copyBanks(const verify::FinalInstruction &Final, Instruction &I) {
+  auto Unclaimed = Final.Operands;
+  for (Operand &O : I.Operands) {
+    if (O.Registers.File != RegisterFile::Vgpr)
       continue;
-    if (Text[At - 1] == '*' && !Found.empty())
-      Found.back().Actual = Index;
-    else
-      Found.push_back({Index, Index, std::exchange(Opens, false)});
-  }
-  return Found;
-}
-
-void applyBank(Operand &O, SmallVectorImpl<PrintedVgpr> &Unclaimed) {
-  const auto Matches = [&](const PrintedVgpr &P) {
-    return P.Encoded == O.Registers.First && (P.OpensHalf || !O.writes());
-  };
-  if (O.Registers.File != RegisterFile::Vgpr)
-    return;
-  if (auto *Found = find_if(Unclaimed, Matches); Found != Unclaimed.end()) {
-    O.Registers.First = Found->Actual;
-    Unclaimed.erase(Found);
+    const auto IsEncodedAlike = [&](const verify::RegisterUse &Use) {
+      return Use.Regs.isVgpr() &&
+             Use.Regs.first() % EncodedFields::BankSize == O.Registers.First;
+    };
+    // The verifier leaves out the old result that a 16-bit load keeps half of.
+    if (auto *Same = find_if(Unclaimed, IsEncodedAlike);
+        Same != Unclaimed.end()) {
+      O.Registers.First = Same->Regs.first();
+      Unclaimed.erase(Same);
+    } else if (I.Operands.front().writes()) {
+      O.Registers = I.Operands.front().Registers;
+    }
   }
 }
 
@@ -110,9 +93,6 @@ std::optional<Instruction> Decoder::translate(const MCInst &Inst,
   if (!I)
     return std::nullopt;
   const MCInstrDesc &Desc = Mc.Opcodes->get(Inst.getOpcode());
-  SmallVector<PrintedVgpr> Banked;
-  if (Text.contains("/*v"))
-    Banked = printedVgprs(Text);
   SmallVector<std::optional<unsigned>, 4> Sources;
   std::optional<unsigned> Immediate;
   for (const auto &[Index, Field] : enumerate(Inst)) {
@@ -125,14 +105,6 @@ std::optional<Instruction> Decoder::translate(const MCInst &Inst,
     const bool Added = I->Operands.size() > Before;
     if (Isa.isSourceField(Inst.getOpcode(), Index))
       Sources.push_back(Added ? std::optional<unsigned>(Before) : std::nullopt);
-    if (!Added || Banked.empty())
-      continue;
-    // A source that is tied to a result may not be printed.
-    if (const int Tied = Desc.getOperandConstraint(Index, MCOI::TIED_TO);
-        Tied >= 0 && static_cast<size_t>(Tied) < Before)
-      I->Operands.back().Registers = I->Operands[Tied].Registers;
-    else
-      applyBank(I->Operands.back(), Banked);
   }
   for (const MCPhysReg Implicit : Desc.implicit_uses())
     Isa.addOperand(*I, Implicit, Role::Read);
@@ -197,6 +169,9 @@ Error Decoder::decode(ArrayRef<uint8_t> Bytes, Locator Locate, Kernel &K) {
     K.Final.addBranch(From, Found - K.Lines.begin());
   }
   verify::applyBanks(K.Final);
+  if (Isa.gpu().HasRegisterBanks)
+    for (const auto &[Final, I] : zip_equal(K.Final.Instructions, K.Code))
+      copyBanks(Final, I);
   return Error::success();
 }
 

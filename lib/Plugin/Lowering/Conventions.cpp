@@ -25,7 +25,7 @@ SmallVector<std::string> statementsOf(const MachineInstr &Asm) {
   return Statements;
 }
 
-/// Waits and barriers open no hazard, and provide for none.
+/// Waits and barriers neither start a hazard nor depend on a distance.
 bool onlySynchronises(StringRef Statement) {
   return Statement.starts_with("s_wait") || Statement.starts_with("s_barrier");
 }

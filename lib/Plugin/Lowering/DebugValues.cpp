@@ -80,7 +80,8 @@ void DebugValues::restore() {
                                    MI.getDebugExpression(),
                                    MI.getDebugLoc()->getInlinedAt());
       size_t &Next = NextValueSlot.try_emplace(Variable, Slot).first->second;
-      // An old value that is now computed after its successor would undo it.
+      // A value that is now computed after a later value of its variable would
+      // overwrite that one, so it is dropped.
       if (Slot > Next) {
         MBB.getParent()->deleteMachineInstr(&MI);
         continue;

@@ -35,8 +35,9 @@ void permute(MachineBasicBlock &MBB, ArrayRef<MachineInstr *> Wanted) {
   Debug.restore();
 }
 
-/// Moving instructions one by one costs the distance moved, for each. This
-/// deals the block's slots out again and recomputes the intervals once.
+/// LiveIntervals::handleMove() costs the distance moved, which is quadratic for
+/// a whole block. So this reassigns the block's SlotIndexes in the new order,
+/// and recomputes each affected interval once.
 class IntervalRepair {
 public:
   /// Call before the block changes.
@@ -58,7 +59,7 @@ public:
   }
 
   void finish() {
-    dealSlots();
+    reassignSlots();
     markUndefinedLanes();
     for (const Register R : Physical)
       for (const MCRegUnit Part : MRI.getTargetRegisterInfo()->regunits(R))
@@ -133,8 +134,9 @@ private:
     LIS.extendToIndices(*Range, Reads);
   }
 
-  /// SlotIndexes can only hand a slot to an instruction that has none.
-  void dealSlots() {
+  /// SlotIndexes can only give a slot to an instruction that has none, so two
+  /// instructions swap theirs by way of a spare one.
+  void reassignSlots() {
     MachineFunction &MF = *MBB.getParent();
     MachineInstr *Spare = MF.CreateMachineInstr(
         MF.getSubtarget().getInstrInfo()->get(TargetOpcode::KILL), {});

@@ -1,4 +1,16 @@
 //===- GroupUniformity.cpp - Do all waves meet the same barriers? ---------===//
+//
+// LLVM's uniformity analysis asks whether the lanes of one wave agree. We ask
+// whether all waves of a workgroup do, which is stricter:
+//
+//   if (readfirstlane(thread_id) < 64)    uniform in each wave, but waves
+//   differ
+//     barrier();                          so this barrier is not uniform
+//
+// Values that may differ between waves are marked, and the marks spread to
+// their users, and from a branch to the blocks up to its post-dominator.
+//
+//===----------------------------------------------------------------------===//
 
 #include "coexec/Plugin/Transforms/GroupUniformity.h"
 #include "llvm/ADT/DepthFirstIterator.h"
