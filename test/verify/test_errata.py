@@ -60,7 +60,8 @@ CASES = {
         f"v[0:1] = V_ADD_F64_pseudo_e32 v[4:5], v[8:9], {FLOAT}", f"v3 = V_ADD_F32_e32 v79, v10, {FLOAT}",
     ], "v_add_f64_e32.*; v_add_f32_e32 v3"),
     "a pair overwrites a transcendental's source": ("gfx1250", [], [
-        f"v0 = V_EXP_F32_e32 v2, {FLOAT}", f"v2, v41 = V_DUAL_MOV_B32_e32_X_MOV_B32_e32_gfx1250 0, 0, {EXEC}, {EXEC}, {EXEC}",
+        f"v0 = V_EXP_F32_e32 v2, {FLOAT}",
+        f"v2, v41 = V_DUAL_MOV_B32_e32_X_MOV_B32_e32_gfx1250 0, 0, {EXEC}, {EXEC}, {EXEC}",
     ], "v_exp_f32.*; v_nop; v_dual_mov"),
     "a transcendental reads a WMMA's result": ("gfx1250", [], [
         WMMA, f"v40 = V_EXP_F32_e32 v16, {FLOAT}",
@@ -105,7 +106,9 @@ def machine_function(gpu, code):
     lines = [line + next((f" :: {access}" for name, access in ACCESSES.items() if name in line), "") for line in lines]
     body = re.sub(r"\bv(?:(\d+)|\[(\d+):(\d+)\])", spell, "\n".join(f"  {line}" for line in lines))
     module = "--- |\n  define amdgpu_kernel void @kernel() { ret void }\n...\n"
-    return translate(f"{module}---\nname: kernel\nmachineFunctionInfo: {{isEntryFunction: true}}\nbody: |\n{body}\n...\n")
+    return translate(
+        f"{module}---\nname: kernel\nmachineFunctionInfo: {{isEntryFunction: true}}\nbody: |\n{body}\n...\n"
+    )
 
 
 class Errata(unittest.TestCase):

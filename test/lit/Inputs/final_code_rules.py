@@ -93,17 +93,24 @@ def store_data_kept(code):
         re.match(r"buffer_store_dwordx[34] ", store)
         and re.match(r"v_(?!mfma|cmp)", after)
         and registers(after.split(",")[0]) & registers(store.split(",")[0])
-        for store, after in zip(code, code[1:])
+        for store, after in zip(code, code[1:], strict=False)
     )
 
 
 def reuse_kept(code):
     products = [line for line in code if line.startswith("v_wmma")]
-    return all(a.split(",")[1] == b.split(",")[1] for a, b in zip(products, products[1:]) if "matrix_a_reuse" in a)
+    return all(
+        a.split(",")[1] == b.split(",")[1]
+        for a, b in zip(products, products[1:], strict=False)
+        if "matrix_a_reuse" in a
+    )
 
 
 def bank_switch_kept(code):
-    return not any(re.match(r"s_setreg_imm32.*MODE", a) and b.startswith("s_set_vgpr_msb") for a, b in zip(code, code[1:]))
+    return not any(
+        re.match(r"s_setreg_imm32.*MODE", a) and b.startswith("s_set_vgpr_msb")
+        for a, b in zip(code, code[1:], strict=False)
+    )
 
 
 def store_awaited(code):
