@@ -4,8 +4,8 @@
 #define COEXEC_ANALYZE_VIEWS_H
 
 #include "coexec/Analyze/Report.h"
-#include "coexec/Verify/Finding.h"
 #include "coexec/Support/Text.h"
+#include "coexec/Verify/Finding.h"
 #include "llvm/Support/JSON.h"
 
 namespace coexec {

@@ -1,7 +1,7 @@
 //===- Candidates.cpp - The ways to compile a kernel ----------------------===//
 
-#include "coexec/Schedule/List/Orderings.h"
 #include "coexec/Tune/Compile/Candidates.h"
+#include "coexec/Schedule/List/Orderings.h"
 #include "llvm/ADT/StringExtras.h"
 
 using namespace llvm;
