@@ -197,7 +197,7 @@ public:
     std::vector<MissingWait> Missing;
     for (MachineBasicBlock &MBB : MF)
       for (const Event &E : Events[MBB.getNumber()])
-        if (E.Added != Limits())
+        if (E.Added.waitsForAnything())
           Missing.push_back({&MBB, E.MI, E.Added});
     return Missing;
   }
@@ -275,7 +275,7 @@ private:
   }
 
   void step(Event &E, State &Now) {
-    if (E.Waits != Limits())
+    if (E.Waits.waitsForAnything())
       retire(Now, E.Waits);
     for (const Outstanding &O : Now) {
       if (O.Younger >= E.Fenced[O.On.Kind])
@@ -283,7 +283,7 @@ private:
       if (E.MI && (conflicts(O, E) || stockHasFinished(O, E)))
         E.Added.tighten(O.On.Kind, O.Younger);
     }
-    if (E.Added != Limits())
+    if (E.Added.waitsForAnything())
       retire(Now, E.Added);
     if (E.Joins.empty() && !E.Arrives)
       return;

@@ -29,6 +29,7 @@ struct Limits : std::array<uint8_t, NumWaitKinds> {
   static constexpr uint8_t None = UINT8_MAX;
 
   Limits() { fill(None); }
+  bool waitsForAnything() const { return *llvm::min_element(*this) != None; }
   void tighten(unsigned Kind, unsigned Count) {
     (*this)[Kind] = std::min<unsigned>((*this)[Kind], Count);
   }
