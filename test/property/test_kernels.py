@@ -7,6 +7,8 @@ import random_kernels
 from toolchain import EXPERT, GPUS, LLVM_MAJOR, PLUGIN, STRESS, UNGUARDED, analyze, complaint, in_parallel, llc
 
 KERNELS = 2100 if STRESS else 96
+# Its blocks are placed by the order of their predecessors, which a trial's copy must keep.
+SEEDS = sorted({*range(KERNELS), 1601})
 
 
 def figures(result, gpu):
@@ -30,7 +32,9 @@ def run(seed):
     for result in (guarded, llc(gpu, [*UNGUARDED, "-coexec-effort=fast", *selector], source)):
         if result.returncode != 0 or complaint(result) != complaint(stock):
             return f"{gpu} {selector} seed {seed}: {complaint(result)}"
-        if (verified := analyze("--verify", text=result.stdout)).returncode != 0:
+        # Hazards in inline assembly are the author's to avoid, with stock too.
+        compiled = re.sub(";;#ASMSTART.*?;;#ASMEND", "", result.stdout, flags=re.S)
+        if (verified := analyze("--verify", text=compiled)).returncode != 0:
             return f"{gpu} {selector} seed {seed}: {verified.stdout}{verified.stderr}"
     if dropped := re.search("the verifier rejects.*", guarded.stderr):
         return f"{gpu} {selector} seed {seed}: {dropped[0]}"
@@ -45,10 +49,11 @@ def run(seed):
 
 class RandomKernels(unittest.TestCase):
     def test_every_kernel_compiles_no_worse_than_stock(self):
-        outcomes = in_parallel(run, range(KERNELS))
+        outcomes = in_parallel(run, SEEDS)
         counts = {name: outcomes.count(name) for name in ("rotated", "reordered", "kept", "stock fails")}
         print(counts)
-        self.assertEqual([outcome for outcome in outcomes if outcome not in counts], [])
+        failures = [outcome for outcome in outcomes if outcome not in counts]
+        self.assertFalse(failures, "\n".join(failures))
         self.assertLess(counts["stock fails"], KERNELS / 21)
         self.assertGreater(counts["reordered"], KERNELS / 5)
         self.assertGreater(counts["rotated"], KERNELS / 24)

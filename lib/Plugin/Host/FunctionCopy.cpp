@@ -90,6 +90,10 @@ std::unique_ptr<MachineFunction> copyFunction(MachineFunction &MF,
   copyRegisterInfo(MF.getRegInfo(), Copy->getRegInfo());
   for (MachineBasicBlock &MBB : MF)
     copyBlock(MBB, Copies);
+  // Block placement breaks ties by the order of a block's predecessors.
+  for (MachineBasicBlock &MBB : MF)
+    transform(MBB.predecessors(), Copies.at(&MBB)->pred_begin(),
+              [&](MachineBasicBlock *From) { return Copies.at(From); });
   return Copy;
 }
 
