@@ -48,7 +48,8 @@ def parse(index, text):
     for half in BANKED.sub(r"\1", text).split("::"):
         name, _, operands = half.strip().partition(" ")
         first, _, rest = operands.partition(",")
-        has_result = name.startswith("v_") or LOAD.match(text)
+        # A load of half a register keeps the other half without reading it.
+        has_result = name.startswith("v_") or LOAD.match(text) or re.search("(load|read).*d16", name)
         writes |= registers(first) if has_result else set()
         reads |= registers(rest if has_result else operands)
     return Line(index, text, text.split()[0], writes, reads)
@@ -87,7 +88,7 @@ def first_reader(block, position):
     result = block[position].writes
     for later in block[position + 1 :]:
         if later.uses(result):
-            return None if "d16" in later.name else later  # A load of one half follows the other load in order.
+            return later
         if later.name == "s_set_vgpr_msb" or later.writes & result:
             break
     return None

@@ -50,7 +50,8 @@ class FinalMutations(unittest.TestCase):
 
         counts = Counter(kind for kind, *_ in chosen)
         print(f"{len(chosen)} mutations: {dict(counts)}")
-        self.assertEqual(list(filter(None, in_parallel(miss, chosen))), [])
+        missed = list(filter(None, in_parallel(miss, chosen)))
+        self.assertFalse(missed, "\n".join(missed))
         self.assertEqual((len(chosen), set(counts)), (MUTATIONS, set(by_kind)))
 
 
