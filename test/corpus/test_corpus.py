@@ -12,7 +12,7 @@ MANIFEST = json.loads((BUILD / "corpus/manifest.json").read_text())
 ENTRIES = [entry for entry in MANIFEST if LLVM_MAJOR == 22 or "tdm" not in entry["name"]]
 
 # The search is deterministic. These lie about 2% under what it gives with LLVM 22, in modelled loop cycles.
-LEAST_GAIN = {"gfx942": 1.0, "gfx950": 1.0, "gfx1250": 1.0}
+LEAST_GAIN = {"gfx942": 1.275, "gfx950": 1.52, "gfx1250": 1.86}
 
 
 def compile_with(flags, entry):
