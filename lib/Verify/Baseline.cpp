@@ -88,12 +88,21 @@ bool isSameOperation(const FinalInstruction &A, const FinalInstruction &B) {
   return A.Opcode == B.Opcode && A.Immediate == B.Immediate;
 }
 
+struct Passed {
+  bool Barrier = false;
+
+  bool covers(const Passed &Other) const { return !Barrier || Other.Barrier; }
+};
+
 /// Calls `Visit(From, To)` for each path that lacks \p Operation, where a fence
 /// could have put it: from a synchronising instruction to an access for an
-/// invalidation, and the other way round for a write-back.
+/// invalidation, and the other way round for a write-back. We may move a plain
+/// load up over narrowed barriers, so in stock's code a path to one goes on
+/// past barriers.
 template <typename Visitor>
 void forEachPathWithout(const AnnotatedCode &Function,
-                        const FinalInstruction &Operation, Visitor Visit) {
+                        const FinalInstruction &Operation, bool IsStock,
+                        Visitor Visit) {
   const FinalCode &Code = Function.Code;
   const auto Synchronises = [&](unsigned Index) {
     return Code[Index].has(Barrier) || Function.Origins[Index].IsOrdered;
@@ -108,12 +117,14 @@ void forEachPathWithout(const AnnotatedCode &Function,
     if (!Matters(From) ||
         !(Synchronises(From) || (WritesBack && Code[From].has(WritesMemory))))
       continue;
-    followPathsAfter(Code, From, Reached(), [&](unsigned To, Reached) {
+    followPathsAfter(Code, From, Passed(), [&](unsigned To, Passed &Path) {
       if (Code[To].has(CacheControl) && isSameOperation(Code[To], Operation))
         return false;
-      if (Matters(To) && (Synchronises(From) || Synchronises(To)))
+      if (Matters(To) && (Synchronises(From) || Synchronises(To)) &&
+          (!Path.Barrier || isPlainGlobalLoad(Function, To)))
         Visit(From, To);
-      return !Synchronises(To);
+      Path.Barrier |= Code[To].has(Barrier);
+      return IsStock ? !Function.Origins[To].IsOrdered : !Synchronises(To);
     });
   }
 }
@@ -131,10 +142,11 @@ Baseline::Baseline(const AnnotatedCode &Stock) {
           return isSameOperation(I, Known);
         }))
       continue;
-    forEachPathWithout(Stock, I, [&](unsigned From, unsigned To) {
-      WithoutCacheOperation.insert(
-          {CacheOperations.size(), IdOf(From), IdOf(To)});
-    });
+    forEachPathWithout(Stock, I, /*IsStock=*/true,
+                       [&](unsigned From, unsigned To) {
+                         WithoutCacheOperation.insert(
+                             {CacheOperations.size(), IdOf(From), IdOf(To)});
+                       });
     CacheOperations.push_back(I);
   }
 }
@@ -149,12 +161,14 @@ std::vector<Finding> Baseline::compare(const AnnotatedCode &Ours) const {
                  "finished by then"});
   });
   for (const auto &[Kind, Operation] : enumerate(CacheOperations))
-    forEachPathWithout(Ours, Operation, [&](unsigned From, unsigned To) {
-      if (!WithoutCacheOperation.contains({Kind, IdOf(From), IdOf(To)}))
-        Found.add({Rule::Synchronisation, Severity::Wrong, To, From,
-                   "can follow {0} without the " + Operation.Opcode.lower() +
-                       " that stock's code has between them"});
-    });
+    forEachPathWithout(
+        Ours, Operation, /*IsStock=*/false, [&](unsigned From, unsigned To) {
+          if (!WithoutCacheOperation.contains({Kind, IdOf(From), IdOf(To)}))
+            Found.add({Rule::Synchronisation, Severity::Wrong, To, From,
+                       "can follow {0} without the " +
+                           Operation.Opcode.lower() +
+                           " that stock's code has between them"});
+        });
   return Found.take();
 }
 

@@ -7,8 +7,9 @@ import random_kernels
 from toolchain import EXPERT, GPUS, LLVM_MAJOR, PLUGIN, STRESS, UNGUARDED, analyze, complaint, in_parallel, llc
 
 KERNELS = 2100 if STRESS else 96
-# Its blocks are placed by the order of their predecessors, which a trial's copy must keep.
-SEEDS = sorted({*range(KERNELS), 1601})
+# In 1390, a load crosses a narrowed barrier that follows a whole one. 1601's blocks are placed by the order of their
+# predecessors, which a trial's copy must keep.
+SEEDS = sorted({*range(KERNELS), 1390, 1601})
 
 
 def figures(result, gpu):
