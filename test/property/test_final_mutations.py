@@ -13,7 +13,8 @@ MUTATIONS = 10_000 if STRESS else 280
 
 def builds():
     paths = sorted(BUILD.glob("corpus/*/*.ll" if STRESS else "corpus/*/attn_fwd.ll"))
-    for path in paths:
+    # Few of our schedules leave padding after a product.
+    for path in dict.fromkeys([*paths, BUILD / "corpus/gfx90a/attn_fwd_causal.ll"]):
         if path.stem in ("softmax", "rmsnorm") or (LLVM_MAJOR > 22 and "tdm" in path.stem):
             continue
         yield path, PLUGIN

@@ -56,7 +56,7 @@ class RandomKernels(unittest.TestCase):
         failures = [outcome for outcome in outcomes if outcome not in counts]
         self.assertFalse(failures, "\n".join(failures))
         self.assertLess(counts["stock fails"], KERNELS / 21)
-        self.assertGreater(counts["reordered"], KERNELS / 5)
+        self.assertGreater(counts["reordered"] + counts["rotated"], KERNELS / 4)
         self.assertGreater(counts["rotated"], KERNELS / 24)
 
 

@@ -22,7 +22,8 @@ def jobs():
     for path in sorted(BUILD.glob("corpus/*/*.ll" if STRESS else "corpus/*/attn_fwd.ll")):
         yield path.parent.name, fast, path.read_text()
     for gpu in GPUS:
-        yield gpu, fast, random_kernels.module(gpu, range(40))
+        with_assembly = [seed for seed in range(24, 120) if " asm " in random_kernels.module(gpu, [seed])]
+        yield gpu, fast, random_kernels.module(gpu, [*range(24), *with_assembly])
     for gpu in ("gfx950", "gfx1250"):
         yield gpu, MUTATE + FROM_MIR, random_regions.module(gpu, range(2))
 
