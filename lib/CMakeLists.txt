@@ -3,7 +3,7 @@ coexec_layer(Support SOURCES
   Serialize.cpp Text.cpp)
 
 coexec_layer(Model USES Support SOURCES
-  Classifier.cpp Dependences.cpp DualIssue.cpp Gpus.cpp Hazards.cpp
+  Classifier.cpp Dependences.cpp DualIssue.cpp Gpus.cpp Hazards.cpp Memory.cpp
   ModelFile.cpp Occupancy.cpp OpcodeTraits.cpp Simulator.cpp Steps.cpp)
 
 coexec_layer(Isa USES Model SOURCES InstructionSet.cpp OperandReuse.cpp)
@@ -12,6 +12,8 @@ coexec_layer(Verify USES Isa SOURCES
   Banks.cpp Baseline.cpp Counters.cpp Hazards.cpp Interlocks.cpp LoadResults.cpp
   MatrixHazards.cpp Opcodes.cpp RegisterChoices.cpp Reuse.cpp SgprReads.cpp
   Verifier.cpp Viewer.cpp)
+
+coexec_layer(Flow USES Verify SOURCES ControlFlow.cpp HotPath.cpp ScalarValues.cpp)
 
 coexec_layer(Schedule USES Model SOURCES
   Problem/CodePredictor.cpp Problem/Cuts.cpp Problem/DependenceGraph.cpp
@@ -26,14 +28,14 @@ coexec_layer(Check SOURCES
   Checker.cpp Copies.cpp Counting.cpp Isolation.cpp Memory.cpp Registers.cpp
   Sides.cpp)
 
-coexec_layer(Plugin USES Check Isa Schedule Verify SOURCES
+coexec_layer(Plugin USES Check Flow Isa Schedule Verify SOURCES
   Driver/Applier.cpp Driver/Guard.cpp Driver/Outcome.cpp Driver/Planner.cpp
   Driver/Reporter.cpp Driver/Session.cpp Driver/Trial.cpp
   Errata/BankSwitches.cpp Errata/DualPairs.cpp Errata/EntrySequence.cpp
   Errata/HazardPadding.cpp Errata/OperandReuse.cpp Errata/Scoreboard.cpp
   Errata/Waits.cpp
-  Host/Diagnostics.cpp Host/FunctionCopy.cpp Host/Passes.cpp Host/PostRAGate.cpp
-  Host/RegisterCap.cpp Host/SidePipeline.cpp Host/StrategyName.cpp
+  Host/Diagnostics.cpp Host/ExpertMode.cpp Host/FunctionCopy.cpp Host/Passes.cpp
+  Host/PostRAGate.cpp Host/RegisterCap.cpp Host/SidePipeline.cpp Host/StrategyName.cpp
   Lowering/Aliasing.cpp Lowering/Conventions.cpp Lowering/DebugValues.cpp
   Lowering/FenceConstraints.cpp Lowering/MachineRegion.cpp
   Lowering/MemoryConstraints.cpp Lowering/Origins.cpp Lowering/RegionBuilder.cpp
@@ -44,10 +46,10 @@ coexec_layer(Plugin USES Check Isa Schedule Verify SOURCES
   Transforms/Reordering.cpp Transforms/Rotation.cpp)
 
 coexec_layer(Object USES Isa Verify SOURCES
-  Assembler.cpp CodeObject.cpp Containers.cpp ControlFlow.cpp Decoder.cpp
+  Assembler.cpp CodeObject.cpp Containers.cpp Decoder.cpp
   Input.cpp McTarget.cpp Metadata.cpp)
 
-coexec_layer(Analyze USES Object SOURCES Advice.cpp Attribution.cpp Report.cpp)
+coexec_layer(Analyze USES Flow Object SOURCES Advice.cpp Attribution.cpp Report.cpp)
 
 add_library(CoExec MODULE Plugin/Host/Plugin.cpp)
 coexec_configure(CoExec)

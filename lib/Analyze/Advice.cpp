@@ -44,9 +44,13 @@ const CauseText &textOf(Cause Why) {
        "Move address arithmetic under matrix instructions or out of the loop."},
       {"matrix_issue", "scale loads and changes of shape",
        "Group matrix instructions of one shape, and leave a slot free for each "
-       "scale load."}};
-  static_assert(std::size(Texts) ==
-                static_cast<size_t>(Cause::MatrixIssue) + 1);
+       "scale load."},
+      {"interlock", "wait for the pipeline to drain",
+       "Issue LDS and memory instructions in groups, and not straight after "
+       "the wave's vector work."},
+      {"branch", "taken branches",
+       "Put a matrix instruction just before the branch, or unroll the loop."}};
+  static_assert(std::size(Texts) == static_cast<size_t>(Cause::Branch) + 1);
   return Texts[static_cast<size_t>(Why)];
 }
 

@@ -23,6 +23,8 @@ Blame Attribution::blameIssue(unsigned Index) const {
     return Because(Cause::Copy);
   if (Op.isBarrier())
     return Because(Cause::Barrier);
+  if (Op.has(Taken))
+    return Because(Cause::Branch);
   switch (Op.Is) {
   case Kind::Matrix:
     return Because(Cause::MatrixIssue);
@@ -56,8 +58,10 @@ Blame Attribution::blameWait(const IssueEvent &Event) const {
                                                     : Cause::MemoryWait;
     return {Why, Event.Index, Awaited.Step};
   }
-  // No access ended the wait, so it was for an address to be read.
-  return {Cause::MemoryIssue, Event.Index, std::nullopt};
+  // No access ended the wait, so it was for registers to be read or written.
+  return {Waits.waitsOn(Counter::Address) ? Cause::MemoryIssue
+                                          : Cause::Interlock,
+          Event.Index, std::nullopt};
 }
 
 Blame Attribution::blameStall(const IssueEvent &Event) const {
@@ -73,6 +77,8 @@ Blame Attribution::blameStall(const IssueEvent &Event) const {
     return Because(Cause::LdsQueue);
   case Stall::MemoryQueue:
     return Because(Cause::MemoryQueue);
+  case Stall::Interlock:
+    return Because(Cause::Interlock);
   case Stall::Operand:
     return Because(Cause::Dependence);
   case Stall::VectorUnit:

@@ -1,7 +1,6 @@
 //===- Report.cpp - Where a kernel's cycles go ----------------------------===//
 
 #include "coexec/Analyze/Report.h"
-#include "coexec/Object/ControlFlow.h"
 #include "coexec/Verify/Verifier.h"
 #include "llvm/Support/FormatVariadic.h"
 #include <cmath>
@@ -25,13 +24,16 @@ void sortDescending(std::vector<T> &Items, Key KeyOf) {
     Items.push_back(std::move(Entry.second));
 }
 
+double roundToParts(double Cycles) {
+  return std::round(Cycles * PartsOfCycle) / PartsOfCycle;
+}
+
 /// Rounds the running sum, so that no error builds up.
 void summarise(const std::map<Blame, double> &Idle, LoopReport &Report) {
   double Exact = 0;
   for (const auto &[Where, Cycles] : Idle) {
     Exact += Cycles;
-    const double Rounded =
-        std::round(Exact * PartsOfCycle) / PartsOfCycle - Report.IdleCycles;
+    const double Rounded = roundToParts(Exact) - Report.IdleCycles;
     if (Rounded == 0)
       continue;
     if (Report.Causes.empty() || Report.Causes.back().Why != Where.Why)
@@ -54,44 +56,71 @@ void startAtZero(std::vector<TimedIssue> &Events) {
   }
 }
 
-LoopReport analyseLoop(const Kernel &K, const InnerLoop &Loop, Residency Waves,
-                       bool KeepEvents) {
-  Waves.Staggered = Loop.Staggered;
-  std::vector<Instruction> Code;
-  Code.reserve(Loop.Body.size());
-  for (const unsigned Index : Loop.Body)
-    Code.push_back(K.Code[Index]);
-  const StepList Steps = toSteps(K.Model, Code, /*IsLoop=*/true);
-  LoopReport Report{&K,
-                    Loop.Body,
-                    Loop.Blocks,
-                    Waves,
-                    matrixCycles(Steps),
-                    0,
-                    resourceBound(K.Model, Steps, Waves.waves()),
-                    {},
-                    {}};
-
-  const SmallVector<Arbiter, 2> Arbiters =
-      Waves.waves() == 1 ? SmallVector<Arbiter, 2>{Arbiter::LongestWaiting}
-                         : SmallVector<Arbiter, 2>{Arbiter::LongestWaiting,
-                                                   Arbiter::OldestFirst};
+/// Fills in what the events of one simulation show. \p Positions has the place
+/// in the report's Body of each step of \p Path.
+void attribute(const HotPath &Path, ArrayRef<unsigned> Positions,
+               bool KeepEvents, LoopReport &Report) {
+  const auto InBody = [&](Blame Where) {
+    Where.Step = Positions[Where.Step];
+    if (Where.Awaited)
+      Where.Awaited = Positions[*Where.Awaited];
+    return Where;
+  };
+  Attribution Charges(Path.Steps, Report.Waves.waves());
+  std::vector<unsigned> Issues(Report.Body.size());
+  Report.Stalls.resize(Report.Body.size());
+  const int Shown = std::max<int>(1, IterationsShown / Path.Iterations);
+  traceLoop(Report.Owner->Model, Path.Steps,
+            steadyStateSetup(Path.Steps, Report.Waves), [&](IssueEvent E) {
+              std::optional<Blame> Stalled = Charges.onIssue(E);
+              if (E.Iteration < 0)
+                return;
+              E.Index = Positions[E.Index];
+              ++Issues[E.Index];
+              Report.Stalls[E.Index] += E.Issued.Time - E.Ready;
+              if (Stalled)
+                Stalled = InBody(*Stalled);
+              if (KeepEvents && E.Iteration < Shown)
+                Report.Events.push_back({E, Stalled});
+            });
+  for (const auto [Total, Count] : zip_equal(Report.Stalls, Issues))
+    Total /= std::max(1U, Count);
   std::map<Blame, double> Idle;
-  for (const Arbiter Picks : Arbiters) {
-    Attribution Charges(Steps, Waves.waves());
-    const bool Records = KeepEvents && Picks == Arbiter::LongestWaiting;
-    traceLoop(K.Model, Steps, steadyStateSetup(Steps, Waves, Picks),
-              [&](const IssueEvent &E) {
-                const std::optional<Blame> Stalled = Charges.onIssue(E);
-                if (Records && E.Iteration >= 0 &&
-                    E.Iteration < IterationsShown)
-                  Report.Events.push_back({E, Stalled});
-              });
-    for (const auto &[Where, Cycles] : Charges.idleCycles())
-      Idle[Where] += Cycles / static_cast<double>(Arbiters.size());
-  }
+  for (const auto &[Where, Cycles] : Charges.idleCycles())
+    Idle[InBody(Where)] += Cycles / Path.Iterations;
   summarise(Idle, Report);
   startAtZero(Report.Events);
+}
+
+LoopReport analyseLoop(const Kernel &K, const ControlFlow &Flow,
+                       const HotPath &Path, const Residency &Waves,
+                       bool KeepEvents) {
+  const double Iterations = Path.Iterations;
+  LoopReport Report;
+  Report.Owner = &K;
+  Report.Body = Flow.bodyOf(*Path.Of);
+  Report.Blocks = Path.Of->Blocks.size();
+  Report.Waves = Waves;
+  Report.Waves.Staggered = Path.Of->Staggered;
+  Report.InExpertMode = Path.InExpertMode;
+  Report.MatrixCycles = matrixCycles(Path.Steps) / Iterations;
+  Report.Bound = resourceBound(K.Model, Path.Steps, Waves.waves());
+  Report.Bound.Cycles /= Iterations;
+
+  std::vector<unsigned> Positions;
+  Report.Runs.resize(Report.Body.size());
+  for (const unsigned Index : Path.Instructions) {
+    Positions.push_back(lower_bound(Report.Body, Index) - Report.Body.begin());
+    Report.Runs[Positions.back()] += 1 / Iterations;
+  }
+  attribute(Path, Positions, KeepEvents, Report);
+
+  Report.Range.fill(Report.cycles());
+  if (usesGlobalMemory(Path.Steps))
+    for (const auto C : {MemoryCondition::Cached, MemoryCondition::Hbm})
+      Report.Range[C] = roundToParts(
+          steadyStateCycles(under(K.Model, C), Path.Steps, Report.Waves) /
+          Iterations);
   return Report;
 }
 
@@ -162,11 +191,16 @@ KernelReport analyse(const Kernel &K, const ReportOptions &Options) {
     Report.Waves.Groups = *Count / Report.Waves.WavesPerGroup;
   }
 
-  const ControlFlow Flow(K);
-  for (const InnerLoop &Loop : Flow.innerLoops())
-    Report.Loops.push_back(
-        analyseLoop(K, Loop, Report.Waves, Options.KeepEvents));
+  const ControlFlow Flow(K.Final, K.IsFragment);
+  for (const HotPath &Path :
+       findHotPaths(K.Model, Flow, K.Code, Options.Assumed)) {
+    const bool IsNest = Path.Of->IsNest;
+    (IsNest ? Report.Nests : Report.Loops)
+        .push_back(analyseLoop(K, Flow, Path, Report.Waves,
+                               Options.KeepEvents && !IsNest));
+  }
   sortDescending(Report.Loops, &LoopReport::MatrixCycles);
+  sortDescending(Report.Nests, &LoopReport::MatrixCycles);
   Report.Hazards = findHazards(K, Flow);
   Report.Caveats = findCaveats(K, Report.Loops);
   return Report;

@@ -151,6 +151,10 @@ Operation classifyVector(const Gpu &G, StringRef Name) {
              startsWithAny(Name, {"PK_MOV_B32", "DOT"})) {
     Op.Is = Kind::Packed;
   }
+  if (startsWithAny(Name, {"CMP", "READLANE", "READFIRSTLANE", "DIV_SCALE",
+                           "ADDC_", "SUBB", "MAD_U64", "MAD_I64"}) ||
+      Name.contains("_CO_"))
+    Op.Traits |= WritesSgpr;
   if (containsAny(Name, {"dpp", "PERMLANE", "READLANE", "READFIRSTLANE"}))
     Op.Traits |= CrossLane;
   else if (startsWithAny(Name, {"MOV_B", "ACCVGPR_", "PK_MOV_B32"}))
@@ -187,6 +191,7 @@ Operation classifyLds(const Gpu &G, StringRef Opcode) {
   const bool IsStore = containsAny(Opcode, {"WRITE", "STORE"});
   Operation Op = transferOperation(G, Kind::Lds, Opcode,
                                    IsStore ? G.LdsWriteRate : G.LdsReadRate);
+  Op.Busy = std::max<int>(Op.Busy, G.LdsMinCycles);
   Op.Counts = Counter::Lds;
   Op.Traits = IsStore ? Stores : 0;
   if (IsStore && G.LdsWriteIssueRate != 0)
@@ -228,7 +233,7 @@ Operation classifyScalar(const Gpu &G, StringRef Name) {
     return simpleOperation(Kind::Wait, 1, Name.contains("_soft") ? Soft : 0);
   if (Name.starts_with("NOP"))
     return simpleOperation(Kind::Nop, 1, Padding);
-  // SIM: a bank switch is usually free; see exposesBankSwitch().
+  // SIM: a bank switch is usually free; see bankSwitchCycles().
   if (Name.starts_with("SET_VGPR_MSB"))
     return simpleOperation(Kind::BankSwitch, 0);
   // Assumed free: these are hints to the hardware.
@@ -242,6 +247,8 @@ Operation classifyScalar(const Gpu &G, StringRef Name) {
     return simpleOperation(Kind::BarrierWait);
   if (Name.take_until(isLower).rtrim('_') == "BARRIER")
     return simpleOperation(Kind::Barrier);
+  if (startsWithAny(Name, {"BRANCH", "CBRANCH"}))
+    return simpleOperation(Kind::Scalar, 1, Branch);
   return simpleOperation(Kind::Scalar);
 }
 
@@ -266,6 +273,14 @@ void decodeWait(const Gpu &G, StringRef Opcode, unsigned Bits,
   const StringRef Name = Opcode.take_until(isLower).rtrim('_');
   if (Name == "S_WAITCNT") {
     decodePackedWait(G, Bits, Waits);
+    return;
+  }
+  if (Name == "S_WAITCNT_DEPCTR" || Name == "S_WAIT_ALU") {
+    // L22: va_vdst is in bits 15:12, and vm_vsrc in bits 4:2.
+    if (const unsigned Count = Bits >> 12 & 15; Count < MaxVectorResults)
+      Waits.require(Counter::VectorResults, Count);
+    if (const unsigned Count = Bits >> 2 & 7; Count < MaxVectorSources)
+      Waits.require(Counter::VectorSources, Count);
     return;
   }
   // L22: a combined wait has the LDS count in bits 5:0 and the other in 13:8.

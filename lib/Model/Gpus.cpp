@@ -45,7 +45,8 @@ constexpr Window pattern(uint8_t Occupancy, std::string_view Clocks) {
   uint64_t Slots = ~uint64_t{0} << Clocks.size();
   for (size_t Clock = 0; Clock < Clocks.size(); ++Clock)
     Slots |= uint64_t{Clocks[Clock] == 'I'} << Clock;
-  return {Occupancy, 1, 0, Slots};
+  constexpr uint8_t MemoryFrom = 2; // TRACE.
+  return {Occupancy, MemoryFrom, 0, Slots};
 }
 
 /// CDNA's hazards follow from the number of passes and the generation.
@@ -191,21 +192,29 @@ constexpr Gpu gfx942() {
   G.MaxSgprs = 102;
   G.SgprsForMaxWaves = 94; // Eight waves of 100, six of them implicit.
   G.MaxWaves = 8;
-  G.LdsBytes = 64 * KiB;       // GLUON.
-  G.TransCycles = 4;           // PYHIP.
-  G.DoubleCycles = 1;          // L22.
-  G.LdsLatency = 16;           // PYHIP: 64 clocks for 128 bits.
-  G.LdsReadRate = 128;         // GLUON: 128 bytes per clock and CU.
-  G.LdsWriteRate = 128;        // Assumed equal.
-  G.LdsWriteIssueRate = 256;   // GLUON: 128 bits block a wave for 20 clocks.
-  G.LdsQueue = 4;              // Assumed as on gfx950.
-  G.MemoryLatency = 165;       // PYHIP: 500 to 800 clocks.
-  G.ScratchLatency = 50;       // Assumed: spills stay in the cache.
-  G.MemoryRate = 64;           // Assumed: 64 bytes per clock and CU.
-  G.MemoryInFlight = 11 * KiB; // Assumed as on gfx950.
-  G.ScalarLoadLatency = 16;    // Assumed.
-  G.BarrierLatency = 8;        // Assumed as on gfx1250.
-  G.MaxLdsCount = 15;          // L22.
+  G.LdsBytes = 64 * KiB; // GLUON.
+  G.TransCycles = 4;     // PYHIP.
+  G.DoubleCycles = 1;    // L22.
+  G.VectorDrain = 3;     // TRACE, as are the next four.
+  G.VectorSgprDrain = 5;
+  G.ScalarDrain = 2;
+  G.TakenBranchCycles = 5;
+  G.LdsLatency = 13;
+  G.LdsReadRate = 128;       // GLUON: 128 bytes per clock and CU.
+  G.LdsWriteRate = 102;      // TRACE: 21 clocks for 64 bits.
+  G.LdsWriteIssueRate = 256; // GLUON: 128 bits block a wave for 20 clocks.
+  G.LdsQueue = 4;            // TRACE.
+  G.LdsMinCycles = 2;        // TRACE.
+  // FIT, but for HBM's bandwidth: 6 TB/s over 304 CUs at 2.1 GHz.
+  G.Memory = {260, 20, 26, 110};
+  G.CachedMemory = {190, 0, 32, 72};
+  G.HbmMemory = {260, 40, 9, 130};
+  G.MemoryRate = 64;                 // TRACE: 64 bytes per clock and CU.
+  G.MemoryQueue = 3;                 // GLUON, for gfx950.
+  G.MemoryInFlight = 12 * KiB;       // FIT.
+  G.ScalarLoadLatency = 16;          // Assumed.
+  G.BarrierLatency = 2;              // TRACE.
+  G.MaxLdsCount = 15;                // L22.
   G.Hazards = {2, 1, 1, 2, 2, 5, 2}; // L22.
   G.SplitsPackedMath = true;         // L22.
   G.MatrixBlocksPackedMath = true;   // STAGE.
@@ -232,13 +241,15 @@ constexpr Gpu gfx950() {
   Gpu G = gfx942();
   G.Name = "gfx950";
   G.ElfMachine = ELF::EF_AMDGPU_MACH_AMDGCN_GFX950;
-  G.LdsBytes = 160 * KiB; // GLUON, as are the next four.
+  G.LdsBytes = 160 * KiB; // GLUON, as are the next two.
   G.TransCycles = 2;
-  G.LdsLatency = 17;           // 50 to 70 clocks.
-  G.LdsReadRate = 256;         // 256 bytes per clock and CU.
-  G.LdsQueue = 4;              // Eight for a pair of SIMDs.
-  G.MemoryLatency = 225;       // Fitted; GLUON has about 1000 clocks.
-  G.MemoryInFlight = 12 * KiB; // Fitted; GLUON has about 44 KiB per CU.
+  G.LdsReadRate = 256; // 256 bytes per clock and CU.
+  // FIT, but for HBM's bandwidth: 8 TB/s over 256 CUs at 2.4 GHz. GLUON has a
+  // latency of about 1000 clocks in a GEMM. Scratch is assumed as on gfx942.
+  G.Memory = {310, 20, 36, 110};
+  G.CachedMemory = {250, 0, 44, 72};
+  G.HbmMemory = {310, 40, 13, 130};
+  G.MemoryInFlight = 16 * KiB;
   G.Matrix = Gfx950Matrix;
   return G;
 }
@@ -263,22 +274,31 @@ constexpr Gpu gfx1250() {
   G.MaxSgprs = 106;
   G.SgprsForMaxWaves = G.MaxSgprs;
   G.MaxWaves = 16;
-  G.LdsBytes = 320 * KiB;      // ISA5.
-  G.VectorLatency = 5;         // FORK.
-  G.TransLatency = 8;          // FORK.
-  G.TransCycles = 2;           // ISA5.
-  G.DoubleCycles = 32;         // FORK.
-  G.LdsLatency = 56;           // TOFU.
-  G.LdsReadRate = 114;         // TOFU: 4.5 clocks for 128 bits.
-  G.LdsWriteRate = 114;        // Assumed equal.
-  G.LdsQueue = 16;             // TOFU, UP.
-  G.MemoryLatency = 320;       // L22, UP.
-  G.ScratchLatency = 104;      // Assumed: TOFU's shortest load.
+  G.LdsBytes = 320 * KiB; // ISA5.
+  G.VectorLatency = 5;    // FORK.
+  G.TransLatency = 8;     // FORK.
+  G.TransCycles = 2;      // ISA5.
+  G.DoubleCycles = 32;    // FORK.
+  G.VectorDrain = 19;     // TRACE, as are the next four.
+  G.MatrixDrain = 22;
+  G.SourceLatency = 13;
+  G.ScalarDrain = 2;
+  G.TakenBranchCycles = 14;
+  G.LdsLatency = 56;    // TOFU.
+  G.LdsReadRate = 114;  // TOFU: 4.5 clocks for 128 bits.
+  G.LdsWriteRate = 114; // Assumed equal.
+  G.LdsQueue = 16;      // TOFU, UP.
+  // The cached latencies are L22's and TOFU's, and HBM's bandwidth is 19.6 TB/s
+  // over 1024 SIMDs at 2.4 GHz. The rest is assumed.
+  G.Memory = {500, 20, 32, 150};
+  G.CachedMemory = {320, 0, 64, 104};
+  G.HbmMemory = {700, 40, 8, 200};
   G.MemoryRate = 64;           // Assumed.
+  G.MemoryQueue = 16;          // SIM.
   G.MemoryInFlight = 16 * KiB; // SIM's 16 loads a wave, assuming two waves.
   G.AddressLatency = 12;       // Assumed: TOFU's issue cost.
   G.ScalarLoadLatency = 20;    // SIM.
-  G.BarrierLatency = 32;       // SIM.
+  G.BarrierLatency = 11;       // TRACE, TOFU.
   G.MaxLdsCount = 63;          // ISA5.
   G.Hazards.TransToVector = 1; // FORK.
 
@@ -293,7 +313,8 @@ constexpr Gpu gfx1250() {
   G.HasSplitWaits = true;
   G.HasLongNop = true;              // Assumed.
   G.HasVectorOnlyWaitStates = true; // FORK.
-  G.HasAddressCounter = true;       // L22, as are the next three.
+  G.HasAddressCounter = true;       // L22, as are the next four.
+  G.HasExpertMode = true;
   G.HasRegisterBanks = true;
   G.HasOperandReuse = true;
   G.NamesRegisterHalves = true;
@@ -317,7 +338,9 @@ constexpr Gpu gfx1100() {
   G.TransCycles = 4;   // Assumed: quarter rate.
   G.LdsReadRate = 64;
   G.LdsWriteRate = 64;
-  G.MemoryRate = 32;
+  G.MemoryRate = G.CachedMemory.Bandwidth = 32;
+  G.Memory.Bandwidth = 16;
+  G.HbmMemory.Bandwidth = 2; // 960 GB/s over 192 SIMDs at 2.5 GHz.
   G.AddressLatency = 0;
   G.Hazards = {};
   G.HasLongDualIssue = false; // L22, as are the next two.
@@ -326,6 +349,7 @@ constexpr Gpu gfx1100() {
   G.HasSplitWaits = false;
   G.HasDualIssueParityFault = true;
   G.HasAddressCounter = false;
+  G.HasExpertMode = false;
   G.HasRegisterBanks = false;
   G.HasOperandReuse = false;
   G.NeedsEntrySequence = false;
@@ -342,6 +366,7 @@ constexpr Gpu gfx1201() {
   G.TransLatency = 9;            // L22.
   G.HasScalarLoadCounter = true; // L22.
   G.HasSplitWaits = true;
+  G.HasExpertMode = true;
   G.HasDualIssueParityFault = false;
   G.Matrix = Gfx1201Matrix;
   return G;

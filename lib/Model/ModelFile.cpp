@@ -18,27 +18,57 @@ constexpr unsigned MaxMebibytes = 1;
 /// divisors above zero, and its queues and cycle counts within their types.
 struct Constant {
   StringRef Name;
-  int Gpu::*Field;
+  int &(*In)(Gpu &);
   int Least;
   int Most;
 };
+
+template <int Gpu::*Field> int &field(Gpu &G) { return G.*Field; }
+template <MemoryTiming Gpu::*Condition, int MemoryTiming::*Field>
+int &field(Gpu &G) {
+  return G.*Condition.*Field;
+}
+
+constexpr auto Typical = &Gpu::Memory;
+constexpr auto Cached = &Gpu::CachedMemory;
+constexpr auto Hbm = &Gpu::HbmMemory;
+constexpr auto Latency = &MemoryTiming::Latency;
+constexpr auto Spread = &MemoryTiming::Spread;
+constexpr auto Bandwidth = &MemoryTiming::Bandwidth;
+constexpr auto ScratchLatency = &MemoryTiming::ScratchLatency;
+
 constexpr Constant Constants[] = {
-    {"vector_latency", &Gpu::VectorLatency, 0, 16},
-    {"trans_latency", &Gpu::TransLatency, 0, 16},
-    {"trans_cycles", &Gpu::TransCycles, 1, 64},
-    {"double_cycles", &Gpu::DoubleCycles, 1, 64},
-    {"lds_latency", &Gpu::LdsLatency, 1, 1000},
-    {"lds_read_rate", &Gpu::LdsReadRate, 8, 4096},
-    {"lds_write_rate", &Gpu::LdsWriteRate, 8, 4096},
-    {"lds_write_issue_rate", &Gpu::LdsWriteIssueRate, 8, 4096},
-    {"lds_queue", &Gpu::LdsQueue, 1, 64},
-    {"memory_latency", &Gpu::MemoryLatency, 1, 5000},
-    {"scratch_latency", &Gpu::ScratchLatency, 1, 5000},
-    {"memory_rate", &Gpu::MemoryRate, 8, 4096},
-    {"memory_in_flight", &Gpu::MemoryInFlight, 1024, 1 << 20},
-    {"address_latency", &Gpu::AddressLatency, 0, 1000},
-    {"scalar_load_latency", &Gpu::ScalarLoadLatency, 1, 1000},
-    {"barrier_latency", &Gpu::BarrierLatency, 0, 1000}};
+    {"vector_latency", field<&Gpu::VectorLatency>, 0, 16},
+    {"trans_latency", field<&Gpu::TransLatency>, 0, 16},
+    {"trans_cycles", field<&Gpu::TransCycles>, 1, 64},
+    {"double_cycles", field<&Gpu::DoubleCycles>, 1, 64},
+    {"vector_drain", field<&Gpu::VectorDrain>, 0, 100},
+    {"matrix_drain", field<&Gpu::MatrixDrain>, 0, 100},
+    {"taken_branch_cycles", field<&Gpu::TakenBranchCycles>, 1, 100},
+    {"lds_latency", field<&Gpu::LdsLatency>, 1, 1000},
+    {"lds_read_rate", field<&Gpu::LdsReadRate>, 8, 4096},
+    {"lds_write_rate", field<&Gpu::LdsWriteRate>, 8, 4096},
+    {"lds_write_issue_rate", field<&Gpu::LdsWriteIssueRate>, 8, 4096},
+    {"lds_queue", field<&Gpu::LdsQueue>, 1, 64},
+    {"memory_latency", field<Typical, Latency>, 1, 5000},
+    {"memory_spread", field<Typical, Spread>, 0, 90},
+    {"memory_bandwidth", field<Typical, Bandwidth>, 1, 4096},
+    {"scratch_latency", field<Typical, ScratchLatency>, 1, 5000},
+    {"cached_memory_latency", field<Cached, Latency>, 1, 5000},
+    {"cached_memory_spread", field<Cached, Spread>, 0, 90},
+    {"cached_memory_bandwidth", field<Cached, Bandwidth>, 1, 4096},
+    {"cached_scratch_latency", field<Cached, ScratchLatency>, 1, 5000},
+    {"hbm_memory_latency", field<Hbm, Latency>, 1, 5000},
+    {"hbm_memory_spread", field<Hbm, Spread>, 0, 90},
+    {"hbm_memory_bandwidth", field<Hbm, Bandwidth>, 1, 4096},
+    {"hbm_scratch_latency", field<Hbm, ScratchLatency>, 1, 5000},
+    {"memory_rate", field<&Gpu::MemoryRate>, 8, 4096},
+    {"memory_queue", field<&Gpu::MemoryQueue>, 1, 64},
+    {"memory_in_flight", field<&Gpu::MemoryInFlight>, 1024, 1 << 20},
+    {"address_latency", field<&Gpu::AddressLatency>, 0, 1000},
+    {"scalar_load_latency", field<&Gpu::ScalarLoadLatency>, 1, 1000},
+    {"barrier_latency", field<&Gpu::BarrierLatency>, 0, 1000},
+};
 
 Error applySection(Gpu &G, const json::Value &Section) {
   if (!Section.getAsObject())
@@ -56,7 +86,7 @@ Error applySection(Gpu &G, const json::Value &Section) {
       return createStringError(
           formatv("{0}.{1} must be a whole number from {2} to {3}", G.Name,
                   Name, Known->Least, Known->Most));
-    G.*Known->Field = static_cast<int>(*Number);
+    Known->In(G) = static_cast<int>(*Number);
   }
   return Error::success();
 }

@@ -112,7 +112,8 @@ private:
       Cycle Time = Units.earliest(R, S).Time;
       if (R.AtBarrier || S.Op.Is == Kind::BarrierWait)
         Time = std::max(Time, barrierOpens(R));
-      if (Time < BestTime || (Time == BestTime && winsTie(R, *Best))) {
+      if (Time < BestTime ||
+          (Time == BestTime && R.Priority > Best->Priority)) {
         Best = &R;
         BestTime = Time;
       }
@@ -120,13 +121,6 @@ private:
     // If every wave is blocked, they wait for a signal from before the loop.
     // That has already been given, so let the first go on.
     return {Best, BestTime == Never ? Best->Ready : BestTime};
-  }
-
-  bool winsTie(const RunningWave &Younger, const RunningWave &Older) const {
-    if (Younger.Priority != Older.Priority)
-      return Younger.Priority > Older.Priority;
-    return Setup.Arbitration == Arbiter::LongestWaiting &&
-           Younger.Ready < Older.Ready;
   }
 
   bool advanceAndNotify(RunningWave &R, Cycle Time, unsigned Iteration,
@@ -203,35 +197,42 @@ void traceLoop(const Gpu &G, ArrayRef<Step> Steps, const SimulationSetup &Setup,
   MultiWaveSimd(G, Steps, Setup).run(Listen);
 }
 
-SimulationSetup steadyStateSetup(ArrayRef<Step> Steps, const Residency &Waves,
-                                 Arbiter Arbitration) {
+SimulationSetup steadyStateSetup(ArrayRef<Step> Steps, const Residency &Waves) {
   // A short loop needs more iterations to fill the queues, so it runs as if
-  // unrolled to LongLoop steps. All three figures are empirical.
+  // unrolled to LongLoop steps. A very long one settles at once. The figures
+  // are empirical.
   constexpr unsigned LongLoop = 64;
+  constexpr unsigned VeryLongLoop = 4096;
+  if (Steps.size() > VeryLongLoop)
+    return {Waves, 1, LatencyPeriod};
   const unsigned Repeats =
       divideCeil(LongLoop, std::max<size_t>(1, Steps.size()));
-  return {Waves, Arbitration, 3 * Repeats, 10 * Repeats};
+  return {Waves, 3 * Repeats, 2 * LatencyPeriod * Repeats};
 }
 
 double steadyStateCycles(const Gpu &G, ArrayRef<Step> Steps,
                          const Residency &Waves) {
-  const auto CyclesUnder = [&](Arbiter Arbitration) {
-    return simulateLoop(G, Steps, steadyStateSetup(Steps, Waves, Arbitration));
-  };
-  if (Waves.waves() == 1)
-    return CyclesUnder(Arbiter::OldestFirst);
-  return (CyclesUnder(Arbiter::OldestFirst) +
-          CyclesUnder(Arbiter::LongestWaiting)) /
-         2;
+  return simulateLoop(G, Steps, steadyStateSetup(Steps, Waves));
+}
+
+bool usesGlobalMemory(ArrayRef<Step> Steps) {
+  return any_of(Steps, [](const Step &S) { return S.Op.Is == Kind::Memory; });
+}
+
+ByCondition cyclesByCondition(const Gpu &G, ArrayRef<Step> Steps,
+                              const Residency &Waves) {
+  ByCondition Cycles;
+  Cycles.fill(steadyStateCycles(G, Steps, Waves));
+  if (usesGlobalMemory(Steps))
+    for (const auto C : {MemoryCondition::Cached, MemoryCondition::Hbm})
+      Cycles[C] = steadyStateCycles(under(G, C), Steps, Waves);
+  return Cycles;
 }
 
 Gpu stressed(Gpu G) {
-  // Slower LDS and barriers expose waits that were only just covered. Faster
-  // memory exposes stalls that were hidden behind a wait for it. The fractions
-  // are assumed.
-  G.LdsLatency += G.LdsLatency / 3;
-  G.MemoryLatency -= G.MemoryLatency / 5;
-  G.BarrierLatency += G.BarrierLatency / 2;
+  // The fractions are assumed.
+  G.LdsLatency += G.LdsLatency / 2;
+  G.BarrierLatency += G.BarrierLatency + G.LdsLatency / 4;
   return G;
 }
 
@@ -251,7 +252,8 @@ ResourceBound resourceBound(const Gpu &G, ArrayRef<Step> Steps,
     if (Op.has(Padding) || Op.Is == Kind::Wait)
       continue;
     Issue += Op.Hold;
-    Busy[indexOf(Op.unit())] += Op.Busy;
+    Busy[indexOf(Op.unit())] +=
+        Op.Is == Kind::Memory ? memoryPipeCycles(G, Op) : Op.Busy;
     if (Op.Is == Kind::Trans)
       Busy[indexOf(Unit::Vector)] += G.HasSeparateTransUnit ? 1 : Op.Busy;
     else if (Op.Is == Kind::Matrix)
@@ -259,8 +261,8 @@ ResourceBound resourceBound(const Gpu &G, ArrayRef<Step> Steps,
                                      ((uint64_t{1} << Op.Busy) - 1)) -
                             (Op.has(Scaled) ? 1 : 0);
     else if (Op.Is == Kind::Memory)
-      ByteCycles +=
-          Op.Bytes * (Op.has(Scratch) ? G.ScratchLatency : G.MemoryLatency);
+      ByteCycles += Op.Bytes * (Op.has(Scratch) ? G.Memory.ScratchLatency
+                                                : G.Memory.Latency);
   }
   // Vector work adds to the matrix time once the windows' slots are used up.
   // Memory is limited by its pipe, or by latency and the bytes in flight.

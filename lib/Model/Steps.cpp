@@ -13,8 +13,8 @@ StepList toSteps(const Gpu &G, ArrayRef<Instruction> Code, bool IsLoop) {
   const Operation *Before = nullptr;
   for (const Instruction &I : Code) {
     Steps.push_back({I.Op});
-    if (I.Op.Is == Kind::BankSwitch && Before && exposesBankSwitch(*Before))
-      Steps.back().Op.Hold = 1;
+    if (I.Op.Is == Kind::BankSwitch && Before)
+      Steps.back().Op.Hold = bankSwitchCycles(*Before);
     if (I.Op.Is != Kind::Free)
       Before = &I.Op;
   }

@@ -160,11 +160,14 @@ void followSources(const FinalCode &Code, unsigned Access,
 
 } // namespace
 
+BitVector findExpertMode(const FinalCode &Code) {
+  return Code.Target->HasExpertMode ? findExtent(Code, ExpertMode)
+                                    : BitVector(Code.size());
+}
+
 void checkSoftwareInterlocks(const FinalCode &Code, Findings &Found) {
   const Gpu &G = *Code.Target;
-  if (!G.HasSplitWaits)
-    return;
-  const BitVector Expert = findExtent(Code, ExpertMode);
+  const BitVector Expert = findExpertMode(Code);
   for (const unsigned Index : Expert.set_bits()) {
     if (Code[Index].Streams[VaVdst] != NotCounted)
       followVectorWork(Code, Index, Expert, Found);

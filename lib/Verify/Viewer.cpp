@@ -229,8 +229,11 @@ void Viewer::addRegisters(const MCInst &Inst, FinalInstruction &I) {
   };
   for (const MCPhysReg Register : Desc.implicit_uses())
     AddImplicit(Register, RegisterUse::ImplicitSource);
-  for (const MCPhysReg Register : Desc.implicit_defs())
+  for (const MCPhysReg Register : Desc.implicit_defs()) {
     AddImplicit(Register, RegisterUse::Result);
+    if (StringRef(RegisterNames.getName(Register)) == "SCC")
+      I.Features |= WritesScc;
+  }
 }
 
 void Viewer::addImmediates(const MCInst &Inst, FinalInstruction &I) const {
@@ -261,8 +264,14 @@ FinalInstruction Viewer::view(const MCInst &Inst) {
   FinalInstruction I = Entry->second;
   addRegisters(Inst, I);
   addImmediates(Inst, I);
-  if (I.Runs == Pipeline::Scalar)
-    assignWaits(G, I);
+  if (I.Runs != Pipeline::Scalar)
+    return I;
+  assignWaits(G, I);
+  const unsigned Results = Opcodes.get(Inst.getOpcode()).getNumDefs();
+  for (const auto [Index, Constant] :
+       zip(seq(Results, std::max(Results, Inst.getNumOperands())), I.Constants))
+    if (Inst.getOperand(Index).isImm())
+      Constant = Inst.getOperand(Index).getImm();
   return I;
 }
 

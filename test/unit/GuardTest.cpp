@@ -10,10 +10,18 @@ using namespace llvm;
 
 namespace {
 
-/// Loops are given as cycles, stressed cycles and matrix cycles.
-Outcome withLoops(std::vector<Outcome::Loop> Loops, unsigned Workgroups = 1) {
+/// A loop whose time does not depend on the memory condition.
+struct SteadyLoop : Outcome::Loop {
+  SteadyLoop(double Cycles, double Stressed, double Matrix,
+             const BasicBlock *Source = nullptr)
+      : Outcome::Loop{
+            {{Cycles, Cycles, Cycles}}, Stressed, Matrix, false, true, Source} {
+  }
+};
+
+Outcome withLoops(ArrayRef<SteadyLoop> Loops, unsigned Workgroups = 1) {
   Outcome Result;
-  Result.Loops = std::move(Loops);
+  append_range(Result.Loops, Loops);
   Result.Used.Waves.Groups = Workgroups;
   return Result;
 }
@@ -53,6 +61,34 @@ TEST(Guard, ALoopMayLoseUnderStressOnlyWhatItGains) {
             "a loop loses more under stressed latencies than it gains");
 }
 
+TEST(Guard, AGainUnderOneKindOfMemoryBuysNoLossUnderAnother) {
+  const Outcome Stock = withLoops({{100, 100, 64}});
+  for (const auto Lost : {MemoryCondition::Cached, MemoryCondition::Hbm}) {
+    Outcome Ours = withLoops({{70, 70, 64}});
+    Ours.Loops.front().Cycles[Lost] = 100.5;
+    EXPECT_EQ(judge(Ours, Stock), "");
+    Ours.Loops.front().Cycles[Lost] = 102;
+    EXPECT_EQ(
+        judge(Ours, Stock),
+        "under " + nameOf(Lost).str() +
+            " memory a loop takes 102 modelled cycles, against stock's 100");
+  }
+}
+
+TEST(Guard, ANestCountsOnceAndMayNotLoseToItsInnerLoop) {
+  const auto Nest = [](double Whole, double Inner) {
+    Outcome Result = withLoops({{Whole, Whole, 256}, {Inner, Inner, 64}});
+    Result.Loops.front().IsNest = true;
+    Result.Loops.back().IsOutermost = false;
+    return Result;
+  };
+  EXPECT_DOUBLE_EQ(Nest(500, 100).totalCycles(), 500.0 * NominalTrips);
+  EXPECT_EQ(Nest(500, 100).loopCycles(), 100);
+  EXPECT_EQ(judge(Nest(450, 80), Nest(500, 100)), "");
+  EXPECT_EQ(judge(Nest(510, 80), Nest(500, 100)),
+            "a loop takes 510 modelled cycles, against stock's 500");
+}
+
 TEST(Guard, TheGainMustExceedTheNoiseOfTheResidency) {
   EXPECT_EQ(judge(withLoops({{98, 98, 64}}), withLoops({{100, 100, 64}})), "");
   EXPECT_EQ(judge(withLoops({{98, 98, 64}}, 2), withLoops({{100, 100, 64}}, 2)),
@@ -80,7 +116,7 @@ TEST(Guard, ThePartsOfASplitLoopAreJudgedTogether) {
   const std::unique_ptr<BasicBlock> First(BasicBlock::Create(Context));
   const std::unique_ptr<BasicBlock> Second(BasicBlock::Create(Context));
   const auto From = [](const auto &Source, double Cycles) {
-    return Outcome::Loop{Cycles, Cycles, 64, 1, Source.get()};
+    return SteadyLoop(Cycles, Cycles, 64, Source.get());
   };
   const Outcome Stock = withLoops({From(First, 100), From(Second, 200)});
   const Outcome Split =

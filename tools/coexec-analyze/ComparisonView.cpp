@@ -18,12 +18,17 @@ void printRow(raw_ostream &OS, const Twine &Label, double Old, double New,
   OS << '\n';
 }
 
-void compareLoops(const LoopReport &Old, const LoopReport &New,
+void compareLoops(const LoopReport &Old, const LoopReport &New, StringRef Noun,
                   raw_ostream &OS) {
-  OS << formatv("\n  Loop at {0} and at {1}\n", printable(Old.line(0).place()),
-                printable(New.line(0).place()));
+  OS << formatv("\n  {0} at {1} and at {2}\n", Noun,
+                printable(Old.line(0).place()), printable(New.line(0).place()));
   printRow(OS, "instructions", Old.Body.size(), New.Body.size());
   printRow(OS, "cycles per iteration", Old.cycles(), New.cycles(), 1);
+  for (const auto C : {MemoryCondition::Cached, MemoryCondition::Hbm})
+    printRow(OS,
+             C == MemoryCondition::Hbm ? "  all from HBM"
+                                       : "  all from the cache",
+             Old.Range[C], New.Range[C], 1);
   printRow(OS, "cycles at best", Old.Bound.Cycles, New.Bound.Cycles, 1);
   printRow(OS, "matrix efficiency, %", 100 * Old.efficiency(),
            100 * New.efficiency(), 1);
@@ -49,7 +54,9 @@ void compareKernels(const KernelReport &Old, const KernelReport &New,
   printRow(OS, "open hazards", Old.Hazards.size(), New.Hazards.size());
   printRow(OS, "loops", Old.Loops.size(), New.Loops.size());
   for (const auto &[A, B] : zip(Old.Loops, New.Loops))
-    compareLoops(A, B, OS);
+    compareLoops(A, B, "Loop", OS);
+  for (const auto &[A, B] : zip(Old.Nests, New.Nests))
+    compareLoops(A, B, "Nest", OS);
 }
 
 } // namespace

@@ -27,7 +27,7 @@ namespace {
 
 constexpr int FormatVersion = 1;
 
-json::Object loopToJson(const LoopReport &Loop) {
+json::Value loopToJson(const LoopReport &Loop) {
   json::Array Stalls;
   for (const CauseTotal &Total : Loop.Causes) {
     json::Array Places;
@@ -48,12 +48,20 @@ json::Object loopToJson(const LoopReport &Loop) {
     Advice.push_back(json::Object{{"cause", textOf(Total.Why).Key},
                                   {"cycles", Total.Cycles},
                                   {"text", textOf(Total.Why).Remedy}});
+  const double Clocks = Loop.Owner->Model.ClocksPerCycle;
+  json::Object Conditions;
+  for (const MemoryCondition C : MemoryConditions)
+    Conditions[nameOf(C)] = Loop.Range[C] * Clocks;
+  const auto [Low, High] = std::ranges::minmax(Loop.Range);
   return json::Object{
       {"start", toJson(Loop.line(0))},
       {"instructions", Loop.Body.size()},
       {"blocks", Loop.Blocks},
       {"cycles", Loop.cycles()},
-      {"clocks", Loop.cycles() * Loop.Owner->Model.ClocksPerCycle},
+      {"clocks", Loop.cycles() * Clocks},
+      {"clocks_range", json::Array{Low * Clocks, High * Clocks}},
+      {"clocks_by_memory", std::move(Conditions)},
+      {"expert_mode", Loop.InExpertMode},
       {"matrix_cycles", Loop.MatrixCycles},
       {"idle_cycles", Loop.IdleCycles},
       {"matrix_efficiency", Loop.efficiency()},
@@ -67,9 +75,6 @@ json::Object loopToJson(const LoopReport &Loop) {
 
 json::Object toJson(const KernelReport &Report) {
   const Kernel &K = *Report.Subject;
-  json::Array Loops;
-  for (const LoopReport &Loop : Report.Loops)
-    Loops.push_back(loopToJson(Loop));
   json::Array Hazards;
   for (const HazardReport &H : Report.Hazards)
     Hazards.push_back(json::Object{{"matrix", toJson(*H.Matrix)},
@@ -84,7 +89,8 @@ json::Object toJson(const KernelReport &Report) {
       {"scratch_bytes", K.ScratchBytes},
       {"waves", Report.Waves.waves()},
       {"minimum_gain", minimumGain(Report.Waves)},
-      {"loops", std::move(Loops)},
+      {"loops", json::Array(map_range(Report.Loops, loopToJson))},
+      {"nests", json::Array(map_range(Report.Nests, loopToJson))},
       {"hazards", std::move(Hazards)},
       {"caveats", json::Array(map_range(Report.Caveats, printable))}};
 }

@@ -37,6 +37,16 @@ cl::opt<unsigned> Waves("waves", cl::cat(Category), cl::value_desc("count"),
                         cl::desc("Waves per SIMD, instead of as many as fit"));
 cl::opt<unsigned> LdsBytes("lds", cl::cat(Category), cl::value_desc("bytes"),
                            cl::desc("A workgroup's LDS, static and dynamic"));
+cl::opt<unsigned>
+    Trips("trips", cl::cat(Category), cl::value_desc("count"),
+          cl::init(NominalTrips),
+          cl::desc("Trips of a nest's inner matrix loops, where the code does "
+                   "not state them"));
+cl::list<std::string>
+    TakenOdds("taken", cl::cat(Category), cl::CommaSeparated,
+              cl::value_desc("place=odds"),
+              cl::desc("How often the branch at a line or +offset jumps, from "
+                       "0 to 1"));
 cl::opt<std::string>
     ModelFile("model", cl::cat(Category), cl::value_desc("file"),
               cl::desc("Override constants of the timing model"));
@@ -68,6 +78,8 @@ Error checkArguments() {
     return createStringError("there is no model of '" + GpuName + "'");
   if (given(Waves) && (Waves < 1 || Waves > 16))
     return createStringError("--waves must be from 1 to 16");
+  if (Trips < 1 || Trips > MaxTrips)
+    return createStringError("--trips must be from 1 to " + Twine(MaxTrips));
   if (Json && Timeline)
     return createStringError(
         "--timeline is text; use --trace for events as JSON");
@@ -88,6 +100,36 @@ void refuseDamaged(void *Path, const char *Reason, bool) {
   std::_Exit(1);
 }
 
+/// The assumptions for each of \p Kernels.
+Expected<std::vector<Assumptions>> readAssumptions(ArrayRef<Kernel> Kernels) {
+  std::vector<Assumptions> All(Kernels.size(), {{}, Trips});
+  for (const StringRef Given : TakenOdds) {
+    auto [Place, Fraction] = Given.split('=');
+    const bool IsOffset = Place.consume_front("+");
+    uint64_t Number = 0;
+    double Odds = 0;
+    if (Place.getAsInteger(IsOffset ? 0 : 10, Number) ||
+        Fraction.getAsDouble(Odds) || !(Odds >= 0 && Odds <= 1))
+      return createStringError("--taken=" + Given +
+                               " must be a line or +offset, '=', and odds from "
+                               "0 to 1");
+    bool Found = false;
+    for (const auto &[K, Assumed] : zip_equal(Kernels, All)) {
+      for (const auto &[Index, Line] : enumerate(K.Lines)) {
+        if (!Line.Target || !Line.FallsThrough ||
+            Number != (IsOffset ? Line.Offset : Line.Line))
+          continue;
+        Assumed.Odds[Index] = Odds;
+        Found = true;
+      }
+    }
+    if (!Found)
+      return createStringError("--taken=" + Given +
+                               " names no conditional branch");
+  }
+  return All;
+}
+
 Error load(Build &B) {
   const ScopedFatalErrorHandler Backstop(refuseDamaged, &B.Path);
   const auto File =
@@ -99,12 +141,15 @@ Error load(Build &B) {
                     .moveInto(B.Kernels))
     return E;
   const bool KeepEvents = Timeline || !TraceFile.empty() || !PageFile.empty();
-  for (const Kernel &K : B.Kernels) {
+  Expected<std::vector<Assumptions>> Assumed = readAssumptions(B.Kernels);
+  if (!Assumed)
+    return Assumed.takeError();
+  for (const auto &[K, Own] : zip_equal(B.Kernels, *Assumed)) {
     if (Verify)
       B.Findings.push_back(verify::verify(K.Final));
     else
       B.Reports.push_back(
-          analyse(K, {given(Waves), given(LdsBytes), KeepEvents}));
+          analyse(K, {given(Waves), given(LdsBytes), KeepEvents, Own}));
   }
   return Error::success();
 }

@@ -25,14 +25,22 @@ std::string describe(const LoopReport &Loop, const Blame &Where) {
   return Text;
 }
 
-void printLoop(const LoopReport &Loop, raw_ostream &OS) {
-  OS << formatv("\n  Loop at {0}: {1} instructions",
+void printLoop(const LoopReport &Loop, StringRef Noun, raw_ostream &OS) {
+  OS << formatv("\n  {0} at {1}: {2} instructions", Noun,
                 printable(Loop.line(0).place()), Loop.Body.size());
   if (Loop.Blocks > 1)
-    OS << formatv(" in {0} blocks, all taken as run", Loop.Blocks);
-  OS << formatv("\n    {0:F1} cycles per iteration, matrix efficiency {1:P1}\n"
-                "    {2:F1} cycles at best, bound by {3}\n",
-                Loop.cycles(), Loop.efficiency(), Loop.Bound.Cycles,
+    OS << formatv(" in {0} blocks; an iteration runs {1:F0}", Loop.Blocks,
+                  sum_of(Loop.Runs));
+  if (Loop.InExpertMode)
+    OS << ", in expert mode";
+  OS << formatv("\n    {0:F1} cycles per iteration, matrix efficiency {1:P1}\n",
+                Loop.cycles(), Loop.efficiency());
+  if (!all_equal(Loop.Range))
+    OS << formatv("    {0:F1} if every load hits in the cache, {1:F1} if all "
+                  "come from HBM\n",
+                  Loop.Range[MemoryCondition::Cached],
+                  Loop.Range[MemoryCondition::Hbm]);
+  OS << formatv("    {0:F1} cycles at best, bound by {1}\n", Loop.Bound.Cycles,
                 Loop.Bound.Resource);
   if (Loop.Causes.empty())
     return;
@@ -76,7 +84,9 @@ void printKernel(const KernelReport &Report, raw_ostream &OS) {
   if (Report.Loops.empty())
     OS << "  It has no loop.\n";
   for (const LoopReport &Loop : Report.Loops)
-    printLoop(Loop, OS);
+    printLoop(Loop, "Loop", OS);
+  for (const LoopReport &Nest : Report.Nests)
+    printLoop(Nest, "Nest", OS);
 }
 
 } // namespace

@@ -26,8 +26,10 @@ class Panel {
     this.chosen = -1;
     const lanes = document.getElementById("lanes");
     const efficiency = (100 * this.loop.matrix_efficiency).toFixed(0);
+    const [cached, hbm] = ["cached", "hbm"].map((name) => (this.loop.clocks_by_memory[name] / kernel.clocks_per_cycle).toFixed(0));
     add(add(lanes, "h2", `${build.path}: ${this.loop.cycles.toFixed(0)} cycles, matrix unit ${efficiency}% busy`), "span",
       `${kernel.gpu}, ${kernel.vector_registers} registers, ${kernel.waves} wave${kernel.waves > 1 ? "s" : ""} per SIMD; ` +
+      `${cached} cycles from the cache, ${hbm} from HBM; ` +
       `${this.loop.bound.cycles.toFixed(0)} cycles at best, bound by ${this.loop.bound.unit}`, "quiet");
     this.canvas = add(lanes, "canvas");
     this.listen();

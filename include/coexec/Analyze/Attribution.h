@@ -1,5 +1,4 @@
 //===- Attribution.h - Why the matrix unit idles ----------------*- C++ -*-===//
-//-*-===//
 //
 // A gap between two matrix instructions ends when some wave issues the second.
 // During the gap that wave was always either stalled or issuing something else,
@@ -43,6 +42,8 @@ enum class Cause : uint8_t {
   MemoryIssue,
   ScalarIssue,
   MatrixIssue,
+  Interlock,
+  Branch,
 };
 
 /// A cause, and the instruction at which it arose. Step and Awaited are indices

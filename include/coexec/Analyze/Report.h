@@ -4,6 +4,7 @@
 #define COEXEC_ANALYZE_REPORT_H
 
 #include "coexec/Analyze/Attribution.h"
+#include "coexec/Flow/HotPath.h"
 #include "coexec/Object/Kernel.h"
 
 namespace coexec {
@@ -12,6 +13,7 @@ struct ReportOptions {
   std::optional<unsigned> Waves;
   std::optional<unsigned> LdsBytes; ///< Static and dynamic.
   bool KeepEvents = false;
+  Assumptions Assumed;
 };
 
 struct Loss {
@@ -31,18 +33,25 @@ struct TimedIssue {
   std::optional<Blame> Stalled;
 };
 
-/// Cycles are modelled, and for one iteration of one wave. They are multiples
-/// of 1/64, so that they add up exactly in floating point.
+/// Cycles are modelled, and for one iteration of one wave under typical memory.
+/// They are multiples of 1/64, so that they add up exactly in floating point.
+/// Blames and events name an instruction by its position in Body.
 struct LoopReport {
   const Kernel *Owner = nullptr;
-  std::vector<unsigned> Body; ///< The kernel's instruction for each step.
+  std::vector<unsigned> Body; ///< Indices into the kernel, in layout order.
+  std::vector<double> Runs;   ///< How often each of them runs in an iteration.
   unsigned Blocks = 1;
   Residency Waves;
-  unsigned MatrixCycles = 0;
+  bool InExpertMode = false;
+  double MatrixCycles = 0;
   double IdleCycles = 0;
+  ByCondition Range; ///< Its typical figure is cycles().
   ResourceBound Bound;
   std::vector<CauseTotal> Causes; ///< Largest first.
-  /// Two iterations in steady state, with waves taking turns, from cycle 0.
+  /// For each instruction of Body, the cycles for which its wave stalls before
+  /// one issue of it, on average.
+  std::vector<double> Stalls;
+  /// Two iterations in steady state, from cycle 0.
   std::vector<TimedIssue> Events;
 
   double cycles() const { return MatrixCycles + IdleCycles; }
@@ -68,6 +77,7 @@ struct KernelReport {
   unsigned LdsBytes = 0;
   Residency Waves;
   std::vector<LoopReport> Loops; ///< Most matrix work first.
+  std::vector<LoopReport> Nests; ///< Each with its inner loops; likewise.
   std::vector<HazardReport> Hazards;
   std::vector<std::string> Caveats; ///< What the figures leave out.
 };

@@ -58,6 +58,15 @@ struct VectorHazards {
   uint8_t WideStoreToVector = 0;
 };
 
+/// How global memory answers one SIMD under one condition; see Memory.h.
+struct MemoryTiming {
+  int Latency = 0; ///< The mean.
+  /// An iteration's latency is up to this percentage above or below the mean.
+  int Spread = 0;
+  int Bandwidth = 0; ///< Bytes per cycle and SIMD, with all four busy.
+  int ScratchLatency = 0;
+};
+
 /// The instruction set. Prefer one of Gpu's named features to testing it.
 enum class Family : uint8_t { Cdna, Rdna3, Rdna4, Gfx125 };
 
@@ -82,17 +91,35 @@ struct Gpu {
   int TransCycles = 0;  ///< How long a transcendental occupies its unit.
   int DoubleCycles = 0; ///< How long f64 arithmetic occupies the vector unit.
 
+  /// An LDS or memory instruction waits this long after its wave's last vector
+  /// instruction, whether or not it needs the result.
+  int VectorDrain = 0;
+  /// The same after the end of a matrix instruction; 0 if it does not wait.
+  int MatrixDrain = 0;
+  /// A scalar instruction waits this long after one of its wave's vector
+  /// instructions writes any SGPR.
+  int VectorSgprDrain = 0;
+  /// A branch or memory instruction waits this long after a scalar one.
+  int ScalarDrain = 0;
+  int TakenBranchCycles = 0; ///< Until the instruction at its target issues.
+  int SourceLatency = 0;     ///< Until an access has read its VGPRs (vm_vsrc).
+
   int LdsLatency = 0;
   int LdsReadRate = 0; ///< Bytes per cycle and SIMD, with all four busy.
   int LdsWriteRate = 0;
   /// An LDS store blocks its wave for one cycle per this many bytes. 0 if it
   /// does not block.
   int LdsWriteIssueRate = 0;
-  int LdsQueue = 0; ///< Instructions per SIMD.
+  int LdsQueue = 0;     ///< Instructions per SIMD.
+  int LdsMinCycles = 1; ///< For which even the narrowest access holds the pipe.
 
-  int MemoryLatency = 0;
-  int ScratchLatency = 0;
-  int MemoryRate = 0;     ///< Bytes per cycle and SIMD, with all four busy.
+  /// What the simulator uses: the typical timing, unless under() replaced it.
+  MemoryTiming Memory;
+  MemoryTiming CachedMemory;
+  MemoryTiming HbmMemory;
+  /// Bytes per cycle and SIMD that the first cache takes, with all four busy.
+  int MemoryRate = 0;
+  int MemoryQueue = 0;    ///< Instructions per SIMD that wait for it.
   int MemoryInFlight = 0; ///< Bytes per SIMD.
   int AddressLatency = 0; ///< Until a memory instruction frees its sources.
   int ScalarLoadLatency = 0;
@@ -140,6 +167,9 @@ struct Gpu {
   bool HasHazardsIntoAccesses = false;
   /// An access holds its sources until its address is translated (xcnt).
   bool HasAddressCounter = false;
+  /// A kernel may turn off the wait for VectorDrain and MatrixDrain, and use
+  /// s_wait_alu where it needs one.
+  bool HasExpertMode = false;
   /// Flat accesses leave both their counters in any order.
   bool FlatReturnsOutOfOrder = false;
   /// A workgroup's waves share one cache, which keeps their accesses in order,

@@ -46,10 +46,15 @@ enum class Counter : uint8_t {
   Scalar,
   Async,
   Tensor,
-  Address, ///< Accesses that have yet to read their source registers (xcnt).
+  Address,       ///< Accesses whose address is not yet translated (xcnt).
+  VectorResults, ///< Vector and matrix instructions still running (va_vdst).
+  VectorSources, ///< Accesses that have yet to read their VGPRs (vm_vsrc).
   None
 };
-constexpr unsigned NumCounters = 7;
+constexpr unsigned NumCounters = 9;
+/// s_wait_alu has narrow fields, and a field of all ones does not wait.
+constexpr unsigned MaxVectorResults = 15;
+constexpr unsigned MaxVectorSources = 7;
 
 constexpr unsigned indexOf(Counter C) { return static_cast<unsigned>(C); }
 constexpr unsigned indexOf(Unit U) { return static_cast<unsigned>(U); }
@@ -73,7 +78,7 @@ public:
   }
 
 private:
-  uint8_t Mask = 0;
+  uint16_t Mask = 0;
   std::array<uint8_t, NumCounters> Allowed{};
 };
 
@@ -88,8 +93,14 @@ enum Trait : uint16_t {
   DualFirst = 1 << 6,  ///< Can be the X half of a dual issue.
   DualSecond = 1 << 7, ///< Can be the Y half.
   Copy = 1 << 8,
-  Padding = 1 << 9, ///< s_nop and v_nop.
-  Soft = 1 << 10,   ///< A wait that LLVM drops if nothing is outstanding.
+  Padding = 1 << 9,     ///< s_nop and v_nop.
+  Soft = 1 << 10,       ///< A wait that LLVM drops if nothing is outstanding.
+  WritesSgpr = 1 << 11, ///< A vector instruction that does, or that writes VCC.
+  Branch = 1 << 12,
+  Taken = 1 << 13, ///< A branch that jumps.
+  /// An access that runs in expert mode, and so need not wait for the vector
+  /// unit to drain.
+  Expert = 1 << 14,
 };
 
 /// The timing of one instruction on one GPU, apart from its registers.
@@ -113,6 +124,8 @@ struct Operation {
   bool accessesMemory() const {
     return Is >= Kind::ScalarLoad && Is <= Kind::Memory;
   }
+
+  bool isVectorAccess() const { return Is == Kind::Lds || Is == Kind::Memory; }
 
   Unit unit() const {
     switch (Is) {

@@ -6,11 +6,12 @@
 // on, and issue() moves them forward. For one wave on gfx950:
 //
 //   cycle  instruction           waited for              then sets
-//       0  ds_read_b128                                  data arrives at 17
-//      17  s_waitcnt lgkmcnt(0)  the data (Counter)
-//      18  v_mfma_f32_16x16x32                           MatrixFree to 22
-//      20  v_add_f32             a vector slot (Window)
-//      25  v_pk_mul_f32          PackedReady (Window)
+//       0  ds_read_b128                                  data arrives at 13
+//      13  s_waitcnt lgkmcnt(0)  the data (Counter)
+//      14  v_mfma_f32_16x16x32                           MatrixFree to 18
+//      16  v_add_f32             a vector slot (Window)  results drain at 19
+//      19  ds_read_b128          the add (Interlock)
+//      21  v_pk_mul_f32          PackedReady (Window)
 //
 // The search calls these functions millions of times, so they are inline.
 //
@@ -36,9 +37,12 @@ enum class Stall : uint8_t {
   Window,      ///< The running matrix instruction leaves no slot for it.
   MemoryPort,  ///< Another LDS or memory instruction issued in that cycle.
   LdsQueue,    ///< The LDS queue is full.
-  MemoryQueue, ///< Too many bytes are in flight.
+  MemoryQueue, ///< It is full, or too many bytes are in flight.
   Counter,     ///< It is a wait, and too many operations are outstanding.
   Barrier,
+  /// The hardware holds it until an earlier kind of instruction has drained.
+  Interlock,
+  ScalarUnit, ///< Another wave's scalar instruction issued in that cycle.
 };
 
 /// A cycle, and the last thing that had to be waited for to reach it.
@@ -71,6 +75,11 @@ struct WaveState {
   /// When its own last matrix instruction lets it issue these two kinds.
   Cycle MemoryReady = 0;
   Cycle PackedReady = 0;
+  /// When its vector instructions have written all their SGPRs.
+  Cycle SgprsDrained = 0;
+  /// When its scalar instructions have written their results.
+  Cycle ScalarDrained = 0;
+  unsigned BranchesTaken = 0;
   /// When the result of each recent step is ready.
   RingBuffer<Cycle, Step::MaxDistance> Results;
   /// For each counter, when each recent operation completes.
@@ -81,7 +90,26 @@ struct WaveState {
   Cycle drainedTo(Counter C, unsigned Allowed) const {
     return Completions[indexOf(C)].ago(Allowed);
   }
+  /// The operations of one counter complete in the order of their issue, so
+  /// this returns \p Done or later.
+  Cycle count(Counter C, Cycle Done) {
+    Done = std::max(Done, drainedTo(C, 0));
+    Completions[indexOf(C)].push(Done);
+    return Done;
+  }
 };
+
+/// The iterations after which the pattern of memory latencies repeats.
+constexpr unsigned LatencyPeriod = 5;
+
+/// Cycles from the start of one global access to that of the next. Spills stay
+/// in the caches, so the bandwidth behind those does not limit them.
+inline Cycle memoryPipeCycles(const Gpu &G, const Operation &Op) {
+  const int Bandwidth = G.Memory.Bandwidth;
+  return Op.has(Scratch)
+             ? Op.Busy
+             : std::max<Cycle>(Op.Busy, (Op.Bytes + Bandwidth / 2) / Bandwidth);
+}
 
 /// The units, ports and queues that the waves of one SIMD share.
 class Simd {
@@ -111,6 +139,8 @@ public:
       awaitVectorSlot(Wave, Op, At);
     } else if (Op.Is >= Kind::Lds) {
       awaitMemoryPort(Wave, Op, At);
+    } else if (Op.Is == Kind::Scalar) {
+      awaitScalarUnit(Wave, Op, At);
     } else {
       for (unsigned Left = Op.Waits.counters(); Left != 0; Left &= Left - 1) {
         const auto C = static_cast<Counter>(llvm::countr_zero(Left));
@@ -129,9 +159,11 @@ public:
     if (Op.Is == Kind::Matrix)
       startMatrix(Wave, Op, Time);
     else if (Op.isValu())
-      Done = startVector(Op, Time);
+      Done = startVector(Wave, Op, Time);
     else if (Op.accessesMemory())
       Done = startTransfer(Wave, Op, Time);
+    else if (Op.Is == Kind::Scalar)
+      startScalar(Wave, Op, Time);
     Wave.Results.push(Done);
     return Done;
   }
@@ -159,14 +191,27 @@ private:
                  Stall::Window);
   }
 
+  void awaitScalarUnit(const WaveState &Wave, const Operation &Op,
+                       IssueTime &At) const {
+    At.delayTo(Wave.SgprsDrained, Stall::Interlock);
+    if (Op.has(Branch))
+      At.delayTo(Wave.ScalarDrained, Stall::Interlock);
+    else
+      At.delayTo(ScalarFree, Stall::ScalarUnit);
+  }
+
   void awaitMemoryPort(const WaveState &Wave, const Operation &Op,
                        IssueTime &At) const {
     At.delayTo(Wave.MemoryReady, Stall::Window);
+    if (!Op.has(Expert))
+      At.delayTo(Wave.drainedTo(Counter::VectorResults, 0), Stall::Interlock);
     At.delayTo(MemoryPortFree, Stall::MemoryPort);
     if (Op.Is == Kind::Lds) {
       At.delayTo(LdsQueue.ago(G->LdsQueue - 1), Stall::LdsQueue);
       return;
     }
+    At.delayTo(Wave.ScalarDrained, Stall::Interlock);
+    At.delayTo(MemoryQueue.ago(G->MemoryQueue - 1), Stall::MemoryQueue);
     // Wait for the oldest transfers until there is room for this one.
     int Bytes = BytesInFlight + Op.Bytes;
     for (unsigned N = TransfersInFlight; Bytes > G->MemoryInFlight && N > 0;) {
@@ -185,10 +230,25 @@ private:
     VectorFree = Time + 1;
     Wave.MemoryReady = Time + Timing.Slots.MemoryFrom;
     Wave.PackedReady = Time + Timing.Slots.PackedFrom;
+    if (G->MatrixDrain != 0)
+      Wave.count(Counter::VectorResults, MatrixFree + G->MatrixDrain);
   }
 
-  Cycle startVector(const Operation &Op, Cycle Time) {
+  void startScalar(WaveState &Wave, const Operation &Op, Cycle Time) {
+    if (Op.has(Branch)) {
+      Wave.BranchesTaken += Op.has(Taken) ? 1 : 0;
+      return;
+    }
+    ScalarFree = Time + 1;
+    Wave.ScalarDrained = Time + G->ScalarDrain;
+  }
+
+  Cycle startVector(WaveState &Wave, const Operation &Op, Cycle Time) {
     VectorFree = Time + Op.Busy;
+    if (!Op.has(Padding))
+      Wave.count(Counter::VectorResults, Time + G->VectorDrain);
+    if (Op.has(WritesSgpr))
+      Wave.SgprsDrained = Time + G->VectorSgprDrain;
     if (Op.Is != Kind::Trans)
       return Time + G->VectorLatency;
     TransFree = VectorFree;
@@ -206,24 +266,33 @@ private:
       MemoryPortFree = Time + 1;
       Done = Start + G->LdsLatency;
     } else if (Op.Is == Kind::Memory) {
-      Done = startMemory(Op, Time);
-      Wave.Completions[indexOf(Counter::Address)].push(Time +
-                                                       G->AddressLatency);
+      Done = startMemory(Wave, Op, Time);
+      Wave.count(Counter::Address, Time + G->AddressLatency);
     }
-    if (Op.Counts == Counter::None)
-      return Done;
-    // The operations of one counter complete in the order of their issue.
-    auto &InOrder = Wave.Completions[indexOf(Op.Counts)];
-    Done = std::max(Done, InOrder.ago(0));
-    InOrder.push(Done);
-    return Done;
+    if (Op.has(Expert))
+      Wave.count(Counter::VectorSources, Time + G->SourceLatency);
+    return Op.Counts == Counter::None ? Done : Wave.count(Op.Counts, Done);
   }
 
-  Cycle startMemory(const Operation &Op, Cycle Time) {
-    const Cycle Start = std::max(Time, MemoryPipeFree);
-    const Cycle Done =
-        Start + (Op.has(Scratch) ? G->ScratchLatency : G->MemoryLatency);
-    MemoryPipeFree = Start + Op.Busy;
+  /// The latency changes at each taken branch, and so between iterations. It
+  /// follows a fixed pattern, so that two orders meet the same memory.
+  Cycle memoryLatency(const WaveState &Wave) const {
+    static constexpr std::array<int, LatencyPeriod> HalfSpreads = {0, 2, -1, 1,
+                                                                   -2};
+    const MemoryTiming &Memory = G->Memory;
+    return Memory.Latency +
+           Memory.Latency * Memory.Spread *
+               HalfSpreads[Wave.BranchesTaken % LatencyPeriod] / 200;
+  }
+
+  Cycle startMemory(const WaveState &Wave, const Operation &Op, Cycle Time) {
+    // It passes the first cache's pipe, and then shares the bandwidth behind.
+    const Cycle Accepted = std::max(Time, MemoryQueue.ago(0));
+    MemoryQueue.push(Accepted + Op.Busy);
+    const Cycle Start = std::max(Accepted, MemoryPipeFree);
+    const Cycle Done = Start + (Op.has(Scratch) ? G->Memory.ScratchLatency
+                                                : memoryLatency(Wave));
+    MemoryPipeFree = Start + memoryPipeCycles(*G, Op);
     MemoryPortFree = Time + 1;
     while (TransfersInFlight > 0 &&
            (TransfersInFlight == MaxTransfers ||
@@ -246,6 +315,7 @@ private:
   Cycle MatrixFree = 0;
   Cycle VectorFree = 0;
   Cycle TransFree = 0;
+  Cycle ScalarFree = 0;
   Cycle WindowStart = 0; ///< When the last matrix instruction issued.
   uint64_t VectorSlots = ~uint64_t{0};
   bool DoubleRate = false;
@@ -253,7 +323,8 @@ private:
   Cycle MemoryPipeFree = 0;
   int BytesInFlight = 0;
   unsigned TransfersInFlight = 0;
-  RingBuffer<Cycle, 64> LdsQueue; ///< When each access leaves the LDS pipe.
+  RingBuffer<Cycle, 64> LdsQueue;    ///< When each access leaves the LDS pipe.
+  RingBuffer<Cycle, 64> MemoryQueue; ///< The same for the first cache.
   RingBuffer<Transfer, MaxTransfers> Transfers;
 };
 

@@ -1,9 +1,10 @@
 //===- Simulator.h - Runs a loop on the waves of one SIMD -------*- C++ -*-===//
 //
 // Every wave runs the same steps, in order. The simulator asks Simd when each
-// wave could issue its next step, issues the earliest, and repeats. So one wave
-// fills the stalls of another. Take a loop that waits for a read and then does
-// matrix work:
+// wave could issue its next step, issues the earliest, and repeats. A tie goes
+// to the higher priority, and then to the older wave. So one wave fills the
+// stalls of another. Take a loop that waits for a read and then does matrix
+// work:
 //
 //   alone     read..MMMMMMread..MMMMMM
 //
@@ -20,25 +21,22 @@
 #define COEXEC_MODEL_SIMULATOR_H
 
 #include "coexec/Model/Margin.h"
+#include "coexec/Model/Memory.h"
 #include "coexec/Model/Occupancy.h"
 #include "coexec/Model/Simd.h"
 #include "llvm/ADT/STLFunctionalExtras.h"
 
 namespace coexec {
 
-/// Which of two ready waves issues. AMD does not document it.
-enum class Arbiter : uint8_t { OldestFirst, LongestWaiting };
-
 struct SimulationSetup {
   Residency Waves;
-  Arbiter Arbitration = Arbiter::OldestFirst;
   unsigned WarmUpIterations = 1;
   unsigned MeasuredIterations = 1;
 };
 
 /// A setup with enough iterations for \p Steps to settle.
 SimulationSetup steadyStateSetup(llvm::ArrayRef<Step> Steps,
-                                 const Residency &Waves, Arbiter Arbitration);
+                                 const Residency &Waves);
 
 /// One wave issued one step.
 struct IssueEvent {
@@ -60,12 +58,19 @@ void traceLoop(const Gpu &G, llvm::ArrayRef<Step> Steps,
 double simulateLoop(const Gpu &G, llvm::ArrayRef<Step> Steps,
                     const SimulationSetup &Setup);
 
-/// The same in steady state, as the mean of both arbiters.
+/// The same in steady state.
 double steadyStateCycles(const Gpu &G, llvm::ArrayRef<Step> Steps,
                          const Residency &Waves);
 
-/// Returns \p G with its least certain latencies changed. An order that only
-/// wins under the tables' exact figures loses under these.
+/// The same under each memory condition.
+ByCondition cyclesByCondition(const Gpu &G, llvm::ArrayRef<Step> Steps,
+                              const Residency &Waves);
+
+/// Whether the memory condition can matter to \p Steps.
+bool usesGlobalMemory(llvm::ArrayRef<Step> Steps);
+
+/// Returns \p G with slower LDS and barriers, as bank conflicts and uneven
+/// waves make them. An order that only just covers its waits loses here.
 Gpu stressed(Gpu G);
 
 /// Cycles that one wave takes to issue \p Steps once, on an idle SIMD.

@@ -34,11 +34,17 @@ using StepList = std::vector<Step>;
 /// One step for each instruction of \p Code, which must be final.
 StepList toSteps(const Gpu &G, llvm::ArrayRef<Instruction> Code, bool IsLoop);
 
-/// Whether an s_set_vgpr_msb that follows \p Before takes an issue cycle. After
-/// any other operation it is free. Source: SIM.
-inline bool exposesBankSwitch(const Operation &Before) {
-  return Before.Is == Kind::Lds || Before.Is == Kind::Wait ||
-         Before.isBarrier();
+/// Cycles for which an s_set_vgpr_msb that follows \p Before holds its wave.
+inline unsigned bankSwitchCycles(const Operation &Before) {
+  if (Before.Is == Kind::Lds)
+    return 3;                                                   // TRACE.
+  return Before.Is == Kind::Wait || Before.isBarrier() ? 1 : 0; // SIM.
+}
+
+/// Makes \p Op, which is a branch, one that jumps.
+inline void takeBranch(const Gpu &G, Operation &Op) {
+  Op.Traits |= Taken;
+  Op.Hold = G.TakenBranchCycles;
 }
 
 /// Cycles for which \p Steps keep the matrix unit busy.

@@ -13,6 +13,7 @@
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/SmallVector.h"
 #include <array>
+#include <optional>
 #include <vector>
 
 namespace coexec::verify {
@@ -106,6 +107,7 @@ enum Feature : uint32_t {
   PackedMath = 1 << 22, ///< CDNA does not run it under a matrix instruction.
   CopiesLds = 1 << 23,  ///< Between LDS and global memory, either way.
   JumpsToRegister = 1 << 24, ///< A return, a tail call or a long branch.
+  WritesScc = 1 << 25,
 };
 
 /// The counters of outstanding work that a wave can wait on.
@@ -139,6 +141,8 @@ struct FinalInstruction {
   /// operation, or the field that s_setreg and s_getreg name.
   uint32_t Immediate = 0;
   uint32_t Literal = 0; ///< What s_setreg_imm32_b32 writes.
+  /// Of a scalar instruction's first two sources, those that are constants.
+  std::array<std::optional<int64_t>, 2> Constants;
   const MatrixTiming *Shape = nullptr;
 
   std::array<Stream, NumHardwareCounters> Streams{};

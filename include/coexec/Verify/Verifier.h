@@ -12,6 +12,7 @@
 
 #include "coexec/Verify/FinalCode.h"
 #include "coexec/Verify/Finding.h"
+#include "llvm/ADT/BitVector.h"
 
 namespace coexec::verify {
 
@@ -24,6 +25,9 @@ void checkLoadResults(const FinalCode &Code, Findings &Found);
 /// The waits that gfx12 leaves to software once a kernel asks it to: those of
 /// expert mode, and those that keep an access replayable.
 void checkSoftwareInterlocks(const FinalCode &Code, Findings &Found);
+
+/// The instructions that some path runs in expert mode.
+llvm::BitVector findExpertMode(const FinalCode &Code);
 
 /// Nothing comes too soon after a matrix instruction whose registers it uses.
 void checkMatrixHazards(const FinalCode &Code, Findings &Found);

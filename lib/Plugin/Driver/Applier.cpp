@@ -61,7 +61,10 @@ bool Applier::transformRegions(Stage When, const Site &Function) {
   }
   const std::vector<MachineRegion> Regions =
       findRegions(Function.MF, Function.Facts.Loops);
-  const Planner Search(Function, Planned, Used.Waves, Regions);
+  // The real compile only replays what its trial found.
+  std::optional<Planner> Search;
+  if (!Planned.FinalFingerprint)
+    Search.emplace(Function, Planned, Used.Waves, Regions);
   std::vector<RegionPlan> &Plans = Planned.regions(When);
   Plans.resize(Regions.size());
   bool Changed = false;
@@ -72,8 +75,8 @@ bool Applier::transformRegions(Stage When, const Site &Function) {
     // where in a rotated loop the next iteration begins.
     At.Boundary.IsKnown = When == Stage::BeforeAllocation ||
                           Where.LoopDepth == 0 || !Planned.mixesIterations();
-    if (Chosen.Fingerprint == 0 && !Planned.FinalFingerprint)
-      Chosen = Search.plan(At, Index);
+    if (Chosen.Fingerprint == 0 && Search)
+      Chosen = Search->plan(At, Index);
     const std::string WhyLeftAlone = carryOut(Chosen, At);
     Events.onRegionDone(At, Index, Chosen, WhyLeftAlone);
     Changed |= WhyLeftAlone.empty();

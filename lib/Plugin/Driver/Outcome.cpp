@@ -3,10 +3,9 @@
 #include "coexec/Plugin/Driver/Outcome.h"
 #include "coexec/Model/Margin.h"
 #include "coexec/Model/Simulator.h"
-#include "coexec/Plugin/Lowering/MachineRegion.h"
 #include "coexec/Plugin/Lowering/Translator.h"
+#include "llvm/CodeGen/MachineBranchProbabilityInfo.h"
 #include "llvm/Support/FormatVariadic.h"
-#include <cmath>
 
 using namespace llvm;
 
@@ -16,19 +15,78 @@ namespace {
 /// One loop that stands for \p Parts, with as much matrix work as \p Original.
 Outcome::Loop combine(ArrayRef<Outcome::Loop> Parts,
                       const Outcome::Loop &Original) {
+  const double Work =
+      sum_of(map_range(Parts, std::mem_fn(&Outcome::Loop::MatrixCycles)));
+  const double Scale = Work != 0 && Original.MatrixCycles != 0
+                           ? Original.MatrixCycles / Work
+                           : 1;
   Outcome::Loop Sum = Original;
-  Sum.Cycles = Sum.StressedCycles = 0;
-  double Work = 0;
+  Sum.Cycles = {};
+  Sum.StressedCycles = 0;
   for (const Outcome::Loop &Part : Parts) {
-    Sum.Cycles += Part.Cycles;
-    Sum.StressedCycles += Part.StressedCycles;
-    Work += Part.MatrixCycles;
-  }
-  if (Work != 0 && Original.MatrixCycles != 0) {
-    Sum.Cycles *= Original.MatrixCycles / Work;
-    Sum.StressedCycles *= Original.MatrixCycles / Work;
+    for (const MemoryCondition C : MemoryConditions)
+      Sum.Cycles[C] += Scale * Part.Cycles[C];
+    Sum.StressedCycles += Scale * Part.StressedCycles;
   }
   return Sum;
+}
+
+/// LLVM's probabilities, where they come from a profile or from the author. Its
+/// own guesses stay near even, and give way to the rules in HotPath.h. So do
+/// the exits of loops, whose probabilities do not survive a change of their
+/// shape.
+Assumptions assumptionsFor(const FinalFunction &Final,
+                           const ControlFlow &Flow) {
+  constexpr double LargestGuess = 0.7;
+  const MachineBranchProbabilityInfo Probabilities;
+  Assumptions Assumed;
+  for (const ControlFlow::Block &B : Flow.blocks()) {
+    const MachineInstr &Last = *Final.instructions()[B.End - 1];
+    if (B.Loop == ControlFlow::NoLoop || B.Successors.size() != 2 ||
+        !Last.getOperand(0).isMBB() || !all_of(B.Successors, [&](unsigned To) {
+          return Flow.loops()[B.Loop].contains(To);
+        }))
+      continue;
+    const BranchProbability Jumps = Probabilities.getEdgeProbability(
+        Last.getParent(), Last.getOperand(0).getMBB());
+    const double Odds = static_cast<double>(Jumps.getNumerator()) /
+                        BranchProbability::getDenominator();
+    if (std::max(Odds, 1 - Odds) > LargestGuess)
+      Assumed.Odds[B.End - 1] = Odds;
+  }
+  return Assumed;
+}
+
+Outcome::Loop measureLoop(const Gpu &G, const HotPath &Path, Residency Waves) {
+  Waves.Staggered = Path.Of->Staggered;
+  const double Iterations = Path.Iterations;
+  Outcome::Loop Result{cyclesByCondition(G, Path.Steps, Waves),
+                       steadyStateCycles(stressed(G), Path.Steps, Waves) /
+                           Iterations,
+                       matrixCycles(Path.Steps) / Iterations, Path.Of->IsNest};
+  for (double &Cycles : Result.Cycles)
+    Cycles /= Iterations;
+  return Result;
+}
+
+/// Why one of our loops is not to replace stock's; empty if it may.
+std::string findShortfall(const Outcome::Loop &Ours, const Outcome::Loop &Stock,
+                          const Residency &Waves) {
+  if (Ours.Cycles.typical() > Stock.Cycles.typical())
+    return formatv(
+        "a loop takes {0:F0} modelled cycles, against stock's {1:F0}",
+        Ours.Cycles.typical(), Stock.Cycles.typical());
+  // Where the bandwidth is the limit, both take the same time but for noise.
+  for (const MemoryCondition C : MemoryConditions)
+    if (isClearlyFaster(Stock.Cycles[C], Ours.Cycles[C], Waves) &&
+        Ours.Cycles[C] != 0)
+      return formatv("under {0} memory a loop takes {1:F0} modelled cycles, "
+                     "against stock's {2:F0}",
+                     nameOf(C), Ours.Cycles[C], Stock.Cycles[C]);
+  if (Ours.Cycles.typical() + Ours.StressedCycles >
+      Stock.Cycles.typical() + Stock.StressedCycles)
+    return "a loop loses more under stressed latencies than it gains";
+  return "";
 }
 
 } // namespace
@@ -36,48 +94,53 @@ Outcome::Loop combine(ArrayRef<Outcome::Loop> Parts,
 double Outcome::totalCycles() const {
   double Sum = OtherCycles;
   for (const Loop &L : Loops)
-    Sum += L.Cycles * std::pow(NominalTrips, L.Depth);
+    Sum += L.IsOutermost ? L.Cycles.geometricMean() * NominalTrips : 0;
   return Sum;
 }
 
-double Outcome::loopCycles() const {
+double Outcome::loopCycles(MemoryCondition Under) const {
   double Sum = 0;
   for (const Loop &L : Loops)
-    Sum += L.MatrixCycles != 0 ? L.Cycles : 0;
+    Sum += L.MatrixCycles != 0 && !L.IsNest ? L.Cycles[Under] : 0;
   return Sum;
 }
 
-unsigned Outcome::matrixCycles() const {
-  unsigned Sum = 0;
+double Outcome::matrixCycles() const {
+  double Sum = 0;
   for (const Loop &L : Loops)
-    Sum += L.MatrixCycles;
+    Sum += L.IsNest ? 0 : L.MatrixCycles;
   return Sum;
 }
 
-Outcome measure(MachineFunction &MF, const MachineLoopInfo &Loops,
+Outcome measure(const MachineFunction &MF, const FinalFunction &Final,
                 InstructionSet &Isa, const Settings &Asked) {
+  const Gpu &G = Isa.gpu();
   Outcome Result;
   Result.Used = resourcesOf(MF, Isa, Asked);
   Translator Translate(Isa, MF);
-  for (const MachineRegion &Where : findRegions(MF, Loops)) {
-    std::vector<Instruction> Code;
-    for (const MachineBasicBlock *MBB : Where.Blocks)
-      for (const MachineInstr &MI : MBB->instrs())
-        if (!MI.isMetaInstruction() && !MI.isBundle())
-          Code.push_back(Translate.translate(MI));
-    const StepList Steps = toSteps(Isa.gpu(), Code, Where.IsLoop);
-    Residency Waves = Result.Used.Waves;
-    Waves.Staggered = Where.Staggered;
-    if (Where.IsLoop)
-      Result.Loops.push_back(
-          {steadyStateCycles(Isa.gpu(), Steps, Waves),
-           steadyStateCycles(stressed(Isa.gpu()), Steps, Waves),
-           matrixCycles(Steps), Where.LoopDepth,
-           Where.Blocks.front()->getBasicBlock()});
-    else
-      Result.OtherCycles += straightLineCycles(Isa.gpu(), Steps) *
-                            std::pow(NominalTrips, Where.LoopDepth);
+  std::vector<Instruction> Code;
+  for (const MachineInstr *MI : Final.instructions())
+    Code.push_back(Translate.translate(*MI));
+
+  const ControlFlow Flow(Final.code());
+  const ControlFlow::Loop *Outermost = nullptr;
+  for (const HotPath &Path :
+       findHotPaths(G, Flow, Code, assumptionsFor(Final, Flow))) {
+    Outcome::Loop &L =
+        Result.Loops.emplace_back(measureLoop(G, Path, Result.Used.Waves));
+    L.IsOutermost = !Outermost || !Outermost->contains(Path.Of->Header);
+    if (L.IsOutermost)
+      Outermost = Path.Of;
+    L.Source =
+        Final.instructions()[Flow.blocks()[Path.Of->Blocks.front()].Begin]
+            ->getParent()
+            ->getBasicBlock();
   }
+  for (const ControlFlow::Block &B : Flow.blocks())
+    if (B.Loop == ControlFlow::NoLoop)
+      Result.OtherCycles += straightLineCycles(
+          G, toSteps(G, ArrayRef(Code).slice(B.Begin, B.End - B.Begin),
+                     /*IsLoop=*/false));
   return Result;
 }
 
@@ -112,15 +175,10 @@ std::string findShortfall(const Outcome &Ours, const Outcome &Stock) {
                    Stock.Used.Waves.waves());
   if (Ours.Loops.size() != Stock.Loops.size())
     return "its loops differ from stock's";
-  for (const auto &[Mine, Theirs] : zip_equal(Ours.Loops, Stock.Loops)) {
-    if (Mine.Cycles > Theirs.Cycles)
-      return formatv(
-          "a loop takes {0:F0} modelled cycles, against stock's {1:F0}",
-          Mine.Cycles, Theirs.Cycles);
-    if (Mine.Cycles + Mine.StressedCycles >
-        Theirs.Cycles + Theirs.StressedCycles)
-      return "a loop loses more under stressed latencies than it gains";
-  }
+  for (const auto &[Mine, Theirs] : zip_equal(Ours.Loops, Stock.Loops))
+    if (std::string Reason = findShortfall(Mine, Theirs, Stock.Used.Waves);
+        !Reason.empty())
+      return Reason;
   if (!isClearlyFaster(Ours.totalCycles(), Stock.totalCycles(),
                        Stock.Used.Waves))
     return "it is not clearly faster than stock";

@@ -24,7 +24,12 @@ double weightOf(const MachineRegion &Where) {
   // With no matrix instruction to hide under, an order can win less.
   constexpr double WithoutMatrixWork = 0.25;
   const std::vector<MachineInstr *> Code = Where.instructions();
-  return static_cast<double>(Code.size()) *
+  // A rare block runs about as often as the code around its loop.
+  const auto Rare =
+      static_cast<double>(count_if(Code, [&](const MachineInstr *MI) {
+        return MI && is_contained(Where.RareBlocks, MI->getParent());
+      }));
+  return (static_cast<double>(Code.size()) - Rare + Rare / NominalTrips) *
          std::pow(NominalTrips, std::min(Where.LoopDepth, MaxDepth)) *
          (hasMatrixWork(Code) ? 1 : WithoutMatrixWork);
 }

@@ -21,7 +21,7 @@ void describeOutcome(Remark &R, const Outcome &Stock, const Outcome &Ours) {
     R << "modelled loop cycles "
       << cycles("StockLoopCycles", Stock.loopCycles()) << " -> "
       << cycles("LoopCycles", Ours.loopCycles()) << ", matrix unit busy for "
-      << Field("MatrixCycles", Ours.matrixCycles()) << ", ";
+      << cycles("MatrixCycles", Ours.matrixCycles()) << ", ";
   R << "registers " << Field("StockRegisters", Stock.Used.VectorRegisters)
     << " -> " << Field("Registers", Ours.Used.VectorRegisters) << ", scratch "
     << Field("StockScratch", Stock.Used.ScratchBytes) << " -> "

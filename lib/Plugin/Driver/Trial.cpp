@@ -21,8 +21,8 @@ public:
   }
 
   void finish(MachineFunction &MF, const Analyses &Facts) override {
-    Result = measure(MF, Facts.Loops, Isa, Asked);
     FinalFunction Final(MF, Isa.gpu(), Facts.Aliases);
+    Result = measure(MF, Final, Isa, Asked);
     Result->Fault = Final.findFault(Planned.StockCode.get());
     if (Planned.keepsStockOrder())
       Result->Synchronisation =

@@ -121,12 +121,8 @@ Limits limitsOf(const WaitCounts &Waits) {
 
 Limits waitsOf(const MachineInstr &MI, const Instruction &I) {
   Limits Counts = limitsOf(I.Op.Waits);
-  if (MI.isCall() || I.Opcode == "S_WAIT_IDLE") {
+  if (MI.isCall() || I.Opcode == "S_WAIT_IDLE")
     Counts.fill(0);
-  } else if (I.Opcode == "S_WAITCNT_DEPCTR") {
-    Counts[VectorResults] = MI.getOperand(0).getImm() >> 12 & 15;
-    Counts[VectorSources] = MI.getOperand(0).getImm() >> 2 & 7;
-  }
   return Counts;
 }
 
@@ -248,8 +244,8 @@ private:
   }
 
   unsigned capacityOf(unsigned Kind) const {
-    return Kind == VectorResults           ? 15
-           : Kind == VectorSources         ? 7
+    return Kind == VectorResults           ? MaxVectorResults
+           : Kind == VectorSources         ? MaxVectorSources
            : Kind == indexOf(Counter::Lds) ? G.MaxLdsCount
                                            : WaitCounts::MaxCount;
   }

@@ -21,7 +21,7 @@ struct Encoding {
 };
 
 Encoding encodingOf(const Gpu &G, unsigned Kind) {
-  if (Kind >= NumCounters)
+  if (Kind == VectorResults || Kind == VectorSources)
     return {"S_WAITCNT_DEPCTR", Kind == VectorResults ? 0xf000U : 0x001cU,
             0xff9f};
   const auto Named = static_cast<Counter>(Kind);

@@ -1,7 +1,10 @@
 //===- MachineRegion.cpp - The blocks that are scheduled together ---------===//
 
 #include "coexec/Plugin/Lowering/MachineRegion.h"
+#include "coexec/Model/Classifier.h"
 #include "llvm/ADT/StableHashing.h"
+#include "llvm/CodeGen/MachineBlockFrequencyInfo.h"
+#include "llvm/CodeGen/MachineBranchProbabilityInfo.h"
 #include "llvm/CodeGen/MachineInstrBundle.h"
 #include "llvm/CodeGen/TargetInstrInfo.h"
 
@@ -26,6 +29,34 @@ bool isConditionalBarrier(const MachineBasicBlock &MBB) {
                 }) &&
          none_of(MBB,
                  [](const MachineInstr &MI) { return MI.mayLoadOrStore(); });
+}
+
+bool hasMatrixWork(const MachineLoop *Loop) {
+  return any_of(Loop->blocks(), [](const MachineBasicBlock *MBB) {
+    return any_of(MBB->instrs(), [](const MachineInstr &MI) {
+      return isMatrixOpcode(opcodeName(MI));
+    });
+  });
+}
+
+/// Whether the loop around \p Inner is scheduled as if \p Inner ran once.
+bool isShort(const MachineLoop *Inner) {
+  // A waterfall round a load with a descriptor of four registers has about 20.
+  constexpr size_t MaxSize = 48;
+  size_t Size = 0;
+  for (const MachineBasicBlock *MBB : Inner->blocks())
+    Size += count_if(*MBB, std::not_fn(&MachineInstr::isDebugInstr));
+  return Inner->isInnermost() && Size <= MaxSize && !hasMatrixWork(Inner);
+}
+
+/// The loop whose region holds the blocks of \p Loop; null if each is its own.
+const MachineLoop *findRegionLoop(const MachineLoop &Loop) {
+  const auto Absorbs = [](const MachineLoop *Outer) {
+    return Outer && all_of(*Outer, isShort) && hasMatrixWork(Outer);
+  };
+  if (!Loop.isInnermost())
+    return Absorbs(&Loop) ? &Loop : nullptr;
+  return Absorbs(Loop.getParentLoop()) ? Loop.getParentLoop() : &Loop;
 }
 
 } // namespace
@@ -101,20 +132,38 @@ std::vector<MachineInstr *> MachineRegion::instructions() const {
 
 std::vector<MachineRegion> findRegions(MachineFunction &MF,
                                        const MachineLoopInfo &Loops) {
+  // Four nested guesses of LLVM's still leave a block more likely than this.
+  constexpr uint64_t RareOneIn = 20;
+  const MachineBranchProbabilityInfo Probabilities;
+  const MachineBlockFrequencyInfo Frequencies(MF, Probabilities, Loops);
+  DenseMap<const MachineLoop *, const MachineLoop *> RegionLoops;
+  for (const MachineLoop *Loop : Loops.getLoopsInPreorder())
+    RegionLoops[Loop] = findRegionLoop(*Loop);
+
   std::vector<MachineRegion> Regions;
   DenseMap<const MachineLoop *, size_t> RegionOfLoop;
   bool Staggered = false;
   for (MachineBasicBlock &MBB : MF) {
-    const MachineLoop *Loop = Loops.getLoopFor(&MBB);
-    const bool Inner = Loop && Loop->isInnermost();
+    const MachineLoop *Innermost = Loops.getLoopFor(&MBB);
+    const MachineLoop *Whole = RegionLoops.lookup(Innermost);
+    const MachineLoop *Around = Whole ? Whole : Innermost;
     size_t Index = Regions.size();
-    if (Inner)
-      Index = RegionOfLoop.try_emplace(Loop, Index).first->second;
+    if (Whole)
+      Index = RegionOfLoop.try_emplace(Whole, Index).first->second;
     else if (isConditionalBarrier(MBB))
       Staggered = !Staggered;
     if (Index == Regions.size())
-      Regions.push_back({{}, Inner, Loops.getLoopDepth(&MBB), Staggered});
+      Regions.push_back({{},
+                         Whole != nullptr,
+                         Around ? Around->getLoopDepth() : 0,
+                         Staggered,
+                         {}});
     Regions[Index].Blocks.push_back(&MBB);
+    if (Around &&
+        Frequencies.getBlockFreq(&MBB).getFrequency() <
+            Frequencies.getBlockFreq(Around->getHeader()).getFrequency() /
+                RareOneIn)
+      Regions[Index].RareBlocks.push_back(&MBB);
   }
   return Regions;
 }

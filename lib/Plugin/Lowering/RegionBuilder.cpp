@@ -1,6 +1,7 @@
 //===- RegionBuilder.cpp - From machine code to a Region ------------------===//
 
 #include "coexec/Plugin/Lowering/RegionBuilder.h"
+#include "coexec/Plugin/Host/ExpertMode.h"
 #include "coexec/Plugin/Lowering/Translator.h"
 
 using namespace llvm;
@@ -41,12 +42,16 @@ Region RegionBuilder::build(const MachineRegion &Where,
   R.Waves = Waves;
   R.Waves.Staggered = Where.Staggered;
   R.Budget = Budget;
-  Translator Translate(Isa, *Where.Blocks.front()->getParent());
+  const MachineFunction &MF = *Where.Blocks.front()->getParent();
+  R.ExpertMode = Isa.gpu().HasExpertMode && asksForExpertMode(MF.getFunction());
+  Translator Translate(Isa, MF);
   for (const MachineInstr *MI : Code) {
     R.Code.push_back(MI ? Translate.translate(*MI) : Instruction());
     if (!MI)
       R.Blocks.push_back({static_cast<NodeId>(R.Code.size()), {}, {}});
   }
+  for (const auto [MBB, B] : zip_equal(Where.Blocks, R.Blocks))
+    B.IsRare = Where.IsLoop && is_contained(Where.RareBlocks, MBB);
   if (const LiveIntervals *LIS = Facts.Intervals) {
     for (const auto [MBB, B] : zip_equal(Where.Blocks, R.Blocks)) {
       B.LiveIn = Translate.liveAt(LIS->getMBBStartIdx(MBB), *LIS);

@@ -13,7 +13,8 @@ Cycle resultLatency(const Gpu &Timing, const Operation &Op) {
   case Kind::Lds:
     return Timing.LdsLatency;
   case Kind::Memory:
-    return Op.has(Scratch) ? Timing.ScratchLatency : Timing.MemoryLatency;
+    return Op.has(Scratch) ? Timing.Memory.ScratchLatency
+                           : Timing.Memory.Latency;
   case Kind::ScalarLoad:
     return Timing.ScalarLoadLatency;
   case Kind::Trans:
@@ -66,7 +67,7 @@ std::vector<Cycle> findDeadlines(const DependenceGraph &G, const Gpu &Timing,
           Op.Waits.waitsOn(Named) && Op.Waits.allowed(Named) == 0)
         NextFullWait[C] = Latest;
     for (const Delay &D : G.delays(N)) {
-      if (D.Carried || D.Awaits == Counter::Address)
+      if (D.Carried || (D.WaitStates == 0 && !D.awaitsCompletion()))
         continue;
       const Cycle Gap = D.WaitStates != 0 ? D.WaitStates + 1
                                           : resultLatency(Timing, G.op(D.From));

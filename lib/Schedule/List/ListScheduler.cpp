@@ -30,7 +30,8 @@ Gpu scaledTiming(Gpu Timing, const ListPolicy &Policy) {
     Cycles = std::max(1, Cycles * Percent / 100);
   };
   Scale(Timing.LdsLatency, Policy.LdsLatencyPercent);
-  Scale(Timing.MemoryLatency, Policy.MemoryLatencyPercent);
+  Scale(Timing.Memory.Latency, Policy.MemoryLatencyPercent);
+  Timing.Memory.Spread = 0;
   // A shorter latency must not raise the bandwidth, which is bytes over
   // latency.
   Scale(Timing.MemoryInFlight, std::min(100, Policy.MemoryLatencyPercent));
@@ -119,8 +120,7 @@ private:
     else if (Op.Is == Kind::Memory || Op.Is == Kind::Wait || Op.isBarrier())
       E.Deadline -= Policy.MemoryLead;
     for (const Delay &D : G.delays(N)) {
-      if (D.Pipelined ||
-          (D.Awaits != Counter::None && D.Awaits != Counter::Address))
+      if (D.awaitsCompletion())
         E.OperandsAt = std::max(E.OperandsAt, ResultAt[D.From]);
       if (D.WaitStates != 0)
         E.HazardsClearAt = std::max(E.HazardsClearAt, Predictor.clearsAt(D));
@@ -156,8 +156,12 @@ private:
     }
     const bool Waits = Needed.Waits.counters() != 0;
     Cand.Overhead = static_cast<Cycle>(Needed.Padding) + (Waits ? 1 : 0);
-    const IssueTime Ready{
+    IssueTime Ready{
         std::max(now() + Cand.Overhead, E.OperandsAt + (Waits ? 1 : 0))};
+    for (const Counter C : {Counter::VectorResults, Counter::VectorSources})
+      if (Needed.Waits.waitsOn(C))
+        Ready.delayTo(Clock.wave().drainedTo(C, Needed.Waits.allowed(C)) + 1,
+                      Stall::Counter);
     const bool Splits = Predictor.wouldSplit(E.Node, Needed);
     const Operation Halves = simpleOperation(Kind::Vector, 2);
     const Operation &Issued = Splits ? Halves : Op;

@@ -22,6 +22,8 @@ void CodePredictor::reset() {
   Records.assign(G.size(), {});
   EarlierSteps = WaitStates = LastScalarLoad = SplitCyclesLeft = 0;
   Issued = Retired = {};
+  InPipeline = {};
+  RunningPipelines = 0;
   OpenPair = NoNode;
   Banks = {};
 }
@@ -46,6 +48,60 @@ const StepList &CodePredictor::predict(ArrayRef<NodeId> Nodes) {
   return Steps;
 }
 
+LLVM_ATTRIBUTE_ALWAYS_INLINE void
+CodePredictor::requireWait(const Delay &D, WaitCounts &Waits) const {
+  const NodeRecord &From = Records[D.From];
+  const unsigned C = indexOf(D.Awaits);
+  const int Awaited = D.Awaits == Counter::Address ? From.AddressCounterValue
+                      : D.Awaits == Counter::VectorSources
+                          ? From.ExpertCounterValue
+                          : From.CounterValue;
+  // A load that has returned has also finished with its sources.
+  const Counter Own = G.op(D.From).Counts;
+  if (Awaited <= Retired[C] ||
+      (Own != Counter::None && From.CounterValue <= Retired[indexOf(Own)]))
+    return;
+  int Allowed = Issued[C] - Awaited;
+  if (D.Awaits == Counter::Lds)
+    Allowed = LastScalarLoad > Retired[C]
+                  ? 0
+                  : std::min(Allowed, Target.MaxLdsCount - 1);
+  else if (D.Awaits == Counter::VectorSources)
+    Allowed = std::min<int>(Allowed, MaxVectorSources - 1);
+  Waits.require(D.Awaits, D.Awaits == Counter::Scalar ? 0 : Allowed);
+}
+
+/// The vector, transcendental and matrix units overtake each other. While more
+/// than one may be running, LLVM waits for all of them. The waits that protect
+/// a source are our own repairs, which count what followed in the same unit.
+void CodePredictor::requireVectorResult(const Delay &D,
+                                        WaitCounts &Waits) const {
+  const NodeRecord &From = Records[D.From];
+  if (From.ExpertCounterValue <= Retired[indexOf(Counter::VectorResults)])
+    return;
+  const unsigned Younger =
+      InPipeline[indexOf(G.op(D.From).unit())] - From.PipelineValue;
+  if (D.OnlyOverwritesSource) {
+    if (Younger < MaxVectorResults)
+      Waits.require(Counter::VectorResults, Younger);
+    return;
+  }
+  Waits.require(Counter::VectorResults,
+                has_single_bit(RunningPipelines)
+                    ? std::min(Younger, MaxVectorResults - 1)
+                    : 0);
+}
+
+void CodePredictor::countInExpertMode(const Operation &Op, NodeRecord &Own) {
+  if (Op.usesVectorPort()) {
+    Own.ExpertCounterValue = ++Issued[indexOf(Counter::VectorResults)];
+    Own.PipelineValue = ++InPipeline[indexOf(Op.unit())];
+    RunningPipelines |= 1U << indexOf(Op.unit());
+  } else if (Op.isVectorAccess()) {
+    Own.ExpertCounterValue = ++Issued[indexOf(Counter::VectorSources)];
+  }
+}
+
 CodePredictor::Prerequisites CodePredictor::prerequisites(NodeId N) const {
   Prerequisites Needed;
   int HazardsClearAt = 0;
@@ -56,22 +112,10 @@ CodePredictor::Prerequisites CodePredictor::prerequisites(NodeId N) const {
     if (const unsigned Distance = stepCount() - From.Steps;
         D.Pipelined && Distance < Step::MaxDistance)
       Needed.Producers |= 1U << Distance;
-    if (D.Awaits == Counter::None)
-      continue;
-    const unsigned C = indexOf(D.Awaits);
-    const int Awaited = D.Awaits == Counter::Address ? From.AddressCounterValue
-                                                     : From.CounterValue;
-    // A load that has returned has also finished with its address.
-    const Counter Own = G.op(D.From).Counts;
-    if (Awaited <= Retired[C] ||
-        (Own != Counter::None && From.CounterValue <= Retired[indexOf(Own)]))
-      continue;
-    int Allowed = Issued[C] - Awaited;
-    if (D.Awaits == Counter::Lds)
-      Allowed = LastScalarLoad > Retired[C]
-                    ? 0
-                    : std::min(Allowed, Target.MaxLdsCount - 1);
-    Needed.Waits.require(D.Awaits, D.Awaits == Counter::Scalar ? 0 : Allowed);
+    if (D.Awaits == Counter::VectorResults)
+      requireVectorResult(D, Needed.Waits);
+    else if (D.Awaits != Counter::None)
+      requireWait(D, Needed.Waits);
   }
   // Where every instruction is a wait state, the wait itself provides one.
   const bool WaitIsState =
@@ -112,6 +156,8 @@ void CodePredictor::appendWait(const WaitCounts &Waits) {
     const int Allowed = Waits.allowed(static_cast<Counter>(C));
     Steps.back().Op.Waits.require(static_cast<Counter>(C), Allowed);
     Retired[C] = std::max(Retired[C], Issued[C] - Allowed);
+    if (C == indexOf(Counter::VectorResults) && Allowed == 0)
+      RunningPipelines = 0;
   }
 }
 
@@ -138,8 +184,10 @@ void CodePredictor::appendBankSwitch(const EncodedFields &Fields) {
   for (unsigned F = 0; F < Wanted.size(); ++F)
     if (Differs || Wanted[F] >= 0)
       Banks[F] = Wanted[F];
-  if (Differs && !Steps.empty() && exposesBankSwitch(Steps.back().Op))
-    push(simpleOperation(Kind::BankSwitch));
+  if (!Differs || Steps.empty())
+    return;
+  if (const unsigned Cycles = bankSwitchCycles(Steps.back().Op); Cycles != 0)
+    push(simpleOperation(Kind::BankSwitch, Cycles));
 }
 
 void CodePredictor::append(NodeId N) {
@@ -190,6 +238,8 @@ void CodePredictor::append(NodeId N) {
     Own.AddressCounterValue = ++Issued[indexOf(Counter::Address)];
   else if (Op.Is == Kind::ScalarLoad && Op.Counts == Counter::Lds)
     LastScalarLoad = Own.CounterValue;
+  if (G.region().ExpertMode)
+    countInExpertMode(Op, Own);
   OpenPair = (Op.Traits & (DualFirst | DualSecond)) != 0 ? N : NoNode;
   if (Op.Is == Kind::Matrix)
     SplitCyclesLeft = Op.Busy - 1;

@@ -3,6 +3,7 @@
 #include "coexec/Schedule/Problem/DependenceGraph.h"
 #include "coexec/Model/Dependences.h"
 #include "coexec/Model/Hazards.h"
+#include "coexec/Model/Steps.h"
 #include "coexec/Support/Assert.h"
 #include "llvm/ADT/STLExtras.h"
 
@@ -41,6 +42,61 @@ std::optional<Delay> delayOf(const Region &R, const Dependence &D) {
   return Result;
 }
 
+bool overwritesVectorSource(const Instruction &From, const Instruction &To) {
+  return any_of(From.Operands, [&](const Operand &Source) {
+    return !Source.writes() && Source.Registers.isVector() &&
+           any_of(To.Operands, [&](const Operand &O) {
+             return O.writes() && O.Registers.overlaps(Source.Registers);
+           });
+  });
+}
+
+bool usesVectorResult(const Instruction &From, const Instruction &To) {
+  return any_of(From.Operands, [&](const Operand &Result) {
+    return Result.writes() && Result.Registers.isVector() &&
+           any_of(To.Operands, [&](const Operand &O) {
+             return O.Registers.overlaps(Result.Registers);
+           });
+  });
+}
+
+/// The s_wait_alu that \p D needs in expert mode, if any.
+std::optional<Delay> expertDelayOf(const Region &R, const Dependence &D) {
+  const Instruction &From = R.Code[D.From];
+  const Instruction &To = R.Code[D.To];
+  Delay Result{D.From};
+  Result.Carried = D.Carried;
+  if (From.Op.usesVectorPort() && To.Op.isVectorAccess()) {
+    Result.Awaits = Counter::VectorResults;
+    Result.OnlyOverwritesSource = !usesVectorResult(From, To);
+    if (!Result.OnlyOverwritesSource || overwritesVectorSource(From, To))
+      return Result;
+  } else if (From.Op.isVectorAccess() && To.Op.Is != From.Op.Is &&
+             To.Op.Is != Kind::Free && overwritesVectorSource(From, To)) {
+    Result.Awaits = Counter::VectorSources;
+    return Result;
+  }
+  return std::nullopt;
+}
+
+/// The operations as they will run: those of rare blocks take no time, and a
+/// loop's last branch jumps.
+std::vector<Operation> operationsOf(const Region &R) {
+  std::vector<Operation> Ops;
+  for (const Block &B : R.Blocks) {
+    while (Ops.size() < B.End) {
+      Operation &Op =
+          Ops.emplace_back(B.IsRare ? Operation() : R.Code[Ops.size()].Op);
+      Op.Traits |= R.ExpertMode && Op.isVectorAccess() ? Expert : 0;
+    }
+  }
+  const auto Last =
+      find_if(reverse(Ops), [](const Operation &Op) { return Op.has(Branch); });
+  if (R.IsLoop && Last != Ops.rend())
+    takeBranch(*R.Target, *Last);
+  return Ops;
+}
+
 /// Adds edges that keep each node in its basic block: from the previous block's
 /// last node to each root, and from each leaf to its own block's last node.
 void separateBlocks(const Region &R, std::vector<Edge> &Edges) {
@@ -62,6 +118,9 @@ void separateBlocks(const Region &R, std::vector<Edge> &Edges) {
         Edges.push_back({Begin - 1, N});
       if (N + 1 != B.End && !HasSuccessor[N])
         Edges.push_back({N, B.End - 1});
+      // The score cannot tell one order of a rare block from another.
+      if (N + 1 != B.End && B.IsRare)
+        Edges.push_back({N, N + 1});
     }
     Begin = B.End;
   }
@@ -72,8 +131,7 @@ void separateBlocks(const Region &R, std::vector<Edge> &Edges) {
 DependenceGraph::DependenceGraph(const Region &R) : R(R) {
   COEXEC_ASSERT(!R.Blocks.empty() && R.Blocks.back().End == R.Code.size(),
                 "the blocks must cover the code");
-  for (const Instruction &I : R.Code)
-    Ops.push_back(I.Op);
+  Ops = operationsOf(R);
 
   std::vector<Edge> Edges = R.Constraints;
   Adjacency<Delay>::Entries DelaysByNode;
@@ -81,6 +139,8 @@ DependenceGraph::DependenceGraph(const Region &R) : R(R) {
     if (!D.Carried)
       Edges.push_back({D.From, D.To});
     if (const std::optional<Delay> Found = delayOf(R, D))
+      DelaysByNode.emplace_back(D.To, *Found);
+    if (const auto Found = R.ExpertMode ? expertDelayOf(R, D) : std::nullopt)
       DelaysByNode.emplace_back(D.To, *Found);
   }
   for (const Edge &E : R.LdsWaits)

@@ -23,8 +23,9 @@ constexpr StringRef FormatName = "coexec-region";
 constexpr StringRef RegisterFileNames[] = {"vgpr", "agpr", "vector", "sgpr",
                                            "special"};
 constexpr StringRef RoleNames[] = {"read", "accumulate", "write"};
-constexpr StringRef CounterNames[] = {"load",  "store",  "lds",    "scalar",
-                                      "async", "tensor", "address"};
+constexpr StringRef CounterNames[] = {
+    "load",    "store",          "lds",           "scalar", "async", "tensor",
+    "address", "vector_results", "vector_sources"};
 
 // Limits on what a file may ask for. They bound the tables that are indexed by
 // register, and keep budgets within Pressure's 16 bits. AMDGPU's widest tuple
@@ -202,6 +203,7 @@ void readStructure(const JsonCursor &Root, Region &R) {
         [&](const JsonCursor &L) { B.LiveIn.push_back(readRange(L)); });
     C["live_out"].forEach(
         [&](const JsonCursor &L) { B.LiveOut.push_back(readRange(L)); });
+    B.IsRare = C["rare"].flag();
     R.Blocks.push_back(std::move(B));
   });
   if (R.Blocks.empty() || R.Blocks.back().End != Size)
@@ -222,6 +224,7 @@ void writeRegion(const Region &R, raw_ostream &OS) {
   json::Array Blocks;
   for (const Block &B : R.Blocks)
     Blocks.push_back(json::Object{{"end", B.End},
+                                  {"rare", B.IsRare},
                                   {"live_in", toJson(B.LiveIn)},
                                   {"live_out", toJson(B.LiveOut)}});
   json::Array Code;
@@ -233,6 +236,7 @@ void writeRegion(const Region &R, raw_ostream &OS) {
                      {"gpu", R.Target->Name},
                      {"loop", R.IsLoop},
                      {"allocated", R.Allocated},
+                     {"expert_mode", R.ExpertMode},
                      {"groups", R.Waves.Groups},
                      {"waves_per_group", R.Waves.WavesPerGroup},
                      {"staggered", R.Waves.Staggered},
@@ -277,6 +281,7 @@ Expected<Region> readRegion(StringRef Text, StringSaver &Names) {
 
   R.IsLoop = Root["loop"].flag();
   R.Allocated = Root["allocated"].flag();
+  R.ExpertMode = Root["expert_mode"].flag();
   R.Waves = {Root["groups"].number(1, R.Target->MaxWaves),
              Root["waves_per_group"].number(1, R.Target->MaxWaves),
              Root["staggered"].flag()};

@@ -127,8 +127,13 @@ bool OrderSearch::isClearlyBetter(const Order &Nodes, double Cycles,
   if (!IsFaster || Budget.effort() != Effort::Fast)
     return IsFaster;
   // At the other efforts, the guard tests this on the final code.
-  const Gpu Stressed = stressed(G.gpu());
-  return Scores.cycles(Nodes, Stressed) < Scores.cycles(Incoming, Stressed);
+  const auto Ratio = [&](const Gpu &Timing) {
+    return Scores.cycles(Nodes, Timing) / Scores.cycles(Incoming, Timing);
+  };
+  return Ratio(stressed(G.gpu())) < 1 &&
+         Ratio(under(G.gpu(), MemoryCondition::Cached)) < 1 &&
+         Ratio(under(G.gpu(), MemoryCondition::Hbm)) <
+             1 + modelNoise(G.region().Waves);
 }
 
 Decision OrderSearch::decide(const ScoredOrder &Best) {

@@ -6,16 +6,33 @@ using namespace llvm;
 
 namespace coexec {
 
-static constexpr SimulationSetup OneWave{{}, Arbiter::OldestFirst, 1, 1};
+static constexpr SimulationSetup OneWave{{}, 1, 1};
+
+/// \p Timing as the score wants it under \p Condition.
+static Gpu cautious(const Gpu &Timing, MemoryCondition Condition) {
+  Gpu G = under(Timing, Condition);
+  // A score covers too few iterations for a latency that varies, so it takes
+  // the longest.
+  G.Memory.Latency += G.Memory.Latency * G.Memory.Spread / 100;
+  G.Memory.Spread = 0;
+  // Every order is as slow as any other once the bandwidth of HBM is the limit.
+  G.Memory.Bandwidth = std::max(G.Memory.Bandwidth, Timing.Memory.Bandwidth);
+  // The model knows nothing of LDS bank conflicts, which only ever add latency.
+  // The margin for them is assumed.
+  G.LdsLatency += G.LdsLatency * 2 / 5;
+  return G;
+}
 
 Scorer::Scorer(const DependenceGraph &G, const Liveness &Live)
-    : G(G), Live(Live), Predictor(G), CautiousTiming(G.gpu()) {
-  // The model knows nothing of LDS bank conflicts, which only ever add latency.
-  // A fifth is an assumed margin for them.
-  CautiousTiming.LdsLatency += CautiousTiming.LdsLatency / 5;
-  LowerBound = resourceBound(G.gpu(), Predictor.predict(G.incomingOrder()),
-                             G.region().Waves.waves())
-                   .Cycles;
+    : G(G), Live(Live), Predictor(G),
+      QuickMemory(cautious(G.gpu(), MemoryCondition::Cached)),
+      SlowMemory(cautious(G.gpu(), MemoryCondition::Hbm)) {
+  const StepList &Incoming = Predictor.predict(G.incomingOrder());
+  const unsigned Waves = G.region().Waves.waves();
+  UsesMemory = usesGlobalMemory(Incoming);
+  SlowBound = resourceBound(SlowMemory, Incoming, Waves).Cycles;
+  LowerBound =
+      (resourceBound(QuickMemory, Incoming, Waves).Cycles + SlowBound) / 2;
 }
 
 double Scorer::spillFactor(ArrayRef<NodeId> Nodes) const {
@@ -28,12 +45,13 @@ double Scorer::spillFactor(ArrayRef<NodeId> Nodes) const {
   return 1 + CostOfRegister * Live.peak(Nodes).excessOver(G.region().Budget);
 }
 
-double Scorer::simulate(const StepList &Final, const SimulationSetup &Setup) {
+double Scorer::simulate(const Gpu &Timing, const StepList &Final,
+                        const SimulationSetup &Setup) {
   const uint64_t Waves = Setup.Waves.waves();
   // Choosing among the waves costs about two steps for each further wave.
   Steps += Final.size() * (Setup.WarmUpIterations + Setup.MeasuredIterations) *
            (2 * Waves - 1);
-  return simulateLoop(CautiousTiming, Final, Setup);
+  return simulateLoop(Timing, Final, Setup);
 }
 
 double Scorer::score(ArrayRef<NodeId> Nodes, double Cutoff) {
@@ -46,18 +64,13 @@ double Scorer::score(ArrayRef<NodeId> Nodes, double Cutoff) {
     return Factor * LowerBound;
   const StepList &Final = Predictor.predict(Nodes);
   Steps += (R.IsLoop ? 4 : 3) * Final.size();
-  if (!R.IsLoop)
-    return Factor * straightLineCycles(CautiousTiming, Final);
-  if (R.Waves.waves() == 1)
-    return Factor * simulate(Final, OneWave);
-  return scoreMultiWaveLoop(Final, Factor, Cutoff);
+  return R.IsLoop ? scoreLoop(Final, Factor, Cutoff)
+                  : Factor * straightLineCycles(SlowMemory, Final);
 }
 
-/// Takes the mean of both arbiters, since the hardware's is not known.
-double Scorer::scoreMultiWaveLoop(const StepList &Final, double Factor,
-                                  double Cutoff) {
+double Scorer::scoreLoop(const StepList &Final, double Factor, double Cutoff) {
   const Region &R = G.region();
-  SimulationSetup Setup{R.Waves, Arbiter::LongestWaiting, 1, 1};
+  SimulationSetup Setup{R.Waves, 1, 1};
   double OneWavePart = 0;
   double Weight = 1;
   if (R.Waves.Groups > 1) {
@@ -70,18 +83,20 @@ double Scorer::scoreMultiWaveLoop(const StepList &Final, double Factor,
     Setup.Waves.Groups = std::clamp(MaxSimulatedWaves / R.Waves.WavesPerGroup,
                                     1U, R.Waves.Groups);
     Setup.WarmUpIterations = Setup.MeasuredIterations = 2;
-    OneWavePart = OneWaveWeight * simulate(Final, OneWave);
+    OneWavePart = OneWaveWeight * simulate(QuickMemory, Final, OneWave);
     Weight -= OneWaveWeight;
   }
-  const double TakingTurns = simulate(Final, Setup);
-  // Skip the second simulation if even a perfect result could not help.
-  if (const double AtBest =
-          Factor * (OneWavePart + Weight * (TakingTurns + LowerBound) / 2);
+  const auto ScoreOf = [&](double Quick, double Slow) {
+    return Factor * (OneWavePart + Weight * (Quick + Slow) / 2);
+  };
+  const double Quick = simulate(QuickMemory, Final, Setup);
+  if (!UsesMemory)
+    return ScoreOf(Quick, Quick);
+  // Skip the second simulation if even its best result could not help.
+  if (const double AtBest = ScoreOf(Quick, std::max(Quick, SlowBound));
       AtBest > Cutoff)
     return AtBest;
-  Setup.Arbitration = Arbiter::OldestFirst;
-  return Factor *
-         (OneWavePart + Weight * (TakingTurns + simulate(Final, Setup)) / 2);
+  return ScoreOf(Quick, simulate(SlowMemory, Final, Setup));
 }
 
 double Scorer::cycles(ArrayRef<NodeId> Nodes, const Gpu &Timing) {

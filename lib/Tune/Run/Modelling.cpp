@@ -24,8 +24,8 @@ Expected<std::optional<ModelFigures>> figuresOf(StringRef Image,
   if (!Kernels)
     return Kernels.takeError();
   const Kernel &K = Kernels->front();
-  const KernelReport Report =
-      analyse(K, {std::nullopt, Wanted.StaticLds + Input.DynamicLds});
+  const KernelReport Report = analyse(
+      K, {std::nullopt, Wanted.StaticLds + Input.DynamicLds, false, {}});
   ModelFigures F;
   for (const LoopReport &Loop : Report.Loops) {
     F.Cycles += Loop.MatrixCycles != 0 ? Loop.cycles() : 0;

@@ -12,45 +12,45 @@
 #ifndef COEXEC_PLUGIN_DRIVER_OUTCOME_H
 #define COEXEC_PLUGIN_DRIVER_OUTCOME_H
 
+#include "coexec/Flow/HotPath.h"
+#include "coexec/Model/Memory.h"
 #include "coexec/Plugin/Lowering/Resources.h"
-#include "coexec/Verify/Baseline.h"
-#include "llvm/CodeGen/MachineLoopInfo.h"
+#include "coexec/Plugin/Lowering/Verification.h"
 
 namespace coexec {
-
-/// Trip counts are unknown. This is a GEMM's with K = 2048 in tiles of 64.
-constexpr double NominalTrips = 32;
 
 /// The final code of a function, in modelled cycles.
 struct Outcome {
   struct Loop {
-    double Cycles = 0; ///< Per iteration.
-    /// The same, should the least certain latencies be wrong.
+    ByCondition Cycles; ///< Per iteration.
+    /// The same under typical memory, with slower LDS and barriers.
     double StressedCycles = 0;
-    unsigned MatrixCycles = 0;
-    unsigned Depth = 1;
+    double MatrixCycles = 0;
+    bool IsNest = false;
+    bool IsOutermost = true; ///< No other loop's cycles include it.
     /// The IR block that it starts in, which the parts of a split loop share.
     const llvm::BasicBlock *Source = nullptr;
   };
 
   Resources Used;
-  std::vector<Loop> Loops; ///< The inner ones, in layout order.
-  /// Of all other blocks, with nominal trip counts for the outer loops.
+  std::vector<Loop> Loops; ///< In layout order, a nest before its loops.
+  /// Of the blocks outside any loop.
   double OtherCycles = 0;
   /// What the verifier objects to; empty if nothing.
   std::string Fault;
   /// Only for a plan that keeps stock's order.
   std::shared_ptr<const verify::Baseline> Synchronisation;
 
-  /// Everything, with a nominal trip count for each loop.
+  /// Everything, over all memory conditions, and with a nominal trip count for
+  /// each outermost loop.
   double totalCycles() const;
-  /// Sums over the loops that have matrix work.
-  double loopCycles() const;
-  unsigned matrixCycles() const;
+  /// Sums over the loops that have matrix work and are no nests.
+  double loopCycles(MemoryCondition Under = MemoryCondition::Typical) const;
+  double matrixCycles() const;
 };
 
 /// Fills in all but the verifier's two fields.
-Outcome measure(llvm::MachineFunction &MF, const llvm::MachineLoopInfo &Loops,
+Outcome measure(const llvm::MachineFunction &MF, const FinalFunction &Final,
                 InstructionSet &Isa, const Settings &Asked);
 
 /// \p Ours with one loop for each of \p Stock's, scaled to the same matrix

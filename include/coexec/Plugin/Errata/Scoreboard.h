@@ -19,13 +19,11 @@
 
 namespace coexec {
 
-/// The model's counters, and then the two of expert mode.
-constexpr unsigned VectorResults = NumCounters;     ///< va_vdst
-constexpr unsigned VectorSources = NumCounters + 1; ///< vm_vsrc
-constexpr unsigned NumWaitKinds = NumCounters + 2;
+constexpr unsigned VectorResults = indexOf(Counter::VectorResults);
+constexpr unsigned VectorSources = indexOf(Counter::VectorSources);
 
-/// How many operations may remain, for each kind of wait.
-struct Limits : std::array<uint8_t, NumWaitKinds> {
+/// How many operations may remain, for each counter.
+struct Limits : std::array<uint8_t, NumCounters> {
   static constexpr uint8_t None = UINT8_MAX;
 
   Limits() { fill(None); }

@@ -8,13 +8,16 @@
 
 namespace coexec {
 
-/// A whole inner loop, or one block outside any.
+/// A whole inner loop, or one block outside any. A matrix loop counts as inner
+/// if it holds only short loops with no matrix work, such as waterfalls.
 struct MachineRegion {
   llvm::SmallVector<llvm::MachineBasicBlock *, 1> Blocks; ///< In layout order.
   bool IsLoop = false;
   unsigned LoopDepth = 0;
   /// Some waves pass an extra barrier on the way here.
   bool Staggered = false;
+  /// Those of Blocks that LLVM expects few iterations of their loop to run.
+  llvm::SmallVector<const llvm::MachineBasicBlock *, 0> RareBlocks;
 
   /// The instructions, and a null after those of each block. Leaves out debug
   /// instructions, and has a memory clause's members in place of its bundle.

@@ -15,6 +15,12 @@ public:
   FinalFunction(const llvm::MachineFunction &MF, const Gpu &G,
                 llvm::AAResults &AA);
 
+  const verify::FinalCode &code() const { return Code; }
+  /// One for each instruction of code().
+  llvm::ArrayRef<const llvm::MachineInstr *> instructions() const {
+    return Instructions;
+  }
+
   /// What later plans are held to, if this is stock's code.
   verify::Baseline makeBaseline();
 

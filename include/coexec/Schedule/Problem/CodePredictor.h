@@ -74,12 +74,18 @@ private:
     int WaitStates = LongAgo;
     int CounterValue = 0;        ///< Issued[] of its own counter.
     int AddressCounterValue = 0; ///< Issued[] of Counter::Address.
+    /// In expert mode, Issued[] of VectorResults or VectorSources.
+    int ExpertCounterValue = 0;
+    int PipelineValue = 0; ///< InPipeline[] of its own unit.
   };
 
   int stepCount() const {
     return EarlierSteps + static_cast<int>(Steps.size());
   }
   void push(const Operation &Op, unsigned Producers = 0);
+  void requireWait(const Delay &D, WaitCounts &Waits) const;
+  void requireVectorResult(const Delay &D, WaitCounts &Waits) const;
+  void countInExpertMode(const Operation &Op, NodeRecord &Own);
   void appendWait(const WaitCounts &Waits);
   void appendPadding(unsigned States);
   void appendBankSwitch(const EncodedFields &Fields);
@@ -97,6 +103,10 @@ private:
   /// Issued[] of the LDS counter at the last scalar load that shares it. That
   /// load returns out of order, so LLVM waits for zero while it is outstanding.
   int LastScalarLoad = 0;
+  /// In expert mode, the instructions issued to each unit, and a bit for each
+  /// unit that may still be running one.
+  std::array<int, NumUnits> InPipeline{};
+  unsigned RunningPipelines = 0;
   /// What LLVM reckons is left of the last MFMA, under which it splits packed
   /// math.
   int SplitCyclesLeft = 0;

@@ -27,6 +27,13 @@ struct Delay {
   Counter Awaits = Counter::None; ///< LLVM will insert a wait on this counter.
   bool Pipelined = false; ///< It reads a vector result that has a latency.
   bool Carried = false;   ///< From ran in the previous iteration.
+  /// It awaits a vector instruction only to reuse a register that that reads.
+  bool OnlyOverwritesSource = false;
+
+  /// Whether it lasts until From's result is ready or its transfer complete.
+  bool awaitsCompletion() const {
+    return Pipelined || Awaits < Counter::Address;
+  }
 };
 
 class DependenceGraph {

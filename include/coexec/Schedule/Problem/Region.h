@@ -39,6 +39,8 @@ struct Block {
   /// Before allocation only.
   std::vector<RegisterRange> LiveIn;
   std::vector<RegisterRange> LiveOut;
+  /// Few iterations run it, so its time does not count.
+  bool IsRare = false;
 };
 
 struct Region {
@@ -52,6 +54,8 @@ struct Region {
   std::vector<Edge> LdsWaits;
   bool IsLoop = false;
   bool Allocated = false; ///< Whether register allocation has run.
+  /// LLVM will add s_wait_alu, in place of the hardware's interlock.
+  bool ExpertMode = false;
   Residency Waves;
   /// The register pressure to stay under. Before allocation only.
   Pressure Budget;

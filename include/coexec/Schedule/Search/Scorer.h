@@ -4,8 +4,11 @@
 // final code, times a penalty for the registers by which it exceeds the budget.
 // Four registers over, an order of 500 cycles scores 500 * (1 + 4 * 0.03).
 //
-// The score is made to be quick and cautious: it simulates few iterations, with
-// slower LDS than the tables give. What users are told comes from cycles().
+// The score is made to be quick and cautious. It simulates few iterations, with
+// slower LDS than the tables give, and takes the mean of two kinds of memory:
+// the quickest and the slowest to answer. So a load is issued as early as
+// registers allow, and no order wins at one latency alone. What users are told
+// comes from cycles().
 //
 //===----------------------------------------------------------------------===//
 
@@ -39,14 +42,17 @@ public:
   uint64_t steps() const { return Steps; }
 
 private:
-  double simulate(const StepList &Final, const SimulationSetup &Setup);
-  double scoreMultiWaveLoop(const StepList &Final, double Factor,
-                            double Cutoff);
+  double simulate(const Gpu &Timing, const StepList &Final,
+                  const SimulationSetup &Setup);
+  double scoreLoop(const StepList &Final, double Factor, double Cutoff);
 
   const DependenceGraph &G;
   const Liveness &Live;
   CodePredictor Predictor;
-  Gpu CautiousTiming;
+  Gpu QuickMemory;
+  Gpu SlowMemory;
+  bool UsesMemory = false;
+  double SlowBound = 0; ///< The lower bound under SlowMemory.
   double LowerBound = 0;
   uint64_t Steps = 0;
 };
