@@ -40,10 +40,11 @@ coexec_layer(Plugin USES Check Flow Isa Schedule Verify SOURCES
   Lowering/FenceConstraints.cpp Lowering/MachineRegion.cpp
   Lowering/MemoryConstraints.cpp Lowering/Origins.cpp Lowering/RegionBuilder.cpp
   Lowering/Reorder.cpp Lowering/Resources.cpp Lowering/Translator.cpp
-  Lowering/Verification.cpp
+  Lowering/Verification.cpp Lowering/WaitInstructions.cpp
   Options/Requests.cpp Options/Settings.cpp Options/TunedFile.cpp
-  Transforms/BarrierNarrowing.cpp Transforms/GroupUniformity.cpp
-  Transforms/Reordering.cpp Transforms/Rotation.cpp)
+  Transforms/BarrierNarrowing.cpp Transforms/EntryWaits.cpp
+  Transforms/GroupUniformity.cpp Transforms/Reordering.cpp
+  Transforms/Rotation.cpp Transforms/SourceHolding.cpp)
 
 coexec_layer(Object USES Isa Verify SOURCES
   Assembler.cpp CodeObject.cpp Containers.cpp Decoder.cpp

@@ -207,7 +207,7 @@ constexpr Gpu gfx942() {
   G.LdsMinCycles = 2;        // TRACE.
   // FIT, but for HBM's bandwidth: 6 TB/s over 304 CUs at 2.1 GHz.
   G.Memory = {260, 20, 26, 110};
-  G.CachedMemory = {190, 0, 32, 72};
+  G.CachedMemory = {125, 0, 30, 72};
   G.HbmMemory = {260, 40, 9, 130};
   G.MemoryRate = 64;                 // TRACE: 64 bytes per clock and CU.
   G.MemoryQueue = 3;                 // GLUON, for gfx950.
@@ -217,6 +217,7 @@ constexpr Gpu gfx942() {
   G.MaxLdsCount = 15;                // L22.
   G.Hazards = {2, 1, 1, 2, 2, 5, 2}; // L22.
   G.SplitsPackedMath = true;         // L22.
+  G.IssuesOldestFirst = true;        // TRACE.
   G.MatrixBlocksPackedMath = true;   // STAGE.
   G.HasGfx9WaitcntLayout = true;     // L22, as are the next three.
   G.HasHazardsIntoAccesses = true;

@@ -112,8 +112,7 @@ private:
       Cycle Time = Units.earliest(R, S).Time;
       if (R.AtBarrier || S.Op.Is == Kind::BarrierWait)
         Time = std::max(Time, barrierOpens(R));
-      if (Time < BestTime ||
-          (Time == BestTime && R.Priority > Best->Priority)) {
+      if (Time < BestTime || (Time == BestTime && winsTie(R, *Best))) {
         Best = &R;
         BestTime = Time;
       }
@@ -121,6 +120,12 @@ private:
     // If every wave is blocked, they wait for a signal from before the loop.
     // That has already been given, so let the first go on.
     return {Best, BestTime == Never ? Best->Ready : BestTime};
+  }
+
+  bool winsTie(const RunningWave &Younger, const RunningWave &Older) const {
+    if (Younger.Priority != Older.Priority)
+      return Younger.Priority > Older.Priority;
+    return !Units.gpu().IssuesOldestFirst && Younger.Ready < Older.Ready;
   }
 
   bool advanceAndNotify(RunningWave &R, Cycle Time, unsigned Iteration,
@@ -231,8 +236,8 @@ ByCondition cyclesByCondition(const Gpu &G, ArrayRef<Step> Steps,
 
 Gpu stressed(Gpu G) {
   // The fractions are assumed.
-  G.LdsLatency += G.LdsLatency / 2;
-  G.BarrierLatency += G.BarrierLatency + G.LdsLatency / 4;
+  G.BarrierLatency += 2 * G.LdsLatency / 5;
+  G.LdsLatency += G.LdsLatency / 3;
   return G;
 }
 

@@ -24,28 +24,35 @@ bool Applier::run(Stage When, MachineFunction &MF, const Analyses &Facts) {
 
   const Checker Judge(MF, Facts.Aliases, !Asked.OverruleHints);
   const Site Function{MF, Isa, Facts, Asked, Judge};
+  if (When == Stage::AfterAllocation && Planned.BeforeAllocation)
+    for (const Transform *T : Planned.Transforms)
+      T->cleanUpAfterAllocation(MF);
   bool Changed = When == Planned.Start && transformFunction(Function);
   Changed |= Planned.covers(When) && transformRegions(When, Function);
   HasChanged |= Changed;
   return Changed;
 }
 
+bool Applier::checkAndApply(const Transform &By,
+                            const std::unique_ptr<Change> &Edit,
+                            const Site &At) {
+  if (!Edit)
+    return false;
+  if (const std::optional<Violation> Found = Edit->check(At)) {
+    Events.onCheckFailed(At.MF.getFunction(), "the checker rejected " +
+                                                  By.label() + ", since " +
+                                                  Found->describe());
+    return false;
+  }
+  Edit->apply(At);
+  Events.onFunctionChanged(At.MF, By, *Edit);
+  return true;
+}
+
 bool Applier::transformFunction(const Site &At) {
   bool Changed = false;
-  for (const Transform *T : Planned.Transforms) {
-    const std::unique_ptr<Change> Edit = T->proposeForFunction(At);
-    if (!Edit)
-      continue;
-    if (const std::optional<Violation> Found = Edit->check(At)) {
-      Events.onCheckFailed(At.MF.getFunction(), "the checker rejected " +
-                                                    T->label() + ", since " +
-                                                    Found->describe());
-      continue;
-    }
-    Edit->apply(At);
-    Events.onFunctionChanged(At.MF, *T, *Edit);
-    Changed = true;
-  }
+  for (const Transform *T : Planned.Transforms)
+    Changed |= checkAndApply(*T, T->proposeForFunction(At), At);
   forbidMerging(At.MF);
   return Changed;
 }
@@ -80,6 +87,26 @@ bool Applier::transformRegions(Stage When, const Site &Function) {
     const std::string WhyLeftAlone = carryOut(Chosen, At);
     Events.onRegionDone(At, Index, Chosen, WhyLeftAlone);
     Changed |= WhyLeftAlone.empty();
+  }
+  Changed |= transformScheduledLoops(Function, Used.Waves);
+  return Changed;
+}
+
+bool Applier::transformScheduledLoops(const Site &Function,
+                                      const Residency &Waves) {
+  const RegionBuilder Builder = builderFor(Function, Planned, Waves);
+  bool Changed = false;
+  // A rotation adds blocks, so the regions are found afresh.
+  for (const MachineRegion &Where :
+       findRegions(Function.MF, Function.Facts.Loops)) {
+    if (!Where.IsLoop || !Where.hasMatrixWork() ||
+        Where.instructions().size() > MaxRegionSize)
+      continue;
+    Site At = Function;
+    At.Where = &Where;
+    const Region Loop = Builder.buildUnconstrained(Where);
+    for (const Transform *T : Planned.Transforms)
+      Changed |= checkAndApply(*T, T->proposeForScheduledLoop(At, Loop), At);
   }
   return Changed;
 }

@@ -23,7 +23,8 @@ constexpr int SmallestStep = 4;
 /// It grows by what was spilled, but no more than 32 of 256, since one spilled
 /// accumulator overstates the shortage.
 constexpr int LargestStepDivisor = 8;
-/// Each attempt is a whole compile, so this bounds compile time.
+/// Each attempt is a whole compile, so this bounds compile time. One more is
+/// made if the spills are still shrinking.
 constexpr unsigned Attempts = 3;
 
 class Guard {
@@ -41,6 +42,8 @@ public:
     Fresh.BeforeAllocation = true;
     Fresh.AfterAllocation = AfterAllocation;
     Fresh.Transforms = allowedTransforms(Asked);
+    if (Stock.Used.ScratchBytes != 0)
+      erase_if(Fresh.Transforms, std::mem_fn(&Transform::spendsRegisters));
     Fresh.Level = Effort::Default;
     Fresh.Margin = Limit / FirstMarginDivisor;
     tighten(Fresh);
@@ -74,20 +77,29 @@ public:
   }
 
 private:
-  /// Lowers the register budget until the result fits.
+  /// Lowers the register budget until the result fits. Even a spill that stock
+  /// has too is worth another attempt if it is in a matrix loop.
   void tighten(Plan Next) {
     const int Step = std::max(SmallestStep, Limit / MarginStepDivisor);
-    for (unsigned Attempt = 0; Attempt < Attempts; ++Attempt) {
+    int LastPeak = std::numeric_limits<int>::max();
+    uint64_t LastScratch = 0;
+    for (unsigned Attempt = 0; Attempt <= Attempts; ++Attempt) {
       Plan Tried = Next;
       const std::optional<Outcome> Ours = judge(Tried);
-      if (!Ours || fitsAsWell(Ours->Used, Stock.Used))
+      if (!Ours ||
+          (fitsAsWell(Ours->Used, Stock.Used) && !Ours->SpillsInMatrixLoop))
         return;
       Next.Earlier = std::move(Tried.regions(Stage::BeforeAllocation));
       int Peak = 0;
       for (const RegionPlan &Region : Next.Earlier)
         Peak = std::max<int>(Peak, Region.Choice.PeakAfter.Vector);
-      if (Peak > Limit - Next.Margin)
-        return; // No order met even this budget.
+      if (Peak > Limit - Next.Margin && Peak >= LastPeak)
+        return; // No order met even this budget, or came any nearer to it.
+      if (Attempt + 1 >= Attempts && Ours->Used.ScratchBytes >= LastScratch)
+        return;
+      LastScratch = Ours->Used.ScratchBytes;
+      LastPeak = Peak;
+      erase_if(Next.Transforms, std::mem_fn(&Transform::spendsRegisters));
       constexpr uint64_t BytesPerRegister = 4;
       const uint64_t Spilled =
           (std::max(Ours->Used.ScratchBytes, Stock.Used.ScratchBytes) -

@@ -128,6 +128,9 @@ Outcome measure(const MachineFunction &MF, const FinalFunction &Final,
        findHotPaths(G, Flow, Code, assumptionsFor(Final, Flow))) {
     Outcome::Loop &L =
         Result.Loops.emplace_back(measureLoop(G, Path, Result.Used.Waves));
+    Result.SpillsInMatrixLoop |=
+        L.MatrixCycles != 0 && !L.IsNest &&
+        any_of(Path.Steps, [](const Step &S) { return S.Op.has(Scratch); });
     L.IsOutermost = !Outermost || !Outermost->contains(Path.Of->Header);
     if (L.IsOutermost)
       Outermost = Path.Of;
@@ -136,11 +139,12 @@ Outcome measure(const MachineFunction &MF, const FinalFunction &Final,
             ->getParent()
             ->getBasicBlock();
   }
+  std::vector<Instruction> Others;
   for (const ControlFlow::Block &B : Flow.blocks())
     if (B.Loop == ControlFlow::NoLoop)
-      Result.OtherCycles += straightLineCycles(
-          G, toSteps(G, ArrayRef(Code).slice(B.Begin, B.End - B.Begin),
-                     /*IsLoop=*/false));
+      append_range(Others, ArrayRef(Code).slice(B.Begin, B.End - B.Begin));
+  Result.OtherCycles =
+      straightLineCycles(G, toSteps(G, Others, /*IsLoop=*/false));
   return Result;
 }
 

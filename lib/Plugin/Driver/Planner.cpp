@@ -1,7 +1,6 @@
 //===- Planner.cpp - Searches for a change to each region -----------------===//
 
 #include "coexec/Plugin/Driver/Planner.h"
-#include "coexec/Model/Classifier.h"
 #include "coexec/Plugin/Driver/Outcome.h"
 #include "llvm/Support/FormatVariadic.h"
 #include <cmath>
@@ -10,12 +9,6 @@ using namespace llvm;
 
 namespace coexec {
 namespace {
-
-bool hasMatrixWork(ArrayRef<MachineInstr *> Code) {
-  return any_of(Code, [](const MachineInstr *MI) {
-    return MI && isMatrixOpcode(opcodeName(*MI));
-  });
-}
 
 /// How many instructions of \p Where are likely to run.
 double weightOf(const MachineRegion &Where) {
@@ -31,33 +24,52 @@ double weightOf(const MachineRegion &Where) {
       }));
   return (static_cast<double>(Code.size()) - Rare + Rare / NominalTrips) *
          std::pow(NominalTrips, std::min(Where.LoopDepth, MaxDepth)) *
-         (hasMatrixWork(Code) ? 1 : WithoutMatrixWork);
+         (Where.hasMatrixWork() ? 1 : WithoutMatrixWork);
 }
 
 Pressure budgetOf(const Site &At, const Plan &Planned, unsigned Waves) {
   // SGPR tuples are aligned to four, so allocation leaves gaps between them.
   constexpr int16_t SgprMargin = 8;
   const auto Margin = static_cast<int16_t>(Planned.Margin);
-  Pressure Budget = availableRegisters(At.MF, At.Isa.gpu(), Waves) -
-                    Pressure{Margin, 0, Margin, SgprMargin};
+  Pressure Budget = availableRegisters(At.MF, At.Isa.gpu(), Waves);
+  // Where half the file is AGPRs, the VGPRs bear half the margin.
+  const auto VgprMargin = static_cast<int16_t>(
+      Budget.Vgprs < Budget.Vector ? Margin * Budget.Vgprs / Budget.Vector
+                                   : Margin);
+  Budget -= Pressure{VgprMargin, 0, Margin, SgprMargin};
   if (At.Asked.RegisterBudget != 0)
     Budget.Vector =
         std::min(Budget.Vector, static_cast<int16_t>(At.Asked.RegisterBudget));
   return Budget;
 }
 
+/// A prologue or epilogue gains little from more registers, and its tuples
+/// leave the most gaps. If it spilled, the guard would take registers from the
+/// loop.
+Pressure besideLoop(Pressure Budget) {
+  for (int16_t *Limit : {&Budget.Vgprs, &Budget.Vector})
+    *Limit = static_cast<int16_t>(*Limit - *Limit / 4);
+  return Budget;
+}
+
 } // namespace
+
+RegionBuilder builderFor(const Site &Function, const Plan &Planned,
+                         const Residency &Waves) {
+  return {Function.Isa,
+          Function.Facts,
+          {Function.MF, Function.Isa, Function.Asked.OverruleHints},
+          Waves,
+          Function.Facts.Intervals ? budgetOf(Function, Planned, Waves.waves())
+                                   : Pressure()};
+}
 
 Planner::Planner(const Site &Function, const Plan &Planned,
                  const Residency &Waves, ArrayRef<MachineRegion> Regions)
-    : Planned(Planned),
-      Builder{Function.Isa,
-              Function.Facts,
-              {Function.MF, Function.Isa, Function.Asked.OverruleHints},
-              Waves,
-              {}} {
-  if (Function.Facts.Intervals)
-    Builder.Budget = budgetOf(Function, Planned, Waves.waves());
+    : Planned(Planned), Builder(builderFor(Function, Planned, Waves)),
+      HasMatrixLoop(any_of(Regions, [](const MachineRegion &Where) {
+        return Where.IsLoop && Where.hasMatrixWork();
+      })) {
   transform(Regions, std::back_inserter(Shares), weightOf);
   const double Total = sum_of(Shares);
   for (double &Share : Shares)
@@ -75,7 +87,7 @@ std::string Planner::findObstacle(const MachineRegion &Where) const {
                    MaxRegionSize);
   if (Builder.Rules.freezesCode() && all_of(Code, IsFixed))
     return "the author's hints or assembly decide its order";
-  if (Builder.Facts.Intervals && !hasMatrixWork(Code))
+  if (Builder.Facts.Intervals && !Where.hasMatrixWork())
     return "it has no matrix work";
   return "";
 }
@@ -98,7 +110,9 @@ RegionPlan Planner::plan(const Site &At, size_t Index) const {
   if (!Result.WhyLeftAlone.empty())
     return Result;
 
-  const Region R = Builder.build(*At.Where, At.Boundary);
+  Region R = Builder.build(*At.Where, At.Boundary);
+  if (!R.IsLoop && HasMatrixLoop)
+    R.Budget = besideLoop(R.Budget);
   if (!At.Asked.DumpDirectory.empty())
     Result.Dump = R;
   raw_string_ostream Trace(Result.Trace);

@@ -5,6 +5,7 @@
 #include "coexec/Plugin/Host/Diagnostics.h"
 #include "coexec/Plugin/Lowering/MachineRegion.h"
 #include "coexec/Plugin/Lowering/Translator.h"
+#include "coexec/Plugin/Lowering/WaitInstructions.h"
 #include "llvm/CodeGen/MachineInstrBuilder.h"
 #include "llvm/CodeGen/TargetInstrInfo.h"
 
@@ -12,66 +13,6 @@ using namespace llvm;
 
 namespace coexec {
 namespace {
-
-/// Where one kind of wait keeps its count.
-struct Encoding {
-  StringRef Opcode;
-  unsigned Field = 0x3f;           ///< Its bits, which need not be adjacent.
-  unsigned WaitsForNothing = 0x3f; ///< With every field at its largest.
-};
-
-Encoding encodingOf(const Gpu &G, unsigned Kind) {
-  if (Kind == VectorResults || Kind == VectorSources)
-    return {"S_WAITCNT_DEPCTR", Kind == VectorResults ? 0xf000U : 0x001cU,
-            0xff9f};
-  const auto Named = static_cast<Counter>(Kind);
-  if (G.HasSplitWaits) {
-    constexpr StringRef Opcodes[] = {
-        "S_WAIT_LOADCNT",  "S_WAIT_STORECNT",  "S_WAIT_DSCNT", "S_WAIT_KMCNT",
-        "S_WAIT_ASYNCCNT", "S_WAIT_TENSORCNT", "S_WAIT_XCNT"};
-    return {Opcodes[Kind]};
-  }
-  if (Named == Counter::Store)
-    return {"S_WAITCNT_VSCNT"};
-  if (G.HasGfx9WaitcntLayout)
-    return {"S_WAITCNT", Named == Counter::Load ? 0xc00fU : 0x0f00U, 0xcf7f};
-  return {"S_WAITCNT", Named == Counter::Load ? 0xfc00U : 0x03f0U, 0xfff7};
-}
-
-/// Spreads \p Count over the set bits of \p Field.
-unsigned deposit(unsigned Count, unsigned Field) {
-  unsigned Bits = 0;
-  for (; Field != 0; Field &= Field - 1, Count >>= 1)
-    Bits |= (Count & 1) << countr_zero(Field);
-  return Bits;
-}
-
-/// Tightens a wait that is already there, since each takes an issue cycle.
-void waitBefore(MachineBasicBlock &MBB, MachineBasicBlock::iterator Place,
-                InstructionSet &Isa, unsigned Kind, unsigned Count) {
-  const Encoding Form = encodingOf(Isa.gpu(), Kind);
-  MachineInstr *Wait = nullptr;
-  for (MachineInstr &Before : reverse(make_range(MBB.begin(), Place))) {
-    if (opcodeName(Before) == Form.Opcode)
-      Wait = &Before;
-    if (Wait || !(Before.isMetaInstruction() || is(Before, OpcodeTrait::Wait)))
-      break;
-  }
-  if (!Wait) {
-    const TargetInstrInfo &TII =
-        *MBB.getParent()->getSubtarget().getInstrInfo();
-    const MachineInstrBuilder New =
-        BuildMI(MBB, Place, MBB.findDebugLoc(Place),
-                TII.get(Isa.opcodeNamed(Form.Opcode)));
-    if (Form.Opcode == "S_WAITCNT_VSCNT")
-      New.addReg(Isa.registerNamed("SGPR_NULL"), RegState::Undef);
-    Wait = New.addImm(Form.WaitsForNothing);
-  }
-  MachineOperand &Bits = Wait->getOperand(Wait->getNumExplicitOperands() - 1);
-  Bits.setImm((Bits.getImm() & ~int64_t{Form.Field}) |
-              std::min<int64_t>(Bits.getImm() & Form.Field,
-                                deposit(Count, Form.Field)));
-}
 
 /// LLVM 23 lets a branch stand in for s_wait_xcnt, and may then delete it if it
 /// only skips inactive lanes.
@@ -82,7 +23,7 @@ bool drainTranslationsAtSkips(MachineFunction &MF, InstructionSet &Isa) {
   for (MachineBasicBlock &MBB : MF) {
     const auto Branch = MBB.getFirstTerminator();
     if (Branch != MBB.end() && opcodeName(*Branch) == "S_CBRANCH_EXECZ") {
-      waitBefore(MBB, Branch, Isa, indexOf(Counter::Address), 0);
+      waitBefore(MBB, Branch, Isa, Counter::Address, 0);
       Changed = true;
     }
   }
@@ -112,7 +53,7 @@ bool repairWaits(MachineFunction &MF, RepairContext &Context) {
                                      : getBundleStart(Before->getIterator());
     for (const auto [Kind, Count] : enumerate(Counts))
       if (Count != Limits::None)
-        waitBefore(*MBB, Place, Context.Isa, Kind, Count);
+        waitBefore(*MBB, Place, Context.Isa, static_cast<Counter>(Kind), Count);
   }
   if (!Missing.empty())
     emitRemark(*Missing.front().Block, "WaitsAdded", [&](Remark &R) {

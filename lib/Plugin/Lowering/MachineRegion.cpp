@@ -31,8 +31,8 @@ bool isConditionalBarrier(const MachineBasicBlock &MBB) {
                  [](const MachineInstr &MI) { return MI.mayLoadOrStore(); });
 }
 
-bool hasMatrixWork(const MachineLoop *Loop) {
-  return any_of(Loop->blocks(), [](const MachineBasicBlock *MBB) {
+bool holdsMatrixWork(ArrayRef<MachineBasicBlock *> Blocks) {
+  return any_of(Blocks, [](const MachineBasicBlock *MBB) {
     return any_of(MBB->instrs(), [](const MachineInstr &MI) {
       return isMatrixOpcode(opcodeName(MI));
     });
@@ -46,13 +46,15 @@ bool isShort(const MachineLoop *Inner) {
   size_t Size = 0;
   for (const MachineBasicBlock *MBB : Inner->blocks())
     Size += count_if(*MBB, std::not_fn(&MachineInstr::isDebugInstr));
-  return Inner->isInnermost() && Size <= MaxSize && !hasMatrixWork(Inner);
+  return Inner->isInnermost() && Size <= MaxSize &&
+         !holdsMatrixWork(Inner->getBlocks());
 }
 
 /// The loop whose region holds the blocks of \p Loop; null if each is its own.
 const MachineLoop *findRegionLoop(const MachineLoop &Loop) {
   const auto Absorbs = [](const MachineLoop *Outer) {
-    return Outer && all_of(*Outer, isShort) && hasMatrixWork(Outer);
+    return Outer && all_of(*Outer, isShort) &&
+           holdsMatrixWork(Outer->getBlocks());
   };
   if (!Loop.isInnermost())
     return Absorbs(&Loop) ? &Loop : nullptr;
@@ -127,6 +129,18 @@ std::vector<MachineInstr *> MachineRegion::instructions() const {
     }
     Found.push_back(nullptr);
   }
+  return Found;
+}
+
+bool MachineRegion::hasMatrixWork() const { return holdsMatrixWork(Blocks); }
+
+SmallVector<MachineBasicBlock *, 1> MachineRegion::entries() const {
+  const SmallPtrSet<const MachineBasicBlock *, 8> Inside(from_range, Blocks);
+  SmallVector<MachineBasicBlock *, 1> Found;
+  for (const MachineBasicBlock *MBB : Blocks)
+    copy_if(
+        MBB->predecessors(), std::back_inserter(Found),
+        [&](const MachineBasicBlock *From) { return !Inside.contains(From); });
   return Found;
 }
 

@@ -32,8 +32,7 @@ void allowAgprs(Region &R) {
 
 } // namespace
 
-Region RegionBuilder::build(const MachineRegion &Where,
-                            IterationBoundary Boundary) const {
+Region RegionBuilder::buildUnconstrained(const MachineRegion &Where) const {
   const std::vector<MachineInstr *> Code = Where.instructions();
   Region R;
   R.Target = &Isa.gpu();
@@ -60,7 +59,13 @@ Region RegionBuilder::build(const MachineRegion &Where,
     if (Budget.Agprs > 0)
       allowAgprs(R);
   }
-  constrain(R, Code, Boundary);
+  return R;
+}
+
+Region RegionBuilder::build(const MachineRegion &Where,
+                            IterationBoundary Boundary) const {
+  Region R = buildUnconstrained(Where);
+  constrain(R, Where.instructions(), Boundary);
   return R;
 }
 

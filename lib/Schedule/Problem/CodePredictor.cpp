@@ -10,6 +10,10 @@ using namespace llvm;
 
 namespace coexec {
 
+/// Those that vm_vsrc counts. While both may be reading, LLVM waits for zero.
+static constexpr unsigned AccessUnits =
+    1U << indexOf(Unit::Lds) | 1U << indexOf(Unit::Memory);
+
 CodePredictor::CodePredictor(const DependenceGraph &G) : G(G), Target(G.gpu()) {
   SwitchesBanks = any_of(G.region().Code, [](const Instruction &I) {
     return *max_element(I.Fields.Vgprs) >= EncodedFields::BankSize;
@@ -23,7 +27,7 @@ void CodePredictor::reset() {
   EarlierSteps = WaitStates = LastScalarLoad = SplitCyclesLeft = 0;
   Issued = Retired = {};
   InPipeline = {};
-  RunningPipelines = 0;
+  RunningUnits = 0;
   OpenPair = NoNode;
   Banks = {};
 }
@@ -67,7 +71,9 @@ CodePredictor::requireWait(const Delay &D, WaitCounts &Waits) const {
                   ? 0
                   : std::min(Allowed, Target.MaxLdsCount - 1);
   else if (D.Awaits == Counter::VectorSources)
-    Allowed = std::min<int>(Allowed, MaxVectorSources - 1);
+    Allowed = has_single_bit(RunningUnits & AccessUnits)
+                  ? std::min<int>(Allowed, MaxVectorSources - 1)
+                  : 0;
   Waits.require(D.Awaits, D.Awaits == Counter::Scalar ? 0 : Allowed);
 }
 
@@ -87,7 +93,7 @@ void CodePredictor::requireVectorResult(const Delay &D,
     return;
   }
   Waits.require(Counter::VectorResults,
-                has_single_bit(RunningPipelines)
+                has_single_bit(RunningUnits & ~AccessUnits)
                     ? std::min(Younger, MaxVectorResults - 1)
                     : 0);
 }
@@ -96,10 +102,12 @@ void CodePredictor::countInExpertMode(const Operation &Op, NodeRecord &Own) {
   if (Op.usesVectorPort()) {
     Own.ExpertCounterValue = ++Issued[indexOf(Counter::VectorResults)];
     Own.PipelineValue = ++InPipeline[indexOf(Op.unit())];
-    RunningPipelines |= 1U << indexOf(Op.unit());
   } else if (Op.isVectorAccess()) {
     Own.ExpertCounterValue = ++Issued[indexOf(Counter::VectorSources)];
+  } else {
+    return;
   }
+  RunningUnits |= 1U << indexOf(Op.unit());
 }
 
 CodePredictor::Prerequisites CodePredictor::prerequisites(NodeId N) const {
@@ -157,7 +165,9 @@ void CodePredictor::appendWait(const WaitCounts &Waits) {
     Steps.back().Op.Waits.require(static_cast<Counter>(C), Allowed);
     Retired[C] = std::max(Retired[C], Issued[C] - Allowed);
     if (C == indexOf(Counter::VectorResults) && Allowed == 0)
-      RunningPipelines = 0;
+      RunningUnits &= AccessUnits;
+    else if (C == indexOf(Counter::VectorSources) && Allowed == 0)
+      RunningUnits &= ~AccessUnits;
   }
 }
 

@@ -71,8 +71,8 @@ std::optional<Delay> expertDelayOf(const Region &R, const Dependence &D) {
     Result.OnlyOverwritesSource = !usesVectorResult(From, To);
     if (!Result.OnlyOverwritesSource || overwritesVectorSource(From, To))
       return Result;
-  } else if (From.Op.isVectorAccess() && To.Op.Is != From.Op.Is &&
-             To.Op.Is != Kind::Free && overwritesVectorSource(From, To)) {
+  } else if (From.Op.isVectorAccess() && To.Op.Is != Kind::Free &&
+             overwritesVectorSource(From, To)) {
     Result.Awaits = Counter::VectorSources;
     return Result;
   }

@@ -1,6 +1,7 @@
 //===- Scorer.cpp - How good an order is ----------------------------------===//
 
 #include "coexec/Schedule/Search/Scorer.h"
+#include <cmath>
 
 using namespace llvm;
 
@@ -10,16 +11,24 @@ static constexpr SimulationSetup OneWave{{}, 1, 1};
 
 /// \p Timing as the score wants it under \p Condition.
 static Gpu cautious(const Gpu &Timing, MemoryCondition Condition) {
-  Gpu G = under(Timing, Condition);
+  Gpu G = stressed(under(Timing, Condition));
   // A score covers too few iterations for a latency that varies, so it takes
-  // the longest.
-  G.Memory.Latency += G.Memory.Latency * G.Memory.Spread / 100;
+  // the mean of the slower ones.
+  G.Memory.Latency += G.Memory.Latency * G.Memory.Spread / 200;
   G.Memory.Spread = 0;
-  // Every order is as slow as any other once the bandwidth of HBM is the limit.
-  G.Memory.Bandwidth = std::max(G.Memory.Bandwidth, Timing.Memory.Bandwidth);
-  // The model knows nothing of LDS bank conflicts, which only ever add latency.
-  // The margin for them is assumed.
-  G.LdsLatency += G.LdsLatency * 2 / 5;
+  // What covers one latency covers a shorter one, and a very short one would
+  // let loads come late.
+  G.Memory.Latency = std::max(G.Memory.Latency, Timing.Memory.Latency * 2 / 3);
+  // A limit of bandwidth binds all orders alike, and would only hide how they
+  // differ. The guard judges the result with it.
+  G.Memory.Bandwidth = G.MemoryRate;
+  // Sources disagree on the bytes that can be in flight. A tight limit rewards
+  // loads that are spread out, and a wide one loads that come early.
+  G.MemoryInFlight = Condition == MemoryCondition::Cached
+                         ? G.MemoryInFlight * 3 / 4
+                         : G.MemoryInFlight * 3 / 2;
+  // Where waves are only assumed to take turns, half the score assumes not.
+  G.IssuesOldestFirst |= Condition == MemoryCondition::Hbm;
   return G;
 }
 
@@ -32,7 +41,7 @@ Scorer::Scorer(const DependenceGraph &G, const Liveness &Live)
   UsesMemory = usesGlobalMemory(Incoming);
   SlowBound = resourceBound(SlowMemory, Incoming, Waves).Cycles;
   LowerBound =
-      (resourceBound(QuickMemory, Incoming, Waves).Cycles + SlowBound) / 2;
+      std::sqrt(resourceBound(QuickMemory, Incoming, Waves).Cycles * SlowBound);
 }
 
 double Scorer::spillFactor(ArrayRef<NodeId> Nodes) const {
@@ -87,7 +96,7 @@ double Scorer::scoreLoop(const StepList &Final, double Factor, double Cutoff) {
     Weight -= OneWaveWeight;
   }
   const auto ScoreOf = [&](double Quick, double Slow) {
-    return Factor * (OneWavePart + Weight * (Quick + Slow) / 2);
+    return Factor * (OneWavePart + Weight * std::sqrt(Quick * Slow));
   };
   const double Quick = simulate(QuickMemory, Final, Setup);
   if (!UsesMemory)

@@ -39,6 +39,9 @@ public:
 private:
   bool transformFunction(const Site &At);
   bool transformRegions(Stage When, const Site &Function);
+  bool transformScheduledLoops(const Site &Function, const Residency &Waves);
+  bool checkAndApply(const Transform &By, const std::unique_ptr<Change> &Edit,
+                     const Site &At);
   /// Returns why the region is left alone; empty if it is not.
   std::string carryOut(const RegionPlan &Chosen, const Site &At);
 

@@ -34,8 +34,9 @@ struct Outcome {
 
   Resources Used;
   std::vector<Loop> Loops; ///< In layout order, a nest before its loops.
-  /// Of the blocks outside any loop.
+  /// Of the blocks outside any loop, one after another.
   double OtherCycles = 0;
+  bool SpillsInMatrixLoop = false;
   /// What the verifier objects to; empty if nothing.
   std::string Fault;
   /// Only for a plan that keeps stock's order.

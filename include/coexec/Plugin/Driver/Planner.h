@@ -7,6 +7,10 @@
 
 namespace coexec {
 
+/// The builder for one stage of \p Function, with the plan's register budget.
+RegionBuilder builderFor(const Site &Function, const Plan &Planned,
+                         const Residency &Waves);
+
 /// Serves one stage of one function, and changes nothing in it.
 class Planner {
 public:
@@ -25,6 +29,7 @@ private:
 
   const Plan &Planned;
   RegionBuilder Builder;
+  bool HasMatrixLoop;
   std::vector<double> Shares; ///< Of the search budget, for each region.
 };
 

@@ -22,6 +22,9 @@ struct MachineRegion {
   /// The instructions, and a null after those of each block. Leaves out debug
   /// instructions, and has a memory clause's members in place of its bundle.
   std::vector<llvm::MachineInstr *> instructions() const;
+  bool hasMatrixWork() const;
+  /// The other blocks that lead into it.
+  llvm::SmallVector<llvm::MachineBasicBlock *, 1> entries() const;
 };
 
 std::vector<MachineRegion> findRegions(llvm::MachineFunction &MF,

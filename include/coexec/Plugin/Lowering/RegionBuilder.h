@@ -21,6 +21,8 @@ struct RegionBuilder {
 
   /// Node N stands for entry N of \p Where's instructions.
   Region build(const MachineRegion &Where, IterationBoundary Boundary) const;
+  /// The same with only the dependences through registers.
+  Region buildUnconstrained(const MachineRegion &Where) const;
   void constrain(Region &R, Originals Source, IterationBoundary Boundary) const;
 };
 

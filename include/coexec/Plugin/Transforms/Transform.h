@@ -71,6 +71,9 @@ public:
   /// change to a function, it is the name of the remark.
   virtual llvm::StringRef label() const = 0;
   virtual bool isAllowed(const Settings &Asked) const = 0;
+  /// Whether it only makes use of spare registers, and is the first thing to
+  /// give up once there are spills.
+  virtual bool spendsRegisters() const { return false; }
 
   /// Called once in each compile, before any region is scheduled.
   virtual std::unique_ptr<Change> proposeForFunction(const Site &) const {
@@ -81,14 +84,24 @@ public:
   proposeForRegion(const Site &, const RegionProblem &) const {
     return std::nullopt;
   }
+  /// Called for each matrix loop at each stage, once it has its order.
+  virtual std::unique_ptr<Change>
+  proposeForScheduledLoop(const Site &, const Region &) const {
+    return nullptr;
+  }
+  /// Takes out what was only there to steer the allocator.
+  virtual void cleanUpAfterAllocation(llvm::MachineFunction &) const {}
 };
 
 const Transform &barrierNarrowing();
 const Transform &loopRotation();
+const Transform &sourceHolding();
+const Transform &entryWaits();
 
 /// Those that \p Asked allows, in the order in which they are consulted.
 inline std::vector<const Transform *> allowedTransforms(const Settings &Asked) {
-  std::vector<const Transform *> All{&barrierNarrowing(), &loopRotation()};
+  std::vector<const Transform *> All{&barrierNarrowing(), &loopRotation(),
+                                     &sourceHolding(), &entryWaits()};
   llvm::erase_if(All, [&](const Transform *T) { return !T->isAllowed(Asked); });
   return All;
 }

@@ -106,7 +106,7 @@ private:
   /// In expert mode, the instructions issued to each unit, and a bit for each
   /// unit that may still be running one.
   std::array<int, NumUnits> InPipeline{};
-  unsigned RunningPipelines = 0;
+  unsigned RunningUnits = 0;
   /// What LLVM reckons is left of the last MFMA, under which it splits packed
   /// math.
   int SplitCyclesLeft = 0;

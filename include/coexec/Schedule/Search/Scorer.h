@@ -5,10 +5,10 @@
 // Four registers over, an order of 500 cycles scores 500 * (1 + 4 * 0.03).
 //
 // The score is made to be quick and cautious. It simulates few iterations, with
-// slower LDS than the tables give, and takes the mean of two kinds of memory:
-// the quickest and the slowest to answer. So a load is issued as early as
-// registers allow, and no order wins at one latency alone. What users are told
-// comes from cycles().
+// slower LDS and barriers than the tables give, and takes the geometric mean of
+// two kinds of memory: the quickest and the slowest to answer. So a load is
+// issued as early as registers allow, and no order wins at one latency alone.
+// What users are told comes from cycles().
 //
 //===----------------------------------------------------------------------===//
 
