@@ -50,7 +50,11 @@ coexec_layer(Object USES Isa Verify SOURCES
   Assembler.cpp CodeObject.cpp Containers.cpp Decoder.cpp
   Input.cpp McTarget.cpp Metadata.cpp)
 
-coexec_layer(Analyze USES Flow Object SOURCES Advice.cpp Attribution.cpp Report.cpp)
+coexec_layer(Analyze USES Flow Object SOURCES
+  Advice.cpp Attribution.cpp Report.cpp
+  Trace/Comparison.cpp Trace/Fit.cpp Trace/FlowCounts.cpp Trace/Matching.cpp
+  Trace/Rebuild.cpp Trace/Tables.cpp Trace/ThreadTrace.cpp Trace/TracedReport.cpp
+  Trace/WaveFile.cpp Trace/Waves.cpp)
 
 add_library(CoExec MODULE Plugin/Host/Plugin.cpp)
 coexec_configure(CoExec)

@@ -1,6 +1,7 @@
 //===- Report.cpp - Where a kernel's cycles go ----------------------------===//
 
 #include "coexec/Analyze/Report.h"
+#include "coexec/Model/Classifier.h"
 #include "coexec/Verify/Verifier.h"
 #include "llvm/Support/FormatVariadic.h"
 #include <cmath>
@@ -56,22 +57,24 @@ void startAtZero(std::vector<TimedIssue> &Events) {
   }
 }
 
-/// Fills in what the events of one simulation show. \p Positions has the place
-/// in the report's Body of each step of \p Path.
-void attribute(const HotPath &Path, ArrayRef<unsigned> Positions,
-               bool KeepEvents, LoopReport &Report) {
+/// Fills in what the events of one simulation show.
+void attribute(const Gpu &G, bool KeepEvents, LoopReport &Report) {
+  const ArrayRef<unsigned> Positions = Report.Walk;
   const auto InBody = [&](Blame Where) {
     Where.Step = Positions[Where.Step];
     if (Where.Awaited)
       Where.Awaited = Positions[*Where.Awaited];
     return Where;
   };
-  Attribution Charges(Path.Steps, Report.Waves.waves());
+  Attribution Charges(Report.Steps, Report.Waves.waves());
   std::vector<unsigned> Issues(Report.Body.size());
-  Report.Stalls.resize(Report.Body.size());
-  const int Shown = std::max<int>(1, IterationsShown / Path.Iterations);
-  traceLoop(Report.Owner->Model, Path.Steps,
-            steadyStateSetup(Path.Steps, Report.Waves), [&](IssueEvent E) {
+  Report.Stalls.assign(Report.Body.size(), 0);
+  Report.IdleCycles = 0;
+  Report.Causes.clear();
+  Report.Events.clear();
+  const int Shown = std::max<int>(1, IterationsShown / Report.WalkIterations);
+  traceLoop(G, Report.Steps, steadyStateSetup(Report.Steps, Report.Waves),
+            [&](IssueEvent E) {
               std::optional<Blame> Stalled = Charges.onIssue(E);
               if (E.Iteration < 0)
                 return;
@@ -87,7 +90,7 @@ void attribute(const HotPath &Path, ArrayRef<unsigned> Positions,
     Total /= std::max(1U, Count);
   std::map<Blame, double> Idle;
   for (const auto &[Where, Cycles] : Charges.idleCycles())
-    Idle[InBody(Where)] += Cycles / Path.Iterations;
+    Idle[InBody(Where)] += Cycles / Report.WalkIterations;
   summarise(Idle, Report);
   startAtZero(Report.Events);
 }
@@ -107,13 +110,15 @@ LoopReport analyseLoop(const Kernel &K, const ControlFlow &Flow,
   Report.Bound = resourceBound(K.Model, Path.Steps, Waves.waves());
   Report.Bound.Cycles /= Iterations;
 
-  std::vector<unsigned> Positions;
+  Report.Steps = Path.Steps;
+  Report.WalkIterations = Path.Iterations;
   Report.Runs.resize(Report.Body.size());
   for (const unsigned Index : Path.Instructions) {
-    Positions.push_back(lower_bound(Report.Body, Index) - Report.Body.begin());
-    Report.Runs[Positions.back()] += 1 / Iterations;
+    Report.Walk.push_back(lower_bound(Report.Body, Index) -
+                          Report.Body.begin());
+    Report.Runs[Report.Walk.back()] += 1 / Iterations;
   }
-  attribute(Path, Positions, KeepEvents, Report);
+  attribute(K.Model, KeepEvents, Report);
 
   Report.Range.fill(Report.cycles());
   if (usesGlobalMemory(Path.Steps))
@@ -186,6 +191,8 @@ KernelReport analyse(const Kernel &K, const ReportOptions &Options) {
   if (!K.IsFragment)
     Report.Waves = residencyOf(K.Model, Limits, K.VectorRegisters);
   if (const std::optional<unsigned> Count = Options.Waves) {
+    Report.Waves.WavesPerGroup =
+        Options.WavesPerGroup.value_or(Report.Waves.WavesPerGroup);
     if (*Count % Report.Waves.WavesPerGroup != 0)
       Report.Waves.WavesPerGroup = 1;
     Report.Waves.Groups = *Count / Report.Waves.WavesPerGroup;
@@ -204,6 +211,16 @@ KernelReport analyse(const Kernel &K, const ReportOptions &Options) {
   Report.Hazards = findHazards(K, Flow);
   Report.Caveats = findCaveats(K, Report.Loops);
   return Report;
+}
+
+LoopReport retime(LoopReport Loop, const Gpu &G) {
+  // An access's time in its pipe was worked out when it was decoded.
+  for (const auto &[Position, S] : zip_equal(Loop.Walk, Loop.Steps))
+    if (S.Op.isVectorAccess())
+      S.Op.Busy =
+          classify(G, Loop.Owner->Code[Loop.Body[Position]].Opcode)->Busy;
+  attribute(G, /*KeepEvents=*/false, Loop);
+  return Loop;
 }
 
 } // namespace coexec

@@ -1,6 +1,7 @@
 //===- ModelFile.cpp - Overrides a GPU's timing from a file ---------------===//
 
 #include "coexec/Model/ModelFile.h"
+#include "coexec/Support/Assert.h"
 #include "coexec/Support/JsonFile.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -12,16 +13,6 @@ namespace {
 
 constexpr int FormatVersion = 1;
 constexpr unsigned MaxMebibytes = 1;
-
-/// A figure that a file may override. Register limits and hazards are left out,
-/// since a wrong one would make wrong code. The ranges keep the simulator's
-/// divisors above zero, and its queues and cycle counts within their types.
-struct Constant {
-  StringRef Name;
-  int &(*In)(Gpu &);
-  int Least;
-  int Most;
-};
 
 template <int Gpu::*Field> int &field(Gpu &G) { return G.*Field; }
 template <MemoryTiming Gpu::*Condition, int MemoryTiming::*Field>
@@ -37,7 +28,10 @@ constexpr auto Spread = &MemoryTiming::Spread;
 constexpr auto Bandwidth = &MemoryTiming::Bandwidth;
 constexpr auto ScratchLatency = &MemoryTiming::ScratchLatency;
 
-constexpr Constant Constants[] = {
+/// Register limits and hazards are left out, since a wrong one would make wrong
+/// code. The ranges keep the simulator's divisors above zero, and its queues
+/// and cycle counts within their types.
+constexpr ModelConstant Constants[] = {
     {"vector_latency", field<&Gpu::VectorLatency>, 0, 16},
     {"trans_latency", field<&Gpu::TransLatency>, 0, 16},
     {"trans_cycles", field<&Gpu::TransCycles>, 1, 64},
@@ -70,17 +64,22 @@ constexpr Constant Constants[] = {
     {"barrier_latency", field<&Gpu::BarrierLatency>, 0, 1000},
 };
 
+const ModelConstant *findConstant(StringRef Name) {
+  const auto *Found = find_if(
+      Constants, [&](const ModelConstant &C) { return C.Name == Name; });
+  return Found == std::end(Constants) ? nullptr : Found;
+}
+
 Error applySection(Gpu &G, const json::Value &Section) {
   if (!Section.getAsObject())
     return createStringError("'" + G.Name + "' must be an object");
   for (const auto &[Key, Value] : *Section.getAsObject()) {
     const StringRef Name = Key;
-    const auto *Known =
-        find_if(Constants, [&](const Constant &C) { return C.Name == Name; });
-    if (Known == std::end(Constants))
+    const ModelConstant *Known = findConstant(Name);
+    if (!Known)
       return createStringError(formatv(
           "{0}.{1} is not one of {2}", G.Name, Name,
-          map_range(Constants, [](const Constant &C) { return C.Name; })));
+          map_range(Constants, [](const ModelConstant &C) { return C.Name; })));
     const std::optional<int64_t> Number = Value.getAsInteger();
     if (!Number || *Number < Known->Least || *Number > Known->Most)
       return createStringError(
@@ -113,6 +112,24 @@ Expected<Gpu> applyFile(Gpu G, StringRef Path) {
 }
 
 } // namespace
+
+ArrayRef<ModelConstant> modelConstants() { return Constants; }
+
+const ModelConstant &modelConstant(StringRef Name) {
+  const ModelConstant *Known = findConstant(Name);
+  COEXEC_ASSERT(Known, "there is no such constant");
+  return *Known;
+}
+
+std::string formatModelFile(const Gpu &G) {
+  json::Object Section;
+  for (const ModelConstant &C : Constants)
+    if (C.of(G) != C.of(*findGpu(G.Name)))
+      Section[C.Name] = C.of(G);
+  return formatv("{0:2}\n",
+                 json::Value(json::Object{{"version", FormatVersion},
+                                          {G.Name, std::move(Section)}}));
+}
 
 Expected<Gpu> applyModelFile(const Gpu &G, StringRef Path) {
   if (Path.empty())

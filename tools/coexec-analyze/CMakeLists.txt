@@ -7,6 +7,6 @@ string(CONFIGURE "${page}" page @ONLY)
 configure_file(PageTemplate.h.in PageTemplate.h @ONLY)
 
 coexec_program(coexec-analyze USES Analyze SOURCES
-  ComparisonView.cpp FindingsView.cpp JsonView.cpp Lanes.cpp Main.cpp PageView.cpp
-  SummaryView.cpp Text.cpp TimelineView.cpp TraceView.cpp)
+  ComparisonView.cpp FindingsView.cpp JsonView.cpp Lanes.cpp Main.cpp MeasuredView.cpp
+  PageView.cpp SummaryView.cpp Text.cpp TimelineView.cpp TraceView.cpp)
 target_include_directories(coexec-analyze SYSTEM PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")

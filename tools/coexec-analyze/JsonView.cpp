@@ -27,7 +27,7 @@ namespace {
 
 constexpr int FormatVersion = 1;
 
-json::Value loopToJson(const LoopReport &Loop) {
+json::Object loopToJson(const LoopReport &Loop) {
   json::Array Stalls;
   for (const CauseTotal &Total : Loop.Causes) {
     json::Array Places;
@@ -80,7 +80,13 @@ json::Object toJson(const KernelReport &Report) {
     Hazards.push_back(json::Object{{"matrix", toJson(*H.Matrix)},
                                    {"instruction", toJson(*H.Victim)},
                                    {"missing_wait_states", H.Missing}});
-  return json::Object{
+  const auto WithMeasurement = [&](const LoopReport &Loop) -> json::Value {
+    json::Object Fields = loopToJson(Loop);
+    if (Report.Measured)
+      Fields["measured"] = measurementToJson(Loop);
+    return Fields;
+  };
+  json::Object Fields{
       {"name", printable(K.Name)},
       {"gpu", K.Model.Name},
       {"clocks_per_cycle", K.Model.ClocksPerCycle},
@@ -89,10 +95,15 @@ json::Object toJson(const KernelReport &Report) {
       {"scratch_bytes", K.ScratchBytes},
       {"waves", Report.Waves.waves()},
       {"minimum_gain", minimumGain(Report.Waves)},
-      {"loops", json::Array(map_range(Report.Loops, loopToJson))},
-      {"nests", json::Array(map_range(Report.Nests, loopToJson))},
+      {"loops", json::Array(map_range(Report.Loops, WithMeasurement))},
+      {"nests", json::Array(map_range(Report.Nests, WithMeasurement))},
       {"hazards", std::move(Hazards)},
       {"caveats", json::Array(map_range(Report.Caveats, printable))}};
+  if (Report.Measured)
+    Fields["trace"] = json::Object{
+        {"path", printable(Report.Measured->TracePath)},
+        {"notes", json::Array(map_range(Report.Measured->Notes, printable))}};
+  return Fields;
 }
 
 void writeJson(Builds All, raw_ostream &OS) {
@@ -104,10 +115,12 @@ void writeJson(Builds All, raw_ostream &OS) {
       Kernels.push_back(std::move(Fields));
     }
   }
-  OS << formatv("{0:1}\n",
-                json::Value(json::Object{{"version", FormatVersion},
-                                         {"figures", "modelled"},
-                                         {"kernels", std::move(Kernels)}}));
+  json::Object Top{{"version", FormatVersion},
+                   {"figures", "modelled"},
+                   {"kernels", std::move(Kernels)}};
+  if (All.front().Fit)
+    Top["fit"] = fitToJson(*All.front().Fit);
+  OS << formatv("{0:1}\n", json::Value(std::move(Top)));
 }
 
 } // namespace coexec

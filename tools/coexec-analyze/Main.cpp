@@ -1,8 +1,13 @@
 //===- Main.cpp - Shows where a kernel's cycles go ------------------------===//
 
 #include "Views.h"
+#include "coexec/Analyze/Trace/Matching.h"
+#include "coexec/Analyze/Trace/TracedReport.h"
+#include "coexec/Model/ModelFile.h"
 #include "coexec/Object/Input.h"
+#include "coexec/Support/Files.h"
 #include "coexec/Verify/Verifier.h"
+#include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/InitLLVM.h"
@@ -22,6 +27,7 @@ Reads assembly, code objects, offload bundles and HIP programs.
   coexec-analyze stock.s coexec.s
   coexec-analyze --mcpu=gfx950 --timeline < pasted-loop.s
   coexec-analyze --verify kernel.co
+  coexec-analyze --measured=trace-folder --fit=model.json
 )";
 
 cl::OptionCategory Category("Options");
@@ -50,6 +56,13 @@ cl::list<std::string>
 cl::opt<std::string>
     ModelFile("model", cl::cat(Category), cl::value_desc("file"),
               cl::desc("Override constants of the timing model"));
+cl::opt<std::string>
+    MeasuredPath("measured", cl::cat(Category), cl::value_desc("folder"),
+                 cl::desc("Show what `rocprofv3 --att` measured beside the "
+                          "model; takes its folder or its stats_*.csv"));
+cl::opt<std::string>
+    FitFile("fit", cl::cat(Category), cl::value_desc("file"),
+            cl::desc("Write the model file that best explains --measured"));
 cl::opt<bool> Json("json", cl::cat(Category),
                    cl::desc("Print JSON instead of text"));
 cl::opt<bool> Verify("verify", cl::cat(Category),
@@ -68,6 +81,34 @@ std::optional<unsigned> given(const cl::opt<unsigned> &Option) {
                                          : std::nullopt;
 }
 
+bool isMeasured() { return MeasuredPath.getNumOccurrences() != 0; }
+
+Error checkNotOverwritten(ArrayRef<std::string> Inputs) {
+  for (const std::string &Path : Inputs)
+    for (const StringRef Output :
+         {StringRef(TraceFile), StringRef(PageFile), StringRef(FitFile)})
+      if (sys::fs::equivalent(Path, Output))
+        return createStringError("'" + Output +
+                                 "' is an input, and would be overwritten");
+  return Error::success();
+}
+
+Error checkTraceArguments() {
+  if (isMeasured() && (Verify || Paths.size() > 1))
+    return createStringError(
+        "--measured goes with one file at most, and not with --verify");
+  if (FitFile.getNumOccurrences() == 0)
+    return Error::success();
+  if (!isMeasured())
+    return createStringError("--fit needs a trace; give it with --measured");
+  if (FitFile.empty() || FitFile == "-")
+    return createStringError("--fit needs the name of a file");
+  for (const StringRef Other : {StringRef(TraceFile), StringRef(PageFile)})
+    if (!Other.empty() && absolutePath(Other) == absolutePath(FitFile))
+      return createStringError("'" + Other + "' is named for two outputs");
+  return Error::success();
+}
+
 Error checkArguments() {
   if (Verify && (Timeline || !TraceFile.empty() || !PageFile.empty()))
     return createStringError("--verify times nothing, so it cannot go with "
@@ -83,12 +124,11 @@ Error checkArguments() {
   if (Json && Timeline)
     return createStringError(
         "--timeline is text; use --trace for events as JSON");
-  for (const std::string &Path : Paths)
-    for (const StringRef Output : {StringRef(TraceFile), StringRef(PageFile)})
-      if (sys::fs::equivalent(Path, Output))
-        return createStringError("'" + Output +
-                                 "' is an input, and would be overwritten");
-  return Error::success();
+  if (Error E = checkTraceArguments())
+    return E;
+  std::vector<std::string> Inputs(Paths.begin(), Paths.end());
+  Inputs.push_back(ModelFile);
+  return checkNotOverwritten(Inputs);
 }
 
 /// LLVM gives up on some kinds of damage without returning an error.
@@ -101,7 +141,8 @@ void refuseDamaged(void *Path, const char *Reason, bool) {
 }
 
 /// The assumptions for each of \p Kernels.
-Expected<std::vector<Assumptions>> readAssumptions(ArrayRef<Kernel> Kernels) {
+Expected<std::vector<Assumptions>>
+readAssumptions(ArrayRef<const Kernel *> Kernels) {
   std::vector<Assumptions> All(Kernels.size(), {{}, Trips});
   for (const StringRef Given : TakenOdds) {
     auto [Place, Fraction] = Given.split('=');
@@ -115,7 +156,7 @@ Expected<std::vector<Assumptions>> readAssumptions(ArrayRef<Kernel> Kernels) {
                                "0 to 1");
     bool Found = false;
     for (const auto &[K, Assumed] : zip_equal(Kernels, All)) {
-      for (const auto &[Index, Line] : enumerate(K.Lines)) {
+      for (const auto &[Index, Line] : enumerate(K->Lines)) {
         if (!Line.Target || !Line.FallsThrough ||
             Number != (IsOffset ? Line.Offset : Line.Line))
           continue;
@@ -130,28 +171,60 @@ Expected<std::vector<Assumptions>> readAssumptions(ArrayRef<Kernel> Kernels) {
   return All;
 }
 
+ReportOptions reportOptions(const Assumptions &Assumed) {
+  const bool KeepEvents = Timeline || !TraceFile.empty() || !PageFile.empty();
+  return {given(Waves), given(LdsBytes), KeepEvents, Assumed};
+}
+
+Expected<std::unique_ptr<MemoryBuffer>> open(StringRef Path) {
+  return errorOrToExpected(MemoryBuffer::getFileOrSTDIN(
+      Path, /*IsText=*/false, /*RequiresNullTerminator=*/false));
+}
+
 Error load(Build &B) {
   const ScopedFatalErrorHandler Backstop(refuseDamaged, &B.Path);
-  const auto File =
-      MemoryBuffer::getFileOrSTDIN(B.Path, /*IsText=*/false,
-                                   /*RequiresNullTerminator=*/false);
+  auto File = open(B.Path);
   if (!File)
-    return errorCodeToError(File.getError());
+    return File.takeError();
   if (Error E = readKernels(**File, {GpuName, KernelName, ModelFile})
                     .moveInto(B.Kernels))
     return E;
-  const bool KeepEvents = Timeline || !TraceFile.empty() || !PageFile.empty();
-  Expected<std::vector<Assumptions>> Assumed = readAssumptions(B.Kernels);
+  Expected<std::vector<Assumptions>> Assumed = readAssumptions(
+      to_vector_of<const Kernel *>(make_pointer_range(B.Kernels)));
   if (!Assumed)
     return Assumed.takeError();
   for (const auto &[K, Own] : zip_equal(B.Kernels, *Assumed)) {
     if (Verify)
       B.Findings.push_back(verify::verify(K.Final));
     else
-      B.Reports.push_back(
-          analyse(K, {given(Waves), given(LdsBytes), KeepEvents, Own}));
+      B.Reports.push_back(analyse(K, reportOptions(Own)));
   }
   return Error::success();
+}
+
+Expected<std::vector<MeasuredKernel>> findMeasured(const ThreadTrace &Trace) {
+  const InputOptions Options{GpuName, KernelName, ModelFile};
+  if (Paths.empty())
+    return kernelsOfTrace(Trace, Options);
+  auto File = open(Paths.front());
+  if (!File)
+    return File.takeError();
+  return kernelsInTrace(**File, Trace, Options);
+}
+
+Error loadMeasured(Build &B, const ThreadTrace &Trace) {
+  const ScopedFatalErrorHandler Backstop(refuseDamaged, &B.Path);
+  if (Error E = findMeasured(Trace).moveInto(B.Measured))
+    return E;
+  Expected<std::vector<Assumptions>> Assumed = readAssumptions(map_to_vector(
+      B.Measured, [](const MeasuredKernel &M) { return &M.Code; }));
+  if (!Assumed)
+    return Assumed.takeError();
+  for (const auto &[M, Own] : zip_equal(B.Measured, *Assumed))
+    B.Reports.push_back(analyseAsTraced(M, Trace.Path, reportOptions(Own),
+                                        given(Trips).has_value()));
+  return FitFile.empty() ? Error::success()
+                         : fitModel(B.Reports).moveInto(B.Fit);
 }
 
 Error save(StringRef Path, Builds All, void (*Write)(Builds, raw_ostream &)) {
@@ -173,12 +246,23 @@ bool isWrong(const Build &B) {
 Error run(std::vector<Build> &All) {
   if (Error E = checkArguments())
     return E;
+  ThreadTrace Trace;
+  if (isMeasured()) {
+    if (Error E = readThreadTrace(MeasuredPath).moveInto(Trace))
+      return E;
+    if (Error E = checkNotOverwritten(Trace.Files))
+      return E;
+  }
   All.resize(std::max<size_t>(1, Paths.size()));
   for (const auto &[Index, B] : enumerate(All)) {
-    B.Path = Paths.empty() ? "-" : Paths[Index];
-    if (Error E = load(B))
+    B.Path = !Paths.empty() ? Paths[Index] : isMeasured() ? Trace.Path : "-";
+    if (Error E = isMeasured() ? loadMeasured(B, Trace) : load(B))
       return createFileError(B.Path == "-" ? "<stdin>" : B.Path, std::move(E));
   }
+  const std::optional<ModelFit> &Fit = All.front().Fit;
+  if (Fit)
+    if (Error E = writeFile(FitFile, formatModelFile(Fit->Fitted)))
+      return E;
   if (Verify)
     (Json ? writeFindingsJson : printFindings)(All, outs());
   else if (Json)
@@ -190,6 +274,8 @@ Error run(std::vector<Build> &All) {
   if (Timeline)
     for (const Build &B : All)
       printTimeline(B, outs());
+  if (Fit && !Json)
+    printFit(*Fit, FitFile, outs());
   if (Error E = save(TraceFile, All, writeTrace))
     return E;
   return save(PageFile, All, writePage);

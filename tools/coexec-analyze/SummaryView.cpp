@@ -70,9 +70,17 @@ void printKernel(const KernelReport &Report, raw_ostream &OS) {
       readableName(K), K.Model.Name, K.VectorRegisters, Report.LdsBytes,
       K.ScratchBytes, Report.Waves.waves(),
       Report.Waves.waves() == 1 ? "" : "s");
-  OS << formatv(
-      "  All figures are modelled, not measured. A cycle is {0} clock{1}.\n",
-      K.Model.ClocksPerCycle, K.Model.ClocksPerCycle == 1 ? "" : "s");
+  OS << formatv("  {0}. A cycle is {1} clock{2}.\n",
+                Report.Measured
+                    ? "Figures are modelled unless they are called measured"
+                    : "All figures are modelled, not measured",
+                K.Model.ClocksPerCycle, K.Model.ClocksPerCycle == 1 ? "" : "s");
+  if (Report.Measured) {
+    OS << "  Measured by the trace " << printable(Report.Measured->TracePath)
+       << ":\n";
+    for (const std::string &Note : Report.Measured->Notes)
+      OS << "    - " << printable(Note) << '\n';
+  }
   for (const std::string &Caveat : Report.Caveats)
     OS << "  Note: " << printable(Caveat) << ".\n";
   for (const HazardReport &H :
@@ -83,10 +91,16 @@ void printKernel(const KernelReport &Report, raw_ostream &OS) {
     OS << formatv("  --json lists all {0} hazards.\n", Report.Hazards.size());
   if (Report.Loops.empty())
     OS << "  It has no loop.\n";
-  for (const LoopReport &Loop : Report.Loops)
+  for (const LoopReport &Loop : Report.Loops) {
     printLoop(Loop, "Loop", OS);
-  for (const LoopReport &Nest : Report.Nests)
+    if (Report.Measured)
+      printMeasurement(Loop, {}, OS);
+  }
+  for (const LoopReport &Nest : Report.Nests) {
     printLoop(Nest, "Nest", OS);
+    if (Report.Measured)
+      printMeasurement(Nest, Report.Loops, OS);
+  }
 }
 
 } // namespace

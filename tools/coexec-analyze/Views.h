@@ -4,6 +4,8 @@
 #define COEXEC_ANALYZE_VIEWS_H
 
 #include "coexec/Analyze/Report.h"
+#include "coexec/Analyze/Trace/Fit.h"
+#include "coexec/Analyze/Trace/Rebuild.h"
 #include "coexec/Support/Text.h"
 #include "coexec/Verify/Finding.h"
 #include "llvm/Support/JSON.h"
@@ -17,6 +19,9 @@ struct Build {
   /// One for each kernel: of the first, or with --verify of the second.
   std::vector<KernelReport> Reports;
   std::vector<std::vector<verify::Finding>> Findings;
+  /// With --measured, the reports are of these kernels instead.
+  std::vector<MeasuredKernel> Measured;
+  std::optional<ModelFit> Fit;
 };
 using Builds = llvm::ArrayRef<Build>;
 
@@ -29,6 +34,13 @@ void writePage(Builds All, llvm::raw_ostream &OS);
 
 void printFindings(Builds All, llvm::raw_ostream &OS);
 void writeFindingsJson(Builds All, llvm::raw_ostream &OS);
+
+/// Leaves out the instructions of the loops in \p Shown.
+void printMeasurement(const LoopReport &Loop, llvm::ArrayRef<LoopReport> Shown,
+                      llvm::raw_ostream &OS);
+void printFit(const ModelFit &Fit, llvm::StringRef Path, llvm::raw_ostream &OS);
+llvm::json::Value measurementToJson(const LoopReport &Loop);
+llvm::json::Value fitToJson(const ModelFit &Fit);
 
 llvm::json::Object toJson(const Listing &Line);
 /// One entry of the JSON view's "kernels".

@@ -31,12 +31,32 @@ class Panel {
       `${kernel.gpu}, ${kernel.vector_registers} registers, ${kernel.waves} wave${kernel.waves > 1 ? "s" : ""} per SIMD; ` +
       `${cached} cycles from the cache, ${hbm} from HBM; ` +
       `${this.loop.bound.cycles.toFixed(0)} cycles at best, bound by ${this.loop.bound.unit}`, "quiet");
+    if (kernel.trace) this.addMeasurement(lanes, kernel);
     this.canvas = add(lanes, "canvas");
     this.listen();
     const section = add(document.getElementById("details"), "section");
     add(section, "h2", `${build.path}: why the matrix unit idles`);
     this.addCauses(section, kernel);
     this.addListing(section);
+  }
+
+  addMeasurement(parent, kernel) {
+    const measured = this.loop.measured;
+    let text = "The trace does not show this loop running.";
+    if (measured) {
+      const clocks = [...new Set(measured.clocks_range)].map((bound) => bound.toFixed(1)).join(" to ");
+      text = `Clocks per iteration: ${clocks} measured, ${this.loop.clocks.toFixed(1)} modelled.`;
+      if (!measured.same_path) text += " The model takes another path or other trips, so the two do not compare.";
+    }
+    add(add(parent, "p", text, "measurement"), "span", ` From ${kernel.trace.path}: ${kernel.trace.notes.join("; ")}.`, "quiet");
+  }
+
+  addStalls(row, { measured_stall_clocks: measured, modelled_stall_clocks: modelled, measured_runs: runs }) {
+    // Marks a difference that is 1% of a wave's time in the iteration.
+    const { clocks_range: [, clocks], waves } = this.loop.measured;
+    const differs = modelled !== null && runs * Math.abs(measured - modelled) >= clocks * waves / 100;
+    add(row, "td", measured?.toFixed(1), `number measured${differs ? " differs" : ""}`);
+    add(row, "td", modelled?.toFixed(1), "number");
   }
 
   addCauses(section, kernel) {
@@ -63,9 +83,15 @@ class Panel {
       idle.set(place.instruction.offset, (idle.get(place.instruction.offset) ?? 0) + place.cycles);
     }
     this.listing = add(section, "div", "", "listing");
-    const body = add(add(this.listing, "table"), "tbody");
+    const table = add(this.listing, "table"), stalls = this.loop.measured?.instructions;
+    if (stalls) {
+      const headings = add(add(table, "thead"), "tr");
+      for (const text of ["measured stall, clocks", "modelled stall, clocks", "modelled idle cycles"]) add(headings, "th", text);
+    }
+    const body = add(table, "tbody");
     this.rows = this.code.map((line, step) => {
       const row = add(body, "tr");
+      if (stalls) this.addStalls(row, stalls[step]);
       add(row, "td", idle.get(line.offset)?.toFixed(1), "number");
       add(row, "td", line.place, "quiet");
       add(row, "td", line.text).style.color = COLOURS[line.unit];
@@ -190,6 +216,7 @@ menu.onchange = () => show(choices[menu.selectedIndex]);
 document.getElementById("zoom-in").onclick = () => zoom(0.5);
 document.getElementById("zoom-out").onclick = () => zoom(2);
 document.getElementById("fit").onclick = () => zoom(Infinity);
+if (builds[0].kernels[0].trace) document.getElementById("basis").textContent = "Modelled, unless called measured.";
 onresize = redraw;
 if (choices.length) show(choices[0]);
 else add(document.getElementById("lanes"), "p", "The input has no loop.");

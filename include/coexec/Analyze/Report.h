@@ -4,6 +4,7 @@
 #define COEXEC_ANALYZE_REPORT_H
 
 #include "coexec/Analyze/Attribution.h"
+#include "coexec/Analyze/Trace/Measurement.h"
 #include "coexec/Flow/HotPath.h"
 #include "coexec/Object/Kernel.h"
 
@@ -13,7 +14,9 @@ struct ReportOptions {
   std::optional<unsigned> Waves;
   std::optional<unsigned> LdsBytes; ///< Static and dynamic.
   bool KeepEvents = false;
-  Assumptions Assumed;
+  Assumptions Assumed = {};
+  /// How many of Waves belong to one workgroup, instead of the launch bound's.
+  std::optional<unsigned> WavesPerGroup = std::nullopt;
 };
 
 struct Loss {
@@ -40,6 +43,11 @@ struct LoopReport {
   const Kernel *Owner = nullptr;
   std::vector<unsigned> Body; ///< Indices into the kernel, in layout order.
   std::vector<double> Runs;   ///< How often each of them runs in an iteration.
+  /// What is timed: the steps of WalkIterations iterations, and the position in
+  /// Body of each.
+  StepList Steps;
+  std::vector<unsigned> Walk;
+  unsigned WalkIterations = 1;
   unsigned Blocks = 1;
   Residency Waves;
   bool InExpertMode = false;
@@ -53,6 +61,7 @@ struct LoopReport {
   std::vector<double> Stalls;
   /// Two iterations in steady state, from cycle 0.
   std::vector<TimedIssue> Events;
+  std::optional<LoopMeasurement> Measured; ///< If a trace shows it running.
 
   double cycles() const { return MatrixCycles + IdleCycles; }
   double efficiency() const {
@@ -79,7 +88,8 @@ struct KernelReport {
   std::vector<LoopReport> Loops; ///< Most matrix work first.
   std::vector<LoopReport> Nests; ///< Each with its inner loops; likewise.
   std::vector<HazardReport> Hazards;
-  std::vector<std::string> Caveats; ///< What the figures leave out.
+  std::vector<std::string> Caveats;          ///< What the figures leave out.
+  std::optional<KernelMeasurement> Measured; ///< If there is a trace.
 };
 
 /// A caveat for each jump whose target is not known.
@@ -87,6 +97,10 @@ std::vector<std::string> findUnfollowedJumps(const Kernel &K);
 
 /// The result points into \p K.
 KernelReport analyse(const Kernel &K, const ReportOptions &Options);
+
+/// Returns \p Loop with the cycles, causes and stalls that it has under \p G,
+/// which differs from its own model only in latencies and transfer rates.
+LoopReport retime(LoopReport Loop, const Gpu &G);
 
 } // namespace coexec
 

@@ -8,6 +8,24 @@
 
 namespace coexec {
 
+/// A figure that a file may override.
+struct ModelConstant {
+  llvm::StringRef Name;
+  int &(*In)(Gpu &);
+  int Least;
+  int Most;
+
+  int of(Gpu G) const { return In(G); }
+};
+
+llvm::ArrayRef<ModelConstant> modelConstants();
+
+/// \p Name must be one of them.
+const ModelConstant &modelConstant(llvm::StringRef Name);
+
+/// The text of a file that turns the table's model of that GPU into \p G.
+std::string formatModelFile(const Gpu &G);
+
 /// Returns \p G with the constants that the file at \p Path overrides.
 /// docs/model.md has the format. An empty path changes nothing.
 llvm::Expected<Gpu> applyModelFile(const Gpu &G, llvm::StringRef Path);

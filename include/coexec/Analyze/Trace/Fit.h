@@ -1,0 +1,45 @@
+//===- Fit.h - The constants that best explain a trace ----------*- C++ -*-===//
+//
+// The search minimises the error in each loop's clocks and in its instructions'
+// stalls, weighted by the time that was spent in the loop. Moving a constant
+// has a price, so one that the trace says nothing about stays where it is.
+//
+// Each round tries every constant at a fixed ladder of values, and makes the
+// one move that gains most. So the result is the same on every machine.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef COEXEC_ANALYZE_TRACE_FIT_H
+#define COEXEC_ANALYZE_TRACE_FIT_H
+
+#include "coexec/Analyze/Report.h"
+#include "llvm/Support/Error.h"
+
+namespace coexec {
+
+/// The means of clockError, without its sign, and of stallError.
+struct FitError {
+  double Clocks = 0;
+  double Stalls = 0;
+};
+
+struct FittedLoop {
+  const LoopReport *Before = nullptr;
+  double CyclesAfter = 0;
+};
+
+struct ModelFit {
+  Gpu Start;
+  Gpu Fitted;
+  FitError Before;
+  FitError After;
+  std::vector<FittedLoop> Loops; ///< The longest running first.
+};
+
+/// \p Reports have measurements, and share a model. The result points into
+/// them.
+llvm::Expected<ModelFit> fitModel(llvm::ArrayRef<KernelReport> Reports);
+
+} // namespace coexec
+
+#endif // COEXEC_ANALYZE_TRACE_FIT_H

@@ -1,0 +1,19 @@
+//===- TracedReport.h - Models a kernel as it was traced --------*- C++ -*-===//
+
+#ifndef COEXEC_ANALYZE_TRACE_TRACEDREPORT_H
+#define COEXEC_ANALYZE_TRACE_TRACEDREPORT_H
+
+#include "coexec/Analyze/Report.h"
+#include "coexec/Analyze/Trace/Rebuild.h"
+
+namespace coexec {
+
+/// Like analyse(), with what was measured beside it. The trace supplies the
+/// waves and odds that \p Options lacks, and unless \p KeepsTrips, the trips of
+/// inner matrix loops. The result points into \p M.
+KernelReport analyseAsTraced(const MeasuredKernel &M, llvm::StringRef TracePath,
+                             ReportOptions Options, bool KeepsTrips);
+
+} // namespace coexec
+
+#endif // COEXEC_ANALYZE_TRACE_TRACEDREPORT_H
