@@ -69,7 +69,8 @@ void printMeasurement(const LoopReport &Loop, ArrayRef<LoopReport> Shown,
   const double Off = clockError(Loop);
   OS << formatv("\n    Clocks per iteration: {0} measured, {1:F1} modelled",
                 describeClocks(M), clocksOf(Loop, Loop.cycles()));
-  if (Off != 0)
+  constexpr double SmallestShown = 0.0005;
+  if (std::abs(Off) >= SmallestShown)
     OS << formatv(" ({0:P1} too {1})", std::abs(Off), Off < 0 ? "few" : "many");
   OS << formatv("\n    Measured over {0:F0} iterations", M.Iterations);
   if (M.Waves > 1)

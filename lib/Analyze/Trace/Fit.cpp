@@ -33,6 +33,8 @@ constexpr double Factors[] = {1.01, 1.02, 1.04, 1.08, 1.15, 1.25, 1.4,
 /// One misplaced clock of stall shows at two instructions.
 constexpr double StallWeight = 0.5;
 /// To double a constant, the error must fall by this share of a loop's time.
+/// Further doublings cost more, so that where latency or bandwidth would
+/// explain a trace alike, both move a little.
 constexpr double PriceOfDoubling = 0.01;
 
 constexpr unsigned MaxRounds = 24;
@@ -117,7 +119,8 @@ private:
     for (const Freedom &F : Freedoms) {
       const ModelConstant &C = modelConstant(F.Name);
       const auto [Low, High] = std::minmax({C.of(G), C.of(Start)});
-      Cost += PriceOfDoubling * doublings((High + 1.0) / (Low + 1.0));
+      const double Far = doublings((High + 1.0) / (Low + 1.0));
+      Cost += PriceOfDoubling * Far * (Far + 1) / 2;
     }
     return Cost;
   }
@@ -143,17 +146,19 @@ private:
   }
 
   /// An early move may have given one constant the time that is another's. No
-  /// single move undoes that, so each is put back while another moves.
+  /// single move undoes that, so each goes back, wholly or in part, while
+  /// another moves.
   void tryExchanges(const Gpu &From) {
     for (const Freedom &Undone : Freedoms) {
       const ModelConstant &C = modelConstant(Undone.Name);
-      if (C.of(From) == C.of(Start))
-        continue;
-      Gpu Without = From;
-      C.In(Without) = C.of(Start);
-      for (const Freedom &F : Freedoms)
-        if (&F != &Undone && Work < MaxWork)
-          tryMoves(Without, F);
+      const int Moved = C.of(From) - C.of(Start);
+      for (const int Back : std::set{Moved, Moved / 2, Moved / 4}) {
+        Gpu Without = From;
+        C.In(Without) -= Back;
+        for (const Freedom &F : Freedoms)
+          if (Back != 0 && &F != &Undone && Work < MaxWork)
+            tryMoves(Without, F);
+      }
     }
   }
 

@@ -124,12 +124,9 @@ Expected<std::vector<TraceRow>> readRecords(CsvRecords Records) {
     Cells Record;
     if (Error E = Records.next().moveInto(Record))
       return std::move(E);
-    const auto IsEmpty = [](StringRef Cell) { return Cell.empty(); };
-    if (all_of(Record, IsEmpty))
+    if (all_of(Record, [](StringRef Cell) { return Cell.empty(); }))
       continue;
-    if (Record.size() < Required ||
-        (Record.size() > Header.size() &&
-         !all_of(drop_begin(Record, Header.size()), IsEmpty)))
+    if (Record.size() < Required || Record.size() > Header.size())
       return Records.error(formatv("it has {0} columns, but the header has {1}",
                                    Record.size(), Header.size()));
     TraceRow &Row = Rows.emplace_back();
