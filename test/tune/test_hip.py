@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 import unittest
 from pathlib import Path
 
@@ -133,6 +134,19 @@ class Double(Case):
         asked = [what for _, _, what in self.calls()]
         self.assertEqual(asked[asked.index("resume") :], ["resume", *["launch 100 speed=2"] * 8 * 12, "pause"])
         self.assertEqual({device for _, device, _ in self.calls()}, {"1"})
+
+    def test_profile_says_how_to_fit_the_model(self):
+        self.plug_in("gfx950")
+        profiler = self.install_profiler()
+        profile = ["profile", "kernels/twice.hip", "--rounds=12", "--output=it's here", *self.script({"max-ilp": ""})]
+        self.assertIn("rocprofv3 --att --kernel-include-regex", self.tune(*profile))
+        said = self.tune(*profile, "--profiler-flag=--att")
+        self.assertIn(" --att -- ", profiler.with_suffix(".words").read_text())
+        self.assertNotIn("Take a thread trace", said)
+        analyse, tune = (shlex.split(line) for line in said.splitlines() if line.startswith("    coexec-"))
+        self.assertEqual(analyse, ["coexec-analyze", "--mcpu=gfx950", "--measured=it's here", "--fit=model.json"])
+        (self.directory / "model.json").write_text('{"version": 1, "gfx950": {"memory_latency": 400}}')
+        self.tune(*tune[1:], "--candidate=max-ilp")
 
 
 if __name__ == "__main__":

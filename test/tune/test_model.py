@@ -13,6 +13,13 @@ PLUGIN = BUILD / "lib/libCoExec.so"
 
 
 class Model(Case):
+    def rebuild(self, source, gpu, *flags):
+        """The main loop of an ordinary build with tuned.json."""
+        command = [self.compiler, "-x", "hip", "-O3", "-nogpuinc", "-nogpulib", "--offload-device-only", "-S", "-o-"]
+        command += [f"--offload-arch={gpu}", f"-fpass-plugin={PLUGIN}", "-mllvm", "-coexec-tuned=tuned.json", source]
+        assembly = subprocess.check_output(command, cwd=self.directory, text=True)
+        return json.loads(analyze("--json", *flags, text=assembly).stdout)["kernels"][0]["loops"][0]
+
     def test_an_ordinary_build_gets_the_winner(self):
         source = ROOT / "hip-kernels/gated_mlp.hip"
         found = self.standings(source, *MODEL)
@@ -26,11 +33,48 @@ class Model(Case):
         self.assertEqual(self.errors.count("]"), 0)
 
         self.tune("export", "tuned.json")
-        command = [self.compiler, "-x", "hip", "-O3", "-nogpuinc", "-nogpulib", "--offload-device-only", "-S", "-o-"]
-        command += ["--offload-arch=gfx950", f"-fpass-plugin={PLUGIN}", "-mllvm", "-coexec-tuned=tuned.json", source]
-        assembly = subprocess.check_output(command, cwd=self.directory, text=True)
-        loops = json.loads(analyze("--json", text=assembly).stdout)["kernels"][0]["loops"]
-        self.assertEqual(loops[0]["cycles"], winner["modelled"]["cycles"])
+        self.assertEqual(self.rebuild(source, "gfx950")["cycles"], winner["modelled"]["cycles"])
+
+    def test_expert_mode_is_tried_only_when_asked(self):
+        run = [ROOT / "hip-kernels/gemm.hip", "--arch=gfx1250", "--backend=model", "--candidate=coexec:effort=fast"]
+        self.assertEqual(list(self.standings(*run)["candidates"]), ["stock", "coexec:effort=fast"])
+        self.assertIn("gfx1250 has an expert scheduling mode, which --expert-mode", self.tune("run", *run))
+        self.tune("export", "tuned.json")
+        self.assertFalse(self.rebuild(run[0], "gfx1250")["expert_mode"])
+
+        found = self.standings(*run, "--expert-mode")
+        self.assertEqual(list(found["candidates"])[2:], ["stock+expert", "coexec:effort=fast+expert"])
+        self.assertRegex(found["winner"], r"\+expert$")
+        self.tune("export", "tuned.json")
+        self.assertIn("turns on expert scheduling mode", self.errors)
+        loop = self.rebuild(run[0], "gfx1250")
+        self.assertTrue(loop["expert_mode"])
+        self.assertEqual(loop["cycles"], found["candidates"][found["winner"]]["modelled"]["cycles"])
+        self.assertNotIn("expert", self.standings(*run)["winner"])
+
+    def test_expert_mode_is_left_out_where_there_is_none(self):
+        self.assertNotIn("expert", self.tune("run", "kernels", *MODEL, "--candidate=max-ilp") + self.errors)
+        found = self.standings("kernels", *MODEL, "--candidate=max-ilp", "--expert-mode")
+        self.assertEqual(list(found["candidates"]), ["stock", "max-ilp"])
+        self.assertIn("--expert-mode does nothing on gfx950", self.errors)
+
+    def test_a_model_file_schedules_judges_and_is_exported(self):
+        source, model = ROOT / "hip-kernels/gated_mlp.hip", self.directory / "model.json"
+        run = [source, *MODEL, "--candidate=coexec"]
+        plain = self.standings(*run)["candidates"]
+        model.write_text('{"version": 1, "gfx950": {"lds_latency": 60}}')
+        found = self.standings(*run, "--model=model.json")["candidates"]
+        self.assertGreater(found["stock"]["modelled"]["cycles"], plain["stock"]["modelled"]["cycles"])
+        self.tune("export", "tuned.json")
+        (winner,) = json.loads((self.directory / "tuned.json").read_text())["kernels"]
+        self.assertTrue(model.samefile(winner["attributes"]["coexec-model"]))
+        loop = self.rebuild(source, "gfx950", f"--model={model}")
+        self.assertEqual(loop["cycles"], found["coexec"]["modelled"]["cycles"])
+
+        model.write_text('{"version": 1, "gfx950": {"lds_latency": 61}}')
+        self.refuses("no result of 'stock'", "run", *run, "--model=model.json", "--require-cached")
+        model.write_text('{"version": 1, "gfx950": {"lds_latency": 0}}')
+        self.refuses("lds_latency must be", "run", *run, "--model=model.json")
 
     def test_every_shipped_launch_file_fits_its_kernel(self):
         for gpu in ("gfx942", "gfx950", "gfx1250"):

@@ -26,9 +26,10 @@ cl::opt<std::string>
     Directory("output", InProfile, cl::init("coexec-profile"),
               cl::value_desc("directory"),
               cl::desc("For rocprofv3's files (default: coexec-profile)"));
-cl::list<std::string>
-    ProfilerFlags("profiler-flag", InProfile,
-                  cl::desc("For rocprofv3, instead of --kernel-trace"));
+cl::list<std::string> ProfilerFlags(
+    "profiler-flag", InProfile,
+    cl::desc("For rocprofv3, instead of --kernel-trace. --att takes a thread "
+             "trace, for `coexec-analyze --measured --fit`"));
 
 Expected<Device> oneDevice() {
   if (DeviceIndices.size() > 1)
@@ -99,6 +100,34 @@ Expected<JobReply> runUnderProfiler(const Job &J, const Device &Dev) {
   return JobReply::parse(*Reply);
 }
 
+/// \p Word as a shell reads it back.
+std::string quoted(StringRef Word) {
+  const auto IsPlain = [](char C) {
+    return isAlnum(C) || StringRef("+,-./:=_").contains(C);
+  };
+  if (all_of(Word, IsPlain))
+    return Word.str();
+  return "'" + join(split(printable(Word), '\''), "'\\''") + "'";
+}
+
+void explainFitting(StringRef GpuName) {
+  const std::string Folder = quoted(Directory);
+  outs() << "\nTo check the model against this GPU, and schedule for what was "
+            "measured:\n";
+  if (!is_contained(ProfilerFlags, "--att"))
+    outs() << "  Take a thread trace, with ROCm 7 and its trace decoder. Add "
+              "--profiler-flag=--att to this command, or trace any program:\n"
+              "    rocprofv3 --att --kernel-include-regex KERNEL -d "
+           << Folder << " -- PROGRAM\n";
+  outs() << formatv(
+      "  Compare the trace with the model, and fit the model to it:\n"
+      "    coexec-analyze --mcpu={0} --measured={1} --fit=model.json\n"
+      "  Tune with that file, or compile with -mllvm "
+      "-coexec-model=model.json:\n"
+      "    coexec-tune run {2} --model=model.json\n",
+      printable(GpuName), Folder, quoted(Path));
+}
+
 Error checkStatus(const JobReply &Reply) {
   if (Reply.Status == JobStatus::Ok)
     return Error::success();
@@ -166,6 +195,7 @@ Expected<int> profileCommand() {
          << describe(medianOf(Reply->Candidate), 1)
          << " us a launch. Its files are in " << printableLines(Directory)
          << ".\n";
+  explainFitting(Dev->gpu());
   return 0;
 }
 

@@ -46,6 +46,11 @@ cl::opt<std::string> Compiler("compiler", cl::sub(commands().Run),
 cl::list<std::string> Flags("flag", cl::sub(commands().Run),
                             cl::sub(commands().Profile),
                             cl::desc("One more flag for the compiler"));
+cl::opt<std::string>
+    ModelFile("model", cl::sub(commands().Run), cl::sub(commands().Profile),
+              cl::value_desc("file"),
+              cl::desc("Schedule and judge under this model file, such as one "
+                       "from `coexec-analyze --fit`"));
 cl::opt<unsigned> CompileTimeout("compile-timeout", cl::sub(commands().Run),
                                  cl::init(600), cl::value_desc("seconds"),
                                  cl::desc("For each compile (default: 600)"));
@@ -75,10 +80,13 @@ Expected<Toolchain> toolchainFromOptions() {
     if (Error E = checkCandidate(Name))
       return std::move(E);
   Expected<Toolchain> Tools = Toolchain::find(Compiler, PluginPath);
-  if (Tools) {
-    Tools->Flags.assign(Flags.begin(), Flags.end());
-    Tools->Timeout = Seconds(CompileTimeout.getValue());
-  }
+  if (!Tools)
+    return Tools;
+  Tools->Flags.assign(Flags.begin(), Flags.end());
+  Tools->Timeout = Seconds(CompileTimeout.getValue());
+  if (!ModelFile.empty())
+    if (Error E = Tools->useModelFile(ModelFile))
+      return std::move(E);
   return Tools;
 }
 

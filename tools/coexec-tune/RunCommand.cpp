@@ -44,6 +44,10 @@ cl::opt<bool> RequireCached("require-cached", InRun,
                             cl::desc("Fail if the store lacks a result"));
 cl::opt<bool> Thorough("thorough", InRun,
                        cl::desc("Also try the candidates at max effort"));
+cl::opt<bool> ExpertMode(
+    "expert-mode", InRun,
+    cl::desc("Also try each candidate in expert scheduling mode, where the GPU "
+             "has it; users report faults with it on some steppings"));
 cl::opt<unsigned>
     Budget("budget", InRun, cl::init(4), cl::value_desc("count"),
            cl::desc("Candidates to time for each kernel (default: 4)"));
@@ -173,6 +177,33 @@ bool reportFailures(ArrayRef<KernelResults> Kernels) {
   return Succeeded;
 }
 
+/// The mode is never tried unasked, so users have to hear of it.
+void mentionExpertMode(ArrayRef<KernelResults> Kernels) {
+  const auto HasMode = [](const KernelResults &K) {
+    const Gpu *G = findGpu(K.baseline().Gpu);
+    return G && G->HasExpertMode;
+  };
+  const auto Wins = [](const KernelResults &K) {
+    return K.winner().name().ends_with(ExpertSuffix);
+  };
+  const auto *Capable = find_if(Kernels, HasMode);
+  if (Capable == Kernels.end()) {
+    if (ExpertMode && !Kernels.empty())
+      warn("--expert-mode does nothing on " + Kernels.front().baseline().Gpu);
+    return;
+  }
+  std::string Message;
+  if (any_of(Kernels, Wins))
+    Message = "A winner that ends in +expert runs in expert scheduling mode";
+  else if (!ExpertMode)
+    Message = Capable->baseline().Gpu +
+              " has an expert scheduling mode, which --expert-mode also tries";
+  if (!Message.empty())
+    (Json ? errs() : outs())
+        << '\n'
+        << Message << ". Users report faults with it on some steppings.\n";
+}
+
 std::string findCommit() {
   if (!Commit.empty())
     return Commit;
@@ -247,11 +278,12 @@ Expected<int> tuneCommand() {
   if (!Db)
     return Db.takeError();
 
-  Expected<std::vector<Result>> Results = tuneAll(
-      {*Tools, **Db, Reuse, RequireCached,
-       hardware_concurrency(Jobs).compute_thread_count(), CandidateNames,
-       Thorough, *Timing, Budget, gpuTimeout(), JobDirectory, showProgress},
-      Devices);
+  Expected<std::vector<Result>> Results =
+      tuneAll({*Tools, **Db, Reuse, RequireCached,
+               hardware_concurrency(Jobs).compute_thread_count(),
+               CandidateNames, Thorough, ExpertMode, *Timing, Budget,
+               gpuTimeout(), JobDirectory, showProgress},
+              Devices);
   if (errs().is_displayed() && !Quiet)
     errs() << "\033[K";
   if (!Results)
@@ -267,6 +299,7 @@ Expected<int> tuneCommand() {
     outs() << formatv("{0:2}\n", standingsAsJson(Kernels));
   else
     printStandings(Kernels, ShowAll, outs());
+  mentionExpertMode(Kernels);
   return Succeeded ? 0 : 1;
 }
 

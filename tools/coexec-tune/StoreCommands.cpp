@@ -75,7 +75,7 @@ Winners winnersOf(ArrayRef<Result> Results) {
     if (!IsNew && Known->second.Attributes != R.Attributes) {
       warn("'" + R.Source + "' is not the only source with a '" + R.Kernel +
            "' for " + R.Gpu + ", and their winners differ; keeping stock");
-      Known->second.Attributes = attributesOf(Stock, 0);
+      Known->second.Attributes = attributesOf(Stock, 0, "");
     }
   }
   return All;
@@ -160,6 +160,10 @@ Expected<int> exportCommand() {
   }
   if (All.empty())
     return createStringError("the store has no finished run with a winner");
+  for (const Winner &W : make_second_range(All))
+    if (W.Attributes.contains(ExpertAttribute.str()))
+      warn("the file turns on expert scheduling mode for '" + W.Name + "' on " +
+           W.Gpu + "; users report faults with it on some steppings");
   const json::Value File = TunedFormat.stamp(
       json::Object{{"kernels", json::Array(make_second_range(All))}});
   if (Error E = saveOutput(Output, formatv("{0:2}\n", File).str()))

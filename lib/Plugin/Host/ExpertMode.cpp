@@ -8,13 +8,12 @@ using namespace llvm;
 namespace coexec {
 
 bool asksForExpertMode(const Function &F) {
-  constexpr StringRef Name = "amdgpu-expert-scheduling-mode";
   // The AMDGPU target does not export its flag, which overrides the attribute.
   const auto *Flag = static_cast<const cl::opt<bool> *>(
-      cl::getRegisteredOptions().lookup(Name));
+      cl::getRegisteredOptions().lookup(ExpertModeName));
   return Flag && Flag->getNumOccurrences() != 0
              ? Flag->getValue()
-             : F.getFnAttribute(Name).getValueAsBool();
+             : F.getFnAttribute(ExpertModeName).getValueAsBool();
 }
 
 } // namespace coexec

@@ -1,6 +1,7 @@
 //===- TunedFile.cpp - The winners that coexec-tune exports ---------------===//
 
 #include "coexec/Plugin/Options/TunedFile.h"
+#include "coexec/Plugin/Host/ExpertMode.h"
 #include "coexec/Plugin/Options/Settings.h"
 #include "coexec/Support/JsonFile.h"
 
@@ -40,9 +41,12 @@ Expected<TunedKernels> read(StringRef Path) {
 
   TunedKernels Kernels;
   for (const Entry &E : Entries) {
-    for (const std::string &Name : make_first_range(E.Attributes))
-      if (!isSetting(Name))
+    for (const auto &[Name, Value] : E.Attributes) {
+      if (Name != ExpertModeName && !isSetting(Name))
         return createStringError("'" + Name + "' is not a setting");
+      if (Name == ExpertModeName && Value != "true" && Value != "false")
+        return createStringError("'" + Name + "' must be true or false");
+    }
     if (!Kernels.try_emplace({E.Name, E.Gpu}, E.Attributes).second)
       return createStringError("it lists '" + E.Name + "' twice for " + E.Gpu);
   }

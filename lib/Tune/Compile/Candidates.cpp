@@ -35,24 +35,34 @@ void addVariants(const CandidateHints &Hints, StringRef Base,
 Error checkCandidate(StringRef Name) {
   // LLVM would take a misspelt strategy for its default. The plugin checks its
   // own settings.
-  if (Name == Stock || Name == Upstream || isCoExec(Name) ||
-      is_contained(LlvmStrategies, Name))
+  StringRef Base = Name;
+  Base.consume_back(ExpertSuffix);
+  if (Base == Stock || Base == Upstream || isCoExec(Name) ||
+      is_contained(LlvmStrategies, Base))
     return Error::success();
-  return createStringError("the candidate '" + Name + "' is not stock, " +
-                           join(ArrayRef(LlvmStrategies), ", ") + ", " +
-                           Upstream + " or coexec[:SETTING=VALUE]...");
+  return createStringError(
+      "the candidate '" + Name + "' is not stock, " +
+      join(ArrayRef(LlvmStrategies), ", ") + ", " + Upstream +
+      " or coexec[:SETTING=VALUE]..., with or without " + ExpertSuffix);
 }
 
 bool isCoExec(StringRef Candidate) {
+  Candidate.consume_back(ExpertSuffix);
   return Candidate.split(':').first == PlainCoExec;
 }
 
-AttributeMap attributesOf(StringRef Candidate, uint64_t DynamicLds) {
+AttributeMap attributesOf(StringRef Candidate, uint64_t DynamicLds,
+                          StringRef ModelFile) {
+  const bool IsExpert = Candidate.consume_back(ExpertSuffix);
   const auto [Strategy, Settings] = Candidate.split(':');
   AttributeMap All = {{"amdgpu-sched-strategy",
                        Strategy == Stock ? "default" : Strategy.str()}};
   if (isCoExec(Candidate) && DynamicLds != 0)
     All["coexec-dynamic-lds"] = utostr(DynamicLds);
+  if (isCoExec(Candidate) && !ModelFile.empty())
+    All["coexec-model"] = ModelFile;
+  if (IsExpert)
+    All[ExpertAttribute.str()] = "true";
   for (const StringRef Setting : split(Settings, ':'))
     if (const auto [Name, Value] = Setting.split('='); !Name.empty())
       All["coexec-" + Name.str()] = Value;
@@ -75,6 +85,15 @@ std::vector<std::string> proposeCandidates(const CandidateHints &Hints) {
     addVariants(Hints, "coexec:effort=max", Names);
   }
   return Names;
+}
+
+void addExpertCandidates(std::vector<std::string> &Names) {
+  std::vector<std::string> Bases = {Stock.str()};
+  append_range(Bases, Names);
+  for (const StringRef Base : Bases)
+    if (const std::string Name = (Base + ExpertSuffix).str();
+        !Base.ends_with(ExpertSuffix) && !is_contained(Names, Name))
+      Names.push_back(Name);
 }
 
 } // namespace coexec::tune

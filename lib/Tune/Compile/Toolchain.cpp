@@ -1,6 +1,7 @@
 //===- Toolchain.cpp - Runs clang with or without the plugin --------------===//
 
 #include "coexec/Tune/Compile/Toolchain.h"
+#include "coexec/Model/ModelFile.h"
 #include "coexec/Support/Digest.h"
 #include "coexec/Support/Files.h"
 #include "coexec/Tune/Compile/Installation.h"
@@ -120,6 +121,14 @@ Expected<Toolchain> Toolchain::find(StringRef Compiler, StringRef Plugin) {
   return T;
 }
 
+Error Toolchain::useModelFile(StringRef Path) {
+  // This checks the sections of every GPU.
+  if (Error E = applyModelFile(allGpus().front(), Path).takeError())
+    return E;
+  ModelFile = absolutePath(Path);
+  return digestOfFile(ModelFile).moveInto(ModelDigest);
+}
+
 Expected<CompileCommand> Toolchain::commandFor(const TuningInput &Input) const {
   CompileCommand Command{{Compiler}, ""};
   CommandLine KeyFlags = languageFlags(Input);
@@ -132,6 +141,9 @@ Expected<CompileCommand> Toolchain::commandFor(const TuningInput &Input) const {
   }
   append_range(Command.Args, Flags);
   append_range(KeyFlags, Flags);
+  // The path counts too, since it is among a result's attributes.
+  if (!ModelFile.empty())
+    KeyFlags.insert(KeyFlags.end(), {ModelFile, ModelDigest});
   // Clang would read a leading '-' as a flag, and '@' as a response file.
   Command.Args.push_back(
       sys::path::is_absolute(Input.Path) ? Input.Path : "./" + Input.Path);
@@ -162,7 +174,8 @@ CompileResult Toolchain::compile(const CompileCommand &Command,
   }
   // A plain -mllvm would also reach the linker.
   if (Candidate != Stock)
-    for (const auto &[Name, Value] : attributesOf(Candidate, DynamicLds))
+    for (const auto &[Name, Value] :
+         attributesOf(Candidate, DynamicLds, ModelFile))
       Args.insert(Args.end(), {"-Xclang", "-mllvm", "-Xclang",
                                ("-" + Twine(Name) + "=" + Value).str()});
   Expected<ProcessResult> Run = runCommand(Args, "", Timeout);

@@ -49,7 +49,7 @@ Result RunContext::makeResult(const TuningInput &Input, StringRef Candidate,
   R.Source = printableLines(Input.Path);
   R.Gpu = Input.Gpu;
   R.Candidate = Candidate;
-  R.Attributes = attributesOf(Candidate, Input.DynamicLds);
+  R.Attributes = attributesOf(Candidate, Input.DynamicLds, Tools.ModelFile);
   return R;
 }
 

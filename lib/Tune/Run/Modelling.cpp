@@ -16,11 +16,12 @@ namespace {
 
 Expected<std::optional<ModelFigures>> figuresOf(StringRef Image,
                                                 const TuningInput &Input,
-                                                const KernelMetadata &Wanted) {
+                                                const KernelMetadata &Wanted,
+                                                const std::string &ModelFile) {
   if (!findGpu(Input.Gpu))
     return std::nullopt;
   Expected<std::vector<Kernel>> Kernels =
-      readKernels({Image, Input.Path}, {Input.Gpu, Wanted.Symbol, ""});
+      readKernels({Image, Input.Path}, {Input.Gpu, Wanted.Symbol, ModelFile});
   if (!Kernels)
     return Kernels.takeError();
   const Kernel &K = Kernels->front();
@@ -129,7 +130,7 @@ private:
 
   /// Adds a copy of \p R for each kernel. A failed compile has no kernels of
   /// its own, so its failure is recorded against those of stock.
-  static Error addResults(CompileTask &T, const CompileResult &Code, Result R) {
+  Error addResults(CompileTask &T, const CompileResult &Code, Result R) const {
     const TuningInput &Input = T.State->Input;
     R.Reply = {toJobStatus(Code.Status), Code.Detail};
     std::vector<KernelMetadata> Kernels;
@@ -155,8 +156,8 @@ private:
             JobStatus::NotRun,
             "the plugin did not run on it; see whether the source "
             "opts out, and try `coexec-tune doctor`"};
-      else if (Error E =
-                   figuresOf(Code.Image, Input, K).moveInto(ForKernel.Model))
+      else if (Error E = figuresOf(Code.Image, Input, K, C.Tools.ModelFile)
+                             .moveInto(ForKernel.Model))
         ForKernel.Reply.Detail = "no model: " + toString(std::move(E));
     }
     return Error::success();
@@ -177,13 +178,7 @@ private:
   size_t Total = 0;
 };
 
-std::vector<std::string> candidatesFor(const RunContext &C,
-                                       const KernelState &State) {
-  COEXEC_ASSERT(!State.Results.empty(), "stock is compiled first");
-  if (!State.Results.front().isOk())
-    return {};
-  if (!C.Candidates.empty())
-    return C.Candidates;
+CandidateHints hintsFor(const RunContext &C, const KernelState &State) {
   CandidateHints Hints{false, 0, C.Tools.Major, C.Thorough};
   for (const Result &R : State.Results) {
     if (!R.Model || !R.Model->HasMatrixWork)
@@ -192,7 +187,21 @@ std::vector<std::string> candidatesFor(const RunContext &C,
     Hints.StockRegisters =
         std::max<unsigned>(Hints.StockRegisters, R.Model->Registers);
   }
-  return proposeCandidates(Hints);
+  return Hints;
+}
+
+std::vector<std::string> candidatesFor(const RunContext &C,
+                                       const KernelState &State) {
+  COEXEC_ASSERT(!State.Results.empty(), "stock is compiled first");
+  if (!State.Results.front().isOk())
+    return {};
+  std::vector<std::string> Names = C.Candidates.empty()
+                                       ? proposeCandidates(hintsFor(C, State))
+                                       : C.Candidates;
+  if (const Gpu *G = findGpu(State.Input.Gpu);
+      C.TriesExpertMode && G && G->HasExpertMode)
+    addExpertCandidates(Names);
+  return Names;
 }
 
 } // namespace

@@ -7,6 +7,9 @@
 
 namespace coexec {
 
+/// Of LLVM's flag, and of its function attribute.
+constexpr llvm::StringRef ExpertModeName = "amdgpu-expert-scheduling-mode";
+
 /// Whether the flag or the attribute asks for it. We never do so ourselves,
 /// since users report faults with it on some steppings.
 bool asksForExpertMode(const llvm::Function &F);

@@ -6,6 +6,9 @@
 //
 //   "amdgpu-sched-strategy"="coexec" "coexec-effort"="max"
 //
+// Any of them may end in "+expert", which turns on LLVM's expert scheduling
+// mode.
+//
 //===----------------------------------------------------------------------===//
 
 #ifndef COEXEC_TUNE_COMPILE_CANDIDATES_H
@@ -19,6 +22,8 @@ namespace coexec::tune {
 
 constexpr llvm::StringLiteral Stock = "stock";
 constexpr llvm::StringLiteral PlainCoExec = "coexec";
+constexpr llvm::StringLiteral ExpertSuffix = "+expert";
+constexpr llvm::StringLiteral ExpertAttribute = "amdgpu-expert-scheduling-mode";
 
 using AttributeMap = std::map<std::string, std::string>;
 
@@ -28,8 +33,9 @@ llvm::Error checkCandidate(llvm::StringRef Name);
 bool isCoExec(llvm::StringRef Candidate);
 
 /// The function attributes that select \p Candidate. Each has a command-line
-/// flag of the same name.
-AttributeMap attributesOf(llvm::StringRef Candidate, uint64_t DynamicLds);
+/// flag of the same name. \p ModelFile may be empty.
+AttributeMap attributesOf(llvm::StringRef Candidate, uint64_t DynamicLds,
+                          llvm::StringRef ModelFile);
 
 /// What decides which candidates are worth compiling.
 struct CandidateHints {
@@ -41,6 +47,10 @@ struct CandidateHints {
 
 /// Leaves out stock. Simpler candidates come first, and so win ties.
 std::vector<std::string> proposeCandidates(const CandidateHints &Hints);
+
+/// Appends stock and each of \p Names in expert mode. They come last, so the
+/// mode wins only where it gains something.
+void addExpertCandidates(std::vector<std::string> &Names);
 
 } // namespace coexec::tune
 

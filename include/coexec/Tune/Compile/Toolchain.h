@@ -32,6 +32,9 @@ struct Toolchain {
   static llvm::Expected<Toolchain> find(llvm::StringRef Compiler,
                                         llvm::StringRef Plugin);
 
+  /// Has CoExec schedule, and the model judge, under the file at \p Path.
+  llvm::Error useModelFile(llvm::StringRef Path);
+
   llvm::Expected<CompileCommand> commandFor(const TuningInput &Input) const;
   CompileResult compile(const CompileCommand &Command,
                         llvm::StringRef Candidate, uint64_t DynamicLds) const;
@@ -44,7 +47,9 @@ struct Toolchain {
   /// Of the compiler, its libraries, the plugin and this program.
   std::string Digest;
 
-  CommandLine Flags; ///< The user's, for every source.
+  CommandLine Flags;     ///< The user's, for every source.
+  std::string ModelFile; ///< An absolute path, or empty.
+  std::string ModelDigest;
   Seconds Timeout{600};
 };
 

@@ -31,6 +31,7 @@ struct RunContext {
   unsigned Threads = 1;
   std::vector<std::string> Candidates = {}; ///< If empty, the proposed ones.
   bool Thorough = false;
+  bool TriesExpertMode = false; ///< On the GPUs that have it.
 
   TimingMethod Timing = {};
   unsigned Budget = 0; ///< Candidates to time for each kernel.
