@@ -17,7 +17,7 @@ class Model(Case):
         """The main loop of an ordinary build with tuned.json."""
         command = [self.compiler, "-x", "hip", "-O3", "-nogpuinc", "-nogpulib", "--offload-device-only", "-S", "-o-"]
         command += [f"--offload-arch={gpu}", f"-fpass-plugin={PLUGIN}", "-mllvm", "-coexec-tuned=tuned.json", source]
-        assembly = subprocess.check_output(command, cwd=self.directory, text=True)
+        assembly = subprocess.check_output(command, cwd=self.directory, stderr=subprocess.PIPE, text=True)
         return json.loads(analyze("--json", *flags, text=assembly).stdout)["kernels"][0]["loops"][0]
 
     def test_an_ordinary_build_gets_the_winner(self):
@@ -51,6 +51,18 @@ class Model(Case):
         self.assertTrue(loop["expert_mode"])
         self.assertEqual(loop["cycles"], found["candidates"][found["winner"]]["modelled"]["cycles"])
         self.assertNotIn("expert", self.standings(*run)["winner"])
+
+    def test_stock_in_expert_mode_survives_the_rebuild(self):
+        source, tuned = ROOT / "hip-kernels/gemm.hip", self.directory / "tuned.json"
+        found = self.standings(source, "--arch=gfx1250", "--backend=model", "--candidate=stock+expert")
+        self.assertEqual(found["winner"], "stock+expert")
+        self.tune("export", tuned)
+        loop, expected = self.rebuild(source, "gfx1250"), found["candidates"]["stock+expert"]["modelled"]
+        self.assertEqual((loop["expert_mode"], loop["cycles"]), (True, expected["cycles"]))
+        tuned.write_text(tuned.read_text().replace('"true"', '"yes"'))
+        with self.assertRaises(subprocess.CalledProcessError) as refusal:
+            self.rebuild(source, "gfx1250")
+        self.assertIn("must be true or false", refusal.exception.stderr)
 
     def test_expert_mode_is_left_out_where_there_is_none(self):
         self.assertNotIn("expert", self.tune("run", "kernels", *MODEL, "--candidate=max-ilp") + self.errors)

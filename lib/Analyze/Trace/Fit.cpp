@@ -15,6 +15,7 @@ namespace {
 /// A constant that depends on a kernel's data or on the rest of the GPU.
 struct Freedom {
   StringRef Name;
+  Kind Times; ///< Without such instructions, it cannot matter.
   /// Bounds on its value, as factors of the table's. Bank conflicts can slow
   /// the LDS, but nothing makes it much faster.
   double Least;
@@ -22,10 +23,14 @@ struct Freedom {
 };
 
 constexpr Freedom Freedoms[] = {
-    {"memory_latency", 0.125, 16}, {"memory_bandwidth", 0.03, 4},
-    {"scratch_latency", 0.25, 16}, {"lds_latency", 0.5, 8},
-    {"lds_read_rate", 0.06, 2},    {"lds_write_rate", 0.06, 2},
-    {"barrier_latency", 0.5, 32},  {"scalar_load_latency", 0.25, 16}};
+    {"memory_latency", Kind::Memory, 0.125, 16},
+    {"memory_bandwidth", Kind::Memory, 0.03, 4},
+    {"scratch_latency", Kind::Memory, 0.25, 16},
+    {"lds_latency", Kind::Lds, 0.5, 8},
+    {"lds_read_rate", Kind::Lds, 0.06, 2},
+    {"lds_write_rate", Kind::Lds, 0.06, 2},
+    {"barrier_latency", Kind::Barrier, 0.5, 32},
+    {"scalar_load_latency", Kind::ScalarLoad, 0.25, 16}};
 
 /// The ladder of factors, each tried in both directions.
 constexpr double Factors[] = {1.01, 1.02, 1.04, 1.08, 1.15, 1.25, 1.4,
@@ -41,7 +46,7 @@ constexpr unsigned MaxRounds = 24;
 constexpr size_t MaxLoops = 8;
 /// Loops with a smaller share of the time are left out.
 constexpr double LeastShare = 0.02;
-/// No round starts once this many steps, times their waves, were timed.
+/// The search ends once this many steps, times their waves, were timed.
 constexpr uint64_t MaxWork = 20'000'000;
 
 double timeIn(const LoopReport &Loop) {
@@ -79,7 +84,11 @@ double doublings(double Ratio) {
 class Search {
 public:
   Search(const Gpu &Start, ArrayRef<const LoopReport *> Loops)
-      : Start(Start), Loops(Loops) {}
+      : Start(Start), Loops(Loops) {
+    for (const LoopReport *Loop : Loops)
+      for (const Step &S : Loop->Steps)
+        Present.insert(S.Op.isBarrier() ? Kind::Barrier : S.Op.Is);
+  }
 
   FitError errorUnder(const Gpu &G) {
     FitError Sum;
@@ -99,7 +108,7 @@ public:
   Gpu run() {
     Best = Start;
     BestCost = costOf(Start);
-    for (unsigned Round = 0; Round < MaxRounds && Work < MaxWork; ++Round) {
+    for (unsigned Round = 0; Round < MaxRounds; ++Round) {
       const Gpu From = Best;
       const double CostBefore = BestCost;
       for (const Freedom &F : Freedoms)
@@ -126,6 +135,8 @@ private:
   }
 
   void tryMoves(const Gpu &From, const Freedom &F) {
+    if (!Present.contains(F.Times))
+      return;
     const ModelConstant &C = modelConstant(F.Name);
     const int Now = C.of(From), Table = C.of(*findGpu(Start.Name));
     std::set<int> Values = {Now - 1, Now + 1, C.of(Start)};
@@ -133,6 +144,8 @@ private:
       for (const double Value : {Now * Factor, Now / Factor})
         Values.insert(static_cast<int>(std::lround(Value)));
     for (const int Value : Values) {
+      if (Work > MaxWork)
+        return;
       if (Value == Now || Value < std::max<double>(C.Least, F.Least * Table) ||
           Value > std::min<double>(C.Most, F.Most * Table))
         continue;
@@ -156,7 +169,7 @@ private:
         Gpu Without = From;
         C.In(Without) -= Back;
         for (const Freedom &F : Freedoms)
-          if (Back != 0 && &F != &Undone && Work < MaxWork)
+          if (Back != 0 && &F != &Undone)
             tryMoves(Without, F);
       }
     }
@@ -164,6 +177,7 @@ private:
 
   const Gpu &Start;
   ArrayRef<const LoopReport *> Loops;
+  std::set<Kind> Present;
   Gpu Best;
   double BestCost = 0;
   uint64_t Work = 0;

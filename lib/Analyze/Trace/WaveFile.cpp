@@ -58,7 +58,7 @@ std::optional<WaveIssue> issueOf(const json::Value &Value) {
 
 } // namespace
 
-Error readWaveFile(StringRef Path,
+Error readWaveFile(StringRef Path, size_t Enough,
                    function_ref<void(const WaveIssue &)> Listen) {
   if (uint64_t Size = 0; !sys::fs::file_size(Path, Size) &&
                          Size > uint64_t{MaxWaveFileMebibytes} << 20)
@@ -73,7 +73,7 @@ Error readWaveFile(StringRef Path,
       findRows(decodeText((*File)->getBuffer(), Decoded));
   if (!Rest)
     return damaged();
-  while (!Rest->ltrim().empty()) {
+  for (size_t Count = 0; Count < Enough && !Rest->ltrim().empty();) {
     const size_t End = Rest->take_front(SliceBytes).rfind(']');
     if (End == StringRef::npos)
       return damaged();
@@ -86,6 +86,7 @@ Error readWaveFile(StringRef Path,
       if (!Issue)
         return damaged();
       Listen(*Issue);
+      ++Count;
     }
     Rest = Rest->drop_front(End + 1).ltrim();
     Rest->consume_front(",");

@@ -106,10 +106,11 @@ RowsByNumber numberRows(ThreadTrace &Trace) {
   return Rows;
 }
 
-Error readStamps(StringRef Path, const RowsByNumber &Rows, Wave &W) {
+Error readStamps(StringRef Path, size_t Enough, const RowsByNumber &Rows,
+                 Wave &W) {
   std::optional<int64_t> Before;
   size_t Known = 0, Unknown = 0;
-  if (Error E = readWaveFile(Path, [&](const WaveIssue &Issue) {
+  if (Error E = readWaveFile(Path, Enough, [&](const WaveIssue &Issue) {
         // The decoder gives row 0 to what it cannot place.
         const auto Found = Rows.find(Issue.Row);
         if (Found == Rows.end()) {
@@ -219,7 +220,9 @@ Error readWaves(ThreadTrace &Trace) {
         return createFileError(Path, std::move(E));
     } else if (isWaveFile(Name) && !Rows.empty() && BytesRead < EnoughBytes &&
                FilesRead < EnoughFiles) {
-      if (Error E = readStamps(Path, Rows, waveNamed(Name, All)))
+      // On CDNA the sums give the times, and only the first barriers matter.
+      const size_t Enough = Trace.Generation == 9 ? 200000 : SIZE_MAX;
+      if (Error E = readStamps(Path, Enough, Rows, waveNamed(Name, All)))
         return createFileError(Path, std::move(E));
       if (uint64_t Size = 0; !sys::fs::file_size(Path, Size))
         BytesRead += Size;

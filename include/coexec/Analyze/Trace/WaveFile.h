@@ -18,8 +18,9 @@ struct WaveIssue {
   uint64_t Row = 0; ///< A TraceRow's Number.
 };
 
-/// Calls \p Listen for each issue, in order. The error does not name the file.
-llvm::Error readWaveFile(llvm::StringRef Path,
+/// Calls \p Listen for each issue, in order, until it has had \p Enough. The
+/// error does not name the file.
+llvm::Error readWaveFile(llvm::StringRef Path, size_t Enough,
                          llvm::function_ref<void(const WaveIssue &)> Listen);
 
 } // namespace coexec
