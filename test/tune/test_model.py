@@ -20,6 +20,12 @@ class Model(Case):
         assembly = subprocess.check_output(command, cwd=self.directory, stderr=subprocess.PIPE, text=True)
         return json.loads(analyze("--json", *flags, text=assembly).stdout)["kernels"][0]["loops"][0]
 
+    def slow_interlocks(self):
+        """The flag for a model under which expert mode wins clearly."""
+        model = self.directory / "slow.json"
+        model.write_text('{"version": 1, "gfx1250": {"vector_drain": 100, "matrix_drain": 100}}')
+        return f"--model={model}"
+
     def test_an_ordinary_build_gets_the_winner(self):
         source = ROOT / "hip-kernels/gated_mlp.hip"
         found = self.standings(source, *MODEL)
@@ -37,6 +43,7 @@ class Model(Case):
 
     def test_expert_mode_is_tried_only_when_asked(self):
         run = [ROOT / "hip-kernels/gemm.hip", "--arch=gfx1250", "--backend=model", "--candidate=coexec:effort=fast"]
+        run.append(self.slow_interlocks())
         self.assertEqual(list(self.standings(*run)["candidates"]), ["stock", "coexec:effort=fast"])
         self.assertIn("gfx1250 has an expert scheduling mode, which --expert-mode", self.tune("run", *run))
         self.tune("export", "tuned.json")
@@ -47,17 +54,18 @@ class Model(Case):
         self.assertRegex(found["winner"], r"\+expert$")
         self.tune("export", "tuned.json")
         self.assertIn("turns on expert scheduling mode", self.errors)
-        loop = self.rebuild(run[0], "gfx1250")
+        loop = self.rebuild(run[0], "gfx1250", run[-1])
         self.assertTrue(loop["expert_mode"])
         self.assertEqual(loop["cycles"], found["candidates"][found["winner"]]["modelled"]["cycles"])
         self.assertNotIn("expert", self.standings(*run)["winner"])
 
     def test_stock_in_expert_mode_survives_the_rebuild(self):
         source, tuned = ROOT / "hip-kernels/gemm.hip", self.directory / "tuned.json"
-        found = self.standings(source, "--arch=gfx1250", "--backend=model", "--candidate=stock+expert")
+        model = self.slow_interlocks()
+        found = self.standings(source, "--arch=gfx1250", "--backend=model", "--candidate=stock+expert", model)
         self.assertEqual(found["winner"], "stock+expert")
         self.tune("export", tuned)
-        loop, expected = self.rebuild(source, "gfx1250"), found["candidates"]["stock+expert"]["modelled"]
+        loop, expected = self.rebuild(source, "gfx1250", model), found["candidates"]["stock+expert"]["modelled"]
         self.assertEqual((loop["expert_mode"], loop["cycles"]), (True, expected["cycles"]))
         tuned.write_text(tuned.read_text().replace('"true"', '"yes"'))
         with self.assertRaises(subprocess.CalledProcessError) as refusal:
