@@ -23,7 +23,7 @@ class Fit(Case):
         self.assertAlmostEqual(constants.pop("memory_latency"), 520, delta=3)
         self.assertAlmostEqual(constants.pop("lds_latency"), 40, delta=2)
         # The scheduler scores under these two, so they double as well.
-        self.assertAlmostEqual(constants.pop("cached_memory_latency"), 380, delta=3)
+        self.assertAlmostEqual(constants.pop("cached_memory_latency"), 250, delta=3)
         self.assertAlmostEqual(constants.pop("hbm_memory_latency"), 520, delta=3)
         self.assertEqual(constants, {})
 
@@ -40,7 +40,7 @@ class Fit(Case):
         rows += [Row("global_load_dwordx4 v[8:11], v0, s[0:1]", 40)]
         rows += [wait("s_waitcnt vmcnt(1)", 40, 4 * 258), wait("s_waitcnt vmcnt(0)", 40, 4 * 127)]
         constants = self.fit([*rows, Row("s_cbranch_scc1 again", 40), Row("s_endpgm", 4)])
-        self.assertEqual(constants, {"memory_bandwidth": 8, "cached_memory_bandwidth": 10, "hbm_memory_bandwidth": 8})
+        self.assertEqual(constants, {"memory_bandwidth": 8, "cached_memory_bandwidth": 9, "hbm_memory_bandwidth": 8})
 
     def test_a_trace_that_agrees_changes_nothing(self):
         self.assertEqual(self.fit(loads(memory=stall_for(260), lds=stall_for(13))), {})

@@ -27,13 +27,13 @@ const canvas = document.querySelector("canvas"), box = canvas.getBoundingClientR
 const span = () => Number(document.body.dataset.span);
 const at = (cycle) => ({ clientX: box.left + 64 + (box.width - 64) * cycle / span(), clientY: box.top + 28 });
 seen.canvases = document.querySelectorAll("canvas").length;
-seen.colour = [...canvas.getContext("2d").getImageData(at(18.1).clientX - box.left, 22, 1, 1).data];
-canvas.dispatchEvent(new PointerEvent("pointermove", at(19)));
+seen.colour = [...canvas.getContext("2d").getImageData(at(14.1).clientX - box.left, 22, 1, 1).data];
+canvas.dispatchEvent(new PointerEvent("pointermove", at(15)));
 seen.tip = document.getElementById("tip").textContent;
-canvas.dispatchEvent(new MouseEvent("click", at(19)));
+canvas.dispatchEvent(new MouseEvent("click", at(15)));
 seen.chosen = document.querySelector("tr.chosen").textContent;
 seen.spans = [span()];
-canvas.dispatchEvent(new WheelEvent("wheel", { deltaY: -1, ...at(19) }));
+canvas.dispatchEvent(new WheelEvent("wheel", { deltaY: -1, ...at(15) }));
 seen.spans.push(span());
 document.getElementById("fit").click();
 seen.spans.push(span());
@@ -59,7 +59,7 @@ class Page(unittest.TestCase):
 
         self.assertEqual(seen["canvases"], 2)
         self.assertEqual(seen["colour"], [0x25, 0x63, 0xC9, 255])
-        self.assertIn("line 7, cycles 18 to 22", seen["tip"])
+        self.assertIn("line 7, cycles 14 to 18", seen["tip"])
         self.assertIn("v_mfma_f32_16x16x32_f16", seen["chosen"])
         whole, zoomed, fitted = seen["spans"]
         self.assertLess(zoomed, whole)

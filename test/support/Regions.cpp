@@ -17,7 +17,9 @@ Operation operationOf(const Gpu &G, StringRef Matrix, StringRef Token) {
                                .Case("V", Add)
                                .Case("P", "V_PK_ADD_F32")
                                .Case("T", "V_EXP_F32_e32")
-                               .Cases({"S", "J"}, "S_ADD_I32")
+                               .Case("S", "S_ADD_I32")
+                               .Case("J", "S_CBRANCH_SCC1")
+                               .Case("L", "V_READFIRSTLANE_B32")
                                .Case("R128", "DS_READ_B128")
                                .Case("R64", "DS_READ_B64")
                                .Case("W128", "DS_WRITE_B128")
@@ -28,6 +30,8 @@ Operation operationOf(const Gpu &G, StringRef Matrix, StringRef Token) {
                                .StartsWith("N", "S_NOP")
                                .Default("S_WAITCNT");
   Operation Op = instruction(G, Opcode).Op;
+  if (Op.has(Branch))
+    takeBranch(G, Op);
   StringRef Rest = Token.drop_front();
   unsigned Number = 0;
   if (Op.Is == Kind::Nop && !Rest.consumeInteger(10, Number))

@@ -39,6 +39,59 @@ TEST(CodePredictor, WaitsAcrossTheBackEdge) {
                   .Op.Waits.waitsOn(Counter::Load));
 }
 
+StepList predictInExpertMode(std::vector<Instruction> Code) {
+  Region R = regionOf(*findGpu("gfx1250"), std::move(Code), /*IsLoop=*/false);
+  R.ExpertMode = true;
+  const DependenceGraph G(R);
+  return CodePredictor(G).predict(G.incomingOrder());
+}
+
+TEST(CodePredictor, WaitsForAVectorResultOnlyInExpertMode) {
+  const Gpu &G = *findGpu("gfx1250");
+  std::vector<Instruction> Code{instruction(G, "V_CVT_F32_I32", vgprs(20)),
+                                instruction(G, "V_CVT_F32_I32", vgprs(21)),
+                                instruction(G, "DS_READ_B128", A, vgprs(20))};
+  EXPECT_EQ(predict(G, Code).size(), 3U);
+  StepList Steps = predictInExpertMode(Code);
+  ASSERT_EQ(Steps.size(), 4U);
+  EXPECT_EQ(Steps[2].Op.Waits.allowed(Counter::VectorResults), 1U);
+  EXPECT_TRUE(Steps[3].Op.has(Expert));
+
+  // A transcendental may overtake, so the count says nothing.
+  Code[1] = instruction(G, "V_EXP_F32_e32", vgprs(21));
+  Steps = predictInExpertMode(Code);
+  ASSERT_TRUE(Steps[2].Op.Waits.waitsOn(Counter::VectorResults));
+  EXPECT_EQ(Steps[2].Op.Waits.allowed(Counter::VectorResults), 0U);
+}
+
+TEST(CodePredictor, WaitsInExpertModeBeforeASourceIsOverwritten) {
+  const Gpu &G = *findGpu("gfx1250");
+  const StepList AfterProduct = predictInExpertMode(
+      {instruction(G, Wmma, C, {A, B, C}), instruction(G, "DS_READ_B128", A)});
+  ASSERT_EQ(AfterProduct.size(), 3U);
+  EXPECT_TRUE(AfterProduct[1].Op.Waits.waitsOn(Counter::VectorResults));
+  const StepList AfterStore = predictInExpertMode(
+      {instruction(G, "DS_WRITE_B128", {}, A), instruction(G, Add, vgprs(0))});
+  ASSERT_EQ(AfterStore.size(), 3U);
+  EXPECT_TRUE(AfterStore[1].Op.Waits.waitsOn(Counter::VectorSources));
+}
+
+TEST(CodePredictor, ARareBlockTakesNoTimeAndKeepsItsOrder) {
+  const Gpu &Target = *findGpu("gfx950");
+  Region R = regionOf(Target,
+                      {instruction(Target, Add, vgprs(20)),
+                       {},
+                       instruction(Target, Add, vgprs(21)),
+                       instruction(Target, Add, vgprs(22))},
+                      /*IsLoop=*/true);
+  R.Blocks.insert(R.Blocks.begin(), {2, {}, {}});
+  EXPECT_TRUE(DependenceGraph(R).isLegal({0, 1, 3, 2, 4}));
+  R.Blocks.back().IsRare = true;
+  const DependenceGraph G(R);
+  EXPECT_EQ(CodePredictor(G).predict(G.incomingOrder()).size(), 1U);
+  EXPECT_FALSE(G.isLegal({0, 1, 3, 2, 4}));
+}
+
 TEST(CodePredictor, PadsWhatOtherWorkDoesNotCover) {
   const Gpu &G = *findGpu("gfx950");
   const StepList Steps = predict(G, {instruction(G, Mfma, C, {A, B, C}),

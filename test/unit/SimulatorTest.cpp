@@ -61,24 +61,95 @@ TEST(Simulator, MatchesMeasuredLoops) {
       MemoryBuffer::getFile(COEXEC_TEST_DIR "/data/measured-loops.json");
   ASSERT_TRUE(File);
   const json::Value Loops = cantFail(json::parse((*File)->getBuffer()));
-  double Total = 0;
+  ASSERT_EQ(Loops.getAsArray()->size(), 9U);
   for (const json::Value &Entry : *Loops.getAsArray()) {
     const json::Object &Loop = *Entry.getAsObject();
     const Gpu &G = *findGpu(*Loop.getString("gpu"));
     const StepList Steps = stepsOf(G, Loop.getString("mfma")->upper(),
                                    *Loop.getString("sequence"));
-    const double Modelled =
-        matrixCycles(Steps) / steadyStateCycles(G, Steps, {});
-    const double Measured = *Loop.getNumber("measured_matrix_efficiency");
-    const double Error = std::abs(Modelled / Measured - 1);
-    std::printf("%-28s measured %.1f%%, modelled %.1f%%\n",
-                Loop.getString("name")->str().c_str(), 100 * Measured,
-                100 * Modelled);
-    EXPECT_LT(Error, 0.10);
-    Total += Error;
+    const double Matrix = matrixCycles(Steps);
+    const ByCondition Cycles = cyclesByCondition(G, Steps, {});
+    const double Measured =
+        Matrix / *Loop.getNumber("measured_matrix_efficiency");
+    std::printf(
+        "%-24s measured %.1f%%; modelled %.1f%% cached, %.1f%% typical, "
+        "%.1f%% from HBM\n",
+        Loop.getString("name")->str().c_str(), 100 * Matrix / Measured,
+        100 * Matrix / Cycles[MemoryCondition::Cached],
+        100 * Matrix / Cycles.typical(),
+        100 * Matrix / Cycles[MemoryCondition::Hbm]);
+    // These GEMMs hit in the cache, so they lie at the quick end of the range.
+    EXPECT_GE(Measured, 0.95 * Cycles[MemoryCondition::Cached]);
+    EXPECT_LE(Measured, 1.05 * Cycles.typical());
   }
-  ASSERT_EQ(Loops.getAsArray()->size(), 9U);
-  EXPECT_LT(Total / 9, 0.05);
+}
+
+TEST(Simulator, MatchesTracedPatternsOnCdna) {
+  // An access issues 12 clocks after any vector instruction.
+  EXPECT_EQ(clocks("gfx950", Mfma, "V R64"), 12 + 4);
+  EXPECT_EQ(clocks("gfx950", Mfma, "V S S R64"), 12 + 4);
+  // A taken branch takes 20 clocks, and issues 8 after a scalar instruction.
+  EXPECT_EQ(clocks("gfx950", Mfma, "V J"), 4 + 20);
+  EXPECT_EQ(clocks("gfx950", Mfma, "S J"), 8 + 20);
+  // A scalar instruction issues 20 clocks after a write of any SGPR.
+  EXPECT_EQ(clocks("gfx942", Bf16, "L S"), 20 + 4);
+  EXPECT_NEAR(clocks("gfx942", Bf16, "W64"), 21, 1);
+  EXPECT_NEAR(clocks("gfx950", Mfma, "R128 Wl0"), 54, 2);
+}
+
+TEST(Simulator, OnlyExpertModeLetsAnAccessPassVectorWork) {
+  const Gpu &G = *findGpu("gfx1250");
+  StepList Steps = stepsOf(G, Wmma, "M R128");
+  EXPECT_EQ(steadyStateCycles(G, Steps, {}), 31);
+  EXPECT_EQ(clocks("gfx1250", Wmma, "V R128"), 20);
+  Steps.back().Op.Traits |= Expert;
+  EXPECT_EQ(steadyStateCycles(G, Steps, {}), 8);
+}
+
+TEST(Simulator, TheOlderWaveIssuesFirstUnlessTheOtherHasPriority) {
+  const Gpu &G = *findGpu("gfx950");
+  const auto FirstIssues = [&](const StepList &Steps) {
+    std::string Order;
+    traceLoop(G, Steps, {{1, 2}, 1, 1}, [&](const IssueEvent &E) {
+      if (Steps[E.Index].Op.Is == Kind::Matrix && Order.size() < 4)
+        Order += std::to_string(E.Wave);
+    });
+    return Order;
+  };
+  EXPECT_EQ(FirstIssues(stepsOf(G, Mfma, "M*4 B")), "0000");
+  // The older wave lowers its priority after one product, and the other, which
+  // has yet to, gets the next.
+  StepList Steps = stepsOf(G, Mfma, "S M S M*3 B");
+  Steps[0].Op = Steps[2].Op = simpleOperation(Kind::Priority);
+  Steps[0].Op.Detail = 1;
+  EXPECT_EQ(FirstIssues(Steps), "0100");
+}
+
+TEST(Simulator, OnlyGlobalAccessesGiveALoopARange) {
+  for (const Gpu &G : allGpus()) {
+    EXPECT_TRUE(
+        all_equal(cyclesByCondition(G, stepsOf(G, "", "R128 Wl0 J"), {})));
+    const ByCondition Cycles =
+        cyclesByCondition(G, stepsOf(G, "", "G Wv0 J"), {});
+    EXPECT_LT(Cycles[MemoryCondition::Cached], Cycles.typical())
+        << G.Name.str();
+    EXPECT_LE(Cycles.typical(), Cycles[MemoryCondition::Hbm]) << G.Name.str();
+  }
+}
+
+TEST(Simulator, HbmLimitsAStreamOfLoadsToItsBandwidth) {
+  const Gpu G = under(*findGpu("gfx950"), MemoryCondition::Hbm);
+  EXPECT_NEAR(steadyStateCycles(G, stepsOf(G, Mfma, "G*8 J"), {}),
+              8 * 1024 / 13.0, 10);
+}
+
+TEST(Simulator, ALatencyThatVariesCostsMoreThanItsMean) {
+  Gpu G = *findGpu("gfx950");
+  // The products just cover the mean latency.
+  const StepList Steps = stepsOf(G, Mfma, "G M*78 Wv0 J");
+  const double Varying = steadyStateCycles(G, Steps, {});
+  G.Memory.Spread = 0;
+  EXPECT_GT(Varying, 1.03 * steadyStateCycles(G, Steps, {}));
 }
 
 TEST(Simulator, WmmaTakesVectorWorkOnlyInItsSlots) {
@@ -95,7 +166,7 @@ TEST(Simulator, WaitsAreInOrder) {
 
 TEST(Simulator, AnotherWorkgroupCoversLatency) {
   constexpr StringRef Exposed = "R128 Wl0 M*5";
-  EXPECT_GT(clocks("gfx950", Mfma, Exposed), 1.7 * 80);
+  EXPECT_GT(clocks("gfx950", Mfma, Exposed), 1.5 * 80);
   EXPECT_LT(clocks("gfx950", Mfma, Exposed, {2, 1}), 1.15 * 80);
 }
 

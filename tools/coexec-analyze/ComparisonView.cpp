@@ -25,10 +25,11 @@ void compareLoops(const LoopReport &Old, const LoopReport &New, StringRef Noun,
   printRow(OS, "instructions", Old.Body.size(), New.Body.size());
   printRow(OS, "cycles per iteration", Old.cycles(), New.cycles(), 1);
   for (const auto C : {MemoryCondition::Cached, MemoryCondition::Hbm})
-    printRow(OS,
-             C == MemoryCondition::Hbm ? "  all from HBM"
-                                       : "  all from the cache",
-             Old.Range[C], New.Range[C], 1);
+    if (!all_equal(Old.Range) || !all_equal(New.Range))
+      printRow(OS,
+               C == MemoryCondition::Hbm ? "  all from HBM"
+                                         : "  all from the cache",
+               Old.Range[C], New.Range[C], 1);
   printRow(OS, "cycles at best", Old.Bound.Cycles, New.Bound.Cycles, 1);
   printRow(OS, "matrix efficiency, %", 100 * Old.efficiency(),
            100 * New.efficiency(), 1);

@@ -1,4 +1,4 @@
-// Loops come from the control flow: only inner ones, most matrix work first.
+// Loops come from the control flow: inner ones, most matrix work first, and then nests.
 
 // RUN: coexec-analyze --mcpu=gfx942 %s | FileCheck %s --implicit-check-not=Loop
 
@@ -10,7 +10,7 @@ small:
   s_cbranch_scc1 small
   s_branch header
 
-// CHECK: Loop at line [[#@LINE+2]]: 8 instructions in 4 blocks, all taken as run
+// CHECK: Loop at line [[#@LINE+2]]: 8 instructions in 4 blocks; an iteration runs 7
 latch:
   s_cbranch_scc0 exit
 header:
@@ -23,7 +23,8 @@ skip:
   v_mfma_f32_16x16x16_f16 v[4:7], v[0:1], v[0:1], v[4:7]
   s_branch latch
 // CHECK: Loop at line [[#@LINE-16]]: 2 instructions
-// CHECK-NEXT: 4.0 cycles per iteration, matrix efficiency 0.0%
+// CHECK-NEXT: 6.0 cycles per iteration, matrix efficiency 0.0%
 exit:
   s_cbranch_execz outer
   s_endpgm
+// CHECK: Nest at line 6: 13 instructions in 8 blocks

@@ -28,7 +28,7 @@
 
 ; The author's word stands in for the proof.
 ; RUN: sed 's/^  ;BEFORE/store i32 0, ptr addrspace(1) %%out/' %s \
-; RUN:   | %{compile} -coexec-lds-only-barriers | FileCheck %s --check-prefix=PROMISED
+; RUN:   | %{compile} -coexec-lds-only-barriers -coexec-keep-loops | FileCheck %s --check-prefix=PROMISED
 ; PROMISED: may cross 0 {{.*}}, and 8 on the author's word
 ; PROMISED: Inner Loop Header
 ; PROMISED-NOT: s_wait_loadcnt
