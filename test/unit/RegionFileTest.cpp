@@ -41,6 +41,16 @@ TEST_F(RegionFile, ARegionSchedulesTheSameAfterARoundTrip) {
   }
 }
 
+TEST_F(RegionFile, ItKeepsTheModeAndTheRareBlocks) {
+  for (const bool Set : {false, true}) {
+    Region Original = test::gemmLoop(2);
+    Original.ExpertMode = Original.Blocks.front().IsRare = Set;
+    const Region Loaded = cantFail(readRegion(textOf(Original), Names));
+    EXPECT_EQ(Loaded.ExpertMode, Set);
+    EXPECT_EQ(Loaded.Blocks.front().IsRare, Set);
+  }
+}
+
 TEST_F(RegionFile, AnErrorNamesItsPathAndWhatIsAllowed) {
   EXPECT_EQ(errorAfterReplacing("gfx950", "gfx803"),
             "region.gpu must be a GPU that has a model");

@@ -179,7 +179,8 @@ public:
 
   std::unique_ptr<Change>
   proposeForScheduledLoop(const Site &At, const Region &Loop) const override {
-    if (Loop.Allocated || !Loop.ExpertMode)
+    // Ours could not be told from those of -fextend-variable-liveness.
+    if (Loop.Allocated || !Loop.ExpertMode || At.MF.hasFakeUses())
       return nullptr;
     std::vector<Hold> Holds = HoldFinder(At, Loop).run();
     return Holds.empty() ? nullptr
@@ -187,8 +188,8 @@ public:
   }
 
   void cleanUpAfterAllocation(MachineFunction &MF) const override {
-    // The user's own, from -fextend-variable-liveness, have done their work
-    // too.
+    if (MF.hasFakeUses())
+      return;
     for (MachineBasicBlock &MBB : MF)
       for (MachineInstr &MI : make_early_inc_range(MBB.instrs()))
         if (MI.isFakeUse())
