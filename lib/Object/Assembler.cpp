@@ -152,6 +152,21 @@ Expected<SmallString<0>> assembleFor(const McTarget &Mc, StringRef Text) {
   return Object;
 }
 
+/// Whether \p Text has a word such as v0.l or v[1].h.
+bool namesRegisterHalf(StringRef Text) {
+  const auto IsInName = [](char C) { return isAlnum(C) || C == '_'; };
+  for (size_t Dot = Text.find('.'); Dot != StringRef::npos;
+       Dot = Text.find('.', Dot + 1)) {
+    const StringRef Half = Text.substr(Dot + 1).take_while(IsInName);
+    StringRef Before = Text.take_front(Dot).rtrim("[]0123456789");
+    if ((Half == "l" || Half == "h") && Before.size() != Dot &&
+        Before.consume_back("v") &&
+        (Before.empty() || !IsInName(Before.back())))
+      return true;
+  }
+  return false;
+}
+
 } // namespace
 
 Expected<SmallString<0>> assemble(MemoryBufferRef Text, StringRef GpuName) {
@@ -184,11 +199,9 @@ Expected<SmallString<0>> assemble(MemoryBufferRef Text, StringRef GpuName) {
       Features.push_back((Setting.take_back() + Setting.drop_back()).str());
   // Assembly writes a 16-bit operand as v0.l or as v0, and no directive says
   // which. The assembler accepts only the one that real-true16 selects.
-  const bool NamesHalves =
-      StringRef(Plain).contains(".l,") || StringRef(Plain).contains(".h,") ||
-      StringRef(Plain).contains(".l\n") || StringRef(Plain).contains(".l ");
   if (findGpu(Chosen)->NamesRegisterHalves)
-    Features.emplace_back(NamesHalves ? "+real-true16" : "-real-true16");
+    Features.emplace_back(namesRegisterHalf(Plain) ? "+real-true16"
+                                                   : "-real-true16");
   return assembleFor(McTarget(Chosen, join(Features, ",")), Plain);
 }
 
