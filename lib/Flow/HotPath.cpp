@@ -22,6 +22,14 @@ constexpr unsigned MaxHeight = 3;
 /// made with fewer trips of its inner loops.
 constexpr size_t MaxSteps = 1 << 16;
 
+/// Trip counts multiply in a nest of three levels or more, so that even a small
+/// one would reach MaxSteps. Its walk is kept in proportion to its code.
+size_t stepLimit(const Loop &Root, size_t BodySize) {
+  constexpr size_t Least = 1024;
+  return Root.Height < 2 ? MaxSteps
+                         : std::clamp(NominalTrips * BodySize, Least, MaxSteps);
+}
+
 /// For the block that ends in a branch, the successor that does not go on to
 /// leave its loop. LLVM turns many a break into a flag and a later test of it.
 using StayingSides = DenseMap<unsigned, unsigned>;
@@ -36,7 +44,8 @@ public:
         TripLimit(TripLimit), Values(*Flow.code().Target) {}
 
   Result run(HotPath &Path) {
-    const size_t Limit = MaxSteps + Flow.bodyOf(Root).size();
+    const size_t BodySize = Flow.bodyOf(Root).size();
+    const size_t Limit = BodySize + stepLimit(Root, BodySize);
     Path.Instructions.clear();
     for (Path.Iterations = 1;; ++Path.Iterations) {
       if (const Result Ended =
@@ -47,7 +56,7 @@ public:
                                   [](unsigned Parts) { return Parts == 0; });
       if (has_single_bit(Path.Iterations) &&
           (Repeats || Path.Iterations == MaxIterations ||
-           Path.Instructions.size() > MaxSteps))
+           Path.Instructions.size() > Limit))
         return Result::Done;
     }
   }

@@ -95,6 +95,12 @@ class Nests(unittest.TestCase):
         self.assertEqual(inner_trips(text, "--trips=7"), 7)
         self.assertEqual(inner_trips(text, "--taken=5=0.9"), 10)
 
+    def test_a_deep_nest_is_walked_in_proportion_to_its_code(self):
+        middle = nest("s_nop 0", "s_cbranch_scc1 inner").removesuffix("s_endpgm")
+        text = f"top: s_nop 0; {middle} s_cbranch_vccnz top; s_endpgm"
+        self.assertEqual(inner_trips(text, "--trips=4"), 4 * 4)
+        self.assertEqual(inner_trips(text, "--trips=200"), 16 * 16)
+
     def test_the_outer_loop_waits_for_what_the_inner_one_does_not_cover(self):
         text = nest("global_load_dword v9, v8, s[0:1]", "s_cbranch_scc1 inner; s_waitcnt vmcnt(0)")
         causes = {
