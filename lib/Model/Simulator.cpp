@@ -32,7 +32,7 @@ public:
       RunningWave &R = Waves[I];
       R.FirstPeer = I - I % PerGroup;
       // Workgroups do not start together, so spread them over an iteration.
-      R.Ready = I / PerGroup * Steps.size() / Setup.Waves.Groups;
+      R.Ready = R.Unblocked = I / PerGroup * Steps.size() / Setup.Waves.Groups;
       if (Staggered && I % PerGroup >= PerGroup / 2)
         R.Signals = R.Passed = 1;
     }
@@ -60,6 +60,8 @@ public:
 private:
   struct RunningWave : WaveState {
     unsigned Position = 0; ///< The next step to issue.
+    /// That step cannot issue sooner, whatever the other waves do.
+    Cycle Unblocked = 0;
     unsigned Iterations = 0;
     unsigned MatrixCycles = 0; ///< Matrix work issued in this iteration.
     unsigned FirstPeer = 0;    ///< The first wave of its workgroup.
@@ -106,7 +108,7 @@ private:
     RunningWave *Best = &Waves.front();
     Cycle BestTime = Never;
     for (RunningWave &R : Waves) {
-      if (R.Ready > BestTime)
+      if (R.Unblocked > BestTime)
         continue;
       const Step &S = Steps[R.Position];
       Cycle Time = Units.earliest(R, S).Time;
@@ -164,11 +166,16 @@ private:
       R.MatrixCycles += Op.Busy;
     }
     Units.issue(R, Op, Time);
-    if (++R.Position < Steps.size())
-      return false;
-    R.Position = R.MatrixCycles = 0;
-    ++R.Iterations;
-    return true;
+    const bool Wraps = ++R.Position == Steps.size();
+    if (Wraps) {
+      R.Position = R.MatrixCycles = 0;
+      ++R.Iterations;
+    }
+    // A wait depends on its own wave alone, and most waves are at one.
+    const Step &Next = Steps[R.Position];
+    R.Unblocked =
+        Next.Op.Is == Kind::Wait ? Units.earliest(R, Next).Time : R.Ready;
+    return Wraps;
   }
 
   ArrayRef<Step> Steps;
@@ -208,11 +215,23 @@ SimulationSetup steadyStateSetup(ArrayRef<Step> Steps, const Residency &Waves) {
   // are empirical.
   constexpr unsigned LongLoop = 64;
   constexpr unsigned VeryLongLoop = 4096;
-  if (Steps.size() > VeryLongLoop)
-    return {Waves, 1, LatencyPeriod};
   const unsigned Repeats =
       divideCeil(LongLoop, std::max<size_t>(1, Steps.size()));
-  return {Waves, 3 * Repeats, 2 * LatencyPeriod * Repeats};
+  const SimulationSetup Plain =
+      Steps.size() > VeryLongLoop
+          ? SimulationSetup{Waves, 1, LatencyPeriod}
+          : SimulationSetup{Waves, 3 * Repeats, 2 * LatencyPeriod * Repeats};
+  // The walk of a nest already repeats its inner loops, and meets another
+  // latency at each of their trips. So a few walks show as much as many.
+  constexpr unsigned ManyTrips = 32;
+  constexpr unsigned MeasuredTrips = 256;
+  const unsigned Trips =
+      count_if(Steps, [](const Step &S) { return S.Op.has(Taken); });
+  if (Trips < ManyTrips)
+    return Plain;
+  return {Waves, 1,
+          std::min<unsigned>(Plain.MeasuredIterations,
+                             divideCeil(MeasuredTrips, Trips))};
 }
 
 double steadyStateCycles(const Gpu &G, ArrayRef<Step> Steps,

@@ -178,6 +178,21 @@ TEST(Simulator, PingPongNeedsItsStagger) {
   EXPECT_GT(Together, 1.2 * Staggered);
 }
 
+TEST(Simulator, ANestIsWalkedFewTimesForTheSameFigure) {
+  const Gpu &G = *findGpu("gfx950");
+  const Residency Waves{8, 1};
+  for (const unsigned Trips : {32, 128, 256}) {
+    const StepList Walk = stepsOf(
+        G, Mfma, "( G*2 Wv0 M*4 J )*" + std::to_string(Trips) + " V*40 G J");
+    const SimulationSetup Setup = steadyStateSetup(Walk, Waves);
+    EXPECT_LE((Setup.WarmUpIterations + Setup.MeasuredIterations) * Trips,
+              512U);
+    const double Settled = simulateLoop(G, Walk, {Waves, 3, 20});
+    EXPECT_NEAR(steadyStateCycles(G, Walk, Waves), Settled,
+                modelNoise(Waves) * Settled);
+  }
+}
+
 TEST(Simulator, BoundNamesItsResource) {
   const Gpu &G = *findGpu("gfx950");
   const auto Bound = [&](StringRef Sequence) {
