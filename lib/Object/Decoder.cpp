@@ -76,8 +76,10 @@ private:
 
 } // namespace
 
+// The hardware reads a 16-bit operand as half a register, however the compiler
+// spelt it. Without real-true16, LLVM would decode v1.h as v129.
 Decoder::Decoder(const Gpu &G)
-    : Mc(G.Name, ""),
+    : Mc(G.Name, G.NamesRegisterHalves ? "+real-true16" : ""),
       Context(compat::makeContext(*Mc.Syntax, *Mc.Registers, *Mc.Subtarget)),
       Isa(G, *Mc.Opcodes, *Mc.Registers), View(G, *Mc.Opcodes, *Mc.Registers),
       Disassembler(Mc.Target->createMCDisassembler(*Mc.Subtarget, Context)),

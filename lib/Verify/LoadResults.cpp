@@ -15,6 +15,9 @@ void followLoad(const FinalCode &Code, unsigned Load, Registers Filled,
   const Gpu &G = *Code.Target;
   // Since gfx12, global loads are counted in order but may write out of order.
   const bool WritesInOrder = !G.HasSplitWaits || Counter == DsCnt;
+  // The vector unit may not use the other half of a 16-bit load's register
+  // either. LLVM calls this D16Writes32BitVgpr.
+  const Registers Whole = Registers::whole(Filled.first(), Filled.count());
   followPathsAfter(
       Code, Load, InFlight(G, Code[Load], Counter),
       [&](unsigned Index, InFlight &Pending) {
@@ -22,8 +25,9 @@ void followLoad(const FinalCode &Code, unsigned Load, Registers Filled,
         const unsigned Needed = Pending.neededCount();
         if (Pending.finishesAt(I))
           return false;
-        const bool Reads = I.reads(Filled);
-        if (!Reads && !I.writes(Filled))
+        const Registers Pends = I.isValu() ? Whole : Filled;
+        const bool Reads = I.reads(Pends);
+        if (!Reads && !I.writes(Pends))
           return true;
         // The later load's own walk takes over whatever it fills.
         if (!Reads && WritesInOrder && Pending.isInOrderWith(I) &&

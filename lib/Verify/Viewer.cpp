@@ -125,16 +125,40 @@ int findTiedResult(StringRef Name, const MCInstrDesc &Desc, unsigned Index) {
   return KeepsHalf || KeepsBytes || KeepsLanes ? 0 : -1;
 }
 
-/// The part of \p Regs that a load fills, or that a wait must protect.
-Registers narrowResult(const Gpu &G, StringRef Name, Registers Regs) {
-  if (G.Isa < Family::Rdna4 || !Name.contains("_D16") ||
-      Name.contains("FORMAT") || Regs.End - Regs.Begin != 2)
+/// The half that the access \p Name uses. LLVM may have narrowed \p Regs
+/// already.
+Registers halfOf(StringRef Name, Registers Regs) {
+  if (Regs.End - Regs.Begin != 2)
     return Regs;
   if (Name.contains("_D16_HI"))
     ++Regs.Begin;
   else
     --Regs.End;
   return Regs;
+}
+
+/// The part of \p Regs that a load fills, or that a wait must protect.
+Registers filledPart(const Gpu &G, StringRef Name, Registers Regs) {
+  if (!Name.contains("_D16"))
+    return Regs;
+  // Only since gfx12 does a load of one half leave the other alone.
+  if (G.Isa < Family::Rdna4)
+    return Registers::whole(Regs.first(), Regs.count());
+  return Name.contains("FORMAT") ? Regs : halfOf(Name, Regs);
+}
+
+/// The half of its data that a store of 8 or 16 bits reads, or else all of the
+/// source \p Use.
+Registers storedPart(const Gpu &G, StringRef Name, const RegisterUse &Use) {
+  const bool IsNarrow =
+      any_of(ArrayRef<StringRef>{"_STORE_BYTE", "_STORE_SHORT", "DS_WRITE_B8",
+                                 "DS_WRITE_B16"},
+             [&](StringRef Part) { return Name.contains(Part); });
+  const bool IsData = Name.starts_with("DS_")
+                          ? Use.Field == BankField::Source1
+                          : Use.As == RegisterUse::StoreData;
+  return G.NamesRegisterHalves && IsNarrow && IsData ? halfOf(Name, Use.Regs)
+                                                     : Use.Regs;
 }
 
 /// Whether a vector instruction of CDNA 3 moves its result within a register.
@@ -175,8 +199,7 @@ std::optional<Registers> Viewer::registersOf(MCRegister Register) {
   std::optional<Registers> &Regs = Entry->second;
   if (IsNew && Register.isValid())
     Regs = parseRegister(RegisterNames.getName(Register));
-  // Only since gfx12 are the halves of a VGPR written independently.
-  if (IsNew && Regs && G.Isa < Family::Rdna4)
+  if (IsNew && Regs && !G.NamesRegisterHalves)
     Regs = Registers::whole(Regs->first(), Regs->count());
   return Regs;
 }
@@ -197,7 +220,7 @@ void Viewer::addRegisters(const MCInst &Inst, FinalInstruction &I) {
     if (Index < Desc.getNumDefs()) {
       // A swap's second result is encoded as its source.
       const bool Swaps = Index == 1 && Name.contains("SWAP");
-      Use = {narrowResult(G, Name, Use.Regs), RegisterUse::Result,
+      Use = {filledPart(G, Name, Use.Regs), RegisterUse::Result,
              Swaps ? BankField::Source0 : BankField::Result};
     } else if (const int Tied = findTiedResult(Name, Desc, Index);
                Tied >= 0 && !IsDenseMatrix) {
@@ -211,6 +234,7 @@ void Viewer::addRegisters(const MCInst &Inst, FinalInstruction &I) {
       describeVectorSource(Name, I, Position++, Use);
     } else if (Regs && Regs->isVector()) {
       describeAccessSource(Name, I, Position++, Use);
+      Use.Regs = storedPart(G, Name, Use);
     }
     if (!Regs)
       continue;
