@@ -11,7 +11,7 @@ target_link_libraries(CoExecTestPlugin PRIVATE CoExecPlugin)
 coexec_program(coexec-unit-tests USES Analyze Plugin SOURCES
   support/Regions.cpp
   unit/ClassifierTest.cpp unit/CodePredictorTest.cpp unit/GuardTest.cpp
-  unit/HazardsTest.cpp
+  unit/GpusTest.cpp unit/HazardsTest.cpp
   unit/OccupancyTest.cpp unit/PressureTest.cpp unit/ReadyQueueTest.cpp
   unit/RegionFileTest.cpp unit/RotationTest.cpp unit/SearchTest.cpp
   unit/SimulatorTest.cpp unit/ThreadsTest.cpp unit/ViewerTest.cpp)
@@ -61,6 +61,7 @@ endfunction()
 
 foreach(script analyze/test_corpus analyze/test_damage analyze/test_fit analyze/test_measured
                analyze/test_page analyze/test_paths analyze/test_trace_damage corpus/test_corpus
+               corpus/test_targets
                property/test_final_mutations property/test_kernels property/test_mutations
                property/test_regions verify/test_errata verify/test_rules)
   coexec_script_test(${script})

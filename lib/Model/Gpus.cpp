@@ -6,6 +6,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "coexec/Model/Gpu.h"
+#include "coexec/Model/Targets.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/BinaryFormat/ELF.h"
 #include <array>
@@ -138,8 +139,8 @@ constexpr MatrixTiming Gfx950Matrix[] = {
   {"sparse 32x32x*",          openFrom( 8, 3,  3, 11), mfma( 8, 4, 2), true},
 };
 
-/// Code for gfx9-4-generic also runs on gfx950, so it needs the longer hazards.
-/// Both tables start with the same shapes.
+/// Code for gfx9-4-generic also runs on gfx950, so it needs the longer hazards,
+/// though LLVM pads only for gfx942. Both tables start with the same shapes.
 constexpr auto Gfx94GenericMatrix = [] {
   auto Rows = std::to_array(Gfx942Matrix);
   for (size_t Row = 0; Row < Rows.size(); ++Row)
@@ -255,14 +256,6 @@ constexpr Gpu gfx950() {
   return G;
 }
 
-constexpr Gpu gfx94Generic() {
-  Gpu G = gfx942();
-  G.Name = "gfx9-4-generic";
-  G.ElfMachine = ELF::EF_AMDGPU_MACH_AMDGCN_GFX9_4_GENERIC;
-  G.Matrix = Gfx94GenericMatrix;
-  return G;
-}
-
 constexpr Gpu gfx1250() {
   Gpu G;
   G.Name = "gfx1250";
@@ -348,7 +341,9 @@ constexpr Gpu gfx1100() {
   G.DualIssueSharesReads = false;
   G.HasScalarLoadCounter = false;
   G.HasSplitWaits = false;
-  G.HasDualIssueParityFault = true;
+  G.HasDualIssueParityFault = true; // See docs/errata.md.
+  G.HasTransUseHazard = true;       // TD, as is the next.
+  G.HasWideMadFault = true;
   G.HasAddressCounter = false;
   G.HasExpertMode = false;
   G.HasRegisterBanks = false;
@@ -369,12 +364,79 @@ constexpr Gpu gfx1201() {
   G.HasSplitWaits = true;
   G.HasExpertMode = true;
   G.HasDualIssueParityFault = false;
+  G.HasTransUseHazard = false; // TD, as is the next.
+  G.HasWideMadFault = false;
   G.Matrix = Gfx1201Matrix;
   return G;
 }
 
-constexpr std::array Gpus = {gfx90a(),  gfx942(),  gfx950(),      gfx1100(),
-                             gfx1201(), gfx1250(), gfx94Generic()};
+/// gfx11.5 mends two faults of gfx11.0. Its timing is assumed to be gfx1100's,
+/// and so is the fault of its pairs, since avoiding that costs little.
+constexpr Gpu gfx1151() {
+  Gpu G = gfx1100();
+  G.Name = "gfx1151";
+  G.ElfMachine = ELF::EF_AMDGPU_MACH_AMDGCN_GFX1151;
+  G.HasTransUseHazard = false; // TD, as is the next.
+  G.HasWideMadFault = false;
+  return G;
+}
+
+/// \p G under another name. All its timing is assumed to carry over.
+constexpr Gpu like(Gpu G, StringRef Name, unsigned ElfMachine,
+                   ArrayRef<StringRef> Members = {}) {
+  G.Name = Name;
+  G.ElfMachine = ElfMachine;
+  G.Members = Members;
+  return G;
+}
+
+/// The register file of an RDNA GPU that lacks LLVM's feature "1.5x VGPRs".
+constexpr Gpu withSmallFile(Gpu G) {
+  G.VectorRegisters = 1024; // TD says which GPUs; the sizes are L22's.
+  G.RegisterGranule = 16;
+  return G;
+}
+
+// A generic target has the smallest limits, the longest hazards and all the
+// faults of its members. The members are USAGE's.
+constexpr StringRef Gfx94Members[] = {"gfx942", "gfx950"};
+constexpr StringRef Gfx11Members[] = {"gfx1100", "gfx1101", "gfx1102",
+                                      "gfx1103", "gfx1150", "gfx1151",
+                                      "gfx1152", "gfx1153"};
+constexpr StringRef Gfx12Members[] = {"gfx1200", "gfx1201"};
+
+constexpr Gpu gfx94Generic() {
+  Gpu G = like(gfx942(), "gfx9-4-generic",
+               ELF::EF_AMDGPU_MACH_AMDGCN_GFX9_4_GENERIC, Gfx94Members);
+  G.Matrix = Gfx94GenericMatrix;
+  return G;
+}
+
+// Of GPUs that share their timing, the first stands for the rest where a trace
+// does not name its GPU.
+// clang-format off
+constexpr std::array Gpus = {
+  gfx90a(),
+  gfx942(),
+  gfx950(),
+  gfx1100(),
+  like(gfx1100(),                "gfx1101", ELF::EF_AMDGPU_MACH_AMDGCN_GFX1101),
+  like(withSmallFile(gfx1100()), "gfx1102", ELF::EF_AMDGPU_MACH_AMDGCN_GFX1102),
+  like(withSmallFile(gfx1100()), "gfx1103", ELF::EF_AMDGPU_MACH_AMDGCN_GFX1103),
+  gfx1151(),
+  like(withSmallFile(gfx1151()), "gfx1150", ELF::EF_AMDGPU_MACH_AMDGCN_GFX1150),
+  like(withSmallFile(gfx1151()), "gfx1152", ELF::EF_AMDGPU_MACH_AMDGCN_GFX1152),
+  like(withSmallFile(gfx1151()), "gfx1153", ELF::EF_AMDGPU_MACH_AMDGCN_GFX1153),
+  gfx1201(),
+  like(gfx1201(),                "gfx1200", ELF::EF_AMDGPU_MACH_AMDGCN_GFX1200),
+  gfx1250(),
+  gfx94Generic(),
+  like(withSmallFile(gfx1100()), "gfx11-generic",
+       ELF::EF_AMDGPU_MACH_AMDGCN_GFX11_GENERIC, Gfx11Members),
+  like(gfx1201(),                "gfx12-generic",
+       ELF::EF_AMDGPU_MACH_AMDGCN_GFX12_GENERIC, Gfx12Members),
+};
+// clang-format on
 
 } // namespace
 
@@ -384,6 +446,16 @@ const Gpu *findGpu(StringRef Name) {
   const auto *Found =
       find_if(Gpus, [&](const Gpu &G) { return G.Name == Name; });
   return Found == Gpus.end() ? nullptr : Found;
+}
+
+bool isGeneric(StringRef Target) {
+  const Gpu *G = findGpu(Target);
+  return G && !G->Members.empty();
+}
+
+bool runsOn(StringRef Target, StringRef Device) {
+  const Gpu *G = findGpu(Target);
+  return Target == Device || (G && is_contained(G->Members, Device));
 }
 
 } // namespace coexec

@@ -2,6 +2,7 @@
 
 #include "coexec/Object/Assembler.h"
 #include "coexec/LlvmVersions.h"
+#include "coexec/Model/Targets.h"
 #include "coexec/Object/Input.h"
 #include "coexec/Object/McTarget.h"
 #include "coexec/Support/Text.h"
@@ -187,7 +188,7 @@ Expected<SmallString<0>> assemble(MemoryBufferRef Text, StringRef GpuName) {
   if (Named.empty() && GpuName.empty())
     return createStringError(
         "it names no AMD GPU; if it is assembly for one, pass --mcpu");
-  if (!Named.empty() && !GpuName.empty() && Named != GpuName)
+  if (!Named.empty() && !GpuName.empty() && !runsOn(Named, GpuName))
     return createStringError("it is for " + Named + ", not " + GpuName);
   const StringRef Chosen = Named.empty() ? GpuName : Named;
   if (!findGpu(Chosen))

@@ -2,6 +2,7 @@
 
 #include "coexec/Object/Input.h"
 #include "coexec/Model/ModelFile.h"
+#include "coexec/Model/Targets.h"
 #include "coexec/Object/Assembler.h"
 #include "coexec/Object/CodeObject.h"
 #include "coexec/Object/Containers.h"
@@ -10,6 +11,38 @@
 using namespace llvm;
 
 namespace coexec {
+namespace {
+
+/// An entry of a bundle can start anywhere, and ELF wants alignment.
+std::unique_ptr<MemoryBuffer> aligned(StringRef Image) {
+  return MemoryBuffer::getMemBufferCopy(Image);
+}
+
+struct TargetImage {
+  StringRef Image;
+  const Gpu *Target;
+};
+
+/// The code that has a model and, if \p GpuName is given, runs on that GPU.
+/// Generic code stands in only where there is none for the GPU itself.
+Expected<std::vector<TargetImage>> chooseImages(ArrayRef<StringRef> Images,
+                                                StringRef GpuName) {
+  std::vector<TargetImage> Exact, Generic;
+  for (const StringRef Image : Images) {
+    Expected<const Gpu *> Target = gpuOfCodeObject(aligned(Image)->getBuffer());
+    if (!Target)
+      return Target.takeError();
+    if (!*Target)
+      continue;
+    if (GpuName.empty() || (*Target)->Name == GpuName)
+      Exact.push_back({Image, *Target});
+    else if (runsOn((*Target)->Name, GpuName))
+      Generic.push_back({Image, *Target});
+  }
+  return Exact.empty() ? Generic : Exact;
+}
+
+} // namespace
 
 std::string Listing::place() const {
   if (Line == 0)
@@ -32,28 +65,21 @@ Expected<std::vector<Kernel>> readKernels(MemoryBufferRef File,
   if (!Objects)
     return Objects.takeError();
 
+  auto Chosen = chooseImages(Objects->Images, Options.GpuName);
+  if (!Chosen)
+    return Chosen.takeError();
   std::vector<Kernel> Kernels;
-  bool Modelled = false;
-  for (const StringRef Image : Objects->Images) {
-    // An entry of a bundle can start anywhere, and ELF wants alignment.
-    const auto Aligned = MemoryBuffer::getMemBufferCopy(Image);
-    Expected<const Gpu *> Target = gpuOfCodeObject(Aligned->getBuffer());
-    if (!Target)
-      return Target.takeError();
-    if (!*Target ||
-        (!Options.GpuName.empty() && (*Target)->Name != Options.GpuName))
-      continue;
-    Modelled = true;
-    Expected<Gpu> Model = applyModelFile(**Target, Options.ModelFile);
+  for (const auto &[Image, Target] : *Chosen) {
+    Expected<Gpu> Model = applyModelFile(*Target, Options.ModelFile);
     if (!Model)
       return Model.takeError();
-    if (Error E = readCodeObject(Aligned->getBuffer(), *Model,
+    if (Error E = readCodeObject(aligned(Image)->getBuffer(), *Model,
                                  Options.KernelName, Kernels))
       return std::move(E);
   }
-  if (!Modelled && !Options.GpuName.empty())
+  if (Chosen->empty() && !Options.GpuName.empty())
     return createStringError("it has no code for " + Options.GpuName);
-  if (!Modelled)
+  if (Chosen->empty())
     return createStringError(
         formatv("it has no code for a GPU that has a model: {0}",
                 map_range(allGpus(), [](const Gpu &G) { return G.Name; })));

@@ -7,7 +7,7 @@ coexec_layer(Compile WITHIN Tune USES Analyze Schedule TuneInput SOURCES
 target_compile_definitions(CoExecTuneCompile PRIVATE COEXEC_LLVM_BIN="${LLVM_TOOLS_BINARY_DIR}")
 
 # coexec-tune-worker links this, so it may use nothing of LLVM but Support.
-coexec_layer(Worker WITHIN Tune USES TuneInput SOURCES
+coexec_layer(Worker WITHIN Tune USES Model TuneInput SOURCES
   Buffers.cpp Client.cpp Experiment.cpp GpuSession.cpp HipRuntime.cpp Job.cpp)
 target_link_libraries(CoExecTuneWorker PUBLIC ${CMAKE_DL_LIBS})
 if(COEXEC_SANITIZE)

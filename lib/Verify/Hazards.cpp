@@ -23,9 +23,10 @@ using Role = RegisterUse::Role;
 enum Generation : uint8_t {
   Cdna2 = 1 << 0,
   Cdna3 = 1 << 1, ///< And CDNA 4.
-  Rdna3 = 1 << 2,
-  Rdna4 = 1 << 3,
-  Gfx125 = 1 << 4,
+  Rdna3 = 1 << 2, ///< And gfx11-generic.
+  Rdna35 = 1 << 3,
+  Rdna4 = 1 << 4,
+  Gfx125 = 1 << 5,
   Cdna = Cdna2 | Cdna3,
 };
 
@@ -34,7 +35,7 @@ Generation generationOf(const Gpu &G) {
   case Family::Cdna:
     return G.Name == "gfx90a" ? Cdna2 : Cdna3;
   case Family::Rdna3:
-    return Rdna3;
+    return G.HasTransUseHazard ? Rdna3 : Rdna35;
   case Family::Rdna4:
     return Rdna4;
   case Family::Gfx125:
@@ -281,7 +282,7 @@ constexpr Hazard Table[] = {
      return B.has(ReadsLane) && feedsVgpr(A, B); },
    1, 1, "whose result it reads a lane of"},
 
-  {Rdna3 | Rdna4 | Gfx125, valuWritesExec,
+  {Rdna3 | Rdna35 | Rdna4 | Gfx125, valuWritesExec,
    [](Inst, Inst B) { return B.has(Permlane); },
    1, 1, "which writes EXEC", realVectorInstruction},
   // Six vector instructions clear this one, or two transcendentals.
@@ -291,6 +292,11 @@ constexpr Hazard Table[] = {
   // No distance is published. This one is the longest latency of the unit.
   {Rdna3, isPlainValu, losesInterlock,
    10, 10, "whose result its pair of sources does not wait for",
+   vectorUntilDrained},
+  // LLVM spares gfx11.5, but issue 183 of ROCm/aotriton has a pair that reads
+  // too early on gfx1150.
+  {Rdna35, isPlainValu, losesInterlock,
+   10, 0, "whose result its pair of sources may not wait for",
    vectorUntilDrained},
 
   {Gfx125, isTrans, runsBesideTrans,

@@ -60,6 +60,12 @@ bool overtakesSecondHalf(const FinalInstruction &I) {
          });
 }
 
+/// LLVM calls this MADIntraFwdBug, and keeps the result apart from all sources.
+bool overwritesOwnSource(const FinalInstruction &I) {
+  return (I.Opcode == "V_MAD_U64_U32" || I.Opcode == "V_MAD_I64_I32") &&
+         I.reads(I.Operands.front().Regs);
+}
+
 } // namespace
 
 void checkRegisterChoices(const FinalCode &Code, Findings &Found) {
@@ -74,6 +80,8 @@ void checkRegisterChoices(const FinalCode &Code, Findings &Found) {
       Report("misreads the wave's last VGPR in a 64-bit operation");
     if (G.Isa == Family::Gfx125 && overtakesSecondHalf(Code[Index]))
       Report("overwrites a source of its second half before that reads it");
+    if (G.HasWideMadFault && overwritesOwnSource(Code[Index]))
+      Report("has a result that overlaps one of its sources");
   }
 }
 

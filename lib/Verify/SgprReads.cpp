@@ -1,6 +1,6 @@
-//===- SgprReads.cpp - gfx1201's stale SGPRs ------------------------------===//
+//===- SgprReads.cpp - RDNA 4's stale SGPRs -------------------------------===//
 //
-// Once the vector unit has read a pair of SGPRs, gfx1201 no longer interlocks
+// Once the vector unit has read a pair of SGPRs, RDNA 4 no longer interlocks
 // later writes of them. A read must wait for the write with s_wait_alu:
 //
 //   v_add_f32 v0, s2, v0

@@ -161,6 +161,15 @@ class Finding(Case):
         self.assertEqual(self.kernel(self.folder, gpu=None)["gpu"], "gfx950")
         self.refuses("from gfx950, not gfx942", self.folder)
 
+    def test_the_first_of_relatives_stands_in_until_the_trace_names_one(self):
+        rows = [Row("top:"), Row("v_mov_b32_e32 v1, 0", 20), Row("s_cbranch_scc1 top", 20), Row("s_endpgm", 1)]
+        write_folder(self.folder, table(rows, "gfx1100"), generation=11)
+        self.assertEqual(self.kernel(self.folder, gpu=None)["gpu"], "gfx1100")
+        self.save("7_gfx1151_code_object_id_2.out", "")
+        self.assertEqual(self.kernel(self.folder, gpu=None)["gpu"], "gfx1151")
+        self.assertEqual(self.kernel(self.folder, gpu="gfx11-generic")["gpu"], "gfx11-generic")
+        self.refuses("from gfx1151, not gfx12-generic", self.folder, gpu="gfx12-generic")
+
     def test_several_kernels_and_code_objects(self):
         code = table(loads(), name="_Z3onev") + table(loads(memory=400), name="two", code_object=3, first=20)
         write_folder(self.folder, code + table(loads(waves=0), name="idle", start=8192, first=40))

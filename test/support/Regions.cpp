@@ -105,7 +105,11 @@ Region randomRegion(unsigned Seed, unsigned Size) {
   const auto Below = [&](size_t N) {
     return static_cast<unsigned>(Random() % N);
   };
-  const Gpu &G = allGpus()[Below(allGpus().size())];
+  // Relatives share their timing, and would crowd out the other GPUs.
+  constexpr StringRef Names[] = {"gfx90a",        "gfx942",  "gfx950",
+                                 "gfx1100",       "gfx1201", "gfx1250",
+                                 "gfx9-4-generic"};
+  const Gpu &G = *findGpu(Names[Below(std::size(Names))]);
   const StringRef Matrix = G.Isa == Family::Cdna ? "V_MFMA_F32_16X16X16F16_e64"
                            : G.Isa == Family::Gfx125
                                ? Wmma

@@ -12,6 +12,12 @@ LLVM = Path(os.environ["COEXEC_LLVM"])
 LLVM_MAJOR = int(os.environ["COEXEC_LLVM_MAJOR"])
 STRESS = bool(os.environ.get("COEXEC_STRESS"))
 GPUS = ("gfx90a", "gfx942", "gfx950", "gfx1100", "gfx1201", "gfx1250")
+# The other targets, by the GPU whose kernels they can take.
+RELATIVES = {
+    "gfx942": ("gfx9-4-generic",),
+    "gfx1100": ("gfx1101", "gfx1102", "gfx1103", "gfx1150", "gfx1151", "gfx1152", "gfx1153", "gfx11-generic"),
+    "gfx1201": ("gfx1200", "gfx12-generic"),
+}
 
 CHECKED = ["-verify-machineinstrs", "-coexec-fatal-checks", "-pass-remarks=coexec"]
 EXPERT = ["-amdgpu-expert-scheduling-mode"]

@@ -54,6 +54,13 @@ class Double(Case):
         (winner,) = json.loads(self.tune("export"))["kernels"]
         self.assertEqual((winner["basis"], winner["attributes"]), ("measured", {"amdgpu-sched-strategy": "max-ilp"}))
 
+    def test_a_generic_target_is_timed_on_its_members_alone(self):
+        flags = ["--arch=gfx9-4-generic", "--backend=hip", *self.script({"max-ilp": "speed=1.2"})]
+        found = self.standings("kernels", *flags)
+        self.assertEqual((found["basis"], found["gpu"], found["winner"]), ("measured", "gfx9-4-generic", "max-ilp"))
+        self.plug_in("gfx90a")
+        self.refuses("--arch is gfx9-4-generic, but the GPU is a gfx90a", "run", "kernels", *flags)
+
     def test_each_fault_has_its_outcome_and_the_run_goes_on(self):
         strategies = ["max-ilp", "max-memory-clause", "iterative-ilp", "iterative-minreg"]
         for faults in (

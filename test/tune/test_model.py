@@ -41,6 +41,14 @@ class Model(Case):
         self.tune("export", "tuned.json")
         self.assertEqual(self.rebuild(source, "gfx950")["cycles"], winner["modelled"]["cycles"])
 
+    def test_relatives_and_generic_targets_are_ranked(self):
+        source = ROOT / "test/lit/hazards/register-halves.hip"
+        for gpu in ("gfx1151", "gfx11-generic"):
+            with self.subTest(gpu):
+                found = self.standings(source, f"--arch={gpu}", "--backend=model", "--candidate=coexec")
+                self.assertEqual((found["gpu"], found["basis"]), (gpu, "modelled"))
+                self.assertIn("modelled", found["candidates"]["coexec"])
+
     def test_expert_mode_is_tried_only_when_asked(self):
         run = [ROOT / "hip-kernels/gemm.hip", "--arch=gfx1250", "--backend=model", "--candidate=coexec:effort=fast"]
         run.append(self.slow_interlocks())

@@ -13,6 +13,8 @@ MFMA = "v_mfma_f32_32x32x8_f16 v[0:15], v[16:17], v[18:19], v[0:15]"
 WMMA = "v_wmma_f32_16x16x32_f16 v[0:7], v[8:15], v[16:23], v[0:7]"
 EXPERT = "s_setreg_imm32_b32 hwreg(26, 0, 2), 2"
 REPLAY = "s_setreg_imm32_b32 hwreg(1, 25, 1), 1"
+LOAD_WAITS = {"gfx1100": "s_waitcnt vmcnt(0)", "gfx1201": "s_wait_loadcnt 0", "gfx1250": "s_wait_loadcnt 0"}
+DRAIN = "s_waitcnt_depctr 0xfff"
 
 WAITS = [
     ("gfx942", "ds_read_b32 v0, v1; {s_waitcnt lgkmcnt(0);} v_mov_b32 v2, v0"),
@@ -32,6 +34,11 @@ WAITS = [
     ("gfx1100", "global_load_b32 v0, v[2:3], off; global_store_b32 v[2:3], v4, off; s_waitcnt vmcnt(1); "
                 "{s_waitcnt vmcnt(0);} v_mov_b32 v1, v0"),
     ("gfx1201", "s_load_b32 s4, s[0:1], 0; s_wait_dscnt 0; {s_wait_kmcnt 0;} s_mov_b32 s6, s4"),
+    # Either half of a register waits for a load of the whole, and the vector unit for one of the other half.
+    *((gpu, f"{load} v1, v[4:5], off; {{{wait};}} {use}")
+      for gpu, wait in LOAD_WAITS.items()
+      for load in ("global_load_b32", "global_load_d16_b16", "global_load_d16_hi_b16")
+      for use in ("v_add_f16_e32 v2.l, v1.h, v3.l", "v_mov_b16_e32 v1.h, v97.h", "v_add_f16_e32 v2, v1, v3")),
     ("gfx1250", f"{EXPERT}; v_mov_b32 v1, 0; {{s_wait_alu depctr_va_vdst(0);}} ds_load_b32 v0, v1"),
     ("gfx1250", f"{EXPERT}; ds_store_b32 v0, v1; {{s_wait_alu depctr_vm_vsrc(0);}} v_mov_b32 v1, 0"),
     ("gfx1250", f"{REPLAY}; global_load_b32 v0, v[2:3], off; {{s_wait_xcnt 0;}} v_mov_b32 v2, 0"),
@@ -51,6 +58,11 @@ CASES = {
         ("gfx942", "v_readfirstlane_b32 s4, v0; {s_nop 4;} global_load_dword v1, v2, s[4:5]"),
         ("gfx950", "buffer_store_dwordx4 v[0:3], v4, s[0:3], s4 offen; {s_nop 0;} v_mov_b32 v1, 0"),
         ("gfx1250", "v_exp_f32 v0, v1; {v_nop;} v_mov_b32 v1, 0"),
+        ("gfx1250", "v_sqrt_f16 v1.h, v2.l; {v_nop;} v_add_f32 v3, v1, v1"),
+        ("gfx1100", f"v_sqrt_f16 v1.h, v2.l; {{{DRAIN};}} v_add_f16 v3.l, v1.h, v2.l"),
+        ("gfx1100", f"v_sqrt_f16 v1.h, v2.l; {{{DRAIN};}} v_add_f32 v3, v1, v1"),
+        ("gfx1100", f"v_sqrt_f32 v1, v2; {{{DRAIN};}} v_add_f16 v3.l, v1.h, v2.l"),
+        ("gfx1200", "v_add_f32 v0, s2, v0; s_mov_b32 s2, 1; {s_wait_alu 0xfffe;} s_add_u32 s3, s2, s2"),
     ],
     "bank": [("gfx1250", "s_setreg_imm32_b32 hwreg(1, 0, 4), 0; {s_nop 0;} s_set_vgpr_msb 1; v_mov_b32 v0, v1")],
     "reuse": [("gfx1250", f"{WMMA} matrix_a_reuse; {{{WMMA};}} {WMMA.replace('8:15', '24:31')}")],
@@ -71,6 +83,33 @@ class Rules(unittest.TestCase):
                     unsafe = verify(gpu, re.sub("{.*}", "", code))
                     self.assertEqual(unsafe.returncode, 2, unsafe.stdout + unsafe.stderr)
                     self.assertRegex(unsafe.stdout, rf": error: .*\[{rule}\]")
+
+    def test_a_transcendental_endangers_only_its_own_half(self):
+        for gpu in ("gfx1100", "gfx1250"):
+            for mine, other in ("lh", "hl"):
+                with self.subTest(gpu=gpu, half=mine):
+                    result = verify(gpu, f"v_sqrt_f16 v1.{mine}, v1.{mine}; v_add_f16 v1.{other}, 2.0, v1.{other}")
+                    self.assertEqual(result.returncode, 0, result.stdout + result.stderr)
+
+    def test_a_narrow_store_reads_only_its_own_half(self):
+        stores = {
+            "ds_store_b16 v0, v1": "l",
+            "ds_store_b8_d16_hi v0, v1": "h",
+            "global_store_b8 v0, v1, s[0:1]": "l",
+            "scratch_store_d16_hi_b16 v0, v1, off": "h",
+            "buffer_store_b16 v1, v0, s[0:3], null offen": "l",
+        }
+        for store, read in stores.items():
+            for written in "lh":
+                with self.subTest(store=store, written=written):
+                    result = verify("gfx1201", f"{EXPERT}; {store}; v_mov_b16 v1.{written}, 0")
+                    self.assertEqual(result.returncode, 2 if written == read else 0, result.stdout + result.stderr)
+
+    def test_a_pair_of_one_parity_is_wrong_on_gfx11_0_and_a_note_on_gfx11_5(self):
+        code = "v_mov_b32 v0, 0; v_dual_mov_b32 v4, v0 :: v_dual_mov_b32 v5, v2"
+        for gpu, expected in {"gfx1102": (1, 0), "gfx11-generic": (1, 0), "gfx1150": (0, 1), "gfx1200": (0, 0)}.items():
+            (kernel,) = json.loads(verify(gpu, code, "--json").stdout)["kernels"]
+            self.assertEqual((len(kernel["violations"]), len(kernel["notes"])), expected, gpu)
 
     def test_products_that_stall_issue_make_a_note_and_no_violation(self):
         busy = "v_mfma_f32_32x32x8_f16 v[32:47], v[16:17], v[18:19], v[32:47]"

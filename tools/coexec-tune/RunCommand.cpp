@@ -3,6 +3,7 @@
 #include "Options.h"
 #include "Views.h"
 #include "coexec/Model/Gpu.h"
+#include "coexec/Model/Targets.h"
 #include "coexec/Support/Date.h"
 #include "coexec/Support/Files.h"
 #include "coexec/Support/Text.h"
@@ -95,8 +96,9 @@ Error chooseDevices(const DeviceList &Found, std::vector<Device> &Devices) {
     return Error::success();
   if (Error E = devicesFromOptions(Found).moveInto(Devices))
     return E;
-  const auto Fitting = find_if(
-      Devices, [](const Device &D) { return Arch.empty() || D.gpu() == Arch; });
+  const auto Fitting = find_if(Devices, [](const Device &D) {
+    return Arch.empty() || runsOn(Arch, D.gpu());
+  });
   if (Fitting == Devices.end() && Required)
     return createStringError("--arch is " + Arch + ", but the GPU is a " +
                              Devices.front().gpu());
@@ -109,7 +111,7 @@ Error chooseDevices(const DeviceList &Found, std::vector<Device> &Devices) {
 Expected<size_t> partitionTimeable(std::vector<KernelState> &All,
                                    ArrayRef<Device> Devices) {
   const auto WhyNotTimed = [&](const KernelState &State) -> std::string {
-    if (Devices.empty() || State.Input.Gpu != Devices.front().gpu())
+    if (Devices.empty() || !runsOn(State.Input.Gpu, Devices.front().gpu()))
       return "is for " + State.Input.Gpu + ", which is not the GPU in use";
     return State.Input.Spec ? "" : "has no launch file beside it";
   };

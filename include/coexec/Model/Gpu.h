@@ -73,6 +73,8 @@ enum class Family : uint8_t { Cdna, Rdna3, Rdna4, Gfx125 };
 struct Gpu {
   llvm::StringRef Name;
   unsigned ElfMachine = 0;
+  /// The GPUs that run a generic target's code; empty for a real GPU.
+  llvm::ArrayRef<llvm::StringRef> Members;
   Family Isa = Family::Cdna;
   int ClocksPerCycle = 1;
   int WaveSize = 0; ///< Lanes.
@@ -151,6 +153,11 @@ struct Gpu {
   bool DualIssueSharesReads = false;
   /// A VOPD may miss a dependence if one source of each half is even, or odd.
   bool HasDualIssueParityFault = false;
+
+  /// A vector instruction does not wait for a transcendental's result.
+  bool HasTransUseHazard = false;
+  /// v_mad_u64_u32 and v_mad_i64_i32 go wrong if the result overlaps a source.
+  bool HasWideMadFault = false;
 
   /// Stores have a wait counter apart from that of loads.
   bool HasStoreCounter = false;

@@ -1,6 +1,7 @@
 //===- Matching.cpp - Finds the code that a trace measured ----------------===//
 
 #include "coexec/Analyze/Trace/Matching.h"
+#include "coexec/Model/Targets.h"
 #include "coexec/Object/Containers.h"
 #include "coexec/Support/KernelName.h"
 #include "llvm/ADT/StringExtras.h"
@@ -14,12 +15,9 @@ namespace {
 
 using Kernels = std::vector<MeasuredKernel>;
 
-/// Generic code runs on several GPUs, but no trace comes from it.
-bool isGeneric(StringRef GpuName) { return GpuName.ends_with("generic"); }
-
 bool canBeFrom(const ThreadTrace &Trace, StringRef GpuName) {
-  if (findGpu(Trace.GpuName) && !isGeneric(GpuName))
-    return GpuName == Trace.GpuName;
+  if (findGpu(Trace.GpuName))
+    return runsOn(GpuName, Trace.GpuName);
   return Trace.Generation == 0 ||
          GpuName.starts_with("gfx" + utostr(Trace.Generation));
 }
@@ -56,13 +54,18 @@ Expected<Kernels> rebuildAll(ArrayRef<const TracedKernel *> Selected,
   return All;
 }
 
-/// The one modelled GPU that has all the traced instructions.
+/// The one modelled GPU that has all the traced instructions, or the first of
+/// several that share their timing.
 Expected<StringRef> inferGpu(const ThreadTrace &Trace,
                              ArrayRef<const TracedKernel *> Selected) {
   SmallVector<StringRef> Fitting;
   std::string Refusal;
   for (const Gpu &G : allGpus()) {
-    if (isGeneric(G.Name) || !canBeFrom(Trace, G.Name))
+    const auto SharesTiming = [&](StringRef Other) {
+      return findGpu(Other)->Matrix.data() == G.Matrix.data();
+    };
+    if (isGeneric(G.Name) || !canBeFrom(Trace, G.Name) ||
+        any_of(Fitting, SharesTiming))
       continue;
     if (Error E = rebuildAll(Selected, G.Name, "").takeError())
       Refusal = ": " + toString(std::move(E));
@@ -165,7 +168,7 @@ Expected<Kernels> kernelsOfTrace(const ThreadTrace &Trace,
   if (All && IsInferred)
     for (MeasuredKernel &M : *All)
       M.Notes.push_back(formatv("the GPU is assumed to be {0}, the only "
-                                "modelled one with these instructions",
+                                "modelled kind with these instructions",
                                 GpuName));
   return All;
 }

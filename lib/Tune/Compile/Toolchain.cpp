@@ -2,6 +2,7 @@
 
 #include "coexec/Tune/Compile/Toolchain.h"
 #include "coexec/Model/ModelFile.h"
+#include "coexec/Model/Targets.h"
 #include "coexec/Support/Digest.h"
 #include "coexec/Support/Files.h"
 #include "coexec/Tune/Compile/Installation.h"
@@ -39,13 +40,16 @@ std::set<std::string> librariesOf(StringRef Compiler) {
 
 CommandLine languageFlags(const TuningInput &Input) {
   // Code objects have version 5, since ROCm before 6.3 cannot load version 6.
+  // Generic targets exist only from version 6.
+  const char *Version = isGeneric(Input.Gpu) ? "-mcode-object-version=6"
+                                             : "-mcode-object-version=5";
   if (Input.isIr())
     return {"-x",
             "ir",
             "--target=amdgcn-amd-amdhsa",
             "-mcpu=" + Input.Gpu,
             "-O3",
-            "-mcode-object-version=5",
+            Version,
             "-nogpulib",
             "-Wno-override-module",
             "-Xclang",
@@ -57,7 +61,7 @@ CommandLine languageFlags(const TuningInput &Input) {
           "--offload-device-only",
           "--no-gpu-bundle-output",
           "-O3",
-          "-mcode-object-version=5",
+          Version,
           "-fuse-cuid=none"};
 }
 

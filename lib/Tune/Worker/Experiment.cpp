@@ -1,6 +1,7 @@
 //===- Experiment.cpp - Checks and times a job on a GPU -------------------===//
 
 #include "coexec/Tune/Worker/Experiment.h"
+#include "coexec/Model/Targets.h"
 #include "coexec/Tune/Worker/Buffers.h"
 #include "llvm/ADT/Sequence.h"
 #include <algorithm>
@@ -163,7 +164,7 @@ Error runOnDevice(const HipRuntime &Hip, int DeviceIndex, const Job &J,
   Expected<Device> Dev = Hip.describe(DeviceIndex);
   if (!Dev)
     return Dev.takeError();
-  if (Dev->gpu() != J.Gpu)
+  if (!runsOn(J.Gpu, Dev->gpu()))
     return createStringError("the job is for " + J.Gpu + ", but device " +
                              Twine(DeviceIndex) + " is a " + Dev->gpu());
   if (Error E = Hip.check(Hip.SetDevice(DeviceIndex), "choosing the device"))
