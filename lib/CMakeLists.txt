@@ -24,14 +24,16 @@ coexec_layer(Schedule USES Model SOURCES
   Search/RotationSearch.cpp Search/Scorer.cpp Search/Search.cpp
   Search/SearchBudget.cpp)
 
-coexec_layer(Check SOURCES
-  Checker.cpp Copies.cpp Counting.cpp Isolation.cpp Memory.cpp Registers.cpp
-  Sides.cpp)
+coexec_layer(Assembly SOURCES Expansion.cpp Statement.cpp)
+
+coexec_layer(Check USES Assembly SOURCES
+  Branches.cpp Checker.cpp Copies.cpp Counting.cpp Isolation.cpp Memory.cpp
+  RegisterFiles.cpp Registers.cpp Sides.cpp TripCounts.cpp)
 
 coexec_layer(Plugin USES Check Flow Isa Schedule Verify SOURCES
-  Driver/Applier.cpp Driver/Guard.cpp Driver/Outcome.cpp Driver/Planner.cpp
+  Driver/Applier.cpp Driver/Choice.cpp Driver/Guard.cpp Driver/Outcome.cpp Driver/Planner.cpp
   Driver/Reporter.cpp Driver/Session.cpp Driver/Trial.cpp
-  Errata/BankSwitches.cpp Errata/DualPairs.cpp Errata/EntrySequence.cpp
+  Errata/BankSwitches.cpp Errata/Clobbers.cpp Errata/DualPairs.cpp Errata/EntrySequence.cpp
   Errata/HazardPadding.cpp Errata/OperandReuse.cpp Errata/Scoreboard.cpp
   Errata/Waits.cpp
   Host/Diagnostics.cpp Host/ExpertMode.cpp Host/FunctionCopy.cpp Host/Passes.cpp
@@ -39,12 +41,15 @@ coexec_layer(Plugin USES Check Flow Isa Schedule Verify SOURCES
   Lowering/Aliasing.cpp Lowering/Conventions.cpp Lowering/DebugValues.cpp
   Lowering/FenceConstraints.cpp Lowering/MachineRegion.cpp
   Lowering/MemoryConstraints.cpp Lowering/Origins.cpp Lowering/RegionBuilder.cpp
-  Lowering/Reorder.cpp Lowering/Resources.cpp Lowering/Translator.cpp
-  Lowering/Verification.cpp Lowering/WaitInstructions.cpp
-  Options/Requests.cpp Options/Settings.cpp Options/TunedFile.cpp
-  Transforms/BarrierNarrowing.cpp Transforms/EntryWaits.cpp
-  Transforms/GroupUniformity.cpp Transforms/Reordering.cpp
-  Transforms/Rotation.cpp Transforms/SourceHolding.cpp)
+  Lowering/Reorder.cpp Lowering/Resources.cpp Lowering/Statements.cpp
+  Lowering/Translator.cpp Lowering/Verification.cpp Lowering/WaitInstructions.cpp
+  Options/LoopHints.cpp Options/Requests.cpp Options/Settings.cpp Options/TunedFile.cpp
+  Transforms/Accumulators.cpp
+  Transforms/AssemblyRegisters.cpp Transforms/BarrierNarrowing.cpp Transforms/Blocks.cpp
+  Transforms/BranchFolding.cpp Transforms/EntryWaits.cpp Transforms/Folding.cpp
+  Transforms/GroupUniformity.cpp Transforms/Reordering.cpp Transforms/Rotation.cpp
+  Transforms/SkipRemoval.cpp Transforms/SourceHolding.cpp Transforms/TripCount.cpp
+  Transforms/Unrolling.cpp)
 
 coexec_layer(Object USES Isa Verify SOURCES
   Assembler.cpp CodeObject.cpp Containers.cpp Decoder.cpp

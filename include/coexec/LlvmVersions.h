@@ -5,6 +5,7 @@
 
 #include "llvm/Config/llvm-config.h"
 #include "llvm/IR/Function.h"
+#include "llvm/IR/Module.h"
 #include "llvm/MC/MCContext.h"
 #include "llvm/MC/MCInstrAnalysis.h"
 #include "llvm/MC/MCSubtargetInfo.h"
@@ -41,6 +42,16 @@ inline void updateState(llvm::MCInstrAnalysis &Analysis, const llvm::MCInst &I,
                         const llvm::MCSubtargetInfo &STI, uint64_t Address) {
   Analysis.updateState(I, &STI, Address);
 }
+
+inline const llvm::MCAsmInfo &syntaxOf(const llvm::MCContext &Context) {
+  return Context.getAsmInfo();
+}
+
+inline bool moduleAssemblyHas(const llvm::Module &M, llvm::StringRef Word) {
+  return llvm::any_of(M.getModuleInlineAsm(), [&](const auto &Fragment) {
+    return llvm::StringRef(Fragment.Asm).contains_insensitive(Word);
+  });
+}
 #else
 constexpr bool LlvmHasCoExec = false;
 constexpr bool BranchesDrainTranslations = false;
@@ -68,6 +79,14 @@ makeTargetParser(const llvm::Target &T, const llvm::MCSubtargetInfo &STI,
 inline void updateState(llvm::MCInstrAnalysis &Analysis, const llvm::MCInst &I,
                         const llvm::MCSubtargetInfo &, uint64_t Address) {
   Analysis.updateState(I, Address);
+}
+
+inline const llvm::MCAsmInfo &syntaxOf(const llvm::MCContext &Context) {
+  return *Context.getAsmInfo();
+}
+
+inline bool moduleAssemblyHas(const llvm::Module &M, llvm::StringRef Word) {
+  return llvm::StringRef(M.getModuleInlineAsm()).contains_insensitive(Word);
 }
 #endif
 

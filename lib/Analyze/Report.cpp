@@ -120,12 +120,10 @@ LoopReport analyseLoop(const Kernel &K, const ControlFlow &Flow,
   }
   attribute(K.Model, KeepEvents, Report);
 
-  Report.Range.fill(Report.cycles());
-  if (usesGlobalMemory(Path.Steps))
-    for (const auto C : {MemoryCondition::Cached, MemoryCondition::Hbm})
-      Report.Range[C] = roundToParts(
-          steadyStateCycles(under(K.Model, C), Path.Steps, Report.Waves) /
-          Iterations);
+  Report.Range = cyclesByCondition(K.Model, Path.Steps, Report.Waves,
+                                   Report.cycles() * Iterations);
+  for (double &Cycles : Report.Range)
+    Cycles = roundToParts(Cycles / Iterations);
   return Report;
 }
 

@@ -1,6 +1,8 @@
 //===- Checker.cpp - Does a new order mean the same? ----------------------===//
 
 #include "coexec/Check/Checker.h"
+#include "coexec/Assembly/Statement.h"
+#include "coexec/Check/FoldedBranch.h"
 #include "llvm/CodeGen/MachineRegisterInfo.h"
 #include "llvm/CodeGen/TargetInstrInfo.h"
 #include "llvm/CodeGen/TargetSubtargetInfo.h"
@@ -13,7 +15,33 @@ StringRef opcodeOf(const MachineInstr &MI) {
   return MI.getMF()->getSubtarget().getInstrInfo()->getName(MI.getOpcode());
 }
 
+SmallVector<Action, 1> actionsOf(const MachineInstr &MI) {
+  if (!MI.isInlineAsm()) {
+    Action Own{opcodeOf(MI), MI.mayLoad(MachineInstr::IgnoreBundle),
+               MI.mayStore(MachineInstr::IgnoreBundle), !MI.all_defs().empty()};
+    for (const MachineOperand &MO : MI.explicit_operands())
+      Own.Immediate = MO.isImm() ? MO.getImm() : Own.Immediate;
+    return {Own};
+  }
+  SmallVector<Action, 1> Actions;
+  const auto Read = readStatement(MI);
+  for (const ParsedInstruction &I : Read->Instructions) {
+    Action &Own = Actions.emplace_back(
+        Action{I.Opcode, I.Desc->mayLoad(), I.Desc->mayStore(),
+               I.Desc->getNumDefs() != 0 || !I.Desc->implicit_defs().empty()});
+    for (const MCOperand &Field : I.Inst)
+      Own.Immediate = Field.isImm() ? Field.getImm() : Own.Immediate;
+  }
+  return Actions;
+}
+
+bool isOpaqueAssembly(const MachineInstr &MI) {
+  return MI.isInlineAsm() && readStatement(MI)->isOpaque();
+}
+
 std::string quote(const MachineInstr &MI) {
+  if (MI.isInlineAsm())
+    return "the statement " + quoteStatement(MI);
   std::string Text;
   raw_string_ostream OS(Text);
   MI.print(OS, /*IsStandalone=*/true, /*SkipOpers=*/false,
@@ -43,6 +71,18 @@ std::optional<Violation> match(Reordering &R) {
     if (Unmatched.contains(MI))
       return Violation{MI, "comes from another block"};
   return std::nullopt;
+}
+
+/// \p Code with the members of each folded branch in its place.
+std::vector<const MachineInstr *> unfolded(Instructions Code) {
+  std::vector<const MachineInstr *> Flat;
+  for (const MachineInstr *MI : Code) {
+    if (isFoldedBranch(*MI))
+      append_range(Flat, make_pointer_range(membersOf(*MI)));
+    else
+      Flat.push_back(MI);
+  }
+  return Flat;
 }
 
 /// The first of \p Tail to read an unreserved physical register from before it.
@@ -78,8 +118,8 @@ std::optional<Violation> Checker::check(Instructions Before, Instructions After,
 }
 
 std::optional<Violation> Checker::checkCut(Instructions Before,
-                                           Instructions Head,
-                                           Instructions Tail) const {
+                                           Instructions Head, Instructions Tail,
+                                           IterationBoundary Boundary) const {
   const Instructions Body = Before.take_until(
       [](const MachineInstr *MI) { return MI->isTerminator(); });
   SmallVector<const MachineInstr *, 0> Sequence(Head);
@@ -87,7 +127,7 @@ std::optional<Violation> Checker::checkCut(Instructions Before,
   Reordering Work{Body, Sequence, {}};
   if (auto Found = match(Work))
     return Found;
-  if (auto Found = checkEffects(Work, {}))
+  if (auto Found = checkEffects(Work, Boundary))
     return Found;
   if (const MachineInstr *Reader =
           Tail.empty() ? nullptr : findPhysicalInput(Tail))
@@ -106,8 +146,20 @@ std::optional<Violation> Checker::checkCut(Instructions Before,
 }
 
 std::optional<Violation>
-Checker::checkEffects(const Reordering &R, IterationBoundary Boundary) const {
-  if (auto Found = checkSides(R, HintsBind))
+Checker::checkEffects(const Reordering &Whole,
+                      IterationBoundary Boundary) const {
+  for (const MachineInstr *MI : Whole.Before)
+    if (auto Found =
+            isFoldedBranch(*MI) ? checkFoldedBranch(*MI) : std::nullopt)
+      return Found;
+  const auto Before = unfolded(Whole.Before);
+  const auto After = unfolded(Whole.After);
+  Boundary.Position =
+      unfolded(Whole.Before.take_front(Boundary.Position)).size();
+  Reordering R{Before, After, {}};
+  if (auto Found = match(R))
+    return Found;
+  if (auto Found = checkSides(R, Hints))
     return Found;
   if (auto Found = checkCountedOrder(R, Counted))
     return Found;

@@ -15,52 +15,45 @@ bool isGfx9(const MachineInstr &MI) {
   return MI.getMF()->getSubtarget().getCPU().starts_with("gfx9");
 }
 
-/// Whether a line of \p Asm, ahead of any comment, has \p Pattern.
-bool assemblyHas(const MachineInstr &Asm, const Twine &Pattern) {
-  return Regex(("^[^;/]*" + Pattern).str(), Regex::IgnoreCase | Regex::Newline)
-      .match(Asm.getOperand(0).getSymbolName());
-}
-
-CountedQueues countedBy(const MachineInstr &Wait) {
+CountedQueues countedBy(const Action &Wait, bool IsGfx9) {
   CountedQueues Counted;
-  const StringRef Name = opcodeOf(Wait);
-  if (!Name.starts_with("S_WAIT") || Wait.getNumOperands() == 0 ||
-      !Wait.getOperand(0).isImm())
-    return Counted;
-  const uint64_t Bits = Wait.getOperand(0).getImm();
+  const StringRef Name = Wait.Opcode;
   const auto Note = [&](Queue Q, uint64_t FieldMask) {
-    const uint64_t Field = Bits & FieldMask;
+    const uint64_t Field = Wait.Immediate & FieldMask;
     Counted[static_cast<size_t>(Q)] = Field != 0 && Field != FieldMask;
   };
   if (Name == "S_WAITCNT") {
-    Note(Queue::Loads, isGfx9(Wait) ? 0xc00f : 0xfc00);
-    Note(Queue::Lds, isGfx9(Wait) ? 0x0f00 : 0x03f0);
+    Note(Queue::Loads, IsGfx9 ? 0xc00f : 0xfc00);
+    Note(Queue::Lds, IsGfx9 ? 0x0f00 : 0x03f0);
+  }
+  if (Name.ends_with("CNT_DSCNT")) {
+    Note(Name.contains("LOAD") ? Queue::Loads : Queue::Stores, 0x3f00);
+    Note(Queue::Lds, 0x3f);
   }
   constexpr std::pair<StringRef, Queue> Named[] = {
-      {"S_WAIT_LOADCNT", Queue::Loads},
-      {"S_WAIT_STORECNT", Queue::Stores},
-      {"S_WAIT_DSCNT", Queue::Lds},
-      {"S_WAIT_ASYNCCNT", Queue::Async},
-      {"S_WAIT_TENSORCNT", Queue::Tensor}};
+      {"S_WAIT_LOADCNT", Queue::Loads},   {"S_WAIT_STORECNT", Queue::Stores},
+      {"S_WAIT_DSCNT", Queue::Lds},       {"S_WAITCNT_VMCNT", Queue::Loads},
+      {"S_WAITCNT_VSCNT", Queue::Stores}, {"S_WAITCNT_LGKMCNT", Queue::Lds},
+      {"S_WAIT_ASYNCCNT", Queue::Async},  {"S_WAIT_TENSORCNT", Queue::Tensor}};
   for (const auto &[Opcode, Q] : Named)
     if (Name == Opcode)
       Note(Q, 0xffff);
   return Counted;
 }
 
-std::optional<Queue> queueOf(const MachineInstr &MI) {
-  const StringRef Name = opcodeOf(MI);
+std::optional<Queue> queueOf(const Action &A, bool IsGfx9) {
+  const StringRef Name = A.Opcode;
   if (Name.starts_with("DS_"))
     return Queue::Lds;
-  if (!MI.mayLoadOrStore(MachineInstr::IgnoreBundle) || MI.isInlineAsm() ||
-      Name.starts_with("S_") || Name.contains("PREFETCH"))
+  if (!(A.Loads || A.Stores) || Name.starts_with("S_") ||
+      Name.contains("PREFETCH"))
     return std::nullopt;
   if (Name.starts_with("TENSOR_"))
     return Queue::Tensor;
   if (Name.contains("ASYNC"))
     return Queue::Async;
   const bool Returns = Name.contains("LOAD") || Name.contains("RTN");
-  return Returns || isGfx9(MI) ? Queue::Loads : Queue::Stores;
+  return Returns || IsGfx9 ? Queue::Loads : Queue::Stores;
 }
 
 /// For each position, the sum of the wait states before it.
@@ -93,9 +86,11 @@ CountedQueues findCountedQueues(const MachineFunction &MF) {
   CountedQueues Counted;
   for (const MachineBasicBlock &MBB : MF) {
     for (const MachineInstr &MI : MBB) {
-      if (MI.isInlineAsm() && assemblyHas(MI, "s_wait[a-z_]*[ \t][^;/]*[1-9$]"))
+      if (isOpaqueAssembly(MI))
         return Counted.set();
-      Counted |= countedBy(MI);
+      for (const Action &A : actionsOf(MI))
+        if (A.Opcode.starts_with("S_WAIT"))
+          Counted |= countedBy(A, isGfx9(MI));
     }
   }
   return Counted;
@@ -107,14 +102,16 @@ std::optional<Violation> checkCountedOrder(const Reordering &R,
     return std::nullopt;
   std::array<unsigned, CountedQueues().size()> Previous{};
   for (const auto [MI, Position] : zip_equal(R.Before, R.NewPosition)) {
-    const std::optional<Queue> Q = queueOf(*MI);
-    if (!Q || !Counted[static_cast<size_t>(*Q)])
-      continue;
-    const unsigned Earlier =
-        std::exchange(Previous[static_cast<size_t>(*Q)], Position);
-    if (Position < Earlier)
-      return Violation{MI, "passes " + quote(*R.After[Earlier]) +
-                               ", though a wait counts them"};
+    for (const Action &A : actionsOf(*MI)) {
+      const std::optional<Queue> Q = queueOf(A, isGfx9(*MI));
+      if (!Q || !Counted[static_cast<size_t>(*Q)])
+        continue;
+      const unsigned Earlier =
+          std::exchange(Previous[static_cast<size_t>(*Q)], Position);
+      if (Position < Earlier)
+        return Violation{MI, "passes " + quote(*R.After[Earlier]) +
+                                 ", though a wait counts them"};
+    }
   }
   return std::nullopt;
 }
@@ -129,7 +126,9 @@ std::optional<Violation> checkAssemblyDistances(const Reordering &R) {
   for (const auto [Was, Is] : enumerate(R.NewPosition))
     OldPosition[Is] = Was;
   for (const auto [At, Asm] : enumerate(R.After)) {
-    if (!Asm->isInlineAsm() || !assemblyHas(*Asm, "v_s?(mfma|wmma)"))
+    if (!isOpaqueAssembly(*Asm) ||
+        !Regex("v_s?(mfma|wmma)", Regex::IgnoreCase)
+             .match(Asm->getOperand(0).getSymbolName()))
       continue;
     for (size_t Next = At + 1; Next < R.After.size(); ++Next) {
       const int Distance = New[Next] - New[At];

@@ -18,9 +18,32 @@ using namespace llvm;
 namespace coexec {
 namespace {
 
+bool mayPassSignal(const Action &A) {
+  const StringRef Name = A.Opcode;
+  if (Name.starts_with("DS_"))
+    return A.Stores;
+  if (Name.starts_with("S_WAIT") ||
+      (Name.contains("_LDS") && Name.contains("LOAD")))
+    return false;
+  return A.Loads || A.Stores || Name.starts_with("S_BARRIER") ||
+         Name.starts_with("S_SENDMSG");
+}
+
+bool callsFunctionWithoutMemory(const MachineInstr &Call) {
+  return any_of(Call.operands(), [](const MachineOperand &MO) {
+    const auto *F =
+        MO.isGlobal() ? dyn_cast<Function>(MO.getGlobal()) : nullptr;
+    return F && F->doesNotAccessMemory() && F->hasNoSync();
+  });
+}
+
 /// Whether \p MI can pass a signal to or from another wave without a barrier.
 bool communicates(const MachineInstr &MI) {
-  return MI.isCall() || MI.isInlineAsm() || isAtomicOrVolatile(MI);
+  if (MI.isInlineAsm())
+    return isOpaqueAssembly(MI) || any_of(actionsOf(MI), mayPassSignal);
+  if (MI.isCall(MachineInstr::IgnoreBundle))
+    return !callsFunctionWithoutMemory(MI);
+  return isAtomicOrVolatile(MI);
 }
 
 bool mayChange(const MachineMemOperand *Place) {
@@ -52,7 +75,7 @@ bool writesSharedMemory(const MachineInstr &MI) {
   const StringRef Name = opcodeOf(MI);
   if (communicates(MI))
     return true;
-  if (MI.isBundle())
+  if (MI.isBundle() || MI.isInlineAsm() || MI.isCall())
     return false;
   return MI.mayStore() && !Name.starts_with("DS_") &&
          !Name.starts_with("S_WAIT") &&

@@ -20,19 +20,21 @@ struct Touch {
 /// What \p MI does to LDS, or else to all other memory.
 std::optional<Touch> touchOf(const MachineInstr &MI, size_t OldPosition,
                              unsigned NewPosition, bool Lds) {
-  const StringRef Name = opcodeOf(MI);
-  // Some waits claim to load and store. checkSides() judges what crosses them.
-  if (!MI.mayLoadOrStore(MachineInstr::IgnoreBundle) || MI.isInlineAsm() ||
-      Name.starts_with("S_WAIT"))
-    return std::nullopt;
-  if (Name.contains("_LDS")) {
-    const bool IntoLds = Name.contains("LOAD");
-    return Touch{&MI, OldPosition, NewPosition, IntoLds == Lds, Lds};
+  std::optional<Touch> Found;
+  for (const Action &A : actionsOf(MI)) {
+    const StringRef Name = A.Opcode;
+    const bool Copies = Name.contains("_LDS");
+    // Some waits claim to load and store. checkSides() judges what crosses
+    // them.
+    if (!(A.Loads || A.Stores) || Name.starts_with("S_WAIT") ||
+        (!Copies && Name.starts_with("DS_") != Lds &&
+         !Name.starts_with("FLAT_")))
+      continue;
+    const bool Writes = Copies ? Name.contains("LOAD") == Lds : A.Stores;
+    Found = {&MI, OldPosition, NewPosition, Writes || (Found && Found->Writes),
+             Lds || !Copies};
   }
-  if (Name.starts_with("DS_") != Lds && !Name.starts_with("FLAT_"))
-    return std::nullopt;
-  return Touch{&MI, OldPosition, NewPosition,
-               MI.mayStore(MachineInstr::IgnoreBundle), true};
+  return Found;
 }
 
 bool areDisjoint(const Touch &A, const Touch &B, bool InLds,

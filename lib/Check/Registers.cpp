@@ -11,6 +11,8 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "coexec/Assembly/Statement.h"
+#include "coexec/Check/FoldedBranch.h"
 #include "coexec/Check/Reordering.h"
 #include "llvm/CodeGen/MachineRegisterInfo.h"
 #include "llvm/CodeGen/TargetRegisterInfo.h"
@@ -50,10 +52,37 @@ public:
                MO.isDef() ? Result.Written : Result.Read);
     if (MI.isCopy()) // It names no EXEC, but may become a vector move.
       append(Exec, 0, Result.Read);
+    if (isFoldedBranch(MI))
+      addMembers(MI, Result);
+    if (MI.isInlineAsm())
+      for (const auto &[Special, IsWritten] :
+           readStatement(MI)->undeclaredBy(MI))
+        append(Special, 0, IsWritten ? Result.Written : Result.Read);
     return Result;
   }
 
 private:
+  /// A side may be skipped, so what it writes may keep its old value, as if it
+  /// were read. checkFoldedBranch() sees to EXEC.
+  void addMembers(const MachineInstr &Header, Use &Whole) {
+    append(Exec, 0, Whole.Read);
+    SmallVector<unsigned, 0> Own; // Physical lanes that a member has written.
+    for (const MachineInstr &MI : membersOf(Header)) {
+      if (MI.isDebugInstr())
+        continue;
+      const Use Member = useOf(MI);
+      copy_if(Member.Read, std::back_inserter(Whole.Read),
+              [&](unsigned Lane) { return !is_contained(Own, Lane); });
+      for (const unsigned Lane : Member.Written) {
+        if (Lane < TRI.getNumRegUnits() &&
+            TRI.hasRegUnit(Exec, static_cast<MCRegUnit>(Lane)))
+          continue;
+        Whole.Written.push_back(Lane);
+        (isUnreservedPhysical(Lane) ? Own : Whole.Read).push_back(Lane);
+      }
+    }
+  }
+
   void append(Register R, unsigned SubRegister, SmallVectorImpl<unsigned> &To) {
     if (R.isPhysical()) {
       if (!StringRef(TRI.getName(R)).starts_with("SGPR_NULL"))

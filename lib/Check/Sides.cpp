@@ -1,5 +1,6 @@
 //===- Sides.cpp - What stays on its side of what -------------------------===//
 
+#include "coexec/Assembly/Statement.h"
 #include "coexec/Check/Reordering.h"
 #include "llvm/CodeGen/MachineFunction.h"
 
@@ -20,6 +21,7 @@ enum Work : uint8_t {
   LdsWrite,
   ScalarRead,
   Synchronisation,
+  VolatileStatement,
   NumKinds
 };
 using Kinds = std::bitset<NumKinds>;
@@ -41,21 +43,16 @@ bool synchronises(StringRef Name) {
 }
 
 /// Empty for what moves no data, and so is only bound by its registers.
-std::optional<Work> workOf(const MachineInstr &MI) {
-  const StringRef Name = opcodeOf(MI);
+std::optional<Work> workOf(const Action &A) {
+  const StringRef Name = A.Opcode;
   if (synchronises(Name))
     return Synchronisation;
-  if (MI.isMetaInstruction() || MI.isCopy())
-    return std::nullopt;
-  if (MI.mayLoadOrStore(MachineInstr::IgnoreBundle)) {
-    const bool Writes = MI.mayStore(MachineInstr::IgnoreBundle);
-    if (Name.starts_with("DS_") || (Name.starts_with("FLAT_") && !Writes))
-      return Writes ? LdsWrite : LdsRead;
+  if (A.Loads || A.Stores) {
+    if (Name.starts_with("DS_") || (Name.starts_with("FLAT_") && !A.Stores))
+      return A.Stores ? LdsWrite : LdsRead;
     if (Name.starts_with("S_"))
       return ScalarRead;
-    if (Writes)
-      return GlobalWrite;
-    return isConstantLoad(MI) ? UnchangingRead : GlobalRead;
+    return A.Stores ? GlobalWrite : GlobalRead;
   }
   if (Name.starts_with("S_"))
     return Scalar;
@@ -78,36 +75,93 @@ Kinds heldByMask(int64_t Mask) {
          Unless(0x401, Transcendental) | Unless(0x9, Matrix) |
          Unless(0x30, GlobalRead) | Unless(0x30, UnchangingRead) |
          Unless(0x50, GlobalWrite) | Unless(0x180, LdsRead) |
-         Unless(0x280, LdsWrite);
+         Unless(0x280, LdsWrite) | only({VolatileStatement});
+}
+
+Kinds kindsOf(const MachineInstr &MI) {
+  Kinds Own;
+  Own[VolatileStatement] = MI.isInlineAsm() && isVolatileAssembly(MI);
+  if (MI.isMetaInstruction() && !synchronises(opcodeOf(MI)))
+    return Own;
+  for (const Action &A : actionsOf(MI))
+    if (const std::optional<Work> W = workOf(A);
+        W && !(MI.isInlineAsm() && A.Opcode.contains("_NOP")))
+      Own.set(W == GlobalRead && isConstantLoad(MI) ? UnchangingRead : *W);
+  return Own;
+}
+
+Kinds memory() {
+  return only({GlobalRead, UnchangingRead, GlobalWrite, LdsRead, LdsWrite,
+               ScalarRead, Synchronisation});
+}
+
+Kinds heldBySynchronisation(const MachineInstr &MI) {
+  return memory() & ~only({UnchangingRead}) &
+         ~(isLdsOnly(MI) ? only({GlobalRead}) : Kinds());
+}
+
+/// For one instruction of the statement \p Asm.
+Kinds heldByAction(const Action &A, const MachineInstr &Asm) {
+  const StringRef Name = A.Opcode;
+  if (synchronises(Name))
+    return heldBySynchronisation(Asm);
+  if (Name == "S_SETPRIO")
+    return ~only({Scalar});
+  if (A.Stores && !(Name.contains("_LDS") && Name.contains("LOAD")))
+    return memory();
+  if (A.Loads && Name.starts_with("DS_"))
+    return only({LdsRead, LdsWrite});
+  if (A.Loads)
+    return only({GlobalRead, UnchangingRead, GlobalWrite, ScalarRead});
+  const bool ReadsHardware = Name.starts_with("S_GET") ||
+                             Name.starts_with("S_MEM") ||
+                             Name.starts_with("S_SENDMSG");
+  return A.HasResult && !ReadsHardware ? Kinds() : Kinds().set();
+}
+
+Kinds heldByStatement(const MachineInstr &Asm) {
+  const auto Actions = actionsOf(Asm);
+  const auto Pads = [](const Action &A) {
+    return A.Opcode == "S_NOP" || A.Opcode.starts_with("V_NOP");
+  };
+  if (isOpaqueAssembly(Asm) || (!Actions.empty() && all_of(Actions, Pads)))
+    return Kinds().set();
+  Kinds Held;
+  if (Actions.empty() && clobbersMemory(Asm))
+    Held = memory() & ~only({UnchangingRead});
+  Held[VolatileStatement] = isVolatileAssembly(Asm);
+  for (const Action &A : make_filter_range(Actions, std::not_fn(Pads)))
+    Held |= heldByAction(A, Asm);
+  return Held;
 }
 
 /// The kinds of work that may not cross \p MI.
-Kinds heldBy(const MachineInstr &MI, bool HintsBind) {
+Kinds heldBy(const MachineInstr &MI, Overruled Hints) {
   const StringRef Name = opcodeOf(MI);
-  const Kinds Memory = only({GlobalRead, UnchangingRead, GlobalWrite, LdsRead,
-                             LdsWrite, ScalarRead, Synchronisation});
+  if (Name == "SCHED_BARRIER")
+    return Hints == Overruled::AllHints ? Kinds()
+                                        : heldByMask(MI.getOperand(0).getImm());
   if (isHint(Name))
-    return !HintsBind                ? Kinds()
-           : Name == "SCHED_BARRIER" ? heldByMask(MI.getOperand(0).getImm())
-                                     : Kinds().set();
+    return Hints == Overruled::Nothing ? Kinds().set() : Kinds();
   if (synchronises(Name))
-    return Memory & ~only({UnchangingRead}) &
-           ~(isLdsOnly(MI) ? only({GlobalRead}) : Kinds());
+    return heldBySynchronisation(MI);
   if (Name == "S_SETPRIO")
     return ~only({Scalar});
-  if (MI.isInlineAsm() || MI.isCall() || MI.isTerminator() || MI.isPosition())
+  if (MI.isInlineAsm())
+    return heldByStatement(MI);
+  if (MI.isCall() || MI.isTerminator() || MI.isPosition())
     return Kinds().set();
   if (MI.mayLoadOrStore(MachineInstr::IgnoreBundle) && !MI.isBundle())
     return MI.hasOrderedMemoryRef() || isAtomicOrVolatile(MI) ||
                    MI.hasUnmodeledSideEffects()
-               ? Memory
+               ? memory()
                : Kinds();
   return MI.hasUnmodeledSideEffects() ? Kinds().set() : Kinds();
 }
 
 } // namespace
 
-std::optional<Violation> checkSides(const Reordering &R, bool HintsBind) {
+std::optional<Violation> checkSides(const Reordering &R, Overruled Hints) {
   // Of the instructions so far, the one that is now last, for each kind: among
   // those that are of it, and among those that hold it.
   using Last = std::array<std::optional<unsigned>, NumKinds>;
@@ -116,11 +170,9 @@ std::optional<Violation> checkSides(const Reordering &R, bool HintsBind) {
   for (const auto [Was, MI, Position] : enumerate(R.Before, R.NewPosition)) {
     if (MI->isTerminator() && Position != Was)
       return Violation{MI, "no longer ends its block"};
-    const Kinds Held = heldBy(*MI, HintsBind);
-    Kinds Own;
-    if (const std::optional<Work> W = workOf(*MI))
-      Own.set(*W);
-    else if (Held.all())
+    const Kinds Held = heldBy(*MI, Hints);
+    Kinds Own = kindsOf(*MI);
+    if (Own.none() && Held.all())
       Own.set(Synchronisation);
     for (unsigned W = 0; W < NumKinds; ++W) {
       if (Own[W] && Holders[W] > Position)

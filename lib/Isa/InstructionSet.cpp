@@ -20,6 +20,34 @@ std::optional<Instruction> InstructionSet::describe(unsigned Opcode) {
   return Instruction{Name, *Op, {}, {}};
 }
 
+std::optional<Instruction> InstructionSet::translate(const MCInst &Inst) {
+  std::optional<Instruction> I = describe(Inst.getOpcode());
+  if (!I)
+    return std::nullopt;
+  const MCInstrDesc &Desc = Opcodes.get(Inst.getOpcode());
+  SmallVector<std::optional<unsigned>, 4> Sources;
+  std::optional<unsigned> Immediate;
+  for (const auto &[Index, Field] : enumerate(Inst)) {
+    const size_t Before = I->Operands.size();
+    if (Field.isImm())
+      Immediate = Field.getImm();
+    else if (Field.isReg() && Field.getReg())
+      addOperand(*I, Field.getReg(),
+                 Index < Desc.getNumDefs() ? Role::Write : Role::Read);
+    const bool Added = I->Operands.size() > Before;
+    if (isSourceField(Inst.getOpcode(), Index))
+      Sources.push_back(Added ? std::optional<unsigned>(Before) : std::nullopt);
+  }
+  for (const MCPhysReg Implicit : Desc.implicit_uses())
+    addOperand(*I, Implicit, Role::Read);
+  for (const MCPhysReg Implicit : Desc.implicit_defs())
+    addOperand(*I, Implicit, Role::Write);
+  assignFields(*I, Sources);
+  if (Immediate)
+    applyImmediate(G, I->Opcode, *Immediate, I->Op);
+  return I;
+}
+
 const InstructionSet::RegisterFacts &
 InstructionSet::factsOf(MCRegister Register) {
   const auto [Entry, IsNew] = Facts.try_emplace(Register.id());

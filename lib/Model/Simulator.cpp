@@ -244,12 +244,23 @@ bool usesGlobalMemory(ArrayRef<Step> Steps) {
 }
 
 ByCondition cyclesByCondition(const Gpu &G, ArrayRef<Step> Steps,
-                              const Residency &Waves) {
+                              const Residency &Waves, double Typical) {
   ByCondition Cycles;
-  Cycles.fill(steadyStateCycles(G, Steps, Waves));
-  if (usesGlobalMemory(Steps))
-    for (const auto C : {MemoryCondition::Cached, MemoryCondition::Hbm})
-      Cycles[C] = steadyStateCycles(under(G, C), Steps, Waves);
+  Cycles.fill(Typical);
+  if (!usesGlobalMemory(Steps))
+    return Cycles;
+  // A few iterations can beat the bandwidth, by leaving the queues fuller than
+  // they found them.
+  for (const auto C : {MemoryCondition::Cached, MemoryCondition::Hbm})
+    Cycles[C] = std::max(steadyStateCycles(under(G, C), Steps, Waves),
+                         transferCycles(under(G, C), Steps));
+  return Cycles;
+}
+
+double transferCycles(const Gpu &G, ArrayRef<Step> Steps) {
+  double Cycles = 0;
+  for (const Step &S : Steps)
+    Cycles += S.Op.Is == Kind::Memory ? memoryPipeCycles(G, S.Op) : 0;
   return Cycles;
 }
 

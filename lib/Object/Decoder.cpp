@@ -91,32 +91,9 @@ Decoder::Decoder(const Gpu &G)
 
 std::optional<Instruction> Decoder::translate(const MCInst &Inst,
                                               StringRef Text) {
-  std::optional<Instruction> I = Isa.describe(Inst.getOpcode());
-  if (!I)
-    return std::nullopt;
-  const MCInstrDesc &Desc = Mc.Opcodes->get(Inst.getOpcode());
-  SmallVector<std::optional<unsigned>, 4> Sources;
-  std::optional<unsigned> Immediate;
-  for (const auto &[Index, Field] : enumerate(Inst)) {
-    const size_t Before = I->Operands.size();
-    if (Field.isImm())
-      Immediate = Field.getImm();
-    else if (Field.isReg() && Field.getReg())
-      Isa.addOperand(*I, Field.getReg(),
-                     Index < Desc.getNumDefs() ? Role::Write : Role::Read);
-    const bool Added = I->Operands.size() > Before;
-    if (Isa.isSourceField(Inst.getOpcode(), Index))
-      Sources.push_back(Added ? std::optional<unsigned>(Before) : std::nullopt);
-  }
-  for (const MCPhysReg Implicit : Desc.implicit_uses())
-    Isa.addOperand(*I, Implicit, Role::Read);
-  for (const MCPhysReg Implicit : Desc.implicit_defs())
-    Isa.addOperand(*I, Implicit, Role::Write);
-  InstructionSet::assignFields(*I, Sources);
-  if (Immediate)
-    applyImmediate(Isa.gpu(), I->Opcode, *Immediate, I->Op);
+  std::optional<Instruction> I = Isa.translate(Inst);
   // The encoding of these differs from a plain load's by one bit.
-  if (I->Op.Is == Kind::Memory && Text.ends_with(" lds"))
+  if (I && I->Op.Is == Kind::Memory && Text.ends_with(" lds"))
     I->Op.Traits |= WritesLds;
   return I;
 }

@@ -39,16 +39,18 @@ public:
     Isa.emplace(*findGpu(STI.getCPU()), *STI.getInstrInfo(),
                 *STI.getRegisterInfo());
     Asked = cantFail(readSettings(MF.getFunction()));
-    const Conventions Rules(MF, *Isa, Asked.OverruleHints);
     Planned = {};
-    Planned.BeforeAllocation =
-        !Sabotage && !Rules.hasAssembly() && !Rules.freezesCode();
+    Planned.Hints = Asked.OverruleHints == true    ? Overruled::AllHints
+                    : Asked.OverruleHints == false ? Overruled::Nothing
+                                                   : Overruled::SpeedHints;
+    const Conventions Rules(MF, *Isa, Planned.Hints);
+    Planned.BeforeAllocation = !Sabotage && !Rules.freezesCode();
     Planned.AfterAllocation = true;
     if (Planned.BeforeAllocation || Sabotage)
       Planned.Start = Stage::BeforeAllocation;
     Planned.Transforms = allowedTransforms(Asked);
     if (Sabotage) {
-      runTrial(MF, *Isa, Asked, Planned);
+      runTrial({MF, *Isa, Asked, {}}, Planned);
       for (RegionPlan &Region : Planned.regions(Stage::AfterAllocation))
         if (Region.Edit)
           Region.Edit = makeReordering(
@@ -88,7 +90,7 @@ public:
 protected:
   bool runOnMachineFunction(MachineFunction &MF) override {
     const Checker Judge(MF, getAnalysis<AAResultsWrapperPass>().getAAResults(),
-                        true);
+                        Overruled::Nothing);
     test::runMutations(MF, Judge, MutationRounds, errs());
     return false;
   }

@@ -14,9 +14,14 @@ namespace {
 struct SteadyLoop : Outcome::Loop {
   SteadyLoop(double Cycles, double Stressed, double Matrix,
              const BasicBlock *Source = nullptr)
-      : Outcome::Loop{
-            {{Cycles, Cycles, Cycles}}, Stressed, Matrix, false, true, Source} {
-  }
+      : Outcome::Loop{{{Cycles, Cycles, Cycles}},
+                      Stressed,
+                      Matrix,
+                      0,
+                      0,
+                      false,
+                      0,
+                      Source} {}
 };
 
 Outcome withLoops(ArrayRef<SteadyLoop> Loops, unsigned Workgroups = 1) {
@@ -79,7 +84,7 @@ TEST(Guard, ANestCountsOnceAndMayNotLoseToItsInnerLoop) {
   const auto Nest = [](double Whole, double Inner) {
     Outcome Result = withLoops({{Whole, Whole, 256}, {Inner, Inner, 64}});
     Result.Loops.front().IsNest = true;
-    Result.Loops.back().IsOutermost = false;
+    Result.Loops.back().Depth = 1;
     return Result;
   };
   EXPECT_DOUBLE_EQ(Nest(500, 100).totalCycles(), 500.0 * NominalTrips);

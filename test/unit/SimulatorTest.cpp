@@ -24,6 +24,17 @@ double clocks(StringRef Name, StringRef Matrix, StringRef Sequence,
 }
 
 // docs/model.md credits those who measured these.
+ByCondition byCondition(const Gpu &G, ArrayRef<Step> Steps) {
+  return cyclesByCondition(G, Steps, {}, steadyStateCycles(G, Steps, {}));
+}
+
+TEST(Simulator, NoLoopBeatsTheBandwidth) {
+  const Gpu &G = *findGpu("gfx950");
+  const StepList Steps = stepsOf(G, "", "Wv8 G G G G G G G G J");
+  EXPECT_GE(byCondition(G, Steps)[MemoryCondition::Hbm],
+            8.0 * 1024 / G.HbmMemory.Bandwidth - 1);
+}
+
 TEST(Simulator, MatchesMeasuredPatternsWithinAClock) {
   struct Pattern {
     StringRef Gpu, Matrix, Sequence;
@@ -68,7 +79,7 @@ TEST(Simulator, MatchesMeasuredLoops) {
     const StepList Steps = stepsOf(G, Loop.getString("mfma")->upper(),
                                    *Loop.getString("sequence"));
     const double Matrix = matrixCycles(Steps);
-    const ByCondition Cycles = cyclesByCondition(G, Steps, {});
+    const ByCondition Cycles = byCondition(G, Steps);
     const double Measured =
         Matrix / *Loop.getNumber("measured_matrix_efficiency");
     std::printf(
@@ -127,10 +138,8 @@ TEST(Simulator, TheOlderWaveIssuesFirstUnlessTheOtherHasPriority) {
 
 TEST(Simulator, OnlyGlobalAccessesGiveALoopARange) {
   for (const Gpu &G : allGpus()) {
-    EXPECT_TRUE(
-        all_equal(cyclesByCondition(G, stepsOf(G, "", "R128 Wl0 J"), {})));
-    const ByCondition Cycles =
-        cyclesByCondition(G, stepsOf(G, "", "G Wv0 J"), {});
+    EXPECT_TRUE(all_equal(byCondition(G, stepsOf(G, "", "R128 Wl0 J"))));
+    const ByCondition Cycles = byCondition(G, stepsOf(G, "", "G Wv0 J"));
     EXPECT_LT(Cycles[MemoryCondition::Cached], Cycles.typical())
         << G.Name.str();
     EXPECT_LE(Cycles.typical(), Cycles[MemoryCondition::Hbm]) << G.Name.str();

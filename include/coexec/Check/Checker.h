@@ -17,8 +17,8 @@ namespace coexec {
 
 class Checker {
 public:
-  Checker(const llvm::MachineFunction &MF, llvm::AAResults &AA, bool HintsBind)
-      : AA(AA), Counted(findCountedQueues(MF)), HintsBind(HintsBind) {}
+  Checker(const llvm::MachineFunction &MF, llvm::AAResults &AA, Overruled Hints)
+      : AA(AA), Counted(findCountedQueues(MF)), Hints(Hints) {}
 
   /// Both lists are of one block, without debug instructions.
   std::optional<Violation> check(Instructions Before, Instructions After,
@@ -27,15 +27,16 @@ public:
   /// Whether a loop's block may run \p Head, then decide on its branches, and
   /// run \p Tail in whichever block they lead to.
   std::optional<Violation> checkCut(Instructions Before, Instructions Head,
-                                    Instructions Tail) const;
+                                    Instructions Tail,
+                                    IterationBoundary Boundary = {}) const;
 
 private:
-  std::optional<Violation> checkEffects(const Reordering &R,
+  std::optional<Violation> checkEffects(const Reordering &Whole,
                                         IterationBoundary Boundary) const;
 
   llvm::AAResults &AA;
   CountedQueues Counted;
-  bool HintsBind;
+  Overruled Hints;
 };
 
 } // namespace coexec

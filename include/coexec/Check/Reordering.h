@@ -44,6 +44,20 @@ using CountedQueues = std::bitset<5>;
 CountedQueues findCountedQueues(const llvm::MachineFunction &MF);
 
 llvm::StringRef opcodeOf(const llvm::MachineInstr &MI);
+
+/// One instruction that the hardware runs for a MachineInstr.
+struct Action {
+  llvm::StringRef Opcode;
+  bool Loads = false;
+  bool Stores = false;
+  bool HasResult = false;
+  uint64_t Immediate = 0; ///< The last one.
+};
+
+/// The instruction itself, or those of a statement, which has none if opaque.
+llvm::SmallVector<Action, 1> actionsOf(const llvm::MachineInstr &MI);
+bool isOpaqueAssembly(const llvm::MachineInstr &MI);
+
 std::string quote(const llvm::MachineInstr &MI);
 
 /// Every lane that is read has the same producer, and every lane ends up with
@@ -63,8 +77,16 @@ bool touchSeparateObjects(const llvm::MachineInstr &A,
 
 bool isAtomicOrVolatile(const llvm::MachineInstr &MI);
 
+/// Which of the author's hints a plan ignores.
+enum class Overruled : uint8_t {
+  Nothing,
+  /// sched_group_barrier, iglp_opt and nounroll, which are only about speed.
+  SpeedHints,
+  AllHints, ///< And sched_barrier, which may guard correctness.
+};
+
 /// Nothing crosses a barrier, wait, hint or effect that it must not.
-std::optional<Violation> checkSides(const Reordering &R, bool HintsBind);
+std::optional<Violation> checkSides(const Reordering &R, Overruled Hints);
 
 /// Whether \p MI claims to order only LDS, so that global loads may cross it.
 bool isLdsOnly(const llvm::MachineInstr &MI);
@@ -89,8 +111,25 @@ std::optional<Violation> checkIsolation(const llvm::MachineFunction &MF,
 std::optional<Violation> checkCountedOrder(const Reordering &R,
                                            CountedQueues Counted);
 
-/// Nothing that shares a register with matrix work in assembly closes in on it.
+/// Nothing that shares a register with matrix work in opaque assembly closes in
+/// on it.
 std::optional<Violation> checkAssemblyDistances(const Reordering &R);
+
+/// The bundle \p Header holds only plain work, joins all its skips and leaves
+/// EXEC as it found it.
+std::optional<Violation> checkFoldedBranch(const llvm::MachineInstr &Header);
+
+/// A wave that skips \p Side for want of lanes may run it instead.
+std::optional<Violation> checkRunsWithoutLanes(Instructions Side);
+
+/// \p Moved may change from VGPRs to AGPRs, with copies for the instructions
+/// that take only VGPRs.
+std::optional<Violation> checkMoveToAgprs(const llvm::MachineFunction &MF,
+                                          llvm::ArrayRef<llvm::Register> Moved);
+
+/// How often the one-block loop \p Loop runs, as LLVM's analysis of the IR has
+/// it; empty unless that is a constant.
+std::optional<unsigned> tripCountInIr(const llvm::MachineBasicBlock &Loop);
 
 struct RotatedLoop {
   const llvm::MachineBasicBlock &Entry;

@@ -8,6 +8,7 @@
 #include "coexec/Model/Instruction.h"
 #include "llvm/ADT/DenseMap.h"
 #include "llvm/ADT/StringMap.h"
+#include "llvm/MC/MCInst.h"
 #include "llvm/MC/MCInstrInfo.h"
 #include "llvm/MC/MCRegisterInfo.h"
 #include <optional>
@@ -25,6 +26,9 @@ public:
 
   /// Without operands. Empty for a matrix opcode that the model lacks.
   std::optional<Instruction> describe(unsigned Opcode);
+
+  /// With the operands of an encoded instruction.
+  std::optional<Instruction> translate(const llvm::MCInst &Inst);
 
   void addOperand(Instruction &I, llvm::MCRegister Register, Role Use);
 

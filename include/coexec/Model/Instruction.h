@@ -66,12 +66,22 @@ struct EncodedFields {
   bool HasLiteral = false;
 };
 
+/// One of several instructions that move as one, as those of an assembly
+/// statement do.
+struct Part {
+  llvm::StringRef Opcode;
+  Operation Op;
+};
+
 /// What the model needs of a MachineInstr or an MCInst.
 struct Instruction {
   llvm::StringRef Opcode;
   Operation Op;
   llvm::SmallVector<Operand, 4> Operands;
   EncodedFields Fields;
+  /// If it stands for several, all of them in order. Op is then the one that
+  /// matters most.
+  llvm::SmallVector<Part, 0> Parts = {};
 
   bool is(OpcodeTrait Wanted) const { return hasTrait(Opcode, Wanted); }
   /// A region has one such empty instruction after each basic block.

@@ -101,6 +101,8 @@ enum Trait : uint16_t {
   /// An access that runs in expert mode, and so need not wait for the vector
   /// unit to drain.
   Expert = 1 << 14,
+  /// In inline assembly, which LLVM neither counts nor takes for a wait.
+  InAssembly = 1 << 15,
 };
 
 /// The timing of one instruction on one GPU, apart from its registers.
@@ -126,6 +128,11 @@ struct Operation {
   }
 
   bool isVectorAccess() const { return Is == Kind::Lds || Is == Kind::Memory; }
+
+  /// LLVM neither pairs nor splits what it cannot see.
+  void markAsAssembly() {
+    Traits = (Traits & ~(DualFirst | DualSecond | Splittable)) | InAssembly;
+  }
 
   Unit unit() const {
     switch (Is) {

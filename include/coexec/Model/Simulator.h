@@ -62,9 +62,12 @@ double simulateLoop(const Gpu &G, llvm::ArrayRef<Step> Steps,
 double steadyStateCycles(const Gpu &G, llvm::ArrayRef<Step> Steps,
                          const Residency &Waves);
 
-/// The same under each memory condition.
+/// The same under each memory condition, given that under the \p Typical one.
 ByCondition cyclesByCondition(const Gpu &G, llvm::ArrayRef<Step> Steps,
-                              const Residency &Waves);
+                              const Residency &Waves, double Typical);
+
+/// What the bandwidth of global memory alone makes \p Steps take.
+double transferCycles(const Gpu &G, llvm::ArrayRef<Step> Steps);
 
 /// Whether the memory condition can matter to \p Steps.
 bool usesGlobalMemory(llvm::ArrayRef<Step> Steps);

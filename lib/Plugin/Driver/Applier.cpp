@@ -10,20 +10,35 @@ using namespace llvm;
 
 namespace coexec {
 
+void Applier::prepare(MachineFunction &MF) {
+  if (Planned.Start == Stage::BeforeAllocation && !Planned.FinalFingerprint)
+    Planned.StartFingerprint = fingerprintOf(MF);
+  if (!Planned.StockStrategy.empty())
+    Strategy.emplace(MF.getFunction(), Planned.StockStrategy);
+}
+
 bool Applier::run(Stage When, MachineFunction &MF, const Analyses &Facts) {
   COEXEC_ASSERT((When == Stage::BeforeAllocation) ==
                     (Facts.Intervals != nullptr),
                 "only the pre-RA stage has live intervals");
+  Strategy.reset();
   Cap.reset();
-  if (When == Planned.Start && !Planned.FinalFingerprint)
+  if (When == Planned.Start && When == Stage::AfterAllocation &&
+      !Planned.FinalFingerprint)
     Planned.StartFingerprint = fingerprintOf(MF);
   if (When == Planned.Start && Planned.IsCompared)
     numberAccesses(MF);
   if (Planned.keepsStockOrder())
     return false;
 
-  const Checker Judge(MF, Facts.Aliases, !Asked.OverruleHints);
-  const Site Function{MF, Isa, Facts, Asked, Judge};
+  const Checker Judge(MF, Facts.Aliases, Planned.Hints);
+  const Site Function{MF,
+                      Isa,
+                      Facts,
+                      Asked,
+                      Judge,
+                      Planned.Hints,
+                      Planned.Stock.value_or(Resources())};
   if (When == Stage::AfterAllocation && Planned.BeforeAllocation)
     for (const Transform *T : Planned.Transforms)
       T->cleanUpAfterAllocation(MF);
@@ -51,8 +66,20 @@ bool Applier::checkAndApply(const Transform &By,
 
 bool Applier::transformFunction(const Site &At) {
   bool Changed = false;
-  for (const Transform *T : Planned.Transforms)
-    Changed |= checkAndApply(*T, T->proposeForFunction(At), At);
+  Planned.Reshaping.clear();
+  Planned.RemovedLoops.clear();
+  for (const Transform *T : Planned.Transforms) {
+    if (T->reshapesLoops() && !Planned.BeforeAllocation)
+      continue;
+    const std::unique_ptr<Change> Edit = T->proposeForFunction(At);
+    if (!checkAndApply(*T, Edit, At))
+      continue;
+    Changed = true;
+    if (T->reshapesLoops())
+      Planned.Reshaping.push_back(T);
+    append_range(Planned.RemovedLoops, Edit->removedLoops());
+    Planned.StartsMixed |= Edit->mixesIterations();
+  }
   forbidMerging(At.MF);
   return Changed;
 }
@@ -62,7 +89,7 @@ bool Applier::transformRegions(Stage When, const Site &Function) {
   if (When == Stage::BeforeAllocation) {
     Cap.emplace(Function.MF, Isa.gpu(), Used.Waves.waves());
   } else {
-    Used = resourcesOf(Function.MF, Isa, Asked);
+    Used = resourcesOf(Function.MF, Isa, Asked, Planned.Called);
     if (Planned.Stock && !fitsAsWell(Used, *Planned.Stock))
       return false; // The guard will reject this plan whatever we do.
   }
@@ -80,14 +107,19 @@ bool Applier::transformRegions(Stage When, const Site &Function) {
     At.Where = &Where;
     // Allocation replaces instructions and blocks, so after it we cannot tell
     // where in a rotated loop the next iteration begins.
-    At.Boundary.IsKnown = When == Stage::BeforeAllocation ||
-                          Where.LoopDepth == 0 || !Planned.mixesIterations();
+    const bool IsMixed = When == Stage::BeforeAllocation
+                             ? Planned.StartsMixed
+                             : Planned.mixesIterations();
+    At.Boundary.IsKnown = Where.LoopDepth == 0 || !IsMixed;
     if (Chosen.Fingerprint == 0 && Search)
       Chosen = Search->plan(At, Index);
     const std::string WhyLeftAlone = carryOut(Chosen, At);
     Events.onRegionDone(At, Index, Chosen, WhyLeftAlone);
     Changed |= WhyLeftAlone.empty();
   }
+  if (When == Stage::BeforeAllocation)
+    for (const Transform *T : Planned.Transforms)
+      T->cleanUpBeforeAllocation(Function);
   Changed |= transformScheduledLoops(Function, Used.Waves);
   return Changed;
 }
@@ -104,9 +136,8 @@ bool Applier::transformScheduledLoops(const Site &Function,
       continue;
     Site At = Function;
     At.Where = &Where;
-    const Region Loop = Builder.buildUnconstrained(Where);
     for (const Transform *T : Planned.Transforms)
-      Changed |= checkAndApply(*T, T->proposeForScheduledLoop(At, Loop), At);
+      Changed |= checkAndApply(*T, T->proposeForScheduledLoop(At, Builder), At);
   }
   return Changed;
 }

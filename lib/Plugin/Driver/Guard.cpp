@@ -1,10 +1,7 @@
 //===- Guard.cpp - Never worse than stock ---------------------------------===//
 
 #include "coexec/Plugin/Driver/Guard.h"
-#include "coexec/Plugin/Lowering/Conventions.h"
-#include "coexec/Plugin/Lowering/MachineRegion.h"
-#include "llvm/CodeGen/MachineFrameInfo.h"
-#include "llvm/CodeGen/TargetPassConfig.h"
+#include "llvm/Support/FormatVariadic.h"
 
 using namespace llvm;
 
@@ -27,180 +24,151 @@ constexpr int LargestStepDivisor = 8;
 /// made if the spills are still shrinking.
 constexpr unsigned Attempts = 3;
 
-class Guard {
-public:
-  Guard(MachineFunction &MF, InstructionSet &Isa, const Settings &Asked,
-        Verdict &Result, const Outcome &Stock)
-      : MF(MF), Isa(Isa), Asked(Asked), Result(Result), Stock(Stock),
-        Limit(static_cast<int>(
-            vectorRegisterLimit(Isa.gpu(), Stock.Used.Waves.waves()))),
-        BestCycles(Stock.totalCycles()) {}
-
-  void tryBeforeAllocation(bool AfterAllocation) {
-    Plan Fresh;
-    Fresh.Start = Stage::BeforeAllocation;
-    Fresh.BeforeAllocation = true;
-    Fresh.AfterAllocation = AfterAllocation;
-    Fresh.Transforms = allowedTransforms(Asked);
-    if (Stock.Used.ScratchBytes != 0)
-      erase_if(Fresh.Transforms, std::mem_fn(&Transform::spendsRegisters));
-    Fresh.Level = Effort::Default;
-    Fresh.Margin = Limit / FirstMarginDivisor;
-    tighten(Fresh);
-    if (Plan Plain = Fresh; !Result.Chosen.BeforeAllocation) {
-      erase_if(Plain.Transforms,
-               [&](const Transform *T) { return wasRejected(T); });
-      if (Plain.Transforms != Fresh.Transforms)
-        tighten(Plain);
-    }
-    if (Asked.Level != Effort::Max)
-      return;
-
-    // Allocation can undo what a longer search wins, so max starts from what
-    // the default found, and can only improve on it.
-    if (Plan Deeper = Result.Chosen; Deeper.BeforeAllocation) {
-      Deeper.Earlier = Deeper.regions(Stage::BeforeAllocation);
-      Deeper.Regions = {};
-      Deeper.FinalFingerprint.reset();
-      Deeper.Level = Effort::Max;
-      tighten(Deeper);
-    }
-    Fresh.Level = Effort::Max;
-    tighten(Fresh);
-  }
-
-  void tryAfterAllocationOnly() {
-    Plan Tried;
-    Tried.AfterAllocation = true;
-    Tried.Transforms = allowedTransforms(Asked);
-    judge(Tried);
-  }
-
-private:
-  /// Lowers the register budget until the result fits. Even a spill that stock
-  /// has too is worth another attempt if it is in a matrix loop.
-  void tighten(Plan Next) {
-    const int Step = std::max(SmallestStep, Limit / MarginStepDivisor);
-    int LastPeak = std::numeric_limits<int>::max();
-    uint64_t LastScratch = 0;
-    for (unsigned Attempt = 0; Attempt <= Attempts; ++Attempt) {
-      Plan Tried = Next;
-      const std::optional<Outcome> Ours = judge(Tried);
-      if (!Ours ||
-          (fitsAsWell(Ours->Used, Stock.Used) && !Ours->SpillsInMatrixLoop))
-        return;
-      Next.Earlier = std::move(Tried.regions(Stage::BeforeAllocation));
-      int Peak = 0;
-      for (const RegionPlan &Region : Next.Earlier)
-        Peak = std::max<int>(Peak, Region.Choice.PeakAfter.Vector);
-      if (Peak > Limit - Next.Margin && Peak >= LastPeak)
-        return; // No order met even this budget, or came any nearer to it.
-      if (Attempt + 1 >= Attempts && Ours->Used.ScratchBytes >= LastScratch)
-        return;
-      LastScratch = Ours->Used.ScratchBytes;
-      LastPeak = Peak;
-      erase_if(Next.Transforms, std::mem_fn(&Transform::spendsRegisters));
-      constexpr uint64_t BytesPerRegister = 4;
-      const uint64_t Spilled =
-          (std::max(Ours->Used.ScratchBytes, Stock.Used.ScratchBytes) -
-           Stock.Used.ScratchBytes) /
-          BytesPerRegister;
-      Next.Margin = std::max(Next.Margin, Limit - Peak) +
-                    std::max<int>(Step * (Attempt + 1),
-                                  std::min<uint64_t>(
-                                      Spilled, Limit / LargestStepDivisor));
-    }
-  }
-
-  bool wasRejected(const Transform *T) const {
-    return any_of(Result.Rejections,
-                  [&](const Rejection &R) { return R.Rejected.uses(T); });
-  }
-
-  std::optional<Outcome> judge(Plan &Tried) {
-    Tried.Stock = Stock.Used;
-    Tried.StockCode = Stock.Synchronisation;
-    std::optional<Outcome> Ours = runTrial(MF, Isa, Asked, Tried);
-    if (Ours)
-      Ours = perStockIteration(std::move(*Ours), Stock);
-    std::string Reason =
-        Ours ? findShortfall(*Ours, Stock) : "it does not compile";
-    if (Ours && Reason.empty() && Ours->totalCycles() >= BestCycles)
-      Reason = "an earlier plan is faster";
-    if (Ours && Reason.empty()) {
-      BestCycles = Ours->totalCycles();
-      Result.Chosen = Tried;
-      Result.Ours = Ours;
-    } else {
-      Result.Rejections.push_back({Tried, std::move(Reason)});
-    }
-    return Ours;
-  }
-
-  MachineFunction &MF;
-  InstructionSet &Isa;
-  const Settings &Asked;
-  Verdict &Result;
-  const Outcome &Stock;
-  int Limit; ///< Vector registers at stock's occupancy.
-  double BestCycles;
-};
-
-/// Why the order before allocation has to stay as it is; empty if it need not.
-StringRef findRestriction(const MachineFunction &MF, InstructionSet &Isa,
-                          const Settings &Asked) {
-  if (Asked.Level == Effort::Fast)
-    return "fast effort schedules only after allocation";
-  if (MF.getFrameInfo().hasCalls() || MF.getFrameInfo().hasTailCall())
-    return "a trial compile cannot see what callees need";
-  if (!isKernel(MF))
-    return "other registers could make its callers spill";
-  const Conventions Rules(MF, Isa, Asked.OverruleHints);
-  if (Rules.hasAssembly())
-    return "inline assembly may rely on stock's registers and distances";
-  if (Rules.freezesCode())
-    return "sched_group_barrier and iglp_opt need stock's schedulers";
-  return "";
-}
-
-/// Makes stock's code the chosen plan, which the others have to beat.
-bool compileStock(Stage When, MachineFunction &MF, InstructionSet &Isa,
-                  const Settings &Asked, Verdict &Result) {
-  Plan Unchanged;
-  Unchanged.Start = When;
-  const std::optional<Outcome> Stock = runTrial(MF, Isa, Asked, Unchanged);
-  if (!Stock || Unchanged.StartFingerprint != fingerprintOf(MF)) {
-    Result.Restriction =
-        Stock ? "a trial compile does not reproduce this function"
-              : "the trial compile failed";
-    return false;
-  }
-  Result.Stock = Result.Ours = Stock;
-  Result.Chosen = std::move(Unchanged);
-  return true;
-}
+/// The author may have measured what the model cannot see.
+constexpr double GainToOverrule = 1.1;
 
 } // namespace
 
-bool choosePlan(Stage When, MachineFunction &MF, InstructionSet &Isa,
-                const Settings &Asked, Verdict &Result) {
-  const bool PostRA = !forbidsPostRAScheduling(MF.getFunction());
-  if (TargetPassConfig::hasLimitedCodeGenPipeline()) {
-    // Reordering allocated code can cost neither scratch nor waves.
-    Result.Restriction = "a partial pipeline allows no trial compiles";
-    Result.Chosen.AfterAllocation = PostRA;
-    return true;
+Guard::Guard(const Subject &Function, Outcome Stock, Verdict &Result)
+    : Function(Function), Stock(std::move(Stock)), Result(Result),
+      Limit(static_cast<int>(vectorRegisterLimit(
+          Function.Isa.gpu(), this->Stock.Used.Waves.waves()))) {}
+
+bool Guard::tryBeforeAllocation(Overruled Hints, StringRef StockStrategy) {
+  const unsigned Before = Improvements;
+  const size_t FirstRejection = Result.Rejections.size();
+  Plan Fresh;
+  Fresh.Start = Stage::BeforeAllocation;
+  Fresh.BeforeAllocation = true;
+  Fresh.AfterAllocation = !forbidsPostRAScheduling(Function.MF.getFunction());
+  Fresh.Hints = Hints;
+  Fresh.StockStrategy = StockStrategy;
+  Fresh.Transforms = allowedTransforms(Function.Asked);
+  if (Stock.Used.ScratchBytes != 0)
+    erase_if(Fresh.Transforms, std::mem_fn(&Transform::spendsRegisters));
+  Fresh.Level = Effort::Default;
+  Fresh.Margin = Limit / FirstMarginDivisor;
+  tighten(Fresh);
+  if (Plan Plain = Fresh; Improvements == Before) {
+    erase_if(Plain.Transforms, [&](const Transform *T) {
+      return any_of(drop_begin(Result.Rejections, FirstRejection),
+                    [&](const Rejection &R) { return R.Rejected.uses(T); });
+    });
+    if (Plain.Transforms != Fresh.Transforms)
+      tighten(Plain);
   }
-  if (When == Stage::AfterAllocation) {
-    if (compileStock(When, MF, Isa, Asked, Result) && PostRA && Result.Stock)
-      Guard(MF, Isa, Asked, Result, *Result.Stock).tryAfterAllocationOnly();
-    return true;
+  if (Function.Asked.Level != Effort::Max)
+    return Improvements != Before;
+
+  // Allocation can undo what a longer search wins, so max starts from what the
+  // default found, and can only improve on it.
+  if (Plan Deeper = Result.Chosen; Improvements != Before) {
+    Deeper.Earlier = Deeper.regions(Stage::BeforeAllocation);
+    Deeper.Regions = {};
+    Deeper.FinalFingerprint.reset();
+    Deeper.Level = Effort::Max;
+    tighten(Deeper);
   }
-  Result.Restriction = findRestriction(MF, Isa, Asked);
-  if (Result.Restriction.empty() &&
-      compileStock(When, MF, Isa, Asked, Result) && Result.Stock)
-    Guard(MF, Isa, Asked, Result, *Result.Stock).tryBeforeAllocation(PostRA);
-  return Result.Chosen.BeforeAllocation;
+  Fresh.Level = Effort::Max;
+  tighten(Fresh);
+  return Improvements != Before;
+}
+
+bool Guard::tryAfterAllocationOnly(Stage Start, Overruled Hints) {
+  const unsigned Before = Improvements;
+  Plan Tried;
+  Tried.Start = Start;
+  Tried.AfterAllocation = true;
+  Tried.Hints = Hints;
+  Tried.Transforms = allowedTransforms(Function.Asked);
+  if (!forbidsPostRAScheduling(Function.MF.getFunction()))
+    judge(Tried);
+  return Improvements != Before;
+}
+
+bool Guard::tryStockStrategy(StringRef Strategy) {
+  const unsigned Before = Improvements;
+  Plan Tried;
+  Tried.Start = Stage::BeforeAllocation;
+  Tried.StockStrategy = Strategy;
+  Tried.Transforms = {&assemblyRegisters()};
+  judge(Tried);
+  return Improvements != Before;
+}
+
+std::optional<double> Guard::tryOverruling(Overruled Hints) {
+  Hinted = Result.Ours;
+  const bool Wins = tryBeforeAllocation(Hints);
+  const std::optional<Outcome> Loser = std::exchange(Hinted, std::nullopt);
+  if (!Wins || !Loser || !Result.Ours)
+    return std::nullopt;
+  return leastGain(*Result.Ours, *Loser, GainToOverrule);
+}
+
+/// Lowers the register budget until the result fits. Even a spill that stock
+/// has too is worth another attempt if it is in a matrix loop.
+void Guard::tighten(Plan Next) {
+  const int Step = std::max(SmallestStep, Limit / MarginStepDivisor);
+  int LastPeak = std::numeric_limits<int>::max();
+  uint64_t LastScratch = 0;
+  for (unsigned Attempt = 0; Attempt <= Attempts; ++Attempt) {
+    Plan Tried = Next;
+    const std::optional<Outcome> Ours = judge(Tried);
+    if (!Ours ||
+        (fitsAsWell(Ours->Used, Stock.Used) && !Ours->SpillsInMatrixLoop))
+      return;
+    Next.Earlier = std::move(Tried.regions(Stage::BeforeAllocation));
+    int Peak = 0;
+    for (const RegionPlan &Region : Next.Earlier)
+      Peak = std::max<int>(Peak, Region.Choice.PeakAfter.Vector);
+    if (Peak > Limit - Next.Margin && Peak >= LastPeak)
+      return; // No order met even this budget, or came any nearer to it.
+    if (Attempt + 1 >= Attempts && Ours->Used.ScratchBytes >= LastScratch)
+      return;
+    LastScratch = Ours->Used.ScratchBytes;
+    LastPeak = Peak;
+    erase_if(Next.Transforms, std::mem_fn(&Transform::spendsRegisters));
+    constexpr uint64_t BytesPerRegister = 4;
+    const uint64_t Spilled =
+        (std::max(Ours->Used.ScratchBytes, Stock.Used.ScratchBytes) -
+         Stock.Used.ScratchBytes) /
+        BytesPerRegister;
+    Next.Margin =
+        std::max(Next.Margin, Limit - Peak) +
+        std::max<int>(Step * (Attempt + 1),
+                      std::min<uint64_t>(Spilled, Limit / LargestStepDivisor));
+  }
+}
+
+std::optional<Outcome> Guard::judge(Plan &Tried) {
+  Tried.Stock = Stock.Used;
+  Tried.StockCode = Stock.Synchronisation;
+  std::optional<Outcome> Ours = runTrial(Function, Tried);
+  if (!Ours) {
+    Result.Rejections.push_back({Tried, "it does not compile"});
+    return Ours;
+  }
+  const Outcome Comparable = withoutLoops(Stock, Tried.RemovedLoops);
+  Ours = perStockIteration(std::move(*Ours), Comparable);
+  std::string Reason = findShortfall(*Ours, Comparable);
+  if (Reason.empty() && Result.Ours &&
+      Ours->totalCycles() >= Result.Ours->totalCycles())
+    Reason = "an earlier plan is faster";
+  if (Reason.empty() && Hinted)
+    if (const double Gain = leastGain(*Ours, *Hinted, GainToOverrule);
+        Gain < GainToOverrule)
+      Reason = formatv(
+          "its gain of {0:F2} is too little to overrule the author's hints",
+          Gain);
+  if (!Reason.empty()) {
+    Result.Rejections.push_back({Tried, std::move(Reason)});
+    return Ours;
+  }
+  ++Improvements;
+  Result.Chosen = Tried;
+  Result.Stock = Comparable;
+  Result.Ours = Ours;
+  return Ours;
 }
 
 } // namespace coexec

@@ -1,6 +1,7 @@
 //===- Outcome.cpp - Final code, against stock's --------------------------===//
 
 #include "coexec/Plugin/Driver/Outcome.h"
+#include "coexec/Assembly/Statement.h"
 #include "coexec/Model/Margin.h"
 #include "coexec/Model/Simulator.h"
 #include "coexec/Plugin/Lowering/Translator.h"
@@ -60,10 +61,19 @@ Assumptions assumptionsFor(const FinalFunction &Final,
 Outcome::Loop measureLoop(const Gpu &G, const HotPath &Path, Residency Waves) {
   Waves.Staggered = Path.Of->Staggered;
   const double Iterations = Path.Iterations;
-  Outcome::Loop Result{cyclesByCondition(G, Path.Steps, Waves),
-                       steadyStateCycles(stressed(G), Path.Steps, Waves) /
-                           Iterations,
-                       matrixCycles(Path.Steps) / Iterations, Path.Of->IsNest};
+  const double Typical = steadyStateCycles(G, Path.Steps, Waves);
+  const bool FeelsStress = any_of(Path.Steps, [](const Step &S) {
+    return S.Op.Is == Kind::Lds || S.Op.isBarrier();
+  });
+  Outcome::Loop Result{
+      cyclesByCondition(G, Path.Steps, Waves, Typical),
+      (FeelsStress ? steadyStateCycles(stressed(G), Path.Steps, Waves)
+                   : Typical) /
+          Iterations,
+      matrixCycles(Path.Steps) / Iterations,
+      transferCycles(under(G, MemoryCondition::Hbm), Path.Steps) / Iterations,
+      resourceBound(G, Path.Steps, Waves.waves()).Cycles / Iterations,
+      Path.Of->IsNest};
   for (double &Cycles : Result.Cycles)
     Cycles /= Iterations;
   return Result;
@@ -94,14 +104,14 @@ std::string findShortfall(const Outcome::Loop &Ours, const Outcome::Loop &Stock,
 double Outcome::totalCycles() const {
   double Sum = OtherCycles;
   for (const Loop &L : Loops)
-    Sum += L.IsOutermost ? L.Cycles.geometricMean() * NominalTrips : 0;
+    Sum += L.Depth == 0 ? L.Cycles.geometricMean() * NominalTrips : 0;
   return Sum;
 }
 
-double Outcome::loopCycles(MemoryCondition Under) const {
+double Outcome::loopCycles() const {
   double Sum = 0;
   for (const Loop &L : Loops)
-    Sum += L.MatrixCycles != 0 && !L.IsNest ? L.Cycles[Under] : 0;
+    Sum += L.MatrixCycles != 0 && !L.IsNest ? L.Cycles.typical() : 0;
   return Sum;
 }
 
@@ -112,18 +122,31 @@ double Outcome::matrixCycles() const {
   return Sum;
 }
 
+double Outcome::boundCycles() const {
+  double Sum = 0;
+  for (const Loop &L : Loops)
+    Sum += L.MatrixCycles != 0 && !L.IsNest ? L.Bound : 0;
+  return Sum;
+}
+
 Outcome measure(const MachineFunction &MF, const FinalFunction &Final,
-                InstructionSet &Isa, const Settings &Asked) {
+                InstructionSet &Isa, const Settings &Asked,
+                const Callees &Called) {
   const Gpu &G = Isa.gpu();
   Outcome Result;
-  Result.Used = resourcesOf(MF, Isa, Asked);
+  Result.Used = resourcesOf(MF, Isa, Asked, Called);
   Translator Translate(Isa, MF);
   std::vector<Instruction> Code;
-  for (const MachineInstr *MI : Final.instructions())
-    Code.push_back(Translate.translate(*MI));
+  while (Code.size() < Final.code().size()) {
+    const MachineInstr &MI = *Final.instructions()[Code.size()];
+    if (MI.isInlineAsm() && !readStatement(MI)->isOpaque())
+      append_range(Code, Translate.expand(MI));
+    else
+      Code.push_back(Translate.translate(MI));
+  }
 
   const ControlFlow Flow(Final.code());
-  const ControlFlow::Loop *Outermost = nullptr;
+  SmallVector<const ControlFlow::Loop *> Around;
   for (const HotPath &Path :
        findHotPaths(G, Flow, Code, assumptionsFor(Final, Flow))) {
     Outcome::Loop &L =
@@ -131,9 +154,10 @@ Outcome measure(const MachineFunction &MF, const FinalFunction &Final,
     Result.SpillsInMatrixLoop |=
         L.MatrixCycles != 0 && !L.IsNest &&
         any_of(Path.Steps, [](const Step &S) { return S.Op.has(Scratch); });
-    L.IsOutermost = !Outermost || !Outermost->contains(Path.Of->Header);
-    if (L.IsOutermost)
-      Outermost = Path.Of;
+    while (!Around.empty() && !Around.back()->contains(Path.Of->Header))
+      Around.pop_back();
+    L.Depth = Around.size();
+    Around.push_back(Path.Of);
     L.Source =
         Final.instructions()[Flow.blocks()[Path.Of->Blocks.front()].Begin]
             ->getParent()
@@ -146,6 +170,41 @@ Outcome measure(const MachineFunction &MF, const FinalFunction &Final,
   Result.OtherCycles =
       straightLineCycles(G, toSteps(G, Others, /*IsLoop=*/false));
   return Result;
+}
+
+Outcome withoutLoops(Outcome Stock, ArrayRef<const BasicBlock *> Removed) {
+  std::vector<Outcome::Loop> &Loops = Stock.Loops;
+  for (size_t Index = Loops.size(); Index-- > 0;) {
+    const unsigned Depth = Loops[Index].Depth;
+    if (Depth == 0 || Loops[Index].IsNest ||
+        !is_contained(Removed, Loops[Index].Source))
+      continue;
+    Loops.erase(Loops.begin() + Index);
+    find_if(reverse(MutableArrayRef(Loops).take_front(Index)),
+            [&](const Outcome::Loop &L) { return L.Depth < Depth; })
+        ->IsNest = false;
+  }
+  return Stock;
+}
+
+double leastGain(const Outcome &Ours, const Outcome &Other, double Wanted) {
+  const auto Sum = [](const Outcome &Code, auto Figure) {
+    double Cycles = 0;
+    for (const Outcome::Loop &L : Code.Loops)
+      Cycles += L.Depth == 0 && L.MatrixCycles != 0 ? Figure(L) : 0;
+    return Cycles;
+  };
+  const double HbmBound = Sum(Other, std::mem_fn(&Outcome::Loop::HbmBound));
+  double Least = std::numeric_limits<double>::max();
+  for (const MemoryCondition C : MemoryConditions) {
+    const auto Cycles = [&](const Outcome::Loop &L) { return L.Cycles[C]; };
+    const double Before = Sum(Other, Cycles);
+    if (Before == 0)
+      return Other.OtherCycles / Ours.OtherCycles;
+    if (C != MemoryCondition::Hbm || Before >= Wanted * HbmBound)
+      Least = std::min(Least, Before / Sum(Ours, Cycles));
+  }
+  return Least;
 }
 
 Outcome perStockIteration(Outcome Ours, const Outcome &Stock) {
@@ -177,6 +236,9 @@ std::string findShortfall(const Outcome &Ours, const Outcome &Stock) {
     return formatv("{0} registers fit {1} waves, against stock's {2}",
                    Ours.Used.VectorRegisters, Ours.Used.Waves.waves(),
                    Stock.Used.Waves.waves());
+  if (risksWaves(Ours.Used, Stock.Used))
+    return "its registers might fit fewer waves beside a callee's that are not "
+           "known";
   if (Ours.Loops.size() != Stock.Loops.size())
     return "its loops differ from stock's";
   for (const auto &[Mine, Theirs] : zip_equal(Ours.Loops, Stock.Loops))

@@ -58,7 +58,7 @@ RegionBuilder builderFor(const Site &Function, const Plan &Planned,
                          const Residency &Waves) {
   return {Function.Isa,
           Function.Facts,
-          {Function.MF, Function.Isa, Function.Asked.OverruleHints},
+          {Function.MF, Function.Isa, Planned.Hints},
           Waves,
           Function.Facts.Intervals ? budgetOf(Function, Planned, Waves.waves())
                                    : Pressure()};

@@ -16,6 +16,10 @@ Field cycles(StringRef Key, double Cycles) {
   return {Key, std::lround(Cycles)};
 }
 
+Field percent(double Gain) {
+  return {"GainPercent", static_cast<long>(100 * (Gain - 1))};
+}
+
 void describeOutcome(Remark &R, const Outcome &Stock, const Outcome &Ours) {
   if (!Ours.Loops.empty() && Ours.Loops.size() == Stock.Loops.size())
     R << "modelled loop cycles "
@@ -36,6 +40,8 @@ void describePlan(Remark &R, const Plan &P) {
       << " with a margin of " << Field("Margin", P.Margin) << " registers";
   else
     R << Field("Plan", P.AfterAllocation ? "post-RA only" : "stock code");
+  if (!P.StockStrategy.empty())
+    R << ", from " << Field("StockStrategy", P.StockStrategy);
   for (const Transform *T : P.Transforms)
     if (P.uses(T))
       R << ", " << T->label();
@@ -72,7 +78,8 @@ void dumpRegion(const Region &R, const MachineFunction &MF, size_t Index,
 
 void UserReporter::onFunctionChanged(MachineFunction &MF, const Transform &By,
                                      const Change &Edit) {
-  emitRemark(MF.front(), By.label(), [&](Remark &R) { Edit.describe(R); });
+  emitDetail(MF.front(), By.reshapesLoops() ? "LoopsReshaped" : By.label(),
+             [&](Remark &R) { Edit.describe(R); });
 }
 
 void UserReporter::onRegionDone(const Site &At, size_t Index,
@@ -87,17 +94,19 @@ void UserReporter::onRegionDone(const Site &At, size_t Index,
     errs() << formatv("coexec: {0}: {1} {2}\n{3}", At.MF.getName(), StageName,
                       Name, Chosen.Trace)
                   .str();
-  emitRemark(
-      First, WhyLeftAlone.empty() ? "RegionScheduled" : "RegionLeftAlone",
-      [&](Remark &R) {
-        R << Field("Stage", StageName) << " " << Field("Region", Name) << ": ";
-        if (!WhyLeftAlone.empty()) {
-          R << "left alone: " << Field("Reason", WhyLeftAlone);
-          return;
-        }
-        describeOrder(R, Chosen.Choice, IsAllocated);
-        Chosen.Edit->describe(R);
-      });
+  // Most readers care for the matrix loops alone.
+  const auto Emit =
+      At.Where->IsLoop && At.Where->hasMatrixWork() ? emitRemark : emitDetail;
+  Emit(First, WhyLeftAlone.empty() ? "RegionScheduled" : "RegionLeftAlone",
+       [&](Remark &R) {
+         R << Field("Stage", StageName) << " " << Field("Region", Name) << ": ";
+         if (!WhyLeftAlone.empty()) {
+           R << "left alone: " << Field("Reason", WhyLeftAlone);
+           return;
+         }
+         describeOrder(R, Chosen.Choice, IsAllocated);
+         Chosen.Edit->describe(R);
+       });
   if (Chosen.Dump)
     dumpRegion(*Chosen.Dump, At.MF, Index, Asked.DumpDirectory);
 }
@@ -107,14 +116,7 @@ void UserReporter::onCheckFailed(const Function &F, const Twine &Message) {
 }
 
 void reportVerdict(MachineFunction &MF, const Verdict &Reached) {
-  for (const Rejection &Tried : Reached.Rejections) {
-    emitRemark(MF.front(), "Retreat", [&](Remark &R) {
-      R << "rejected ";
-      describePlan(R, Tried.Rejected);
-      R << ": " << Field("Reason", Tried.Reason);
-    });
-  }
-  emitRemark(MF.front(), "Verdict", [&](Remark &R) {
+  emitVerdict(MF, "Verdict", [&](Remark &R) {
     R << "chose ";
     describePlan(R, Reached.Chosen);
     if (Reached.Stock && Reached.Ours) {
@@ -124,10 +126,29 @@ void reportVerdict(MachineFunction &MF, const Verdict &Reached) {
     if (!Reached.Restriction.empty())
       R << " (" << Field("Restriction", Reached.Restriction) << ")";
   });
+  if (const std::optional<double> Gain = Reached.GainOverHints)
+    emitVerdict(MF, "HintsOverruled", [&](Remark &R) {
+      R << "overruled the hints about speed, for a modelled gain of at least "
+        << percent(*Gain) << "%; "
+        << "coexec-overrule-hints=false keeps them";
+    });
+  if (const std::optional<double> Gain = Reached.GainWithoutBarriers)
+    emitVerdict(MF, "OverrulingRecommended", [&](Remark &R) {
+      R << "ignoring sched_barrier would give a modelled gain of at least "
+        << percent(*Gain) << "% more; if none guards correctness, set "
+        << "coexec-overrule-hints=true";
+    });
+  for (const Rejection &Tried : Reached.Rejections) {
+    emitDetail(MF.front(), "Retreat", [&](Remark &R) {
+      R << "rejected ";
+      describePlan(R, Tried.Rejected);
+      R << ": " << Field("Reason", Tried.Reason);
+    });
+  }
 }
 
 void reportLeftAlone(MachineFunction &MF, StringRef Reason) {
-  emitRemark(MF.front(), "FunctionLeftAlone", [&](Remark &R) {
+  emitVerdict(MF, "FunctionLeftAlone", [&](Remark &R) {
     R << "left alone: " << Field("Reason", Reason);
   });
 }

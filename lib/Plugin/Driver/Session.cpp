@@ -4,8 +4,10 @@
 #include "coexec/Model/Classifier.h"
 #include "coexec/Model/ModelFile.h"
 #include "coexec/Plugin/Driver/Applier.h"
+#include "coexec/Plugin/Driver/Choice.h"
 #include "coexec/Plugin/Host/Diagnostics.h"
 #include "coexec/Plugin/Host/StrategyName.h"
+#include "coexec/Plugin/Lowering/Statements.h"
 #include "llvm/ADT/StringSet.h"
 #include "llvm/CodeGen/TargetInstrInfo.h"
 
@@ -23,7 +25,9 @@ struct SelectedFunction {
   Gpu Model;
   InstructionSet Isa;
   Settings Asked;
+  AllocaUses Allocas;
   Verdict Reached;
+  std::optional<Stage> Considered; ///< The last at which the guard has run.
   bool IsDecided = false;
   Plan Planned; ///< Stock, until it is decided.
   UserReporter Events;
@@ -31,15 +35,17 @@ struct SelectedFunction {
 };
 
 /// Why \p MF is left as stock; empty if it need not be.
-std::string findObstacle(const MachineFunction &MF, InstructionSet &Isa) {
+std::string findObstacle(const MachineFunction &MF, const Gpu &G) {
   bool HasMatrixWork = false;
   for (const MachineBasicBlock &MBB : MF) {
     for (const MachineInstr &MI : MBB.instrs()) {
-      if (!isMatrixOpcode(opcodeName(MI)))
-        continue;
-      if (!Isa.describe(MI.getOpcode()))
-        return ("there is no timing for " + opcodeName(MI)).str();
-      HasMatrixWork = true;
+      for (const StringRef Opcode : opcodesOf(MI)) {
+        if (!isMatrixOpcode(Opcode))
+          continue;
+        if (!classify(G, Opcode))
+          return ("there is no timing for " + Opcode).str();
+        HasMatrixWork = true;
+      }
     }
   }
   return HasMatrixWork ? "" : "it has no matrix instructions";
@@ -53,7 +59,9 @@ public:
       Entry->second = select(MF);
     SelectedFunction *Ours = Entry->second.get();
     if (Ours && When && !Ours->IsDecided &&
-        choosePlan(*When, MF, Ours->Isa, Ours->Asked, Ours->Reached)) {
+        std::exchange(Ours->Considered, When) != When &&
+        choosePlan(*When, {MF, Ours->Isa, Ours->Asked, Ours->Allocas},
+                   Ours->Reached)) {
       Ours->IsDecided = true;
       reportVerdict(MF, Ours->Reached);
       Ours->Planned = std::move(Ours->Reached.Chosen);
@@ -102,11 +110,12 @@ private:
     }
     auto Ours = std::make_unique<SelectedFunction>(*Model, MF.getSubtarget(),
                                                    std::move(*Asked));
-    if (const std::string Obstacle = findObstacle(MF, Ours->Isa);
+    if (const std::string Obstacle = findObstacle(MF, Ours->Model);
         !Obstacle.empty()) {
       reportLeftAlone(MF, Obstacle);
       return nullptr;
     }
+    Ours->Allocas = AllocaUses(MF.getFunction());
     return Ours;
   }
 

@@ -22,7 +22,7 @@ public:
 
   void finish(MachineFunction &MF, const Analyses &Facts) override {
     FinalFunction Final(MF, Isa.gpu(), Facts.Aliases);
-    Result = measure(MF, Final, Isa, Asked);
+    Result = measure(MF, Final, Isa, Asked, Planned.Called);
     Result->Fault = Final.findFault(Planned.StockCode.get());
     if (Planned.keepsStockOrder())
       Result->Synchronisation =
@@ -43,9 +43,12 @@ private:
 
 } // namespace
 
-std::optional<Outcome> runTrial(MachineFunction &MF, InstructionSet &Isa,
-                                const Settings &Asked, Plan &Planned) {
+std::optional<Outcome> runTrial(const Subject &Function, Plan &Planned) {
+  const auto &[MF, Isa, Asked, Allocas] = Function;
+  if (Planned.Start == Stage::BeforeAllocation)
+    Allocas.restore();
   Planned.IsCompared = true;
+  Planned.Called = calleesOf(MF);
   const auto Trial = std::make_shared<TrialSession>(Isa, Asked, Planned);
   return runSidePipeline(MF, Planned.Start, Trial) ? Trial->result()
                                                    : std::nullopt;

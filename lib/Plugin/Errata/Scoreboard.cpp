@@ -1,6 +1,7 @@
 //===- Scoreboard.cpp - The waits that a function still lacks -------------===//
 
 #include "coexec/Plugin/Errata/Scoreboard.h"
+#include "coexec/Assembly/Statement.h"
 #include "coexec/Plugin/Lowering/Aliasing.h"
 #include "coexec/Plugin/Lowering/MachineRegion.h"
 #include "coexec/Plugin/Lowering/Origins.h"
@@ -37,6 +38,7 @@ struct Event {
   Limits Fenced; ///< That a fence wanted just before it.
   Limits Added;
   bool Arrives = false; ///< At a barrier.
+  bool Stores = false;
 };
 
 struct Outstanding {
@@ -84,7 +86,7 @@ void joinCounters(const Gpu &G, Event &E) {
 void joinTranslations(Event &E) {
   const Operation &Op = E.Encoded.Op;
   if (Op.Is == Kind::Memory && Op.Counts != Counter::Tensor &&
-      E.MI->getNumExplicitOperands() > 1)
+      !E.Encoded.Operands.empty())
     E.Joins.push_back({indexOf(Counter::Address), 1});
   if (Op.Is == Kind::ScalarLoad || Op.isBarrier() || E.MI->isBranch() ||
       E.Encoded.is(OpcodeTrait::AccessesHardwareRegister) ||
@@ -141,11 +143,8 @@ bool shareRegister(const Instruction &Earlier, bool EarlierWrites,
 /// The memory in which two accesses of one wave conflict and take different
 /// paths, so that the later one could overtake the earlier.
 std::optional<MemorySpace> findRace(const Event &Earlier, const Event &Later) {
-  const auto Stores = [](const Event &E) {
-    return E.MI->mayStore(MachineInstr::IgnoreBundle);
-  };
   if (Earlier.Encoded.Op.Is == Kind::ScalarLoad &&
-      Later.Encoded.Op.Is == Kind::Memory && Stores(Later) &&
+      Later.Encoded.Op.Is == Kind::Memory && Later.Stores &&
       !Later.Encoded.Op.has(WritesLds))
     return MemorySpace::Global;
   for (const auto &[Copy, Direct] :
@@ -153,9 +152,39 @@ std::optional<MemorySpace> findRace(const Event &Earlier, const Event &Later) {
     if (Copy->Encoded.is(OpcodeTrait::CopiesLds) &&
         (Direct->Encoded.Op.Is == Kind::Lds ||
          Direct->Encoded.is(OpcodeTrait::Flat)) &&
-        (Copy->Encoded.Op.has(WritesLds) || Stores(*Direct)))
+        (Copy->Encoded.Op.has(WritesLds) || Direct->Stores))
       return MemorySpace::Lds;
   return std::nullopt;
+}
+
+/// One for each instruction that \p MI stands for, or for an opaque statement.
+SmallVector<Event, 1> eventsOf(MachineInstr &MI, Translator &Translate) {
+  SmallVector<Event, 1> Events;
+  const auto Add = [&](const Instruction &I, bool Arrives, bool Stores) {
+    const unsigned Part = Events.size();
+    Events.push_back(
+        {&MI, I, originOf(MI, Part), {}, {}, {}, {}, Arrives, Stores});
+  };
+  const auto Read = MI.isInlineAsm() ? readStatement(MI) : nullptr;
+  if (!Read || Read->isOpaque()) {
+    Add(Translate.translateEncoded(MI), arrivesAtBarrier(MI),
+        MI.mayStore(MachineInstr::IgnoreBundle));
+    return Events;
+  }
+  for (const auto &[Parsed, I] :
+       zip_equal(Read->Instructions, Translate.expand(MI)))
+    Add(I, I.is(OpcodeTrait::SignalsBarrier), Parsed.Desc->mayStore());
+  return Events;
+}
+
+/// A wait goes ahead of a whole statement, where it cannot count the \p Earlier
+/// instructions of that statement.
+Limits aheadOf(ArrayRef<Event> Earlier, Limits Counts) {
+  for (const Event &E : Earlier)
+    for (const Queue &On : E.Joins)
+      if (Counts[On.Kind] != Limits::None && Counts[On.Kind] != 0)
+        --Counts[On.Kind];
+  return Counts;
 }
 
 class Scoreboard {
@@ -191,10 +220,16 @@ public:
       }
     }
     std::vector<MissingWait> Missing;
-    for (MachineBasicBlock &MBB : MF)
-      for (const Event &E : Events[MBB.getNumber()])
+    for (MachineBasicBlock &MBB : MF) {
+      const ArrayRef<Event> List = Events[MBB.getNumber()];
+      size_t First = 0; // Of the same statement.
+      for (const auto &[Index, E] : enumerate(List)) {
+        First = List[First].MI == E.MI ? First : Index;
         if (E.Added.waitsForAnything())
-          Missing.push_back({&MBB, E.MI, E.Added});
+          Missing.push_back(
+              {&MBB, E.MI, aheadOf(List.slice(First, Index - First), E.Added)});
+      }
+    }
     return Missing;
   }
 
@@ -211,19 +246,17 @@ private:
           Fenced.tighten(Kind, Count);
       if (MI.isMetaInstruction() || MI.isBundle())
         continue;
-      Event &E = List.emplace_back();
-      E.MI = &MI;
-      E.Encoded = Translate.translateEncoded(MI);
-      E.Known = originOf(MI);
-      E.Waits = waitsOf(MI, E.Encoded);
-      E.Arrives = arrivesAtBarrier(MI);
-      joinCounters(G, E);
-      if (G.HasAddressCounter)
-        joinTranslations(E);
-      if (IsExpert)
-        joinExpertCounters(G, E);
-      if (E.Encoded.Op.Is != Kind::Wait)
-        E.Fenced = std::exchange(Fenced, {});
+      for (Event &E : eventsOf(MI, Translate)) {
+        E.Waits = waitsOf(MI, E.Encoded);
+        joinCounters(G, E);
+        if (G.HasAddressCounter)
+          joinTranslations(E);
+        if (IsExpert)
+          joinExpertCounters(G, E);
+        if (E.Encoded.Op.Is != Kind::Wait)
+          E.Fenced = std::exchange(Fenced, {});
+        List.push_back(std::move(E));
+      }
     }
     List.emplace_back().Fenced = Fenced;
   }
@@ -274,7 +307,8 @@ private:
     if (E.Waits.waitsForAnything())
       retire(Now, E.Waits);
     for (const Outstanding &O : Now) {
-      if (O.Younger >= E.Fenced[O.On.Kind])
+      // Authors use assembly to keep an access in flight over a fence.
+      if (O.Younger >= E.Fenced[O.On.Kind] && !O.Op->MI->isInlineAsm())
         E.Added.tighten(O.On.Kind, E.Fenced[O.On.Kind]);
       if (E.MI && (conflicts(O, E) || stockHasFinished(O, E)))
         E.Added.tighten(O.On.Kind, O.Younger);
@@ -287,8 +321,7 @@ private:
       O.Younger +=
           O.On.Key != OutOfOrder && is_contained(E.Joins, O.On) ? 1 : 0;
       const Operation &Op = O.Op->Encoded.Op;
-      const bool Writes =
-          Op.accessesMemory() && O.Op->MI->mayStore(MachineInstr::IgnoreBundle);
+      const bool Writes = Op.accessesMemory() && O.Op->Stores;
       if (Writes && O.On.countsCompletions() && O.Op->Known.Id != 0 &&
           O.Rounds < verify::Baseline::MaxRounds &&
           (E.Arrives || E.Known.Id == O.Op->Known.Id))
@@ -331,14 +364,12 @@ private:
     if (!Context.Stock || E.Known.Id == 0 || !O.On.countsCompletions() ||
         Access.Known.Id == 0 || Access.Known.IsConstant)
       return false;
-    const bool MayCrossNarrowed =
-        Access.Encoded.Op.Is != Kind::Lds && !Access.Known.IsOrdered &&
-        !Access.MI->mayStore(MachineInstr::IgnoreBundle) &&
-        !Access.Encoded.is(OpcodeTrait::Flat);
-    const bool IsCheckpoint =
-        E.Arrives
-            ? !(E.Known.IsLdsOnly && MayCrossNarrowed)
-            : E.Known.IsOrdered && E.MI->mayStore(MachineInstr::IgnoreBundle);
+    const bool MayCrossNarrowed = Access.Encoded.Op.Is != Kind::Lds &&
+                                  !Access.Known.IsOrdered && !Access.Stores &&
+                                  !Access.Encoded.is(OpcodeTrait::Flat);
+    const bool IsCheckpoint = E.Arrives
+                                  ? !(E.Known.IsLdsOnly && MayCrossNarrowed)
+                                  : E.Known.IsOrdered && E.Stores;
     const std::optional<MemorySpace> Race = findRace(Access, E);
     if ((!IsCheckpoint && !Race) ||
         Context.Stock->isInFlight(Access.Known.Id, E.Known.Id, O.Rounds))

@@ -56,7 +56,7 @@ bool repairWaits(MachineFunction &MF, RepairContext &Context) {
         waitBefore(*MBB, Place, Context.Isa, static_cast<Counter>(Kind), Count);
   }
   if (!Missing.empty())
-    emitRemark(*Missing.front().Block, "WaitsAdded", [&](Remark &R) {
+    emitDetail(*Missing.front().Block, "WaitsAdded", [&](Remark &R) {
       R << "added or tightened waits in " << Field("Places", Missing.size())
         << " places, which LLVM missed or stock's code has";
     });

@@ -1,6 +1,7 @@
 //===- Diagnostics.cpp - Remarks, warnings and errors ---------------------===//
 
 #include "coexec/Plugin/Host/Diagnostics.h"
+#include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/DiagnosticInfo.h"
 
 using namespace llvm;
@@ -14,21 +15,58 @@ void diagnose(const Function &F, const Twine &Message,
       "coexec: in function '" + F.getName() + "': " + Message, Severity));
 }
 
-} // namespace
+constexpr const char *PassName = "coexec";
 
-void emitRemark(MachineBasicBlock &MBB, StringRef Name,
-                function_ref<void(Remark &)> Write) {
+/// Where the function itself calls what was inlined, and not a library's line.
+DiagnosticLocation ownLineOf(const MachineBasicBlock &MBB) {
+  for (const MachineInstr &MI : MBB) {
+    const DILocation *Place =
+        MI.isDebugInstr() ? nullptr : MI.getDebugLoc().get();
+    while (Place && Place->getInlinedAt())
+      Place = Place->getInlinedAt();
+    if (Place && Place->getLine() != 0)
+      return DebugLoc(Place);
+  }
+  return MBB.getParent()->getFunction().getSubprogram();
+}
+
+template <typename Kind>
+void emit(MachineBasicBlock &MBB, function_ref<DiagnosticLocation()> Locate,
+          StringRef Name, function_ref<void(Remark &)> Write) {
   MachineOptimizationRemarkEmitter(*MBB.getParent(), nullptr).emit([&] {
-    const auto Located = find_if(MBB, [](const MachineInstr &MI) {
-      return !MI.isDebugInstr() && MI.getDebugLoc() &&
-             MI.getDebugLoc().getLine() != 0;
-    });
-    Remark R("coexec", Name,
-             Located == MBB.end() ? DebugLoc() : Located->getDebugLoc(), &MBB);
+    Kind R(PassName, Name, Locate(), &MBB);
     R << MBB.getParent()->getName() << ": ";
     Write(R);
     return R;
   });
+}
+
+} // namespace
+
+bool wantsRemarks(const MachineFunction &MF) {
+  const LLVMContext &Context = MF.getFunction().getContext();
+  return Context.getLLVMRemarkStreamer() ||
+         Context.getDiagHandlerPtr()->isPassedOptRemarkEnabled(PassName);
+}
+
+void emitVerdict(MachineFunction &MF, StringRef Name,
+                 function_ref<void(Remark &)> Write) {
+  emit<MachineOptimizationRemark>(
+      MF.front(),
+      [&] { return DiagnosticLocation(MF.getFunction().getSubprogram()); },
+      Name, Write);
+}
+
+void emitRemark(MachineBasicBlock &MBB, StringRef Name,
+                function_ref<void(Remark &)> Write) {
+  emit<MachineOptimizationRemark>(
+      MBB, [&] { return ownLineOf(MBB); }, Name, Write);
+}
+
+void emitDetail(MachineBasicBlock &MBB, StringRef Name,
+                function_ref<void(Remark &)> Write) {
+  emit<MachineOptimizationRemarkAnalysis>(
+      MBB, [&] { return ownLineOf(MBB); }, Name, Write);
 }
 
 void warn(const Function &F, const Twine &Message) {

@@ -26,6 +26,7 @@ struct SharedState {
 
 /// LLVM tells passes apart by a static ID, so each place is a class of its own.
 enum Place : uint8_t {
+  BeforeStockPreRA,
   BeforeAllocation,
   BeforeStockPostRA,
   AfterAllocation,
@@ -77,17 +78,15 @@ public:
   void getAnalysisUsage(AnalysisUsage &Usage) const override {
     Usage.addRequired<MachineLoopInfoWrapperPass>();
     Usage.addRequired<AAResultsWrapperPass>();
-    if (!IsEarly) {
-      Base::getAnalysisUsage(Usage);
-      return;
-    }
-    // A rotation adds blocks, and updates these alone.
-    Usage.addRequired<LiveIntervalsWrapperPass>();
-    Usage.addRequired<MachineDominatorTreeWrapperPass>();
-    Usage.addPreserved<LiveIntervalsWrapperPass>();
-    Usage.addPreserved<MachineDominatorTreeWrapperPass>();
+    // Both stages change the control flow, and update only what they preserve.
     Usage.addPreserved<MachineLoopInfoWrapperPass>();
-    Usage.addPreserved<SlotIndexesWrapperPass>();
+    if (IsEarly) {
+      Usage.addRequired<LiveIntervalsWrapperPass>();
+      Usage.addRequired<MachineDominatorTreeWrapperPass>();
+      Usage.addPreserved<LiveIntervalsWrapperPass>();
+      Usage.addPreserved<MachineDominatorTreeWrapperPass>();
+      Usage.addPreserved<SlotIndexesWrapperPass>();
+    }
     // NOLINTNEXTLINE(bugprone-parent-virtual-call): Base preserves everything.
     MachineFunctionPass::getAnalysisUsage(Usage);
   }
@@ -112,6 +111,20 @@ protected:
   }
 };
 
+/// A plan may choose the strategy of stock's scheduler, so it is chosen here.
+class DecisionPass final : public CoExecPass<BeforeStockPreRA> {
+public:
+  using CoExecPass::CoExecPass;
+  StringRef getPassName() const override { return "CoExec guard"; }
+
+protected:
+  bool runOnMachineFunction(MachineFunction &MF) override {
+    if (Applier *Ours = applierFor(MF, Stage::BeforeAllocation))
+      Ours->prepare(MF);
+    return false;
+  }
+};
+
 class GatePass final : public CoExecPass<BeforeStockPostRA> {
 public:
   using CoExecPass::CoExecPass;
@@ -131,6 +144,7 @@ using RepairFunction = bool (*)(MachineFunction &, RepairContext &);
 
 /// The repairs in order, each with the pass of LLVM's that it follows.
 constexpr std::pair<StringRef, RepairFunction> Repairs[] = {
+    {"finalize-isel", declareClobbers},
     {"xray-instrumentation", separateFaultyPairs},
     {"si-memory-legalizer", removeSeparators},
     {"si-memory-legalizer", markFenceWaits},
@@ -230,6 +244,7 @@ std::unique_ptr<Pass> insertPasses(TargetPassConfig &Config,
     State->Unplaced[Ours] = Hook;
     Config.insertPass(Info->getTypeInfo(), Ours);
   };
+  Follow("rename-independent-subregs", new DecisionPass(State));
   Follow("machine-scheduler", new SchedulePass<BeforeAllocation>(State));
   Follow("si-post-ra-bundler", new GatePass(State));
   Follow("postmisched", new SchedulePass<AfterAllocation>(State));

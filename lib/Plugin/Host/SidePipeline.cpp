@@ -2,10 +2,15 @@
 
 #include "coexec/Plugin/Host/SidePipeline.h"
 #include "coexec/Plugin/Host/FunctionCopy.h"
+#include "coexec/Plugin/Lowering/MachineRegion.h"
 #include "llvm/Analysis/TargetLibraryInfo.h"
 #include "llvm/CodeGen/MachineModuleInfo.h"
+#include "llvm/CodeGen/RegisterUsageInfo.h"
+#include "llvm/CodeGen/TargetRegisterInfo.h"
+#include "llvm/CodeGen/TargetSubtargetInfo.h"
 #include "llvm/IR/DiagnosticHandler.h"
 #include "llvm/IR/DiagnosticInfo.h"
+#include "llvm/IR/Instructions.h"
 #include "llvm/IR/LLVMRemarkStreamer.h"
 #include "llvm/IR/LegacyPassManager.h"
 #include "llvm/IR/Module.h"
@@ -86,7 +91,32 @@ private:
   bool StreamsRemarks;
 };
 
+/// LLVM has noted at each call which registers the callee really overwrites.
+/// The side pipeline compiles no callee, so it has to be told.
+void copyClobbers(const MachineFunction &MF, PhysicalRegisterUsageInfo &Into) {
+  const unsigned Words = MachineOperand::getRegMaskSize(
+      MF.getSubtarget().getRegisterInfo()->getNumRegs());
+  for (const MachineBasicBlock &MBB : MF)
+    for (const MachineInstr &MI : MBB)
+      if (const Function *Callee = MI.isCall() ? calleeOf(MI) : nullptr)
+        for (const MachineOperand &MO : MI.operands())
+          if (MO.isRegMask())
+            Into.storeUpdateRegUsageInfo(*Callee, {MO.getRegMask(), Words});
+}
+
 } // namespace
+
+AllocaUses::AllocaUses(Function &F) {
+  for (llvm::Instruction &I : F.getEntryBlock())
+    if (isa<AllocaInst>(I))
+      for (Use &U : I.uses())
+        Uses.emplace_back(&U, &I);
+}
+
+void AllocaUses::restore() const {
+  for (const auto &[U, Alloca] : Uses)
+    U->set(Alloca);
+}
 
 bool runSidePipeline(MachineFunction &MF, Stage Start,
                      const std::shared_ptr<Session> &Trial) {
@@ -103,6 +133,8 @@ bool runSidePipeline(MachineFunction &MF, Stage Start,
   Passes.add(Config);
   auto *Functions = new MachineModuleInfoWrapperPass(&TM);
   Passes.add(Functions);
+  auto *Clobbers = new PhysicalRegisterUsageInfoWrapperLegacy();
+  Passes.add(Clobbers);
   insertPasses(*Config, Trial);
   if (Config->addISelPasses())
     return false;
@@ -113,6 +145,7 @@ bool runSidePipeline(MachineFunction &MF, Stage Start,
                           "which a trial compile starts");
 
   Passes.doInitialization();
+  copyClobbers(MF, Clobbers->getPRUI());
   if (MachineModuleInfo &MMI = Functions->getMMI();
       Start == Stage::AfterAllocation)
     MMI.insertFunction(F, copyFunction(MF, MMI.getContext()));

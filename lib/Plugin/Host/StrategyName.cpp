@@ -39,6 +39,17 @@ bool isSelected(const Function &F) {
          (Strategy == "coexec" && !F.hasFnAttribute(LeftToLlvm));
 }
 
+StrategyOverride::StrategyOverride(Function &F, StringRef Strategy)
+    : F(F), Users(F.getFnAttribute(StrategyName)) {
+  F.addFnAttr(StrategyName, Strategy);
+}
+
+StrategyOverride::~StrategyOverride() {
+  F.removeFnAttr(StrategyName);
+  if (Users.isValid())
+    F.addFnAttr(Users);
+}
+
 Error claimStrategyName(Function &F) {
   if (strategyOf(F) == "upstream-coexec") {
     if (!compat::LlvmHasCoExec)

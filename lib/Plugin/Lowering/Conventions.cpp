@@ -1,10 +1,10 @@
 //===- Conventions.cpp - What a function's author relies on ---------------===//
 
 #include "coexec/Plugin/Lowering/Conventions.h"
-#include "coexec/Model/Classifier.h"
 #include "coexec/Model/Hazards.h"
 #include "coexec/Plugin/Lowering/MachineRegion.h"
-#include "llvm/ADT/StringExtras.h"
+#include "coexec/Plugin/Lowering/Statements.h"
+#include "coexec/Plugin/Lowering/Translator.h"
 #include "llvm/CodeGen/TargetInstrInfo.h"
 #include "llvm/IR/InlineAsm.h"
 
@@ -13,31 +13,6 @@ using namespace llvm;
 namespace coexec {
 namespace {
 
-/// The lines of \p Asm without comments, in lower case.
-SmallVector<std::string> statementsOf(const MachineInstr &Asm) {
-  SmallVector<std::string> Statements;
-  for (const StringRef Line :
-       split(Asm.getOperand(InlineAsm::MIOp_AsmString).getSymbolName(), '\n')) {
-    const StringRef Code = Line.split(';').first.split("//").first.trim();
-    if (!Code.empty())
-      Statements.push_back(Code.lower());
-  }
-  return Statements;
-}
-
-/// Waits and barriers neither start a hazard nor depend on a distance.
-bool onlySynchronises(StringRef Statement) {
-  return Statement.starts_with("s_wait") || Statement.starts_with("s_barrier");
-}
-
-/// Whether a wait in assembly may leave operations outstanding.
-bool mayCount(StringRef Statement) {
-  if (!Statement.consume_front("s_wait"))
-    return false;
-  const StringRef Operands = Statement.drop_until(isSpace);
-  return Operands.find_first_of("123456789$") != StringRef::npos;
-}
-
 bool isPipelineHint(const MachineInstr &MI) {
   return is(MI, OpcodeTrait::PipelineHint);
 }
@@ -45,40 +20,42 @@ bool isPipelineHint(const MachineInstr &MI) {
 } // namespace
 
 Conventions::Conventions(const MachineFunction &MF, InstructionSet &Isa,
-                         bool OverruleHints)
-    : OverruleHints(OverruleHints) {
+                         Overruled Hints)
+    : Hints(Hints) {
+  Translator Translate(Isa, MF);
   for (const MachineBasicBlock &MBB : MF) {
-    if (!OverruleHints)
+    if (Hints == Overruled::Nothing)
       freezeHintedRegions(MBB);
     for (const MachineInstr &MI : MBB) {
-      if (!MI.isInlineAsm()) {
-        noteWaits(MI, Isa);
+      if (is(MI, OpcodeTrait::Wait))
+        noteWaits(Translate.translateEncoded(MI).Op);
+      if (!MI.isInlineAsm())
         continue;
-      }
-      const SmallVector<std::string> Statements = statementsOf(MI);
-      HasAssembly |= !Statements.empty();
-      if (any_of(Statements, mayCount))
-        Counted = (1U << NumCounters) - 1;
-      if (!all_of(Statements, onlySynchronises))
-        freezeAroundAssembly(MI, Isa);
+      for (const StatementPart &Part : partsOf(MI, Isa))
+        noteWaits(Part.Timing.Op);
+      if (whyOpaque(MI).empty())
+        continue;
+      Opaque = Opaque ? Opaque : &MI;
+      Counted = (1U << NumCounters) - 1;
+      freezeAroundAssembly(MI, Isa);
     }
   }
 }
 
-void Conventions::noteWaits(const MachineInstr &MI, InstructionSet &Isa) {
-  std::optional<Instruction> I = Isa.describe(MI.getOpcode());
-  if (!I || I->Op.Is != Kind::Wait)
-    return;
-  for (const MachineOperand &MO : MI.explicit_operands())
-    if (MO.isImm())
-      applyImmediate(Isa.gpu(), I->Opcode, MO.getImm(), I->Op);
+bool Conventions::overrules(const MachineInstr &MI) const {
+  return Hints >=
+         (isPipelineHint(MI) ? Overruled::SpeedHints : Overruled::AllHints);
+}
+
+void Conventions::noteWaits(const Operation &Op) {
   for (unsigned C = 0; C < NumCounters; ++C)
-    if (I->Op.Waits.allowed(static_cast<Counter>(C)) != 0)
+    if (Op.Waits.allowed(static_cast<Counter>(C)) != 0)
       Counted |= 1U << C;
 }
 
-/// LLVM pads no hazard into or out of assembly, so whatever distances it left
-/// may be what keeps the kernel right. Freezes as far as a hazard can reach.
+/// Nobody pads a hazard into or out of opaque assembly, so the distances that
+/// LLVM left may be what keeps the kernel right. Freezes as far as a hazard can
+/// reach.
 void Conventions::freezeAroundAssembly(const MachineInstr &Asm,
                                        InstructionSet &Isa) {
   Frozen.insert(&Asm);

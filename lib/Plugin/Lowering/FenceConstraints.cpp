@@ -14,6 +14,8 @@
 #include "coexec/Plugin/Lowering/Constraints.h"
 #include "coexec/Plugin/Lowering/MachineRegion.h"
 #include "coexec/Plugin/Lowering/Origins.h"
+#include "coexec/Plugin/Lowering/Statements.h"
+#include "coexec/Plugin/Lowering/Translator.h"
 #include "llvm/CodeGen/TargetInstrInfo.h"
 
 using namespace llvm;
@@ -34,9 +36,10 @@ enum Class : unsigned {
   ScalarRead = 1 << 9,
   Effect = 1 << 10, ///< Barriers, waits, hints, volatile and atomic accesses.
   ConstantRead = 1 << 11, ///< Of global memory that nothing writes.
-  FirstCounted = 1 << 12, ///< One class for each counter follows.
+  VolatileAssembly = 1 << 12,
+  FirstCounted = 1 << 13, ///< One class for each counter follows.
 };
-constexpr unsigned NumClasses = 12 + NumCounters;
+constexpr unsigned NumClasses = 13 + NumCounters;
 constexpr unsigned GlobalReads = MemoryRead | ConstantRead;
 constexpr unsigned Everything = (1U << NumClasses) - 1;
 constexpr unsigned CountedClasses = Everything & ~(FirstCounted - 1);
@@ -62,10 +65,8 @@ unsigned letThrough(uint64_t Mask) {
   return Classes;
 }
 
-unsigned classesOf(const MachineInstr &MI, const Operation &Op) {
-  const bool Reads = MI.mayLoad(MachineInstr::IgnoreBundle);
-  const bool Writes = MI.mayStore(MachineInstr::IgnoreBundle);
-  switch (Op.Is) {
+unsigned classesOf(const Instruction &I, bool Reads, bool Writes) {
+  switch (I.Op.Is) {
   case Kind::Matrix:
     return MatrixWork;
   case Kind::Vector:
@@ -78,10 +79,8 @@ unsigned classesOf(const MachineInstr &MI, const Operation &Op) {
       return LdsPermute;
     return (Reads ? LdsRead : 0U) | (Writes ? LdsWrite : 0U);
   case Kind::Memory:
-    if (isMarkedConstant(MI))
-      return ConstantRead;
     return (Reads || !Writes ? MemoryRead : 0U) | (Writes ? MemoryWrite : 0U) |
-           (is(MI, OpcodeTrait::Flat) ? LdsRead : 0U);
+           (I.is(OpcodeTrait::Flat) ? LdsRead : 0U);
   case Kind::ScalarLoad:
     return ScalarRead;
   default:
@@ -93,6 +92,12 @@ unsigned classesOf(const MachineInstr &MI, const Operation &Op) {
 struct Mobility {
   unsigned Is = 0;
   unsigned Blocks = 0;
+
+  Mobility &operator|=(const Mobility &Other) {
+    Is |= Other.Is;
+    Blocks |= Other.Blocks;
+    return *this;
+  }
 };
 constexpr Mobility Pinned{Everything, Everything};
 
@@ -111,53 +116,142 @@ bool isUnderstood(const MachineInstr &MI, const Operation &Op) {
   return Op.accessesMemory();
 }
 
-Mobility mobilityOf(const MachineInstr &MI, const Operation &Op,
-                    const Conventions &Rules, InstructionSet &Isa) {
-  if (Rules.isFrozen(MI))
-    return Pinned;
-  if (is(MI, OpcodeTrait::SchedulingBarrier) ||
-      is(MI, OpcodeTrait::PipelineHint)) {
-    if (Rules.overrulesHints())
-      return {Salu, 0}; // It still has to stay ahead of the branches.
-    return {Effect, Everything & ~CountedClasses &
-                        ~letThrough(MI.getOperand(0).getImm())};
+class MobilityFinder {
+public:
+  MobilityFinder(const Conventions &Rules, InstructionSet &Isa)
+      : Rules(Rules), Isa(Isa) {}
+
+  Mobility of(const MachineInstr &MI, const Instruction &I) const {
+    if (Rules.isFrozen(MI))
+      return Pinned;
+    if (MI.isInlineAsm())
+      return ofStatement(MI);
+    if (isFoldedBranch(MI))
+      return ofFoldedBranch(MI);
+    if (is(MI, OpcodeTrait::SchedulingBarrier) ||
+        is(MI, OpcodeTrait::PipelineHint)) {
+      if (Rules.overrules(MI))
+        return {Salu, 0}; // It still has to stay ahead of the branches.
+      return {Effect, Everything & ~CountedClasses &
+                          ~letThrough(MI.getOperand(0).getImm())};
+    }
+    if (const std::optional<Mobility> Found = ofSynchronisation(MI, I))
+      return *Found;
+    const MachineFunction &MF = *MI.getMF();
+    if (!isUnderstood(MI, I.Op) || writesControl(MI) || MI.isCall() ||
+        MI.mayRaiseFPException() || MI.getFlag(MachineInstr::FrameSetup) ||
+        MI.getFlag(MachineInstr::FrameDestroy) ||
+        MF.getSubtarget().getInstrInfo()->isSchedulingBoundary(
+            MI, MI.getParent(), MF))
+      return Pinned;
+    return ofWork(MI, I);
   }
-  if (Op.Is == Kind::Priority)
-    return {Effect, Everything & ~Salu};
-  if ((Op.Is == Kind::Wait && (Op.Waits.counters() != 0 || Op.has(Soft))) ||
-      Op.isBarrier() || is(MI, OpcodeTrait::WaveBarrier)) {
-    // A load in assembly looks finished at once; only the wait says otherwise.
-    if (Rules.hasAssembly())
+
+private:
+  bool writesControl(const MachineInstr &MI) const {
+    return any_of(MI.all_defs(), [&](const MachineOperand &MO) {
+      return MO.getReg().isPhysical() && Isa.isControl(MO.getReg());
+    });
+  }
+
+  /// Empty unless \p I, which is all or part of \p MI, is a wait, a barrier or
+  /// a change of priority.
+  std::optional<Mobility> ofSynchronisation(const MachineInstr &MI,
+                                            const Instruction &I) const {
+    const Operation &Op = I.Op;
+    if (Op.Is == Kind::Priority)
+      return Mobility{Effect, Everything & ~Salu};
+    const bool Waits =
+        Op.Is == Kind::Wait && (Op.Waits.counters() != 0 || Op.has(Soft));
+    if (!Waits && !Op.isBarrier() && !I.is(OpcodeTrait::WaveBarrier))
+      return std::nullopt;
+    // An opaque load looks finished at once; only the wait says otherwise.
+    if (Rules.opaqueAssembly())
       return Pinned;
     unsigned Passes = isMarkedLdsOnly(MI) ? GlobalReads : ConstantRead;
     if (Op.Waits.waitsOn(Counter::Load))
       Passes = 0;
-    return {Effect, (Accesses & ~Passes) | Effect | CountedClasses};
+    return Mobility{Effect, (Accesses & ~Passes) | Effect | CountedClasses};
   }
 
-  const MachineFunction &MF = *MI.getMF();
-  const bool WritesControl =
-      any_of(MI.all_defs(), [&](const MachineOperand &MO) {
-        return MO.getReg().isPhysical() && Isa.isControl(MO.getReg());
-      });
-  if (!isUnderstood(MI, Op) || WritesControl || MI.isCall() ||
-      MI.mayRaiseFPException() || MI.getFlag(MachineInstr::FrameSetup) ||
-      MI.getFlag(MachineInstr::FrameDestroy) ||
-      MF.getSubtarget().getInstrInfo()->isSchedulingBoundary(MI, MI.getParent(),
-                                                             MF))
-    return Pinned;
-
-  Mobility Result{classesOf(MI, Op), 0};
-  if (Op.accessesMemory() &&
-      (MI.hasOrderedMemoryRef() || isReadModifyWrite(MI) ||
-       MI.hasUnmodeledSideEffects()))
-    Result = {Result.Is | Effect, Accesses | Effect};
-  if (Op.Counts != Counter::None && Rules.isCounted(Op.Counts)) {
-    Result.Is |= FirstCounted << indexOf(Op.Counts);
-    Result.Blocks |= FirstCounted << indexOf(Op.Counts);
+  Mobility ofCounting(const Operation &Op) const {
+    if (Op.Counts == Counter::None || !Rules.isCounted(Op.Counts))
+      return {};
+    const unsigned Own = FirstCounted << indexOf(Op.Counts);
+    return {Own, Own};
   }
-  return Result;
-}
+
+  Mobility ofWork(const MachineInstr &MI, const Instruction &I) const {
+    Mobility Result = ofCounting(I.Op);
+    Result.Is |= I.Op.Is == Kind::Memory && isMarkedConstant(MI)
+                     ? ConstantRead
+                     : classesOf(I, MI.mayLoad(MachineInstr::IgnoreBundle),
+                                 MI.mayStore(MachineInstr::IgnoreBundle));
+    if (I.Op.accessesMemory() &&
+        (MI.hasOrderedMemoryRef() || isReadModifyWrite(MI) ||
+         MI.hasUnmodeledSideEffects()))
+      Result |= {Effect, Accesses | Effect};
+    return Result;
+  }
+
+  /// Only plain work is folded, and EXEC is the same after it as before.
+  Mobility ofFoldedBranch(const MachineInstr &Header) const {
+    Translator Translate(Isa, *Header.getMF());
+    Mobility Result;
+    for (const MachineInstr &MI : membersOf(Header))
+      Result |= ofWork(MI, Translate.translate(MI));
+    return Result;
+  }
+
+  Mobility ofStatement(const MachineInstr &Asm) const {
+    if (writesControl(Asm) || !readStatement(Asm)->undeclaredBy(Asm).empty())
+      return Pinned;
+    Mobility Result;
+    if (isVolatileAssembly(Asm))
+      Result = {VolatileAssembly, VolatileAssembly};
+    const auto Parts = partsOf(Asm, Isa);
+    const auto Pads = [](const StatementPart &P) {
+      return P.Timing.Op.has(Padding);
+    };
+    if (Parts.empty()) {
+      Result.Is |= Salu;
+      // To order accesses is all that such a statement can be for.
+      if (clobbersMemory(Asm))
+        Result |= {Effect, (Accesses & ~ConstantRead) | Effect};
+    } else if (all_of(Parts, Pads)) {
+      return Pinned; // We cannot tell which hazard the author has in mind.
+    }
+    for (const StatementPart &Part :
+         make_filter_range(Parts, std::not_fn(Pads)))
+      Result |= ofPart(Asm, Part);
+    return Result;
+  }
+
+  Mobility ofPart(const MachineInstr &Asm, const StatementPart &Part) const {
+    const Instruction &I = Part.Timing;
+    if (const std::optional<Mobility> Found = ofSynchronisation(Asm, I))
+      return *Found;
+    if (!Part.isPlain())
+      return Pinned;
+    Mobility Result = ofCounting(I.Op);
+    Result.Is |= classesOf(I, Part.Loads, Part.Stores);
+    if (!Part.Loads && !Part.Stores)
+      return Result;
+    // A store may tell another wave that all before it is done. A load may read
+    // such a flag, and rely on the hardware to keep its own queue in order.
+    if (Part.isAtomic() || (Part.Stores && !I.Op.has(WritesLds)) ||
+        I.is(OpcodeTrait::Flat))
+      Result |= {Effect, Accesses | Effect};
+    else if (I.Op.Is == Kind::Lds)
+      Result.Blocks |= LdsRead | LdsWrite;
+    else
+      Result.Blocks |= GlobalReads | MemoryWrite | ScalarRead;
+    return Result;
+  }
+
+  const Conventions &Rules;
+  InstructionSet &Isa;
+};
 
 } // namespace
 
@@ -168,13 +262,14 @@ void addFenceConstraints(Region &R, Originals Source, const Conventions &Rules,
     std::vector<NodeId> Members; ///< Since the blocker.
   };
   std::array<Interval, NumClasses> Classes;
+  const MobilityFinder Mobilities(Rules, Isa);
   for (const auto [Index, MI] : enumerate(Source)) {
     if (!MI) {
       Classes = {};
       continue;
     }
     const NodeId N = Index;
-    const Mobility S = mobilityOf(*MI, R.Code[N].Op, Rules, Isa);
+    const Mobility S = Mobilities.of(*MI, R.Code[N]);
     for (const auto &[Bit, Open] : enumerate(Classes)) {
       const bool Belongs = (S.Is >> Bit & 1) != 0;
       const bool Blocks = (S.Blocks >> Bit & 1) != 0;

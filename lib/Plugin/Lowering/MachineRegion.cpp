@@ -2,6 +2,7 @@
 
 #include "coexec/Plugin/Lowering/MachineRegion.h"
 #include "coexec/Model/Classifier.h"
+#include "coexec/Plugin/Lowering/Statements.h"
 #include "llvm/ADT/StableHashing.h"
 #include "llvm/CodeGen/MachineBlockFrequencyInfo.h"
 #include "llvm/CodeGen/MachineBranchProbabilityInfo.h"
@@ -13,10 +14,8 @@ using namespace llvm;
 namespace coexec {
 namespace {
 
-auto membersOf(const MachineInstr &Header) {
-  return make_range(std::next(Header.getIterator()),
-                    getBundleEnd(Header.getIterator()));
-}
+/// Four nested guesses of LLVM's still leave a block more likely than this.
+constexpr uint32_t RareOneIn = 20;
 
 /// A barrier that a branch can skip, and that guards no memory access.
 bool isConditionalBarrier(const MachineBasicBlock &MBB) {
@@ -31,29 +30,10 @@ bool isConditionalBarrier(const MachineBasicBlock &MBB) {
                  [](const MachineInstr &MI) { return MI.mayLoadOrStore(); });
 }
 
-bool holdsMatrixWork(ArrayRef<MachineBasicBlock *> Blocks) {
-  return any_of(Blocks, [](const MachineBasicBlock *MBB) {
-    return any_of(MBB->instrs(), [](const MachineInstr &MI) {
-      return isMatrixOpcode(opcodeName(MI));
-    });
-  });
-}
-
-/// Whether the loop around \p Inner is scheduled as if \p Inner ran once.
-bool isShort(const MachineLoop *Inner) {
-  // A waterfall round a load with a descriptor of four registers has about 20.
-  constexpr size_t MaxSize = 48;
-  size_t Size = 0;
-  for (const MachineBasicBlock *MBB : Inner->blocks())
-    Size += count_if(*MBB, std::not_fn(&MachineInstr::isDebugInstr));
-  return Inner->isInnermost() && Size <= MaxSize &&
-         !holdsMatrixWork(Inner->getBlocks());
-}
-
 /// The loop whose region holds the blocks of \p Loop; null if each is its own.
 const MachineLoop *findRegionLoop(const MachineLoop &Loop) {
   const auto Absorbs = [](const MachineLoop *Outer) {
-    return Outer && all_of(*Outer, isShort) &&
+    return Outer && all_of(*Outer, isShortLoop) &&
            holdsMatrixWork(Outer->getBlocks());
   };
   if (!Loop.isInnermost())
@@ -62,6 +42,24 @@ const MachineLoop *findRegionLoop(const MachineLoop &Loop) {
 }
 
 } // namespace
+
+bool holdsMatrixWork(ArrayRef<MachineBasicBlock *> Blocks) {
+  return any_of(Blocks, [](const MachineBasicBlock *MBB) {
+    return any_of(MBB->instrs(), [](const MachineInstr &MI) {
+      return any_of(opcodesOf(MI), isMatrixOpcode);
+    });
+  });
+}
+
+bool isShortLoop(const MachineLoop *Inner) {
+  // A waterfall round a load with a descriptor of four registers has about 20.
+  constexpr size_t MaxSize = 48;
+  size_t Size = 0;
+  for (const MachineBasicBlock *MBB : Inner->blocks())
+    Size += count_if(*MBB, std::not_fn(&MachineInstr::isDebugInstr));
+  return Inner->isInnermost() && Size <= MaxSize &&
+         !holdsMatrixWork(Inner->getBlocks());
+}
 
 StringRef opcodeName(const MachineInstr &MI) {
   return MI.getMF()->getSubtarget().getInstrInfo()->getName(MI.getOpcode());
@@ -73,13 +71,19 @@ bool isReadModifyWrite(const MachineInstr &MI) {
           MI.mayStore(MachineInstr::IgnoreBundle));
 }
 
-bool isKernel(const MachineFunction &MF) {
-  return MF.getFunction().hasKernelCallingConv();
+bool isRare(BranchProbability Odds) {
+  return Odds < BranchProbability(1, RareOneIn);
 }
 
-bool isEmptyAssembly(const MachineInstr &MI) {
-  return MI.isInlineAsm() &&
-         StringRef(MI.getOperand(0).getSymbolName()).trim().empty();
+const Function *calleeOf(const MachineInstr &Call) {
+  for (const MachineOperand &MO : Call.operands())
+    if (MO.isGlobal())
+      return dyn_cast<Function>(MO.getGlobal());
+  return nullptr;
+}
+
+bool isKernel(const MachineFunction &MF) {
+  return MF.getFunction().hasKernelCallingConv();
 }
 
 uint64_t fingerprintOf(ArrayRef<const MachineInstr *> Code) {
@@ -110,9 +114,9 @@ uint64_t fingerprintOf(const MachineFunction &MF) {
 }
 
 bool isMemoryClause(const MachineInstr &Header) {
-  return Header.isBundle() &&
+  return Header.isBundle() && !isFoldedBranch(Header) &&
          all_of(membersOf(Header), [](const MachineInstr &MI) {
-           return MI.isDebugInstr() || MI.isKill() ||
+           return MI.isDebugInstr() || MI.isKill() || MI.isImplicitDef() ||
                   MI.mayLoadOrStore(MachineInstr::IgnoreBundle);
          });
 }
@@ -146,8 +150,6 @@ SmallVector<MachineBasicBlock *, 1> MachineRegion::entries() const {
 
 std::vector<MachineRegion> findRegions(MachineFunction &MF,
                                        const MachineLoopInfo &Loops) {
-  // Four nested guesses of LLVM's still leave a block more likely than this.
-  constexpr uint64_t RareOneIn = 20;
   const MachineBranchProbabilityInfo Probabilities;
   const MachineBlockFrequencyInfo Frequencies(MF, Probabilities, Loops);
   DenseMap<const MachineLoop *, const MachineLoop *> RegionLoops;

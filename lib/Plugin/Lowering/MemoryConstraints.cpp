@@ -5,8 +5,10 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "coexec/Check/FoldedBranch.h"
 #include "coexec/Plugin/Lowering/Aliasing.h"
 #include "coexec/Plugin/Lowering/Constraints.h"
+#include "coexec/Plugin/Lowering/Statements.h"
 
 using namespace llvm;
 
@@ -20,9 +22,7 @@ constexpr size_t MaxQueries = 32;
 using Space = MemorySpace;
 enum class Access : uint8_t { None, Load, Store };
 
-Access accessOf(const MachineInstr &MI, const Instruction &I, Space Where) {
-  const bool Loads = MI.mayLoad(MachineInstr::IgnoreBundle);
-  const bool IsStore = MI.mayStore(MachineInstr::IgnoreBundle);
+Access accessOf(const Instruction &I, bool Loads, bool IsStore, Space Where) {
   if (!I.Op.accessesMemory() || !(Loads || IsStore))
     return Access::None;
   if (I.Op.has(WritesLds))
@@ -33,11 +33,30 @@ Access accessOf(const MachineInstr &MI, const Instruction &I, Space Where) {
   return IsStore ? Access::Store : Access::Load;
 }
 
+/// The strongest of what the instructions that \p MI stands for do.
+Access accessOf(const MachineInstr &MI, const Instruction &I, Space Where,
+                InstructionSet &Isa) {
+  Access Strongest = Access::None;
+  if (MI.isInlineAsm()) {
+    for (const StatementPart &Part : partsOf(MI, Isa))
+      Strongest = std::max(
+          Strongest, accessOf(Part.Timing, Part.Loads, Part.Stores, Where));
+  } else if (isFoldedBranch(MI)) {
+    for (const MachineInstr &Member : membersOf(MI))
+      if (const auto Own = Isa.describe(Member.getOpcode()))
+        Strongest = std::max(Strongest, accessOf(Member, *Own, Where, Isa));
+  } else {
+    Strongest = accessOf(I, MI.mayLoad(MachineInstr::IgnoreBundle),
+                         MI.mayStore(MachineInstr::IgnoreBundle), Where);
+  }
+  return Strongest;
+}
+
 class Orderer {
 public:
-  Orderer(Region &R, Originals Source, AAResults &AA,
+  Orderer(Region &R, Originals Source, InstructionSet &Isa, AAResults &AA,
           IterationBoundary Boundary)
-      : R(R), Source(Source), AA(AA), Boundary(Boundary) {}
+      : R(R), Source(Source), Isa(Isa), AA(AA), Boundary(Boundary) {}
 
   void order(Space Where) {
     std::vector<NodeId> Loads;
@@ -47,7 +66,7 @@ public:
         orderBlock(Where, Loads, StoresInOrder);
         Loads.clear();
         StoresInOrder.clear();
-      } else if (const Access A = accessOf(*MI, R.Code[N], Where);
+      } else if (const Access A = accessOf(*MI, R.Code[N], Where, Isa);
                  A != Access::None) {
         (A == Access::Load ? Loads : StoresInOrder).push_back(N);
       }
@@ -59,14 +78,16 @@ public:
   void findLdsWaits() {
     std::vector<NodeId> Copies;
     for (const auto &[N, I] : enumerate(R.Code))
-      if (I.Op.has(WritesLds) && I.Op.Counts == Counter::Load)
+      if (I.Op.has(WritesLds) && I.Op.Counts == Counter::Load &&
+          !I.Op.has(InAssembly))
         Copies.push_back(N);
     if (Copies.empty())
       return;
     for (const auto &[N, I] : enumerate(R.Code)) {
       if (I.is(OpcodeTrait::Fence) && I.Op.Waits.waitsOn(Counter::Lds))
         I.Op.Waits.require(Counter::Load, 0);
-      if (I.Op.Is != Kind::Lds || !Source[N]->mayLoadOrStore())
+      if (I.Op.Is != Kind::Lds || I.Op.has(InAssembly) ||
+          !Source[N]->mayLoadOrStore())
         continue;
       // Loads retire in order, so the nearest one that it may see decides.
       const size_t After = lower_bound(Copies, N) - Copies.begin();
@@ -117,15 +138,16 @@ private:
 
   Region &R;
   Originals Source;
+  InstructionSet &Isa;
   BatchAAResults AA;
   IterationBoundary Boundary;
 };
 
 } // namespace
 
-void addMemoryConstraints(Region &R, Originals Source, AAResults &AA,
-                          IterationBoundary Boundary) {
-  Orderer Accesses(R, Source, AA, Boundary);
+void addMemoryConstraints(Region &R, Originals Source, InstructionSet &Isa,
+                          AAResults &AA, IterationBoundary Boundary) {
+  Orderer Accesses(R, Source, Isa, AA, Boundary);
   Accesses.order(Space::Lds);
   Accesses.order(Space::Global);
   Accesses.findLdsWaits();

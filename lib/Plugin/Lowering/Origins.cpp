@@ -3,6 +3,7 @@
 #include "coexec/Plugin/Lowering/Origins.h"
 #include "coexec/Check/Reordering.h"
 #include "coexec/Plugin/Lowering/MachineRegion.h"
+#include "coexec/Plugin/Lowering/Statements.h"
 #include "llvm/IR/MemoryModelRelaxationAnnotations.h"
 #include "llvm/Support/AMDGPUAddrSpace.h"
 
@@ -19,16 +20,29 @@ constexpr StringRef ConstantFact = "constant";
 /// For what LLVM made after the numbering. All such accesses count as one.
 constexpr unsigned Unnumbered = 1;
 
+bool accessesMemory(const ParsedInstruction &I) {
+  return (I.Desc->mayLoad() || I.Desc->mayStore()) &&
+         !hasTrait(I.Opcode, OpcodeTrait::Wait) &&
+         !hasTrait(I.Opcode, OpcodeTrait::Prefetch);
+}
+
+bool signalsBarrier(StringRef Opcode) {
+  return hasTrait(Opcode, OpcodeTrait::SignalsBarrier);
+}
+
 bool concernsOtherWaves(const MachineInstr &MI) {
   if (arrivesAtBarrier(MI))
     return true;
+  if (MI.isInlineAsm()) {
+    const auto Read = readStatement(MI);
+    return any_of(Read->Instructions, accessesMemory);
+  }
   const auto IsShared = [](const MachineMemOperand *Place) {
     return Place->getAddrSpace() != AMDGPUAS::PRIVATE_ADDRESS &&
            Place->getAddrSpace() != AMDGPUAS::CONSTANT_ADDRESS;
   };
-  return MI.mayLoadOrStore(MachineInstr::IgnoreBundle) && !MI.isInlineAsm() &&
-         !MI.isBundle() && !is(MI, OpcodeTrait::Wait) &&
-         !is(MI, OpcodeTrait::Prefetch) &&
+  return MI.mayLoadOrStore(MachineInstr::IgnoreBundle) && !MI.isBundle() &&
+         !is(MI, OpcodeTrait::Wait) && !is(MI, OpcodeTrait::Prefetch) &&
          (MI.memoperands_empty() || any_of(MI.memoperands(), IsShared));
 }
 
@@ -49,10 +63,10 @@ bool hasFact(const MachineInstr &MI, StringRef Fact) {
 } // namespace
 
 bool arrivesAtBarrier(const MachineInstr &MI) {
-  if (MI.isInlineAsm())
+  if (MI.isInlineAsm() && readStatement(MI)->isOpaque())
     return StringRef(MI.getOperand(0).getSymbolName())
         .contains_insensitive("s_barrier");
-  return is(MI, OpcodeTrait::SignalsBarrier);
+  return any_of(opcodesOf(MI), signalsBarrier);
 }
 
 void markLdsOnly(MachineInstr &MI) {
@@ -73,10 +87,15 @@ bool isMarkedConstant(const MachineInstr &MI) {
 
 void numberAccesses(MachineFunction &MF) {
   unsigned Number = Unnumbered;
-  for (MachineBasicBlock &MBB : MF)
-    for (MachineInstr &MI : MBB.instrs())
-      if (concernsOtherWaves(MI))
-        annotate(MI, NumberPrefix, std::to_string(++Number));
+  for (MachineBasicBlock &MBB : MF) {
+    for (MachineInstr &MI : MBB.instrs()) {
+      if (!concernsOtherWaves(MI))
+        continue;
+      annotate(MI, NumberPrefix, std::to_string(Number + 1));
+      // The further instructions of a statement take the next numbers.
+      Number += std::max<size_t>(1, opcodesOf(MI).size());
+    }
+  }
 }
 
 void forbidMerging(MachineFunction &MF) {
@@ -86,7 +105,7 @@ void forbidMerging(MachineFunction &MF) {
         MI.setFlag(MachineInstr::NoMerge);
 }
 
-verify::Origin originOf(const MachineInstr &MI) {
+verify::Origin originOf(const MachineInstr &MI, unsigned Part) {
   verify::Origin Known;
   if (!concernsOtherWaves(MI))
     return Known;
@@ -98,6 +117,17 @@ verify::Origin originOf(const MachineInstr &MI) {
     Known.IsLdsOnly |= Prefix == FactPrefix && Name == LdsOnlyFact;
   }
   Known.IsOrdered = isAtomicOrVolatile(MI);
+  if (!MI.isInlineAsm())
+    return Known;
+  const auto Read = readStatement(MI);
+  if (Read->isOpaque())
+    return Known;
+  const ParsedInstruction &I = Read->Instructions[Part];
+  if (!accessesMemory(I) && !signalsBarrier(I.Opcode))
+    return {};
+  Known.Id += Known.Id == Unnumbered ? 0 : Part;
+  Known.IsOrdered = accessesMemory(I) && I.Desc->mayStore() &&
+                    !hasTrait(I.Opcode, OpcodeTrait::LoadsIntoLds);
   return Known;
 }
 

@@ -1,9 +1,13 @@
 //===- Resources.cpp - Registers, LDS and waves of a function -------------===//
 
 #include "coexec/Plugin/Lowering/Resources.h"
+#include "coexec/Plugin/Lowering/MachineRegion.h"
 #include "llvm/CodeGen/MachineFrameInfo.h"
 #include "llvm/CodeGen/TargetRegisterInfo.h"
 #include "llvm/CodeGen/TargetSubtargetInfo.h"
+#include "llvm/MC/MCContext.h"
+#include "llvm/MC/MCExpr.h"
+#include "llvm/Target/TargetMachine.h"
 
 using namespace llvm;
 
@@ -33,11 +37,56 @@ Launch launchOf(const Function &F, const Settings &Asked) {
   return L;
 }
 
+/// LLVM gives each function that it emits a symbol for each of its needs, which
+/// covers its own callees. \p Suffix is such as ".num_vgpr".
+std::optional<unsigned> emittedNeed(const Function &Callee, StringRef Suffix,
+                                    const MachineFunction &Caller) {
+  const StringRef Name = Caller.getTarget().getSymbol(&Callee)->getName();
+  for (const StringRef Prefix : {"", ".L"}) {
+    const MCSymbol *Need =
+        Caller.getContext().lookupSymbol(Prefix + Name + Suffix);
+    if (int64_t Count = 0; Need && Need->isVariable() &&
+                           Need->getVariableValue()->evaluateAsAbsolute(Count))
+      return Count;
+  }
+  return std::nullopt;
+}
+
 } // namespace
 
+Callees calleesOf(const MachineFunction &MF) {
+  constexpr std::pair<StringRef, unsigned RegisterCounts::*> Files[] = {
+      {".num_vgpr", &RegisterCounts::Vgprs},
+      {".num_agpr", &RegisterCounts::Agprs},
+      {".numbered_sgpr", &RegisterCounts::Sgprs}};
+  Callees Found;
+  for (const MachineBasicBlock &MBB : MF) {
+    for (const MachineInstr &MI : MBB.instrs()) {
+      if (!MI.isCall(MachineInstr::IgnoreBundle))
+        continue;
+      const Function *Callee = calleeOf(MI);
+      for (const auto &[Suffix, File] : Files) {
+        const auto Need =
+            Callee ? emittedNeed(*Callee, Suffix, MF) : std::nullopt;
+        Found.Needed.*File = std::max(Found.Needed.*File, Need.value_or(0));
+        Found.HasUnknown |= !Need;
+      }
+    }
+  }
+  return Found;
+}
+
+bool risksWaves(const Resources &Ours, const Resources &Stock) {
+  const auto &Mine = Ours.BesideUnknownCallee;
+  const auto &Theirs = Stock.BesideUnknownCallee;
+  return Mine && Theirs && Stock.Waves.Groups > 1 &&
+         (Mine->Vgprs > alignTo(Theirs->Vgprs, 4) ||
+          Mine->Agprs > Theirs->Agprs);
+}
+
 Resources resourcesOf(const MachineFunction &MF, InstructionSet &Isa,
-                      const Settings &Asked) {
-  RegisterCounts Counts;
+                      const Settings &Asked, const Callees &Called) {
+  RegisterCounts Counts = Called.Needed;
   for (const MachineBasicBlock &MBB : MF) {
     for (const MachineInstr &MI : MBB.instrs()) {
       if (MI.isDebugInstr())
@@ -55,7 +104,9 @@ Resources resourcesOf(const MachineFunction &MF, InstructionSet &Isa,
       (L.MaxWaves == 0 || L.MaxWaves >= static_cast<unsigned>(G.MaxWaves)))
     L.MaxWaves = G.MaxWaves - 1;
   const unsigned Used = Counts.vector();
-  return {Used, MF.getFrameInfo().getStackSize(), residencyOf(G, L, Used)};
+  return {Used, MF.getFrameInfo().getStackSize(), residencyOf(G, L, Used),
+          Called.HasUnknown && G.MaxAgprs != 0 ? std::optional(Counts)
+                                               : std::nullopt};
 }
 
 Pressure availableRegisters(const MachineFunction &MF, const Gpu &G,

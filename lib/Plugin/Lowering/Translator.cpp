@@ -2,7 +2,10 @@
 
 #include "coexec/Plugin/Lowering/Translator.h"
 #include "coexec/Model/Classifier.h"
+#include "coexec/Model/Dependences.h"
 #include "coexec/Plugin/Lowering/MachineRegion.h"
+#include "coexec/Plugin/Lowering/Statements.h"
+#include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/ADT/StringSwitch.h"
 #include "llvm/CodeGen/MachineRegisterInfo.h"
 #include "llvm/CodeGen/TargetInstrInfo.h"
@@ -21,6 +24,23 @@ bool isLiteral(int64_t Bits) {
                                        0x40800000, 0x3e22f983};
   return (Bits < -16 || Bits > 64) &&
          !is_contained(InlineFloats, Bits & Magnitude);
+}
+
+/// Gives \p Whole the timing of \p Parts. It is queued as the last of them that
+/// matters most: an access before arithmetic, and a wait before a barrier.
+void combine(ArrayRef<Instruction> Parts, Instruction &Whole) {
+  const auto Rank = [](const Instruction &I) {
+    return std::tuple(I.Op.Is == Kind::Matrix, I.Op.accessesMemory(),
+                      I.Op.Is == Kind::Wait, I.Op.Is != Kind::Nop, I.Op.Is);
+  };
+  const Instruction *Main = &Parts.front();
+  for (const Instruction &I : Parts) {
+    Main = Rank(I) >= Rank(*Main) ? &I : Main;
+    if (Parts.size() > 1)
+      Whole.Parts.push_back({I.Opcode, I.Op});
+  }
+  Whole.Opcode = Main->Opcode;
+  Whole.Op = Main->Op;
 }
 
 } // namespace
@@ -136,7 +156,11 @@ Translator::translate(const MachineInstr &MI,
   }
   InstructionSet::assignFields(I, Sources);
 
-  if (MI.isMetaInstruction() || MI.isBundle())
+  if (MI.isInlineAsm())
+    timeStatement(MI, I);
+  else if (isFoldedBranch(MI))
+    timeFoldedBranch(MI, I);
+  else if (MI.isMetaInstruction() || MI.isBundle())
     I.Op = {};
   else if (MI.isCopy())
     I.Op = copyOperation(I);
@@ -151,6 +175,68 @@ Translator::translate(const MachineInstr &MI,
       }))
     I.Op.Traits |= Scratch;
   return I;
+}
+
+void Translator::timeStatement(const MachineInstr &Asm, Instruction &I) {
+  if (isEmptyAssembly(Asm)) {
+    I.Op = {};
+    I.Op.markAsAssembly();
+    I.Parts = {{I.Opcode, I.Op}}; // LLVM waits for its operands all the same.
+  } else if (const auto Parts = partsOf(Asm, Isa); !Parts.empty()) {
+    combine(map_to_vector(Parts, std::mem_fn(&StatementPart::Timing)), I);
+  }
+}
+
+void Translator::timeFoldedBranch(const MachineInstr &Header, Instruction &I) {
+  std::vector<Instruction> Parts;
+  unsigned RareDepth = 0; // Open skips, from the first whose side is rare.
+  for (const MachineInstr &MI : membersOf(Header)) {
+    if (isJoinMarker(MI)) {
+      RareDepth -= std::min<unsigned>(RareDepth, MI.getOperand(0).getImm());
+    } else if (RareDepth != 0) {
+      RareDepth += isSkipMarker(MI) ? 1 : 0;
+    } else if (isSkipMarker(MI)) {
+      Parts.push_back(
+          {"S_CBRANCH", simpleOperation(Kind::Scalar, 1, Branch), {}, {}});
+      RareDepth = isRare(BranchProbability::getRaw(MI.getOperand(0).getImm()));
+    } else if (!MI.isMetaInstruction()) {
+      Parts.push_back(translate(MI));
+    }
+  }
+  // LLVM will wait for a load that the side itself uses.
+  SmallVector<WaitCounts> Waits(Parts.size());
+  for (const Dependence &D : findDependences(Parts, /*IsLoop=*/false))
+    if (const Counter C = Parts[D.From].Op.Counts;
+        D.ReadsResult && C != Counter::None)
+      Waits[D.To].require(
+          C, count_if(ArrayRef(Parts).slice(D.From + 1, D.To - D.From - 1),
+                      [&](const Instruction &Younger) {
+                        return Younger.Op.Counts == C;
+                      }));
+  combine(Parts, I);
+  for (size_t N = I.Parts.size(); N-- > 0;) {
+    if (Waits[N].counters() == 0)
+      continue;
+    Operation Wait = simpleOperation(Kind::Wait);
+    Wait.Waits = Waits[N];
+    I.Parts.insert(I.Parts.begin() + N, {"S_WAITCNT", Wait});
+  }
+}
+
+SmallVector<Instruction, 1> Translator::expand(const MachineInstr &MI) {
+  if (!MI.isInlineAsm())
+    return {translateEncoded(MI)};
+  SmallVector<Instruction, 1> Code;
+  const auto Read = readStatement(MI);
+  for (const auto &[Parsed, Part] :
+       zip_equal(Read->Instructions, partsOf(MI, Isa))) {
+    Instruction &I = Code.emplace_back(Part.Timing);
+    if (const std::optional<Instruction> Real = Isa.translate(Parsed.in(MI))) {
+      I.Operands = Real->Operands;
+      I.Fields = Real->Fields;
+    }
+  }
+  return Code;
 }
 
 std::vector<RegisterRange> Translator::liveAt(SlotIndex Slot,

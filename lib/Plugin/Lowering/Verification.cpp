@@ -4,6 +4,7 @@
 #include "coexec/Check/Reordering.h"
 #include "coexec/Plugin/Lowering/MachineRegion.h"
 #include "coexec/Plugin/Lowering/Origins.h"
+#include "coexec/Plugin/Lowering/Statements.h"
 #include "coexec/Verify/Verifier.h"
 #include "coexec/Verify/Viewer.h"
 #include "llvm/CodeGen/TargetInstrInfo.h"
@@ -14,8 +15,8 @@ using namespace llvm;
 namespace coexec {
 namespace {
 
-verify::FinalInstruction viewAssembly(const MachineInstr &MI,
-                                      verify::Viewer &View) {
+verify::FinalInstruction viewOpaque(const MachineInstr &MI,
+                                    verify::Viewer &View) {
   verify::FinalInstruction I;
   I.Runs = verify::Pipeline::Assembly;
   I.Features = arrivesAtBarrier(MI) ? verify::Barrier : 0U;
@@ -29,7 +30,7 @@ verify::FinalInstruction viewAssembly(const MachineInstr &MI,
 
 verify::FinalInstruction view(const MachineInstr &MI, verify::Viewer &View) {
   if (MI.isInlineAsm())
-    return viewAssembly(MI, View);
+    return viewOpaque(MI, View);
   MCInst Inst;
   Inst.setOpcode(MI.getOpcode());
   for (const MachineOperand &MO : MI.explicit_operands())
@@ -69,8 +70,17 @@ FinalFunction::FinalFunction(const MachineFunction &MF, const Gpu &G,
   for (const MachineBasicBlock &MBB : MF) {
     Starts[MBB.getNumber()] = Code.size();
     for (const MachineInstr &MI : MBB.instrs()) {
-      if (MI.isMetaInstruction() || MI.isBundle() || isEmptyAssembly(MI))
+      if (MI.isMetaInstruction() || MI.isBundle())
         continue;
+      if (const auto Read = MI.isInlineAsm() ? readStatement(MI) : nullptr;
+          Read && !Read->isOpaque()) {
+        for (const auto &[Part, I] : enumerate(Read->Instructions)) {
+          Instructions.push_back(&MI);
+          Code.Instructions.push_back(View.view(I.in(MI)));
+          Origins.push_back(originOf(MI, Part));
+        }
+        continue;
+      }
       Instructions.push_back(&MI);
       Code.Instructions.push_back(view(MI, View));
       Origins.push_back(originOf(MI));
@@ -102,6 +112,21 @@ std::string FinalFunction::findFault(const verify::Baseline *Stock) {
   erase_if(Found, [](const verify::Finding &F) {
     return F.Is == verify::Severity::Close && F.Broken == verify::Rule::Replay;
   });
+  // No order or padding of ours reaches into a statement.
+  erase_if(Found, [&](const verify::Finding &F) {
+    return F.Cause && *F.Cause < F.Index &&
+           Instructions[*F.Cause] == Instructions[F.Index];
+  });
+  // In stock's order, a distance that is not known to be wrong is the author's.
+  erase_if(Found, [&](const verify::Finding &F) {
+    return !Stock && F.Is == verify::Severity::Close &&
+           (Instructions[F.Index]->isInlineAsm() ||
+            Instructions[F.Cause.value_or(F.Index)]->isInlineAsm());
+  });
+  for (const MachineInstr *MI : Instructions)
+    if (MI->isInlineAsm() && readStatement(*MI)->overwritesInputOf(*MI))
+      return quote(*MI) + " overwrites an input before it reads it, as an "
+                          "output lacks the '&' of an early clobber";
   if (Found.empty() && Stock)
     Found = Stock->compare(
         {Code, Origins, std::bind_front(&FinalFunction::mayOverlap, this)});

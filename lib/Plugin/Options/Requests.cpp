@@ -3,6 +3,7 @@
 #include "coexec/Plugin/Options/Requests.h"
 #include "coexec/Plugin/Host/Diagnostics.h"
 #include "coexec/Plugin/Host/StrategyName.h"
+#include "coexec/Plugin/Options/LoopHints.h"
 #include "coexec/Plugin/Options/Settings.h"
 #include "coexec/Plugin/Options/TunedFile.h"
 #include "llvm/Analysis/ValueTracking.h"
@@ -88,9 +89,12 @@ public:
   bool runOnModule(Module &M) override {
     recordAnnotations(M);
     recordWinners(M, DefaultGpu);
-    for (Function &F : M.getFunctionDefs())
+    for (Function &F : M.getFunctionDefs()) {
       if (Error E = claimStrategyName(F))
         fail(F, toString(std::move(E)));
+      if (isSelected(F))
+        recordLoopHints(F);
+    }
     return true;
   }
 

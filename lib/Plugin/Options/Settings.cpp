@@ -25,10 +25,21 @@ std::string number(StringRef Text, Settings &Into) {
   return "";
 }
 
+std::optional<bool> parseSwitch(StringRef Text) {
+  if (Text.empty() || Text == "1" || Text == "true")
+    return true;
+  return Text == "0" || Text == "false" ? std::optional(false) : std::nullopt;
+}
+
 template <bool Settings::*Member>
 std::string boolean(StringRef Text, Settings &Into) {
-  Into.*Member = Text.empty() || Text == "1" || Text == "true";
-  return Into.*Member || Text == "0" || Text == "false" ? "" : "true or false";
+  Into.*Member = parseSwitch(Text).value_or(false);
+  return parseSwitch(Text) ? "" : "true or false";
+}
+
+std::string overruleHints(StringRef Text, Settings &Into) {
+  Into.OverruleHints = parseSwitch(Text);
+  return Into.OverruleHints || Text == "auto" ? "" : "true, false or auto";
 }
 
 template <std::string Settings::*Member>
@@ -74,15 +85,15 @@ constexpr Setting Table[] = {
   {"coexec-register-budget", "count", "The most vector registers to keep live",
    number<&Settings::RegisterBudget, 1024>},
   {"coexec-overrule-hints", "",
-   "Ignore sched_barrier, sched_group_barrier and iglp_opt",
-   boolean<&Settings::OverruleHints>},
+   "Ignore all hints (true), none (false), or those that cost 10% (auto)",
+   overruleHints},
   {"coexec-keep-fences", "",
    "Let no global load cross a barrier, even where that is safe",
    boolean<&Settings::KeepFences>},
   {"coexec-lds-only-barriers", "",
    "Promise that workgroup barriers need to order only LDS",
    boolean<&Settings::LdsOnlyBarriers>},
-  {"coexec-keep-loops", "", "Rotate no loop, and so copy no code",
+  {"coexec-keep-loops", "", "Rotate and unroll no loop, and so copy no code",
    boolean<&Settings::KeepLoops>},
   {"coexec-fatal-checks", "",
    "Fail the compile if the checker or the verifier objects",

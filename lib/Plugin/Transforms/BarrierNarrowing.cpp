@@ -20,6 +20,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "coexec/Assembly/Statement.h"
 #include "coexec/LlvmVersions.h"
 #include "coexec/Plugin/Lowering/Origins.h"
 #include "coexec/Plugin/Transforms/GroupUniformity.h"
@@ -28,6 +29,7 @@
 #include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/Analysis/ValueTracking.h"
+#include "llvm/CodeGen/TargetInstrInfo.h"
 #include "llvm/CodeGen/TargetSubtargetInfo.h"
 #include "llvm/Support/AMDGPUAddrSpace.h"
 
@@ -67,7 +69,39 @@ bool belongsToBarrier(const MachineInstr &Fence) {
              make_range(Fence.getReverseIterator(), MBB.instr_rend()));
 }
 
+/// An access in assembly may be volatile. But a signal needs a store, or a load
+/// of global memory that another workgroup writes.
+Event eventOfStatement(const MachineInstr &Asm) {
+  const auto Read = readStatement(Asm);
+  Event Strongest = Read->isOpaque() ? Event::Message : Event::None;
+  for (const ParsedInstruction &I : Read->Instructions) {
+    const auto Is = [&](OpcodeTrait T) { return hasTrait(I.Opcode, T); };
+    const bool Accesses = I.Desc->mayLoad() || I.Desc->mayStore();
+    const bool Computes =
+        !Accesses && !Is(OpcodeTrait::Barrier) &&
+        !Is(OpcodeTrait::SendsMessage) &&
+        (Is(OpcodeTrait::Scalar) || I.Opcode.starts_with("V_"));
+    if (Is(OpcodeTrait::Wait))
+      Strongest = std::max(Strongest, Event::Wait);
+    else if (!Computes && !Is(OpcodeTrait::LoadsIntoLds) &&
+             !(Is(OpcodeTrait::Lds) && !I.Desc->mayStore()))
+      Strongest = Event::Message;
+  }
+  return Strongest;
+}
+
+bool callsPureFunction(const MachineInstr &Call) {
+  const Function *Callee = calleeOf(Call);
+  return Callee && Callee->doesNotAccessMemory() && Callee->hasNoSync();
+}
+
 Event eventOf(const MachineInstr &MI) {
+  if (MI.isInlineAsm())
+    return eventOfStatement(MI);
+  if (MI.isCall(MachineInstr::IgnoreBundle))
+    return callsPureFunction(MI) ? Event::None : Event::Message;
+  if (MI.getMF()->getSubtarget().getInstrInfo()->isFrameInstr(MI))
+    return Event::None;
   if (is(MI, OpcodeTrait::Fence)) {
     const auto Scope = static_cast<SyncScope::ID>(MI.getOperand(1).getImm());
     const LLVMContext &Context = MI.getMF()->getFunction().getContext();
@@ -98,8 +132,7 @@ Event eventOf(const MachineInstr &MI) {
       any_of(MI.memoperands(), [](const MachineMemOperand *Place) {
         return !Place->isUnordered() || Place->isAtomic();
       });
-  if (MI.isCall() || MI.isInlineAsm() || MI.hasUnmodeledSideEffects() ||
-      IsOrdered || isReadModifyWrite(MI))
+  if (MI.hasUnmodeledSideEffects() || IsOrdered || isReadModifyWrite(MI))
     return Event::Message;
   if (is(MI, OpcodeTrait::Lds) || is(MI, OpcodeTrait::LoadsIntoLds))
     return Event::None;
@@ -128,7 +161,7 @@ bool readsReadOnlyArgument(const MachineInstr &MI) {
 }
 
 /// The instructions of \p MBB, with the members of a bundle in its place.
-auto membersOf(MachineBasicBlock &MBB) {
+auto unbundled(MachineBasicBlock &MBB) {
   return make_filter_range(
       MBB.instrs(), [](const MachineInstr &MI) { return !MI.isBundle(); });
 }
@@ -154,7 +187,7 @@ std::vector<Separation> findSeparations(MachineFunction &MF, bool NeedsFence) {
   for (bool Changed = true; std::exchange(Changed, false);) {
     for (MachineBasicBlock *MBB : post_order(&MF)) {
       Separation Here = AtEnd[MBB->getNumber()];
-      for (const MachineInstr &MI : reverse(membersOf(*MBB)))
+      for (const MachineInstr &MI : reverse(unbundled(*MBB)))
         Here = separationBefore(eventOf(MI), Here, NeedsFence);
       for (const MachineBasicBlock *Before : MBB->predecessors()) {
         Changed |= Here < AtEnd[Before->getNumber()];
@@ -169,7 +202,7 @@ bool isWrite(const MachineInstr &MI) { return eventOf(MI) >= Event::Write; }
 
 bool sendsMessages(MachineFunction &MF) {
   return any_of(MF, [](MachineBasicBlock &MBB) {
-    return is_contained(map_range(membersOf(MBB), eventOf), Event::Message);
+    return is_contained(map_range(unbundled(MBB), eventOf), Event::Message);
   });
 }
 
@@ -214,7 +247,7 @@ private:
   void prove(MachineFunction &MF, const Gpu &G) {
     df_iterator_default_set<MachineBasicBlock *> AfterWrite;
     for (MachineBasicBlock &MBB : MF)
-      if (any_of(membersOf(MBB), isWrite))
+      if (any_of(unbundled(MBB), isWrite))
         for (MachineBasicBlock *Next : MBB.successors())
           for_each(depth_first_ext(Next, AfterWrite),
                    [](MachineBasicBlock *) {});
@@ -227,9 +260,9 @@ private:
     for (MachineBasicBlock &MBB : MF) {
       if (AfterWrite.contains(&MBB))
         continue;
-      size_t WritesAbove = count_if(membersOf(MBB), isWrite);
+      size_t WritesAbove = count_if(unbundled(MBB), isWrite);
       Separation Here = AtEnd[MBB.getNumber()];
-      for (MachineInstr &MI : reverse(membersOf(MBB))) {
+      for (MachineInstr &MI : reverse(unbundled(MBB))) {
         const Event E = eventOf(MI);
         if (WritesAbove == 0 && E != Event::None && Here == Complete)
           Proved.insert(&MI);

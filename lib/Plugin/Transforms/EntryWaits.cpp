@@ -76,9 +76,11 @@ public:
   bool isAllowed(const Settings &) const override { return true; }
 
   std::unique_ptr<Change>
-  proposeForScheduledLoop(const Site &At, const Region &Loop) const override {
-    if (!Loop.Allocated)
+  proposeForScheduledLoop(const Site &At,
+                          const RegionBuilder &Builder) const override {
+    if (At.Facts.Intervals)
       return nullptr;
+    const Region Loop = Builder.buildUnconstrained(*At.Where);
     // A prologue's loads are seldom further away than this.
     constexpr unsigned Blocks = 5;
     const std::vector<MachineInstr *> Code = At.Where->instructions();

@@ -14,6 +14,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "coexec/Plugin/Lowering/Reorder.h"
+#include "coexec/Plugin/Transforms/Blocks.h"
 #include "coexec/Plugin/Transforms/Transform.h"
 #include "coexec/Schedule/Search/RotationSearch.h"
 #include "llvm/ADT/SetVector.h"
@@ -47,12 +48,11 @@ MachineBasicBlock &addCopy(MachineFunction::iterator Before,
   MachineFunction &MF = *Loop.getParent();
   MachineBasicBlock &Copy = *MF.CreateMachineBasicBlock(Loop.getBasicBlock());
   MF.insert(Before, &Copy);
-  for (const MachineInstr &MI : make_range(Begin, End)) {
-    Copy.push_back(MF.CloneMachineInstr(&MI));
-    // Tail merging would fold it back into the loop, and split the loop's
-    // block.
-    Copy.back().setFlag(MachineInstr::NoMerge);
-  }
+  copyInstructions(Begin, End, Copy, Copy.end());
+  // Tail merging would fold them back into the loop, and split the loop's
+  // block.
+  for (MachineInstr &MI : Copy.instrs())
+    MI.setFlag(MachineInstr::NoMerge);
   return Copy;
 }
 
@@ -77,15 +77,16 @@ std::optional<LoopShape> shapeOf(const MachineRegion &Where,
   SetVector<MCRegister> Local;
   for (const MachineInstr &MI :
        instructionsWithoutDebug(Loop.begin(), Loop.end())) {
-    if (MI.isBundle() || MI.isNotDuplicable() || MI.isCall() ||
-        MI.isInlineAsm() || MI.isPosition())
+    if ((MI.isBundle() && !isFoldedBranch(MI)) || MI.isNotDuplicable() ||
+        MI.isCall() || MI.isPosition())
       return std::nullopt;
     Shape.FirstBranch += MI.isTerminator() ? 0 : 1;
     for (const MachineOperand &MO : MI.all_defs()) {
       if (!MO.getReg().isPhysical())
         continue;
       // The allocator may put copies at the cut, which need the usual EXEC.
-      if (Isa.isControl(MO.getReg()))
+      // A statement that we understand has restored it.
+      if (Isa.isControl(MO.getReg()) && !MI.isInlineAsm())
         return std::nullopt;
       if (!MRI.isReserved(MO.getReg()))
         Local.insert(MO.getReg());
@@ -137,11 +138,7 @@ std::optional<Violation> rotate(MachineBasicBlock &Loop,
   std::optional<Violation> Found =
       checkCopies({Entry, Loop, Exit, After}, Tail.size());
 
-  MachineFunction &MF = *Loop.getParent();
-  Facts.Dominators->recalculate(MF);
-  Facts.Loops.calculate(*Facts.Dominators);
-  Facts.Intervals->getSlotIndexes()->reanalyze(MF);
-  Facts.Intervals->reanalyze(MF);
+  reanalyse(*Loop.getParent(), Facts);
   return Found;
 }
 
@@ -153,12 +150,13 @@ public:
   std::optional<Violation> check(const Site &Loop) const override {
     const std::vector<MachineInstr *> Code = Loop.Where->instructions();
     const Parts P = split(Code);
-    if (auto Found =
-            Loop.Judge.checkCut(ArrayRef(Code).drop_back(), P.Head, P.Tail))
+    if (auto Found = Loop.Judge.checkCut(ArrayRef(Code).drop_back(), P.Head,
+                                         P.Tail, Loop.Boundary))
       return Found;
     const auto Unmixed =
         to_vector<0>(concat<MachineInstr *const>(P.Tail, P.Head, P.Branches));
-    return Loop.Judge.check(Unmixed, P.Mixed, {P.Tail.size()});
+    return Loop.Judge.check(Unmixed, P.Mixed,
+                            {P.Tail.size(), Loop.Boundary.IsKnown});
   }
 
   void apply(const Site &Loop) const override {
@@ -223,7 +221,7 @@ public:
     const std::vector<MachineInstr *> Code = At.Where->instructions();
     const auto Constrain = [&](Region &Rotated, const Cut &Tried) {
       Problem.Builder.constrain(Rotated, arrange(Code, Tried.Nodes),
-                                {Tried.HeadBegin});
+                                {Tried.HeadBegin, At.Boundary.IsKnown});
     };
     RegionProposal Best{
         findOrderOrRotation(Problem.Code, *Shape, Constrain, Problem.Options),

@@ -14,6 +14,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "coexec/Plugin/Host/ExpertMode.h"
 #include "coexec/Plugin/Transforms/Transform.h"
 #include "coexec/Schedule/Problem/Liveness.h"
 #include "llvm/ADT/SetVector.h"
@@ -178,10 +179,13 @@ public:
   bool isAllowed(const Settings &) const override { return true; }
 
   std::unique_ptr<Change>
-  proposeForScheduledLoop(const Site &At, const Region &Loop) const override {
+  proposeForScheduledLoop(const Site &At,
+                          const RegionBuilder &Builder) const override {
     // Ours could not be told from those of -fextend-variable-liveness.
-    if (Loop.Allocated || !Loop.ExpertMode || At.MF.hasFakeUses())
+    if (!At.Facts.Intervals || !At.Isa.gpu().HasExpertMode ||
+        !asksForExpertMode(At.MF.getFunction()) || At.MF.hasFakeUses())
       return nullptr;
+    const Region Loop = Builder.buildUnconstrained(*At.Where);
     std::vector<Hold> Holds = HoldFinder(At, Loop).run();
     return Holds.empty() ? nullptr
                          : std::make_unique<HoldSources>(std::move(Holds));

@@ -18,6 +18,9 @@ CodePredictor::CodePredictor(const DependenceGraph &G) : G(G), Target(G.gpu()) {
   SwitchesBanks = any_of(G.region().Code, [](const Instruction &I) {
     return *max_element(I.Fields.Vgprs) >= EncodedFields::BankSize;
   });
+  HasAssembly = any_of(G.region().Code, [](const Instruction &I) {
+    return I.Op.has(InAssembly);
+  });
   reset();
 }
 
@@ -25,7 +28,7 @@ void CodePredictor::reset() {
   Steps.clear();
   Records.assign(G.size(), {});
   EarlierSteps = WaitStates = LastScalarLoad = SplitCyclesLeft = 0;
-  Issued = Retired = {};
+  Issued = Retired = SeenIssued = SeenRetired = {};
   InPipeline = {};
   RunningUnits = 0;
   OpenPair = NoNode;
@@ -56,6 +59,17 @@ LLVM_ATTRIBUTE_ALWAYS_INLINE void
 CodePredictor::requireWait(const Delay &D, WaitCounts &Waits) const {
   const NodeRecord &From = Records[D.From];
   const unsigned C = indexOf(D.Awaits);
+  // LLVM waits for its own loads as if there were no assembly, and so too
+  // long. The waits for loads in assembly are our repairs, which are exact.
+  if (HasAssembly && D.Awaits < Counter::Scalar &&
+      !G.op(D.From).has(InAssembly)) {
+    if (From.SeenCounterValue > SeenRetired[C])
+      Waits.require(D.Awaits,
+                    D.Awaits == Counter::Lds && LastScalarLoad > Retired[C]
+                        ? 0
+                        : SeenIssued[C] - From.SeenCounterValue);
+    return;
+  }
   const int Awaited = D.Awaits == Counter::Address ? From.AddressCounterValue
                       : D.Awaits == Counter::VectorSources
                           ? From.ExpertCounterValue
@@ -153,7 +167,7 @@ LLVM_ATTRIBUTE_ALWAYS_INLINE void CodePredictor::push(const Operation &Op,
   WaitStates += providedWaitStates(Target, Op);
 }
 
-void CodePredictor::appendWait(const WaitCounts &Waits) {
+void CodePredictor::appendWait(const WaitCounts &Waits, bool IsSeen) {
   const bool Merges = !Steps.empty() && Steps.back().Op.Is == Kind::Wait;
   if (!Merges) {
     push(simpleOperation(Kind::Wait));
@@ -164,6 +178,8 @@ void CodePredictor::appendWait(const WaitCounts &Waits) {
     const int Allowed = Waits.allowed(static_cast<Counter>(C));
     Steps.back().Op.Waits.require(static_cast<Counter>(C), Allowed);
     Retired[C] = std::max(Retired[C], Issued[C] - Allowed);
+    if (IsSeen)
+      SeenRetired[C] = std::max(SeenRetired[C], SeenIssued[C] - Allowed);
     if (C == indexOf(Counter::VectorResults) && Allowed == 0)
       RunningUnits &= AccessUnits;
     else if (C == indexOf(Counter::VectorSources) && Allowed == 0)
@@ -200,24 +216,52 @@ void CodePredictor::appendBankSwitch(const EncodedFields &Fields) {
     push(simpleOperation(Kind::BankSwitch, Cycles));
 }
 
+LLVM_ATTRIBUTE_ALWAYS_INLINE void CodePredictor::count(const Operation &Op,
+                                                       NodeRecord &Own) {
+  if (Op.Counts != Counter::None) {
+    Own.CounterValue = ++Issued[indexOf(Op.Counts)];
+    if (!Op.has(InAssembly))
+      Own.SeenCounterValue = ++SeenIssued[indexOf(Op.Counts)];
+  }
+  if (Op.Is == Kind::Memory)
+    Own.AddressCounterValue = ++Issued[indexOf(Counter::Address)];
+  else if (Op.Is == Kind::ScalarLoad && Op.Counts == Counter::Lds)
+    LastScalarLoad = Own.CounterValue;
+  if (G.region().ExpertMode)
+    countInExpertMode(Op, Own);
+}
+
+void CodePredictor::appendParts(ArrayRef<Part> Parts, NodeRecord &Own) {
+  for (Operation Op : map_range(Parts, std::mem_fn(&Part::Op))) {
+    if (Op.Is == Kind::Wait) {
+      appendWait(Op.Waits, !Op.has(InAssembly));
+      continue;
+    }
+    Op.Traits |= G.region().ExpertMode && Op.isVectorAccess() ? Expert : 0;
+    push(Op);
+    count(Op, Own);
+  }
+}
+
 void CodePredictor::append(NodeId N) {
   const Operation &Op = G.op(N);
-  if (Op.Is == Kind::Free)
+  if (Op.Is == Kind::Free && !Op.has(InAssembly))
     return;
-  if (Op.Is == Kind::Wait) {
+  const ArrayRef<Part> Parts = G.region().Code[N].Parts;
+  if (Op.Is == Kind::Wait && Parts.empty()) {
     // LLVM drops a soft wait if there is nothing to wait for.
     bool Outstanding = !Op.has(Soft);
     for (unsigned C = 0; C < NumCounters; ++C)
       Outstanding |=
           Op.Waits.waitsOn(static_cast<Counter>(C)) && Issued[C] > Retired[C];
     if (Outstanding)
-      appendWait(Op.Waits);
+      appendWait(Op.Waits, !Op.has(InAssembly));
     OpenPair = NoNode;
     return;
   }
 
   const Prerequisites Needed = prerequisites(N);
-  if (wouldPair(N, Needed)) {
+  if (Parts.empty() && wouldPair(N, Needed)) {
     // N joins the last step, from which its producers are one step nearer.
     Steps.back().Producers |= Needed.Producers >> 1;
     Records[N] = Records[std::exchange(OpenPair, NoNode)];
@@ -231,7 +275,10 @@ void CodePredictor::append(NodeId N) {
     appendPadding(Needed.Padding);
   if (SwitchesBanks)
     appendBankSwitch(G.region().Code[N].Fields);
-  if (Split) {
+  NodeRecord &Own = Records[N];
+  if (!Parts.empty()) {
+    appendParts(Parts, Own);
+  } else if (Split) {
     push(simpleOperation(Kind::Vector));
     push(simpleOperation(Kind::Vector));
   } else {
@@ -239,18 +286,13 @@ void CodePredictor::append(NodeId N) {
     push(Op, Inserted < Step::MaxDistance ? Needed.Producers << Inserted : 0);
   }
 
-  NodeRecord &Own = Records[N];
   Own.WaitStates = WaitStates;
   Own.Steps = stepCount();
-  if (Op.Counts != Counter::None)
-    Own.CounterValue = ++Issued[indexOf(Op.Counts)];
-  if (Op.Is == Kind::Memory)
-    Own.AddressCounterValue = ++Issued[indexOf(Counter::Address)];
-  else if (Op.Is == Kind::ScalarLoad && Op.Counts == Counter::Lds)
-    LastScalarLoad = Own.CounterValue;
-  if (G.region().ExpertMode)
-    countInExpertMode(Op, Own);
-  OpenPair = (Op.Traits & (DualFirst | DualSecond)) != 0 ? N : NoNode;
+  if (Parts.empty())
+    count(Op, Own);
+
+  OpenPair =
+      Parts.empty() && (Op.Traits & (DualFirst | DualSecond)) != 0 ? N : NoNode;
   if (Op.Is == Kind::Matrix)
     SplitCyclesLeft = Op.Busy - 1;
   else if (Op.Is >= Kind::Packed && !Split)

@@ -18,8 +18,10 @@ std::optional<Delay> delayOf(const Region &R, const Dependence &D) {
   const Gpu &G = *R.Target;
   const Instruction &From = R.Code[D.From];
   const Instruction &To = R.Code[D.To];
-  // A wait's only register is LLVM's stand-in for an asynchronous counter.
-  if (To.Op.Is == Kind::Free || To.Op.Is == Kind::Wait)
+  // A wait's only register is LLVM's stand-in for an asynchronous counter. LLVM
+  // does wait for its own loads into the operands of an empty statement.
+  const bool AwaitsOperands = To.Op.has(InAssembly) && !From.Op.has(InAssembly);
+  if ((To.Op.Is == Kind::Free && !AwaitsOperands) || To.Op.Is == Kind::Wait)
     return std::nullopt;
   Delay Result{D.From};
   Result.Carried = D.Carried;
@@ -79,6 +81,22 @@ std::optional<Delay> expertDelayOf(const Region &R, const Dependence &D) {
   return std::nullopt;
 }
 
+/// An empty statement or a wait names results only to hold their users back.
+bool passesOperandsThrough(const Instruction &I) {
+  return I.Op.has(InAssembly) &&
+         (I.Op.Is == Kind::Free || I.Op.Is == Kind::Wait || I.Op.isBarrier());
+}
+
+/// The dependences that cost time, if they differ from those that bind.
+std::optional<std::vector<Dependence>> findTimedDependences(const Region &R) {
+  if (none_of(R.Code, passesOperandsThrough))
+    return std::nullopt;
+  std::vector<Instruction> Code = R.Code;
+  for (Instruction &I : make_filter_range(Code, passesOperandsThrough))
+    erase_if(I.Operands, std::mem_fn(&Operand::writes));
+  return findDependences(Code, R.IsLoop);
+}
+
 /// The operations as they will run: those of rare blocks take no time, and a
 /// loop's last branch jumps.
 std::vector<Operation> operationsOf(const Region &R) {
@@ -135,9 +153,12 @@ DependenceGraph::DependenceGraph(const Region &R) : R(R) {
 
   std::vector<Edge> Edges = R.Constraints;
   Adjacency<Delay>::Entries DelaysByNode;
-  for (const Dependence &D : findDependences(R.Code, R.IsLoop)) {
+  const std::vector<Dependence> Binding = findDependences(R.Code, R.IsLoop);
+  for (const Dependence &D : Binding)
     if (!D.Carried)
       Edges.push_back({D.From, D.To});
+  const auto Timed = findTimedDependences(R);
+  for (const Dependence &D : Timed ? *Timed : Binding) {
     if (const std::optional<Delay> Found = delayOf(R, D))
       DelaysByNode.emplace_back(D.To, *Found);
     if (const auto Found = R.ExpertMode ? expertDelayOf(R, D) : std::nullopt)

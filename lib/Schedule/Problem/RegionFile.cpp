@@ -48,16 +48,10 @@ template <typename T> json::Array toJson(const std::vector<T> &Items) {
   return List;
 }
 
-json::Object toJson(const Instruction &I) {
-  json::Object Fields{{"opcode", I.Opcode}};
-  json::Array Operands;
-  for (const Operand &O : I.Operands) {
-    json::Array Entry = toJson(O.Registers);
-    Entry.push_back(RoleNames[static_cast<size_t>(O.Use)]);
-    Operands.push_back(std::move(Entry));
-  }
-  Fields["operands"] = std::move(Operands);
-  const Operation &Op = I.Op;
+json::Object toJson(StringRef Opcode, const Operation &Op) {
+  json::Object Fields{{"opcode", Opcode}};
+  if (Op.has(InAssembly))
+    Fields["assembly"] = true;
   if (Op.Is == Kind::Free)
     Fields["free"] = true;
   if (Op.Is == Kind::Nop || Op.Is == Kind::Priority)
@@ -71,6 +65,23 @@ json::Object toJson(const Instruction &I) {
         Waits[Name] = Op.Waits.allowed(static_cast<Counter>(C));
     Fields["waits"] = std::move(Waits);
   }
+  return Fields;
+}
+
+json::Object toJson(const Instruction &I) {
+  json::Object Fields = toJson(I.Opcode, I.Op);
+  json::Array Operands;
+  for (const Operand &O : I.Operands) {
+    json::Array Entry = toJson(O.Registers);
+    Entry.push_back(RoleNames[static_cast<size_t>(O.Use)]);
+    Operands.push_back(std::move(Entry));
+  }
+  Fields["operands"] = std::move(Operands);
+  json::Array Parts;
+  for (const Part &P : I.Parts)
+    Parts.push_back(toJson(P.Opcode, P.Op));
+  if (!Parts.empty())
+    Fields["parts"] = std::move(Parts);
   if (I.Fields.Vgprs != EncodedFields().Vgprs)
     Fields["fields"] = json::Array(I.Fields.Vgprs);
   if (I.Fields.HasLiteral)
@@ -160,13 +171,10 @@ RegisterRange readRange(const JsonCursor &C) {
           C.at(2).number<uint16_t>(1, MaxTuple), File};
 }
 
-Instruction readInstruction(const JsonCursor &C, const Gpu &G,
-                            StringSaver &Names) {
-  Instruction I;
+/// Fills in the opcode and the timing of \p I, which must have its operands.
+void readOperation(const JsonCursor &C, const Gpu &G, StringSaver &Names,
+                   Instruction &I) {
   I.Opcode = Names.save(C["opcode"].text());
-  C["operands"].forEach([&](const JsonCursor &O) {
-    I.Operands.push_back({readRange(O), O.at(3).choice<Role>(RoleNames)});
-  });
   if (const std::optional<Operation> Op = classify(G, I.Opcode))
     I.Op = I.Opcode == "COPY" ? copyOperation(I) : *Op;
   else
@@ -185,6 +193,23 @@ Instruction readInstruction(const JsonCursor &C, const Gpu &G,
         I.Op.Waits.require(static_cast<Counter>(Index),
                            Count.number(0, WaitCounts::MaxCount));
   }
+  if (C["assembly"].flag())
+    I.Op.markAsAssembly();
+}
+
+Instruction readInstruction(const JsonCursor &C, const Gpu &G,
+                            StringSaver &Names) {
+  Instruction I;
+  C["operands"].forEach([&](const JsonCursor &O) {
+    I.Operands.push_back({readRange(O), O.at(3).choice<Role>(RoleNames)});
+  });
+  readOperation(C, G, Names, I);
+  if (const JsonCursor Parts = C["parts"]; Parts.present())
+    Parts.forEach([&](const JsonCursor &P) {
+      Instruction One;
+      readOperation(P, G, Names, One);
+      I.Parts.push_back({One.Opcode, One.Op});
+    });
   if (const JsonCursor Fields = C["fields"]; Fields.present())
     for (const auto &[Index, Vgpr] : enumerate(I.Fields.Vgprs))
       Vgpr = Fields.at(Index).number<int16_t>(-1, RegisterRange::FirstAgpr - 1);

@@ -78,6 +78,7 @@ std::vector<std::string> proposeCandidates(const CandidateHints &Hints) {
   if (!Hints.HasMatrixWork)
     return Names;
   Names.emplace_back("coexec:effort=fast");
+  Names.emplace_back("coexec:overrule-hints=true");
   addVariants(Hints, PlainCoExec, Names);
   if (Hints.Thorough) {
     Names.emplace_back("coexec:keep-loops=true");

@@ -12,6 +12,7 @@
 #include "coexec/Plugin/Driver/Reporter.h"
 #include "coexec/Plugin/Errata/Repairs.h"
 #include "coexec/Plugin/Host/RegisterCap.h"
+#include "coexec/Plugin/Host/StrategyName.h"
 
 namespace coexec {
 
@@ -29,6 +30,9 @@ public:
 
   /// Stock's post-RA scheduler would undo the order chosen before allocation.
   bool replacesStockPostRA() const { return Planned.BeforeAllocation; }
+
+  /// Call ahead of stock's pre-RA scheduler.
+  void prepare(llvm::MachineFunction &MF);
 
   /// Returns whether \p MF changed.
   bool run(Stage When, llvm::MachineFunction &MF, const Analyses &Facts);
@@ -51,6 +55,7 @@ private:
   Reporter &Events;
   bool HasChanged = false; ///< Whether the function is no longer stock's.
   RepairContext Repairs;
+  std::optional<StrategyOverride> Strategy; ///< In force until the first stage.
   std::optional<RegisterCap> Cap; ///< In force between the two stages.
 };
 

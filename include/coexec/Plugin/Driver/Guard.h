@@ -1,8 +1,8 @@
 //===- Guard.h - Never worse than stock -------------------------*- C++ -*-===//
 //
-// Compares trial compiles with stock's, after allocation, and retreats by
-// steps: a tighter register budget, then post-RA only, then stock. A plan that
-// the verifier rejects is never chosen.
+// Compares trial compiles with stock's, after allocation, and keeps the
+// fastest. A plan that does not fit is tried again with a tighter register
+// budget. One that the verifier rejects is never chosen.
 //
 //===----------------------------------------------------------------------===//
 
@@ -23,13 +23,43 @@ struct Verdict {
   std::optional<Outcome> Stock; ///< Both are empty without trials.
   std::optional<Outcome> Ours;
   std::vector<Rejection> Rejections;
+  /// The least gain over the best plan that keeps the author's hints about
+  /// speed, if the chosen one overrules them of its own accord.
+  std::optional<double> GainOverHints;
+  /// The same for a plan that ignores sched_barrier too, and so was not chosen.
+  std::optional<double> GainWithoutBarriers;
   std::string Restriction; ///< Why some plans were not open to us.
 };
 
-/// Tries the plans that start at \p When, where \p MF now is. Returns whether
-/// \p Result is final; if not, call again after allocation.
-bool choosePlan(Stage When, llvm::MachineFunction &MF, InstructionSet &Isa,
-                const Settings &Asked, Verdict &Result);
+class Guard {
+public:
+  /// \p Result must hold the best plan so far, and \p Stock be its baseline.
+  Guard(const Subject &Function, Outcome Stock, Verdict &Result);
+
+  // Each returns whether it found a better plan.
+
+  /// \p StockStrategy is the one whose order the search starts from.
+  bool tryBeforeAllocation(Overruled Hints, llvm::StringRef StockStrategy = "");
+  bool tryAfterAllocationOnly(Stage Start, Overruled Hints);
+  /// One of LLVM's strategies, with no search of ours.
+  bool tryStockStrategy(llvm::StringRef Strategy);
+
+  /// Tries a plan that ignores more hints than the best so far, and chooses it
+  /// only for a large gain. Returns that gain.
+  std::optional<double> tryOverruling(Overruled Hints);
+
+private:
+  void tighten(Plan Next);
+  std::optional<Outcome> judge(Plan &Tried);
+
+  const Subject &Function;
+  Outcome Stock;
+  Verdict &Result;
+  int Limit; ///< Vector registers at stock's occupancy.
+  /// The best outcome with the hints that tryOverruling() ignores.
+  std::optional<Outcome> Hinted;
+  unsigned Improvements = 0;
+};
 
 } // namespace coexec
 

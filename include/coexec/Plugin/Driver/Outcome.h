@@ -26,8 +26,12 @@ struct Outcome {
     /// The same under typical memory, with slower LDS and barriers.
     double StressedCycles = 0;
     double MatrixCycles = 0;
+    /// What the bandwidth of HBM alone makes it take, and what any resource
+    /// does under typical memory.
+    double HbmBound = 0;
+    double Bound = 0;
     bool IsNest = false;
-    bool IsOutermost = true; ///< No other loop's cycles include it.
+    unsigned Depth = 0; ///< How many other loops' cycles include it.
     /// The IR block that it starts in, which the parts of a split loop share.
     const llvm::BasicBlock *Source = nullptr;
   };
@@ -46,17 +50,29 @@ struct Outcome {
   /// each outermost loop.
   double totalCycles() const;
   /// Sums over the loops that have matrix work and are no nests.
-  double loopCycles(MemoryCondition Under = MemoryCondition::Typical) const;
+  double loopCycles() const;
   double matrixCycles() const;
+  double boundCycles() const;
 };
 
 /// Fills in all but the verifier's two fields.
 Outcome measure(const llvm::MachineFunction &MF, const FinalFunction &Final,
-                InstructionSet &Isa, const Settings &Asked);
+                InstructionSet &Isa, const Settings &Asked,
+                const Callees &Called = {});
+
+/// \p Stock without the inner loops that start in \p Removed, as the nests
+/// around them count their cycles too.
+Outcome withoutLoops(Outcome Stock,
+                     llvm::ArrayRef<const llvm::BasicBlock *> Removed);
 
 /// \p Ours with one loop for each of \p Stock's, scaled to the same matrix
 /// work. If the loops cannot be matched, they are left as they are.
 Outcome perStockIteration(Outcome Ours, const Outcome &Stock);
+
+/// How many times faster than \p Other the loops of \p Ours are, under the
+/// memory condition in which they gain least. HBM is left out if its bandwidth
+/// lets no order gain \p Wanted. Both must be perStockIteration().
+double leastGain(const Outcome &Ours, const Outcome &Other, double Wanted);
 
 /// Why \p Ours is not to replace \p Stock; empty if it may. Its loops must be
 /// perStockIteration().

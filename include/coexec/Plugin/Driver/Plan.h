@@ -31,6 +31,9 @@ struct Plan {
   bool BeforeAllocation = false;
   bool AfterAllocation = false;
   std::vector<const Transform *> Transforms;
+  /// LLVM's strategy that orders the code first; empty for its default.
+  llvm::StringRef StockStrategy;
+  Overruled Hints = Overruled::Nothing;
   std::optional<Effort> Level; ///< Instead of the user's.
   /// Vector registers kept free for the gaps that allocation leaves.
   int Margin = 0;
@@ -40,30 +43,40 @@ struct Plan {
   /// What the result must not fall short of, once stock's trial has run.
   std::optional<Resources> Stock;
   std::shared_ptr<const verify::Baseline> StockCode;
+  Callees Called;
   /// Whether its final code is to be compared with another compile's.
   bool IsCompared = false;
 
   std::array<std::vector<RegionPlan>, 2> Regions; ///< For each stage.
+  /// Those of Transforms that have changed the shape of a loop.
+  std::vector<const Transform *> Reshaping;
+  std::vector<const llvm::BasicBlock *> RemovedLoops;
+  /// Whether a loop holds several iterations of another before it is ordered.
+  bool StartsMixed = false;
   /// Of the function at the start and at the end of its trial.
   uint64_t StartFingerprint = 0;
   std::optional<uint64_t> FinalFingerprint;
 
-  bool keepsStockOrder() const { return !BeforeAllocation && !AfterAllocation; }
+  bool keepsStockOrder() const {
+    return !BeforeAllocation && !AfterAllocation && StockStrategy.empty();
+  }
   bool covers(Stage When) const {
     return When == Stage::BeforeAllocation ? BeforeAllocation : AfterAllocation;
   }
   std::vector<RegionPlan> &regions(Stage When) {
     return Regions[static_cast<size_t>(When)];
   }
-  /// Whether some region's change comes from \p T.
+  /// Whether \p T has changed some region, or the shape of a loop.
   bool uses(const Transform *T) const {
-    return llvm::any_of(llvm::concat<const RegionPlan>(Regions[0], Regions[1]),
+    return llvm::is_contained(Reshaping, T) ||
+           llvm::any_of(llvm::concat<const RegionPlan>(Regions[0], Regions[1]),
                         [&](const RegionPlan &R) { return R.ProposedBy == T; });
   }
   bool mixesIterations() const {
-    return llvm::any_of(Regions.front(), [](const RegionPlan &R) {
-      return R.Edit && R.Edit->mixesIterations();
-    });
+    return StartsMixed ||
+           llvm::any_of(Regions.front(), [](const RegionPlan &R) {
+             return R.Edit && R.Edit->mixesIterations();
+           });
   }
 };
 

@@ -11,13 +11,21 @@
 
 #include "coexec/Plugin/Driver/Outcome.h"
 #include "coexec/Plugin/Driver/Plan.h"
+#include "coexec/Plugin/Host/SidePipeline.h"
 
 namespace coexec {
 
-/// Compiles \p MF's function as \p Planned says, which records the changes
-/// found. \p MF must be at the plan's start. Empty if a pass reports an error.
-std::optional<Outcome> runTrial(llvm::MachineFunction &MF, InstructionSet &Isa,
-                                const Settings &Asked, Plan &Planned);
+/// The user's function, and what its trial compiles share.
+struct Subject {
+  llvm::MachineFunction &MF;
+  InstructionSet &Isa;
+  const Settings &Asked;
+  const AllocaUses &Allocas;
+};
+
+/// Compiles the function as \p Planned says, which records the changes found.
+/// It must be at the plan's start. Empty if a pass reports an error.
+std::optional<Outcome> runTrial(const Subject &Function, Plan &Planned);
 
 } // namespace coexec
 

@@ -31,6 +31,10 @@ struct RepairContext {
   llvm::DenseMap<const llvm::MachineInstr *, WaitCounts> FenceWaits;
 };
 
+/// After instruction selection: tells LLVM of each SCC and VCC that a statement
+/// overwrites without a clobber, before any pass moves the statement.
+bool declareClobbers(llvm::MachineFunction &MF, RepairContext &Context);
+
 /// Before gcn-create-vopd: keeps apart what would become a faulty dual
 /// instruction. The next repair takes the separators out again.
 bool separateFaultyPairs(llvm::MachineFunction &MF, RepairContext &Context);

@@ -9,7 +9,8 @@
 //   after allocation    the one after postmisched a copy of the machine
 //   function
 //
-// The first works because machine passes do not modify the IR.
+// The first works because machine passes do not modify the IR, but for the
+// merging of stack slots, which AllocaUses undoes.
 //
 //===----------------------------------------------------------------------===//
 
@@ -19,6 +20,22 @@
 #include "coexec/Plugin/Host/Passes.h"
 
 namespace coexec {
+
+/// Stack colouring points the uses of an alloca at another that shares its
+/// slot. A second compile would find nothing left to merge, and differ from the
+/// first.
+class AllocaUses {
+public:
+  AllocaUses() = default;
+  /// Call before that pass.
+  explicit AllocaUses(llvm::Function &F);
+
+  /// The next compile of the function merges them again.
+  void restore() const;
+
+private:
+  std::vector<std::pair<llvm::Use *, llvm::Value *>> Uses;
+};
 
 /// \p MF must be at \p Start. Returns false if a pass reports an error.
 bool runSidePipeline(llvm::MachineFunction &MF, Stage Start,

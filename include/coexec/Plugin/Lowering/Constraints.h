@@ -19,8 +19,8 @@ void addFenceConstraints(Region &R, Originals Source, const Conventions &Rules,
                          InstructionSet &Isa);
 
 /// Keeps accesses in order that may touch the same memory.
-void addMemoryConstraints(Region &R, Originals Source, llvm::AAResults &AA,
-                          IterationBoundary Boundary);
+void addMemoryConstraints(Region &R, Originals Source, InstructionSet &Isa,
+                          llvm::AAResults &AA, IterationBoundary Boundary);
 
 } // namespace coexec
 

@@ -7,6 +7,7 @@
 #ifndef COEXEC_PLUGIN_LOWERING_CONVENTIONS_H
 #define COEXEC_PLUGIN_LOWERING_CONVENTIONS_H
 
+#include "coexec/Check/Reordering.h"
 #include "coexec/Isa/InstructionSet.h"
 #include "llvm/ADT/DenseSet.h"
 #include "llvm/CodeGen/MachineFunction.h"
@@ -16,16 +17,18 @@ namespace coexec {
 class Conventions {
 public:
   Conventions(const llvm::MachineFunction &MF, InstructionSet &Isa,
-              bool OverruleHints);
+              Overruled Hints);
 
-  bool overrulesHints() const { return OverruleHints; }
+  /// Whether the plan ignores the hint \p MI.
+  bool overrules(const llvm::MachineInstr &MI) const;
 
   /// Whether a wait somewhere lets a number of operations on \p C remain, which
   /// makes their order part of the meaning.
   bool isCounted(Counter C) const { return (Counted >> indexOf(C) & 1) != 0; }
 
-  /// Whether inline assembly has instructions, of which LLVM knows nothing.
-  bool hasAssembly() const { return HasAssembly; }
+  /// The first statement of which we do not know what it does; null if none.
+  const llvm::MachineInstr *opaqueAssembly() const { return Opaque; }
+
   /// Whether part of the function must keep the order that stock LLVM finds.
   bool freezesCode() const { return !Frozen.empty(); }
   bool isFrozen(const llvm::MachineInstr &MI) const {
@@ -33,12 +36,12 @@ public:
   }
 
 private:
-  void noteWaits(const llvm::MachineInstr &MI, InstructionSet &Isa);
+  void noteWaits(const Operation &Op);
   void freezeAroundAssembly(const llvm::MachineInstr &Asm, InstructionSet &Isa);
   void freezeHintedRegions(const llvm::MachineBasicBlock &MBB);
 
-  bool OverruleHints;
-  bool HasAssembly = false;
+  Overruled Hints;
+  const llvm::MachineInstr *Opaque = nullptr;
   unsigned Counted = 0;
   llvm::DenseSet<const llvm::MachineInstr *> Frozen;
 };

@@ -3,6 +3,7 @@
 #ifndef COEXEC_PLUGIN_LOWERING_MACHINEREGION_H
 #define COEXEC_PLUGIN_LOWERING_MACHINEREGION_H
 
+#include "coexec/Check/FoldedBranch.h"
 #include "coexec/Model/OpcodeTraits.h"
 #include "llvm/CodeGen/MachineLoopInfo.h"
 
@@ -30,6 +31,11 @@ struct MachineRegion {
 std::vector<MachineRegion> findRegions(llvm::MachineFunction &MF,
                                        const llvm::MachineLoopInfo &Loops);
 
+bool holdsMatrixWork(llvm::ArrayRef<llvm::MachineBasicBlock *> Blocks);
+
+/// Whether the loop around \p Inner is scheduled as if \p Inner ran once.
+bool isShortLoop(const llvm::MachineLoop *Inner);
+
 /// Whether LLVM bundled these accesses only to keep them together.
 bool isMemoryClause(const llvm::MachineInstr &Header);
 
@@ -40,8 +46,13 @@ inline bool is(const llvm::MachineInstr &MI, OpcodeTrait Wanted) {
 }
 /// Whatever its memory operands say, which for some intrinsics is "plain".
 bool isReadModifyWrite(const llvm::MachineInstr &MI);
+/// Whether code that runs with these odds counts for nothing in a loop's time.
+bool isRare(llvm::BranchProbability Odds);
+
+/// Null if the call is indirect.
+const llvm::Function *calleeOf(const llvm::MachineInstr &Call);
+
 bool isKernel(const llvm::MachineFunction &MF);
-bool isEmptyAssembly(const llvm::MachineInstr &MI);
 
 /// A hash of the opcodes and operands. \p Code may hold nulls.
 uint64_t fingerprintOf(llvm::ArrayRef<const llvm::MachineInstr *> Code);

@@ -21,7 +21,8 @@ void numberAccesses(llvm::MachineFunction &MF);
 /// say, and keeps those of one. This forbids it for all that have any of ours.
 void forbidMerging(llvm::MachineFunction &MF);
 
-verify::Origin originOf(const llvm::MachineInstr &MI);
+/// \p Part picks one instruction of an assembly statement.
+verify::Origin originOf(const llvm::MachineInstr &MI, unsigned Part = 0);
 
 /// Whether \p MI tells the other waves that this one is at a barrier.
 bool arrivesAtBarrier(const llvm::MachineInstr &MI);

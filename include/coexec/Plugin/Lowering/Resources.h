@@ -11,21 +11,36 @@
 
 namespace coexec {
 
+/// The registers of all that a function calls, which its waves must hold too.
+struct Callees {
+  RegisterCounts Needed;
+  /// Some callee is indirect, recursive or in another module.
+  bool HasUnknown = false;
+};
+
+/// \p MF must be the user's own function, whose callees LLVM has emitted.
+Callees calleesOf(const llvm::MachineFunction &MF);
+
 struct Resources {
   unsigned VectorRegisters = 0;
   uint64_t ScratchBytes = 0;
   Residency Waves;
+  /// Set only if a callee's VGPRs or AGPRs may add to those of the other file.
+  std::optional<RegisterCounts> BesideUnknownCallee;
 };
+
+/// Whether a callee that we cannot see might fit fewer waves with \p Ours.
+bool risksWaves(const Resources &Ours, const Resources &Stock);
 
 /// Whether \p Ours spills no more than \p Stock, and fits as many waves.
 inline bool fitsAsWell(const Resources &Ours, const Resources &Stock) {
   return Ours.ScratchBytes <= Stock.ScratchBytes &&
-         Ours.Waves.waves() >= Stock.Waves.waves();
+         Ours.Waves.waves() >= Stock.Waves.waves() && !risksWaves(Ours, Stock);
 }
 
 /// \p MF must have its registers and its frame.
 Resources resourcesOf(const llvm::MachineFunction &MF, InstructionSet &Isa,
-                      const Settings &Asked);
+                      const Settings &Asked, const Callees &Called = {});
 
 /// The registers that the allocator may use in \p MF, and that leave room for
 /// \p Waves waves.

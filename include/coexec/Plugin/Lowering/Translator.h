@@ -22,6 +22,10 @@ public:
   /// that the hardware neither reads nor writes. For allocated code.
   Instruction translateEncoded(const llvm::MachineInstr &MI);
 
+  /// What the hardware runs for \p MI: one instruction, or those of a
+  /// statement, which has none if it is empty or opaque. For allocated code.
+  llvm::SmallVector<Instruction, 1> expand(const llvm::MachineInstr &MI);
+
   /// The lanes of virtual registers that are live at \p Slot.
   std::vector<RegisterRange> liveAt(llvm::SlotIndex Slot,
                                     const llvm::LiveIntervals &LIS);
@@ -30,6 +34,8 @@ private:
   Instruction
   translate(const llvm::MachineInstr &MI,
             llvm::function_ref<bool(const llvm::MachineOperand &)> Keeps);
+  void timeStatement(const llvm::MachineInstr &Asm, Instruction &I);
+  void timeFoldedBranch(const llvm::MachineInstr &Header, Instruction &I);
   RegisterRange rangeOf(llvm::Register Virtual);
   void addOperand(Instruction &I, const llvm::MachineOperand &MO);
   Operation fenceOperation(const llvm::MachineInstr &Fence) const;

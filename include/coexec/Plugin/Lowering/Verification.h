@@ -16,7 +16,8 @@ public:
                 llvm::AAResults &AA);
 
   const verify::FinalCode &code() const { return Code; }
-  /// One for each instruction of code().
+  /// One for each instruction of code(), so a statement may be there several
+  /// times.
   llvm::ArrayRef<const llvm::MachineInstr *> instructions() const {
     return Instructions;
   }

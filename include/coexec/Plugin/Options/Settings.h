@@ -20,7 +20,8 @@ struct Settings {
   unsigned DynamicLds = 0;     ///< Bytes.
   unsigned Waves = 0;          ///< Per SIMD; 0: work it out.
   unsigned RegisterBudget = 0; ///< 0: up to the occupancy step.
-  bool OverruleHints = false;
+  /// Empty: only hints about speed, and only for a clear gain.
+  std::optional<bool> OverruleHints;
   bool KeepFences = false;
   bool LdsOnlyBarriers = false;
   bool KeepLoops = false;

@@ -18,6 +18,7 @@
 #include "coexec/Check/Checker.h"
 #include "coexec/Plugin/Host/Diagnostics.h"
 #include "coexec/Plugin/Lowering/RegionBuilder.h"
+#include "coexec/Plugin/Lowering/Resources.h"
 #include "coexec/Plugin/Options/Settings.h"
 #include "coexec/Schedule/Search/Search.h"
 
@@ -30,6 +31,8 @@ struct Site {
   const Analyses &Facts;
   const Settings &Asked;
   const Checker &Judge;
+  Overruled Hints = Overruled::Nothing;
+  Resources Stock = {}; ///< What stock's code needs, if a trial has shown it.
   /// Null if the change is for the whole function.
   const MachineRegion *Where = nullptr;
   IterationBoundary Boundary = {};
@@ -46,6 +49,10 @@ public:
   virtual void describe(Remark &) const {}
   /// Whether the loop's body then holds parts of different iterations.
   virtual bool mixesIterations() const { return false; }
+  /// The IR blocks of the loops that it does away with.
+  virtual std::vector<const llvm::BasicBlock *> removedLoops() const {
+    return {};
+  }
 };
 
 /// A region in the scheduler's terms, and how to search it.
@@ -67,13 +74,17 @@ class Transform {
 public:
   virtual ~Transform() = default;
 
-  /// Completes "chose pre-RA and post-RA, ...", for a change to a region. For a
-  /// change to a function, it is the name of the remark.
+  /// Completes "chose pre-RA and post-RA, ...", for a change to a region or to
+  /// the shape of loops. For any other, it is the name of the remark.
   virtual llvm::StringRef label() const = 0;
   virtual bool isAllowed(const Settings &Asked) const = 0;
   /// Whether it only makes use of spare registers, and is the first thing to
   /// give up once there are spills.
   virtual bool spendsRegisters() const { return false; }
+
+  /// Whether it changes the blocks of loops, which the guard may then try to do
+  /// without. It is only for plans that schedule before allocation.
+  virtual bool reshapesLoops() const { return false; }
 
   /// Called once in each compile, before any region is scheduled.
   virtual std::unique_ptr<Change> proposeForFunction(const Site &) const {
@@ -86,22 +97,35 @@ public:
   }
   /// Called for each matrix loop at each stage, once it has its order.
   virtual std::unique_ptr<Change>
-  proposeForScheduledLoop(const Site &, const Region &) const {
+  proposeForScheduledLoop(const Site &, const RegionBuilder &) const {
     return nullptr;
   }
+  /// Takes out what was only there for the pre-RA search.
+  virtual void cleanUpBeforeAllocation(const Site &) const {}
+
   /// Takes out what was only there to steer the allocator.
   virtual void cleanUpAfterAllocation(llvm::MachineFunction &) const {}
 };
 
+const Transform &assemblyRegisters();
 const Transform &barrierNarrowing();
+const Transform &branchFolding();
+const Transform &innerLoopUnrolling();
+const Transform &accumulatorsInAgprs();
 const Transform &loopRotation();
 const Transform &sourceHolding();
+const Transform &skipRemoval();
 const Transform &entryWaits();
+
+/// Whether a nounroll may keep innerLoopUnrolling() from a loop of \p MF.
+bool hasNoUnrollHint(llvm::MachineFunction &MF);
 
 /// Those that \p Asked allows, in the order in which they are consulted.
 inline std::vector<const Transform *> allowedTransforms(const Settings &Asked) {
-  std::vector<const Transform *> All{&barrierNarrowing(), &loopRotation(),
-                                     &sourceHolding(), &entryWaits()};
+  std::vector<const Transform *> All{
+      &assemblyRegisters(),  &barrierNarrowing(),    &branchFolding(),
+      &innerLoopUnrolling(), &accumulatorsInAgprs(), &loopRotation(),
+      &sourceHolding(),      &skipRemoval(),         &entryWaits()};
   llvm::erase_if(All, [&](const Transform *T) { return !T->isAllowed(Asked); });
   return All;
 }

@@ -73,6 +73,7 @@ private:
     int Steps = LongAgo;
     int WaitStates = LongAgo;
     int CounterValue = 0;        ///< Issued[] of its own counter.
+    int SeenCounterValue = 0;    ///< The same of SeenIssued[].
     int AddressCounterValue = 0; ///< Issued[] of Counter::Address.
     /// In expert mode, Issued[] of VectorResults or VectorSources.
     int ExpertCounterValue = 0;
@@ -86,7 +87,9 @@ private:
   void requireWait(const Delay &D, WaitCounts &Waits) const;
   void requireVectorResult(const Delay &D, WaitCounts &Waits) const;
   void countInExpertMode(const Operation &Op, NodeRecord &Own);
-  void appendWait(const WaitCounts &Waits);
+  void count(const Operation &Op, NodeRecord &Own);
+  void appendWait(const WaitCounts &Waits, bool IsSeen = true);
+  void appendParts(llvm::ArrayRef<Part> Parts, NodeRecord &Own);
   void appendPadding(unsigned States);
   void appendBankSwitch(const EncodedFields &Fields);
 
@@ -100,6 +103,11 @@ private:
   /// shown to be complete.
   std::array<int, NumCounters> Issued{};
   std::array<int, NumCounters> Retired{};
+  /// The same as LLVM knows them, without what is in assembly. They are kept
+  /// only if the region has any.
+  std::array<int, NumCounters> SeenIssued{};
+  std::array<int, NumCounters> SeenRetired{};
+  bool HasAssembly = false;
   /// Issued[] of the LDS counter at the last scalar load that shares it. That
   /// load returns out of order, so LLVM waits for zero while it is outstanding.
   int LastScalarLoad = 0;

@@ -1,0 +1,137 @@
+//===- Choice.cpp - Which plans the guard tries, and in what order --------===//
+
+#include "coexec/Plugin/Driver/Choice.h"
+#include "coexec/Plugin/Lowering/Conventions.h"
+#include "coexec/Plugin/Lowering/Statements.h"
+#include "llvm/CodeGen/TargetPassConfig.h"
+
+using namespace llvm;
+
+namespace coexec {
+namespace {
+
+Overruled hintsAskedFor(const Settings &Asked) {
+  return Asked.OverruleHints == true ? Overruled::AllHints : Overruled::Nothing;
+}
+
+/// Why the order before allocation has to stay as it is; empty if it need not.
+std::string findRestriction(const MachineFunction &MF, const Conventions &Rules,
+                            const Settings &Asked) {
+  if (Asked.Level == Effort::Fast)
+    return "fast effort schedules only after allocation";
+  if (!isKernel(MF))
+    return "other registers could make its callers spill";
+  if (const MachineInstr *Asm = Rules.opaqueAssembly())
+    return "the statement " + quoteStatement(*Asm) + " " + whyOpaque(*Asm) +
+           ", so it may rely on stock's registers and distances";
+  if (Rules.freezesCode() && Asked.OverruleHints == false)
+    return "sched_group_barrier and iglp_opt need stock's schedulers";
+  return "";
+}
+
+bool hasSchedulingBarrier(const MachineFunction &MF) {
+  return any_of(MF, [](const MachineBasicBlock &MBB) {
+    return any_of(MBB, [](const MachineInstr &MI) {
+      return is(MI, OpcodeTrait::SchedulingBarrier);
+    });
+  });
+}
+
+/// Makes stock's code the chosen plan, which the others have to beat.
+std::optional<Outcome> compileStock(Stage When, const Subject &Function,
+                                    Verdict &Result) {
+  Plan Unchanged;
+  Unchanged.Start = When;
+  const std::optional<Outcome> Stock = runTrial(Function, Unchanged);
+  if (!Stock || Unchanged.StartFingerprint != fingerprintOf(Function.MF)) {
+    Result.Restriction =
+        Stock ? "a trial compile does not reproduce this function"
+              : "the trial compile failed";
+    return std::nullopt;
+  }
+  Result.Stock = Result.Ours = Stock;
+  Result.Chosen = std::move(Unchanged);
+  return Stock;
+}
+
+/// Each of LLVM's other strategies costs a compile. They can only win where
+/// much is left to win, and do where our search has gained little, or where the
+/// default strategy has failed badly.
+bool mayLoseToOtherStrategies(const Verdict &SoFar) {
+  constexpr double MuchLeft = 1.25;
+  constexpr double LittleGain = 1.15;
+  constexpr double Failure = 4;
+  if (!SoFar.Stock || !SoFar.Ours)
+    return false;
+  const double Bound = SoFar.Stock->boundCycles();
+  const double Before = SoFar.Stock->loopCycles();
+  const double After = SoFar.Ours->loopCycles();
+  return After > MuchLeft * Bound &&
+         (Before < LittleGain * After || Before > Failure * Bound);
+}
+
+/// Returns whether \p Result is final.
+bool tryEarlyPlans(const Subject &Function, const Conventions &Rules,
+                   const Outcome &Stock, Verdict &Result) {
+  const Settings &Asked = Function.Asked;
+  const Overruled Hints = hintsAskedFor(Asked);
+  Guard Plans(Function, Stock, Result);
+  if (!Rules.freezesCode()) {
+    Plans.tryBeforeAllocation(Hints);
+    if (Asked.Level == Effort::Max || mayLoseToOtherStrategies(Result))
+      for (const StringRef Strategy : {"max-ilp", "max-memory-clause"})
+        if (Plans.tryStockStrategy(Strategy))
+          Plans.tryBeforeAllocation(Hints, Strategy);
+  }
+  const bool Competes = !Asked.OverruleHints.has_value() &&
+                        (Rules.freezesCode() ||
+                         (!Asked.KeepLoops && hasNoUnrollHint(Function.MF)));
+  // A trial that starts after allocation is quicker, but comes too late to
+  // compete with one that starts here.
+  if (!Competes && Result.Chosen.keepsStockOrder())
+    return false;
+  if (!Result.Chosen.BeforeAllocation)
+    Plans.tryAfterAllocationOnly(Stage::BeforeAllocation, Hints);
+  if (Competes)
+    Result.GainOverHints = Plans.tryOverruling(Overruled::SpeedHints);
+  return true;
+}
+
+} // namespace
+
+bool choosePlan(Stage When, const Subject &Function, Verdict &Result) {
+  MachineFunction &MF = Function.MF;
+  const Overruled Hints = hintsAskedFor(Function.Asked);
+  if (TargetPassConfig::hasLimitedCodeGenPipeline()) {
+    // Reordering allocated code can cost neither scratch nor waves.
+    Result.Restriction = "a partial pipeline allows no trial compiles";
+    Result.Chosen.AfterAllocation = !forbidsPostRAScheduling(MF.getFunction());
+    Result.Chosen.Hints = Hints;
+    return true;
+  }
+  if (When == Stage::AfterAllocation) {
+    if (const std::optional<Outcome> Stock =
+            compileStock(When, Function, Result))
+      Guard(Function, *Stock, Result).tryAfterAllocationOnly(When, Hints);
+    return true;
+  }
+  const Conventions Rules(MF, Function.Isa, Hints);
+  Result.Restriction = findRestriction(MF, Rules, Function.Asked);
+  const std::optional<Outcome> Stock =
+      Result.Restriction.empty() ? compileStock(When, Function, Result)
+                                 : std::nullopt;
+  if (!Stock)
+    return false;
+  const bool IsFinal = tryEarlyPlans(Function, Rules, *Stock, Result);
+
+  // This is a search whose code never ships, so only a reader of remarks pays.
+  if (!Function.Asked.OverruleHints.has_value() && wantsRemarks(MF) &&
+      hasSchedulingBarrier(MF)) {
+    Verdict Unbound = Result;
+    Result.GainWithoutBarriers =
+        Guard(Function, *Stock, Unbound).tryOverruling(Overruled::AllHints);
+  }
+  return IsFinal;
+}
+
+} // namespace coexec

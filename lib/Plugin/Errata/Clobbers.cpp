@@ -1,0 +1,28 @@
+//===- Clobbers.cpp - Adds the clobbers that a statement lacks ------------===//
+//
+// Most scalar arithmetic writes SCC, which authors forget to say. LLVM may then
+// schedule the statement between a comparison and its branch.
+//
+//===----------------------------------------------------------------------===//
+
+#include "coexec/Plugin/Errata/Repairs.h"
+#include "coexec/Plugin/Lowering/Statements.h"
+#include "llvm/CodeGen/MachineRegisterInfo.h"
+
+using namespace llvm;
+
+namespace coexec {
+
+bool declareClobbers(MachineFunction &MF, RepairContext &) {
+  bool Changed = false;
+  // Kernels set M0 behind LLVM's back on purpose, and would break if it knew.
+  const auto IsAllocatable = [&](const SpecialRegister &S) {
+    return !MF.getRegInfo().isReserved(S.Register);
+  };
+  for (MachineBasicBlock &MBB : MF)
+    for (MachineInstr &MI : MBB)
+      Changed |= MI.isInlineAsm() && declareRegisters(MI, IsAllocatable);
+  return Changed;
+}
+
+} // namespace coexec

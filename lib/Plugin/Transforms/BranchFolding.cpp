@@ -1,0 +1,230 @@
+//===- BranchFolding.cpp - Schedules a loop with branches as one block ----===//
+//
+// No instruction leaves its block, so each guarded load or rare rescale would
+// cut a loop in two. We fold each such branch into one node for the search,
+// which can then move other work across it, move the node itself and rotate the
+// loop.
+//
+//===----------------------------------------------------------------------===//
+
+#include "coexec/Model/Classifier.h"
+#include "coexec/Plugin/Transforms/Blocks.h"
+#include "coexec/Plugin/Transforms/Folding.h"
+#include "coexec/Plugin/Transforms/Transform.h"
+#include "llvm/CodeGen/MachineLoopInfo.h"
+#include "llvm/CodeGen/MachineRegisterInfo.h"
+#include "llvm/CodeGen/TargetInstrInfo.h"
+
+using namespace llvm;
+
+namespace coexec {
+namespace {
+
+class SideFinder {
+public:
+  explicit SideFinder(const Site &At)
+      : Loops(At.Facts.Loops), MRI(At.MF.getRegInfo()),
+        TII(*At.MF.getSubtarget().getInstrInfo()) {}
+
+  /// Whether a bundle could stand anywhere in \p Loop.
+  bool suits(const MachineLoop &Loop) const {
+    return holdsMatrixWork(Loop.getBlocks()) &&
+           all_of(Loop.blocks(), [&](const MachineBasicBlock *MBB) {
+             return MBB->livein_empty() && !MBB->hasAddressTaken() &&
+                    all_of(*MBB, [&](const MachineInstr &MI) {
+                      return !MI.isCall() && hasOnlyLocalRegisters(MI);
+                    });
+           });
+  }
+
+  std::optional<SkippedSide> sideAfter(MachineBasicBlock &Head) const {
+    if (Head.succ_size() != 2)
+      return std::nullopt;
+    for (const unsigned Way : {0, 1})
+      if (auto Found = follow(Head, *Head.succ_begin()[Way],
+                              *Head.succ_begin()[1 - Way]))
+        return Found;
+    return std::nullopt;
+  }
+
+private:
+  /// A bundle keeps SCC and VCC from being live across it, but no others.
+  bool hasOnlyLocalRegisters(const MachineInstr &MI) const {
+    return all_of(MI.operands(), [&](const MachineOperand &MO) {
+      if (!MO.isReg() || !MO.getReg().isPhysical() ||
+          MRI.isReserved(MO.getReg()))
+        return true;
+      const StringRef Name = MRI.getTargetRegisterInfo()->getName(MO.getReg());
+      return Name == "SCC" || Name.starts_with("VCC");
+    });
+  }
+
+  bool writesReserved(const MachineInstr &MI) const {
+    return any_of(MI.all_defs(), [&](const MachineOperand &MO) {
+      return MO.getReg().isPhysical() && MRI.isReserved(MO.getReg());
+    });
+  }
+
+  bool isPlainWork(const MachineInstr &MI) const {
+    if (MI.isDebugInstr() || MI.isKill() || MI.isImplicitDef() ||
+        isFoldedBranch(MI))
+      return true;
+    const StringRef Name = opcodeName(MI);
+    // Other pseudo instructions may become blocks, or mark whole-wave code.
+    const bool IsKnown = MI.isCopy() || Name.starts_with("V_") ||
+                         Name.starts_with("AV_MOV") ||
+                         is(MI, OpcodeTrait::Scalar) || MI.mayLoadOrStore();
+    return IsKnown && !MI.isBundle() && !MI.isInlineAsm() &&
+           !isMatrixOpcode(Name) && !MI.hasUnmodeledSideEffects() &&
+           !MI.hasOrderedMemoryRef() && !isReadModifyWrite(MI) &&
+           !MI.mayRaiseFPException() && !MI.isNotDuplicable() &&
+           !writesReserved(MI) && !is(MI, OpcodeTrait::HiddenState) &&
+           !is(MI, OpcodeTrait::CopiesLds) && !is(MI, OpcodeTrait::Wait);
+  }
+
+  /// Where the code starts that narrows EXEC at the end of \p MBB; its first
+  /// branch if there is none. Empty if the block ends in any other way.
+  std::optional<MachineBasicBlock::iterator>
+  findGuard(MachineBasicBlock &MBB) const {
+    MachineBasicBlock *Taken = nullptr;
+    MachineBasicBlock *Otherwise = nullptr;
+    SmallVector<MachineOperand, 2> Condition;
+    if (TII.analyzeBranch(MBB, Taken, Otherwise, Condition))
+      return std::nullopt;
+    const auto First = MBB.getFirstTerminator();
+    if (all_of(MBB.terminators(), [](const MachineInstr &MI) {
+          return is(MI, OpcodeTrait::UniformBranch);
+        }))
+      return First;
+    if (!opcodeName(*First).starts_with("S_MOV_B") || !writesReserved(*First) ||
+        opcodeName(*std::next(First)) != "S_CBRANCH_EXECZ" ||
+        std::distance(MBB.begin(), First) < 2)
+      return std::nullopt;
+    const MachineInstr &Narrows = *std::prev(First);
+    const auto Saves = std::prev(First, 2);
+    const bool Matches =
+        Saves->isCopy() && writesReserved(*Saves) &&
+        Saves->getOperand(0).getSubReg() == 0 &&
+        opcodeName(Narrows).starts_with("S_AND_B") &&
+        Narrows.readsVirtualRegister(Saves->getOperand(0).getReg()) &&
+        First->getOperand(1).isReg() &&
+        First->getOperand(1).getReg() == Narrows.getOperand(0).getReg();
+    return Matches ? std::optional(Saves) : std::nullopt;
+  }
+
+  std::optional<SkippedSide> follow(MachineBasicBlock &Head,
+                                    MachineBasicBlock &First,
+                                    MachineBasicBlock &Join) const {
+    const MachineLoop *Loop = Loops.getLoopFor(&Head);
+    const auto Guard = findGuard(Head);
+    if (!Guard || !Loop->contains(&Join) || Loops.isLoopHeader(&Join))
+      return std::nullopt;
+    SkippedSide Side{&Head, {}, &Join};
+    if (!(*Guard)->isTerminator()) {
+      Side.SavesExec = &**Guard;
+      Side.RestoresExec = &*Join.getFirstNonDebugInstr();
+      if (!opcodeName(*Side.RestoresExec).starts_with("S_OR_B") ||
+          !writesReserved(*Side.RestoresExec) ||
+          !Side.RestoresExec->readsVirtualRegister(
+              Side.SavesExec->getOperand(0).getReg()))
+        return std::nullopt;
+    }
+    for (MachineBasicBlock *MBB = &First; MBB;) {
+      const auto End = findGuard(*MBB);
+      if (MBB->pred_size() != 1 || Loops.getLoopFor(MBB) != Loop ||
+          !MBB->isSuccessor(&Join) || MBB->succ_size() > 2 || !End ||
+          (!(*End)->isTerminator() && !Side.SavesExec) ||
+          !std::all_of(MBB->begin(), *End,
+                       [&](const MachineInstr &MI) { return isPlainWork(MI); }))
+        return std::nullopt;
+      Side.Blocks.push_back(MBB);
+      const auto Next =
+          find_if(MBB->successors(),
+                  [&](const MachineBasicBlock *To) { return To != &Join; });
+      MBB = Next == MBB->succ_end() ? nullptr : *Next;
+    }
+    return Join.pred_size() == Side.Blocks.size() + 1 ? std::optional(Side)
+                                                      : std::nullopt;
+  }
+
+  const MachineLoopInfo &Loops;
+  const MachineRegisterInfo &MRI;
+  const TargetInstrInfo &TII;
+};
+
+/// The outermost loops in which to fold, that have a branch besides their own.
+std::vector<MachineLoop *> findBranchyNests(const Site &At) {
+  const SideFinder Finder(At);
+  std::vector<MachineLoop *> Nests;
+  for (MachineLoop *Loop : At.Facts.Loops.getLoopsInPreorder())
+    if (none_of(
+            Nests,
+            [&](const MachineLoop *Outer) { return Outer->contains(Loop); }) &&
+        Loop->getNumBlocks() > 1 && Finder.suits(*Loop))
+      Nests.push_back(Loop);
+  return Nests;
+}
+
+class FoldBranches final : public Change {
+public:
+  /// The checker judges each bundle as part of each order that has it.
+  std::optional<Violation> check(const Site &) const override {
+    return std::nullopt;
+  }
+
+  /// Sides within sides take a round for each level.
+  void apply(const Site &At) const override {
+    for (bool Changed = true; Changed;) {
+      for (const MachineLoop *Nest : findBranchyNests(At))
+        straighten(*Nest);
+      reanalyse(At.MF, At.Facts);
+      std::vector<SkippedSide> Sides;
+      for (const MachineLoop *Nest : findBranchyNests(At))
+        for (MachineBasicBlock *MBB : Nest->blocks())
+          if (const auto Side = SideFinder(At).sideAfter(*MBB))
+            Sides.push_back(*Side);
+      Changed = !Sides.empty();
+      fold(Sides, *At.Facts.Intervals, At.Isa);
+      At.Facts.Dominators->recalculate(At.MF);
+      At.Facts.Loops.calculate(*At.Facts.Dominators);
+    }
+  }
+
+  void describe(Remark &R) const override {
+    R << "schedules each branch that only skips plain work as one instruction";
+  }
+};
+
+class BranchFolding final : public Transform {
+public:
+  StringRef label() const override { return "folding branches"; }
+  bool isAllowed(const Settings &) const override { return true; }
+  bool reshapesLoops() const override { return true; }
+
+  std::unique_ptr<Change> proposeForFunction(const Site &At) const override {
+    // An empty block may hide a side until the loop is straightened.
+    const auto MayHaveSide = [&](const MachineLoop *Nest) {
+      return any_of(Nest->blocks(), [&](MachineBasicBlock *MBB) {
+        return MBB->succ_size() == 2 &&
+               !At.Facts.Loops.getLoopFor(MBB)->isLoopExiting(MBB);
+      });
+    };
+    return any_of(findBranchyNests(At), MayHaveSide)
+               ? std::make_unique<FoldBranches>()
+               : nullptr;
+  }
+
+  void cleanUpBeforeAllocation(const Site &At) const override {
+    if (unfold(At.MF, *At.Facts.Intervals, At.Isa))
+      reanalyse(At.MF, At.Facts);
+  }
+};
+
+} // namespace
+
+const Transform &branchFolding() {
+  static const BranchFolding Instance;
+  return Instance;
+}
+
+} // namespace coexec

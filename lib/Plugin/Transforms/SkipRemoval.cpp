@@ -1,0 +1,140 @@
+//===- SkipRemoval.cpp - Runs guarded accesses without a branch -----------===//
+//
+// EXEC alone keeps a guarded load from the lanes that must not run it. The
+// branch round it only saves time if no lane is left, and it costs more than it
+// saves: LLVM cannot count a load that may have been skipped, so a wait for any
+// earlier one waits for it too.
+//
+//===----------------------------------------------------------------------===//
+
+#include "coexec/Model/Classifier.h"
+#include "coexec/Plugin/Transforms/Transform.h"
+#include "llvm/CodeGen/TargetInstrInfo.h"
+
+using namespace llvm;
+
+namespace coexec {
+namespace {
+
+/// A longer side is worth skipping, in a wave that has no lanes in it.
+constexpr size_t MaxSize = 24;
+
+struct Skip {
+  MachineInstr *Branch;
+  std::vector<const MachineInstr *> Side;
+};
+
+bool isHarmlessWithoutLanes(const MachineInstr &MI, InstructionSet &Isa) {
+  if (MI.isBundle() || MI.isMetaInstruction())
+    return !MI.isPosition();
+  const std::optional<Instruction> I = Isa.describe(MI.getOpcode());
+  if (!I || MI.isInlineAsm() || MI.hasUnmodeledSideEffects() ||
+      MI.hasOrderedMemoryRef() || isReadModifyWrite(MI) ||
+      I->is(OpcodeTrait::HiddenState) || I->is(OpcodeTrait::CopiesLds))
+    return false;
+  if (I->Op.isValu())
+    return !I->Opcode.contains("LANE") && !I->Opcode.starts_with("V_CMPX");
+  if (I->Op.Is != Kind::Scalar)
+    return I->Op.isVectorAccess();
+  const bool WritesExec = any_of(MI.all_defs(), [&](const MachineOperand &MO) {
+    return Isa.isControl(MO.getReg());
+  });
+  return I->is(OpcodeTrait::Scalar) && !MI.mayLoadOrStore() && !MI.isCall() &&
+         (!WritesExec || I->Opcode.starts_with("S_AND_"));
+}
+
+/// \p Dropped has the skips that come later in the layout.
+std::optional<Skip> findSkip(MachineBasicBlock &Head, const Site &At,
+                             ArrayRef<Skip> Dropped) {
+  const auto Branch = find_if(
+      Head.terminators(), [](const MachineInstr &MI) { return MI.isBranch(); });
+  if (Branch == Head.end() || opcodeName(*Branch) != "S_CBRANCH_EXECZ" ||
+      Head.succ_size() != 2)
+    return std::nullopt;
+  Skip Found{&*Branch, {}};
+  const MachineBasicBlock *Join = Branch->getOperand(0).getMBB();
+  const auto Onward = [&](const MachineBasicBlock &From) {
+    return *find_if(From.successors(), [&](const MachineBasicBlock *To) {
+      return To != Join || From.succ_size() == 1;
+    });
+  };
+  for (const MachineBasicBlock *MBB = Onward(Head); MBB != Join;
+       MBB = Onward(*MBB)) {
+    if (MBB->pred_size() != 1 || !MBB->isSuccessor(Join) ||
+        is_contained(At.Where->RareBlocks, MBB))
+      return std::nullopt;
+    for (const MachineInstr &MI : MBB->instrs()) {
+      if (MI.isUnconditionalBranch() || any_of(Dropped, [&](const Skip &Inner) {
+            return Inner.Branch == &MI;
+          }))
+        continue;
+      if (MI.isBranch() || !isHarmlessWithoutLanes(MI, At.Isa))
+        return std::nullopt;
+      if (!MI.isMetaInstruction() && !MI.isBundle())
+        Found.Side.push_back(&MI);
+    }
+  }
+  const bool Accesses = any_of(Found.Side, [](const MachineInstr *MI) {
+    return MI->mayLoadOrStore(MachineInstr::IgnoreBundle);
+  });
+  return Accesses && Found.Side.size() <= MaxSize ? std::optional(Found)
+                                                  : std::nullopt;
+}
+
+class DropSkips final : public Change {
+public:
+  explicit DropSkips(std::vector<Skip> Skips) : Skips(std::move(Skips)) {}
+
+  std::optional<Violation> check(const Site &) const override {
+    for (const Skip &S : Skips)
+      if (auto Found = checkRunsWithoutLanes(S.Side))
+        return Found;
+    return std::nullopt;
+  }
+
+  /// Each block stays in the loops that it was in.
+  void apply(const Site &) const override {
+    for (const Skip &S : Skips) {
+      S.Branch->getParent()->removeSuccessor(S.Branch->getOperand(0).getMBB(),
+                                             /*NormalizeSuccProbs=*/true);
+      S.Branch->eraseFromParent();
+    }
+  }
+
+  void describe(Remark &R) const override {
+    R << "left " << Field("Branches", Skips.size())
+      << " guarded accesses to EXEC alone, without a branch";
+  }
+
+private:
+  std::vector<Skip> Skips;
+};
+
+class SkipRemoval final : public Transform {
+public:
+  StringRef label() const override { return "SkipsRemoved"; }
+  bool isAllowed(const Settings &) const override { return true; }
+
+  std::unique_ptr<Change>
+  proposeForScheduledLoop(const Site &At,
+                          const RegionBuilder &) const override {
+    // The allocator needs the edge, to keep what the other lanes hold.
+    if (At.Facts.Intervals)
+      return nullptr;
+    std::vector<Skip> Skips;
+    for (MachineBasicBlock *MBB : reverse(At.Where->Blocks))
+      if (std::optional<Skip> Found = findSkip(*MBB, At, Skips))
+        Skips.push_back(std::move(*Found));
+    return Skips.empty() ? nullptr
+                         : std::make_unique<DropSkips>(std::move(Skips));
+  }
+};
+
+} // namespace
+
+const Transform &skipRemoval() {
+  static const SkipRemoval Instance;
+  return Instance;
+}
+
+} // namespace coexec
