@@ -33,6 +33,7 @@ coexec_layer(Check USES Assembly SOURCES
 coexec_layer(Plugin USES Check Flow Isa Schedule Verify SOURCES
   Driver/Applier.cpp Driver/Choice.cpp Driver/Guard.cpp Driver/Outcome.cpp Driver/Planner.cpp
   Driver/Reporter.cpp Driver/Session.cpp Driver/Trial.cpp
+  Errata/AssemblyHazards.cpp
   Errata/BankSwitches.cpp Errata/Clobbers.cpp Errata/DualPairs.cpp Errata/EntrySequence.cpp
   Errata/HazardPadding.cpp Errata/OperandReuse.cpp Errata/Scoreboard.cpp
   Errata/Waits.cpp

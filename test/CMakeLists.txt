@@ -61,7 +61,7 @@ endfunction()
 
 foreach(script analyze/test_corpus analyze/test_damage analyze/test_fit analyze/test_measured
                analyze/test_page analyze/test_paths analyze/test_trace_damage corpus/test_corpus
-               corpus/test_targets
+               corpus/test_styles corpus/test_targets
                property/test_final_mutations property/test_kernels property/test_mutations
                property/test_regions verify/test_errata verify/test_rules)
   coexec_script_test(${script})

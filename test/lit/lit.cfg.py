@@ -34,6 +34,8 @@ config.substitutions += [
     ("%unguarded", f"{stock} -load={BUILD}/lib/libCoExecTestPlugin.so"),
     ("%hipcc", f"{host} clang -x hip -O3 -nogpuinc -nogpulib --offload-device-only"),
     ("%lld", f"{host} ld.lld"),
+    ("%remarks", "-pass-remarks=coexec -pass-remarks-analysis=coexec"),
+    ("%styles", str(HERE.parent / "corpus/styles")),
     ("%plugin", f"{BUILD}/lib/libCoExec.so"),
     ("%inputs", str(HERE / "Inputs")),
     ("%corpus", str(BUILD / "corpus")),

@@ -18,6 +18,9 @@ MATRIX = {
     "gfx1250": [("<16 x half>", 8, "wmma.f32.16x16x32.f16(i1 0, {a}, i1 0, {b}, i16 0, {c}, i1 0, i1 0)")],
 }
 
+# From this seed on, kernels have the assembly, guards and nests of production kernels.
+FIRST_STYLED = 10000
+
 PRELUDE = """
 @tile = addrspace(3) global [4096 x i32] poison, align 32
 @other = addrspace(3) global [4096 x i32] poison, align 32
@@ -45,6 +48,12 @@ class Kernel:
         self.helper = ""
         common = [self.multiply] * 6 + [self.load] * 4 + [self.arithmetic] * 8 + [self.lane] * 3 + [self.store] * 2
         self.moves = common + self.random.sample(rare, self.random.randint(0, 4))
+        if seed >= FIRST_STYLED:
+            styled = [self.reads_in_assembly, self.store_in_assembly, self.copy_in_assembly, self.scalar_assembly]
+            styled += [self.assembly, self.pin, self.opaque_assembly, self.barrier]
+            styled += [self.guarded_load, self.guarded_load, self.guarded_load, self.rescale]
+            styled += [self.inner_loop, self.inner_loop]
+            self.moves = common + self.random.sample(styled, self.random.randint(1, 4)) + self.moves[len(common) :][:1]
 
     def value(self, text):
         self.count += 1
@@ -60,9 +69,9 @@ class Kernel:
         pointer = f"ptr addrspace({space})"
         return f"{pointer} {self.value(f'getelementptr <8 x i32>, {pointer} {base}, i32 {index}')}"
 
-    def multiply(self):
+    def multiply(self, factor=None):
         chain = self.random.randrange(len(self.sums))
-        a, b = (f"{self.factor} {self.random.choice(self.factors[-4:])}" for _ in range(2))
+        a, b = (f"{self.factor} {factor or self.random.choice(self.factors[-4:])}" for _ in range(2))
         call = self.product.format(a=a, b=b, c=f"{self.sum} {self.sums[chain]}")
         self.sums[chain] = self.value(f"call {self.sum} @llvm.amdgcn.{call}")
 
@@ -130,6 +139,98 @@ class Kernel:
         text = self.random.choice(["v_mov_b32 $0, $1", ""])
         effect = self.random.choice(["sideeffect", ""])
         self.scalars.append(self.value(f'call float asm {effect} "{text}", "=v,0"(float {self.scalar()})'))
+
+    def pin(self):
+        clobber = self.random.choice(["", ",~{memory}"])
+        self.scalars.append(self.value(f'call float asm sideeffect "", "=v,0{clobber}"(float {self.scalar()})'))
+
+    def opaque_assembly(self):
+        self.lines.append('call void asm sideeffect ".if 1\\0As_nop 0\\0A.endif", ""()')
+
+    def scalar_assembly(self):
+        """It writes SCC, and may not say so."""
+        clobber = self.random.choice(["", ",~{scc}"])
+        total = self.value(f'call i32 asm "s_add_u32 $0, $1, 3", "=s,s{clobber}"(i32 %i)')
+        self.scalars.append(self.value(f"sitofp i32 {total} to float"))
+
+    def lds_wait(self, count):
+        return f"s_wait_dscnt {count}" if self.gpu.startswith("gfx12") else f"s_waitcnt lgkmcnt({count})"
+
+    def reads_in_assembly(self):
+        """Each wait is tied to the read that it covers, or is left to the order of the code."""
+        read = "ds_read_b32" if self.gpu.startswith("gfx9") else "ds_load_b32"
+        call = f'call float asm sideeffect "{read} $0, $1", "=v,v,~{{{{memory}}}}"({{}})'
+        pending = [self.value(call.format(self.address(only_lds=True))) for _ in range(self.random.randint(1, 3))]
+        while pending:
+            self.multiply()
+            result, wait = pending.pop(0), self.lds_wait(len(pending))
+            if self.random.random() < 0.5:
+                result = self.value(f'call float asm sideeffect "{wait}", "=v,0"(float {result})')
+            else:
+                self.lines.append(f'call void asm sideeffect "{wait}", "~{{memory}}"()')
+            self.scalars.append(self.value(f"fadd float {result}, {self.scalar()}"))
+
+    def store_in_assembly(self):
+        write = "ds_write_b32" if self.gpu.startswith("gfx9") else "ds_store_b32"
+        text = f"{write} $0, $1" + self.random.choice(["", "\\0A" + self.lds_wait(0)])
+        operands = f"{self.address(only_lds=True)}, float {self.scalar()}"
+        self.lines.append(f'call void asm sideeffect "{text}", "v,v,~{{memory}}"({operands})')
+
+    def copy_in_assembly(self):
+        if self.gpu not in ("gfx942", "gfx950"):
+            return self.reads_in_assembly()
+        source = self.value("getelementptr i32, ptr addrspace(1) %in, i32 %index")
+        text = "s_mov_b32 m0, $0\\0As_nop 0\\0Aglobal_load_lds_dword $1, off"
+        self.lines.append(f'call void asm sideeffect "{text}", "s,v,~{{memory}}"(i32 %i, ptr addrspace(1) {source})')
+        return self.lines.append(f'call void asm sideeffect "s_waitcnt vmcnt({self.random.randrange(3)})", ""()')
+
+    def side(self, condition, kind, old, make_new, weights=""):
+        """Returns what make_new() gives if the condition holds, and else old."""
+        before, then, join = self.block, f"then{self.count}", f"join{self.count}"
+        self.count += 1
+        self.lines += [f"br i1 {condition}, label %{then}, label %{join}{weights}", f"{then}:"]
+        self.block = then
+        new = make_new()
+        self.lines += [f"br label %{join}", f"{join}:"]
+        merged = self.value(f"phi {kind} [{old}, %{before}], [{new}, %{self.block}]")
+        self.block = join
+        return merged
+
+    def guarded_load(self):
+        def guard(depth):
+            if depth == 0:
+                return self.value(f"load {self.factor}, {self.address()}")
+            condition = self.value(self.random.choice(["icmp ult i32 %index, %n", "icmp ult i32 %lane, 9", "icmp ne i32 %i, 5"]))
+            old = self.random.choice(["zeroinitializer", "poison", self.factors[-1]])
+            return self.side(condition, self.factor, old, lambda: guard(depth - 1))
+
+        self.factors.append(guard(self.random.choice([1, 1, 2])))
+        self.multiply(self.factors[-1])
+
+    def rescale(self):
+        def scaled():
+            ratio = self.value(f"load {self.sum}, {self.address()}")
+            return self.value(f"fmul {self.sum} {self.sums[0]}, {ratio}")
+
+        rarely = ', !prof !{!"branch_weights", i32 1, i32 2000}'
+        self.sums[0] = self.side(self.value("icmp eq i32 %i, 7"), self.sum, self.sums[0], scaled, rarely)
+
+    def inner_loop(self):
+        name, step, trips = f"inner{self.count}", self.random.choice([1, 4, -2]), self.random.randint(2, 5)
+        self.lines += [f"br label %{name}", f"{name}:"]
+        self.lines.append(f"%{name}.k = phi i32 [8, %{self.block}], [%{name}.next, %{name}]")
+        self.lines.append(f"%{name}.sum = phi {self.sum} [{self.sums[0]}, %{self.block}], [%{name}.new, %{name}]")
+        place = self.value(f"getelementptr {self.factor}, {self.address()}, i32 %{name}.k")
+        space = "3" if "addrspace(3)" in self.lines[-1] else "1"
+        factor = f"{self.factor} {self.value(f'load {self.factor}, ptr addrspace({space}) {place}')}"
+        product = self.product.format(a=factor, b=factor, c=f"{self.sum} %{name}.sum")
+        self.lines.append(f"%{name}.new = call {self.sum} @llvm.amdgcn.{product}")
+        if self.random.random() < 0.3:
+            self.store()
+        self.lines.append(f"%{name}.next = add i32 %{name}.k, {step}")
+        done = self.value(f"icmp eq i32 %{name}.next, {8 + step * trips}")
+        self.lines += [f"br i1 {done}, label %{name}.done, label %{name}", f"{name}.done:"]
+        self.sums[0], self.block = f"%{name}.new", f"{name}.done"
 
     def call(self):
         self.scalars.append(self.value(f"call float @callee(float {self.scalar()})"))

@@ -10,6 +10,9 @@ KERNELS = 2100 if STRESS else 96
 # In 1390, a load crosses a narrowed barrier that follows a whole one. 1601's blocks are placed by the order of their
 # predecessors, which a trial's copy must keep.
 SEEDS = sorted({*range(KERNELS), 1390, 1601})
+STYLED = range(random_kernels.FIRST_STYLED, random_kernels.FIRST_STYLED + KERNELS)
+# What the remarks say of each way in which production kernels are changed.
+FREEDOMS = ("assembly statements", "only skips plain work", "without a branch", "wrote out")
 
 
 def figures(result, gpu):
@@ -18,7 +21,7 @@ def figures(result, gpu):
     return scratch, waves // (1 if gpu.startswith("gfx9") else 2)
 
 
-def run(seed):
+def run(seed, remarks):
     """Returns what became of the kernel, or else what went wrong."""
     gpu = GPUS[seed % len(GPUS)]
     selector = ["-global-isel"] if seed // len(GPUS) % 4 == 0 else []
@@ -33,13 +36,12 @@ def run(seed):
     for result in (guarded, llc(gpu, [*UNGUARDED, "-coexec-effort=fast", *selector], source)):
         if result.returncode != 0 or complaint(result) != complaint(stock):
             return f"{gpu} {selector} seed {seed}: {complaint(result)}"
-        # Hazards in inline assembly are the author's to avoid, with stock too.
-        compiled = re.sub(";;#ASMSTART.*?;;#ASMEND", "", result.stdout, flags=re.S)
-        if (verified := analyze("--verify", text=compiled)).returncode != 0:
+        remarks.append(result.stderr)
+        if (verified := analyze("--verify", text=result.stdout)).returncode != 0:
             return f"{gpu} {selector} seed {seed}: {verified.stdout}{verified.stderr}"
     if dropped := re.search("the verifier rejects.*", guarded.stderr):
         return f"{gpu} {selector} seed {seed}: {dropped[0]}"
-    if not re.search(r"call .* @callee", source):
+    if not re.search(r"call .* @callee\(", source):
         ours, theirs = figures(guarded, gpu), figures(stock, gpu)
         if ours[0] > theirs[0] or ours[1] < theirs[1]:
             return f"{gpu} {selector} seed {seed}: {ours} against stock's {theirs}"
@@ -49,13 +51,23 @@ def run(seed):
 
 
 class RandomKernels(unittest.TestCase):
-    def test_every_kernel_compiles_no_worse_than_stock(self):
-        outcomes = in_parallel(run, SEEDS)
+    def compile_all(self, seeds):
+        remarks = []
+        outcomes = in_parallel(lambda seed: run(seed, remarks), seeds)
         counts = {name: outcomes.count(name) for name in ("rotated", "reordered", "kept", "stock fails")}
         print(counts)
         failures = [outcome for outcome in outcomes if outcome not in counts]
         self.assertFalse(failures, "\n".join(failures))
         self.assertLess(counts["stock fails"], KERNELS / 21)
+        return counts, remarks
+
+    def test_kernels_with_assembly_guards_and_nests_compile_no_worse_than_stock(self):
+        _, remarks = self.compile_all(STYLED)
+        for freedom in FREEDOMS:
+            self.assertGreater(sum(freedom in said for said in remarks), KERNELS / 24, freedom)
+
+    def test_every_kernel_compiles_no_worse_than_stock(self):
+        counts, _ = self.compile_all(SEEDS)
         self.assertGreater(counts["reordered"] + counts["rotated"], KERNELS / 4)
         self.assertGreater(counts["rotated"], KERNELS / 24)
 

@@ -12,8 +12,9 @@ from toolchain import BUILD, GPUS, STRESS, UNGUARDED, complaint, in_parallel, ll
 KINDS = {"lost", "doubled", "register", "scc", "vcc", "m0", "exec", "mode", "alias", "barrier", "wait"}
 KINDS |= {"volatile", "priority", "hint", "assembly", "counted", "narrowed"}
 KINDS |= {"cut", "carried", "iteration", "copy", "branch", "terminator", "refill"}
+KINDS |= {"statement", "assembled", "unrestored", "side", "laneless", "file"}
 # These are the verifier's, and change final code.
-KINDS |= {"drain", "invalidation", "bank"}
+KINDS |= {"drain", "invalidation", "bank", "unlanded"}
 MUTATE = [*UNGUARDED, f"-test-mutations={20 if STRESS else 2}"]
 
 
@@ -22,8 +23,8 @@ def jobs():
     for path in sorted(BUILD.glob("corpus/*/*.ll" if STRESS else "corpus/*/attn_fwd.ll")):
         yield path.parent.name, fast, path.read_text()
     for gpu in GPUS:
-        with_assembly = [seed for seed in range(24, 120) if " asm " in random_kernels.module(gpu, [seed])]
-        yield gpu, fast, random_kernels.module(gpu, [*range(24), *with_assembly])
+        styled = range(random_kernels.FIRST_STYLED, random_kernels.FIRST_STYLED + 24)
+        yield gpu, fast, random_kernels.module(gpu, [*range(24), *styled])
     for gpu in ("gfx950", "gfx1250"):
         yield gpu, MUTATE + FROM_MIR, random_regions.module(gpu, range(2))
 

@@ -1,8 +1,11 @@
 //===- FinalMutations.cpp - Final code that has lost something ------------===//
 
 #include "Mutations.h"
+#include "coexec/Isa/InstructionSet.h"
 #include "coexec/Plugin/Lowering/Origins.h"
 #include "coexec/Plugin/Lowering/Verification.h"
+#include "llvm/CodeGen/MachineInstrBuilder.h"
+#include "llvm/CodeGen/TargetInstrInfo.h"
 #include "llvm/CodeGen/TargetSubtargetInfo.h"
 #include <random>
 
@@ -73,6 +76,30 @@ constexpr Removal Removals[] = {{"drain", drainsBeforeBarrier},
                                 {"invalidation", invalidatesAfterBarrier},
                                 {"bank", selectsHighBank}};
 
+/// Copies the result of each load in assembly straight after it, as an
+/// allocator might.
+void copyUnlanded(MachineFunction &MF, const Gpu &G, AAResults &AA,
+                  raw_ostream &OS) {
+  const TargetSubtargetInfo &STI = MF.getSubtarget();
+  InstructionSet Isa(G, *STI.getInstrInfo(), *STI.getRegisterInfo());
+  for (MachineBasicBlock &MBB : MF) {
+    for (MachineInstr &MI : MBB) {
+      if (!MI.isInlineAsm() || MI.all_defs().empty() ||
+          !StringRef(MI.getOperand(0).getSymbolName()).starts_with("ds_"))
+        continue;
+      const Register Result = MI.all_defs().begin()->getReg();
+      MachineInstr *Copy =
+          BuildMI(MBB, std::next(MI.getIterator()), {},
+                  STI.getInstrInfo()->get(Isa.opcodeNamed("V_MOV_B32_e32")),
+                  Result)
+              .addReg(Result);
+      const bool Caught = !FinalFunction(MF, G, AA).findFault(nullptr).empty();
+      Copy->eraseFromParent();
+      OS << (Caught ? "caught" : "missed") << " unlanded\n";
+    }
+  }
+}
+
 } // namespace
 
 void runFinalMutations(MachineFunction &MF, const Gpu &G, AAResults &AA,
@@ -81,6 +108,7 @@ void runFinalMutations(MachineFunction &MF, const Gpu &G, AAResults &AA,
   const verify::Baseline Intact = FinalFunction(MF, G, AA).makeBaseline();
   if (!FinalFunction(MF, G, AA).findFault(&Intact).empty())
     OS << "missed identity\n";
+  copyUnlanded(MF, G, AA, OS);
   std::mt19937 Random(MF.getInstructionCount());
   for (const Removal &Kind : Removals) {
     std::vector<MachineInstr *> Needed;

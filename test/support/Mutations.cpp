@@ -1,6 +1,7 @@
 //===- Mutations.cpp - Illegal changes for the checker to catch -----------===//
 
 #include "Mutations.h"
+#include "coexec/Check/FoldedBranch.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/CodeGen/MachineRegisterInfo.h"
 #include "llvm/CodeGen/TargetRegisterInfo.h"
@@ -15,6 +16,11 @@ namespace {
 using MI = const MachineInstr &;
 
 bool is(MI I, StringRef Prefix) { return opcodeOf(I).starts_with(Prefix); }
+
+bool says(MI I, StringRef Text) {
+  return I.isInlineAsm() &&
+         StringRef(I.getOperand(0).getSymbolName()).contains(Text);
+}
 
 bool overlap(const MachineOperand &A, const MachineOperand &B) {
   const TargetRegisterInfo &TRI =
@@ -92,13 +98,13 @@ constexpr Rule Rules[] = {
      }},
     {"wait",
      [](MI A, MI B) {
-       return is(A, "S_WAIT") && B.mayLoad() &&
+       return is(A, "S_WAIT") && B.mayLoad() && !B.isInlineAsm() &&
               (is(B, "DS_") || (!isLdsOnly(A) && !isConstantLoad(B)));
      }},
     {"volatile",
      [](MI A, MI B) {
        return A.mayLoad() && A.hasOrderedMemoryRef() && B.mayLoad() &&
-              B.hasOrderedMemoryRef();
+              B.hasOrderedMemoryRef() && !A.isInlineAsm() && !B.isInlineAsm();
      }},
     {"priority", [](MI A, MI B) { return is(A, "S_SETPRIO") && is(B, "V_"); }},
     {"hint",
@@ -107,7 +113,16 @@ constexpr Rule Rules[] = {
               is(B, "V_");
      }},
     {"terminator", [](MI A, MI) { return A.isTerminator(); }},
-    {"assembly", [](MI A, MI B) { return A.isInlineAsm() && is(B, "V_"); }},
+    {"assembly", [](MI A, MI B) { return says(A, ".if") && is(B, "V_"); }},
+    {"statement",
+     [](MI A, MI B) {
+       return A.isInlineAsm() && A.hasUnmodeledSideEffects() &&
+              B.isInlineAsm() && B.hasUnmodeledSideEffects();
+     }},
+    {"assembled",
+     [](MI A, MI B) {
+       return says(A, "ds_") && is(B, "DS_") && B.mayLoadOrStore();
+     }},
     {"counted", [](MI A, MI B) {
        return is(A, "GLOBAL_LOAD") && is(B, "GLOBAL_LOAD") &&
               A.getMF()->getSubtarget().getCPU().starts_with("gfx9") &&
@@ -268,13 +283,72 @@ void spoilCopies(MachineBasicBlock &Loop, raw_ostream &OS) {
   MF.deleteMachineBasicBlock(Aside);
 }
 
+/// Claims that a scalar load does nothing while no lane is active, and moves
+/// the result of a product to AGPRs without its accumulator.
+void makeFalseClaims(const MachineBasicBlock &MBB, raw_ostream &OS) {
+  for (MI I : MBB) {
+    if (is(I, "S_LOAD_") || is(I, "V_READFIRSTLANE"))
+      report(OS, "laneless", checkRunsWithoutLanes(&I));
+    if (is(I, "V_MFMA") && I.getOperand(3).isReg() &&
+        I.getOperand(0).getReg().isVirtual() &&
+        I.getOperand(3).getReg() != I.getOperand(0).getReg())
+      report(OS, "file",
+             checkMoveToAgprs(*MBB.getParent(), I.getOperand(0).getReg()));
+  }
+}
+
+/// Leaves out what restores EXEC.
+void leaveExecNarrow(MachineInstr &Header, raw_ostream &OS) {
+  MachineInstr &Last = *std::prev(membersOf(Header).end());
+  if (!is(Last, "S_OR_B"))
+    return;
+  Last.unbundleFromPred();
+  report(OS, "unrestored", checkFoldedBranch(Header));
+  Last.bundleWithPred();
+}
+
+/// Moves behind the bundle at \p At what a lane keeps if it skips the side.
+void sinkOldValue(std::vector<const MachineInstr *> Code, size_t At,
+                  const Checker &Judge, raw_ostream &OS) {
+  const std::vector<const MachineInstr *> Before = Code;
+  for (size_t Earlier = At; Earlier-- > 0;) {
+    for (MI Member : membersOf(*Code[At])) {
+      if (!Member.mayLoad(MachineInstr::IgnoreBundle) ||
+          none_of(Code[Earlier]->all_defs(), [&](const MachineOperand &Old) {
+            return overlap(Old, Member.getOperand(0));
+          }))
+        continue;
+      std::rotate(Code.begin() + Earlier, Code.begin() + Earlier + 1,
+                  Code.begin() + At + 1);
+      return report(OS, "side", Judge.check(Before, Code));
+    }
+  }
+}
+
 } // namespace
+
+void runFoldMutations(MachineFunction &MF, const Checker &Judge,
+                      raw_ostream &OS) {
+  for (MachineBasicBlock &MBB : MF) {
+    std::vector<const MachineInstr *> Code;
+    append_range(Code, make_pointer_range(MBB));
+    for (const auto &[At, I] : enumerate(MBB)) {
+      if (!isFoldedBranch(I))
+        continue;
+      if (Judge.check(Code, Code))
+        OS << "missed identity\n";
+      leaveExecNarrow(I, OS);
+      sinkOldValue(Code, At, Judge, OS);
+    }
+  }
+}
 
 void runMutations(MachineFunction &MF, const Checker &Judge, unsigned Rounds,
                   raw_ostream &OS) {
   for (MachineBasicBlock &MBB : MF) {
     Campaign(MBB, Judge, OS).run(Rounds);
     mistagBarriers(MBB, OS);
+    makeFalseClaims(MBB, OS);
     if (MF.getRegInfo().getNumVirtRegs() != 0)
       spoilCopies(MBB, OS);
   }

@@ -19,6 +19,10 @@ void runFinalMutations(llvm::MachineFunction &MF, const Gpu &G,
                        llvm::AAResults &AA, unsigned Rounds,
                        llvm::raw_ostream &OS);
 
+/// The same for a function whose branches are folded.
+void runFoldMutations(llvm::MachineFunction &MF, const Checker &Judge,
+                      llvm::raw_ostream &OS);
+
 } // namespace coexec::test
 
 #endif // COEXEC_TEST_MUTATIONS_H

@@ -29,9 +29,37 @@ cl::opt<bool> Sabotage("test-sabotage",
 cl::opt<bool> Split("test-split",
                     cl::desc("Make generated MIR valid for LiveIntervals"));
 
+cl::opt<bool>
+    Miscount("test-miscount",
+             cl::desc("Make each inner loop's machine code run longer"));
+
+/// The IR then disagrees with the machine code about the trip count.
+void doubleBounds(MachineFunction &MF) {
+  for (MachineBasicBlock &MBB : MF)
+    for (MachineInstr &MI : MBB)
+      if (MBB.isSuccessor(&MBB) && opcodeOf(MI).starts_with("S_CMP_") &&
+          MI.getOperand(1).isImm())
+        MI.getOperand(1).setImm(2 * MI.getOperand(1).getImm());
+}
+
+/// Branches are folded only while the applier runs.
+class FoldMutations final : public Transform {
+public:
+  StringRef label() const override { return "mutating"; }
+  bool isAllowed(const Settings &) const override { return true; }
+
+  std::unique_ptr<Change> proposeForFunction(const Site &At) const override {
+    test::runFoldMutations(At.MF, At.Judge, errs());
+    return nullptr;
+  }
+};
+
 class UnguardedSession final : public Session {
 public:
-  Applier *applierFor(MachineFunction &MF, std::optional<Stage>) override {
+  Applier *applierFor(MachineFunction &MF, std::optional<Stage> When) override {
+    if (Miscount && When &&
+        std::exchange(Miscounted, &MF.getFunction()) != &MF.getFunction())
+      doubleBounds(MF);
     if (std::exchange(Current, &MF.getFunction()) == &MF.getFunction() && Work)
       return &*Work;
     Work.reset();
@@ -49,6 +77,8 @@ public:
     if (Planned.BeforeAllocation || Sabotage)
       Planned.Start = Stage::BeforeAllocation;
     Planned.Transforms = allowedTransforms(Asked);
+    if (MutationRounds != 0)
+      Planned.Transforms.push_back(&Mutating);
     if (Sabotage) {
       runTrial({MF, *Isa, Asked, {}}, Planned);
       for (RegionPlan &Region : Planned.regions(Stage::AfterAllocation))
@@ -70,9 +100,11 @@ public:
 
 private:
   const Function *Current = nullptr;
+  const Function *Miscounted = nullptr;
   std::optional<InstructionSet> Isa;
   Settings Asked;
   UserReporter Events{Asked};
+  FoldMutations Mutating;
   Plan Planned;
   std::optional<Applier> Work;
 };

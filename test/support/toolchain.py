@@ -19,7 +19,7 @@ RELATIVES = {
     "gfx1201": ("gfx1200", "gfx12-generic"),
 }
 
-CHECKED = ["-verify-machineinstrs", "-coexec-fatal-checks", "-pass-remarks=coexec"]
+CHECKED = ["-verify-machineinstrs", "-coexec-fatal-checks", "-pass-remarks=coexec", "-pass-remarks-analysis=coexec"]
 EXPERT = ["-amdgpu-expert-scheduling-mode"]
 PLUGIN = [f"-load-pass-plugin={BUILD}/lib/libCoExec.so", "-amdgpu-sched-strategy=coexec", *CHECKED]
 UNGUARDED = [f"-load={BUILD}/lib/libCoExecTestPlugin.so", *CHECKED]

@@ -23,7 +23,6 @@ double clocks(StringRef Name, StringRef Matrix, StringRef Sequence,
          steadyStateCycles(G, stepsOf(G, Matrix, Sequence), Waves);
 }
 
-// docs/model.md credits those who measured these.
 ByCondition byCondition(const Gpu &G, ArrayRef<Step> Steps) {
   return cyclesByCondition(G, Steps, {}, steadyStateCycles(G, Steps, {}));
 }
@@ -35,6 +34,7 @@ TEST(Simulator, NoLoopBeatsTheBandwidth) {
             8.0 * 1024 / G.HbmMemory.Bandwidth - 1);
 }
 
+// docs/model.md credits those who measured these.
 TEST(Simulator, MatchesMeasuredPatternsWithinAClock) {
   struct Pattern {
     StringRef Gpu, Matrix, Sequence;

@@ -47,51 +47,33 @@ unsigned statesBeforeLeaving(const Gpu &G, const Operation &Earlier) {
 
 class Padder {
 public:
-  Padder(MachineFunction &MF, const RepairContext &Context)
-      : MF(MF), Isa(Context.Isa), G(Isa.gpu()), IsStock(!Context.Stock),
-        Blocks(MF.getNumBlockIDs()) {
-    Isa.addOperand(M0, Isa.registerNamed("M0"), Role::Read);
+  Padder(MachineFunction &MF, InstructionSet &Isa)
+      : MF(MF), Isa(Isa), G(Isa.gpu()), Blocks(MF.getNumBlockIDs()) {
     Translator Translate(Isa, MF);
     for (MachineBasicBlock &MBB : MF)
       for (MachineInstr &MI : MBB.instrs())
-        if (!MI.isMetaInstruction() && !MI.isBundle())
-          for (const Instruction &I : Translate.expand(MI))
-            Blocks[MBB.getNumber()].push_back({&MI, I});
+        if (!MI.isMetaInstruction() && !MI.isBundle() && !MI.isInlineAsm())
+          Blocks[MBB.getNumber()].push_back(
+              {&MI, Translate.translateEncoded(MI)});
   }
 
   bool run() {
     bool Changed = false;
     for (const MachineBasicBlock &MBB : MF) {
-      std::vector<Entry> &Code = Blocks[MBB.getNumber()];
-      size_t First = 0; // Of the same statement, ahead of which padding goes.
-      for (const auto &[Index, E] : enumerate(Code)) {
-        First = Code[First].MI == E.MI ? First : Index;
+      for (const auto &[Index, E] : enumerate(Blocks[MBB.getNumber()])) {
         const Operation &Op = E.Encoded.Op;
-        if (!Op.usesVectorPort() && !leavesFunction(*E.MI) &&
-            !(Op.Is >= Kind::Lds && G.HasHazardsIntoAccesses))
-          continue;
-        if (const unsigned States = findShortfall(MBB, Index); States != 0) {
-          pad(*E.MI, States);
-          Code[First].Padding += States;
-          Changed = true;
-        }
+        if (Op.usesVectorPort() || leavesFunction(*E.MI) ||
+            (Op.Is >= Kind::Lds && G.HasHazardsIntoAccesses))
+          E.Padding = findShortfall(MBB, Index);
+        if (E.Padding != 0)
+          pad(*E.MI, E.Padding);
+        Changed |= E.Padding != 0;
       }
     }
     return Changed;
   }
 
 private:
-  /// On CDNA, LLVM keeps a copy into LDS from following a write of M0 at once,
-  /// unless one is assembly. AMD's kernels do not, so an author may choose to.
-  unsigned statesAfterM0(const Instruction &Earlier,
-                         const Instruction &Later) const {
-    const auto WritesM0 = [&](const Operand &O) {
-      return O.writes() && O.Registers.overlaps(M0.Operands.front().Registers);
-    };
-    return !IsStock && G.HasHazardsIntoAccesses && Later.Op.has(WritesLds) &&
-           any_of(Earlier.Operands, WritesM0);
-  }
-
   /// How many instructions of \p From have run on the shortest way to \p To.
   size_t lengthTo(const MachineBasicBlock &From,
                   const MachineBasicBlock &To) const {
@@ -112,9 +94,8 @@ private:
       unsigned States;
       bool CrossedEdge;
     };
-    const Entry &Own = Blocks[Start.getNumber()][Index];
-    const Instruction &Later = Own.Encoded;
-    const bool Leaves = leavesFunction(*Own.MI);
+    const Instruction &Later = Blocks[Start.getNumber()][Index].Encoded;
+    const bool Leaves = leavesFunction(*Blocks[Start.getNumber()][Index].MI);
     unsigned Missing = 0;
     SmallVector<Walk> Walks{{&Start, Index, 0, false}};
     SmallDenseMap<const MachineBasicBlock *, unsigned> Nearest;
@@ -125,20 +106,14 @@ private:
         if (States >= MaxWaitStates)
           break;
         // Within a block, LLVM pads CDNA's short vector hazards correctly, and
-        // more precisely than the model's table would. It pads no assembly.
-        const bool IsLeftToLlvm = !CrossedEdge && !G.HasVectorOnlyWaitStates &&
-                                  E.Encoded.Op.isValu() &&
-                                  !E.MI->isInlineAsm() &&
-                                  !Own.MI->isInlineAsm();
-        const bool IsInSameStatement = !CrossedEdge && E.MI == Own.MI;
-        if (!IsLeftToLlvm && !IsInSameStatement)
-          Missing =
-              std::max(States + Missing,
-                       Leaves
-                           ? statesBeforeLeaving(G, E.Encoded.Op)
-                           : std::max(requiredWaitStates(G, E.Encoded, Later),
-                                      statesAfterM0(E.Encoded, Later))) -
-              States;
+        // more precisely than the model's table would.
+        const bool IsLeftToLlvm =
+            !CrossedEdge && !G.HasVectorOnlyWaitStates && E.Encoded.Op.isValu();
+        if (!IsLeftToLlvm)
+          Missing = std::max(States + Missing,
+                             Leaves ? statesBeforeLeaving(G, E.Encoded.Op)
+                                    : requiredWaitStates(G, E.Encoded, Later)) -
+                    States;
         States += providedWaitStates(G, E.Encoded.Op) + E.Padding;
       }
       unsigned &Best = Nearest.try_emplace(MBB, MaxWaitStates).first->second;
@@ -172,8 +147,6 @@ private:
   MachineFunction &MF;
   InstructionSet &Isa;
   const Gpu &G;
-  bool IsStock;
-  Instruction M0; ///< Names that register, and does nothing.
   std::vector<std::vector<Entry>> Blocks; ///< By number.
 };
 
@@ -197,7 +170,7 @@ bool padPackedPermutes(MachineFunction &MF, InstructionSet &Isa) {
 
 bool padMissedHazards(MachineFunction &MF, RepairContext &Context) {
   const bool Changed = padPackedPermutes(MF, Context.Isa);
-  return Padder(MF, Context).run() || Changed;
+  return Padder(MF, Context.Isa).run() || Changed;
 }
 
 } // namespace coexec

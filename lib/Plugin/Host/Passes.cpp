@@ -153,6 +153,7 @@ constexpr std::pair<StringRef, RepairFunction> Repairs[] = {
     {"post-RA-hazard-rec", clearFalseReuse},
     {"post-RA-hazard-rec", padMissedHazards},
     {"post-RA-hazard-rec", anchorBankSwitches},
+    {"amdgpu-wait-sgpr-hazards", padAroundAssembly},
     {"amdgpu-lower-vgpr-encoding", guardBanksFromModeWrites}};
 
 class RepairPass final : public CoExecPass<Repair> {

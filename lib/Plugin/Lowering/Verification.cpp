@@ -112,16 +112,13 @@ std::string FinalFunction::findFault(const verify::Baseline *Stock) {
   erase_if(Found, [](const verify::Finding &F) {
     return F.Is == verify::Severity::Close && F.Broken == verify::Rule::Replay;
   });
-  // No order or padding of ours reaches into a statement.
-  erase_if(Found, [&](const verify::Finding &F) {
-    return F.Cause && *F.Cause < F.Index &&
-           Instructions[*F.Cause] == Instructions[F.Index];
-  });
   // In stock's order, a distance that is not known to be wrong is the author's.
   erase_if(Found, [&](const verify::Finding &F) {
-    return !Stock && F.Is == verify::Severity::Close &&
-           (Instructions[F.Index]->isInlineAsm() ||
-            Instructions[F.Cause.value_or(F.Index)]->isInlineAsm());
+    const bool InAssembly =
+        Instructions[F.Index]->isInlineAsm() ||
+        Instructions[F.Cause.value_or(F.Index)]->isInlineAsm();
+    return isWithinStatement(F) ||
+           (InAssembly && !Stock && F.Is == verify::Severity::Close);
   });
   for (const MachineInstr *MI : Instructions)
     if (MI->isInlineAsm() && readStatement(*MI)->overwritesInputOf(*MI))

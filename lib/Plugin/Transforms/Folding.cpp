@@ -1,8 +1,8 @@
 //===- Folding.cpp - Turns a branch and its side into a bundle and back ---===//
 //
-// While it is folded, the header's operands alone tell LiveIntervals what the
-// bundle reads and writes. The members keep their virtual registers, so that
-// any renaming reaches them too.
+// While it is folded, the header's operands stand for all that the bundle reads
+// and writes. The members keep their virtual registers, so that any renaming
+// reaches them too.
 //
 //===----------------------------------------------------------------------===//
 
@@ -27,15 +27,20 @@ const TargetInstrInfo &opcodesFor(const MachineBasicBlock &MBB) {
 }
 
 /// From what saves EXEC, or else from the head's branches, to what restores it.
+/// It has the members of an earlier bundle in place of its header.
 std::vector<MachineInstr *> instructionsOf(const SkippedSide &Side) {
   std::vector<MachineInstr *> Code;
-  const MachineBasicBlock::iterator First =
-      Side.SavesExec ? Side.SavesExec : Side.Head->getFirstTerminator();
-  append_range(Code, make_pointer_range(make_range(First, Side.Head->end())));
+  const auto First = Side.SavesExec ? Side.SavesExec->getIterator()
+                                    : Side.Head->getFirstInstrTerminator();
+  append_range(Code,
+               make_pointer_range(make_range(First, Side.Head->instr_end())));
   for (MachineBasicBlock *MBB : Side.Blocks)
-    append_range(Code, make_pointer_range(*MBB));
+    append_range(Code, make_pointer_range(MBB->instrs()));
   if (Side.RestoresExec)
     Code.push_back(Side.RestoresExec);
+  erase_if(Code, [](const MachineInstr *MI) {
+    return MI->isBundle() || MI->isDebugInstr();
+  });
   return Code;
 }
 
@@ -54,11 +59,12 @@ bool isLiveAt(const MachineOperand &MO, SlotIndex Slot,
   });
 }
 
-/// A register that the side writes counts as read too if its old value is live,
-/// since that survives in the lanes and the iterations that skip the side.
-std::vector<MachineOperand> headerOperands(const SkippedSide &Side,
-                                           const LiveIntervals &LIS,
-                                           InstructionSet &Isa) {
+/// Readies the members' operands, and returns the header's. A register that the
+/// side writes counts as read too if its old value is live, since that survives
+/// in the lanes and the iterations that skip the side.
+std::vector<MachineOperand> summarise(const SkippedSide &Side,
+                                      const LiveIntervals &LIS,
+                                      InstructionSet &Isa) {
   const std::vector<MachineInstr *> Code = instructionsOf(Side);
   const SlotIndex Start = LIS.getInstructionIndex(*Code.front());
   SetVector<std::pair<Register, unsigned>> Reads;
@@ -66,10 +72,8 @@ std::vector<MachineOperand> headerOperands(const SkippedSide &Side,
   SmallVector<Register> WrittenPhysical;
   const TargetRegisterInfo &TRI =
       *Side.Head->getParent()->getSubtarget().getRegisterInfo();
-  for (const MachineInstr *MI : Code) {
-    if (MI->isDebugInstr())
-      continue;
-    for (const MachineOperand &MO : MI->operands()) {
+  for (MachineInstr *MI : Code) {
+    for (MachineOperand &MO : MI->operands()) {
       if (!MO.isReg() || !MO.getReg() || (MO.isUse() && MO.isUndef()))
         continue;
       const Register R = MO.getReg();
@@ -81,6 +85,11 @@ std::vector<MachineOperand> headerOperands(const SkippedSide &Side,
                 });
       if (IsInput)
         Reads.insert({R, MO.getSubReg()});
+      // An internal read is renamed with what the bundle defines, and any other
+      // with what reaches it.
+      MO.setIsInternalRead(MO.isUse() ? !IsInput : MO.getSubReg() != 0);
+      if (MO.isDef())
+        MO.setIsUndef(false);
     }
     for (const MachineOperand &MO : MI->all_defs()) {
       if (MO.getReg().isVirtual())
@@ -124,6 +133,7 @@ void markSkip(MachineBasicBlock &From, MachineBasicBlock &Join,
   for (MachineInstr &MI : From.terminators())
     if (StringRef Name = opcodeName(MI); Name.consume_back(TerminatorSuffix))
       MI.setDesc(TII.get(Isa.opcodeNamed(Name)));
+  Condition.back().setIsInternalRead(); // The header reads it, if need be.
   BuildMI(&From, Place, TII.get(TargetOpcode::KILL))
       .addImm(Skips.getCompl().getNumerator())
       .add(Condition);
@@ -166,13 +176,6 @@ void foldOne(const SkippedSide &Side, ArrayRef<MachineOperand> Operands,
     MI.bundleWithPred();
     if (MI.mayLoadOrStore(MachineInstr::IgnoreBundle))
       Accesses.push_back(&MI);
-    for (MachineOperand &MO : MI.operands()) {
-      if (!MO.isReg() || !MO.getReg() || MO.isDebug())
-        continue;
-      MO.setIsInternalRead(MO.isUse() || MO.getSubReg() != 0);
-      if (MO.isDef() && MO.getReg().isVirtual())
-        MO.setIsUndef(false);
-    }
   }
   Header->cloneMergedMemRefs(MF, Accesses);
 
@@ -256,7 +259,7 @@ void unfoldOne(MachineInstr &Header, InstructionSet &Isa) {
 void fold(ArrayRef<SkippedSide> Sides, const LiveIntervals &LIS,
           InstructionSet &Isa) {
   const auto Operands = map_to_vector(Sides, [&](const SkippedSide &Side) {
-    return headerOperands(Side, LIS, Isa);
+    return summarise(Side, LIS, Isa);
   });
   for (const auto &[Side, Own] : zip_equal(Sides, Operands))
     foldOne(Side, Own, Isa);

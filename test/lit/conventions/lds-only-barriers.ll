@@ -1,7 +1,7 @@
 ; On gfx1250 a fence waits for global loads. The first barrier here need not: no
 ; wave writes global memory until it has passed the second, which stays whole.
 
-; DEFINE: %{compile} = %coexec -mcpu=gfx1250 -pass-remarks=coexec 2>&1
+; DEFINE: %{compile} = %coexec -mcpu=gfx1250 %remarks 2>&1
 ; DEFINE: %{kept} = FileCheck %s --check-prefix=KEPT --implicit-check-not='may cross'
 
 ; RUN: cat %s | %{compile} | FileCheck %s

@@ -6,7 +6,7 @@
 ; STOCK-NOT: v_mfma
 ; STOCK: s_waitcnt vmcnt(0)
 
-; RUN: %coexec -mcpu=gfx942 -coexec-keep-loops -pass-remarks=coexec < %s 2>%t | FileCheck %s
+; RUN: %coexec -mcpu=gfx942 -coexec-keep-loops %remarks < %s 2>%t | FileCheck %s
 ; RUN: grep 'waits for all but 0 loads before a loop' %t
 ; CHECK: s_waitcnt vmcnt(0)
 ; CHECK: Inner Loop Header
@@ -15,7 +15,7 @@
 
 ; In the loop's own order, there is nothing to gain.
 ; RUN: sed 's/%%a.first = /%%swap = /; s/%%b.first = /%%a.first = /; s/%%swap = /%%b.first = /' %s \
-; RUN:   | %coexec -mcpu=gfx942 -coexec-keep-loops -pass-remarks=coexec -o /dev/null 2>&1 \
+; RUN:   | %coexec -mcpu=gfx942 -coexec-keep-loops %remarks -o /dev/null 2>&1 \
 ; RUN:   | FileCheck %s --check-prefix=SAME --implicit-check-not='before a loop'
 ; SAME: chose
 

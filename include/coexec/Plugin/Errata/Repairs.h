@@ -3,6 +3,7 @@
 // docs/errata.md lists the faults. Each repair runs right after the pass that
 // it names, and returns whether it changed the function. They work from the
 // model's tables and share no logic with the verifier, which judges the result.
+// Only the padding of assembly, of which the model knows too little, asks it.
 //
 //===----------------------------------------------------------------------===//
 
@@ -50,6 +51,10 @@ bool repairWaits(llvm::MachineFunction &MF, RepairContext &Context);
 
 /// After the hazard recogniser: pads what is still too close on any path.
 bool padMissedHazards(llvm::MachineFunction &MF, RepairContext &Context);
+
+/// After amdgpu-wait-sgpr-hazards: pads the hazards that LLVM has missed
+/// because it does not read assembly.
+bool padAroundAssembly(llvm::MachineFunction &MF, RepairContext &Context);
 
 /// Clears the operand-reuse bits that the final order does not bear out.
 bool clearFalseReuse(llvm::MachineFunction &MF, RepairContext &Context);

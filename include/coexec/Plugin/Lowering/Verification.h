@@ -22,6 +22,12 @@ public:
     return Instructions;
   }
 
+  /// No order or padding of ours reaches into a statement.
+  bool isWithinStatement(const verify::Finding &F) const {
+    return F.Cause && *F.Cause < F.Index &&
+           Instructions[*F.Cause] == Instructions[F.Index];
+  }
+
   /// What later plans are held to, if this is stock's code.
   verify::Baseline makeBaseline();
 

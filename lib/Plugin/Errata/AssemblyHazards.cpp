@@ -1,0 +1,123 @@
+//===- AssemblyHazards.cpp - Pads into and out of statements --------------===//
+//
+// A statement may hold any instruction, and so meet any hazard, while the model
+// knows only those that cost time. So here we pad what the verifier finds.
+// Stock's order gets only what is known to be needed: any other distance is the
+// author's.
+//
+//===----------------------------------------------------------------------===//
+
+#include "coexec/Plugin/Errata/Repairs.h"
+#include "coexec/Plugin/Host/Diagnostics.h"
+#include "coexec/Plugin/Lowering/MachineRegion.h"
+#include "coexec/Plugin/Lowering/Verification.h"
+#include "coexec/Verify/Verifier.h"
+#include "llvm/ADT/MapVector.h"
+#include "llvm/CodeGen/MachineInstrBuilder.h"
+#include "llvm/CodeGen/TargetInstrInfo.h"
+
+using namespace llvm;
+
+namespace coexec {
+namespace {
+
+struct Padding {
+  unsigned WaitStates = 0;
+  bool Drains = false; ///< It waits for all scalar and vector results.
+};
+
+bool hasAssembly(const MachineFunction &MF) {
+  return any_of(MF, [](const MachineBasicBlock &MBB) {
+    return any_of(MBB.instrs(), std::mem_fn(&MachineInstr::isInlineAsm));
+  });
+}
+
+using Paddings = MapVector<const MachineInstr *, Padding>;
+
+/// The wait states that are planned so far on every path from the cause of \p
+/// F.
+unsigned paddedSince(const verify::Finding &F, const FinalFunction &Final,
+                     const Paddings &Planned) {
+  const ArrayRef<const MachineInstr *> Code = Final.instructions();
+  unsigned States = 0;
+  for (unsigned Index = F.Index; Index != 0 && Index - 1 != F.Cause &&
+                                 !Final.code()[Index].has(verify::BranchTarget);
+       --Index)
+    if (Index > 1 && Code[Index - 1] != Code[Index - 2] &&
+        Code[Index - 1] != Code[F.Index])
+      States += Planned.lookup(Code[Index - 1]).WaitStates;
+  return States;
+}
+
+Paddings findPadding(const MachineFunction &MF, const RepairContext &Context) {
+  const Gpu &G = Context.Isa.gpu();
+  const FinalFunction Final(MF, G, *Context.Aliases);
+  verify::Findings Found;
+  for (const auto Check : {verify::checkHazards, verify::checkMatrixHazards,
+                           verify::checkSgprReadHazards})
+    Check(Final.code(), Found);
+  Paddings Needed;
+  for (const verify::Finding &F : Found.take()) {
+    const bool IsCertain = F.Is == verify::Severity::Wrong;
+    if (Final.isWithinStatement(F) ||
+        (!IsCertain && (!Context.Stock || F.Broken == verify::Rule::Replay)))
+      continue;
+    const unsigned Missing =
+        F.MissingWaitStates -
+        std::min(F.MissingWaitStates, paddedSince(F, Final, Needed));
+    if (F.MissingWaitStates != 0 && Missing == 0)
+      continue;
+    Padding &Own = Needed[Final.instructions()[F.Index]];
+    // RDNA's other hazards end with s_wait_alu, and some with nothing else.
+    if (F.MissingWaitStates == 0 ||
+        (G.Isa == Family::Rdna3 && F.Broken == verify::Rule::Hazard &&
+         F.MissingWaitStates > 1))
+      Own.Drains = true;
+    else
+      Own.WaitStates = std::max(Own.WaitStates, Missing);
+  }
+  return Needed;
+}
+
+void pad(MachineInstr &MI, const Padding &Needed, InstructionSet &Isa) {
+  MachineBasicBlock &MBB = *MI.getParent();
+  const TargetInstrInfo &TII = *MBB.getParent()->getSubtarget().getInstrInfo();
+  const MachineBasicBlock::iterator Place =
+      MI.isTerminator() ? MBB.getFirstTerminator()
+                        : getBundleStart(MI.getIterator());
+  const auto Add = [&](StringRef Opcode) {
+    return BuildMI(MBB, Place, MI.getDebugLoc(),
+                   TII.get(Isa.opcodeNamed(Opcode)));
+  };
+  // All fields wait for nothing, but va_vdst, va_sdst, va_vcc and sa_sdst.
+  constexpr int64_t AllResults = 0x019c;
+  if (Needed.Drains)
+    Add("S_WAITCNT_DEPCTR").addImm(AllResults);
+  if (!Isa.gpu().HasVectorOnlyWaitStates)
+    TII.insertNoops(MBB, Place, Needed.WaitStates);
+  else
+    for (unsigned Left = Needed.WaitStates; Left != 0; --Left)
+      Add("V_NOP_e32");
+}
+
+} // namespace
+
+bool padAroundAssembly(MachineFunction &MF, RepairContext &Context) {
+  if (!hasAssembly(MF))
+    return false;
+  const auto Needed = findPadding(MF, Context);
+  for (MachineBasicBlock &MBB : MF) {
+    for (MachineInstr &MI : MBB.instrs()) {
+      if (const auto *Own = Needed.find(&MI); Own != Needed.end())
+        pad(MI, Own->second, Context.Isa);
+    }
+  }
+  if (!Needed.empty())
+    emitDetail(MF.front(), "AssemblyPadded", [&](Remark &R) {
+      R << "padded " << Field("Places", Needed.size())
+        << " hazards around assembly";
+    });
+  return !Needed.empty();
+}
+
+} // namespace coexec
