@@ -7,7 +7,7 @@ from pathlib import Path
 from statistics import fmean, geometric_mean
 
 from compiling import MAIN_GPUS, Figures, Toolchain, argument_parser
-from corpus import Kernel, print_table, unpack_corpus
+from corpus import Kernel, print_table, read_folder, unpack_corpus
 
 STOCK = "default"
 STOCK_STRATEGIES = ("max-ilp", "max-memory-clause", "iterative-ilp", "iterative-maxocc")
@@ -63,6 +63,7 @@ def cause_rows(results: dict[Kernel, Figures], gpus: list[str]) -> list[list[str
 def main() -> None:
     parser = argument_parser(__doc__)
     parser.add_argument("--only", metavar="REGEX", default="", help="kernels to compile, such as gfx950/attn")
+    parser.add_argument("--from", dest="folder", type=Path, metavar="FOLDER", help="instead of the corpus")
     parser.add_argument("--effort", action="append", choices=["fast", "default", "max"], help="default: all three")
     parser.add_argument("--judge-with", metavar="FILE", help="a model file for the analyser, but not the scheduler")
     parser.add_argument("--kernels", action="store_true", help="also print each kernel's matrix efficiency")
@@ -74,7 +75,10 @@ def main() -> None:
     efforts = arguments.effort or ["fast", "default", "max"]
     model = [f"--model={arguments.judge_with}"] if arguments.judge_with else []
     with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(os.cpu_count()) as pool:
-        kernels = unpack_corpus(Path(scratch), arguments.only)
+        if arguments.folder:
+            kernels = read_folder(arguments.folder, tools, Path(scratch), arguments.only)
+        else:
+            kernels = unpack_corpus(Path(scratch), arguments.only)
         results = dict(zip(kernels, pool.map(lambda k: compile_all(tools, k, efforts, model), kernels), strict=True))
 
     names = [*STOCK_STRATEGIES, BEST_STOCK, *(f"coexec, {effort}" for effort in efforts)]

@@ -15,7 +15,7 @@ MAIN_GPUS = ("gfx942", "gfx950", "gfx1250")
 
 @dataclass(frozen=True)
 class Figures:
-    cycles: float  # Modelled, for one iteration of each matrix loop.
+    cycles: float  # Modelled, for one iteration of each matrix loop, or of the largest nest.
     matrix_cycles: float
     stalls: Counter[str]  # Idle cycles by cause.
     registers: int
@@ -38,6 +38,13 @@ class Toolchain:
     def plugin(self) -> Path:
         return self.build / "lib/libCoExec.so"
 
+    def lower_hip(self, source: Path, gpu: str, folder: Path) -> Path:
+        """Writes the IR of a source that includes no HIP header."""
+        ir = Path(tempfile.mkdtemp(dir=folder)) / f"{source.stem}.ll"
+        flags = ["-xhip", "-O3", "-nogpuinc", "-nogpulib", "--offload-device-only", f"--offload-arch={gpu}"]
+        subprocess.check_call([self.llvm / "clang", *flags, "-S", "-emit-llvm", "-o", ir, source])
+        return ir
+
     def measure(self, command: list[str], analysis: list[str]) -> Figures:
         """Runs a command that prints assembly or a code object."""
         with tempfile.TemporaryFile() as assembly:
@@ -48,8 +55,11 @@ class Toolchain:
                 raise subprocess.CalledProcessError(compiler.returncode, command)
             assembly.seek(0)
             report = subprocess.check_output([self.build / "bin/coexec-analyze", "--json", *analysis], stdin=assembly)
-        kernel = json.loads(report)["kernels"][0]
+        kernel = json.loads(report)["kernels"][-1]  # Its callees come first.
         loops = [loop for loop in kernel["loops"] if loop["matrix_cycles"]]
+        # One build may have unrolled a nest's inner loops, so a nest counts whole.
+        if nests := [nest for nest in kernel["nests"] if nest["matrix_cycles"]]:
+            loops = [max(nests, key=lambda nest: nest["matrix_cycles"])]
         return Figures(
             cycles=sum(loop["cycles"] for loop in loops),
             matrix_cycles=sum(loop["matrix_cycles"] for loop in loops),
