@@ -204,11 +204,25 @@ KernelReport analyse(const Kernel &K, const ReportOptions &Options) {
         .push_back(analyseLoop(K, Flow, Path, Report.Waves,
                                Options.KeepEvents && !IsNest));
   }
+  for (LoopReport &Loop : concat<LoopReport>(Report.Loops, Report.Nests))
+    Loop.IsOutermost = none_of(Report.Nests, [&](const LoopReport &Nest) {
+      return Nest.Body.size() > Loop.Body.size() &&
+             binary_search(Nest.Body, Loop.Body.front());
+    });
   sortDescending(Report.Loops, &LoopReport::MatrixCycles);
   sortDescending(Report.Nests, &LoopReport::MatrixCycles);
   Report.Hazards = findHazards(K, Flow);
   Report.Caveats = findCaveats(K, Report.Loops);
   return Report;
+}
+
+std::vector<const LoopReport *> KernelReport::outermost() const {
+  std::vector<const LoopReport *> Found;
+  for (const LoopReport &Loop : concat<const LoopReport>(Nests, Loops))
+    if (Loop.IsOutermost)
+      Found.push_back(&Loop);
+  sortDescending(Found, &LoopReport::MatrixCycles);
+  return Found;
 }
 
 LoopReport retime(LoopReport Loop, const Gpu &G) {

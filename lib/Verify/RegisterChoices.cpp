@@ -61,9 +61,14 @@ bool overtakesSecondHalf(const FinalInstruction &I) {
 }
 
 /// LLVM calls this MADIntraFwdBug, and keeps the result apart from all sources.
+/// It may use the addend's high half where that is undefined, which we cannot
+/// see.
 bool overwritesOwnSource(const FinalInstruction &I) {
   return (I.Opcode == "V_MAD_U64_U32" || I.Opcode == "V_MAD_I64_I32") &&
-         I.reads(I.Operands.front().Regs);
+         any_of(I.Operands, [&](const RegisterUse &Use) {
+           return !Use.writes() && Registers::whole(Use.Regs.first())
+                                       .overlaps(I.Operands.front().Regs);
+         });
 }
 
 } // namespace

@@ -17,7 +17,7 @@ class Figures:
     @classmethod
     def from_report(cls, report: dict[str, Any], name: str) -> "Figures":
         (kernel,) = (kernel for kernel in report["kernels"] if kernel["name"] == name)
-        loops = [loop for loop in kernel["loops"] if loop["matrix_cycles"]]
+        loops = [loop for loop in kernel["loops"] + kernel["nests"] if loop["outermost"] and loop["matrix_cycles"]]
         cycles = sum(loop["cycles"] for loop in loops)
         return cls(
             cycles=cycles,

@@ -70,6 +70,9 @@ class Facts(unittest.TestCase):
         self.assertEqual({t: is_refused(t, "v_exp_f32 v0, v0\nv_add_f32 v0, v0, v0") for t in RDNA}, waits)
         self.assertEqual(set(waits.values()), {False, True})
 
+    def test_a_wide_mad_may_overwrite_the_high_half_of_its_addend(self):
+        self.assertFalse(is_refused("gfx1100", "v_mad_u64_u32 v[14:15], null, v0, v1, v[13:14]"))
+
     def test_a_wide_mad_may_overwrite_its_source_where_llc_lets_it(self):
         overlapping = "v_mad_u64_u32 v[0:1], null, v0, v1, v[2:3]"
         avoids = {target: overlapping not in llc(target, [], WIDE_MAD).stdout.replace("_co_", "_") for target in RDNA}

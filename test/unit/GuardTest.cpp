@@ -35,6 +35,24 @@ std::string judge(const Outcome &Ours, const Outcome &Stock) {
   return findShortfall(perStockIteration(Ours, Stock), Stock);
 }
 
+TEST(Guard, ALoopWithoutMatrixWorkMayLoseOneCycle) {
+  const Outcome Stock = withLoops({{11, 11, 0}, {100, 100, 64}});
+  EXPECT_EQ(judge(withLoops({{12, 12, 0}, {70, 70, 64}}), Stock), "");
+  EXPECT_EQ(judge(withLoops({{13, 13, 0}, {70, 70, 64}}), Stock),
+            "a loop takes 13 modelled cycles, against stock's 11");
+}
+
+TEST(Guard, HintsAreOverruledByTheLeastGainThatTheBandwidthAllows) {
+  Outcome Hinted = withLoops({{100, 100, 64}});
+  Outcome Ours = withLoops({{80, 80, 64}});
+  Hinted.Loops[0].Cycles[MemoryCondition::Hbm] = 210;
+  Ours.Loops[0].Cycles[MemoryCondition::Hbm] = 200;
+  Hinted.Loops[0].HbmBound = 150;
+  EXPECT_DOUBLE_EQ(leastGain(Ours, Hinted, 1.1), 1.05);
+  Hinted.Loops[0].HbmBound = 200;
+  EXPECT_DOUBLE_EQ(leastGain(Ours, Hinted, 1.1), 1.25);
+}
+
 TEST(Guard, SpeedBuysNoFaultNoScratchAndNoWave) {
   const Outcome Stock = withLoops({{100, 100, 64}}, 2);
   const Outcome Fast = withLoops({{70, 70, 64}}, 2);

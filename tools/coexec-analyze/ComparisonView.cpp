@@ -54,6 +54,12 @@ void compareKernels(const KernelReport &Old, const KernelReport &New,
   printRow(OS, "waves per SIMD", Old.Waves.waves(), New.Waves.waves());
   printRow(OS, "open hazards", Old.Hazards.size(), New.Hazards.size());
   printRow(OS, "loops", Old.Loops.size(), New.Loops.size());
+  // One build has unrolled the inner loops of a nest.
+  if (Old.Nests.size() != New.Nests.size()) {
+    for (const auto &[A, B] : zip(Old.outermost(), New.outermost()))
+      compareLoops(*A, *B, "Outermost loop", OS);
+    return;
+  }
   for (const auto &[A, B] : zip(Old.Loops, New.Loops))
     compareLoops(A, B, "Loop", OS);
   for (const auto &[A, B] : zip(Old.Nests, New.Nests))

@@ -62,6 +62,7 @@ json::Object loopToJson(const LoopReport &Loop) {
       {"clocks_range", json::Array{Low * Clocks, High * Clocks}},
       {"clocks_by_memory", std::move(Conditions)},
       {"expert_mode", Loop.InExpertMode},
+      {"outermost", Loop.IsOutermost},
       {"matrix_cycles", Loop.MatrixCycles},
       {"idle_cycles", Loop.IdleCycles},
       {"matrix_efficiency", Loop.efficiency()},

@@ -15,7 +15,7 @@ MAIN_GPUS = ("gfx942", "gfx950", "gfx1250")
 
 @dataclass(frozen=True)
 class Figures:
-    cycles: float  # Modelled, for one iteration of each matrix loop, or of the largest nest.
+    cycles: float  # Modelled, for one iteration of each outermost matrix loop.
     matrix_cycles: float
     stalls: Counter[str]  # Idle cycles by cause.
     registers: int
@@ -56,10 +56,7 @@ class Toolchain:
             assembly.seek(0)
             report = subprocess.check_output([self.build / "bin/coexec-analyze", "--json", *analysis], stdin=assembly)
         kernel = json.loads(report)["kernels"][-1]  # Its callees come first.
-        loops = [loop for loop in kernel["loops"] if loop["matrix_cycles"]]
-        # One build may have unrolled a nest's inner loops, so a nest counts whole.
-        if nests := [nest for nest in kernel["nests"] if nest["matrix_cycles"]]:
-            loops = [max(nests, key=lambda nest: nest["matrix_cycles"])]
+        loops = [loop for loop in kernel["loops"] + kernel["nests"] if loop["outermost"] and loop["matrix_cycles"]]
         return Figures(
             cycles=sum(loop["cycles"] for loop in loops),
             matrix_cycles=sum(loop["matrix_cycles"] for loop in loops),

@@ -51,6 +51,7 @@ struct LoopReport {
   unsigned Blocks = 1;
   Residency Waves;
   bool InExpertMode = false;
+  bool IsOutermost = true; ///< No nest's cycles include it.
   double MatrixCycles = 0;
   double IdleCycles = 0;
   ByCondition Range; ///< Its typical figure is cycles().
@@ -90,6 +91,10 @@ struct KernelReport {
   std::vector<HazardReport> Hazards;
   std::vector<std::string> Caveats;          ///< What the figures leave out.
   std::optional<KernelMeasurement> Measured; ///< If there is a trace.
+
+  /// The loops and nests that no other holds, by which two builds compare even
+  /// if one has unrolled inner loops. Most matrix work first.
+  std::vector<const LoopReport *> outermost() const;
 };
 
 /// A caveat for each jump whose target is not known.

@@ -82,6 +82,13 @@ Outcome::Loop measureLoop(const Gpu &G, const HotPath &Path, Residency Waves) {
 /// Why one of our loops is not to replace stock's; empty if it may.
 std::string findShortfall(const Outcome::Loop &Ours, const Outcome::Loop &Stock,
                           const Residency &Waves) {
+  // Other registers may cost a loop that we do not schedule a cycle, such as
+  // one that clears a tile.
+  if (Stock.MatrixCycles == 0 &&
+      all_of(MemoryConditions, [&](MemoryCondition C) {
+        return Ours.Cycles[C] <= Stock.Cycles[C] + 1;
+      }))
+    return "";
   if (Ours.Cycles.typical() > Stock.Cycles.typical())
     return formatv(
         "a loop takes {0:F0} modelled cycles, against stock's {1:F0}",

@@ -7,6 +7,7 @@
 #include "coexec/Plugin/Lowering/Origins.h"
 #include "coexec/Plugin/Lowering/Translator.h"
 #include "llvm/ADT/PostOrderIterator.h"
+#include "llvm/CodeGen/TargetSubtargetInfo.h"
 
 using namespace llvm;
 
@@ -39,6 +40,7 @@ struct Event {
   Limits Added;
   bool Arrives = false; ///< At a barrier.
   bool Stores = false;
+  bool WritesExec = false;
 };
 
 struct Outstanding {
@@ -191,7 +193,8 @@ class Scoreboard {
 public:
   Scoreboard(MachineFunction &MF, const RepairContext &Context)
       : MF(MF), Context(Context), G(Context.Isa.gpu()),
-        Aliases(*Context.Aliases), Events(MF.getNumBlockIDs()) {
+        Exec(Context.Isa.registerNamed("EXEC")), Aliases(*Context.Aliases),
+        Events(MF.getNumBlockIDs()) {
     Aliases.enableCrossIterationMode();
     const bool IsExpert = any_of(MF.front(), switchesOnExpertMode);
     Translator Translate(Context.Isa, MF);
@@ -248,6 +251,8 @@ private:
         continue;
       for (Event &E : eventsOf(MI, Translate)) {
         E.Waits = waitsOf(MI, E.Encoded);
+        E.WritesExec =
+            MI.modifiesRegister(Exec, MF.getSubtarget().getRegisterInfo());
         joinCounters(G, E);
         if (G.HasAddressCounter)
           joinTranslations(E);
@@ -340,6 +345,10 @@ private:
     const bool InOrder = O.On.Key != OutOfOrder && is_contained(E.Joins, O.On);
     if (O.On.Kind == VectorSources)
       return !InOrder && shareRegister(Earlier, false, Later, true, true);
+    // A replay needs EXEC too. LLVM sees to that for its own accesses.
+    if (O.On.Kind == indexOf(Counter::Address) && E.WritesExec &&
+        Earlier.Op.has(InAssembly))
+      return true;
     if (O.On.Kind == indexOf(Counter::Address))
       return !InOrder && Earlier.Op.Counts != Counter::Async &&
              !Earlier.is(OpcodeTrait::Prefetch) &&
@@ -381,6 +390,7 @@ private:
   MachineFunction &MF;
   const RepairContext &Context;
   const Gpu &G;
+  MCRegister Exec;
   BatchAAResults Aliases;
   std::vector<std::vector<Event>> Events; ///< By block number.
 };

@@ -93,11 +93,8 @@ void unroll(const ShortLoop &Loop) {
 class UnrollLoops final : public Change {
 public:
   explicit UnrollLoops(std::vector<ShortLoop> Found) : Loops(std::move(Found)) {
-    for (const ShortLoop &Loop : Loops) {
+    for (const ShortLoop &Loop : Loops)
       Sources.push_back(Loop.Body->getBasicBlock());
-      Stores |= any_of(*Loop.Body,
-                       [](const MachineInstr &MI) { return MI.mayStore(); });
-    }
   }
 
   std::optional<Violation> check(const Site &) const override {
@@ -126,8 +123,9 @@ public:
     R << "wrote out " << Field("Loops", Loops.size()) << " inner loops";
   }
 
-  /// What alias analysis says of a load and a store need not hold across trips.
-  bool mixesIterations() const override { return Stores; }
+  /// Alias analysis speaks of one trip: even of a store after the loop, it may
+  /// only say that it misses the loads of the last.
+  bool mixesIterations() const override { return true; }
   std::vector<const BasicBlock *> removedLoops() const override {
     return Sources;
   }
@@ -135,7 +133,6 @@ public:
 private:
   std::vector<ShortLoop> Loops;
   std::vector<const BasicBlock *> Sources;
-  bool Stores = false;
 };
 
 class InnerLoopUnrolling final : public Transform {

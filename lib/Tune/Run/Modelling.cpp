@@ -28,7 +28,8 @@ Expected<std::optional<ModelFigures>> figuresOf(StringRef Image,
   const KernelReport Report = analyse(
       K, {std::nullopt, Wanted.StaticLds + Input.DynamicLds, false, {}});
   ModelFigures F;
-  for (const LoopReport &Loop : Report.Loops) {
+  const std::vector<const LoopReport *> Outermost = Report.outermost();
+  for (const LoopReport &Loop : make_pointee_range(Outermost)) {
     F.Cycles += Loop.MatrixCycles != 0 ? Loop.cycles() : 0;
     F.MatrixCycles += Loop.MatrixCycles;
   }
