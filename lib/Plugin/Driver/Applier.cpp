@@ -78,7 +78,7 @@ bool Applier::transformFunction(const Site &At) {
     if (T->reshapesLoops())
       Planned.Reshaping.push_back(T);
     append_range(Planned.RemovedLoops, Edit->removedLoops());
-    Planned.StartsMixed |= Edit->mixesIterations();
+    Planned.HasUnrolled |= Edit->mixesIterations();
   }
   forbidMerging(At.MF);
   return Changed;
@@ -106,11 +106,11 @@ bool Applier::transformRegions(Stage When, const Site &Function) {
     Site At = Function;
     At.Where = &Where;
     // Allocation replaces instructions and blocks, so after it we cannot tell
-    // where in a rotated loop the next iteration begins.
-    const bool IsMixed = When == Stage::BeforeAllocation
-                             ? Planned.StartsMixed
-                             : Planned.mixesIterations();
-    At.Boundary.IsKnown = Where.LoopDepth == 0 || !IsMixed;
+    // where in a rotated loop the next iteration begins. Rotation copies the
+    // trips of an unrolled loop to outside any loop.
+    At.Boundary.IsKnown = !Planned.HasUnrolled &&
+                          (When == Stage::BeforeAllocation ||
+                           Where.LoopDepth == 0 || !Planned.mixesIterations());
     if (Chosen.Fingerprint == 0 && Search)
       Chosen = Search->plan(At, Index);
     const std::string WhyLeftAlone = carryOut(Chosen, At);

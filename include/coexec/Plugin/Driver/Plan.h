@@ -51,8 +51,8 @@ struct Plan {
   /// Those of Transforms that have changed the shape of a loop.
   std::vector<const Transform *> Reshaping;
   std::vector<const llvm::BasicBlock *> RemovedLoops;
-  /// Whether a loop holds several iterations of another before it is ordered.
-  bool StartsMixed = false;
+  /// Whether several trips of a loop lie in one block before it is ordered.
+  bool HasUnrolled = false;
   /// Of the function at the start and at the end of its trial.
   uint64_t StartFingerprint = 0;
   std::optional<uint64_t> FinalFingerprint;
@@ -73,10 +73,9 @@ struct Plan {
                         [&](const RegionPlan &R) { return R.ProposedBy == T; });
   }
   bool mixesIterations() const {
-    return StartsMixed ||
-           llvm::any_of(Regions.front(), [](const RegionPlan &R) {
-             return R.Edit && R.Edit->mixesIterations();
-           });
+    return llvm::any_of(Regions.front(), [](const RegionPlan &R) {
+      return R.Edit && R.Edit->mixesIterations();
+    });
   }
 };
 
