@@ -47,6 +47,18 @@ public:
     return std::nullopt;
   }
 
+  /// A first look, while empty blocks may still hide the shape of a side.
+  bool mayBeSide(MachineBasicBlock &MBB) const {
+    const auto Work =
+        make_range(MBB.getFirstNonDebugInstr(), MBB.getFirstTerminator());
+    return MBB.pred_size() == 1 && MBB.succ_size() == 1 &&
+           (*MBB.pred_begin())->succ_size() == 2 &&
+           Loops.getLoopFor(*MBB.pred_begin()) == Loops.getLoopFor(&MBB) &&
+           !Work.empty() && all_of(Work, [&](const MachineInstr &MI) {
+             return isPlainWork(MI);
+           });
+  }
+
 private:
   /// A bundle keeps SCC and VCC from being live across it, but no others.
   bool hasOnlyLocalRegisters(const MachineInstr &MI) const {
@@ -69,6 +81,11 @@ private:
     if (MI.isDebugInstr() || MI.isKill() || MI.isImplicitDef() ||
         isFoldedBranch(MI))
       return true;
+    // It would seem to overwrite the old value before the bundle could keep it.
+    if (any_of(MI.all_defs(), [&](const MachineOperand &MO) {
+          return MO.isEarlyClobber() && !MRI.hasOneDef(MO.getReg());
+        }))
+      return false;
     const StringRef Name = opcodeName(MI);
     // Other pseudo instructions may become blocks, or mark whole-wave code.
     const bool IsKnown = MI.isCopy() || Name.starts_with("V_") ||
@@ -202,11 +219,10 @@ public:
   bool reshapesLoops() const override { return true; }
 
   std::unique_ptr<Change> proposeForFunction(const Site &At) const override {
-    // An empty block may hide a side until the loop is straightened.
+    const SideFinder Finder(At);
     const auto MayHaveSide = [&](const MachineLoop *Nest) {
       return any_of(Nest->blocks(), [&](MachineBasicBlock *MBB) {
-        return MBB->succ_size() == 2 &&
-               !At.Facts.Loops.getLoopFor(MBB)->isLoopExiting(MBB);
+        return Finder.mayBeSide(*MBB);
       });
     };
     return any_of(findBranchyNests(At), MayHaveSide)
