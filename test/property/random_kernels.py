@@ -200,7 +200,8 @@ class Kernel:
         def guard(depth):
             if depth == 0:
                 return self.value(f"load {self.factor}, {self.address()}")
-            condition = self.value(self.random.choice(["icmp ult i32 %index, %n", "icmp ult i32 %lane, 9", "icmp ne i32 %i, 5"]))
+            tests = ["icmp ult i32 %index, %n", "icmp ult i32 %lane, 9", "icmp ne i32 %i, 5"]
+            condition = self.value(self.random.choice(tests))
             old = self.random.choice(["zeroinitializer", "poison", self.factors[-1]])
             return self.side(condition, self.factor, old, lambda: guard(depth - 1))
 

@@ -129,8 +129,7 @@ void reportVerdict(MachineFunction &MF, const Verdict &Reached) {
   if (const std::optional<double> Gain = Reached.GainOverHints)
     emitVerdict(MF, "HintsOverruled", [&](Remark &R) {
       R << "overruled the hints about speed, for a modelled gain of at least "
-        << percent(*Gain) << "%; "
-        << "coexec-overrule-hints=false keeps them";
+        << percent(*Gain) << "%; coexec-overrule-hints=false keeps them";
     });
   if (const std::optional<double> Gain = Reached.GainWithoutBarriers)
     emitVerdict(MF, "OverrulingRecommended", [&](Remark &R) {

@@ -34,8 +34,7 @@ bool hasAssembly(const MachineFunction &MF) {
 
 using Paddings = MapVector<const MachineInstr *, Padding>;
 
-/// The wait states that are planned so far on every path from the cause of \p
-/// F.
+/// The wait states planned so far on every path from the cause of \p F.
 unsigned paddedSince(const verify::Finding &F, const FinalFunction &Final,
                      const Paddings &Planned) {
   const ArrayRef<const MachineInstr *> Code = Final.instructions();

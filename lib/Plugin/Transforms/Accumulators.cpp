@@ -5,11 +5,10 @@
 // order that overlaps more makes it copy more. A chain of products that nothing
 // else touches in its loop can stay in AGPRs throughout:
 //
-//   %sum:vreg = V_MFMA_vgprcd %a, %b, %sum       %sum:areg = V_MFMA %a, %b,
-//   %sum
-//   ...                                   gives  ...
-//   V_CVT %sum.sub0                              %t:vreg = COPY %sum.sub0
-//                                                V_CVT %t
+//   %c:vreg = V_MFMA_vgprcd %a, %b, %c         %c:areg = V_MFMA %a, %b, %c
+//   ...                                 gives  ...
+//   V_CVT %c.sub0                              %t:vreg = COPY %c.sub0
+//                                              V_CVT %t
 //
 //===----------------------------------------------------------------------===//
 

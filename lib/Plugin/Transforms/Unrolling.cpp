@@ -3,10 +3,10 @@
 // A nest's loads and barriers are in its outer loop, and its products in an
 // inner one, so neither can hide under the other:
 //
-//   outer: load; barrier                       outer: load; barrier
-//   inner: read; product     (4 trips)  gives         read; product; ...; read;
-//   product
-//          barrier                                    barrier
+//   outer: load; barrier                     outer: load; barrier
+//   inner: read; product  (2 trips)   gives         read; product
+//          barrier                                  read; product
+//                                                   barrier
 //
 // Once all of its inner loops are written out, the outer one is a region like
 // any other. We unroll nothing for less.
