@@ -42,5 +42,6 @@ if(LLVM_LINK_LLVM_DYLIB)
   set(COEXEC_LLVM_LIBRARIES LLVM)
 else()
   llvm_map_components_to_libnames(COEXEC_LLVM_LIBRARIES
-    AMDGPU CodeGen Core DebugInfoDWARF IRReader MC MCParser Object Plugins Remarks Support)
+    AMDGPU Analysis CodeGen Core DebugInfoDWARF IRReader MC MCParser Object Plugins Remarks
+    ScalarOpts Support Target TargetParser TransformUtils Vectorize)
 endif()

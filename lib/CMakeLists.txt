@@ -37,8 +37,9 @@ coexec_layer(Plugin USES Check Flow Isa Schedule Verify SOURCES
   Errata/BankSwitches.cpp Errata/Clobbers.cpp Errata/DualPairs.cpp Errata/EntrySequence.cpp
   Errata/HazardPadding.cpp Errata/OperandReuse.cpp Errata/Scoreboard.cpp
   Errata/Waits.cpp
-  Host/Diagnostics.cpp Host/ExpertMode.cpp Host/FunctionCopy.cpp Host/Passes.cpp
-  Host/PostRAGate.cpp Host/RegisterCap.cpp Host/SidePipeline.cpp Host/StrategyName.cpp
+  Host/Diagnostics.cpp Host/Entry.cpp Host/ExpertMode.cpp Host/FunctionCopy.cpp
+  Host/Passes.cpp Host/PostRAGate.cpp Host/RegisterCap.cpp Host/SidePipeline.cpp
+  Host/StrategyName.cpp
   Lowering/Aliasing.cpp Lowering/Conventions.cpp Lowering/DebugValues.cpp
   Lowering/FenceConstraints.cpp Lowering/MachineRegion.cpp
   Lowering/MemoryConstraints.cpp Lowering/Origins.cpp Lowering/RegionBuilder.cpp

@@ -1,3 +1,4 @@
+coexec_program(coexec-llc USES Plugin SOURCES coexec-llc/Input.cpp coexec-llc/Main.cpp)
 coexec_program(coexec-replay USES Schedule SOURCES coexec-replay/Main.cpp)
 
 add_subdirectory(coexec-analyze)

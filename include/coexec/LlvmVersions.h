@@ -3,6 +3,7 @@
 #ifndef COEXEC_LLVMVERSIONS_H
 #define COEXEC_LLVMVERSIONS_H
 
+#include "llvm/CodeGen/CommandFlags.h"
 #include "llvm/Config/llvm-config.h"
 #include "llvm/IR/Function.h"
 #include "llvm/IR/Module.h"
@@ -52,6 +53,15 @@ inline bool moduleAssemblyHas(const llvm::Module &M, llvm::StringRef Word) {
     return llvm::StringRef(Fragment.Asm).contains_insensitive(Word);
   });
 }
+
+inline llvm::StringRef nameOf(const llvm::SubtargetFeatureKV &Feature) {
+  return Feature.key();
+}
+
+inline void applyCodeGenFlags(llvm::Module &M, llvm::StringRef Gpu,
+                              llvm::StringRef Features) {
+  llvm::codegen::setFunctionAttributes(M, Gpu, Features);
+}
 #else
 constexpr bool LlvmHasCoExec = false;
 constexpr bool BranchesDrainTranslations = false;
@@ -87,6 +97,15 @@ inline const llvm::MCAsmInfo &syntaxOf(const llvm::MCContext &Context) {
 
 inline bool moduleAssemblyHas(const llvm::Module &M, llvm::StringRef Word) {
   return llvm::StringRef(M.getModuleInlineAsm()).contains_insensitive(Word);
+}
+
+inline llvm::StringRef nameOf(const llvm::SubtargetFeatureKV &Feature) {
+  return Feature.Key;
+}
+
+inline void applyCodeGenFlags(llvm::Module &M, llvm::StringRef Gpu,
+                              llvm::StringRef Features) {
+  llvm::codegen::setFunctionAttributes(Gpu, Features, M);
 }
 #endif
 

@@ -1,13 +1,11 @@
 //===- Plugin.cpp - What LLVM finds when it loads us ----------------------===//
 
-#include "coexec/Plugin/Driver/Session.h"
+#include "coexec/Plugin/Host/Entry.h"
 #include "coexec/Plugin/Host/StrategyName.h"
 #include "coexec/Plugin/Options/Requests.h"
-#include "coexec/Plugin/Options/Settings.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Plugins/PassPlugin.h"
 #include "llvm/Support/CommandLine.h"
-#include "llvm/Target/RegisterTargetPassConfigCallback.h"
 #include "llvm/Target/TargetMachine.h"
 #include <cstdio>
 #include <dlfcn.h>
@@ -36,15 +34,6 @@ bool hostIsOurLlvm() {
   return false;
 }
 
-void extendCodeGen(TargetMachine &TM, PassManagerBase &Passes,
-                   TargetPassConfig *Config) {
-  if (!TM.getTargetTriple().isAMDGCN() ||
-      TM.getOptLevel() == CodeGenOptLevel::None)
-    return;
-  coexec::recordRequestsInCodeGen(Passes, TM.getTargetCPU());
-  Passes.add(coexec::insertPasses(*Config, coexec::createSession()).release());
-}
-
 /// llc can generate code with the new pass manager, which has no hook for us.
 bool refuseNewPassManager(Module &M, TargetMachine &, CodeGenFileType,
                           raw_pwrite_stream &) {
@@ -59,8 +48,7 @@ bool refuseNewPassManager(Module &M, TargetMachine &, CodeGenFileType,
 bool enterHost() {
   if (!hostIsOurLlvm())
     return false;
-  coexec::registerFlags();
-  static const RegisterTargetPassConfigCallback Registration(extendCodeGen);
+  coexec::joinCodeGen();
   return true;
 }
 

@@ -1,0 +1,182 @@
+//===- Main.cpp - LLVM's AMDGPU back end, with the scheduler linked in ----===//
+//
+// It makes the code that llc makes with the plugin loaded, for compilers that
+// cannot load a plugin:
+//
+//   coexec-llc -O3 -mcpu=gfx950 -amdgpu-sched-strategy=coexec kernel.bc
+//
+//===----------------------------------------------------------------------===//
+
+#include "Input.h"
+#include "coexec/Plugin/Host/Entry.h"
+#include "coexec/Support/Files.h"
+#include "llvm/Analysis/TargetLibraryInfo.h"
+#include "llvm/CodeGen/CommandFlags.h"
+#include "llvm/IR/DiagnosticHandler.h"
+#include "llvm/IR/DiagnosticInfo.h"
+#include "llvm/IR/DiagnosticPrinter.h"
+#include "llvm/IR/LLVMRemarkStreamer.h"
+#include "llvm/IR/LegacyPassManager.h"
+#include "llvm/InitializePasses.h"
+#include "llvm/PassRegistry.h"
+#include "llvm/Support/CommandLine.h"
+#include "llvm/Support/InitLLVM.h"
+#include "llvm/Support/TargetSelect.h"
+
+using namespace coexec;
+using namespace llvm;
+
+namespace {
+
+/// llc's own flags. Those of code generation, such as -mcpu, come with LLVM.
+struct Flags {
+  cl::OptionCategory Category{"Options"};
+  cl::opt<std::string> Input{cl::Positional, cl::init("-"), cl::cat(Category),
+                             cl::desc("<IR or bitcode>")};
+  cl::opt<std::string> Output{"o", cl::cat(Category), cl::value_desc("file"),
+                              cl::desc("Where to write; - is standard output")};
+  cl::opt<char> Level{"O", cl::Prefix, cl::init('2'), cl::cat(Category),
+                      cl::desc("Optimisation level, 0 to 3 (default 2)")};
+  cl::opt<std::string> TargetTriple{
+      "mtriple", cl::cat(Category),
+      cl::desc("Overrides the module's target triple")};
+  cl::opt<bool> Comments{"asm-verbose", cl::init(true), cl::cat(Category),
+                         cl::desc("Comment the assembly (default true)")};
+  cl::opt<bool> Encodings{
+      "show-mc-encoding", cl::cat(Category),
+      cl::desc("Show each instruction's bytes in the assembly")};
+  cl::opt<std::string> RemarksFile{"pass-remarks-output", cl::cat(Category),
+                                   cl::value_desc("file"),
+                                   cl::desc("Where to save remarks")};
+  cl::opt<std::string> RemarksFilter{
+      "pass-remarks-filter", cl::cat(Category), cl::value_desc("regex"),
+      cl::desc("The passes whose remarks to save")};
+  cl::opt<std::string> RemarksFormat{"pass-remarks-format", cl::init("yaml"),
+                                     cl::cat(Category),
+                                     cl::desc("yaml or bitstream")};
+};
+
+/// Left to itself, LLVM exits at the first error, and hides any others.
+struct ErrorPrinter final : DiagnosticHandler {
+  bool handleDiagnostics(const DiagnosticInfo &Message) override {
+    if (Message.getSeverity() != DS_Error)
+      return false;
+    DiagnosticPrinterRawOStream Out(errs());
+    Out << "error: ";
+    Message.print(Out);
+    Out << '\n';
+    return true;
+  }
+};
+
+void initializeBackEnd() {
+  LLVMInitializeAMDGPUTargetInfo();
+  LLVMInitializeAMDGPUTarget();
+  LLVMInitializeAMDGPUTargetMC();
+  LLVMInitializeAMDGPUAsmPrinter();
+  LLVMInitializeAMDGPUAsmParser();
+  // Our hooks, and flags such as -print-after, look passes up by name.
+  PassRegistry &Registry = *PassRegistry::getPassRegistry();
+  initializeCore(Registry);
+  initializeCodeGen(Registry);
+  initializeScalarOpts(Registry);
+  initializeTransformUtils(Registry);
+  initializeVectorization(Registry);
+}
+
+/// LLVM has thousands of flags. --help shows ours, and the usual ones.
+void trimHelp(cl::OptionCategory &Shown) {
+  constexpr StringRef Usual[] = {"amdgpu-sched-strategy", "filetype", "mattr",
+                                 "mcpu", "pass-remarks"};
+  cl::HideUnrelatedOptions(Shown);
+  for (const auto &[Name, Flag] : cl::getRegisteredOptions())
+    if (Name.starts_with("coexec-") || is_contained(Usual, Name))
+      Flag->setHiddenFlag(cl::NotHidden);
+}
+
+std::string outputPath(const Flags &Given) {
+  if (!Given.Output.empty())
+    return Given.Output;
+  if (Given.Input == "-")
+    return "-";
+  StringRef Stem = Given.Input;
+  if (!Stem.consume_back(".ll"))
+    Stem.consume_back(".bc");
+  return (Stem +
+          (codegen::getFileType() == CodeGenFileType::ObjectFile ? ".o" : ".s"))
+      .str();
+}
+
+Expected<SmallString<0>> generateCode(Module &M, TargetMachine &TM) {
+  SmallString<0> Code;
+  {
+    // The assembly printer flushes its stream as the pipeline is destroyed.
+    raw_svector_ostream Out(Code);
+    legacy::PassManager Passes;
+    Passes.add(new TargetLibraryInfoWrapperPass(M.getTargetTriple()));
+    if (TM.addPassesToEmitFile(Passes, Out, nullptr, codegen::getFileType()))
+      return createStringError("LLVM cannot write this -filetype");
+    Passes.run(M);
+  }
+  if (M.getContext().getDiagHandlerPtr()->HasErrors)
+    return createStringError("code generation failed, so nothing was written");
+  return Code;
+}
+
+Error compile(const Flags &Given) {
+  const std::optional<CodeGenOptLevel> Level =
+      CodeGenOpt::parseLevel(Given.Level);
+  if (!Level)
+    return createStringError("-O takes 0, 1, 2 or 3");
+  LLVMContext Context;
+  Context.setDiagnosticHandler(std::make_unique<ErrorPrinter>());
+  Expected<std::unique_ptr<Module>> M =
+      readModule(Given.Input, Given.TargetTriple, Context);
+  if (!M)
+    return M.takeError();
+  Expected<std::unique_ptr<TargetMachine>> TM = makeTargetMachine(**M, *Level);
+  if (!TM)
+    return createFileError(Given.Input, TM.takeError());
+  MCTargetOptions &Printing = (*TM)->Options.MCOptions;
+  Printing.AsmVerbose = Given.Comments;
+  Printing.ShowMCEncoding = Given.Encodings;
+
+  Expected<LLVMRemarkFileHandle> Remarks = setupLLVMOptimizationRemarks(
+      Context, Given.RemarksFile, Given.RemarksFilter, Given.RemarksFormat,
+      /*RemarksWithHotness=*/false);
+  if (!Remarks)
+    return createFileError(Given.RemarksFile, Remarks.takeError());
+  Expected<SmallString<0>> Code = generateCode(**M, **TM);
+  if (!Code)
+    return Code.takeError();
+  if (*Remarks)
+    (*Remarks)->keep();
+  if (codegen::getFileType() == CodeGenFileType::Null)
+    return Error::success();
+  return writeFile(outputPath(Given), *Code);
+}
+
+} // namespace
+
+int main(int Count, char **Arguments) {
+  const InitLLVM Init(Count, Arguments);
+  const codegen::RegisterCodeGenFlags CodeGenFlags;
+  Flags Given;
+  initializeBackEnd();
+  joinCodeGen();
+  trimHelp(Given.Category);
+  cl::SetVersionPrinter([](raw_ostream &OS) {
+    OS << "coexec-llc " COEXEC_VERSION ", LLVM version " LLVM_VERSION_STRING
+          "\n";
+  });
+  cl::ParseCommandLineOptions(
+      Count, Arguments,
+      "Compiles LLVM IR for an AMD GPU, as llc does with the plugin loaded.\n\n"
+      "  coexec-llc -O3 -mcpu=gfx950 -amdgpu-sched-strategy=coexec "
+      "kernel.ll\n");
+  if (codegen::getMCPU() == "help" || codegen::getFeaturesStr() == "+help") {
+    listHardware();
+    return 0;
+  }
+  ExitOnError("coexec-llc: error: ")(compile(Given));
+}
