@@ -42,7 +42,7 @@ std::optional<Outcome> compileStock(Stage When, const Subject &Function,
                                     Verdict &Result) {
   Plan Unchanged;
   Unchanged.Start = When;
-  const std::optional<Outcome> Stock = runTrial(Function, Unchanged);
+  std::optional<Outcome> Stock = runTrial(Function, Unchanged);
   if (!Stock || Unchanged.StartFingerprint != fingerprintOf(Function.MF)) {
     Result.Restriction =
         Stock ? "a trial compile does not reproduce this function"
