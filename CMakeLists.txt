@@ -27,7 +27,7 @@ endif()
 include(cmake/Llvm.cmake)
 include(cmake/Targets.cmake)
 
-set(COEXEC_TOOLS analyze llc replay tune tune-worker)
+set(COEXEC_TOOLS analyze cc llc replay tune tune-worker)
 if(PROJECT_IS_TOP_LEVEL)
   add_subdirectory(lib)
   add_subdirectory(tools)

@@ -63,6 +63,9 @@ coexec_layer(Analyze USES Flow Object SOURCES
   Trace/Rebuild.cpp Trace/Tables.cpp Trace/ThreadTrace.cpp Trace/TracedReport.cpp
   Trace/WaveFile.cpp Trace/Waves.cpp)
 
+coexec_layer(Launch USES Analyze SOURCES
+  BackEndFlags.cpp Interface.cpp Jobs.cpp Judge.cpp Producers.cpp Replacement.cpp)
+
 add_library(CoExec MODULE Plugin/Host/Plugin.cpp)
 coexec_configure(CoExec)
 target_link_libraries(CoExec PRIVATE CoExecPlugin ${CMAKE_DL_LIBS})

@@ -1,4 +1,5 @@
 import os
+import shutil
 import sys
 from pathlib import Path
 
@@ -22,6 +23,8 @@ if SANITIZER:
     config.available_features.add("sanitized")
 if LLVM_MAJOR >= 23:
     config.available_features.add("llvm-23")
+if shutil.which("clang-19"):
+    config.available_features.add("clang-19")
 
 host = " ".join(["env", *(f"{name}={value}" for name, value in SANITIZER.items())])
 stock = f"{host} llc -O3 -mtriple=amdgcn-amd-amdhsa -verify-machineinstrs"
@@ -37,6 +40,7 @@ config.substitutions += [
     ("%remarks", "-pass-remarks=coexec -pass-remarks-analysis=coexec"),
     ("%styles", str(HERE.parent / "corpus/styles")),
     ("%plugin", f"{BUILD}/lib/libCoExec.so"),
+    ("%build", str(BUILD)),
     ("%inputs", str(HERE / "Inputs")),
     ("%corpus", str(BUILD / "corpus")),
     ("%kernels", str(HERE.parent.parent / "hip-kernels")),

@@ -42,6 +42,15 @@ Error refuseUnknownIntrinsics(const Module &M) {
   return Error::success();
 }
 
+/// LLVM's reader upgrades most of an older release's IR, but not this promise.
+/// Without it, half of the registers are set aside for AGPRs that nothing uses.
+void upgradeAttributes(Module &M) {
+  for (Function &F : M)
+    if (F.hasFnAttribute("amdgpu-no-agpr") &&
+        !F.hasFnAttribute("amdgpu-agpr-alloc"))
+      F.addFnAttr("amdgpu-agpr-alloc", "0");
+}
+
 /// The distinct values that \p M's definitions give an attribute.
 SetVector<StringRef> valuesOf(StringRef Attribute, const Module &M) {
   SetVector<StringRef> Values;
@@ -120,6 +129,7 @@ readModule(StringRef Path, StringRef TripleFlag, LLVMContext &Context) {
         Path,
         createStringError("the target '" + Chosen.str() + "' is no AMD GPU"));
   M->setTargetTriple(Chosen);
+  upgradeAttributes(*M);
   if (Error E = refuseUnknownIntrinsics(*M))
     return createFileError(Path, std::move(E));
   if (verifyModule(*M, &Out))

@@ -10,7 +10,7 @@ else()
   find_package(CoExec 0.1 REQUIRED)
 endif()
 
-foreach(name plugin attributes analyze llc replay tune tune-worker)
+foreach(name plugin attributes analyze cc llc replay tune tune-worker)
   if(NOT TARGET CoExec::${name})
     message(FATAL_ERROR "CoExec::${name} is missing")
   endif()

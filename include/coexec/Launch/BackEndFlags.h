@@ -1,0 +1,27 @@
+//===- BackEndFlags.h - A job's flags in coexec-llc's terms -----*- C++ -*-===//
+//
+// Most of what a user asks for is in the IR by the time that the back end runs.
+// The rest reaches it as flags, and each of those has to be passed on. A flag
+// that is known to be neither is an error.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef COEXEC_LAUNCH_BACKENDFLAGS_H
+#define COEXEC_LAUNCH_BACKENDFLAGS_H
+
+#include "coexec/Support/Process.h"
+
+namespace coexec::launch {
+
+struct BackEndJob {
+  CommandLine Flags;
+  /// For a link, the same job without its inputs, to which ours is added.
+  CommandLine Link;
+};
+
+/// \p Job is a device compile or a device link.
+llvm::Expected<BackEndJob> translateJob(const CommandLine &Job);
+
+} // namespace coexec::launch
+
+#endif // COEXEC_LAUNCH_BACKENDFLAGS_H

@@ -1,0 +1,47 @@
+//===- Jobs.h - What a Clang driver would run -------------------*- C++ -*-===//
+//
+// With -### the driver prints its version, and then each job instead of running
+// it:
+//
+//   Debian clang version 19.1.7 (3~deb12u1)
+//    "/usr/bin/clang" "-cc1" "-triple" "amdgcn-amd-amdhsa" "-emit-obj" ...
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef COEXEC_LAUNCH_JOBS_H
+#define COEXEC_LAUNCH_JOBS_H
+
+#include "coexec/Support/Process.h"
+
+namespace coexec::launch {
+
+struct DriverPlan {
+  std::string Version;  ///< The line that names the compiler.
+  std::string Warnings; ///< The driver's own, which no job repeats.
+  std::vector<CommandLine> Jobs;
+};
+
+DriverPlan readDriverPlan(llvm::StringRef Printed);
+
+/// The argument after the last \p Flag; empty if there is none.
+llvm::StringRef valueOf(const CommandLine &Job, llvm::StringRef Flag);
+
+/// Whether \p Job is Clang's, and writes an object file for an AMD GPU.
+bool isDeviceCompile(const CommandLine &Job);
+
+/// Whether \p Job is lld's, and writes a code object. It runs the back end if
+/// its inputs are bitcode, as under -fgpu-rdc.
+bool isDeviceLink(const CommandLine &Job);
+
+/// Names the source and the GPU of either, for a message.
+std::string describe(const CommandLine &Job);
+
+/// Either, made to write to \p Path.
+CommandLine writingTo(CommandLine Job, llvm::StringRef Path);
+
+/// Either, made to write bitcode instead of running the back end.
+CommandLine stoppingAtBitcode(CommandLine Job);
+
+} // namespace coexec::launch
+
+#endif // COEXEC_LAUNCH_JOBS_H

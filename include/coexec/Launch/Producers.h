@@ -1,0 +1,20 @@
+//===- Producers.h - Whose IR our back end may take -------------*- C++ -*-===//
+
+#ifndef COEXEC_LAUNCH_PRODUCERS_H
+#define COEXEC_LAUNCH_PRODUCERS_H
+
+#include "llvm/Support/Error.h"
+
+namespace coexec::launch {
+
+/// Fails if the compiler that \p Version names, as `clang --version` does, is
+/// not one whose code we may replace. \p AllowForks opts in to vendors' forks.
+llvm::Error checkProducer(llvm::StringRef Version, bool AllowForks);
+
+/// Fails on a function attribute that is meant for a back end other than ours,
+/// which would ignore it in silence.
+llvm::Error checkAttributes(llvm::StringRef BitcodePath);
+
+} // namespace coexec::launch
+
+#endif // COEXEC_LAUNCH_PRODUCERS_H

@@ -1,0 +1,25 @@
+//===- Replacement.h - Our code in place of one job's -----------*- C++ -*-===//
+
+#ifndef COEXEC_LAUNCH_REPLACEMENT_H
+#define COEXEC_LAUNCH_REPLACEMENT_H
+
+#include "coexec/Support/Process.h"
+
+namespace coexec::launch {
+
+/// What the user gives coexec-cc ahead of the compiler.
+struct Options {
+  bool AllowForks = false;
+  bool Verbose = false;
+  CommandLine Settings; ///< The scheduler's, for coexec-llc.
+};
+
+/// \p Job is a device compile or link that has just run, and \p Version names
+/// its compiler. This tries our back end on the same input, and replaces the
+/// job's output if that is safe and faster. If not, it says why.
+void improve(const CommandLine &Job, llvm::StringRef Version,
+             const Options &Asked);
+
+} // namespace coexec::launch
+
+#endif // COEXEC_LAUNCH_REPLACEMENT_H
