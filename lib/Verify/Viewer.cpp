@@ -166,6 +166,9 @@ bool writesPartialResult(StringRef Name, const MCInstrDesc &Desc,
                          const MCInst &Inst) {
   if (Desc.getNumDefs() == 0 || Name.starts_with("V_CMP"))
     return false;
+  // These have a constant between their sources, where others have modifiers.
+  if (Name.starts_with("V_FMAMK_") || Name.starts_with("V_MADMK_"))
+    return false;
   // Each source's modifiers come just before it.
   SmallVector<int64_t, 4> Modifiers;
   for (unsigned N = Desc.getNumDefs();

@@ -91,6 +91,11 @@ class Rules(unittest.TestCase):
                     result = verify(gpu, f"v_sqrt_f16 v1.{mine}, v1.{mine}; v_add_f16 v1.{other}, 2.0, v1.{other}")
                     self.assertEqual(result.returncode, 0, result.stdout + result.stderr)
 
+    def test_a_constant_is_no_modifier_that_shifts_the_result(self):
+        use = "v_add_f32 v3, v2, v2"
+        self.assertEqual(verify("gfx942", f"v_fmamk_f32 v2, v1, 0xb3a22168, v2; {use}").returncode, 0)
+        self.assertEqual(verify("gfx942", f"v_fma_f16 v2, v1, v1, v2 op_sel:[0,0,0,1]; {use}").returncode, 2)
+
     def test_a_narrow_store_reads_only_its_own_half(self):
         stores = {
             "ds_store_b16 v0, v1": "l",
