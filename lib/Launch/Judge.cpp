@@ -7,6 +7,7 @@
 #include "coexec/Object/CodeObject.h"
 #include "coexec/Verify/Verifier.h"
 #include "llvm/ADT/StringMap.h"
+#include "llvm/Object/ObjectFile.h"
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace llvm;
@@ -24,6 +25,17 @@ Expected<std::vector<Kernel>> functionsOf(StringRef Object) {
   if (Error E = readCodeObject(Object, **Model, "", Functions))
     return E;
   return Functions;
+}
+
+/// A source file with host code alone still makes an object for each GPU.
+bool hasCode(StringRef Object) {
+  const auto File = expectedToOptional(
+      object::ObjectFile::createELFObjectFile(MemoryBufferRef(Object, "")));
+  return File &&
+         any_of((*File)->symbols(), [](const object::SymbolRef &Symbol) {
+           return expectedToOptional(Symbol.getType()) ==
+                  object::SymbolRef::ST_Function;
+         });
 }
 
 /// The outermost loops in layout order, by which two builds' are paired.
@@ -90,6 +102,11 @@ Expected<double> compareFunctions(const Kernel &Ours, const Kernel &Theirs) {
 } // namespace
 
 Expected<bool> hasMatrixWork(StringRef Object) {
+  Expected<const Gpu *> Model = gpuOfCodeObject(Object);
+  if (!Model)
+    return Model.takeError();
+  if (!*Model || !hasCode(Object))
+    return false;
   Expected<std::vector<Kernel>> Functions = functionsOf(Object);
   if (!Functions)
     return Functions.takeError();

@@ -11,6 +11,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "ScratchDirectory.h"
 #include "coexec/Launch/Jobs.h"
 #include "coexec/Launch/Replacement.h"
 #include "coexec/Support/Files.h"
@@ -19,7 +20,6 @@
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/Program.h"
-#include <csignal>
 
 using namespace coexec;
 using namespace coexec::launch;
@@ -46,16 +46,6 @@ struct Request {
 /// real lld, separated by NULs.
 constexpr StringRef HandoverName = "handover";
 constexpr StringRef Nul("\0", 1);
-
-/// A signal that has asked us to stop. We first remove our temporary files.
-volatile std::sig_atomic_t Interruption = 0;
-
-void deferInterruptions() {
-  for (const int Signal : {SIGHUP, SIGINT, SIGTERM})
-    if (std::signal(Signal, [](int Caught) { Interruption = Caught; }) ==
-        SIG_IGN)
-      std::signal(Signal, SIG_IGN);
-}
 
 Expected<Request> readRequest(ArrayRef<std::string> Arguments) {
   Options Asked;
@@ -85,21 +75,32 @@ int run(const CommandLine &Command) {
   const int Code = sys::ExecuteAndWait(findProgram(Command.front()),
                                        to_vector_of<StringRef>(Command),
                                        std::nullopt, {}, 0, 0, &Failure);
-  if (Code < 0 && Interruption == 0)
+  if (Code < 0)
     errs() << "coexec-cc: error: '" << Command.front()
            << "' failed: " << Failure << '\n';
   return Code < 0 ? 1 : Code;
 }
 
 /// No jobs if the driver objects, or has more to do than to run them.
-DriverPlan askDriver(CommandLine Command) {
+DriverPlan askDriver(CommandLine Command, const std::string &Directory) {
   if (any_of(Command, [](StringRef Flag) {
         return Flag == "-###" || Flag.starts_with("-MJ");
       }))
     return {};
   Command.emplace_back("-###");
+  // The driver names its temporary files, and removes them before we use them.
+  // In a directory of ours, nobody else can take those names meanwhile.
+  const char *Users = std::getenv("TMPDIR");
+  const std::optional<std::string> Saved =
+      Users ? std::optional<std::string>(Users) : std::nullopt;
+  setenv("TMPDIR", Directory.c_str(), /*replace=*/1);
   const std::optional<ProcessResult> Run =
       expectedToOptional(runCommand(Command, "", Forever));
+  // A crash report has to outlive our directory.
+  if (Saved)
+    setenv("TMPDIR", Saved->c_str(), /*replace=*/1);
+  else
+    unsetenv("TMPDIR");
   return Run && Run->succeeded() ? readDriverPlan(Run->Errors) : DriverPlan();
 }
 
@@ -144,14 +145,11 @@ Expected<int> runAsLauncher(ArrayRef<std::string> Arguments,
   Expected<Request> Compile = readRequest(Arguments);
   if (!Compile)
     return Compile.takeError();
-  // The driver names its temporary files, and removes them before we use them.
-  // In a directory of ours, nobody else can take those names meanwhile.
-  setenv("TMPDIR", Directory.c_str(), /*replace=*/1);
-  const DriverPlan Plan = askDriver(Compile->Command);
+  const DriverPlan Plan = askDriver(Compile->Command, Directory);
   if (any_of(Plan.Jobs, isDeviceCompile)) {
     errs() << Plan.Warnings;
     for (const CommandLine &Job : Plan.Jobs) {
-      if (const int Code = run(Job); Code != 0 || Interruption != 0)
+      if (const int Code = run(Job); Code != 0)
         return Code;
       if (isDeviceCompile(Job))
         improve(Job, Plan.Version, Compile->Asked);
@@ -173,18 +171,6 @@ Expected<int> runAsLauncher(ArrayRef<std::string> Arguments,
   return run(Compile->Command);
 }
 
-Expected<int> runInTemporaryDirectory(ArrayRef<std::string> Arguments) {
-  SmallString<128> Directory;
-  if (const std::error_code Failure =
-          sys::fs::createUniqueDirectory("coexec-cc", Directory))
-    return createFileError("a temporary directory", Failure);
-  Expected<int> Code = runAsLauncher(Arguments, std::string(Directory));
-  if (const std::error_code Failure = sys::fs::remove_directories(Directory))
-    errs() << "coexec-cc: cannot remove '" << Directory
-           << "': " << Failure.message() << '\n';
-  return Code;
-}
-
 } // namespace
 
 int main(int Count, char **Given) {
@@ -199,11 +185,7 @@ int main(int Count, char **Given) {
                                    ", LLVM version " LLVM_VERSION_STRING "\n");
     return 0;
   }
-  deferInterruptions();
-  const int Code = Exit(runInTemporaryDirectory(Arguments));
-  if (Interruption != 0) {
-    std::signal(Interruption, SIG_DFL);
-    std::raise(Interruption);
-  }
-  return Code;
+  return Exit(withScratchDirectory([&](const std::string &Directory) {
+    return Exit(runAsLauncher(Arguments, Directory));
+  }));
 }

@@ -13,7 +13,8 @@
 
 namespace coexec::launch {
 
-/// Only such an object file can gain, and is worth a second compile.
+/// Only such an object file can gain, and is worth a second compile. It is
+/// false for a GPU that has no model.
 llvm::Expected<bool> hasMatrixWork(llvm::StringRef Object);
 
 /// Fails, with the reason, unless \p Ours may replace \p Theirs. Returns the
