@@ -17,6 +17,7 @@
 #include "coexec/Plugin/Transforms/Blocks.h"
 #include "coexec/Plugin/Transforms/Transform.h"
 #include "coexec/Plugin/Transforms/TripCount.h"
+#include "llvm/ADT/SetVector.h"
 #include "llvm/CodeGen/MachineDominators.h"
 #include "llvm/CodeGen/TargetInstrInfo.h"
 
