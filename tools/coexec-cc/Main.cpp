@@ -19,6 +19,7 @@
 #include "llvm/Config/llvm-config.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
+#include "llvm/Support/Process.h"
 #include "llvm/Support/Program.h"
 
 using namespace coexec;
@@ -42,8 +43,9 @@ struct Request {
   CommandLine Command;
 };
 
-/// Beside our stand-in for lld: the compiler's version, our options and the
-/// real lld, separated by NULs.
+/// The launcher writes this file next to its link named lld. It holds the
+/// compiler's version, our options and the path of the real lld, separated by
+/// NULs.
 constexpr StringRef HandoverName = "handover";
 constexpr StringRef Nul("\0", 1);
 
@@ -90,9 +92,7 @@ DriverPlan askDriver(CommandLine Command, const std::string &Directory) {
   Command.emplace_back("-###");
   // The driver names its temporary files, and removes them before we use them.
   // In a directory of ours, nobody else can take those names meanwhile.
-  const char *Users = std::getenv("TMPDIR");
-  const std::optional<std::string> Saved =
-      Users ? std::optional<std::string>(Users) : std::nullopt;
+  const std::optional<std::string> Saved = sys::Process::GetEnv("TMPDIR");
   setenv("TMPDIR", Directory.c_str(), /*replace=*/1);
   const std::optional<ProcessResult> Run =
       expectedToOptional(runCommand(Command, "", Forever));
@@ -113,8 +113,8 @@ Error standInFor(const std::string &Linker, const std::string &Version,
   if (const std::error_code Failure =
           sys::fs::create_link(programPath(), Directory + "/lld"))
     return createFileError(Directory, Failure);
-  // Unlike -B, this leaves the hash of the command line, and so the output,
-  // alone.
+  // Clang hashes its command line into symbol names, so naming a temporary
+  // directory with -B would make each build differ.
   const char *Users = std::getenv("COMPILER_PATH");
   setenv("COMPILER_PATH", (Users ? Directory + ":" + Users : Directory).c_str(),
          /*replace=*/1);

@@ -82,8 +82,8 @@ Outcome::Loop measureLoop(const Gpu &G, const HotPath &Path, Residency Waves) {
 /// Why one of our loops is not to replace stock's; empty if it may.
 std::string findShortfall(const Outcome::Loop &Ours, const Outcome::Loop &Stock,
                           const Residency &Waves) {
-  // Other registers may cost a loop that we do not schedule a cycle, such as
-  // one that clears a tile.
+  // We do not schedule loops without matrix work, but a different register
+  // allocation can still add a cycle to one. That much is accepted.
   if (Stock.MatrixCycles == 0 &&
       all_of(MemoryConditions, [&](MemoryCondition C) {
         return Ours.Cycles[C] <= Stock.Cycles[C] + 1;

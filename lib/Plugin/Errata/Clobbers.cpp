@@ -15,7 +15,7 @@ namespace coexec {
 
 bool declareClobbers(MachineFunction &MF, RepairContext &) {
   bool Changed = false;
-  // Kernels set M0 behind LLVM's back on purpose, and would break if it knew.
+  // Kernels leave M0 out of the clobbers on purpose, so it stays undeclared.
   const auto IsAllocatable = [&](const SpecialRegister &S) {
     return !MF.getRegInfo().isReserved(S.Register);
   };
