@@ -1,0 +1,27 @@
+"""What the projects ask of a GPU before they choose a configuration."""
+
+from dataclasses import dataclass
+
+from tensors import DType
+
+
+@dataclass(frozen=True)
+class Gpu:
+    arch: str
+    product: str  # As it appears in the names of vLLM's tuned configurations.
+    capability: tuple[int, int]
+    compute_units: int
+    lds_bytes: int
+    wave_size: int
+    fp8: DType
+
+
+GPUS = {
+    gpu.arch: gpu
+    for gpu in (
+        Gpu("gfx942", "AMD_Instinct_MI300X", (9, 4), 304, 64 << 10, 64, DType("float8_e4m3fnuz", 1)),
+        Gpu("gfx950", "AMD_Instinct_MI355X", (9, 5), 256, 160 << 10, 64, DType("float8_e4m3fn", 1)),
+        # The product and its compute units are guesses. They choose only how a launch splits its work.
+        Gpu("gfx1250", "AMD_Instinct_MI450", (12, 5), 256, 320 << 10, 32, DType("float8_e4m3fn", 1)),
+    )
+}
