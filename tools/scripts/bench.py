@@ -6,8 +6,10 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from statistics import fmean, geometric_mean
 
+import production
 from compiling import MAIN_GPUS, Figures, Toolchain, argument_parser
 from corpus import Kernel, print_table, read_folder, unpack_corpus
+from triton_wheel import NEWEST
 
 STOCK = "default"
 STOCK_STRATEGIES = ("max-ilp", "max-memory-clause", "iterative-ilp", "iterative-maxocc")
@@ -70,7 +72,18 @@ def main() -> None:
     parser.add_argument(
         "--causes", action="store_true", help="also print what idles the matrix unit, at the last effort"
     )
+    parser.add_argument(
+        "--production", action="store_true", help="instead, run the wheel on vLLM's and fla-core's kernels from PyPI"
+    )
+    parser.add_argument("--triton", metavar="VERSION", help=f"for --production; default: {NEWEST}")
     arguments = parser.parse_args()
+    if arguments.production:
+        if arguments.folder or arguments.effort or arguments.judge_with or arguments.causes:
+            parser.error("--production takes only --only and --triton")
+        production.bench(arguments.build, arguments.triton or NEWEST, arguments.only)
+        return
+    if arguments.triton:
+        parser.error("--triton needs --production")
     tools = Toolchain(arguments.llvm, arguments.build)
     efforts = arguments.effort or ["fast", "default", "max"]
     model = [f"--model={arguments.judge_with}"] if arguments.judge_with else []

@@ -1,0 +1,69 @@
+"""Compiles the Triton kernels of other projects through our wheel, as their users would. `workloads` lists them."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+import tempfile
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+from compiling import MAIN_GPUS
+from production_environment import RELEASES, find_wheel, python_with_wheel, unpack_projects
+from production_report import Outcome, print_report
+
+PROJECTS = ("vllm", "fla")
+WORKER = Path(__file__).with_name("workloads") / "compile_cases.py"
+
+
+@dataclass(frozen=True)
+class Compiler:
+    python: Path
+    import_path: Sequence[Path]
+
+    def compile(self, project: str, gpu: str, only: str, *, with_coexec: bool) -> list[dict[str, Any]]:
+        environment = {name: value for name, value in os.environ.items() if name != "COEXEC_TRITON"}
+        environment |= {"COEXEC_TRITON": "1"} if with_coexec else {}
+        environment["PYTHONPATH"] = os.pathsep.join(map(str, self.import_path))
+        environment.setdefault("PYTHONWARNINGS", "ignore")  # The table gives each fallback's reason.
+        with tempfile.TemporaryDirectory() as cache:
+            environment["TRITON_CACHE_DIR"] = cache
+            command = [str(self.python), str(WORKER), project, gpu, f"--only={only}"]
+            output = subprocess.check_output(command, env=environment, text=True)
+        return [json.loads(line) for line in output.splitlines() if line.startswith("{")]
+
+
+def measure(compiler: Compiler, projects: Sequence[str], only: str) -> None:
+    """Prints the report. Fails if CoExec stopped a kernel from compiling, or never saw one."""
+    outcomes = []
+    skipped: list[str] = []
+    broken: list[str] = []
+    for project, gpu in product(projects, MAIN_GPUS):
+        for result in compiler.compile(project, gpu, only, with_coexec=True):
+            name = result["name"]
+            if result["record"]:
+                outcomes.append(Outcome(name, project, gpu, result["record"]))
+            elif result["compiled"]:
+                sys.exit(f"COEXEC_TRITON=1 had no effect on {name}; is the wheel installed for {compiler.python}?")
+            else:
+                (alone,) = compiler.compile(project, gpu, f"^{re.escape(name)}$", with_coexec=False)
+                (broken if alone["compiled"] else skipped).append(name)
+    if not (outcomes or skipped or broken):
+        sys.exit(f"no kernel matches '{only}'")
+    print_report(sorted(outcomes, key=lambda outcome: outcome.name.partition("/")[2]))
+    if skipped:
+        print("\nSkipped, since they do not compile without CoExec either:", ", ".join(skipped))
+    if broken:
+        sys.exit(f"these compile only without CoExec: {', '.join(broken)}")
+
+
+def bench(build: Path, triton: str, only: str) -> None:
+    wheel, folder = find_wheel(build), build / "production"
+    python = python_with_wheel(folder, triton, wheel)
+    sources = unpack_projects(folder, python)
+    print(f"{wheel.name} with triton=={triton}, {', '.join(RELEASES)}.", flush=True)
+    measure(Compiler(python, [sources]), PROJECTS, only)
