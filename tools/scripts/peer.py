@@ -1,79 +1,165 @@
-"""Compares CoExec with upstream's coexec in Triton's wheel, each against its own compiler's default."""
+"""Compares CoExec with ROCm's own back ends, and with upstream's coexec in Triton's wheel. It installs each."""
 
+import argparse
 import os
 import subprocess
+import sys
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 from pathlib import Path
 from statistics import geometric_mean
 
-from compiling import MAIN_GPUS, Figures, Toolchain, argument_parser
+from compiling import MAIN_GPUS, Toolchain, argument_parser
 from corpus import Kernel, print_table, unpack_corpus
+from peer_code import Code, objection, read_code
+from rocm_wheel import RELEASES, rocm_library
 from triton_wheel import NEWEST, python_with_triton
 
+SCRIPTS = Path(__file__).parent
 SELECT = "amdgpu-sched-strategy=coexec"
-PEER_SETTINGS = {"Triton's default": [], "upstream": [SELECT]}
-BASELINES = {"upstream": "Triton's default", "CoExec": "llc's default"}
+ROCM_PEERS = {f"rocm-{version}": version for version in RELEASES}
+PEERS = [*ROCM_PEERS, "upstream"]
+# As Clang calls its back end for HIP.
+GENERATOR_FLAGS = ["-O3", "-relocation-model=pic", "-filetype=obj", "-o", "-"]
+SUMMARY = ["Worst", "More scratch", "Fewer waves"]
 
-Results = dict[str, Figures]
-
-
-def compile_all(tools: Toolchain, peer: list[str], kernel: Kernel) -> Results:
-    """Empty if the peer cannot compile the kernel, or we cannot read its code."""
-    llc = [str(tools.llvm / "llc"), "-O3", f"-mcpu={kernel.gpu}", str(kernel.path), "-o", "-"]
-    commands = {
-        name: [*peer, f"--mcpu={kernel.gpu}", *(f"--attribute={a}" for a in attributes), str(kernel.path)]
-        for name, attributes in PEER_SETTINGS.items()
-    }
-    commands |= {"llc's default": llc, "CoExec": [*llc, f"-load-pass-plugin={tools.plugin}", f"-{SELECT}"]}
-    try:
-        return {name: tools.measure(command, [f"--lds={kernel.lds}"]) for name, command in commands.items()}
-    except subprocess.CalledProcessError:
-        return {}
+Build = dict[Kernel, Code]
+Pairs = dict[Kernel, tuple[Code, Code]]  # The baseline comes first.
 
 
-def summary_row(name: str, results: dict[Kernel, Results]) -> list[str]:
-    pairs = {kernel: (found[BASELINES[name]], found[name]) for kernel, found in results.items()}
+@dataclass(frozen=True)
+class Workshop:
+    generator: Path
+    analyser: Path
+    folder: Path
+    jobs: int
+
+    def compile(self, name: str, command: list[str], kernels: list[Kernel]) -> Build:
+        """The command prints a code object. The result has the kernels with matrix loops."""
+
+        def compile_one(kernel: Kernel) -> Code | None:
+            path = self.folder / name / f"{kernel.name}.o"
+            path.parent.mkdir(parents=True, exist_ok=True)
+            try:
+                path.write_bytes(subprocess.check_output([*command, f"--mcpu={kernel.gpu}", kernel.path]))
+                return read_code(self.analyser, path, kernel.lds)
+            except subprocess.CalledProcessError:
+                return None
+
+        with ThreadPoolExecutor(self.jobs) as pool:
+            found = dict(zip(kernels, pool.map(compile_one, kernels), strict=True))
+        if failed := [kernel.name for kernel, code in found.items() if not code]:
+            print(f"Not compiled by {name}, or not read: {', '.join(failed)}")
+        return {kernel: code for kernel, code in found.items() if code and code.efficiency}
+
+
+def pair(old: Build, new: Build) -> Pairs:
+    return {kernel: (code, new[kernel]) for kernel, code in old.items() if kernel in new}
+
+
+def summary(pairs: Pairs, gpus: list[str]) -> list[str]:
     gains = {kernel: new.efficiency / old.efficiency for kernel, (old, new) in pairs.items()}
-    groups = [[gain for kernel, gain in gains.items() if kernel.gpu == gpu] for gpu in MAIN_GPUS]
+    groups = [[gain for kernel, gain in gains.items() if kernel.gpu == gpu] for gpu in gpus]
     return [
-        name,
         *(f"{geometric_mean(group):.2f}" if group else "-" for group in (list(gains.values()), *groups)),
         f"{min(gains.values()):.2f}",
         str(sum(new.scratch > old.scratch for old, new in pairs.values())),
         str(sum(new.waves < old.waves for old, new in pairs.values())),
-        f"{geometric_mean(new.efficiency for _, new in pairs.values()):.0%}",
     ]
+
+
+def compare_with_rocm(shop: Workshop, tools: Toolchain, version: str, ours: Build) -> None:
+    command = [sys.executable, str(SCRIPTS / "rocm_llc.py"), f"--library={rocm_library(tools, version)}"]
+    pairs = pair(shop.compile(f"rocm-{version}", command, list(ours)), ours)
+    print(f"\nOver ROCm {version} ({RELEASES[version].requirement}), on {len(pairs)} kernels:\n")
+    if not pairs:
+        return
+    objections = {kernel: objection(new, old) for kernel, (old, new) in pairs.items()}
+    shipped = {kernel: (old, old if objections[kernel] else new) for kernel, (old, new) in pairs.items()}
+    gpus = list(dict.fromkeys([*MAIN_GPUS, *(kernel.gpu for kernel in pairs)]))
+    rows = [["Always ours", *summary(pairs, gpus)], ["As shipped", *summary(shipped, gpus)]]
+    print_table(["Code", "All", *gpus, *SUMMARY], rows)
+    print(f"\nROCm's code is kept for {sum(map(bool, objections.values()))}:\n")
+    rows = [
+        [kernel.name, *(f"{code.efficiency:.1%}" for code in pairs[kernel]), reason]
+        for kernel, reason in objections.items()
+        if reason
+    ]
+    print_table(["Kernel", "ROCm", "CoExec", "Ours has or is"], rows)
+    rejected = [kernel.name for kernel, (old, _) in pairs.items() if not old.verified]
+    print("\nThe verifier rejects ROCm's code for:", ", ".join(rejected) or "none")
+
+
+def compare_with_upstream(shop: Workshop, tools: Toolchain, ours: Build) -> None:
+    """Each scheduler is held against its own compiler's default, since the two LLVMs differ in much else."""
+    triton = [str(python_with_triton(tools.build, NEWEST)), str(SCRIPTS / "peer_llc.py")]
+    # Triton's LLVM renamed the tensor copies' intrinsics, and takes the old ones for calls.
+    kernels = [k for k in ours if k.gpu in MAIN_GPUS and "amdgcn.tensor." not in k.path.read_text()]
+    builds = {
+        "Triton's default": shop.compile("triton", triton, kernels),
+        "upstream": shop.compile("upstream", [*triton, f"--attribute={SELECT}"], kernels),
+        "llc's default": shop.compile("stock", [str(shop.generator), *GENERATOR_FLAGS], kernels),
+        "CoExec": ours,
+    }
+    kernels = [kernel for kernel in kernels if all(kernel in build for build in builds.values())]
+    revision = subprocess.check_output([*triton, "--version"], text=True).strip()
+    print(f"\nBeside upstream's coexec (Triton {NEWEST}, LLVM {revision}), on {len(kernels)} kernels:\n")
+    if not kernels:
+        return
+    rows = []
+    for name, baseline in (("upstream", "Triton's default"), ("CoExec", "llc's default")):
+        pairs = {kernel: (builds[baseline][kernel], builds[name][kernel]) for kernel in kernels}
+        busy = geometric_mean(new.efficiency for _, new in pairs.values())
+        rows.append([name, *summary(pairs, list(MAIN_GPUS)), f"{busy:.0%}"])
+    print_table(["Scheduler", "All", *MAIN_GPUS, *SUMMARY, "Matrix unit busy"], rows)
+    print("\nWhere the peer is ahead, with either strategy:\n")
+    rows = [
+        [kernel.name, *(f"{build[kernel].efficiency:.1%}" for build in builds.values())]
+        for kernel in kernels
+        if any(builds[name][kernel].efficiency > ours[kernel].efficiency for name in ("Triton's default", "upstream"))
+    ]
+    print_table(["Kernel", *builds], rows)
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argument_parser(__doc__)
+    parser.add_argument("--peer", choices=PEERS, action="append", help="may be repeated; the default is all")
+    parser.add_argument("--only", metavar="REGEX", default="", help="kernels to compile, such as gfx950/attn")
+    parser.add_argument(
+        "--generator", type=Path, metavar="FILE", help="our coexec-llc; the default is the portable one, if it is built"
+    )
+    parser.add_argument("--keep", type=Path, metavar="FOLDER", help="leave every code object there")
+    parser.add_argument("--jobs", type=int, default=os.cpu_count() or 1, help="compiles to run at once")
+    arguments = parser.parse_args()
+    if arguments.jobs < 1:
+        parser.error("--jobs must be at least 1")
+    if arguments.generator and not (arguments.generator.is_file() and os.access(arguments.generator, os.X_OK)):
+        parser.error(f"{arguments.generator} is not a program")
+    return arguments
+
+
+def first_existing(*paths: Path) -> Path:
+    return next((path.absolute() for path in paths if path.exists()), None) or sys.exit(f"{paths[-1]} is not built")
 
 
 def main() -> None:
-    parser = argument_parser(__doc__)
-    parser.add_argument("--only", metavar="REGEX", default="", help="kernels to compile, such as gfx950/attn")
-    arguments = parser.parse_args()
+    arguments = parse_arguments()
     tools = Toolchain(arguments.llvm, arguments.build)
-    peer = [str(python_with_triton(tools.build, NEWEST)), str(Path(__file__).with_name("peer_llc.py"))]
-    with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(os.cpu_count()) as pool:
-        kernels = [kernel for kernel in unpack_corpus(Path(scratch), arguments.only) if kernel.gpu in MAIN_GPUS]
-        # Newer LLVMs renamed the tensor copies' intrinsics, and take the old ones for calls.
-        kernels = [kernel for kernel in kernels if "amdgcn.tensor." not in kernel.path.read_text()]
-        everything = dict(zip(kernels, pool.map(lambda k: compile_all(tools, peer, k), kernels), strict=True))
-    results = {k: found for k, found in everything.items() if found and all(f.cycles for f in found.values())}
-
-    revision = subprocess.check_output([*peer, "--version"], text=True).strip()
-    print(f"Triton {NEWEST}, LLVM {revision}; {len(results)} kernels with matrix loops. All figures are modelled.")
-    print("Not compiled or read:", ", ".join(k.name for k, found in everything.items() if not found) or "none", "\n")
-    if not results:
-        return
-    header = ["Scheduler", "All", *MAIN_GPUS, "Worst", "More scratch", "Fewer waves", "Matrix unit busy"]
-    print_table(header, [summary_row(name, results) for name in BASELINES])
-    print("\nWhere the peer is ahead, with either strategy:\n")
-    shown = [*PEER_SETTINGS, "llc's default", "CoExec"]
-    rows = [
-        [kernel.name, *(f"{found[name].efficiency:.1%}" for name in shown)]
-        for kernel, found in results.items()
-        if any(found[name].efficiency > found["CoExec"].efficiency for name in PEER_SETTINGS)
-    ]
-    print_table(["Kernel", *shown], rows)
+    own = tools.build / "bin"
+    generator = first_existing(arguments.generator or tools.build / "portable/bin/coexec-llc", own / "coexec-llc")
+    # An older LLVM cannot disassemble all of a newer one's code.
+    analyser = first_existing(generator.with_name("coexec-analyze"), own / "coexec-analyze")
+    print(subprocess.check_output([generator, "--version"], text=True).strip() + ". All figures are modelled.")
+    with tempfile.TemporaryDirectory() as scratch:
+        shop = Workshop(generator, analyser, arguments.keep or Path(scratch) / "code", arguments.jobs)
+        kernels = unpack_corpus(Path(scratch), arguments.only)
+        ours = shop.compile("coexec", [str(generator), *GENERATOR_FLAGS, f"-{SELECT}"], kernels)
+        for peer in dict.fromkeys(arguments.peer or PEERS):
+            if peer in ROCM_PEERS:
+                compare_with_rocm(shop, tools, ROCM_PEERS[peer], ours)
+            else:
+                compare_with_upstream(shop, tools, ours)
 
 
 if __name__ == "__main__":
