@@ -1,4 +1,11 @@
 //===- LlvmVersions.h - What differs between LLVM releases ------*- C++ -*-===//
+//
+// A fork has the number of the release that follows its branch point, but only
+// some of that release's changes: ROCm 7.2 calls itself 22, and ROCm 10 calls
+// itself 23. So each interface is detected on its own. Parameters are `auto`
+// where the branch that does not apply must stay uncompiled.
+//
+//===----------------------------------------------------------------------===//
 
 #ifndef COEXEC_LLVMVERSIONS_H
 #define COEXEC_LLVMVERSIONS_H
@@ -11,103 +18,114 @@
 #include "llvm/MC/MCInstrAnalysis.h"
 #include "llvm/MC/MCSubtargetInfo.h"
 #include "llvm/MC/TargetRegistry.h"
+#include <numeric>
+
+#if __has_include("llvm/Plugins/PassPlugin.h")
+#include "llvm/Plugins/PassPlugin.h"
+#else
+#include "llvm/Passes/PassPlugin.h"
+#endif
 
 namespace coexec::compat {
 
-#if LLVM_VERSION_MAJOR >= 23
-constexpr bool LlvmHasCoExec = true;
+// No header shows these two. Each is harmless in a fork that predates it.
+constexpr bool LlvmHasCoExec = LLVM_VERSION_MAJOR >= 23;
 /// LLVM leaves out an s_wait_xcnt that a branch on the way makes redundant.
-constexpr bool BranchesDrainTranslations = true;
+constexpr bool BranchesDrainTranslations = LLVM_VERSION_MAJOR >= 23;
 
+template <typename Entry = llvm::SubtargetFeatureKV>
+llvm::StringRef nameOf(const Entry &Feature) {
+  if constexpr (requires { Feature.key(); })
+    return Feature.key();
+  else
+    return Feature.Key;
+}
+
+/// LLVM 23 made an attribute of the feature, but ROCm 10 still has the feature.
 inline bool splitsWorkgroups(const llvm::Function &F,
-                             const llvm::MCSubtargetInfo &) {
+                             const llvm::MCSubtargetInfo &STI) {
+  for (const llvm::SubtargetFeatureKV &Feature : STI.getAllProcessorFeatures())
+    if (nameOf(Feature) == "tgsplit")
+      return STI.hasFeature(Feature.Value);
   return F.hasFnAttribute("amdgpu-tg-split");
 }
 
-inline llvm::MCContext makeContext(const llvm::MCAsmInfo &Syntax,
-                                   const llvm::MCRegisterInfo &Registers,
-                                   const llvm::MCSubtargetInfo &STI,
-                                   const llvm::SourceMgr *Sources = nullptr) {
-  return llvm::MCContext(STI.getTargetTriple(), Syntax, Registers, STI,
-                         Sources);
+template <typename Context = llvm::MCContext>
+Context makeContext(const llvm::MCAsmInfo &Syntax,
+                    const llvm::MCRegisterInfo &Registers,
+                    const llvm::MCSubtargetInfo &STI,
+                    const llvm::SourceMgr *Sources = nullptr) {
+  const llvm::Triple &Target = STI.getTargetTriple();
+  if constexpr (requires { Context(Target, Syntax, Registers, STI, Sources); })
+    return Context(Target, Syntax, Registers, STI, Sources);
+  else
+    return Context(Target, &Syntax, &Registers, &STI, Sources);
 }
 
-inline llvm::MCTargetAsmParser *
-makeTargetParser(const llvm::Target &T, const llvm::MCSubtargetInfo &STI,
-                 llvm::MCAsmParser &Parser, const llvm::MCInstrInfo &Opcodes,
-                 const llvm::MCTargetOptions &) {
-  return T.createMCAsmParser(STI, Parser, Opcodes);
-}
-
-inline void updateState(llvm::MCInstrAnalysis &Analysis, const llvm::MCInst &I,
-                        const llvm::MCSubtargetInfo &STI, uint64_t Address) {
-  Analysis.updateState(I, &STI, Address);
-}
-
-inline const llvm::MCAsmInfo &syntaxOf(const llvm::MCContext &Context) {
-  return Context.getAsmInfo();
-}
-
-inline bool moduleAssemblyHas(const llvm::Module &M, llvm::StringRef Word) {
-  return llvm::any_of(M.getModuleInlineAsm(), [&](const auto &Fragment) {
-    return llvm::StringRef(Fragment.Asm).contains_insensitive(Word);
-  });
-}
-
-inline llvm::StringRef nameOf(const llvm::SubtargetFeatureKV &Feature) {
-  return Feature.key();
-}
-
-inline void applyCodeGenFlags(llvm::Module &M, llvm::StringRef Gpu,
-                              llvm::StringRef Features) {
-  llvm::codegen::setFunctionAttributes(M, Gpu, Features);
-}
-#else
-constexpr bool LlvmHasCoExec = false;
-constexpr bool BranchesDrainTranslations = false;
-
-inline bool splitsWorkgroups(const llvm::Function &,
-                             const llvm::MCSubtargetInfo &STI) {
-  return STI.checkFeatures("+tgsplit");
-}
-
-inline llvm::MCContext makeContext(const llvm::MCAsmInfo &Syntax,
-                                   const llvm::MCRegisterInfo &Registers,
-                                   const llvm::MCSubtargetInfo &STI,
-                                   const llvm::SourceMgr *Sources = nullptr) {
-  return llvm::MCContext(STI.getTargetTriple(), &Syntax, &Registers, &STI,
-                         Sources);
-}
-
-inline llvm::MCTargetAsmParser *
-makeTargetParser(const llvm::Target &T, const llvm::MCSubtargetInfo &STI,
+llvm::MCTargetAsmParser *
+makeTargetParser(const auto &Target, const llvm::MCSubtargetInfo &STI,
                  llvm::MCAsmParser &Parser, const llvm::MCInstrInfo &Opcodes,
                  const llvm::MCTargetOptions &Options) {
-  return T.createMCAsmParser(STI, Parser, Opcodes, Options);
+  if constexpr (requires { Target.createMCAsmParser(STI, Parser, Opcodes); })
+    return Target.createMCAsmParser(STI, Parser, Opcodes);
+  else
+    return Target.createMCAsmParser(STI, Parser, Opcodes, Options);
 }
 
-inline void updateState(llvm::MCInstrAnalysis &Analysis, const llvm::MCInst &I,
-                        const llvm::MCSubtargetInfo &, uint64_t Address) {
-  Analysis.updateState(I, Address);
+void updateState(auto &Analysis, const llvm::MCInst &I,
+                 const llvm::MCSubtargetInfo &STI, uint64_t Address) {
+  if constexpr (requires { Analysis.updateState(I, &STI, Address); })
+    Analysis.updateState(I, &STI, Address);
+  else
+    Analysis.updateState(I, Address);
 }
 
-inline const llvm::MCAsmInfo &syntaxOf(const llvm::MCContext &Context) {
-  return *Context.getAsmInfo();
+const llvm::MCAsmInfo &syntaxOf(const auto &Context) {
+  if constexpr (requires { *Context.getAsmInfo(); })
+    return *Context.getAsmInfo();
+  else
+    return Context.getAsmInfo();
 }
 
-inline bool moduleAssemblyHas(const llvm::Module &M, llvm::StringRef Word) {
-  return llvm::StringRef(M.getModuleInlineAsm()).contains_insensitive(Word);
+bool moduleAssemblyHas(const auto &Module, llvm::StringRef Word) {
+  const auto &Assembly = Module.getModuleInlineAsm();
+  if constexpr (requires { llvm::StringRef(Assembly); })
+    return llvm::StringRef(Assembly).contains_insensitive(Word);
+  else
+    return llvm::any_of(Assembly, [&](const auto &Fragment) {
+      return llvm::StringRef(Fragment.Asm).contains_insensitive(Word);
+    });
 }
 
-inline llvm::StringRef nameOf(const llvm::SubtargetFeatureKV &Feature) {
-  return Feature.Key;
+void applyCodeGenFlags(auto &Module, llvm::StringRef Gpu,
+                       llvm::StringRef Features) {
+  using llvm::codegen::setFunctionAttributes;
+  if constexpr (requires { setFunctionAttributes(Module, Gpu, Features); })
+    setFunctionAttributes(Module, Gpu, Features);
+  else
+    setFunctionAttributes(Gpu, Features, Module);
 }
 
-inline void applyCodeGenFlags(llvm::Module &M, llvm::StringRef Gpu,
-                              llvm::StringRef Features) {
-  llvm::codegen::setFunctionAttributes(Gpu, Features, M);
+/// ROCm 7.2 has no callback before code generation.
+template <typename Info = llvm::PassPluginLibraryInfo>
+Info withPreCodeGenCallback(Info Plugin, [[maybe_unused]] auto Callback) {
+  if constexpr (requires { Plugin.PreCodeGenCallback; })
+    Plugin.PreCodeGenCallback = Callback;
+  return Plugin;
 }
-#endif
+
+// LLVM 22's Module::getFunctionDefs and sum_of came too late to count on in
+// ROCm 7.2.
+
+inline auto definitionsOf(llvm::Module &M) {
+  return llvm::make_filter_range(
+      M, [](const llvm::Function &F) { return !F.isDeclaration(); });
+}
+
+auto sumOf(const auto &Range) {
+  using Number = std::remove_cvref_t<decltype(*std::begin(Range))>;
+  return std::accumulate(std::begin(Range), std::end(Range), Number{});
+}
 
 } // namespace coexec::compat
 

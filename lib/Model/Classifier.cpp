@@ -292,9 +292,12 @@ void decodeWait(const Gpu &G, StringRef Opcode, unsigned Bits,
     return;
   }
   const Counter Named = StringSwitch<Counter>(Name.rsplit('_').second)
-                            .Cases({"LOADCNT", "VMCNT"}, Counter::Load)
-                            .Cases({"STORECNT", "VSCNT"}, Counter::Store)
-                            .Cases({"DSCNT", "LGKMCNT"}, Counter::Lds)
+                            .Case("LOADCNT", Counter::Load)
+                            .Case("VMCNT", Counter::Load)
+                            .Case("STORECNT", Counter::Store)
+                            .Case("VSCNT", Counter::Store)
+                            .Case("DSCNT", Counter::Lds)
+                            .Case("LGKMCNT", Counter::Lds)
                             .Case("KMCNT", Counter::Scalar)
                             .Case("ASYNCCNT", Counter::Async)
                             .Case("TENSORCNT", Counter::Tensor)

@@ -106,9 +106,12 @@ void assignWaits(const Gpu &G, FinalInstruction &I) {
   } else if (I.Opcode.starts_with("S_WAIT")) {
     const auto Named =
         StringSwitch<HardwareCounter>(I.Opcode.rsplit('_').second)
-            .Cases({"LOADCNT", "VMCNT"}, LoadCnt)
-            .Cases({"STORECNT", "VSCNT"}, StoreCnt)
-            .Cases({"DSCNT", "LGKMCNT"}, DsCnt)
+            .Case("LOADCNT", LoadCnt)
+            .Case("VMCNT", LoadCnt)
+            .Case("STORECNT", StoreCnt)
+            .Case("VSCNT", StoreCnt)
+            .Case("DSCNT", DsCnt)
+            .Case("LGKMCNT", DsCnt)
             .Case("KMCNT", KmCnt)
             .Case("ASYNCCNT", AsyncCnt)
             .Case("TENSORCNT", TensorCnt)

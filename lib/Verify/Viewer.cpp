@@ -2,6 +2,7 @@
 
 #include "coexec/Verify/Viewer.h"
 #include "coexec/Isa/OperandReuse.h"
+#include "llvm/ADT/Sequence.h"
 #include "llvm/ADT/StringSwitch.h"
 
 using namespace llvm;

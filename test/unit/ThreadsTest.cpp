@@ -1,10 +1,10 @@
 //===- ThreadsTest.cpp - The plugin inside a JIT --------------------------===//
 
+#include "coexec/LlvmVersions.h"
 #include "llvm/IR/LegacyPassManager.h"
 #include "llvm/IR/Module.h"
 #include "llvm/IRReader/IRReader.h"
 #include "llvm/MC/TargetRegistry.h"
-#include "llvm/Plugins/PassPlugin.h"
 #include "llvm/Support/SourceMgr.h"
 #include "llvm/Support/TargetSelect.h"
 #include "llvm/Target/TargetMachine.h"

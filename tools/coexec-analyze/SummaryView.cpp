@@ -2,6 +2,7 @@
 
 #include "Views.h"
 #include "coexec/Analyze/Advice.h"
+#include "coexec/LlvmVersions.h"
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace llvm;
@@ -30,7 +31,7 @@ void printLoop(const LoopReport &Loop, StringRef Noun, raw_ostream &OS) {
                 printable(Loop.line(0).place()), Loop.Body.size());
   if (Loop.Blocks > 1)
     OS << formatv(" in {0} blocks; an iteration runs {1:F0}", Loop.Blocks,
-                  sum_of(Loop.Runs));
+                  compat::sumOf(Loop.Runs));
   if (Loop.InExpertMode)
     OS << ", in expert mode";
   OS << formatv("\n    {0:F1} cycles per iteration, matrix efficiency {1:P1}\n",

@@ -77,7 +77,7 @@ Error refuseUnknownHardware(const Module &M, StringRef Gpu,
       if (const StringRef Name = Feature.ltrim("+-");
           !Name.empty() &&
           !is_contained(
-              map_range(Known->getAllProcessorFeatures(), compat::nameOf),
+              map_range(Known->getAllProcessorFeatures(), compat::nameOf<>),
               Name))
         return unknown("target feature", Name);
   return Error::success();

@@ -1,6 +1,7 @@
 //===- Planner.cpp - Searches for a change to each region -----------------===//
 
 #include "coexec/Plugin/Driver/Planner.h"
+#include "coexec/LlvmVersions.h"
 #include "coexec/Plugin/Driver/Outcome.h"
 #include "llvm/Support/FormatVariadic.h"
 #include <cmath>
@@ -71,7 +72,7 @@ Planner::Planner(const Site &Function, const Plan &Planned,
         return Where.IsLoop && Where.hasMatrixWork();
       })) {
   transform(Regions, std::back_inserter(Shares), weightOf);
-  const double Total = sum_of(Shares);
+  const double Total = compat::sumOf(Shares);
   for (double &Share : Shares)
     Share /= Total;
 }

@@ -1,6 +1,7 @@
 //===- Passes.cpp - Our places in LLVM's pipeline -------------------------===//
 
 #include "coexec/Plugin/Host/Passes.h"
+#include "coexec/LlvmVersions.h"
 #include "coexec/Plugin/Driver/Applier.h"
 #include "coexec/Plugin/Host/PostRAGate.h"
 #include "coexec/Plugin/Host/StrategyName.h"
@@ -218,7 +219,7 @@ public:
     if (State->Unplaced.empty() ||
         TargetPassConfig::hasLimitedCodeGenPipeline())
       return false;
-    for (const Function &F : M.getFunctionDefs())
+    for (const Function &F : compat::definitionsOf(M))
       if (isSelected(F) && !F.hasOptNone())
         fail(F, "the pipeline lacks the pass '" +
                     State->Unplaced.front().second +

@@ -1,10 +1,10 @@
 //===- Plugin.cpp - What LLVM finds when it loads us ----------------------===//
 
+#include "coexec/LlvmVersions.h"
 #include "coexec/Plugin/Host/Entry.h"
 #include "coexec/Plugin/Host/StrategyName.h"
 #include "coexec/Plugin/Options/Requests.h"
 #include "llvm/IR/Module.h"
-#include "llvm/Plugins/PassPlugin.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Target/TargetMachine.h"
 #include <cstdio>
@@ -14,7 +14,8 @@ using namespace llvm;
 
 namespace {
 
-/// Calls nothing of LLVM's but its stable C interface.
+/// Calls nothing of LLVM's but its stable C interface. Releases have a minor
+/// version of 1 or more, and forks such as 22.0.0git have 0.
 bool hostIsOurLlvm() {
   using GetVersion = void (*)(unsigned *, unsigned *, unsigned *);
   const auto Ask =
@@ -60,6 +61,8 @@ const bool Entered = enterHost();
 extern "C" LLVM_ATTRIBUTE_VISIBILITY_DEFAULT PassPluginLibraryInfo
 llvmGetPassPluginInfo() {
   // Every host refuses API version 0.
-  return {Entered ? LLVM_PLUGIN_API_VERSION : 0U, "CoExec", COEXEC_VERSION,
-          coexec::recordRequestsInOptimizer, refuseNewPassManager};
+  return coexec::compat::withPreCodeGenCallback(
+      {Entered ? LLVM_PLUGIN_API_VERSION : 0U, "CoExec", COEXEC_VERSION,
+       coexec::recordRequestsInOptimizer},
+      refuseNewPassManager);
 }

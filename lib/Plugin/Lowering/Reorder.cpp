@@ -82,7 +82,7 @@ public:
     for (const Register R : Physical)
       for (const MCRegUnit Part : MRI.getTargetRegisterInfo()->regunits(R))
         recompute(Part);
-    for (const Register R : Virtual.keys()) {
+    for (const Register R : make_first_range(Virtual)) {
       for (MachineOperand &MO : MRI.def_operands(R))
         MO.setIsDead(false);
       LIS.removeInterval(R);

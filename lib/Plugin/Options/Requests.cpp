@@ -1,6 +1,7 @@
 //===- Requests.cpp - Turns every request into an attribute ---------------===//
 
 #include "coexec/Plugin/Options/Requests.h"
+#include "coexec/LlvmVersions.h"
 #include "coexec/Plugin/Host/Diagnostics.h"
 #include "coexec/Plugin/Host/StrategyName.h"
 #include "coexec/Plugin/Options/LoopHints.h"
@@ -45,7 +46,7 @@ void recordAnnotations(Module &M) {
 
 void recordWinners(Module &M, StringRef DefaultGpu) {
   StringMap<TunedKernels> Files;
-  for (Function &F : M.getFunctionDefs()) {
+  for (Function &F : compat::definitionsOf(M)) {
     const std::string Path = takeTunedFile(F);
     if (Path.empty())
       continue;
@@ -68,7 +69,7 @@ struct OptimizerPass : PassInfoMixin<OptimizerPass> {
       return PreservedAnalyses::all();
     recordAnnotations(M);
     recordWinners(M, "");
-    for (Function &F : M.getFunctionDefs())
+    for (Function &F : compat::definitionsOf(M))
       for (const auto &[Name, Value] : givenFlags())
         addUnlessSet(F, Name, Value);
     return PreservedAnalyses::none();
@@ -89,7 +90,7 @@ public:
   bool runOnModule(Module &M) override {
     recordAnnotations(M);
     recordWinners(M, DefaultGpu);
-    for (Function &F : M.getFunctionDefs()) {
+    for (Function &F : compat::definitionsOf(M)) {
       if (Error E = claimStrategyName(F))
         fail(F, toString(std::move(E)));
       if (isSelected(F))

@@ -72,7 +72,8 @@ std::vector<Chain> findChains(const MachineFunction &MF) {
   MapVector<unsigned, Chain> Chains;
   for (const Register R : Accumulators)
     Chains[Classes.findLeader(R.virtRegIndex())].push_back(R);
-  return {Chains.values().begin(), Chains.values().end()};
+  const auto Found = make_second_range(Chains);
+  return {Found.begin(), Found.end()};
 }
 
 /// Whether \p R could live in AGPRs without a copy in a matrix loop.

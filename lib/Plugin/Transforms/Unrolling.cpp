@@ -13,6 +13,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "coexec/LlvmVersions.h"
 #include "coexec/Plugin/Options/LoopHints.h"
 #include "coexec/Plugin/Transforms/Blocks.h"
 #include "coexec/Plugin/Transforms/Transform.h"
@@ -50,7 +51,8 @@ std::vector<ShortLoop> findShortLoops(const MachineLoop &Outer,
   if (!holdsMatrixWork(Outer.getBlocks()))
     return {};
   std::vector<ShortLoop> Found;
-  size_t Size = sum_of(map_range(make_pointee_range(Outer.blocks()), sizeOf));
+  size_t Size =
+      compat::sumOf(map_range(make_pointee_range(Outer.blocks()), sizeOf));
   for (const MachineLoop *Inner : Outer) {
     if (isShortLoop(Inner))
       continue;
