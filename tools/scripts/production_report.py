@@ -7,6 +7,7 @@ from typing import Any
 from compiling import MAIN_GPUS
 from corpus import print_table
 
+NO_LOOP = ("it has no matrix instructions", "it has no matrix loop")
 COLUMNS = {
     "Matrix unit busy": "{matrix_efficiency:.0%}",
     "Registers": "{vector_registers}",
@@ -28,12 +29,12 @@ class Outcome:
 
     @property
     def fell_back(self) -> bool:
-        return "coexec" not in self.record
+        return bool(self.record["failed"])
 
     @property
     def counts(self) -> bool:
         """A kernel is left out of the means only if it is known to have no matrix loop."""
-        return "triton" not in self.record or self.record["triton"]["cycles"] > 0
+        return self.record["reason"] not in NO_LOOP
 
     @property
     def gain(self) -> float:
