@@ -38,10 +38,16 @@ target_compile_options(CoExecLlvmHeaders INTERFACE ${llvm_definitions} -fno-exce
   $<$<NOT:$<BOOL:${LLVM_ENABLE_RTTI}>>:-fno-rtti>)
 
 # For programs. The plugin takes LLVM from the compiler that loads it.
-if(LLVM_LINK_LLVM_DYLIB)
+if(LLVM_LINK_LLVM_DYLIB AND NOT COEXEC_STATIC)
   set(COEXEC_LLVM_LIBRARIES LLVM)
 else()
   llvm_map_components_to_libnames(COEXEC_LLVM_LIBRARIES
     AMDGPU Analysis CodeGen Core DebugInfoDWARF IRReader MC MCParser Object Plugins Remarks
     ScalarOpts Support Target TargetParser TransformUtils Vectorize)
+endif()
+if(COEXEC_STATIC)
+  # LLVM's own list has shared libraries, and Z3, which only its static analyser calls.
+  set_property(TARGET LLVMSupport PROPERTY INTERFACE_LINK_LIBRARIES LLVMDemangle z zstd)
+  set(CMAKE_FIND_LIBRARY_SUFFIXES .a)
+  add_link_options(-static LINKER:--gc-sections)
 endif()
