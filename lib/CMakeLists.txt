@@ -40,7 +40,7 @@ coexec_layer(Plugin USES Check Flow Isa Schedule Verify SOURCES
   Host/Diagnostics.cpp Host/Entry.cpp Host/ExpertMode.cpp Host/FunctionCopy.cpp
   Host/Passes.cpp Host/PostRAGate.cpp Host/RegisterCap.cpp Host/SidePipeline.cpp
   Host/StrategyName.cpp
-  Lowering/Aliasing.cpp Lowering/Conventions.cpp Lowering/DebugValues.cpp
+  Lowering/Aliasing.cpp Lowering/AsyncMarks.cpp Lowering/Conventions.cpp Lowering/DebugValues.cpp
   Lowering/FenceConstraints.cpp Lowering/MachineRegion.cpp
   Lowering/MemoryConstraints.cpp Lowering/Origins.cpp Lowering/RegionBuilder.cpp
   Lowering/Reorder.cpp Lowering/Resources.cpp Lowering/Statements.cpp
@@ -55,21 +55,23 @@ coexec_layer(Plugin USES Check Flow Isa Schedule Verify SOURCES
 
 coexec_layer(Object USES Isa Verify SOURCES
   Assembler.cpp CodeObject.cpp Containers.cpp Decoder.cpp
-  Input.cpp McTarget.cpp Metadata.cpp)
+  Input.cpp Interface.cpp McTarget.cpp Metadata.cpp)
 
 coexec_layer(Analyze USES Flow Object SOURCES
-  Advice.cpp Attribution.cpp Report.cpp
+  Advice.cpp Attribution.cpp Contest.cpp Report.cpp
   Trace/Comparison.cpp Trace/Fit.cpp Trace/FlowCounts.cpp Trace/Matching.cpp
   Trace/Rebuild.cpp Trace/Tables.cpp Trace/ThreadTrace.cpp Trace/TracedReport.cpp
   Trace/WaveFile.cpp Trace/Waves.cpp)
 
 coexec_layer(Launch USES Analyze SOURCES
-  BackEndFlags.cpp Interface.cpp Jobs.cpp Judge.cpp Producers.cpp Replacement.cpp)
+  BackEndFlags.cpp Jobs.cpp Judge.cpp Producers.cpp Replacement.cpp)
 
-add_library(CoExec MODULE Plugin/Host/Plugin.cpp)
-coexec_configure(CoExec)
-target_link_libraries(CoExec PRIVATE CoExecPlugin ${CMAKE_DL_LIBS})
-# In the wrong LLVM, it has to get as far as saying so.
-target_link_options(CoExec PRIVATE LINKER:-z,lazy)
+if(NOT COEXEC_STATIC)
+  add_library(CoExec MODULE Plugin/Host/Plugin.cpp)
+  coexec_configure(CoExec)
+  target_link_libraries(CoExec PRIVATE CoExecPlugin ${CMAKE_DL_LIBS})
+  # In the wrong LLVM, it has to get as far as saying so.
+  target_link_options(CoExec PRIVATE LINKER:-z,lazy)
+endif()
 
 add_subdirectory(Tune)

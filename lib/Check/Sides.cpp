@@ -39,7 +39,8 @@ bool isHint(StringRef Name) {
 
 bool synchronises(StringRef Name) {
   return Name.starts_with("S_WAIT") || Name.starts_with("S_BARRIER") ||
-         Name == "ATOMIC_FENCE" || Name == "WAVE_BARRIER";
+         Name == "ATOMIC_FENCE" || Name == "WAVE_BARRIER" ||
+         Name.ends_with("ASYNCMARK");
 }
 
 /// Empty for what moves no data, and so is only bound by its registers.
@@ -143,6 +144,10 @@ Kinds heldBy(const MachineInstr &MI, Overruled Hints) {
                                         : heldByMask(MI.getOperand(0).getImm());
   if (isHint(Name))
     return Hints == Overruled::Nothing ? Kinds().set() : Kinds();
+  if (Name == "ASYNCMARK")
+    return only({GlobalRead, UnchangingRead, GlobalWrite, Synchronisation});
+  if (Name == "WAIT_ASYNCMARK")
+    return memory();
   if (synchronises(Name))
     return heldBySynchronisation(MI);
   if (Name == "S_SETPRIO")

@@ -13,6 +13,10 @@ bool hasTrait(StringRef Name, OpcodeTrait Wanted) {
     return Name.starts_with("S_WAIT");
   case OpcodeTrait::SoftWait:
     return Name.ends_with("_soft");
+  case OpcodeTrait::AsyncMark:
+    return Name == "ASYNCMARK";
+  case OpcodeTrait::AsyncWait:
+    return Name == "WAIT_ASYNCMARK";
   case OpcodeTrait::Fence:
     return Name == "ATOMIC_FENCE";
   case OpcodeTrait::Barrier:

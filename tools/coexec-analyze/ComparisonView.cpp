@@ -87,6 +87,11 @@ void printComparison(const Build &Old, const Build &New, raw_ostream &OS) {
       compareKernels(Report, *Counterpart, OS);
   for (const KernelReport &Report : New.Reports)
     CounterpartIn(Old, Report);
+  if (New.Judged && New.Judged->Objection.empty())
+    OS << formatv("\nB may replace A, for a gain of up to {0:F2}.\n",
+                  New.Judged->Gain);
+  else if (New.Judged)
+    OS << "\nB may not replace A: " << printable(New.Judged->Objection) << '\n';
 }
 
 } // namespace coexec

@@ -121,6 +121,11 @@ void writeJson(Builds All, raw_ostream &OS) {
                    {"kernels", std::move(Kernels)}};
   if (All.front().Fit)
     Top["fit"] = fitToJson(*All.front().Fit);
+  if (const std::optional<Verdict> &Judged = All.back().Judged)
+    Top["verdict"] =
+        Judged->Objection.empty()
+            ? json::Object{{"gain", Judged->Gain}}
+            : json::Object{{"objection", printable(Judged->Objection)}};
   OS << formatv("{0:1}\n", json::Value(std::move(Top)));
 }
 

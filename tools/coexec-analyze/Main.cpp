@@ -1,13 +1,16 @@
 //===- Main.cpp - Shows where a kernel's cycles go ------------------------===//
 
 #include "Views.h"
+#include "coexec/Analyze/Contest.h"
 #include "coexec/Analyze/Trace/Matching.h"
 #include "coexec/Analyze/Trace/TracedReport.h"
 #include "coexec/Model/ModelFile.h"
 #include "coexec/Object/Input.h"
+#include "coexec/Object/Interface.h"
 #include "coexec/Support/Files.h"
 #include "coexec/Verify/Verifier.h"
 #include "llvm/ADT/SmallVectorExtras.h"
+#include "llvm/BinaryFormat/ELF.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/InitLLVM.h"
@@ -68,6 +71,9 @@ cl::opt<bool> Json("json", cl::cat(Category),
 cl::opt<bool> Verify("verify", cl::cat(Category),
                      cl::desc("Check the waits and hazards of any number of "
                               "files instead; exit with 2 if one is wrong"));
+cl::opt<bool> Judge("judge", cl::cat(Category),
+                    cl::desc("Also say whether the second of two code objects "
+                             "may replace the first"));
 cl::opt<bool> Timeline("timeline", cl::cat(Category),
                        cl::desc("Also print an iteration cycle by cycle"));
 cl::opt<std::string> TraceFile("trace", cl::cat(Category),
@@ -115,6 +121,8 @@ Error checkArguments() {
                              "--timeline, --trace or --html");
   if (Paths.size() > 2 && !Verify)
     return createStringError("give one file, or two to compare");
+  if (Judge && (Verify || Paths.size() != 2))
+    return createStringError("--judge needs two files, and no --verify");
   if (!GpuName.empty() && !findGpu(GpuName))
     return createStringError("there is no model of '" + GpuName + "'");
   if (given(Waves) && (Waves < 1 || Waves > 16))
@@ -183,10 +191,11 @@ Expected<std::unique_ptr<MemoryBuffer>> open(StringRef Path) {
 
 Error load(Build &B) {
   const ScopedFatalErrorHandler Backstop(refuseDamaged, &B.Path);
-  auto File = open(B.Path);
-  if (!File)
-    return File.takeError();
-  if (Error E = readKernels(**File, {GpuName, KernelName, ModelFile})
+  if (Error E = open(B.Path).moveInto(B.File))
+    return E;
+  if (Judge && !B.File->getBuffer().starts_with(ELF::ElfMagic))
+    return createStringError("--judge needs a code object");
+  if (Error E = readKernels(*B.File, {GpuName, KernelName, ModelFile})
                     .moveInto(B.Kernels))
     return E;
   Expected<std::vector<Assumptions>> Assumed = readAssumptions(
@@ -236,6 +245,14 @@ Error save(StringRef Path, Builds All, void (*Write)(Builds, raw_ostream &)) {
   });
 }
 
+Verdict judge(const Build &Ours, const Build &Theirs) {
+  if (Error E =
+          checkSameInterface(Ours.File->getBuffer(), Theirs.File->getBuffer()))
+    return {toString(std::move(E))};
+  Expected<double> Gain = compareBuilds(Ours.Reports, Theirs.Reports);
+  return Gain ? Verdict{"", *Gain} : Verdict{toString(Gain.takeError())};
+}
+
 bool isWrong(const Build &B) {
   return any_of(B.Findings, [](ArrayRef<verify::Finding> OfKernel) {
     return is_contained(map_range(OfKernel, std::mem_fn(&verify::Finding::Is)),
@@ -263,6 +280,8 @@ Error run(std::vector<Build> &All) {
   if (Fit)
     if (Error E = writeFile(FitFile, formatModelFile(Fit->Fitted)))
       return E;
+  if (Judge)
+    All.back().Judged = judge(All.back(), All.front());
   if (Verify)
     (Json ? writeFindingsJson : printFindings)(All, outs());
   else if (Json)

@@ -9,12 +9,20 @@
 #include "coexec/Support/Text.h"
 #include "coexec/Verify/Finding.h"
 #include "llvm/Support/JSON.h"
+#include "llvm/Support/MemoryBuffer.h"
 
 namespace coexec {
+
+/// Whether one build may replace another.
+struct Verdict {
+  std::string Objection; ///< Empty if it may.
+  double Gain = 1;
+};
 
 /// The kernels of one input file.
 struct Build {
   std::string Path;
+  std::unique_ptr<llvm::MemoryBuffer> File;
   std::vector<Kernel> Kernels;
   /// One for each kernel: of the first, or with --verify of the second.
   std::vector<KernelReport> Reports;
@@ -22,6 +30,7 @@ struct Build {
   /// With --measured, the reports are of these kernels instead.
   std::vector<MeasuredKernel> Measured;
   std::optional<ModelFit> Fit;
+  std::optional<Verdict> Judged; ///< With --judge, against the first build.
 };
 using Builds = llvm::ArrayRef<Build>;
 

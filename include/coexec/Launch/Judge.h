@@ -1,10 +1,4 @@
 //===- Judge.h - Our object file, against the compiler's own ----*- C++ -*-===//
-//
-// The scheduler's guard compares with our LLVM's stock code. The user's
-// compiler may do better than that, or lay a kernel's arguments out in another
-// way.
-//
-//===----------------------------------------------------------------------===//
 
 #ifndef COEXEC_LAUNCH_JUDGE_H
 #define COEXEC_LAUNCH_JUDGE_H

@@ -15,8 +15,10 @@
 namespace coexec {
 
 enum class OpcodeTrait : uint8_t {
-  Wait,     ///< Any s_wait, whatever it waits for.
-  SoftWait, ///< One that LLVM drops if nothing is outstanding.
+  Wait,      ///< Any s_wait, whatever it waits for.
+  SoftWait,  ///< One that LLVM drops if nothing is outstanding.
+  AsyncMark, ///< Emits nothing, but closes a group of copies to or from LDS.
+  AsyncWait, ///< For such groups. LLVM works out the real wait.
   Fence,
   Barrier,             ///< s_barrier, or any of the split and named forms.
   WholeBarrier,        ///< Both halves in one.

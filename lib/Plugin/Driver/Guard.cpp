@@ -31,8 +31,10 @@ constexpr double GainToOverrule = 1.1;
 
 Guard::Guard(const Subject &Function, Outcome Stock, Verdict &Result)
     : Function(Function), Stock(std::move(Stock)), Result(Result),
-      Limit(static_cast<int>(vectorRegisterLimit(
-          Function.Isa.gpu(), this->Stock.Used.Waves.waves()))) {}
+      Allowed(allowance(this->Stock.Used, Function.MF.getFunction(),
+                        Function.Isa.gpu(), Function.Asked)),
+      Limit(static_cast<int>(
+          vectorRegisterLimit(Function.Isa.gpu(), Allowed.Waves.waves()))) {}
 
 bool Guard::tryBeforeAllocation(Overruled Hints, StringRef StockStrategy) {
   const unsigned Before = Improvements;
@@ -114,8 +116,7 @@ void Guard::tighten(Plan Next) {
   for (unsigned Attempt = 0; Attempt <= Attempts; ++Attempt) {
     Plan Tried = Next;
     const std::optional<Outcome> Ours = judge(Tried);
-    if (!Ours ||
-        (fitsAsWell(Ours->Used, Stock.Used) && !Ours->SpillsInMatrixLoop))
+    if (!Ours || (fitsAsWell(Ours->Used, Allowed) && !Ours->SpillsInMatrixLoop))
       return;
     Next.Earlier = std::move(Tried.regions(Stage::BeforeAllocation));
     int Peak = 0;
@@ -130,8 +131,8 @@ void Guard::tighten(Plan Next) {
     erase_if(Next.Transforms, std::mem_fn(&Transform::spendsRegisters));
     constexpr uint64_t BytesPerRegister = 4;
     const uint64_t Spilled =
-        (std::max(Ours->Used.ScratchBytes, Stock.Used.ScratchBytes) -
-         Stock.Used.ScratchBytes) /
+        (std::max(Ours->Used.ScratchBytes, Allowed.ScratchBytes) -
+         Allowed.ScratchBytes) /
         BytesPerRegister;
     Next.Margin =
         std::max(Next.Margin, Limit - Peak) +
@@ -141,7 +142,7 @@ void Guard::tighten(Plan Next) {
 }
 
 std::optional<Outcome> Guard::judge(Plan &Tried) {
-  Tried.Stock = Stock.Used;
+  Tried.Stock = Allowed;
   Tried.StockCode = Stock.Synchronisation;
   std::optional<Outcome> Ours = runTrial(Function, Tried);
   if (!Ours) {
@@ -150,11 +151,14 @@ std::optional<Outcome> Guard::judge(Plan &Tried) {
   }
   const Outcome Comparable = withoutLoops(Stock, Tried.RemovedLoops);
   Ours = perStockIteration(std::move(*Ours), Comparable);
-  std::string Reason = findShortfall(*Ours, Comparable);
-  if (Reason.empty() && Result.Ours &&
+  std::string Reason = findFault(*Ours, Allowed);
+  // Code that breaks the user's limits sets no standard of speed.
+  if (Reason.empty() && fitsAsWell(Stock.Used, Allowed))
+    Reason = findShortfall(*Ours, Comparable);
+  if (Reason.empty() && Result.Ours && fitsAsWell(Result.Ours->Used, Allowed) &&
       Ours->totalCycles() >= Result.Ours->totalCycles())
     Reason = "an earlier plan is faster";
-  if (Reason.empty() && Hinted)
+  if (Reason.empty() && Hinted && fitsAsWell(Hinted->Used, Allowed))
     if (const double Gain = leastGain(*Ours, *Hinted, GainToOverrule);
         Gain < GainToOverrule)
       Reason = formatv(

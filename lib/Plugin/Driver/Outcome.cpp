@@ -233,19 +233,25 @@ Outcome perStockIteration(Outcome Ours, const Outcome &Stock) {
   return Ours;
 }
 
-std::string findShortfall(const Outcome &Ours, const Outcome &Stock) {
+std::string findFault(const Outcome &Ours, const Resources &Allowed) {
   if (!Ours.Fault.empty())
     return "the verifier rejects it, since " + Ours.Fault;
-  if (Ours.Used.ScratchBytes > Stock.Used.ScratchBytes)
+  if (Ours.Used.ScratchBytes > Allowed.ScratchBytes)
     return formatv("{0} bytes of scratch, against stock's {1}",
-                   Ours.Used.ScratchBytes, Stock.Used.ScratchBytes);
-  if (Ours.Used.Waves.waves() < Stock.Used.Waves.waves())
+                   Ours.Used.ScratchBytes, Allowed.ScratchBytes);
+  if (Ours.Used.Waves.waves() < Allowed.Waves.waves())
     return formatv("{0} registers fit {1} waves, against stock's {2}",
                    Ours.Used.VectorRegisters, Ours.Used.Waves.waves(),
-                   Stock.Used.Waves.waves());
-  if (risksWaves(Ours.Used, Stock.Used))
+                   Allowed.Waves.waves());
+  if (risksWaves(Ours.Used, Allowed))
     return "its registers might fit fewer waves beside a callee's that are not "
            "known";
+  return "";
+}
+
+std::string findShortfall(const Outcome &Ours, const Outcome &Stock) {
+  if (std::string Reason = findFault(Ours, Stock.Used); !Reason.empty())
+    return Reason;
   if (Ours.Loops.size() != Stock.Loops.size())
     return "its loops differ from stock's";
   for (const auto &[Mine, Theirs] : zip_equal(Ours.Loops, Stock.Loops))

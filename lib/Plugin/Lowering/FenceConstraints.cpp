@@ -154,22 +154,26 @@ private:
     });
   }
 
-  /// Empty unless \p I, which is all or part of \p MI, is a wait, a barrier or
-  /// a change of priority.
+  /// Empty unless \p I, which is all or part of \p MI, is a wait, a barrier,
+  /// an async mark or a change of priority.
   std::optional<Mobility> ofSynchronisation(const MachineInstr &MI,
                                             const Instruction &I) const {
     const Operation &Op = I.Op;
     if (Op.Is == Kind::Priority)
       return Mobility{Effect, Everything & ~Salu};
+    const bool IsMark = I.is(OpcodeTrait::AsyncMark);
     const bool Waits =
         Op.Is == Kind::Wait && (Op.Waits.counters() != 0 || Op.has(Soft));
-    if (!Waits && !Op.isBarrier() && !I.is(OpcodeTrait::WaveBarrier))
+    if (!Waits && !Op.isBarrier() && !I.is(OpcodeTrait::WaveBarrier) && !IsMark)
       return std::nullopt;
     // An opaque load looks finished at once; only the wait says otherwise.
     if (Rules.opaqueAssembly())
       return Pinned;
+    // A mark only decides which copies a later wait is for.
+    if (IsMark)
+      return Mobility{Effect, GlobalReads | MemoryWrite | Effect};
     unsigned Passes = isMarkedLdsOnly(MI) ? GlobalReads : ConstantRead;
-    if (Op.Waits.waitsOn(Counter::Load))
+    if (Op.Waits.waitsOn(Counter::Load) || I.is(OpcodeTrait::AsyncWait))
       Passes = 0;
     return Mobility{Effect, (Accesses & ~Passes) | Effect | CountedClasses};
   }

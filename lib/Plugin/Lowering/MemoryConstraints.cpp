@@ -76,6 +76,10 @@ public:
   /// Timing only. LLVM waits for a load into LDS at each access that may see
   /// it, and at each fence. Asynchronous copies are the author's to wait for.
   void findLdsWaits() {
+    if (any_of(R.Code, [](const Instruction &I) {
+          return I.is(OpcodeTrait::AsyncMark) || I.is(OpcodeTrait::AsyncWait);
+        }))
+      return;
     std::vector<NodeId> Copies;
     for (const auto &[N, I] : enumerate(R.Code))
       if (I.Op.has(WritesLds) && I.Op.Counts == Counter::Load &&

@@ -2,6 +2,7 @@
 
 #include "coexec/Plugin/Lowering/RegionBuilder.h"
 #include "coexec/Plugin/Host/ExpertMode.h"
+#include "coexec/Plugin/Lowering/AsyncMarks.h"
 #include "coexec/Plugin/Lowering/Translator.h"
 
 using namespace llvm;
@@ -49,6 +50,7 @@ Region RegionBuilder::buildUnconstrained(const MachineRegion &Where) const {
     if (!MI)
       R.Blocks.push_back({static_cast<NodeId>(R.Code.size()), {}, {}});
   }
+  timeAsyncWaits(R, Code);
   for (const auto [MBB, B] : zip_equal(Where.Blocks, R.Blocks))
     B.IsRare = Where.IsLoop && is_contained(Where.RareBlocks, MBB);
   if (const LiveIntervals *LIS = Facts.Intervals) {

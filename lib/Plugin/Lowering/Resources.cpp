@@ -109,6 +109,21 @@ Resources resourcesOf(const MachineFunction &MF, InstructionSet &Isa,
                                                : std::nullopt};
 }
 
+Resources allowance(Resources Stock, const Function &F, const Gpu &G,
+                    const Settings &Asked) {
+  Stock.ScratchBytes = std::min<uint64_t>(Stock.ScratchBytes, Asked.MaxScratch);
+  if (Asked.MinWaves <= Stock.Waves.waves())
+    return Stock;
+  const unsigned Registers = vectorRegisterLimit(G, Asked.MinWaves);
+  // LDS or the launch bound may allow no more waves, whatever the registers.
+  if (const Residency Waves = residencyOf(G, launchOf(F, Asked), Registers);
+      Waves.waves() > Stock.Waves.waves()) {
+    Stock.Waves = Waves;
+    Stock.VectorRegisters = Registers;
+  }
+  return Stock;
+}
+
 Pressure availableRegisters(const MachineFunction &MF, const Gpu &G,
                             unsigned Waves) {
   const TargetRegisterInfo &TRI = *MF.getSubtarget().getRegisterInfo();

@@ -55,7 +55,8 @@ private:
   const Subject &Function;
   Outcome Stock;
   Verdict &Result;
-  int Limit; ///< Vector registers at stock's occupancy.
+  Resources Allowed;
+  int Limit; ///< Vector registers at the occupancy that is allowed.
   /// The best outcome with the hints that tryOverruling() ignores.
   std::optional<Outcome> Hinted;
   unsigned Improvements = 0;

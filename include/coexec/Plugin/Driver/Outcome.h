@@ -74,6 +74,9 @@ Outcome perStockIteration(Outcome Ours, const Outcome &Stock);
 /// lets no order gain \p Wanted. Both must be perStockIteration().
 double leastGain(const Outcome &Ours, const Outcome &Other, double Wanted);
 
+/// Why \p Ours may not ship, however fast it is; empty if it may.
+std::string findFault(const Outcome &Ours, const Resources &Allowed);
+
 /// Why \p Ours is not to replace \p Stock; empty if it may. Its loops must be
 /// perStockIteration().
 std::string findShortfall(const Outcome &Ours, const Outcome &Stock);

@@ -42,6 +42,10 @@ inline bool fitsAsWell(const Resources &Ours, const Resources &Stock) {
 Resources resourcesOf(const llvm::MachineFunction &MF, InstructionSet &Isa,
                       const Settings &Asked, const Callees &Called = {});
 
+/// What our code may use: what \p Stock does, or less if the user asks.
+Resources allowance(Resources Stock, const llvm::Function &F, const Gpu &G,
+                    const Settings &Asked);
+
 /// The registers that the allocator may use in \p MF, and that leave room for
 /// \p Waves waves.
 Pressure availableRegisters(const llvm::MachineFunction &MF, const Gpu &G,

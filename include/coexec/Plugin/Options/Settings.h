@@ -20,6 +20,9 @@ struct Settings {
   unsigned DynamicLds = 0;     ///< Bytes.
   unsigned Waves = 0;          ///< Per SIMD; 0: work it out.
   unsigned RegisterBudget = 0; ///< 0: up to the occupancy step.
+  /// What another compiler's code achieves, and so ours has to.
+  unsigned MaxScratch = std::numeric_limits<unsigned>::max(); ///< Bytes.
+  unsigned MinWaves = 0;
   /// Empty: only hints about speed, and only for a clear gain.
   std::optional<bool> OverruleHints;
   bool KeepFences = false;
