@@ -1,6 +1,50 @@
-"""Schedules Triton's AMD kernels with CoExec: call `enable()` before they compile."""
+"""Schedules Triton's AMD kernels with CoExec: set COEXEC_TRITON=1, or call `enable()` before they compile.
 
-from .hook import FallbackWarning, disable, enable
-from .toolchain import ToolError
+This file imports nothing of Triton's, since under COEXEC_TRITON=1 every Python process runs it.
+"""
+
+from typing import TYPE_CHECKING
+
+from .toolchain import PathLike, Setting, ToolError
+
+if TYPE_CHECKING:
+    from .hook import Hook
 
 __all__ = ["FallbackWarning", "ToolError", "disable", "enable"]
+
+
+class FallbackWarning(UserWarning):
+    """A kernel kept Triton's code because ours could not be made."""
+
+
+def enable(
+    *,
+    only: str = "",
+    prefix: PathLike | None = None,
+    llc: PathLike | None = None,
+    allow_newer: bool = False,
+    verbose: bool = False,
+    winner_only: bool = False,
+    **settings: Setting,
+) -> "Hook":
+    """Sends AMD kernels that compile from now on through CoExec, in child processes too. Replaces any earlier call.
+
+    only: a regular expression that a kernel's name must contain.
+    prefix: where CoExec is installed or built. By default $COEXEC_PREFIX, the wheel, or where PATH has coexec-analyze.
+    llc: an llc to load the plugin into, instead of coexec-llc. By default $COEXEC_LLC.
+    allow_newer: take IR from a Triton that we have not checked, whose workarounds may be lost.
+    verbose: print whose code each kernel has, and why.
+    winner_only: let `triton.autotune` time Triton's own code, and schedule only the configuration that wins.
+    settings: the scheduler's, so that `register_budget=200` is `-coexec-register-budget=200`.
+    """
+    from . import hook
+
+    switches = {"allow_newer": allow_newer, "verbose": verbose, "winner_only": winner_only}
+    return hook.enable(only=only, prefix=prefix, llc=llc, **switches, **settings)
+
+
+def disable() -> None:
+    """Undoes `enable`, and COEXEC_TRITON=1."""
+    from . import hook
+
+    hook.disable()

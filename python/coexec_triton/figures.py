@@ -1,4 +1,4 @@
-"""What coexec-analyze says of a kernel, and which of two builds is the better."""
+"""What coexec-analyze says of two builds of a kernel."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -12,11 +12,10 @@ class Figures:
     scratch_bytes: int
     waves: int
     hazards: int
-    minimum_gain: float = 1.0  # By which another build has to beat this one. The analyser sets it.
+    minimum_gain: float  # By which another build has to beat this one.
 
     @classmethod
-    def from_report(cls, report: dict[str, Any], name: str) -> "Figures":
-        (kernel,) = (kernel for kernel in report["kernels"] if kernel["name"] == name)
+    def from_report(cls, kernel: dict[str, Any]) -> "Figures":
         loops = [loop for loop in kernel["loops"] + kernel["nests"] if loop["outermost"] and loop["matrix_cycles"]]
         cycles = sum(loop["cycles"] for loop in loops)
         return cls(
@@ -29,14 +28,8 @@ class Figures:
             minimum_gain=kernel["minimum_gain"],
         )
 
-    def objection(self, stock: "Figures") -> str | None:
-        """Why this build should not replace Triton's."""
-        if self.hazards > stock.hazards:
-            return "it has more unpadded hazards"
-        if self.scratch_bytes > stock.scratch_bytes:
-            return "it spills more"
-        if self.waves < stock.waves:
-            return "it fits fewer waves"
-        if self.matrix_efficiency <= stock.matrix_efficiency * stock.minimum_gain:
-            return "its matrix loops are no faster"
-        return None
+
+@dataclass(frozen=True)
+class Verdict:
+    ours: Figures
+    objection: str | None  # Why ours may not replace Triton's.

@@ -1,21 +1,26 @@
-"""Finds and runs llc with the plugin, and coexec-analyze."""
+"""Finds and runs our code generator and coexec-analyze."""
 
+import contextlib
 import hashlib
 import json
 import os
 import re
 import shutil
 import subprocess
+import tempfile
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from importlib import metadata
 from pathlib import Path
+from typing import Any
 
-from .figures import Figures
+from .figures import Figures, Verdict
 
 PathLike = str | os.PathLike[str]
 Setting = PathLike | int | bool
 
 FILE_SETTINGS = ("model", "tuned")
+KERNEL_SETTINGS = ("dynamic_lds", "max_scratch", "min_waves")
 PROBE = """
 define amdgpu_kernel void @probe(ptr addrspace(1) %c, float %a) {
   %old = load <4 x float>, ptr addrspace(1) %c
@@ -44,30 +49,38 @@ def run(command: Sequence[PathLike], data: bytes = b"") -> tuple[str, str]:
     return output, errors
 
 
+def analyzer_in_wheel() -> Path | None:
+    """The environment's programs need not be on PATH."""
+    with contextlib.suppress(metadata.PackageNotFoundError):
+        paths = (Path(str(file.locate())) for file in metadata.files("coexec") or [] if file.name == "coexec-analyze")
+        return next(filter(Path.is_file, paths), None)
+    return None
+
+
 def find_prefix(given: PathLike | None) -> Path:
     if chosen := given or os.environ.get("COEXEC_PREFIX"):
         return Path(chosen).resolve()
-    if analyzer := shutil.which("coexec-analyze"):
+    if analyzer := analyzer_in_wheel() or shutil.which("coexec-analyze"):
         return Path(analyzer).resolve().parent.parent
     raise ToolError("coexec-analyze is not on PATH; set COEXEC_PREFIX to where CoExec is installed or built")
 
 
-def find_llc(given: PathLike | None, plugin: Path) -> Path:
-    """The first llc that loads the plugin, which only the LLVM it was built for does."""
-    if chosen := given or os.environ.get("COEXEC_LLC"):
-        candidates = [Path(shutil.which(chosen) or chosen)]
-    else:
-        programs = (path for directory in os.get_exec_path() for path in sorted(Path(directory).glob("llc*")))
-        candidates = [path for path in programs if re.fullmatch(r"llc(-\d+)?", path.name)]
-    refusals = []
-    for llc in candidates:
-        try:
-            run([llc, f"-load-pass-plugin={plugin}", "-coexec-effort=fast", "-mtriple=amdgcn-amd-amdhsa"])
-        except ToolError as error:
-            refusals.append(f"\n{error}")
-        else:
-            return llc.absolute()
-    raise ToolError(f"no llc loads {plugin}; set COEXEC_LLC to that of the LLVM it was built for" + "".join(refusals))
+def installed(path: Path) -> Path:
+    if not path.is_file():
+        raise ToolError(f"{path} is missing; set COEXEC_PREFIX to where CoExec is installed or built")
+    return path
+
+
+def find_generator(root: Path, given: PathLike | None) -> tuple[Path, Path | None]:
+    """Returns coexec-llc, or else the user's llc with the plugin that it has to load."""
+    if not (chosen := given or os.environ.get("COEXEC_LLC")):
+        return installed(root / "bin/coexec-llc"), None
+    llc, plugin = Path(shutil.which(chosen) or chosen).absolute(), installed(root / "lib/libCoExec.so")
+    try:
+        run([llc, f"-load-pass-plugin={plugin}", "-coexec-effort=fast", "-mtriple=amdgcn-amd-amdhsa"])
+    except ToolError as error:
+        raise ToolError(f"no llc loads {plugin}; name that of the LLVM it was built for, or none\n{error}") from error
+    return llc, plugin
 
 
 def spell(name: str, value: Setting) -> str:
@@ -78,29 +91,27 @@ def spell(name: str, value: Setting) -> str:
 
 @dataclass(frozen=True)
 class Toolchain:
+    prefix: Path
     llc: Path
-    plugin: Path
+    plugin: Path | None
     analyzer: Path
     settings: Mapping[str, str]  # Named as the flags are, without "-coexec-".
 
     @classmethod
     def find(cls, prefix: PathLike | None, llc: PathLike | None, settings: Mapping[str, Setting]) -> "Toolchain":
         """Raises ToolError unless the tools work with these settings."""
-        if "dynamic_lds" in settings:
-            raise ToolError("dynamic_lds cannot be set: Triton gives it for each kernel")
+        for name in KERNEL_SETTINGS:
+            if name in settings:
+                raise ToolError(f"{name} cannot be set: Triton gives it for each kernel")
         root = find_prefix(prefix)
-        plugin, analyzer = root / "lib/libCoExec.so", root / "bin/coexec-analyze"
-        for path in (plugin, analyzer):
-            if not path.is_file():
-                raise ToolError(f"{path} is missing; set COEXEC_PREFIX to where CoExec is installed or built")
         spelt = {name.replace("_", "-"): spell(name, value) for name, value in sorted(settings.items())}
-        tools = cls(find_llc(llc, plugin), plugin, analyzer, spelt)
+        tools = cls(root, *find_generator(root, llc), installed(root / "bin/coexec-analyze"), spelt)
         tools.generate(PROBE, ["-mcpu=gfx942"])
         return tools
 
     def fingerprint(self) -> str:
         """Changes whenever the code that we would produce might."""
-        files = [self.llc, self.plugin, self.analyzer, *sorted(Path(__file__).parent.glob("*.py"))]
+        files = [self.llc, self.analyzer, *filter(None, [self.plugin]), *sorted(Path(__file__).parent.glob("*.py"))]
         files += [Path(self.settings[name]) for name in FILE_SETTINGS if name in self.settings]
         # A shared libLLVM can change under an identical llc. The other lines describe the host.
         version = re.findall(r".*version.*", run([self.llc, "--version"])[0])
@@ -110,20 +121,33 @@ class Toolchain:
         return digest.hexdigest()
 
     def generate(self, ir: str, flags: Sequence[str]) -> tuple[str, str]:
-        """Returns assembly, and what the plugin said."""
-        command: list[PathLike] = [self.llc, f"-load-pass-plugin={self.plugin}", "-amdgpu-sched-strategy=coexec"]
-        command += ["-O3", "-mtriple=amdgcn-amd-amdhsa", "-relocation-model=pic", "-trap-unreachable", *flags]
-        command += [f"-coexec-{name}={value}" for name, value in self.settings.items()]
+        """Returns assembly, and what the scheduler said."""
+        command: list[PathLike] = [self.llc, *([f"-load-pass-plugin={self.plugin}"] if self.plugin else [])]
+        command += ["-amdgpu-sched-strategy=coexec", "-O3", "-mtriple=amdgcn-amd-amdhsa", "-relocation-model=pic"]
+        command += ["-trap-unreachable", *flags, *(f"-coexec-{name}={value}" for name, value in self.settings.items())]
         assembly, said = run(command, ir.encode())
-        # llc takes an intrinsic of a newer LLVM for an external function, and says nothing.
+        # LLVM's own llc takes an intrinsic of a newer LLVM for an external function, and says nothing.
         if unknown := re.search(r"\b(llvm\.[\w.]+)@", assembly):
             raise ToolError(f"{self.llc.name} does not know {unknown[1]}")
         return assembly, said
 
-    def analyze(self, code_object: bytes, kernel: str, lds: int) -> Figures:
+    def report(self, code_object: bytes, kernel: str, lds: int, *arguments: PathLike) -> dict[str, Any]:
         model = [f"--model={self.settings['model']}"] if "model" in self.settings else []
-        report, _ = run([self.analyzer, "--json", f"--kernel={kernel}", f"--lds={lds}", *model], code_object)
-        try:
-            return Figures.from_report(json.loads(report), kernel)
-        except KeyError as field:
-            raise ToolError(f"{self.analyzer} is older than this package: it reports no {field}") from field
+        command = [self.analyzer, "--json", f"--kernel={kernel}", f"--lds={lds}", *model, *arguments, "-"]
+        report: dict[str, Any] = json.loads(run(command, code_object)[0])
+        return report
+
+    def analyze(self, code_object: bytes, kernel: str, lds: int) -> Figures:
+        return Figures.from_report(named(kernel, self.report(code_object, kernel, lds)["kernels"]))
+
+    def judge(self, ours: bytes, theirs: bytes, kernel: str, lds: int) -> Verdict:
+        with tempfile.NamedTemporaryFile(suffix=".hsaco") as file:
+            Path(file.name).write_bytes(theirs)
+            report = self.report(ours, kernel, lds, "--judge", file.name)
+        mine = named(kernel, [found for found in report["kernels"] if found["input"] == 1])
+        return Verdict(Figures.from_report(mine), report["verdict"].get("objection"))
+
+
+def named(name: str, kernels: list[dict[str, Any]]) -> dict[str, Any]:
+    (kernel,) = (kernel for kernel in kernels if kernel["name"] == name)
+    return kernel
