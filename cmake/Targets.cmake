@@ -30,15 +30,28 @@ function(coexec_configure target)
   endif()
 endfunction()
 
-# coexec_layer(Name [WITHIN Parent] SOURCES file... USES layer...)
+# Most of a build's time would go to parsing these again for each file. tools/dev lint does without them, and so
+# finds a missing include.
+set(COEXEC_SUPPORT_HEADERS <llvm/ADT/DenseMap.h> <llvm/ADT/StringExtras.h> <llvm/Support/FileSystem.h>
+                           <llvm/Support/FormatVariadic.h> <llvm/Support/JSON.h>)
+set(COEXEC_CODEGEN_HEADERS ${COEXEC_SUPPORT_HEADERS} <llvm/Analysis/AliasAnalysis.h> <llvm/CodeGen/LiveIntervals.h>
+                           <llvm/CodeGen/MachineLoopInfo.h> <llvm/CodeGen/TargetInstrInfo.h>)
+
+# coexec_layer(Name [WITHIN Parent] [CODEGEN] SOURCES file... USES layer...)
+# CODEGEN says that it works on LLVM's machine code.
 function(coexec_layer name)
-  cmake_parse_arguments(PARSE_ARGV 1 layer "" "WITHIN" "SOURCES;USES")
+  cmake_parse_arguments(PARSE_ARGV 1 layer "CODEGEN" "WITHIN" "SOURCES;USES")
   set(target CoExec${layer_WITHIN}${name})
   list(TRANSFORM layer_SOURCES PREPEND "${name}/")
   list(TRANSFORM layer_USES PREPEND CoExec)
   add_library(${target} STATIC ${layer_SOURCES})
   coexec_configure(${target})
   target_link_libraries(${target} PUBLIC ${layer_USES})
+  if(layer_CODEGEN)
+    target_precompile_headers(${target} PRIVATE ${COEXEC_CODEGEN_HEADERS})
+  else()
+    target_precompile_headers(${target} PRIVATE ${COEXEC_SUPPORT_HEADERS})
+  endif()
 endfunction()
 
 # coexec_program(name SOURCES file... USES layer...)
@@ -48,4 +61,8 @@ function(coexec_program name)
   add_executable(${name} ${program_SOURCES})
   coexec_configure(${name})
   target_link_libraries(${name} PRIVATE ${program_USES} ${COEXEC_LLVM_LIBRARIES})
+  list(LENGTH program_SOURCES sources)
+  if(sources GREATER 2)
+    target_precompile_headers(${name} PRIVATE ${COEXEC_SUPPORT_HEADERS})
+  endif()
 endfunction()

@@ -26,11 +26,11 @@ coexec_layer(Schedule USES Model SOURCES
 
 coexec_layer(Assembly SOURCES Expansion.cpp Statement.cpp)
 
-coexec_layer(Check USES Assembly SOURCES
+coexec_layer(Check CODEGEN USES Assembly SOURCES
   Branches.cpp Checker.cpp Copies.cpp Counting.cpp Isolation.cpp Memory.cpp
   RegisterFiles.cpp Registers.cpp Sides.cpp TripCounts.cpp)
 
-coexec_layer(Plugin USES Check Flow Isa Schedule Verify SOURCES
+coexec_layer(Plugin CODEGEN USES Check Flow Isa Schedule Verify SOURCES
   Driver/Applier.cpp Driver/Choice.cpp Driver/Guard.cpp Driver/Outcome.cpp Driver/Planner.cpp
   Driver/Reporter.cpp Driver/Session.cpp Driver/Trial.cpp
   Errata/AssemblyHazards.cpp
