@@ -93,6 +93,9 @@ CASES = {
     "the entry sequence": ("gfx1250", [], [
         "S_NOP 0",
     ], r"^s_mov_b64 s\[64:65\], 0; v_nop; global_prefetch_b8 v0, s\[64:65\] scope:SCOPE_SE"),
+    "the replay mode precedes it": ("gfx1250", EXPERT, [
+        "S_SETREG_IMM32_B32 1, 1601, implicit-def $mode, implicit $mode",
+    ], r"^s_setreg_imm32_b32 hwreg\(HW_REG_WAVE_MODE, 25, 1\), 1; s_mov_b64 s\[64:65\], 0; v_nop; global_prefetch_b8"),
 }  # fmt: skip
 
 

@@ -8,6 +8,8 @@
 //   global_prefetch_b8 v0, s[64:65] scope:SCOPE_SE
 //
 // No argument is preloaded that high, and a prefetch ignores a bad address.
+// Only the choice of how faulting accesses are replayed comes earlier, since
+// that has to hold for the first of them too.
 //
 //===----------------------------------------------------------------------===//
 
@@ -20,24 +22,40 @@ using namespace llvm;
 
 namespace coexec {
 
+namespace {
+
+bool setsReplayMode(const MachineInstr &MI) {
+  constexpr int64_t Bit25OfMode = 1 | 25 << 6;
+  return opcodeName(MI).starts_with("S_SETREG_IMM32_B32") &&
+         MI.getOperand(1).getImm() == Bit25OfMode;
+}
+
+/// The first instruction that does more than set up a mode, or \p Entry's end.
+MachineBasicBlock::iterator skipModes(MachineBasicBlock &Entry) {
+  return find_if(Entry, [](const MachineInstr &MI) {
+    return !MI.isMetaInstruction() && !opcodeName(MI).starts_with("S_SETREG");
+  });
+}
+
+} // namespace
+
 bool addEntrySequence(MachineFunction &MF, RepairContext &Context) {
   InstructionSet &Isa = Context.Isa;
   if (!Isa.gpu().NeedsEntrySequence || !isKernel(MF))
     return false;
   MachineBasicBlock &Entry = MF.front();
   // LLVM 23 has an older form, global_wb and v_nop, which this one replaces.
-  for (MachineInstr &MI : Entry) {
-    MachineInstr *Next = MI.getNextNode();
-    if (opcodeName(MI) == "GLOBAL_WB" && Next &&
-        opcodeName(*Next) == "V_NOP_e32") {
-      Next->eraseFromParent();
-      MI.eraseFromParent();
-      break;
-    }
-    if (!MI.isMetaInstruction() && !opcodeName(MI).starts_with("S_SETREG"))
-      break;
+  if (const auto Old = skipModes(Entry);
+      Old != Entry.end() && opcodeName(*Old) == "GLOBAL_WB" &&
+      Old->getNextNode() && opcodeName(*Old->getNextNode()) == "V_NOP_e32")
+    Entry.erase(Old, std::next(Old, 2));
+  MachineBasicBlock::iterator First = Entry.begin();
+  const auto End = skipModes(Entry);
+  if (const auto Replay = std::find_if(First, End, setsReplayMode);
+      Replay != End) {
+    Entry.splice(First, &Entry, Replay);
+    First = std::next(Replay);
   }
-  const MachineBasicBlock::iterator First = Entry.begin();
   const auto Add = [&](StringRef Opcode) {
     return BuildMI(
         Entry, First, DebugLoc(),
