@@ -20,7 +20,8 @@ jobs:
       options: --init
     timeout-minutes: 90
     steps:
-      - run: apt-get update && apt-get install -y --no-install-recommends ca-certificates git
+      - run: apt-get update && apt-get install -y --no-install-recommends ca-certificates git bzip2
+      - uses: mamba-org/setup-micromamba@v2
       - uses: actions/checkout@v5
       - run: git config --global --add safe.directory '*'
       - run: .ci/run

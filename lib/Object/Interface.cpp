@@ -116,7 +116,7 @@ Error checkSameInterface(StringRef Ours, StringRef Theirs) {
     return E;
   for (const std::string &Fact : Other)
     if (!Mine.contains(Fact) && !Fact.starts_with(Undefined))
-      return createStringError("only the compiler's code has " + Fact);
+      return createStringError("only its code has " + Fact);
   for (const std::string &Fact : Mine)
     if (!Other.contains(Fact))
       return createStringError("only our code has " + Fact);

@@ -1,5 +1,7 @@
-"""What the package does inside one release of Triton. test_wheels.py runs this."""
+"""What the package does inside one release of Triton. test_wheels.py and ../wheel/test_wheel.py run this."""
 
+import contextlib
+import io
 import json
 import os
 import re
@@ -19,15 +21,19 @@ import kernels
 import triton
 import triton.language as tl
 from coexec_triton import FallbackWarning, ToolError
-from coexec_triton.figures import Figures
-from coexec_triton.stage import for_tritons_assembler
+from coexec_triton.producers import for_tritons_assembler
+from coexec_triton.toolchain import find_prefix
 from triton import knobs
 from triton.backends.compiler import GPUTarget
 
-PREFIX = Path(os.environ["COEXEC_PREFIX"])
-LLC = Path(os.environ["COEXEC_LLC"])
+PREFIX = find_prefix(None)
 GPU = "gfx950"
 SMALL = replace(kernels.GEMM, constants={"BM": 128, "BN": 128, "BK": 32}, options={"matrix_instr_nonkdim": 16})
+TENSOR = SimpleNamespace(dtype=tl.float16, data_ptr=lambda: 0)
+PRINT_RECORD = """
+import json, kernels
+print(json.dumps(getattr(kernels.ATTENTION.compile("gfx942").metadata, "coexec", None)))
+"""
 
 
 def analyze(path, lds):
@@ -45,12 +51,23 @@ class Case(unittest.TestCase):
         warnings.simplefilter("ignore")
         warnings.simplefilter("always", FallbackWarning)
 
-    def wrap_llc(self, script):
-        """An llc that is a shell script, in which $llc is the real one."""
-        path = self.directory / "llc"
-        path.write_text(f'#!/bin/sh\nllc="$COEXEC_LLC"\n{script}\n')
-        path.chmod(0o755)
-        return path
+    def wrap_generator(self, script):
+        """A prefix whose coexec-llc is a shell script, in which $llc is the real one."""
+        programs = Path(tempfile.mkdtemp(dir=self.directory)) / "bin"
+        programs.mkdir()
+        (programs / "coexec-analyze").symlink_to(PREFIX / "bin/coexec-analyze")
+        (programs / "coexec-llc").write_text(f'#!/bin/sh\nllc="{PREFIX}/bin/coexec-llc"\n{script}\n')
+        (programs / "coexec-llc").chmod(0o755)
+        return programs.parent
+
+    def mock_driver(self):
+        driver = mock.Mock(get_current_device=lambda: 0, get_current_target=lambda: GPUTarget("hip", GPU, 64))
+        os.environ["AMDGCN_USE_BUFFER_OPS"] = "0"  # They need PyTorch.
+        self.enterContext(mock.patch("triton.runtime.jit.driver", active=driver))
+
+    def in_child(self, code, **variables):
+        environment = os.environ | variables
+        return subprocess.run([sys.executable, "-c", code], env=environment, capture_output=True, text=True, check=True)
 
 
 class Example(Case):
@@ -89,25 +106,38 @@ class Hooking(Case):
         self.assertEqual(len(hashes), 4)
 
     def test_launch_path(self):
-        tensor = SimpleNamespace(dtype=tl.float16, data_ptr=lambda: 0)
-        driver = mock.Mock(get_current_device=lambda: 0, get_current_target=lambda: GPUTarget("hip", GPU, 64))
-        arguments = (tensor, tensor, tensor, 1024, 1024, *SMALL.constants.values())
-        os.environ["AMDGCN_USE_BUFFER_OPS"] = "0"  # They need PyTorch.
-        with mock.patch("triton.runtime.jit.driver", active=driver):
-            if not triton.__version__.startswith("3.6"):  # Which keeps what this process has compiled.
-                self.assertNotIn("coexec", kernels.gemm.warmup(*arguments, grid=(1,)).metadata._fields)
-            coexec_triton.enable(effort="fast")
-            self.assertIn("triton", kernels.gemm.warmup(*arguments, grid=(1,)).metadata.coexec)
+        self.mock_driver()
+        arguments = (TENSOR, TENSOR, TENSOR, 1024, 1024, *SMALL.constants.values())
+        if not triton.__version__.startswith("3.6"):  # Which keeps what this process has compiled.
+            self.assertNotIn("coexec", kernels.gemm.warmup(*arguments, grid=(1,)).metadata._fields)
+        coexec_triton.enable(effort="fast")
+        self.assertIn("triton", kernels.gemm.warmup(*arguments, grid=(1,)).metadata.coexec)
 
-    def test_llc_is_told_the_lds_size_and_whether_to_fuse(self):
-        llc = self.wrap_llc('echo "$@" > "$0.arguments"; exec "$llc" "$@"')
-        coexec_triton.enable(llc=llc, effort="fast")
+    def test_the_generator_is_told_tritons_figures_and_whether_to_fuse(self):
+        prefix = self.wrap_generator('echo "$@" > "$0.arguments"; exec "$llc" "$@"')
+        coexec_triton.enable(prefix=prefix, effort="fast")
         for fuse in (True, False):
-            lds = SMALL.compile(GPU, enable_fp_fusion=fuse).metadata.shared
-            arguments = llc.with_suffix(".arguments").read_text().split()
-            self.assertGreater(lds, 0)
-            self.assertIn(f"-coexec-dynamic-lds={lds}", arguments)
+            metadata = SMALL.compile(GPU, enable_fp_fusion=fuse).metadata
+            theirs = metadata.coexec["triton"]
+            arguments = (prefix / "bin/coexec-llc.arguments").read_text().split()
+            self.assertGreater(metadata.shared, 0)
+            self.assertIn(f"-coexec-dynamic-lds={metadata.shared}", arguments)
+            self.assertIn(f"-coexec-max-scratch={theirs['scratch_bytes']}", arguments)
+            self.assertIn(f"-coexec-min-waves={theirs['waves']}", arguments)
             self.assertEqual("-fp-contract=fast" in arguments, fuse)
+
+    def test_only_the_winner_of_autotune_is_scheduled(self):
+        self.mock_driver()
+        compiled = []
+        knobs.compilation.listener = lambda metadata, **_: compiled.append((metadata["num_warps"], "coexec" in metadata))
+        self.addCleanup(setattr, knobs.compilation, "listener", None)
+        times = iter([2.0, 1.0, 3.0])
+        function = triton.jit(kernels.gemm.fn)
+        configs = [triton.Config(SMALL.constants, num_warps=warps) for warps in (2, 4, 8)]
+        tuner = triton.autotune(configs, key=[], do_bench=lambda call, **_: (call(), [next(times)] * 3)[1])(function)
+        coexec_triton.enable(effort="fast", winner_only=True)
+        tuner.run(TENSOR, TENSOR, TENSOR, 1024, 1024, grid=(1,), warmup=True)
+        self.assertEqual(compiled, [(2, False), (4, False), (8, False), (4, True)])
 
     def test_existing_hook_sees_our_code_and_is_restored(self):
         seen = []
@@ -140,50 +170,99 @@ class Hooking(Case):
 
     def test_worse_code_is_dropped(self):
         stock = SMALL.compile(GPU)
-        coexec_triton.enable(llc=self.wrap_llc(r""""$llc" "$@" | sed 's/^\sv_mfma/s_nop 15\n&/' """), effort="fast")
-        kernel = SMALL.compile(GPU)
-        self.assertEqual(kernel.metadata.coexec["reason"], "its matrix loops are no faster")
-        self.assertEqual(kernel.asm["hsaco"], stock.asm["hsaco"])
+        edits = {
+            "a loop takes": r"s/^\sv_mfma/s_nop 15\n&/",
+            "bytes of scratch": r"s/\(amdhsa_private_segment_fixed_size\) .*/\1 4/",
+            "waves, against": r"s/\(amdhsa_next_free_vgpr\) .*/\1 512/",
+            "the verifier rejects it": "/s_waitcnt/d",
+            "has the modes": r"s/\(amdhsa_float_denorm_mode_32\) 3/\1 0/",
+        }
+        for reason, edit in edits.items():
+            with self.subTest(reason):
+                coexec_triton.enable(prefix=self.wrap_generator(f'"$llc" "$@" | sed \'{edit}\''), effort="fast")
+                kernel = SMALL.compile(GPU)
+                self.assertIn(reason, kernel.metadata.coexec["reason"])
+                self.assertEqual(kernel.asm["hsaco"], stock.asm["hsaco"])
         self.assertEqual(self.warnings, [])
 
-    def test_speed_excuses_nothing(self):
-        stock = Figures(cycles=200, matrix_efficiency=0.4, vector_registers=100, scratch_bytes=0, waves=2, hazards=0)
-        faster = replace(stock, cycles=100, matrix_efficiency=0.8, vector_registers=200)
-        self.assertIsNone(faster.objection(stock))
-        self.assertIn("spills", replace(faster, scratch_bytes=4).objection(stock))
-        self.assertIn("waves", replace(faster, waves=1).objection(stock))
-        self.assertIn("hazards", replace(faster, hazards=1).objection(stock))
-
-    def test_the_analyser_says_which_gain_counts(self):
-        with coexec_triton.enable(effort="fast"):
-            stock = Figures(**SMALL.compile(GPU).metadata.coexec["triton"])
-        self.assertGreater(stock.minimum_gain, 1.01)
-        needed = stock.matrix_efficiency * stock.minimum_gain
-        self.assertIn("no faster", replace(stock, matrix_efficiency=needed * 0.999).objection(stock))
-        self.assertIsNone(replace(stock, matrix_efficiency=needed * 1.001).objection(stock))
-
-    def test_failures_fall_back_with_one_warning(self):
+    def test_failures_fall_back_with_one_warning_whether_or_not_the_cache_is_warm(self):
         stock = SMALL.compile(GPU)
         scripts = {
-            "does not know llvm.amdgcn.future": r"""sed 's/amdgcn\.s\.barrier/amdgcn.future/' | "$llc" "$@" """,
+            "llvm.amdgcn.future": r"""sed 's/amdgcn\.s\.barrier/amdgcn.future/' | "$llc" "$@" """,
             "assembler refused": """"$llc" "$@" | sed 's/s_endpgm/s_future/'""",
         }
         for cause, script in scripts.items():
+            prefix = self.wrap_generator(script)
+            for cache in ("cold", "warm"):
+                with self.subTest(cause, cache=cache):
+                    self.warnings.clear()
+                    coexec_triton.enable(prefix=prefix, effort="fast")
+                    self.assertEqual(SMALL.compile(GPU).asm["hsaco"], stock.asm["hsaco"])
+                    self.assertIn(cause, SMALL.compile(GPU, num_stages=1).metadata.coexec["reason"])
+                    (warning,) = self.warnings
+                    self.assertIn(cause, str(warning.message))
+
+    def test_a_newer_triton_is_opt_in(self):
+        with mock.patch.object(triton, "__version__", "3.99.0"):
+            coexec_triton.enable(effort="fast")
+            self.assertIn("allow_newer", SMALL.compile(GPU).metadata.coexec["reason"])
+            coexec_triton.enable(effort="fast", allow_newer=True)
+            self.assertIn("triton", SMALL.compile(GPU).metadata.coexec)
+
+    def test_users_see_what_was_kept(self):
+        coexec_triton.enable(verbose=True)
+        with contextlib.redirect_stderr(io.StringIO()) as said:
+            SMALL.compile(GPU)
+            SMALL.compile(GPU)
+        line = r"gemm for gfx950: took CoExec's code; the matrix unit is \d+% busy, against \d+% \(modelled\)\n"
+        self.assertRegex(said.getvalue(), f"^(coexec: {line}){{2}}$")
+        (self.directory / "cache/other.json").write_bytes(b"\xff")
+        self.assertRegex(subprocess.check_output([sys.executable, "-m", "coexec_triton"], text=True), f"^{line}$")
+
+
+class OtherProcesses(Case):
+    def test_they_follow_enable_and_disable(self):
+        with coexec_triton.enable(only="gemm|it's"):
+            self.assertIn("`only`", json.loads(self.in_child(PRINT_RECORD).stdout)["reason"])
+        self.assertIsNone(json.loads(self.in_child(PRINT_RECORD).stdout))
+
+    def test_they_share_our_cache_keys(self):
+        with coexec_triton.enable(effort="fast", keep_loops=True, register_budget=200, winner_only=True):
+            key = knobs.runtime.add_stages_inspection_hook.key
+            child = self.in_child("import triton; print(triton.knobs.runtime.add_stages_inspection_hook.key)")
+        self.assertEqual(child.stdout.strip(), key)
+
+    def test_inductors_running_workers_are_replaced(self):
+        inductor = mock.Mock()
+        inductor.shutdown_compile_workers.side_effect = lambda: seen.append(os.environ.get("COEXEC_TRITON"))
+        seen = []
+        with mock.patch.dict(sys.modules, {"torch._inductor.async_compile": inductor}), coexec_triton.enable():
+            pass
+        self.assertEqual(seen, ["1", None])
+
+    def test_the_variable_imports_triton_only_with_the_program(self):
+        code = """
+import importlib.util, sys
+importlib.util.find_spec("triton")
+assert "triton" not in sys.modules
+import triton.language
+assert triton.knobs.runtime.add_stages_inspection_hook
+"""
+        self.assertEqual(self.in_child(code, COEXEC_TRITON="1").stderr, "")
+
+    def test_bad_options_warn_and_leave_triton_working(self):
+        for options, cause in [("effort=most", "must be one of"), ("only='", "closing"), ("verbose=2", "true or false")]:
             with self.subTest(cause):
-                self.warnings.clear()
-                coexec_triton.enable(llc=self.wrap_llc(script), effort="fast")
-                self.assertEqual(SMALL.compile(GPU).asm["hsaco"], stock.asm["hsaco"])
-                self.assertIn(cause, SMALL.compile(GPU, num_stages=1).metadata.coexec["reason"])
-                (warning,) = self.warnings
-                self.assertIn(cause, str(warning.message))
+                child = self.in_child(PRINT_RECORD, COEXEC_TRITON="1", COEXEC_TRITON_OPTIONS=options)
+                self.assertRegex(child.stderr, f"CoExec is off.*{cause}")
+                self.assertIsNone(json.loads(child.stdout))
 
 
 class Refusals(Case):
     def test_enable_names_the_cause(self):
         for arguments, cause in [
-            ({"prefix": self.directory}, "libCoExec.so is missing"),
-            ({"llc": self.directory / "absent"}, "absent: No such file"),
-            ({"llc": self.wrap_llc("echo another LLVM >&2; exit 1")}, "(?s)no llc loads.*another LLVM"),
+            ({"prefix": self.directory}, "coexec-llc is missing"),
+            ({"only": "("}, "not a regular expression"),
             ({"efort": "max"}, "coexec-efort"),
             ({"effort": "most"}, "must be one of"),
             ({"tuned": self.directory / "absent.json"}, "absent.json"),
@@ -193,14 +272,27 @@ class Refusals(Case):
                 coexec_triton.enable(**arguments)
         self.assertIsNone(knobs.runtime.add_stages_inspection_hook)
 
+
+class OwnBuild(Case):
+    """With a CoExec that was not installed by pip."""
+
     def test_tools_are_found_on_path(self):
-        shutil.copy(shutil.which("false"), self.directory / "llc")
-        (self.directory / "llc-99").symlink_to(LLC)
-        os.environ.update(COEXEC_PREFIX="", COEXEC_LLC="", PATH=str(self.directory))
+        os.environ.update(COEXEC_PREFIX="", PATH=str(self.directory))
         with self.assertRaisesRegex(ToolError, "not on PATH"):
             coexec_triton.enable()
         os.environ["PATH"] += f"{os.pathsep}{PREFIX / 'bin'}"
-        self.assertEqual(coexec_triton.enable().tools.llc.name, "llc-99")
+        self.assertEqual(coexec_triton.enable().tools.llc, PREFIX / "bin/coexec-llc")
+
+    def test_the_users_llc_loads_the_plugin_and_makes_the_same_code(self):
+        coexec_triton.enable()
+        ours = SMALL.compile(GPU)
+        coexec_triton.enable(llc=Path(os.environ["COEXEC_LLVM"], "llc"))
+        theirs = SMALL.compile(GPU)
+        self.assertNotEqual(theirs.hash, ours.hash)
+        self.assertEqual(theirs.metadata.coexec, ours.metadata.coexec)
+        for llc, cause in [(self.directory / "absent", "absent: No such file"), (shutil.which("false"), "no llc loads")]:
+            with self.subTest(cause), self.assertRaisesRegex(ToolError, cause):
+                coexec_triton.enable(llc=llc)
 
 
 class NewerIr(Case):
@@ -215,7 +307,7 @@ class NewerIr(Case):
         for (variant, gpu), kernel in unread:
             self.assertEqual(kernel.asm["hsaco"], variant.compile(gpu).asm["hsaco"])
         self.assertEqual(len(self.warnings), min(1, len(unread)))
-        if re.search(r"LLVM version 22\.", subprocess.check_output([LLC, "--version"], text=True)):
+        if re.search(r"LLVM version 22\.", subprocess.check_output([PREFIX / "bin/coexec-llc", "--version"], text=True)):
             self.assertEqual(len(unread), 2)
 
 

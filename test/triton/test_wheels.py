@@ -6,7 +6,7 @@ import sys
 import unittest
 from pathlib import Path
 
-from toolchain import BUILD, LLVM, STRESS
+from toolchain import BUILD, STRESS
 
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parents[1]
@@ -18,15 +18,11 @@ class Wheels(unittest.TestCase):
     def check(self, version, *cases):
         python = python_with_triton(BUILD, version)
         pip_install(python, "--force-reinstall", ROOT / "python")
-        environment = os.environ | {
-            "COEXEC_PREFIX": str(BUILD),
-            "COEXEC_LLC": str(LLVM / "llc"),
-            "PYTHONPATH": str(ROOT / "examples/triton"),
-        }
+        environment = os.environ | {"COEXEC_PREFIX": str(BUILD), "PYTHONPATH": str(ROOT / "examples/triton")}
         self.assertEqual(subprocess.run([python, HERE / "in_triton.py", *cases], env=environment).returncode, 0)
 
     def test_newest_that_llvm_22_reads(self):
-        self.check("3.7.1", "Example", "Hooking", "Refusals")
+        self.check("3.7.1", "Example", "Hooking", "OtherProcesses", "Refusals", "OwnBuild")
 
     def test_newest(self):
         self.check(NEWEST, "NewerIr", "Workarounds")

@@ -64,11 +64,12 @@ TEST(Guard, SpeedBuysNoFaultNoScratchAndNoWave) {
             "the verifier rejects it, since a wait is missing");
   Ours = Fast;
   Ours.Used.ScratchBytes = 4;
-  EXPECT_EQ(judge(Ours, Stock), "4 bytes of scratch, against stock's 0");
+  EXPECT_EQ(judge(Ours, Stock), "4 bytes of scratch, against a limit of 0");
   Ours = Fast;
   Ours.Used.Waves.Groups = 1;
   Ours.Used.VectorRegisters = 260;
-  EXPECT_EQ(judge(Ours, Stock), "260 registers fit 1 waves, against stock's 2");
+  EXPECT_EQ(judge(Ours, Stock),
+            "260 registers fit 1 waves, against a minimum of 2");
 }
 
 TEST(Guard, NoLoopPaysForAnother) {

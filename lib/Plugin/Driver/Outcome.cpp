@@ -237,10 +237,10 @@ std::string findFault(const Outcome &Ours, const Resources &Allowed) {
   if (!Ours.Fault.empty())
     return "the verifier rejects it, since " + Ours.Fault;
   if (Ours.Used.ScratchBytes > Allowed.ScratchBytes)
-    return formatv("{0} bytes of scratch, against stock's {1}",
+    return formatv("{0} bytes of scratch, against a limit of {1}",
                    Ours.Used.ScratchBytes, Allowed.ScratchBytes);
   if (Ours.Used.Waves.waves() < Allowed.Waves.waves())
-    return formatv("{0} registers fit {1} waves, against stock's {2}",
+    return formatv("{0} registers fit {1} waves, against a minimum of {2}",
                    Ours.Used.VectorRegisters, Ours.Used.Waves.waves(),
                    Allowed.Waves.waves());
   if (risksWaves(Ours.Used, Allowed))

@@ -1,0 +1,104 @@
+"""Installs the portable wheel and the newest Triton outside the checkout, as a user would."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+import unittest
+import venv
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+LLVM = Path(os.environ["COEXEC_LLVM"])
+sys.path.append(str(ROOT / "tools/scripts"))
+from triton_wheel import NEWEST, pip_install  # noqa: E402
+
+COMPILE = """
+import json, sys, kernels
+kernel = getattr(kernels, sys.argv[1]).compile(sys.argv[2])
+print(json.dumps({"record": getattr(kernel.metadata, "coexec", None), "assembly": kernel.asm["amdgcn"]}))
+"""
+
+
+class Wheel(unittest.TestCase):
+    @classmethod
+    def setUpClass(cls):
+        wheels = sorted((ROOT / "build/packages").glob("coexec-*.whl"), key=os.path.getmtime)
+        assert wheels, "there is no wheel in build/packages; run tools/dev wheel"
+        cls.home = Path(cls.enterClassContext(tempfile.TemporaryDirectory()))
+        cls.prefix = cls.home / "environment"
+        cls.python = cls.prefix / "bin/python"
+        venv.create(cls.prefix, symlinks=True, with_pip=True)
+        pip_install(cls.python, wheels[-1], f"triton=={os.environ.get('COEXEC_TEST_TRITON', NEWEST)}")
+        for example in (ROOT / "examples/triton").glob("*.py"):
+            shutil.copy(example, cls.home)
+
+    def run_bare(self, *command, **variables):
+        """With nothing of this machine's environment, not even PATH."""
+        environment = {"HOME": str(self.home), "PATH": "/nonexistent", **variables}
+        result = subprocess.run(command, cwd=self.home, env=environment, capture_output=True, text=True)
+        self.assertEqual(result.returncode, 0, result.stdout + result.stderr)
+        return result
+
+    def compile(self, kernel, gpu, **variables):
+        result = self.run_bare(self.python, "-c", COMPILE, kernel, gpu, **variables)
+        self.assertEqual(result.stderr, "")
+        return json.loads(result.stdout)
+
+    def test_the_variable_alone_gives_our_code(self):
+        for gpu in ("gfx942", "gfx950", "gfx1250"):
+            with self.subTest(gpu):
+                theirs, ours = self.compile("ATTENTION", gpu), self.compile("ATTENTION", gpu, COEXEC_TRITON="1")
+                self.assertIsNone(theirs["record"])
+                self.assertEqual(ours["record"]["kept"], "coexec", ours["record"])
+                self.assertNotEqual(ours["assembly"], theirs["assembly"])
+
+    def test_gfx1250_starts_as_under_tritons_llvm(self):
+        def start(compiled):
+            return re.findall(r"^\t([a-z][^;\n]*[^;\s])", compiled["assembly"], re.M)[:4]
+
+        ours = self.compile("ATTENTION", "gfx1250", COEXEC_TRITON="1")
+        self.assertEqual(start(ours), start(self.compile("ATTENTION", "gfx1250")))
+
+    def test_the_package(self):
+        cases = ["Example", "Hooking", "OtherProcesses", "Refusals", "Workarounds"]
+        script = ROOT / "test/triton/in_triton.py"
+        self.run_bare(self.python, "-B", script, *cases, PYTHONPATH=str(self.home), PATH=os.defpath)
+
+    def test_what_needs_llvm_23(self):
+        for case in sorted(Path(__file__).parent.glob("*.ll")):
+            with self.subTest(case.name):
+                flags = ["-O3", "-amdgpu-sched-strategy=coexec", "-coexec-fatal-checks", "-o", "case.s"]
+                self.run_bare(self.prefix / "bin/coexec-llc", case, *flags)
+                self.run_bare(LLVM / "FileCheck", case, "--input-file=case.s")
+
+    def test_the_launcher_and_the_analyser(self):
+        flags = ["-x", "hip", "-O3", "-nogpuinc", "-nogpulib", "--offload-arch=gfx942", "--offload-device-only"]
+        command = [LLVM / "clang", *flags, "--no-gpu-bundle-output", "-c", ROOT / "test/corpus/styles/call.hip", "-o"]
+        self.run_bare(*command, "theirs")
+        self.run_bare(self.prefix / "bin/coexec-cc", *command, "ours")
+        report = self.run_bare(self.prefix / "bin/coexec-analyze", "--judge", "--json", "theirs", "ours")
+        self.assertGreater(json.loads(report.stdout)["verdict"]["gain"], 1.1)
+
+    def test_it_needs_only_glibc_2_28(self):
+        programs = sorted((self.prefix / "bin").glob("coexec-*"))
+        self.assertEqual(len(programs), 6)
+        for program in programs:
+            with self.subTest(program.name):
+                needs = self.run_bare(LLVM / "llvm-readelf", "--dynamic", "--version-info", program).stdout
+                libraries = set(re.findall(r"Shared library: \[([a-z-]+)", needs))
+                self.assertLessEqual(libraries, {"libc", "libdl", "libm", "libpthread", "librt", "ld-linux-x"})
+                self.assertLessEqual(max(map(int, re.findall(r"GLIBC_2\.(\d+)", needs)), default=0), 28)
+                self.assertEqual(bool(libraries), program.name == "coexec-tune-worker")
+
+    def test_it_has_the_notices(self):
+        (notices,) = self.prefix.glob("lib/*/site-packages/coexec-*.dist-info/licenses")
+        self.assertIn("LLVM Exceptions", (notices / "llvm-23-dev").read_text())
+        self.assertIn("Lesser General Public", (notices / "libc6-dev").read_text())
+
+
+if __name__ == "__main__":
+    unittest.main()
