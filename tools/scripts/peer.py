@@ -12,7 +12,7 @@ from statistics import geometric_mean
 
 from compiling import MAIN_GPUS, Toolchain, argument_parser
 from corpus import Kernel, print_table, unpack_corpus
-from peer_code import Code, objection, read_code
+from peer_code import Analyser, Code
 from rocm_wheel import RELEASES, rocm_library
 from triton_wheel import NEWEST, python_with_triton
 
@@ -31,7 +31,7 @@ Pairs = dict[Kernel, tuple[Code, Code]]  # The baseline comes first.
 @dataclass(frozen=True)
 class Workshop:
     generator: Path
-    analyser: Path
+    analyser: Analyser
     folder: Path
     jobs: int
 
@@ -43,7 +43,7 @@ class Workshop:
             path.parent.mkdir(parents=True, exist_ok=True)
             try:
                 path.write_bytes(subprocess.check_output([*command, f"--mcpu={kernel.gpu}", kernel.path]))
-                return read_code(self.analyser, path, kernel.lds)
+                return self.analyser.read(path, kernel.lds)
             except subprocess.CalledProcessError:
                 return None
 
@@ -75,7 +75,7 @@ def compare_with_rocm(shop: Workshop, tools: Toolchain, version: str, ours: Buil
     print(f"\nOver ROCm {version} ({RELEASES[version].requirement}), on {len(pairs)} kernels:\n")
     if not pairs:
         return
-    objections = {kernel: objection(new, old) for kernel, (old, new) in pairs.items()}
+    objections = {kernel: shop.analyser.objection(old, new) for kernel, (old, new) in pairs.items()}
     shipped = {kernel: (old, old if objections[kernel] else new) for kernel, (old, new) in pairs.items()}
     gpus = list(dict.fromkeys([*MAIN_GPUS, *(kernel.gpu for kernel in pairs)]))
     rows = [["Always ours", *summary(pairs, gpus)], ["As shipped", *summary(shipped, gpus)]]
@@ -86,8 +86,8 @@ def compare_with_rocm(shop: Workshop, tools: Toolchain, version: str, ours: Buil
         for kernel, reason in objections.items()
         if reason
     ]
-    print_table(["Kernel", "ROCm", "CoExec", "Ours has or is"], rows)
-    rejected = [kernel.name for kernel, (old, _) in pairs.items() if not old.verified]
+    print_table(["Kernel", "ROCm", "CoExec", "Why"], rows)
+    rejected = [kernel.name for kernel, (old, _) in pairs.items() if not shop.analyser.verifies(old)]
     print("\nThe verifier rejects ROCm's code for:", ", ".join(rejected) or "none")
 
 
@@ -149,7 +149,7 @@ def main() -> None:
     own = tools.build / "bin"
     generator = first_existing(arguments.generator or tools.build / "portable/bin/coexec-llc", own / "coexec-llc")
     # An older LLVM cannot disassemble all of a newer one's code.
-    analyser = first_existing(generator.with_name("coexec-analyze"), own / "coexec-analyze")
+    analyser = Analyser(first_existing(generator.with_name("coexec-analyze"), own / "coexec-analyze"))
     print(subprocess.check_output([generator, "--version"], text=True).strip() + ". All figures are modelled.")
     with tempfile.TemporaryDirectory() as scratch:
         shop = Workshop(generator, analyser, arguments.keep or Path(scratch) / "code", arguments.jobs)
