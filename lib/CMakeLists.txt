@@ -64,7 +64,7 @@ coexec_layer(Analyze USES Flow Object SOURCES
   Trace/WaveFile.cpp Trace/Waves.cpp)
 
 coexec_layer(Launch USES Analyze SOURCES
-  BackEndFlags.cpp Jobs.cpp Judge.cpp Producers.cpp Replacement.cpp)
+  BackEndFlags.cpp Jobs.cpp Judge.cpp Producers.cpp Replacement.cpp Selection.cpp)
 
 if(NOT COEXEC_STATIC)
   add_library(CoExec MODULE Plugin/Host/Plugin.cpp)

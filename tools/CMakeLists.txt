@@ -1,5 +1,6 @@
 coexec_program(coexec-llc USES Plugin SOURCES coexec-llc/Input.cpp coexec-llc/Main.cpp)
-coexec_program(coexec-cc USES Launch SOURCES coexec-cc/Main.cpp coexec-cc/ScratchDirectory.cpp)
+coexec_program(coexec-cc USES Launch SOURCES
+  coexec-cc/Main.cpp coexec-cc/ScratchDirectory.cpp coexec-cc/StandIn.cpp)
 add_dependencies(coexec-cc coexec-llc)
 coexec_program(coexec-replay USES Schedule SOURCES coexec-replay/Main.cpp)
 

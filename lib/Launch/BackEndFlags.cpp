@@ -5,6 +5,8 @@
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/BinaryFormat/Magic.h"
+#include "llvm/Object/Archive.h"
+#include "llvm/Object/Binary.h"
 
 using namespace llvm;
 
@@ -23,10 +25,13 @@ constexpr Translation Switches[] = {
     {"-Ofast", "-O3"},
     {"-Os", "-O2"},
     {"-Oz", "-O2"},
+    {"-debugger-tuning=gdb", "-debugger-tune=gdb"},
+    {"-debugger-tuning=lldb", "-debugger-tune=lldb"},
     {"-faddrsig", "-addrsig"},
     {"-fdata-sections", "-data-sections"},
     {"-ffunction-sections", "-function-sections"},
-    {"-ffp-contract=fast", "-fp-contract=fast"}};
+    {"-ffp-contract=fast", "-fp-contract=fast"},
+    {"-fno-unique-section-names", "-unique-section-names=false"}};
 
 /// Each of Clang's takes the next argument, which ours has appended.
 constexpr Translation Valued[] = {{"-mllvm", ""},
@@ -35,7 +40,9 @@ constexpr Translation Valued[] = {{"-mllvm", ""},
                                   {"-target-feature", "-mattr="},
                                   {"-triple", "-mtriple="}};
 
-// The back end learns of the following from the IR, or has no use for them.
+// The back end learns of the following from the IR, or has no use for them:
+// Clang's BackendUtil.cpp puts none of them into the TargetMachine, except as
+// noted.
 
 constexpr StringRef FrontEndValued[] = {"-D",
                                         "-I",
@@ -48,6 +55,8 @@ constexpr StringRef FrontEndValued[] = {"-D",
                                         "-default-function-attr",
                                         "-dependency-file",
                                         "-dumpdir",
+                                        "-dwarf-debug-flags",
+                                        "-fbracket-depth",
                                         "-ferror-limit",
                                         "-idirafter",
                                         "-imacros",
@@ -63,29 +72,50 @@ constexpr StringRef FrontEndValued[] = {"-D",
                                         "-mlink-builtin-bitcode",
                                         "-o",
                                         "-pic-level",
+                                        "-record-command-line",
                                         "-resource-dir",
                                         "-stack-protector",
+                                        "-stack-protector-buffer-size",
                                         "-x"};
 
 constexpr StringRef FrontEndSwitches[] = {
-    "--no-offloadlib", "--offload-new-driver", "-cc1",
-    "-clear-ast-before-backend", "-disable-free", "-disable-llvm-verifier",
-    "-discard-value-names", "-emit-obj", "-fapply-global-visibility-to-externs",
-    "-fcolor-diagnostics", "-fcuda-allow-variadic-functions",
-    "-fcuda-is-device", "-fcxx-exceptions", "-fdeprecated-macro",
-    "-fdwarf2-cfi-asm", "-fexceptions", "-fhalf-no-semantic-interposition",
-    "-fhip-new-launch-api", "-fmath-errno", "-fno-autolink",
-    "-fno-implicit-modules", "-fno-rounding-math", "-fno-rtti",
-    "-fno-threadsafe-statics", "-fno-unroll-loops", "-fskip-odr-check-in-gmf",
-    "-funroll-loops", "-fwrapv", "-gno-column-info", "-mconstructor-aliases",
-    "-munsafe-fp-atomics", "-nogpulib", "-pedantic", "-pic-is-pie", "-pthread",
-    "-relaxed-aliasing", "-sys-header-deps", "-v", "-vectorize-loops",
-    "-vectorize-slp", "-w",
+    "--no-offloadlib", "--offload-new-driver", "-Qn", "-cc1",
+    "-clear-ast-before-backend", "-disable-free", "-disable-llvm-passes",
+    "-disable-llvm-verifier", "-discard-value-names", "-emit-obj",
+    "-faligned-allocation", "-fallow-half-arguments-and-returns",
+    "-fapply-global-visibility-to-externs", "-fchar8_t", "-fcolor-diagnostics",
+    "-fcommon", "-fcuda-allow-variadic-functions", "-fcuda-is-device",
+    "-fcx-limited-range", "-fcxx-exceptions", "-fdebug-info-for-profiling",
+    "-fdeclspec", "-fdeprecated-macro", "-fdwarf2-cfi-asm", "-fenable-matrix",
+    "-fexceptions", "-fexperimental-library", "-ffreestanding",
+    "-fgpu-allow-device-init", "-fgpu-defer-diag",
+    "-fgpu-exclude-wrong-side-overloads", "-fhalf-no-semantic-interposition",
+    "-fhip-kernel-arg-name", "-fhip-new-launch-api", "-finline-functions",
+    "-fmath-errno", "-fmerge-all-constants", "-fms-extensions",
+    "-fnative-half-type", "-fno-access-control", "-fno-autolink",
+    "-fno-caret-diagnostics", "-fno-char8_t", "-fno-delete-null-pointer-checks",
+    "-fno-elide-type", "-fno-hip-fp32-correctly-rounded-divide-sqrt",
+    "-fno-implicit-modules", "-fno-inline", "-fno-offload-uniform-block",
+    "-fno-operator-names", "-fno-optimize-sibling-calls", "-fno-rounding-math",
+    "-fno-rtti", "-fno-signed-char", "-fno-sized-deallocation",
+    "-fno-threadsafe-statics", "-fno-unroll-loops",
+    "-foffload-implicit-host-device-templates", "-foffload-uniform-block",
+    "-fopenmp-simd", "-frounding-math", "-fshort-enums", "-fsized-deallocation",
+    "-fskip-odr-check-in-gmf", "-fstrict-enums", "-funroll-loops", "-fwrapv",
+    "-fwrapv-pointer", "-gembed-source", "-gno-column-info",
+    "-mconstructor-aliases", "-mno-amdgpu-ieee", "-munsafe-fp-atomics",
+    "-nobuiltininc", "-nogpulib", "-nostdinc++", "-nostdsysteminc", "-pedantic",
+    "-pedantic-errors", "-pic-is-pie", "-pthread", "-relaxed-aliasing",
+    "-sys-header-deps", "-v", "-vectorize-loops", "-vectorize-slp", "-w",
     // Each function and instruction carries what these allow.
     "-fapprox-func", "-ffast-math", "-ffinite-math-only",
     "-fgpu-approx-transcendentals", "-fno-signed-zeros", "-freciprocal-math",
     "-funsafe-math-optimizations", "-menable-no-infs", "-menable-no-nans",
-    "-mreassociate"};
+    "-mreassociate",
+    // The module records the code model. Our object's debug sections stay
+    // uncompressed, and the link compresses them.
+    "--compress-debug-sections=zlib", "--compress-debug-sections=zstd",
+    "-mcmodel=large", "-mcmodel=medium", "-mcmodel=small"};
 
 constexpr StringRef FrontEndPrefixes[] = {"--gpu-max-threads-per-block=",
                                           "-D",
@@ -97,24 +127,36 @@ constexpr StringRef FrontEndPrefixes[] = {"--gpu-max-threads-per-block=",
                                           "-complex-range=",
                                           "-cuid=",
                                           "-debug-info-kind=",
-                                          "-debugger-tuning=",
                                           "-dwarf-version=",
-                                          "-fbracket-depth",
+                                          "-fatomic-",
+                                          "-fbracket-depth=",
+                                          "-fclang-abi-compat=",
                                           "-fconstexpr-",
                                           "-fcoverage-compilation-dir=",
+                                          "-fcoverage-prefix-map=",
                                           "-fdebug-compilation-dir=",
                                           "-fdebug-prefix-map=",
                                           "-fdenormal-fp-math",
                                           "-fdiagnostics-",
                                           "-ffp-contract=",
+                                          "-ffp-exception-behavior=",
                                           "-fgnuc-version=",
+                                          "-fgpu-default-stream=",
+                                          "-flax-vector-conversions=",
+                                          "-fmacro-backtrace-limit=",
                                           "-fmacro-prefix-map=",
                                           "-fmessage-length=",
+                                          "-fno-atomic-",
+                                          "-fno-builtin",
                                           "-ftemplate-",
+                                          "-ftrivial-auto-var-init=",
+                                          "-funwind-tables=",
                                           "-fvisibility",
                                           "-gkey-instructions",
                                           "-mcode-object-version=",
                                           "-mframe-pointer=",
+                                          "-mprintf-kind=",
+                                          "-save-temps=",
                                           "-std="};
 
 const Translation *lookUp(ArrayRef<Translation> Table, StringRef Flag) {
@@ -123,10 +165,14 @@ const Translation *lookUp(ArrayRef<Translation> Table, StringRef Flag) {
   return Found == Table.end() ? nullptr : Found;
 }
 
+bool startsWithAny(StringRef Flag, ArrayRef<StringRef> Prefixes) {
+  return any_of(Prefixes,
+                [&](StringRef Prefix) { return Flag.starts_with(Prefix); });
+}
+
 bool isFrontEndSwitch(StringRef Flag) {
   return is_contained(FrontEndSwitches, Flag) ||
-         any_of(FrontEndPrefixes,
-                [&](StringRef Prefix) { return Flag.starts_with(Prefix); });
+         startsWithAny(Flag, FrontEndPrefixes);
 }
 
 Error unknownFlag(StringRef Flag) {
@@ -158,32 +204,74 @@ Expected<BackEndJob> translateCompile(const CommandLine &Job) {
   return BackEndJob{std::move(Ours), {}};
 }
 
-bool isBitcodeFile(StringRef Path) {
-  file_magic Kind;
-  return !identify_magic(Path, Kind) && Kind == file_magic::bitcode;
+/// Under -fgpu-rdc, a static library's device code comes as an archive.
+bool holdsOnlyBitcode(StringRef Path) {
+  if (file_magic Kind;
+      !identify_magic(Path, Kind) && Kind == file_magic::bitcode)
+    return true;
+  const auto File = expectedToOptional(object::createBinary(Path));
+  const auto *Archive =
+      File ? dyn_cast<object::Archive>(File->getBinary()) : nullptr;
+  if (!Archive)
+    return false;
+  Error Fault = Error::success();
+  bool IsBitcode = true;
+  for (const object::Archive::Child &Member : Archive->children(Fault))
+    IsBitcode &=
+        identify_magic(expectedToOptional(Member.getBuffer()).value_or("")) ==
+        file_magic::bitcode;
+  return !errorToBool(std::move(Fault)) && IsBitcode;
+}
+
+/// lld hands these to LLVM, as llc takes them. Its other -plugin-opt values are
+/// its own, and one such as thinlto changes what is compiled.
+std::optional<std::string> backEndFlagOfLink(StringRef Flag) {
+  if (Flag.consume_front("--lto-CG"))
+    return ("-" + Flag).str();
+  if (!Flag.consume_front("-plugin-opt=") &&
+      !Flag.consume_front("--plugin-opt="))
+    return std::nullopt;
+  if (Flag.starts_with('-'))
+    return Flag.str();
+  if (Flag.starts_with("mcpu=") || Flag.starts_with('O'))
+    return ("-" + Flag).str();
+  return std::nullopt;
+}
+
+/// Whether \p Flag bears only on what is done with the generated object.
+bool isLinkerSwitch(StringRef Flag) {
+  constexpr StringRef Switches[] = {"--end-group",        "--no-undefined",
+                                    "--no-whole-archive", "--start-group",
+                                    "--whole-archive",    "-shared"};
+  constexpr StringRef Prefixes[] = {"--build-id",
+                                    "--compress-debug-sections=", "-L"};
+  return is_contained(Switches, Flag) || startsWithAny(Flag, Prefixes);
 }
 
 Expected<BackEndJob> translateLink(const CommandLine &Job) {
-  constexpr StringRef LinkerValued[] = {"-flavor", "-m", "-o"};
-  constexpr StringRef LinkerSwitches[] = {
-      "--no-undefined", "--no-whole-archive", "--whole-archive", "-shared"};
+  constexpr StringRef LinkerValued[] = {"-L", "-flavor", "-m", "-o"};
   // lld always generates code with these.
   BackEndJob Ours{{"-relocation-model=pic", "-function-sections",
                    "-data-sections", "-addrsig"},
                   {Job.front()}};
   for (size_t At = 1; At < Job.size(); ++At) {
-    StringRef Flag = Job[At];
-    if (is_contained(LinkerValued, Flag) && At + 1 < Job.size())
+    const StringRef Flag = Job[At];
+    const bool HasNext = At + 1 < Job.size();
+    if (isSaveTempsFlag(Flag) || Flag.starts_with("--lto-partitions="))
+      continue;
+    if (is_contained(LinkerValued, Flag) && HasNext)
       Ours.Link.insert(Ours.Link.end(), {Flag.str(), Job[++At]});
-    else if (is_contained(LinkerSwitches, Flag))
+    else if (isLinkerSwitch(Flag))
       Ours.Link.emplace_back(Flag);
-    else if (Flag.consume_front("--lto-CG") ||
-             Flag.consume_front("-plugin-opt="))
-      Ours.Flags.push_back(("-" + Flag.ltrim('-')).str());
-    else if (Flag.starts_with("-") && !Flag.starts_with("--lto-partitions="))
+    else if (Flag == "-mllvm" && HasNext)
+      Ours.Flags.push_back(Job[++At]);
+    else if (std::optional<std::string> Passed = backEndFlagOfLink(Flag))
+      Ours.Flags.push_back(std::move(*Passed));
+    else if (Flag.starts_with("-"))
       return unknownFlag(Flag);
-    else if (!Flag.starts_with("-") && !isBitcodeFile(Flag))
-      return createStringError("'" + Flag + "' is not bitcode");
+    else if (!holdsOnlyBitcode(Flag))
+      return createStringError("the code in '" + Flag +
+                               "' was generated before the link");
   }
   return Ours;
 }

@@ -2,11 +2,15 @@
 
 #include "coexec/Launch/Jobs.h"
 #include "llvm/ADT/STLExtras.h"
+#include "llvm/Support/CommandLine.h"
+#include "llvm/Support/Path.h"
 
 using namespace llvm;
 
 namespace coexec::launch {
 namespace {
+
+constexpr StringRef LinkGpuFlag = "-plugin-opt=mcpu=";
 
 /// Reads up to the end of the line. An argument may hold a line break.
 CommandLine takeJob(StringRef &Text) {
@@ -20,6 +24,11 @@ CommandLine takeJob(StringRef &Text) {
     }
   }
   return Job;
+}
+
+bool isDeviceJob(const CommandLine &Job, StringRef Tool) {
+  return valueOf(Job, "-triple").starts_with("amdgcn") &&
+         is_contained(Job, Tool);
 }
 
 } // namespace
@@ -39,6 +48,25 @@ DriverPlan readDriverPlan(StringRef Printed) {
   return Plan;
 }
 
+CommandLine withResponseFiles(const CommandLine &Command) {
+  SmallVector<const char *> Arguments;
+  for (const std::string &Argument : Command)
+    Arguments.push_back(Argument.c_str());
+  BumpPtrAllocator Storage;
+  // The program that reads them reports the fault.
+  if (errorToBool(cl::ExpansionContext(Storage, cl::TokenizeGNUCommandLine)
+                      .expandResponseFiles(Arguments)))
+    return Command;
+  return {Arguments.begin(), Arguments.end()};
+}
+
+StringRef suffixOf(const CommandLine &Job, StringRef Prefix) {
+  for (StringRef Argument : reverse(Job))
+    if (Argument.consume_front(Prefix))
+      return Argument;
+  return {};
+}
+
 StringRef valueOf(const CommandLine &Job, StringRef Flag) {
   const auto Last = std::find(Job.rbegin(), Job.rend(), Flag);
   return Last == Job.rend() || Last == Job.rbegin() ? StringRef()
@@ -46,21 +74,50 @@ StringRef valueOf(const CommandLine &Job, StringRef Flag) {
 }
 
 bool isDeviceCompile(const CommandLine &Job) {
-  return valueOf(Job, "-triple").starts_with("amdgcn") &&
-         is_contained(Job, "-cc1") && is_contained(Job, "-emit-obj");
+  return isDeviceJob(Job, "-cc1") && is_contained(Job, "-emit-obj");
+}
+
+std::optional<CommandLine> compileEndedBy(const CommandLine &Job,
+                                          const DriverPlan &Plan) {
+  if (isDeviceCompile(Job))
+    return Job;
+  if (!isDeviceJob(Job, "-cc1as"))
+    return std::nullopt;
+  for (CommandLine Compile : Plan.Jobs)
+    if (const auto Action = find(Compile, "-S");
+        Action != Compile.end() && valueOf(Compile, "-o") == Job.back()) {
+      *Action = "-emit-obj";
+      return writingTo(std::move(Compile), valueOf(Job, "-o"));
+    }
+  return std::nullopt;
+}
+
+bool isLinkerWrapper(const CommandLine &Job) {
+  return !Job.empty() &&
+         sys::path::filename(Job.front()).contains("clang-linker-wrapper");
 }
 
 bool isDeviceLink(const CommandLine &Job) {
-  return valueOf(Job, "-m") == "elf64_amdgpu" && !valueOf(Job, "-o").empty();
+  return suffixOf(Job, LinkGpuFlag).starts_with("gfx") &&
+         !valueOf(Job, "-o").empty();
+}
+
+StringRef gpuOf(const CommandLine &Job) {
+  return isDeviceLink(Job) ? suffixOf(Job, LinkGpuFlag).split(':').first
+                           : valueOf(Job, "-target-cpu");
 }
 
 std::string describe(const CommandLine &Job) {
-  for (StringRef Flag : Job)
-    if (Flag.consume_front("-plugin-opt=mcpu="))
-      return ("the link for " + Flag).str();
-  return (valueOf(Job, "-main-file-name") + " for " +
-          valueOf(Job, "-target-cpu"))
-      .str();
+  const StringRef Subject =
+      isDeviceLink(Job) ? "the link" : valueOf(Job, "-main-file-name");
+  return (Subject + " for " + gpuOf(Job)).str();
+}
+
+bool isSaveTempsFlag(StringRef Flag) {
+  Flag.consume_front("-plugin-opt=");
+  return Flag == "save-temps" ||
+         (Flag.starts_with('-') &&
+          Flag.ltrim('-').split('=').first == "save-temps");
 }
 
 CommandLine writingTo(CommandLine Job, StringRef Path) {
@@ -70,6 +127,7 @@ CommandLine writingTo(CommandLine Job, StringRef Path) {
 
 CommandLine stoppingAtBitcode(CommandLine Job) {
   if (isDeviceLink(Job)) {
+    erase_if(Job, isSaveTempsFlag);
     // Each partition would overwrite the one before.
     Job.insert(Job.end(), {"--lto-emit-llvm", "--lto-partitions=1"});
     return Job;

@@ -3,8 +3,6 @@
 #include "coexec/Launch/Producers.h"
 #include "llvm/Config/llvm-config.h"
 #include "llvm/IR/Module.h"
-#include "llvm/IRReader/IRReader.h"
-#include "llvm/Support/SourceMgr.h"
 
 using namespace llvm;
 
@@ -12,6 +10,7 @@ namespace coexec::launch {
 namespace {
 
 constexpr unsigned OldestMajor = 19;
+constexpr StringRef BeforeNumber = "clang version ";
 
 /// These ship LLVM's releases, whose workarounds for each GPU a later release
 /// has too. A fork may have others.
@@ -39,14 +38,18 @@ constexpr StringRef KnownAttributes[] = {"agpr-alloc",
 
 } // namespace
 
-Error checkProducer(StringRef Version, bool AllowForks) {
-  const auto [Distributor, Rest] = Version.split("clang version ");
-  StringRef Number = Rest.split(' ').first;
-  const bool IsRelease =
-      Number.find_first_not_of("0123456789.") == StringRef::npos;
+unsigned majorOf(StringRef Version) {
   unsigned Major = 0;
-  if (Number.consumeInteger(10, Major) || Major < OldestMajor ||
-      Major > LLVM_VERSION_MAJOR)
+  return Version.split(BeforeNumber).second.consumeInteger(10, Major) ? 0
+                                                                      : Major;
+}
+
+Error checkProducer(StringRef Version, bool AllowForks) {
+  const auto [Distributor, Rest] = Version.split(BeforeNumber);
+  const bool IsRelease =
+      Rest.split(' ').first.find_first_not_of("0123456789.") == StringRef::npos;
+  if (const unsigned Major = majorOf(Version);
+      Major < OldestMajor || Major > LLVM_VERSION_MAJOR)
     return createStringError(
         "this coexec-cc reads the IR of Clang " + Twine(OldestMajor) + " to " +
         Twine(LLVM_VERSION_MAJOR) + ", and the compiler is '" + Version + "'");
@@ -58,14 +61,8 @@ Error checkProducer(StringRef Version, bool AllowForks) {
   return Error::success();
 }
 
-Error checkAttributes(StringRef BitcodePath) {
-  LLVMContext Context;
-  SMDiagnostic Fault;
-  const std::unique_ptr<Module> M = parseIRFile(BitcodePath, Fault, Context);
-  if (!M)
-    return createStringError("its bitcode is unreadable: " +
-                             Fault.getMessage());
-  for (const Function &F : *M)
+Error checkAttributes(const Module &M) {
+  for (const Function &F : M)
     for (const Attribute A : F.getAttributes().getFnAttrs())
       if (StringRef Name = A.isStringAttribute() ? A.getKindAsString() : "";
           Name.consume_front("amdgpu-") && !Name.starts_with("no-") &&

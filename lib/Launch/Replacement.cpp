@@ -5,10 +5,17 @@
 #include "coexec/Launch/Jobs.h"
 #include "coexec/Launch/Judge.h"
 #include "coexec/Launch/Producers.h"
-#include "coexec/Object/Input.h"
+#include "coexec/Launch/Selection.h"
+#include "coexec/Object/CodeObject.h"
+#include "coexec/Object/Interface.h"
+#include "coexec/Object/Metadata.h"
 #include "coexec/Support/Files.h"
+#include "coexec/Verify/Verifier.h"
+#include "llvm/IR/Module.h"
+#include "llvm/IRReader/IRReader.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/SourceMgr.h"
 
 using namespace llvm;
 
@@ -42,67 +49,149 @@ Expected<std::string> link(CommandLine Job, StringRef Object) {
   return readObject(Output.path());
 }
 
-/// Its Output is what \p Job would write, and its Errors are our diagnostics.
-Expected<ProcessResult> generate(const CommandLine &Job, const Options &Asked) {
-  Expected<BackEndJob> Ours = translateJob(Job);
-  if (!Ours)
-    return Ours.takeError();
-  TemporaryFile Bitcode;
-  if (Error E = Bitcode.create("bc"))
+/// Runs \p Job up to the back end. Returns whether its source marks a kernel.
+Expected<bool> writeBitcode(const CommandLine &Job, StringRef Path) {
+  if (Error E = runQuietly(writingTo(stoppingAtBitcode(Job), Path)))
     return E;
-  if (Error E = runQuietly(writingTo(stoppingAtBitcode(Job), Bitcode.path())))
+  LLVMContext Context;
+  SMDiagnostic Fault;
+  const std::unique_ptr<Module> M = parseIRFile(Path, Fault, Context);
+  if (!M)
+    return createStringError("its bitcode is unreadable: " +
+                             Fault.getMessage());
+  if (Error E = checkAttributes(*M))
     return E;
-  if (Error E = checkAttributes(Bitcode.path()))
-    return E;
+  return hasMarks(*M);
+}
 
-  CommandLine Command = {pathFrom(programPath(), "coexec-llc"), Bitcode.path(),
+/// Its Output is what the job would write, and its Errors are our diagnostics.
+Expected<ProcessResult> generate(const BackEndJob &Ours,
+                                 const std::string &Bitcode,
+                                 const Options &Asked) {
+  CommandLine Command = {pathFrom(programPath(), "coexec-llc"), Bitcode,
                          "-filetype=obj", "-o", "-"};
-  append_range(Command, Ours->Flags);
-  append_range(Command, Asked.Settings);
-  // The last strategy prevails. One that the user chose is the one to beat.
-  Command.emplace_back("-amdgpu-sched-strategy=coexec");
+  append_range(Command, Ours.Flags);
+  // The last strategy prevails. One that the compiler was given is the one to
+  // beat.
+  if (!Asked.OptIn)
+    Command.emplace_back("-amdgpu-sched-strategy=coexec");
   if (Asked.Verbose)
     Command.emplace_back("-pass-remarks=coexec");
+  append_range(Command, Asked.Settings);
   Expected<ProcessResult> Run = runCommand(Command, "", Forever);
   if (Run && !Run->succeeded())
     return createStringError("coexec-llc failed: " + Run->describeFailure());
-  if (Run && !Ours->Link.empty())
-    if (Error E = link(Ours->Link, Run->Output).moveInto(Run->Output))
+  if (Run && !Ours.Link.empty())
+    if (Error E = link(Ours.Link, Run->Output).moveInto(Run->Output))
       return E;
   return Run;
+}
+
+/// The part of judging that no measurement can stand in for.
+Error checkSafety(StringRef Ours, StringRef Theirs) {
+  if (Error E = checkSameInterface(Ours, Theirs))
+    return E;
+  Expected<const Gpu *> Model = gpuOfCodeObject(Ours);
+  if (!Model)
+    return Model.takeError();
+  if (!*Model)
+    return createStringError("the verifier does not know this GPU");
+  std::vector<Kernel> Functions;
+  if (Error E = readCodeObject(Ours, **Model, "", Functions))
+    return E;
+  for (const Kernel &K : Functions)
+    for (const verify::Finding &F : verify::verify(K.Final))
+      if (F.Is == verify::Severity::Wrong)
+        return createStringError("the verifier rejects our code for '" +
+                                 K.Name + "', since " +
+                                 F.describe([&](unsigned Index) {
+                                   return "'" + K.Lines[Index].Text + "'";
+                                 }));
+  return Error::success();
+}
+
+/// Fails unless \p Ours may replace \p Theirs, and otherwise says why it does.
+Expected<std::string> justify(StringRef Ours, StringRef Theirs, Winners Tuned,
+                              const Options &Asked) {
+  if (Asked.Force || Tuned == Winners::All) {
+    if (Error E = checkSafety(Ours, Theirs))
+      return E;
+    return Asked.Force ? "as --force asks" : "which won in the tuner";
+  }
+  Expected<double> Gain = judge(Ours, Theirs);
+  if (!Gain)
+    return Gain.takeError();
+  return formatv("for a modelled gain of up to {0:F2}", *Gain).str();
+}
+
+Expected<bool> isWorthCompiling(StringRef Theirs, Winners Tuned,
+                                const Options &Asked) {
+  if (Asked.Force || Tuned == Winners::Some || Tuned == Winners::All) {
+    Expected<std::vector<KernelMetadata>> Kernels = readKernelMetadata(Theirs);
+    return Kernels ? Expected<bool>(!Kernels->empty()) : Kernels.takeError();
+  }
+  return Tuned == Winners::AllStock ? false : hasMatrixWork(Theirs);
 }
 
 /// Fails with the reason for which the compiler's code stays.
 Error replaceOutput(const CommandLine &Job, StringRef Version,
                     const Options &Asked) {
   const StringRef Path = valueOf(Job, "-o");
-  Expected<std::string> Theirs = readObject(Path);
-  if (!Theirs)
-    return Theirs.takeError();
-  if (Expected<bool> MayGain = hasMatrixWork(*Theirs); !MayGain || !*MayGain)
-    return MayGain.takeError();
+  std::string Theirs;
+  if (Error E = readObject(Path).moveInto(Theirs))
+    return E;
+  Expected<Winners> Tuned = winnersIn(Theirs, gpuOf(Job), Asked.Settings);
+  if (!Tuned)
+    return Tuned.takeError();
+  if (Expected<bool> Worth = isWorthCompiling(Theirs, *Tuned, Asked);
+      !Worth || !*Worth)
+    return Worth.takeError();
   if (Error E = checkProducer(Version, Asked.AllowForks))
     return E;
-  Expected<ProcessResult> Ours = generate(Job, Asked);
+  Expected<BackEndJob> Translated = translateJob(Job);
+  if (!Translated)
+    return Translated.takeError();
+  TemporaryFile Bitcode;
+  if (Error E = Bitcode.create("bc"))
+    return E;
+  Expected<bool> IsMarked = writeBitcode(Job, Bitcode.path());
+  if (!IsMarked || (Asked.OptIn && !*IsMarked && *Tuned == Winners::None))
+    return IsMarked.takeError();
+  Expected<ProcessResult> Ours = generate(*Translated, Bitcode.path(), Asked);
   if (!Ours)
     return Ours.takeError();
-  Expected<double> Gain = judge(Ours->Output, *Theirs);
-  if (!Gain)
-    return Gain.takeError();
+  Expected<std::string> Reason = justify(Ours->Output, Theirs, *Tuned, Asked);
+  if (!Reason)
+    return Reason.takeError();
   if (Error E = writeFile(Path, Ours->Output))
     return E;
   errs() << Ours->Errors;
   if (Asked.Verbose)
-    note(Job, formatv("took CoExec's code, for a modelled gain of up to {0:F2}",
-                      *Gain));
+    note(Job, "took CoExec's code, " + *Reason);
+  if (any_of(Job, isSaveTempsFlag))
+    note(Job, "the output has CoExec's code, but the saved assembly is the "
+              "compiler's");
   return Error::success();
 }
 
 } // namespace
 
-void improve(const CommandLine &Job, StringRef Version, const Options &Asked) {
-  if (Error Reason = replaceOutput(Job, Version, Asked))
-    note(Job, "kept the compiler's code: " + toString(std::move(Reason)));
+Error improve(const CommandLine &Job, StringRef Version, const Options &Asked) {
+  Error Fault = replaceOutput(Job, Version, Asked);
+  if (!Fault)
+    return Error::success();
+  const std::string Reason = toString(std::move(Fault));
+  if (!Asked.Force) {
+    note(Job, "kept the compiler's code: " + Reason);
+    return Error::success();
+  }
+  // A build tool would take the compiler's output for an up-to-date one.
+  const StringRef Path = valueOf(Job, "-o");
+  const std::error_code Failure = sys::fs::is_regular_file(Path)
+                                      ? sys::fs::remove(Path)
+                                      : std::error_code();
+  return joinErrors(createStringError(describe(Job) + ": " + Reason),
+                    errorCodeToError(Failure));
 }
 
 } // namespace coexec::launch

@@ -2,8 +2,8 @@
 coexec_layer(Input WITHIN Tune USES Support SOURCES
   Dispatch.cpp Elements.cpp Expression.cpp LaunchFile.cpp TuningInput.cpp YamlTree.cpp)
 
-coexec_layer(Compile WITHIN Tune USES Analyze Schedule TuneInput SOURCES
-  Candidates.cpp Installation.cpp Remarks.cpp Signature.cpp Toolchain.cpp)
+coexec_layer(Compile WITHIN Tune USES Analyze Launch Schedule TuneInput SOURCES
+  Candidates.cpp Compiler.cpp Installation.cpp Probe.cpp Remarks.cpp Signature.cpp Toolchain.cpp)
 target_compile_definitions(CoExecTuneCompile PRIVATE COEXEC_LLVM_BIN="${LLVM_TOOLS_BINARY_DIR}")
 
 # coexec-tune-worker links this, so it may use nothing of LLVM but Support.

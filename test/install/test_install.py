@@ -13,6 +13,12 @@ HERE = Path(__file__).resolve().parent
 ROOT = HERE.parents[1]
 
 
+def cycles_of(binary):
+    result = analyze("--json", "--kernel=kernel", binary)
+    assert result.stderr == "", result.stderr
+    return json.loads(result.stdout)["kernels"][0]["loops"][0]["cycles"]
+
+
 class Install(unittest.TestCase):
     def setUp(self):
         self.directory = Path(self.enterContext(tempfile.TemporaryDirectory(prefix="with space ")))
@@ -32,9 +38,12 @@ class Install(unittest.TestCase):
         return self.call("cmake", "-GNinja", "-Sproject", "-Bbuild", *compilers, *flags, succeeds=succeeds)
 
     def cycles(self, name):
-        result = analyze("--json", self.directory / f"build/lib{name}.so")
-        self.assertEqual(result.stderr, "")
-        return json.loads(result.stdout)["kernels"][0]["loops"][0]["cycles"]
+        return cycles_of(self.directory / f"build/lib{name}.so")
+
+    def install(self):
+        prefix = self.directory / "it's here"
+        self.call("cmake", "--install", BUILD, "--prefix", prefix)
+        return prefix
 
     def check_project(self, *flags):
         self.configure(*flags)
@@ -75,6 +84,33 @@ class Install(unittest.TestCase):
         self.assertLess(self.cycles("tuned"), self.cycles("fast"))
         tuned.unlink()
         self.assertIn("there is no file", " ".join(self.configure(succeeds=False).split()))
+
+    def test_without_a_plugin(self):
+        prefix = self.install()
+        (prefix / "lib/libCoExec.so").unlink()
+        self.check_project(f"-DCMAKE_PREFIX_PATH={prefix}", "-DPLUGIN=")
+
+    def test_a_plugin_that_does_not_load_is_passed_over(self):
+        prefix = self.install()
+        for is_damaged in (False, True):
+            if is_damaged:
+                (prefix / "lib/libCoExec.so").write_text("not a library")
+            self.configure(f"-DCMAKE_PREFIX_PATH={prefix}")
+            self.assertEqual("coexec-cc" in self.call("ninja", "-Cbuild", "-tcommands", "plain"), is_damaged)
+
+    def test_hip_language(self):
+        project = HERE / "hip-program"
+        flags = [f"-DCMAKE_PREFIX_PATH={self.install()}", "-DCMAKE_BUILD_TYPE=Release"]
+        flags += [f"-DCMAKE_HIP_COMPILER_ROCM_ROOT={project}/rocm", "-DCMAKE_HIP_ARCHITECTURES=gfx942"]
+        # HIP 5's headers need a macro that Clang has since dropped.
+        flags += ["-DCMAKE_HIP_FLAGS=-nogpulib -U__AMDGCN_WAVEFRONT_SIZE -D__AMDGCN_WAVEFRONT_SIZE=64"]
+        for index, compiler in enumerate(filter(None, (LLVM / "clang++", shutil.which("clang++-19")))):
+            with self.subTest(compiler):
+                build = self.directory / f"build{index}"
+                self.call("cmake", "-GNinja", "-S", project, "-B", build, f"-DCMAKE_HIP_COMPILER={compiler}", *flags)
+                self.call("cmake", "--build", build)
+                for name in ("enabled", "rdc", "launched"):
+                    self.assertLess(cycles_of(build / name), cycles_of(build / "stock") / 1.1, name)
 
     @unittest.skipUnless(shutil.which("dpkg-deb"), "this is not Debian")
     def test_deb(self):

@@ -31,6 +31,7 @@ exec env PRELOAD CLANG "$@" "-DSCRIPT=\"$script\""
 class Case(unittest.TestCase):
     def setUp(self):
         self.directory = Path(self.enterContext(tempfile.TemporaryDirectory(prefix="""it's a "test" """)))
+        self.program = TUNE
         self.store = self.directory / "coexec-tune.db"
         self.log = self.directory / "log"
         self.environment = os.environ | {"COEXEC_HIP_LIBRARY": str(DOUBLE), "HIP_DOUBLE": ""}
@@ -68,10 +69,10 @@ class Case(unittest.TestCase):
         return [f"--candidate={strategy}" for strategy in scripts]
 
     def start(self, command, *arguments):
-        compiler = [f"--compiler={self.compiler}"] if command in ("run", "profile") else []
+        compiler = [f"--compiler={self.compiler}"] if self.compiler and command in ("run", "profile") else []
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
         return subprocess.Popen(
-            [TUNE, command, *compiler, *arguments], cwd=self.directory, env=self.environment, **pipes
+            [self.program, command, *compiler, *arguments], cwd=self.directory, env=self.environment, **pipes
         )
 
     def tune(self, *arguments, status=0):

@@ -6,19 +6,16 @@
 // back end on the same input, and leaves the better output for the next job.
 //
 // Where Clang generates the code, we run the driver's jobs ourselves. Where lld
-// does, the driver also writes files between its jobs. So it has to run them,
-// and finds us under the name lld.
+// does, the driver runs them, and finds us in lld's place: see StandIn.h.
 //
 //===----------------------------------------------------------------------===//
 
 #include "ScratchDirectory.h"
+#include "StandIn.h"
 #include "coexec/Launch/Jobs.h"
 #include "coexec/Launch/Replacement.h"
-#include "coexec/Support/Files.h"
-#include "llvm/ADT/StringExtras.h"
+#include "coexec/Launch/Selection.h"
 #include "llvm/Config/llvm-config.h"
-#include "llvm/Support/FileSystem.h"
-#include "llvm/Support/Path.h"
 #include "llvm/Support/Process.h"
 #include "llvm/Support/Program.h"
 
@@ -33,8 +30,12 @@ constexpr StringRef Usage = R"(usage: coexec-cc [options] COMPILER ARGUMENT...
 Runs a Clang-based HIP compiler, and replaces its GPU code with CoExec's where that is safe and faster.
 
   --allow-forks   Take IR from vendors' forks of Clang too, whose workarounds may be lost
+  --opt-in        Schedule only the kernels that are marked, or that -coexec-tuned lists
+  --force         Take CoExec's code even if the model finds it no faster, and fail if that is not safe
   --verbose       Say what was gained, with the scheduler's remarks
   -coexec-*       The scheduler's settings; see coexec-llc --help
+  -amdgpu-*, -pass-remarks*
+                  LLVM's flags, for our back end alone
   --help, --version
 )";
 
@@ -43,11 +44,11 @@ struct Request {
   CommandLine Command;
 };
 
-/// The launcher writes this file next to its link named lld. It holds the
-/// compiler's version, our options and the path of the real lld, separated by
-/// NULs.
-constexpr StringRef HandoverName = "handover";
-constexpr StringRef Nul("\0", 1);
+bool isBackEndOption(StringRef Option) {
+  const StringRef Name = Option.ltrim('-');
+  return Name.starts_with("coexec-") || Name.starts_with("amdgpu-") ||
+         Name.starts_with("pass-remarks");
+}
 
 Expected<Request> readRequest(ArrayRef<std::string> Arguments) {
   Options Asked;
@@ -56,9 +57,13 @@ Expected<Request> readRequest(ArrayRef<std::string> Arguments) {
     const StringRef Option = Arguments.front();
     if (Option == "--allow-forks")
       Asked.AllowForks = true;
+    else if (Option == "--force")
+      Asked.Force = true;
+    else if (Option == "--opt-in")
+      Asked.OptIn = true;
     else if (Option == "--verbose")
       Asked.Verbose = true;
-    else if (Option.ltrim('-').starts_with("coexec-"))
+    else if (isBackEndOption(Option))
       Asked.Settings.emplace_back(Option);
     else
       return createStringError("there is no option '" + Option +
@@ -68,6 +73,8 @@ Expected<Request> readRequest(ArrayRef<std::string> Arguments) {
     return createStringError("name a compiler; see --help");
   if (findProgram(Arguments.front()).empty())
     return createStringError("there is no program '" + Arguments.front() + "'");
+  if (Error E = checkTunedFile(Asked.Settings))
+    return E;
   return Request{std::move(Asked), Arguments.vec()};
 }
 
@@ -83,10 +90,10 @@ int run(const CommandLine &Command) {
   return Code < 0 ? 1 : Code;
 }
 
-/// No jobs if the driver objects, or has more to do than to run them.
+/// No jobs if the driver objects, or is to run none.
 DriverPlan askDriver(CommandLine Command, const std::string &Directory) {
-  if (any_of(Command, [](StringRef Flag) {
-        return Flag == "-###" || Flag.starts_with("-MJ");
+  if (any_of(withResponseFiles(Command), [](StringRef Flag) {
+        return Flag == "-###" || Flag == "-fdriver-only";
       }))
     return {};
   Command.emplace_back("-###");
@@ -104,39 +111,46 @@ DriverPlan askDriver(CommandLine Command, const std::string &Directory) {
   return Run && Run->succeeded() ? readDriverPlan(Run->Errors) : DriverPlan();
 }
 
-Error standInFor(const std::string &Linker, const std::string &Version,
-                 ArrayRef<std::string> OurOptions,
-                 const std::string &Directory) {
-  CommandLine Handover = {Version};
-  append_range(Handover, OurOptions);
-  Handover.push_back(Linker);
-  if (const std::error_code Failure =
-          sys::fs::create_link(programPath(), Directory + "/lld"))
-    return createFileError(Directory, Failure);
-  // Clang hashes its command line into symbol names, so naming a temporary
-  // directory with -B would make each build differ.
-  const char *Users = std::getenv("COMPILER_PATH");
-  setenv("COMPILER_PATH", (Users ? Directory + ":" + Users : Directory).c_str(),
-         /*replace=*/1);
-  return writeFile((Directory + "/" + HandoverName).str(), join(Handover, Nul));
+/// The driver writes a compilation database itself, outside any job.
+Error writeDatabaseEntries(CommandLine Command) {
+  if (none_of(withResponseFiles(Command), [](StringRef Flag) {
+        return Flag.starts_with("-MJ") || Flag == "-gen-cdb-fragment-path";
+      }))
+    return Error::success();
+  Command.emplace_back("-fdriver-only");
+  return outputOf(Command, "", Forever).takeError();
 }
 
-Expected<int> runAsLinker(StringRef OurPath, ArrayRef<std::string> Arguments) {
-  Expected<std::string> Handover =
-      readFile(pathFrom(OurPath, HandoverName), /*MaxMebibytes=*/1);
-  if (!Handover)
-    return Handover.takeError();
-  const auto [Version, Rest] = StringRef(*Handover).split(Nul);
-  CommandLine Whole;
-  for (const StringRef Argument : split(Rest, Nul))
-    Whole.emplace_back(Argument);
+Expected<int> runJobs(const DriverPlan &Plan, const Request &Compile) {
+  errs() << Plan.Warnings;
+  if (Error E = writeDatabaseEntries(Compile.Command))
+    return E;
+  for (const CommandLine &Job : Plan.Jobs) {
+    if (const int Code = run(Job); Code != 0)
+      return Code;
+    if (const std::optional<CommandLine> Ended = compileEndedBy(Job, Plan))
+      if (Error E = improve(*Ended, Plan.Version, Compile.Asked))
+        return E;
+  }
+  return 0;
+}
+
+Expected<int> runAsLinker(StringRef OurPath, const CommandLine &Arguments) {
+  Expected<Handover> Given = readHandover(OurPath);
+  if (!Given)
+    return Given.takeError();
+  const bool IsForGpu = isDeviceLink(withResponseFiles(Arguments));
+  CommandLine Whole = Given->Options;
+  Whole.push_back(IsForGpu ? Given->DeviceLinker : Given->HostLinker);
   append_range(Whole, Arguments);
   Expected<Request> Link = readRequest(Whole);
   if (!Link)
     return Link.takeError();
   const int Code = run(Link->Command);
-  if (Code == 0 && isDeviceLink(Link->Command))
-    improve(Link->Command, Version, Link->Asked);
+  if (Code == 0 && IsForGpu)
+    if (Error E = improve(withResponseFiles(Link->Command), Given->Version,
+                          Link->Asked))
+      return E;
   return Code;
 }
 
@@ -146,28 +160,13 @@ Expected<int> runAsLauncher(ArrayRef<std::string> Arguments,
   if (!Compile)
     return Compile.takeError();
   const DriverPlan Plan = askDriver(Compile->Command, Directory);
-  if (any_of(Plan.Jobs, isDeviceCompile)) {
-    errs() << Plan.Warnings;
-    for (const CommandLine &Job : Plan.Jobs) {
-      if (const int Code = run(Job); Code != 0)
-        return Code;
-      if (isDeviceCompile(Job))
-        improve(Job, Plan.Version, Compile->Asked);
-    }
-    return 0;
-  }
-  if (const auto Link = find_if(Plan.Jobs, isDeviceLink);
-      Link != Plan.Jobs.end()) {
-    if (Error E =
-            standInFor(Link->front(), Plan.Version,
-                       Arguments.drop_back(Compile->Command.size()), Directory))
-      return E;
-  } else if (any_of(Plan.Jobs, [](const CommandLine &Job) {
-               return is_contained(Job, "--offload-new-driver");
-             })) {
-    errs() << "coexec-cc: kept the compiler's code: give it "
-              "--no-offload-new-driver\n";
-  }
+  if (any_of(Plan.Jobs, [&](const CommandLine &Job) {
+        return compileEndedBy(Job, Plan).has_value();
+      }))
+    return runJobs(Plan, *Compile);
+  if (Error E = standInForLinker(
+          Plan, Arguments.drop_back(Compile->Command.size()), Directory))
+    return E;
   return run(Compile->Command);
 }
 
@@ -176,7 +175,7 @@ Expected<int> runAsLauncher(ArrayRef<std::string> Arguments,
 int main(int Count, char **Given) {
   const CommandLine Arguments(Given + 1, Given + Count);
   const ExitOnError Exit("coexec-cc: error: ");
-  if (sys::path::filename(Given[0]) == "lld")
+  if (isStandIn(Given[0]))
     return Exit(runAsLinker(Given[0], Arguments));
   if (const StringRef First = Count > 1 ? Given[1] : "";
       First == "--help" || First == "--version") {

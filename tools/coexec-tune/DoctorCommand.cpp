@@ -1,10 +1,14 @@
 //===- DoctorCommand.cpp - coexec-tune doctor -----------------------------===//
 
 #include "Options.h"
+#include "coexec/Launch/Producers.h"
 #include "coexec/Support/Files.h"
 #include "coexec/Support/Text.h"
+#include "coexec/Tune/Compile/Installation.h"
+#include "coexec/Tune/Compile/Probe.h"
 #include "coexec/Tune/Compile/Remarks.h"
 #include "coexec/Tune/Worker/Client.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Config/llvm-config.h"
 
 using namespace llvm;
@@ -12,102 +16,139 @@ using namespace llvm;
 namespace coexec::tune {
 namespace {
 
-cl::opt<std::string> Compiler(cl::Positional, cl::sub(commands().Doctor),
-                              cl::desc("[COMPILER]"));
-
-constexpr StringRef Probe = R"(
-using Sums = float __attribute__((ext_vector_type(4)));
-extern "C" __attribute__((global)) void probe(Sums *C, float *A, int N) {
-  for (int I = 0; I < N; ++I)
-    C[0] = __builtin_amdgcn_mfma_f32_16x16x4f32(A[I], A[-I], C[0], 0, 0, 0);
-}
-)";
+cl::opt<std::string> CompilerName(cl::Positional, cl::sub(commands().Doctor),
+                                  cl::desc("[COMPILER]"));
 
 constexpr StringRef Rebuild =
     "Build CoExec against this compiler's own LLVM: set LLVM_DIR to its "
     "lib/cmake/llvm. A plugin fits only the LLVM that it was built for, and "
     "ROCm's differs from upstream's of the same number.";
 
-struct DoctorCheck {
-  StringRef Claim;
-  CommandLine Flags;
-  /// Null unless the check needs a remark from the plugin.
-  CommandLine (*RemarkFlags)(const std::string &Path);
-  StringRef Remedy;
-};
+constexpr StringRef InstallLld =
+    "Install the lld of the same LLVM, beside the compiler.";
 
-Error runCheck(const Toolchain &Tools, const DoctorCheck &C) {
-  CommandLine Args = {
-      Tools.Compiler,           "-x",  "hip",       "--offload-arch=gfx942",
-      "--offload-device-only",  "-O3", "-nogpuinc", "-nogpulib",
-      "-fno-crash-diagnostics", "-o",  "-",         "-"};
-  append_range(Args, C.Flags);
-  TemporaryFile Record;
-  if (C.RemarkFlags) {
-    if (Error E = Record.create("yaml"))
-      return E;
-    append_range(Args, C.RemarkFlags(Record.path()));
+/// Prints the outcome, and returns whether the claim holds.
+bool report(StringRef Claim, Error Fault, StringRef Remedy) {
+  if (!Fault) {
+    outs() << "ok      " << Claim << '\n';
+    return true;
   }
-  Expected<ProcessResult> Run = runCommand(Args, Probe, Seconds(120));
-  if (!Run)
-    return Run.takeError();
-  if (!Run->succeeded())
-    return createStringError(Run->describeFailure());
-  if (!C.RemarkFlags)
-    return Error::success();
+  outs() << "FAILED  " << Claim << ": "
+         << printableLines(toString(std::move(Fault))) << "\n\n"
+         << Remedy << '\n';
+  return false;
+}
+
+/// Runs what \p CommandFor makes of the path for the remarks.
+Error checkSchedules(
+    function_ref<CommandLine(const std::string &)> CommandFor) {
+  TemporaryFile Record;
+  if (Error E = Record.create("yaml"))
+    return E;
+  if (Error E = compileProbe(CommandFor(Record.path())))
+    return E;
   Expected<std::set<std::string>> Seen = readFunctionsSeen(Record.path());
   if (!Seen)
     return Seen.takeError();
-  if (!Seen->contains("probe"))
-    return createStringError("it compiled, but the plugin said nothing");
+  if (!Seen->contains(ProbeKernel.str()))
+    return createStringError("it compiled, but the scheduler said nothing");
   return Error::success();
+}
+
+CommandLine joined(std::initializer_list<CommandLine> Parts) {
+  CommandLine Whole;
+  for (const CommandLine &Part : Parts)
+    append_range(Whole, Part);
+  return Whole;
+}
+
+/// Each of these two returns how to compile, or nothing if a check fails.
+std::optional<CommandLine> checkPlugin(const Compiler &Clang,
+                                       const std::string &Plugin) {
+  const CommandLine InClang = {Clang.Path, "-fpass-plugin=" + Plugin,
+                               "-Xclang",  "-mllvm",
+                               "-Xclang",  "-amdgpu-sched-strategy=coexec"};
+  const CommandLine InLld =
+      joined({InClang, {"-Xoffload-linker", "--load-pass-plugin=" + Plugin}});
+  const auto Compile = [&](const std::string &Record) {
+    return joined({InClang, {"-S"}, clangRemarkFlags(Record)});
+  };
+  const auto Link = [&](const std::string &Record) {
+    return joined({InLld, {"-foffload-lto"}, linkerRemarkFlags(Record)});
+  };
+  if (!report("it loads the plugin", checkLoads(Clang, Plugin), Rebuild) ||
+      !report("the plugin schedules a kernel", checkSchedules(Compile),
+              Rebuild) ||
+      !report("lld runs it at link time, as under -fgpu-rdc",
+              checkSchedules(Link), InstallLld))
+    return std::nullopt;
+  return Clang.generatesAtLinkTime() ? InLld : InClang;
+}
+
+std::optional<CommandLine> checkLauncher(const Compiler &Clang) {
+  CommandLine Launcher = {""};
+  if (AllowForks)
+    Launcher.emplace_back("--allow-forks");
+  const auto With = [&](const char *Flag) {
+    return checkSchedules([&](const std::string &Record) {
+      return joined({Launcher,
+                     {"--force"},
+                     launcherRemarkFlags(Record),
+                     {Clang.Path, Flag}});
+    });
+  };
+  if (!report("coexec-cc may take its IR",
+              joinErrors(toolPath("coexec-cc").moveInto(Launcher.front()),
+                         launch::checkProducer(Clang.Version, AllowForks)),
+              Rebuild) ||
+      !report("coexec-cc schedules a kernel", With("-fno-offload-lto"),
+              Rebuild) ||
+      !report("it does so at link time, as under -fgpu-rdc",
+              With("-foffload-lto"), InstallLld))
+    return std::nullopt;
+  return joined({Launcher, {Clang.Path}});
+}
+
+/// Fails with the reason for which the launcher is needed.
+Expected<std::string> findPlugin(const Compiler &Clang) {
+  if (!PluginPath.empty())
+    return absolutePath(PluginPath);
+  Expected<std::string> Plugin = pluginPath();
+  if (Plugin)
+    if (Error E = checkLoads(Clang, *Plugin))
+      return createStringError("it cannot use the plugin: " +
+                               toString(std::move(E)));
+  return Plugin;
 }
 
 } // namespace
 
 Expected<int> doctorCommand() {
-  Expected<Toolchain> Tools = Toolchain::find(Compiler, PluginPath);
-  if (!Tools)
-    return Tools.takeError();
-  outs() << printableLines("Compiler: " + Tools->Compiler + ", " +
-                           Tools->Version + "\nPlugin:   " + Tools->Plugin +
+  Expected<Compiler> Clang = baselineCompiler(CompilerName);
+  if (!Clang)
+    return Clang.takeError();
+  outs() << printableLines("Compiler: " + Clang->Path + ", " + Clang->Version +
                            "\n\n");
-  const std::string Load = "-fpass-plugin=" + Tools->Plugin;
-  const CommandLine Select = {Load, "-Xclang", "-mllvm", "-Xclang",
-                              "-amdgpu-sched-strategy=coexec"};
-  const auto With = [&](CommandLine More) {
-    append_range(More, Select);
-    return More;
-  };
-  const DoctorCheck Checks[] = {
-      {"it compiles HIP for AMD GPUs",
-       {"-S"},
-       nullptr,
-       "Use a Clang " LLVM_VERSION_STRING " that has the AMDGPU target."},
-      {"it loads the plugin", {"-S", Load}, nullptr, Rebuild},
-      {"the plugin schedules a kernel", With({"-S"}), clangRemarkFlags,
-       Rebuild},
-      {"lld runs it at link time, as under -fgpu-rdc",
-       With({"--no-gpu-bundle-output", "-foffload-lto", "-Xoffload-linker",
-             "--load-pass-plugin=" + Tools->Plugin}),
-       linkerRemarkFlags,
-       "Install the lld of the same LLVM, beside the compiler."}};
-  for (const DoctorCheck &C : Checks) {
-    if (Error E = runCheck(*Tools, C)) {
-      outs() << "FAILED  " << C.Claim << ": "
-             << printableLines(toString(std::move(E))) << "\n\n"
-             << C.Remedy << '\n';
-      return 1;
-    }
-    outs() << "ok      " << C.Claim << '\n';
-  }
+  if (!report("it compiles HIP for AMD GPUs", compileProbe({Clang->Path, "-S"}),
+              "Use a Clang " LLVM_VERSION_STRING
+              " that has the AMDGPU target."))
+    return 1;
+  Expected<std::string> Plugin = findPlugin(*Clang);
+  const bool HasPlugin = static_cast<bool>(Plugin);
+  if (!HasPlugin)
+    outs() << "note    " << printableLines(toString(Plugin.takeError()))
+           << '\n';
+  const std::optional<CommandLine> Use =
+      HasPlugin ? checkPlugin(*Clang, *Plugin) : checkLauncher(*Clang);
+  if (!Use)
+    return 1;
   const DeviceList Found = findDevices();
   outs() << printableLines(Found.Devices.empty()
                                ? "note    tuning will be modelled: " +
                                      Found.WhyEmpty
                                : "ok      " + Found.Runtime + " finds " +
                                      Found.Devices.front().kind())
-         << '\n';
+         << "\n\nCompile with: " << printableLines(join(*Use, " ")) << '\n';
   return 0;
 }
 

@@ -43,7 +43,9 @@ Expected<int> dispatch() {
     return createStringError("give a command; see --help");
   Expected<std::string> Path = pluginPath();
   if (!Path)
-    return Path.takeError();
+    return createStringError(
+        toString(Path.takeError()) +
+        "; put coexec-cc in front of the compiler instead");
   outs() << *Path << '\n';
   return 0;
 }

@@ -24,6 +24,10 @@ cl::opt<std::string> PluginPath("plugin", cl::sub(commands().Run),
                                 cl::sub(commands().Doctor),
                                 cl::value_desc("file"),
                                 cl::desc("Another build of libCoExec.so"));
+cl::opt<bool>
+    AllowForks("allow-forks", cl::sub(commands().Run),
+               cl::sub(commands().Profile), cl::sub(commands().Doctor),
+               cl::desc("Let coexec-cc take IR from a vendor's fork of Clang"));
 cl::opt<bool> Json("json", cl::sub(commands().Run), cl::sub(commands().Compare),
                    cl::sub(commands().Replay),
                    cl::desc("Print JSON instead of a table"));
@@ -39,10 +43,11 @@ cl::list<std::string>
 
 namespace {
 
-cl::opt<std::string> Compiler("compiler", cl::sub(commands().Run),
-                              cl::sub(commands().Profile),
-                              cl::value_desc("program"),
-                              cl::desc("The Clang to compile with"));
+cl::opt<std::string>
+    CompilerName("compiler", cl::sub(commands().Run),
+                 cl::sub(commands().Profile), cl::value_desc("program"),
+                 cl::desc("The Clang to compile with (default: ROCm's, or else "
+                          "that of our LLVM)"));
 cl::list<std::string> Flags("flag", cl::sub(commands().Run),
                             cl::sub(commands().Profile),
                             cl::desc("One more flag for the compiler"));
@@ -79,9 +84,12 @@ Expected<Toolchain> toolchainFromOptions() {
   for (const std::string &Name : CandidateNames)
     if (Error E = checkCandidate(Name))
       return std::move(E);
-  Expected<Toolchain> Tools = Toolchain::find(Compiler, PluginPath);
+  Expected<Toolchain> Tools =
+      Toolchain::find({CompilerName, PluginPath, AllowForks});
   if (!Tools)
     return Tools;
+  if (!Tools->Notice.empty())
+    warn(Tools->Notice);
   Tools->Flags.assign(Flags.begin(), Flags.end());
   Tools->Timeout = Seconds(CompileTimeout.getValue());
   if (!ModelFile.empty())

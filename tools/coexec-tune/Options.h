@@ -23,12 +23,13 @@ struct Commands {
   Command Devices{"devices", "List the GPUs that HIP finds"};
   Command Replay{"replay", "Time a job that `run --save-jobs` wrote"};
   Command Profile{"profile", "Run one candidate under rocprofv3"};
-  Command Doctor{"doctor", "Tell whether a compiler loads and runs the plugin"};
+  Command Doctor{"doctor", "Tell how a compiler can use CoExec, and test it"};
 };
 Commands &commands();
 
 extern llvm::cl::opt<std::string> StorePath;
 extern llvm::cl::opt<std::string> PluginPath;
+extern llvm::cl::opt<bool> AllowForks;
 extern llvm::cl::opt<bool> Json;
 extern llvm::cl::list<unsigned> DeviceIndices;
 extern llvm::cl::list<std::string> CandidateNames;

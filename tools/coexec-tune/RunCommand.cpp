@@ -222,7 +222,7 @@ Run describeRun(const Toolchain &Tools, const DeviceList &Found,
   R.Date = currentDate();
   R.Name = RunName.empty() ? R.Date : RunName;
   R.ToolchainName = ToolchainName;
-  R.Compiler = Tools.Version;
+  R.Compiler = Tools.Baseline.Version;
   R.Plugin = Tools.PluginDigest;
   R.Tuner = COEXEC_VERSION;
   R.Runtime = Found.Devices.empty() ? "" : Found.Runtime;

@@ -23,20 +23,42 @@ struct DriverPlan {
 
 DriverPlan readDriverPlan(llvm::StringRef Printed);
 
+/// Replaces each @file that can be read with the arguments in it.
+CommandLine withResponseFiles(const CommandLine &Command);
+
+/// The text after the last \p Prefix that starts an argument; empty if none.
+llvm::StringRef suffixOf(const CommandLine &Job, llvm::StringRef Prefix);
+
 /// The argument after the last \p Flag; empty if there is none.
 llvm::StringRef valueOf(const CommandLine &Job, llvm::StringRef Flag);
 
 /// Whether \p Job is Clang's, and writes an object file for an AMD GPU.
 bool isDeviceCompile(const CommandLine &Job);
 
+/// The device compile that does what \p Job completes, if there is one. That is
+/// the job itself, except under -save-temps, where the compile writes assembly
+/// and a later job assembles it.
+std::optional<CommandLine> compileEndedBy(const CommandLine &Job,
+                                          const DriverPlan &Plan);
+
+/// Whether \p Job is the new offload driver's clang-linker-wrapper. It has
+/// Clang run the device links, so they are in no plan.
+bool isLinkerWrapper(const CommandLine &Job);
+
 /// Whether \p Job is lld's, and writes a code object. It runs the back end if
 /// its inputs are bitcode, as under -fgpu-rdc.
 bool isDeviceLink(const CommandLine &Job);
 
+/// The GPU of a device compile or link, without its features.
+llvm::StringRef gpuOf(const CommandLine &Job);
+
 /// Names the source and the GPU of either, for a message.
 std::string describe(const CommandLine &Job);
 
-/// Either, made to write to \p Path.
+/// In any of the spellings that the driver, Clang and lld take.
+bool isSaveTempsFlag(llvm::StringRef Flag);
+
+/// A device compile or link, made to write to \p Path.
 CommandLine writingTo(CommandLine Job, llvm::StringRef Path);
 
 /// Either, made to write bitcode instead of running the back end.

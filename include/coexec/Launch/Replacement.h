@@ -10,15 +10,18 @@ namespace coexec::launch {
 /// What the user gives coexec-cc ahead of the compiler.
 struct Options {
   bool AllowForks = false;
+  bool Force = false; ///< Ours need only be safe, and is required.
+  bool OptIn = false; ///< Only marks and the tuned file select kernels.
   bool Verbose = false;
-  CommandLine Settings; ///< The scheduler's, for coexec-llc.
+  CommandLine Settings; ///< For coexec-llc.
 };
 
 /// \p Job is a device compile or link that has just run, and \p Version names
 /// its compiler. This tries our back end on the same input, and replaces the
-/// job's output if that is safe and faster. If not, it says why.
-void improve(const CommandLine &Job, llvm::StringRef Version,
-             const Options &Asked);
+/// job's output if that is safe and faster. If not, it says why, or fails with
+/// the reason under Options::Force.
+llvm::Error improve(const CommandLine &Job, llvm::StringRef Version,
+                    const Options &Asked);
 
 } // namespace coexec::launch
 

@@ -1,14 +1,29 @@
-//===- Installation.cpp - Finds the plugin and its compiler ---------------===//
+//===- Installation.cpp - Finds our programs and the compilers ------------===//
 
 #include "coexec/Tune/Compile/Installation.h"
 #include "coexec/Support/Files.h"
+#include "coexec/Support/Process.h"
 #include "llvm/Config/llvm-config.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
+#include "llvm/Support/Process.h"
 
 using namespace llvm;
 
 namespace coexec::tune {
+namespace {
+
+/// amdclang and hipcc are wrappers, and only the clang behind one shows whether
+/// the compiler has changed.
+std::string clangBehind(StringRef Wrapper) {
+  const std::string Banner =
+      expectedToOptional(outputOf({Wrapper.str(), "--version"})).value_or("");
+  const StringRef Directory =
+      StringRef(Banner).split("InstalledDir: ").second.split('\n').first;
+  return Directory.empty() ? "" : findProgram((Directory + "/clang").str());
+}
+
+} // namespace
 
 Expected<std::string> pluginPath() {
   const std::string Executable = programPath();
@@ -21,7 +36,27 @@ Expected<std::string> pluginPath() {
   return createStringError("the plugin is missing from '" + Root + "/lib'");
 }
 
-std::string defaultCompiler() {
+Expected<std::string> toolPath(StringRef Name) {
+  std::string Path = pathFrom(programPath(), Name);
+  if (!sys::fs::can_execute(Path))
+    return createStringError("'" + Path + "' is missing");
+  return Path;
+}
+
+std::string rocmCompiler() {
+  for (const std::string &Root :
+       {sys::Process::GetEnv("ROCM_PATH").value_or(""),
+        std::string("/opt/rocm")})
+    for (const char *Place : {"/lib/llvm/bin/clang", "/llvm/bin/clang"})
+      if (!Root.empty() && sys::fs::can_execute(Root + Place))
+        return Root + Place;
+  for (const StringRef Wrapper : {"amdclang", "hipcc"})
+    if (std::string Clang = clangBehind(Wrapper); !Clang.empty())
+      return Clang;
+  return "";
+}
+
+std::string ownCompiler() {
   constexpr const char *Own = COEXEC_LLVM_BIN "/clang";
   return sys::fs::can_execute(Own)
              ? Own

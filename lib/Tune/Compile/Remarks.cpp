@@ -51,6 +51,10 @@ CommandLine linkerRemarkFlags(const std::string &Path) {
           "-Xoffload-linker", "--lto-partitions=1"};
 }
 
+CommandLine launcherRemarkFlags(const std::string &Path) {
+  return {"-pass-remarks-output=" + Path, "-pass-remarks-filter=coexec"};
+}
+
 Expected<std::set<std::string>> readFunctionsSeen(StringRef Path) {
   Expected<std::string> Text = readFile(Path, MaxRecordMebibytes);
   if (!Text)

@@ -180,7 +180,7 @@ private:
 };
 
 CandidateHints hintsFor(const RunContext &C, const KernelState &State) {
-  CandidateHints Hints{false, 0, C.Tools.Major, C.Thorough};
+  CandidateHints Hints{false, 0, C.Tools.backEndMajor(), C.Thorough};
   for (const Result &R : State.Results) {
     if (!R.Model || !R.Model->HasMatrixWork)
       continue;

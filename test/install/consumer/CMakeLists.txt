@@ -2,6 +2,7 @@
 cmake_minimum_required(VERSION 3.25)
 project(Consumer C CXX)
 
+set(PLUGIN plugin CACHE STRING "Empty if the installation has none")
 if(REPOSITORY)
   include(FetchContent)
   FetchContent_Declare(CoExec GIT_REPOSITORY "${REPOSITORY}" GIT_TAG HEAD)
@@ -10,7 +11,7 @@ else()
   find_package(CoExec 0.1 REQUIRED)
 endif()
 
-foreach(name plugin attributes analyze cc llc replay tune tune-worker)
+foreach(name ${PLUGIN} attributes analyze cc llc replay tune tune-worker)
   if(NOT TARGET CoExec::${name})
     message(FATAL_ERROR "CoExec::${name} is missing")
   endif()

@@ -27,6 +27,9 @@ CommandLine clangRemarkFlags(const std::string &Path);
 /// Flags for clang that make lld do so, where it generates the code.
 CommandLine linkerRemarkFlags(const std::string &Path);
 
+/// Options that make coexec-cc's back end do so.
+CommandLine launcherRemarkFlags(const std::string &Path);
+
 /// The symbols of the functions that the plugin scheduled, or saw and declined.
 llvm::Expected<std::set<std::string>> readFunctionsSeen(llvm::StringRef Path);
 
