@@ -42,7 +42,7 @@ if(LLVM_LINK_LLVM_DYLIB AND NOT COEXEC_STATIC)
   set(COEXEC_LLVM_LIBRARIES LLVM)
 else()
   llvm_map_components_to_libnames(COEXEC_LLVM_LIBRARIES
-    AMDGPU Analysis CodeGen Core DebugInfoDWARF IRReader MC MCParser Object Plugins Remarks
+    AMDGPU Analysis BitWriter CodeGen Core DebugInfoDWARF IRReader MC MCParser Object Plugins Remarks
     ScalarOpts Support Target TargetParser TransformUtils Vectorize)
 endif()
 if(COEXEC_STATIC)

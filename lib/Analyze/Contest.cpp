@@ -58,12 +58,8 @@ Expected<double> compareFunctions(const KernelReport &Mine,
                                   const KernelReport &Other) {
   const Kernel &Ours = *Mine.Subject;
   const Kernel &Theirs = *Other.Subject;
-  for (const verify::Finding &F : verify::verify(Ours.Final))
-    if (F.Is == verify::Severity::Wrong)
-      return createStringError("the verifier rejects it, since " +
-                               F.describe([&](unsigned Index) {
-                                 return "'" + Ours.Lines[Index].Text + "'";
-                               }));
+  if (Error E = checkVerified(Ours))
+    return E;
   if (Ours.ScratchBytes > Theirs.ScratchBytes)
     return createStringError("it needs %u bytes of scratch, against %u",
                              Ours.ScratchBytes, Theirs.ScratchBytes);
@@ -74,6 +70,16 @@ Expected<double> compareFunctions(const KernelReport &Mine,
 }
 
 } // namespace
+
+Error checkVerified(const Kernel &Ours) {
+  for (const verify::Finding &F : verify::verify(Ours.Final))
+    if (F.Is == verify::Severity::Wrong)
+      return createStringError("the verifier rejects it, since " +
+                               F.describe([&](unsigned Index) {
+                                 return "'" + Ours.Lines[Index].Text + "'";
+                               }));
+  return Error::success();
+}
 
 Expected<double> compareBuilds(ArrayRef<KernelReport> Ours,
                                ArrayRef<KernelReport> Theirs) {

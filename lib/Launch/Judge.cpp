@@ -4,6 +4,7 @@
 #include "coexec/Analyze/Contest.h"
 #include "coexec/Object/CodeObject.h"
 #include "coexec/Object/Interface.h"
+#include "llvm/IR/Module.h"
 #include "llvm/Object/ObjectFile.h"
 
 using namespace llvm;
@@ -56,6 +57,39 @@ Expected<bool> hasMatrixWork(StringRef Object) {
     return any_of(K.Code,
                   [](const Instruction &I) { return I.Op.Is == Kind::Matrix; });
   });
+}
+
+Error holdToLimitsOf(StringRef Theirs, const CommandLine &Settings, Module &M) {
+  Expected<std::vector<Kernel>> Functions = functionsOf(Theirs);
+  if (!Functions)
+    return Functions.takeError();
+  for (const KernelReport &Report : analyseAll(*Functions)) {
+    Function *F = M.getFunction(Report.Subject->Name);
+    if (!F || F->getCallingConv() != CallingConv::AMDGPU_KERNEL)
+      continue;
+    const auto Limit = [&](StringRef Name, unsigned Value) {
+      if (!F->hasFnAttribute(Name) && none_of(Settings, [&](StringRef Flag) {
+            return Flag.ltrim('-').starts_with(Name);
+          }))
+        F->addFnAttr(Name, std::to_string(Value));
+    };
+    Limit("coexec-max-scratch", Report.Subject->ScratchBytes);
+    Limit("coexec-min-waves", Report.Waves.waves());
+  }
+  return Error::success();
+}
+
+Error checkSafety(StringRef Ours, StringRef Theirs) {
+  if (Error E = checkSameInterface(Ours, Theirs))
+    return E;
+  Expected<std::vector<Kernel>> Functions = functionsOf(Ours);
+  if (!Functions)
+    return Functions.takeError();
+  for (const Kernel &K : *Functions)
+    if (Error E = checkVerified(K))
+      return createStringError("in our code for '" + K.Name + "', " +
+                               toString(std::move(E)));
+  return Error::success();
 }
 
 Expected<double> judge(StringRef Ours, StringRef Theirs) {

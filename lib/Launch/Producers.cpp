@@ -1,8 +1,8 @@
 //===- Producers.cpp - Whose IR our back end may take ---------------------===//
 
 #include "coexec/Launch/Producers.h"
+#include "llvm/ADT/STLExtras.h"
 #include "llvm/Config/llvm-config.h"
-#include "llvm/IR/Module.h"
 
 using namespace llvm;
 
@@ -15,26 +15,6 @@ constexpr StringRef BeforeNumber = "clang version ";
 /// These ship LLVM's releases, whose workarounds for each GPU a later release
 /// has too. A fork may have others.
 constexpr StringRef Distributors[] = {"", "Debian ", "Ubuntu "};
-
-/// All follow "amdgpu-". One that starts with "no-" only permits a saving, so
-/// it is safe to ignore.
-constexpr StringRef KnownAttributes[] = {"agpr-alloc",
-                                         "cluster-dims",
-                                         "dx10-clamp",
-                                         "expert-scheduling-mode",
-                                         "flat-work-group-size",
-                                         "ieee",
-                                         "implicitarg-num-bytes",
-                                         "lds-size",
-                                         "max-num-workgroups",
-                                         "memory-bound",
-                                         "num-sgpr",
-                                         "num-vgpr",
-                                         "post-sched-strategy",
-                                         "sched-strategy",
-                                         "unroll-threshold",
-                                         "wave-limiter",
-                                         "waves-per-eu"};
 
 } // namespace
 
@@ -58,17 +38,6 @@ Error checkProducer(StringRef Version, bool AllowForks) {
         "'" + Version +
         "' may have workarounds that LLVM " LLVM_VERSION_STRING
         " lacks; --allow-forks accepts that");
-  return Error::success();
-}
-
-Error checkAttributes(const Module &M) {
-  for (const Function &F : M)
-    for (const Attribute A : F.getAttributes().getFnAttrs())
-      if (StringRef Name = A.isStringAttribute() ? A.getKindAsString() : "";
-          Name.consume_front("amdgpu-") && !Name.starts_with("no-") &&
-          !is_contained(KnownAttributes, Name))
-        return createStringError("the attribute '" + A.getKindAsString() +
-                                 "' is unknown");
   return Error::success();
 }
 

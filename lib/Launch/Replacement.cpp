@@ -7,10 +7,9 @@
 #include "coexec/Launch/Producers.h"
 #include "coexec/Launch/Selection.h"
 #include "coexec/Object/CodeObject.h"
-#include "coexec/Object/Interface.h"
 #include "coexec/Object/Metadata.h"
 #include "coexec/Support/Files.h"
-#include "coexec/Verify/Verifier.h"
+#include "llvm/Bitcode/BitcodeWriter.h"
 #include "llvm/IR/Module.h"
 #include "llvm/IRReader/IRReader.h"
 #include "llvm/Support/FileSystem.h"
@@ -49,8 +48,10 @@ Expected<std::string> link(CommandLine Job, StringRef Object) {
   return readObject(Output.path());
 }
 
-/// Runs \p Job up to the back end. Returns whether its source marks a kernel.
-Expected<bool> writeBitcode(const CommandLine &Job, StringRef Path) {
+/// Runs \p Job up to the back end, and adds the limits that \p Theirs sets.
+/// Returns whether its source marks a kernel.
+Expected<bool> writeBitcode(const CommandLine &Job, StringRef Theirs,
+                            const Options &Asked, StringRef Path) {
   if (Error E = runQuietly(writingTo(stoppingAtBitcode(Job), Path)))
     return E;
   LLVMContext Context;
@@ -59,7 +60,13 @@ Expected<bool> writeBitcode(const CommandLine &Job, StringRef Path) {
   if (!M)
     return createStringError("its bitcode is unreadable: " +
                              Fault.getMessage());
-  if (Error E = checkAttributes(*M))
+  if (Error E = holdToLimitsOf(Theirs, Asked.Settings, *M))
+    return E;
+  std::string Bitcode;
+  raw_string_ostream Out(Bitcode);
+  // The back end's code depends on the order of each value's uses.
+  WriteBitcodeToFile(*M, Out, /*ShouldPreserveUseListOrder=*/true);
+  if (Error E = writeFile(Path, Bitcode))
     return E;
   return hasMarks(*M);
 }
@@ -85,29 +92,6 @@ Expected<ProcessResult> generate(const BackEndJob &Ours,
     if (Error E = link(Ours.Link, Run->Output).moveInto(Run->Output))
       return E;
   return Run;
-}
-
-/// The part of judging that no measurement can stand in for.
-Error checkSafety(StringRef Ours, StringRef Theirs) {
-  if (Error E = checkSameInterface(Ours, Theirs))
-    return E;
-  Expected<const Gpu *> Model = gpuOfCodeObject(Ours);
-  if (!Model)
-    return Model.takeError();
-  if (!*Model)
-    return createStringError("the verifier does not know this GPU");
-  std::vector<Kernel> Functions;
-  if (Error E = readCodeObject(Ours, **Model, "", Functions))
-    return E;
-  for (const Kernel &K : Functions)
-    for (const verify::Finding &F : verify::verify(K.Final))
-      if (F.Is == verify::Severity::Wrong)
-        return createStringError("the verifier rejects our code for '" +
-                                 K.Name + "', since " +
-                                 F.describe([&](unsigned Index) {
-                                   return "'" + K.Lines[Index].Text + "'";
-                                 }));
-  return Error::success();
 }
 
 /// Fails unless \p Ours may replace \p Theirs, and otherwise says why it does.
@@ -154,7 +138,7 @@ Error replaceOutput(const CommandLine &Job, StringRef Version,
   TemporaryFile Bitcode;
   if (Error E = Bitcode.create("bc"))
     return E;
-  Expected<bool> IsMarked = writeBitcode(Job, Bitcode.path());
+  Expected<bool> IsMarked = writeBitcode(Job, Theirs, Asked, Bitcode.path());
   if (!IsMarked || (Asked.OptIn && !*IsMarked && *Tuned == Winners::None))
     return IsMarked.takeError();
   Expected<ProcessResult> Ours = generate(*Translated, Bitcode.path(), Asked);

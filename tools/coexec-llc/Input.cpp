@@ -42,6 +42,43 @@ Error refuseUnknownIntrinsics(const Module &M) {
   return Error::success();
 }
 
+bool knowsFeature(const MCSubtargetInfo &STI, StringRef Name) {
+  return is_contained(
+      map_range(STI.getAllProcessorFeatures(), compat::nameOf<>), Name);
+}
+
+/// The back end ignores an attribute that it does not know, though it may ask
+/// for a workaround or a mode. LLVM has no list of them, so this is ours.
+bool isKnownAttribute(StringRef Name, const MCSubtargetInfo &STI) {
+  // clang-format off
+  constexpr StringRef Known[] = {
+      "32bit-address-high-bits", "agpr-alloc", "cluster-dims", "color-export",
+      "depth-export", "dx10-clamp", "dynamic-vgpr-block-size",
+      "expand-waitcnt-profiling", "expert-scheduling-mode",
+      "flat-work-group-size", "gds-size", "git-ptr-high",
+      "hard-clause-length-limit", "ieee", "implicitarg-num-bytes", "lds-size",
+      "max-memory-cluster-dwords", "max-num-workgroups", "memory-bound",
+      "num-sgpr", "num-vgpr", "post-ra-direction", "post-sched-strategy",
+      "promote-alloca-to-vector-max-regs",
+      "promote-alloca-to-vector-vgpr-ratio", "ps-wqm-outputs", "sched-strategy",
+      "unroll-threshold", "wave-limiter", "wave-priority-threshold",
+      "waves-per-eu"};
+  // clang-format on
+  // One that starts with "no-" only permits a saving, so it is safe to ignore.
+  return !Name.consume_front("amdgpu-") || Name.starts_with("no-") ||
+         is_contained(Known, Name) ||
+         (Name == "tg-split" && !knowsFeature(STI, "tgsplit"));
+}
+
+Error refuseUnknownAttributes(const Module &M, const MCSubtargetInfo &STI) {
+  for (const Function &F : M)
+    for (const Attribute A : F.getAttributes().getFnAttrs())
+      if (A.isStringAttribute() && !isKnownAttribute(A.getKindAsString(), STI))
+        return createStringError("the attribute '" + A.getKindAsString() +
+                                 "' is unknown");
+  return Error::success();
+}
+
 /// LLVM's reader upgrades most of an older release's IR, but not this promise.
 /// Without it, half of the registers are set aside for AGPRs that nothing uses.
 void upgradeAttributes(Module &M) {
@@ -60,8 +97,7 @@ SetVector<StringRef> valuesOf(StringRef Attribute, const Module &M) {
   return Values;
 }
 
-Error refuseUnknownHardware(const Module &M, StringRef Gpu,
-                            StringRef Features) {
+Error refuseUnknownTarget(const Module &M, StringRef Gpu, StringRef Features) {
   const std::unique_ptr<MCSubtargetInfo> Known(
       amdgpu().createMCSubtargetInfo(M.getTargetTriple(), "", ""));
   SetVector<StringRef> Gpus = valuesOf("target-cpu", M);
@@ -75,12 +111,9 @@ Error refuseUnknownHardware(const Module &M, StringRef Gpu,
   for (const StringRef List : FeatureLists)
     for (const StringRef Feature : split(List, ','))
       if (const StringRef Name = Feature.ltrim("+-");
-          !Name.empty() &&
-          !is_contained(
-              map_range(Known->getAllProcessorFeatures(), compat::nameOf<>),
-              Name))
+          !Name.empty() && !knowsFeature(*Known, Name))
         return unknown("target feature", Name);
-  return Error::success();
+  return refuseUnknownAttributes(M, *Known);
 }
 
 Expected<std::string> chooseGpu(const Module &M) {
@@ -146,7 +179,7 @@ makeTargetMachine(Module &M, CodeGenOptLevel Level) {
   if (!Gpu)
     return Gpu.takeError();
   const std::string Features = codegen::getFeaturesStr();
-  if (Error E = refuseUnknownHardware(M, *Gpu, Features))
+  if (Error E = refuseUnknownTarget(M, *Gpu, Features))
     return E;
   compat::applyCodeGenFlags(M, *Gpu, Features);
   const std::optional<CodeModel::Model> Flag = codegen::getExplicitCodeModel();

@@ -14,6 +14,9 @@
 
 namespace coexec {
 
+/// Fails with the first fault for which the verifier rejects \p Ours.
+llvm::Error checkVerified(const Kernel &Ours);
+
 /// Fails, with the reason, unless \p Ours is verified, is worse than \p Theirs
 /// in no way, and is clearly faster in some function. Returns the largest
 /// modelled gain of any function.

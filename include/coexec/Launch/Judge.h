@@ -3,13 +3,26 @@
 #ifndef COEXEC_LAUNCH_JUDGE_H
 #define COEXEC_LAUNCH_JUDGE_H
 
-#include "llvm/Support/Error.h"
+#include "coexec/Support/Process.h"
+
+namespace llvm {
+class Module;
+} // namespace llvm
 
 namespace coexec::launch {
 
 /// Only such an object file can gain, and is worth a second compile. It is
 /// false for a GPU that has no model.
 llvm::Expected<bool> hasMatrixWork(llvm::StringRef Object);
+
+/// Binds each function of \p M to the scratch and waves that it has in \p
+/// Theirs, so that the scheduler retries where it would lose by them. A
+/// limit that the user's \p Settings give prevails.
+llvm::Error holdToLimitsOf(llvm::StringRef Theirs, const CommandLine &Settings,
+                           llvm::Module &M);
+
+/// The part of judging that no measurement can stand in for.
+llvm::Error checkSafety(llvm::StringRef Ours, llvm::StringRef Theirs);
 
 /// Fails, with the reason, unless \p Ours may replace \p Theirs. Returns the
 /// largest modelled gain of any function.

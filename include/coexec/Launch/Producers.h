@@ -5,10 +5,6 @@
 
 #include "llvm/Support/Error.h"
 
-namespace llvm {
-class Module;
-} // namespace llvm
-
 namespace coexec::launch {
 
 /// From the line of `clang --version` that has it; 0 if that is not Clang's.
@@ -17,10 +13,6 @@ unsigned majorOf(llvm::StringRef Version);
 /// Fails if the compiler that \p Version names, as `clang --version` does, is
 /// not one whose code we may replace. \p AllowForks opts in to vendors' forks.
 llvm::Error checkProducer(llvm::StringRef Version, bool AllowForks);
-
-/// Fails on a function attribute that is meant for a back end other than ours,
-/// which would ignore it in silence.
-llvm::Error checkAttributes(const llvm::Module &M);
 
 } // namespace coexec::launch
 
