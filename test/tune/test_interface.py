@@ -80,8 +80,7 @@ class Names(Case):
 
     def test_the_python_package(self):
         """Read as text, since importing it needs Triton."""
-        source = "".join(path.read_text() for path in (ROOT / "python/coexec_triton").glob("*.py"))
-        top = ast.parse(source).body
+        top = ast.parse((ROOT / "python/coexec_triton/__init__.py").read_text()).body
         (exported,) = (node.value for node in top if ast.unparse(node).startswith("__all__"))
         self.assertLessEqual({"FallbackWarning", "ToolError", "disable", "enable"}, set(ast.literal_eval(exported)))
         (enable,) = (node.args for node in top if getattr(node, "name", "") == "enable")
