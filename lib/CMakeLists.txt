@@ -9,7 +9,7 @@ coexec_layer(Model USES Support SOURCES
 coexec_layer(Isa USES Model SOURCES InstructionSet.cpp OperandReuse.cpp)
 
 coexec_layer(Verify USES Isa SOURCES
-  Banks.cpp Baseline.cpp Counters.cpp Hazards.cpp Interlocks.cpp LoadResults.cpp
+  AsyncMarks.cpp Banks.cpp Baseline.cpp Counters.cpp Hazards.cpp Interlocks.cpp LoadResults.cpp
   MatrixHazards.cpp Opcodes.cpp RegisterChoices.cpp Reuse.cpp SgprReads.cpp
   Verifier.cpp Viewer.cpp)
 

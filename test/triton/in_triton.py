@@ -29,6 +29,7 @@ from triton.backends.compiler import GPUTarget
 PREFIX = find_prefix(None)
 GPU = "gfx950"
 SMALL = replace(kernels.GEMM, constants={"BM": 128, "BN": 128, "BK": 32}, options={"matrix_instr_nonkdim": 16})
+GAINING = kernels.ATTENTION  # Some releases schedule the small GEMM as well as we do.
 TENSOR = SimpleNamespace(dtype=tl.float16, data_ptr=lambda: 0)
 PRINT_RECORD = """
 import json, kernels
@@ -88,21 +89,21 @@ class Example(Case):
 
 class Hooking(Case):
     def test_cache_keeps_builds_apart(self):
-        stock = SMALL.compile(GPU)
+        stock = GAINING.compile(GPU)
         model = self.directory / "model.json"
         model.write_text('{"version": 1}')
         with coexec_triton.enable(model=model):
-            ours = SMALL.compile(GPU)
+            ours = GAINING.compile(GPU)
         with coexec_triton.enable(model=model), mock.patch("subprocess.run", side_effect=AssertionError("a miss")):
-            self.assertEqual(SMALL.compile(GPU).metadata.coexec, ours.metadata.coexec)
+            self.assertEqual(GAINING.compile(GPU).metadata.coexec, ours.metadata.coexec)
         self.assertEqual(ours.metadata.coexec["kept"], "coexec")
         self.assertNotEqual(ours.asm["hsaco"], stock.asm["hsaco"])
-        self.assertEqual(SMALL.compile(GPU).hash, stock.hash)
+        self.assertEqual(GAINING.compile(GPU).hash, stock.hash)
         model.write_text(model.read_text() + "\n")
         hashes = {stock.hash, ours.hash}
         for settings in ({}, {"effort": "fast"}):
             with coexec_triton.enable(model=model, **settings):
-                hashes.add(SMALL.compile(GPU).hash)
+                hashes.add(GAINING.compile(GPU).hash)
         self.assertEqual(len(hashes), 4)
 
     def test_launch_path(self):
@@ -151,7 +152,7 @@ class Hooking(Case):
         knobs.runtime.add_stages_inspection_hook = theirs
         with coexec_triton.enable():
             coexec_triton.enable()
-            kernel = SMALL.compile(GPU)
+            kernel = GAINING.compile(GPU)
             self.assertRegex(knobs.runtime.add_stages_inspection_hook()[0], r"^their key\w+$")
         self.assertEqual(kernel.metadata.coexec["kept"], "coexec")
         self.assertEqual(seen, [kernel.asm["amdgcn"]])
@@ -212,9 +213,9 @@ class Hooking(Case):
     def test_users_see_what_was_kept(self):
         coexec_triton.enable(verbose=True)
         with contextlib.redirect_stderr(io.StringIO()) as said:
-            SMALL.compile(GPU)
-            SMALL.compile(GPU)
-        line = r"gemm for gfx950: took CoExec's code; the matrix unit is \d+% busy, against \d+% \(modelled\)\n"
+            GAINING.compile(GPU)
+            GAINING.compile(GPU)
+        line = r"attention for gfx950: took CoExec's code; the matrix unit is \d+% busy, against \d+% \(modelled\)\n"
         self.assertRegex(said.getvalue(), f"^(coexec: {line}){{2}}$")
         (self.directory / "cache/other.json").write_bytes(b"\xff")
         self.assertRegex(subprocess.check_output([sys.executable, "-m", "coexec_triton"], text=True), f"^{line}$")

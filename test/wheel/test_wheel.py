@@ -44,7 +44,8 @@ class Wheel(unittest.TestCase):
         return result
 
     def compile(self, kernel, gpu, **variables):
-        result = self.run_bare(self.python, "-c", COMPILE, kernel, gpu, **variables)
+        # Triton warns of its own settings, and anything else on standard error is ours.
+        result = self.run_bare(self.python, "-Wignore:::triton.knobs", "-c", COMPILE, kernel, gpu, **variables)
         self.assertEqual(result.stderr, "")
         return json.loads(result.stdout)
 
@@ -77,7 +78,8 @@ class Wheel(unittest.TestCase):
 
     def test_the_launcher_and_the_analyser(self):
         flags = ["-x", "hip", "-O3", "-nogpuinc", "-nogpulib", "--offload-arch=gfx942", "--offload-device-only"]
-        command = [LLVM / "clang", *flags, "--no-gpu-bundle-output", "-c", ROOT / "test/corpus/styles/call.hip", "-o"]
+        flags += ["--no-gpu-bundle-output", "-fuse-cuid=none"]
+        command = [LLVM / "clang", *flags, "-c", ROOT / "test/corpus/styles/call.hip", "-o"]
         self.run_bare(*command, "theirs")
         self.run_bare(self.prefix / "bin/coexec-cc", *command, "ours")
         report = self.run_bare(self.prefix / "bin/coexec-analyze", "--judge", "--json", "theirs", "ours")

@@ -108,6 +108,8 @@ enum Feature : uint32_t {
   CopiesLds = 1 << 23,  ///< Between LDS and global memory, either way.
   JumpsToRegister = 1 << 24, ///< A return, a tail call or a long branch.
   WritesScc = 1 << 25,
+  MarksCopies = 1 << 26, ///< An async mark.
+  AwaitsMark = 1 << 27,  ///< Its immediate is how many marks may remain.
 };
 
 /// The counters of outstanding work that a wave can wait on.

@@ -5,7 +5,9 @@
 #include "coexec/Plugin/Host/Diagnostics.h"
 #include "coexec/Plugin/Lowering/MachineRegion.h"
 #include "coexec/Plugin/Lowering/Translator.h"
+#include "coexec/Plugin/Lowering/Verification.h"
 #include "coexec/Plugin/Lowering/WaitInstructions.h"
+#include "coexec/Verify/AsyncMarks.h"
 #include "llvm/CodeGen/MachineInstrBuilder.h"
 #include "llvm/CodeGen/TargetInstrInfo.h"
 
@@ -68,6 +70,31 @@ bool repairWaits(MachineFunction &MF, RepairContext &Context) {
         MI.eraseFromParent();
   return drainTranslationsAtSkips(MF, Context.Isa) || Marked ||
          !Missing.empty();
+}
+
+bool repairMarkWaits(MachineFunction &MF, RepairContext &Context) {
+  if (!hasAsyncWait(MF))
+    return false;
+  const FinalFunction Marked(MF, Context.Isa.gpu(), *Context.Aliases,
+                             FinalFunction::Marks::Shown);
+  const auto Found = verify::findUnawaitedCopies(Marked.code());
+  for (const verify::UnawaitedCopy &Copy : Found) {
+    const MachineInstr &Wait = *Marked.instructions()[Copy.MarkWait];
+    MachineBasicBlock &MBB =
+        *MF.getBlockNumbered(Wait.getParent()->getNumber());
+    auto Place =
+        find_if(MBB, [&](const MachineInstr &MI) { return &MI == &Wait; });
+    // LLVM's own waits follow it, and one of them may only need tightening.
+    do
+      ++Place;
+    while (Place != MBB.end() && is(*Place, OpcodeTrait::Wait));
+    waitBefore(MBB, Place, Context.Isa,
+               Copy.Counter == verify::TensorCnt  ? Counter::Tensor
+               : Copy.Counter == verify::AsyncCnt ? Counter::Async
+                                                  : Counter::Load,
+               Copy.Count);
+  }
+  return !Found.empty();
 }
 
 } // namespace coexec

@@ -150,6 +150,7 @@ constexpr std::pair<StringRef, RepairFunction> Repairs[] = {
     {"si-memory-legalizer", removeSeparators},
     {"si-memory-legalizer", markFenceWaits},
     {"si-insert-waitcnts", repairWaits},
+    {"si-insert-waitcnts", repairMarkWaits},
     {"post-RA-hazard-rec", addEntrySequence},
     {"post-RA-hazard-rec", clearFalseReuse},
     {"post-RA-hazard-rec", padMissedHazards},

@@ -5,6 +5,7 @@
 #include "coexec/Plugin/Lowering/MachineRegion.h"
 #include "coexec/Plugin/Lowering/Origins.h"
 #include "coexec/Plugin/Lowering/Statements.h"
+#include "coexec/Verify/AsyncMarks.h"
 #include "coexec/Verify/Verifier.h"
 #include "coexec/Verify/Viewer.h"
 #include "llvm/CodeGen/TargetInstrInfo.h"
@@ -28,7 +29,21 @@ verify::FinalInstruction viewOpaque(const MachineInstr &MI,
   return I;
 }
 
+bool isMarkOrItsWait(const MachineInstr &MI) {
+  return is(MI, OpcodeTrait::AsyncMark) || is(MI, OpcodeTrait::AsyncWait);
+}
+
+verify::FinalInstruction viewMark(const MachineInstr &MI) {
+  const bool Waits = is(MI, OpcodeTrait::AsyncWait);
+  verify::FinalInstruction I;
+  I.Features = Waits ? verify::AwaitsMark : verify::MarksCopies;
+  I.Immediate = Waits ? static_cast<uint16_t>(MI.getOperand(0).getImm()) : 0;
+  return I;
+}
+
 verify::FinalInstruction view(const MachineInstr &MI, verify::Viewer &View) {
+  if (isMarkOrItsWait(MI))
+    return viewMark(MI);
   if (MI.isInlineAsm())
     return viewOpaque(MI, View);
   MCInst Inst;
@@ -59,8 +74,8 @@ verify::Xnack xnackOf(const MachineFunction &MF) {
 } // namespace
 
 FinalFunction::FinalFunction(const MachineFunction &MF, const Gpu &G,
-                             AAResults &AA)
-    : Aliases(AA) {
+                             AAResults &AA, Marks AsyncMarks)
+    : MF(MF), AA(AA), Aliases(AA) {
   Aliases.enableCrossIterationMode();
   const TargetSubtargetInfo &STI = MF.getSubtarget();
   verify::Viewer View(G, *STI.getInstrInfo(), *STI.getRegisterInfo());
@@ -70,7 +85,8 @@ FinalFunction::FinalFunction(const MachineFunction &MF, const Gpu &G,
   for (const MachineBasicBlock &MBB : MF) {
     Starts[MBB.getNumber()] = Code.size();
     for (const MachineInstr &MI : MBB.instrs()) {
-      if (MI.isMetaInstruction() || MI.isBundle())
+      if (isMarkOrItsWait(MI) ? AsyncMarks == Marks::Hidden
+                              : MI.isMetaInstruction() || MI.isBundle())
         continue;
       if (const auto Read = MI.isInlineAsm() ? readStatement(MI) : nullptr;
           Read && !Read->isOpaque()) {
@@ -105,6 +121,24 @@ verify::Baseline FinalFunction::makeBaseline() {
       {Code, Origins, std::bind_front(&FinalFunction::mayOverlap, this)});
 }
 
+bool hasAsyncWait(const MachineFunction &MF) {
+  return any_of(MF, [](const MachineBasicBlock &MBB) {
+    return any_of(MBB.instrs(), [](const MachineInstr &MI) {
+      return is(MI, OpcodeTrait::AsyncWait);
+    });
+  });
+}
+
+std::string FinalFunction::findUnawaitedCopy() const {
+  if (!hasAsyncWait(MF))
+    return "";
+  const FinalFunction Marked(MF, *Code.Target, AA, Marks::Shown);
+  const auto Found = verify::findUnawaitedCopies(Marked.code());
+  return Found.empty() ? ""
+                       : quote(*Marked.Instructions[Found.front().Copy]) +
+                             " may outlast the wait for its async mark";
+}
+
 std::string FinalFunction::findFault(const verify::Baseline *Stock) {
   std::vector<verify::Finding> Found = verify::verify(Code);
   // Our own code keeps every distance in full. Replay is the exception: LLVM
@@ -128,7 +162,7 @@ std::string FinalFunction::findFault(const verify::Baseline *Stock) {
     Found = Stock->compare(
         {Code, Origins, std::bind_front(&FinalFunction::mayOverlap, this)});
   if (Found.empty())
-    return "";
+    return findUnawaitedCopy();
   return Found.front().describe(
       [&](unsigned Index) { return quote(*Instructions[Index]); });
 }

@@ -3,7 +3,8 @@
 // docs/errata.md lists the faults. Each repair runs right after the pass that
 // it names, and returns whether it changed the function. They work from the
 // model's tables and share no logic with the verifier, which judges the result.
-// Only the padding of assembly, of which the model knows too little, asks it.
+// Only those of assembly and async marks, of which the model knows too little,
+// ask it.
 //
 //===----------------------------------------------------------------------===//
 
@@ -48,6 +49,9 @@ bool markFenceWaits(llvm::MachineFunction &MF, RepairContext &Context);
 /// After si-insert-waitcnts: adds or tightens the waits that a register, a
 /// fence or stock's code calls for.
 bool repairWaits(llvm::MachineFunction &MF, RepairContext &Context);
+
+/// Makes each wait for an async mark cover the copies before that mark.
+bool repairMarkWaits(llvm::MachineFunction &MF, RepairContext &Context);
 
 /// After the hazard recogniser: pads what is still too close on any path.
 bool padMissedHazards(llvm::MachineFunction &MF, RepairContext &Context);

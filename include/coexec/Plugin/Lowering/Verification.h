@@ -12,8 +12,11 @@ namespace coexec {
 /// A function that LLVM's last machine pass is done with.
 class FinalFunction {
 public:
+  /// Async marks take no time, so a view with them misjudges every distance.
+  enum class Marks : uint8_t { Hidden, Shown };
+
   FinalFunction(const llvm::MachineFunction &MF, const Gpu &G,
-                llvm::AAResults &AA);
+                llvm::AAResults &AA, Marks AsyncMarks = Marks::Hidden);
 
   const verify::FinalCode &code() const { return Code; }
   /// One for each instruction of code(), so a statement may be there several
@@ -36,12 +39,17 @@ public:
 
 private:
   bool mayOverlap(unsigned First, unsigned Second, bool InLds);
+  std::string findUnawaitedCopy() const;
 
+  const llvm::MachineFunction &MF;
+  llvm::AAResults &AA;
   llvm::BatchAAResults Aliases;
   verify::FinalCode Code;
   std::vector<verify::Origin> Origins;
   std::vector<const llvm::MachineInstr *> Instructions;
 };
+
+bool hasAsyncWait(const llvm::MachineFunction &MF);
 
 } // namespace coexec
 
