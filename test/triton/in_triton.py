@@ -130,7 +130,9 @@ class Hooking(Case):
     def test_only_the_winner_of_autotune_is_scheduled(self):
         self.mock_driver()
         compiled = []
-        knobs.compilation.listener = lambda metadata, **_: compiled.append((metadata["num_warps"], "coexec" in metadata))
+        knobs.compilation.listener = lambda metadata, **_: compiled.append(
+            (metadata["num_warps"], "coexec" in metadata)
+        )
         self.addCleanup(setattr, knobs.compilation, "listener", None)
         times = iter([2.0, 1.0, 3.0])
         function = triton.jit(kernels.gemm.fn)
@@ -252,7 +254,11 @@ assert triton.knobs.runtime.add_stages_inspection_hook
         self.assertEqual(self.in_child(code, COEXEC_TRITON="1").stderr, "")
 
     def test_bad_options_warn_and_leave_triton_working(self):
-        for options, cause in [("effort=most", "must be one of"), ("only='", "closing"), ("verbose=2", "true or false")]:
+        for options, cause in [
+            ("effort=most", "must be one of"),
+            ("only='", "closing"),
+            ("verbose=2", "true or false"),
+        ]:
             with self.subTest(cause):
                 child = self.in_child(PRINT_RECORD, COEXEC_TRITON="1", COEXEC_TRITON_OPTIONS=options)
                 self.assertRegex(child.stderr, f"CoExec is off.*{cause}")
@@ -291,7 +297,10 @@ class OwnBuild(Case):
         theirs = SMALL.compile(GPU)
         self.assertNotEqual(theirs.hash, ours.hash)
         self.assertEqual(theirs.metadata.coexec, ours.metadata.coexec)
-        for llc, cause in [(self.directory / "absent", "absent: No such file"), (shutil.which("false"), "no llc loads")]:
+        for llc, cause in [
+            (self.directory / "absent", "absent: No such file"),
+            (shutil.which("false"), "no llc loads"),
+        ]:
             with self.subTest(cause), self.assertRaisesRegex(ToolError, cause):
                 coexec_triton.enable(llc=llc)
 
@@ -308,7 +317,9 @@ class NewerIr(Case):
         for (variant, gpu), kernel in unread:
             self.assertEqual(kernel.asm["hsaco"], variant.compile(gpu).asm["hsaco"])
         self.assertEqual(len(self.warnings), min(1, len(unread)))
-        if re.search(r"LLVM version 22\.", subprocess.check_output([PREFIX / "bin/coexec-llc", "--version"], text=True)):
+        if re.search(
+            r"LLVM version 22\.", subprocess.check_output([PREFIX / "bin/coexec-llc", "--version"], text=True)
+        ):
             self.assertEqual(len(unread), 2)
 
 
