@@ -1,4 +1,4 @@
-"""Under COEXEC_TRITON=1, coexec_triton.pth runs this as Python starts. Triton is imported only if the program does so."""
+"""Under COEXEC_TRITON=1, coexec_triton.pth runs this as Python starts. It does not import Triton itself."""
 
 import sys
 import warnings

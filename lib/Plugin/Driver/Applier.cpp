@@ -11,8 +11,6 @@ using namespace llvm;
 namespace coexec {
 
 void Applier::prepare(MachineFunction &MF) {
-  if (Planned.Start == Stage::BeforeAllocation && !Planned.FinalFingerprint)
-    Planned.StartFingerprint = fingerprintOf(MF);
   if (!Planned.StockStrategy.empty())
     Strategy.emplace(MF.getFunction(), Planned.StockStrategy);
 }
@@ -23,9 +21,6 @@ bool Applier::run(Stage When, MachineFunction &MF, const Analyses &Facts) {
                 "only the pre-RA stage has live intervals");
   Strategy.reset();
   Cap.reset();
-  if (When == Planned.Start && When == Stage::AfterAllocation &&
-      !Planned.FinalFingerprint)
-    Planned.StartFingerprint = fingerprintOf(MF);
   if (When == Planned.Start && Planned.IsCompared)
     numberAccesses(MF);
   if (Planned.keepsStockOrder())

@@ -43,10 +43,8 @@ std::optional<Outcome> compileStock(Stage When, const Subject &Function,
   Plan Unchanged;
   Unchanged.Start = When;
   std::optional<Outcome> Stock = runTrial(Function, Unchanged);
-  if (!Stock || Unchanged.StartFingerprint != fingerprintOf(Function.MF)) {
-    Result.Restriction =
-        Stock ? "a trial compile does not reproduce this function"
-              : "the trial compile failed";
+  if (!Stock) {
+    Result.Restriction = "the trial compile failed";
     return std::nullopt;
   }
   Result.Stock = Result.Ours = Stock;
@@ -71,8 +69,9 @@ bool mayLoseToOtherStrategies(const Verdict &SoFar) {
 }
 
 /// Returns whether \p Result is final.
-bool tryEarlyPlans(const Subject &Function, const Conventions &Rules,
-                   const Outcome &Stock, Verdict &Result) {
+bool tryEarlyPlans(const Subject &Unscheduled, const Subject &Function,
+                   const Conventions &Rules, const Outcome &Stock,
+                   Verdict &Result) {
   const Settings &Asked = Function.Asked;
   const Overruled Hints = hintsAskedFor(Asked);
   Guard Plans(Function, Stock, Result);
@@ -80,8 +79,10 @@ bool tryEarlyPlans(const Subject &Function, const Conventions &Rules,
     Plans.tryBeforeAllocation(Hints);
     if (Asked.Level == Effort::Max || mayLoseToOtherStrategies(Result))
       for (const StringRef Strategy : {"max-ilp", "max-memory-clause"})
-        if (Plans.tryStockStrategy(Strategy))
-          Plans.tryBeforeAllocation(Hints, Strategy);
+        withStockOrder(Unscheduled, Strategy, [&](const Subject &Reordered) {
+          if (Guard Others(Reordered, Stock, Result); Others.tryStockStrategy())
+            Others.tryBeforeAllocation(Hints);
+        });
   }
   const bool Competes = !Asked.OverruleHints.has_value() &&
                         (Rules.freezesCode() ||
@@ -117,20 +118,23 @@ bool choosePlan(Stage When, const Subject &Function, Verdict &Result) {
   }
   const Conventions Rules(MF, Function.Isa, Hints);
   Result.Restriction = findRestriction(MF, Rules, Function.Asked);
-  const std::optional<Outcome> Stock =
-      Result.Restriction.empty() ? compileStock(When, Function, Result)
-                                 : std::nullopt;
-  if (!Stock)
+  if (!Result.Restriction.empty())
     return false;
-  const bool IsFinal = tryEarlyPlans(Function, Rules, *Stock, Result);
+  bool IsFinal = false;
+  withStockOrder(Function, "", [&](const Subject &Ordered) {
+    const std::optional<Outcome> Stock = compileStock(When, Ordered, Result);
+    if (!Stock)
+      return;
+    IsFinal = tryEarlyPlans(Function, Ordered, Rules, *Stock, Result);
 
-  // This is a search whose code never ships, so only a reader of remarks pays.
-  if (!Function.Asked.OverruleHints.has_value() && wantsRemarks(MF) &&
-      hasSchedulingBarrier(MF)) {
-    Verdict Unbound = Result;
-    Result.GainWithoutBarriers =
-        Guard(Function, *Stock, Unbound).tryOverruling(Overruled::AllHints);
-  }
+    // This search's code never ships, so only a reader of remarks pays for it.
+    if (!Function.Asked.OverruleHints.has_value() && wantsRemarks(MF) &&
+        hasSchedulingBarrier(MF)) {
+      Verdict Unbound = Result;
+      Result.GainWithoutBarriers =
+          Guard(Ordered, *Stock, Unbound).tryOverruling(Overruled::AllHints);
+    }
+  });
   return IsFinal;
 }
 

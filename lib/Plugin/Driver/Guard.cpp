@@ -36,7 +36,7 @@ Guard::Guard(const Subject &Function, Outcome Stock, Verdict &Result)
       Limit(static_cast<int>(
           vectorRegisterLimit(Function.Isa.gpu(), Allowed.Waves.waves()))) {}
 
-bool Guard::tryBeforeAllocation(Overruled Hints, StringRef StockStrategy) {
+bool Guard::tryBeforeAllocation(Overruled Hints) {
   const unsigned Before = Improvements;
   const size_t FirstRejection = Result.Rejections.size();
   Plan Fresh;
@@ -44,7 +44,6 @@ bool Guard::tryBeforeAllocation(Overruled Hints, StringRef StockStrategy) {
   Fresh.BeforeAllocation = true;
   Fresh.AfterAllocation = !forbidsPostRAScheduling(Function.MF.getFunction());
   Fresh.Hints = Hints;
-  Fresh.StockStrategy = StockStrategy;
   Fresh.Transforms = allowedTransforms(Function.Asked);
   if (Stock.Used.ScratchBytes != 0)
     erase_if(Fresh.Transforms, std::mem_fn(&Transform::spendsRegisters));
@@ -88,11 +87,10 @@ bool Guard::tryAfterAllocationOnly(Stage Start, Overruled Hints) {
   return Improvements != Before;
 }
 
-bool Guard::tryStockStrategy(StringRef Strategy) {
+bool Guard::tryStockStrategy() {
   const unsigned Before = Improvements;
   Plan Tried;
   Tried.Start = Stage::BeforeAllocation;
-  Tried.StockStrategy = Strategy;
   Tried.Transforms = {&assemblyRegisters()};
   judge(Tried);
   return Improvements != Before;

@@ -25,9 +25,7 @@ struct SelectedFunction {
   Gpu Model;
   InstructionSet Isa;
   Settings Asked;
-  AllocaUses Allocas;
   Verdict Reached;
-  std::optional<Stage> Considered; ///< The last at which the guard has run.
   bool IsDecided = false;
   Plan Planned; ///< Stock, until it is decided.
   UserReporter Events;
@@ -53,24 +51,25 @@ std::string findObstacle(const MachineFunction &MF, const Gpu &G) {
 
 class UserSession final : public Session {
 public:
-  Applier *applierFor(MachineFunction &MF, std::optional<Stage> When) override {
+  Applier *applierFor(MachineFunction &MF) override {
     const auto [Entry, IsNew] = Functions.try_emplace(&MF.getFunction());
     if (IsNew)
       Entry->second = select(MF);
-    SelectedFunction *Ours = Entry->second.get();
-    if (Ours && When && !Ours->IsDecided &&
-        std::exchange(Ours->Considered, When) != When &&
-        choosePlan(*When, {MF, Ours->Isa, Ours->Asked, Ours->Allocas},
-                   Ours->Reached)) {
-      Ours->IsDecided = true;
-      reportVerdict(MF, Ours->Reached);
-      Ours->Planned = std::move(Ours->Reached.Chosen);
-    }
-    return Ours ? &Ours->Work : nullptr;
+    return Entry->second ? &Entry->second->Work : nullptr;
+  }
+
+  void decide(Stage When, const Checkpoint &Now) override {
+    SelectedFunction &Ours = *Functions.at(&Now.MF.getFunction());
+    if (Ours.IsDecided ||
+        !choosePlan(When, {Now.MF, Ours.Isa, Ours.Asked, Now}, Ours.Reached))
+      return;
+    Ours.IsDecided = true;
+    reportVerdict(Now.MF, Ours.Reached);
+    Ours.Planned = std::move(Ours.Reached.Chosen);
   }
 
   void finish(MachineFunction &MF, const Analyses &Facts) override {
-    if (const Applier *Work = applierFor(MF, std::nullopt))
+    if (const Applier *Work = applierFor(MF))
       Work->verify(MF, Facts.Aliases);
     Functions.erase(&MF.getFunction());
   }
@@ -115,7 +114,6 @@ private:
       reportLeftAlone(MF, Obstacle);
       return nullptr;
     }
-    Ours->Allocas = AllocaUses(MF.getFunction());
     return Ours;
   }
 

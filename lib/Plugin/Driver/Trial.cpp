@@ -16,9 +16,7 @@ public:
       : Isa(Isa), Asked(Asked), Planned(Planned),
         Ours(Isa, Asked, Planned, Silent) {}
 
-  Applier *applierFor(MachineFunction &, std::optional<Stage>) override {
-    return &Ours;
-  }
+  Applier *applierFor(MachineFunction &) override { return &Ours; }
 
   void finish(MachineFunction &MF, const Analyses &Facts) override {
     FinalFunction Final(MF, Isa.gpu(), Facts.Aliases);
@@ -43,15 +41,22 @@ private:
 
 } // namespace
 
+void withStockOrder(const Subject &Unscheduled, StringRef Strategy,
+                    function_ref<void(const Subject &)> Continue) {
+  withStockOrder(Unscheduled.From, Strategy, [&](const Checkpoint &Ordered) {
+    Continue({Unscheduled.MF, Unscheduled.Isa, Unscheduled.Asked, Ordered,
+              Strategy});
+  });
+}
+
 std::optional<Outcome> runTrial(const Subject &Function, Plan &Planned) {
-  const auto &[MF, Isa, Asked, Allocas] = Function;
-  if (Planned.Start == Stage::BeforeAllocation)
-    Allocas.restore();
+  Planned.StockStrategy = Function.StockStrategy;
   Planned.IsCompared = true;
-  Planned.Called = calleesOf(MF);
-  const auto Trial = std::make_shared<TrialSession>(Isa, Asked, Planned);
-  return runSidePipeline(MF, Planned.Start, Trial) ? Trial->result()
-                                                   : std::nullopt;
+  Planned.Called = calleesOf(Function.MF);
+  const auto Trial =
+      std::make_shared<TrialSession>(Function.Isa, Function.Asked, Planned);
+  return runSidePipeline(Function.From, Planned.Start, Trial) ? Trial->result()
+                                                              : std::nullopt;
 }
 
 } // namespace coexec

@@ -1,10 +1,13 @@
-//===- FunctionCopy.cpp - Copies an allocated machine function ------------===//
+//===- FunctionCopy.cpp - Copies a machine function -----------------------===//
 
 #include "coexec/Plugin/Host/FunctionCopy.h"
-#include "coexec/Support/Assert.h"
+#include "llvm/ADT/Sequence.h"
 #include "llvm/CodeGen/MachineFrameInfo.h"
+#include "llvm/CodeGen/MachineInstrBuilder.h"
 #include "llvm/CodeGen/MachineRegisterInfo.h"
+#include "llvm/CodeGen/TargetInstrInfo.h"
 #include "llvm/MC/MCDwarf.h"
+#include "llvm/Target/TargetMachine.h"
 
 using namespace llvm;
 
@@ -12,21 +15,10 @@ namespace coexec {
 namespace {
 
 using BlockMap = DenseMap<MachineBasicBlock *, MachineBasicBlock *>;
+using InstructionMap = DenseMap<const MachineInstr *, MachineInstr *>;
 
-/// The late passes look frame objects up, but only to tell them apart.
-void copyFrame(const MachineFrameInfo &From, MachineFrameInfo &To) {
-  for (int Index = -1; Index >= From.getObjectIndexBegin(); --Index)
-    To.CreateFixedObject(1, 0, From.isImmutableObjectIndex(Index),
-                         From.isAliasedObjectIndex(Index));
-  for (int Index = 0; Index < From.getObjectIndexEnd(); ++Index)
-    To.CreateStackObject(1, Align(), From.isSpillSlotObjectIndex(Index));
-  To.setStackSize(From.getStackSize());
-  To.setHasCalls(From.hasCalls());
-  To.setHasTailCall(From.hasTailCall());
-  To.setAdjustsStack(From.adjustsStack());
-  To.setMaxCallFrameSize(From.getMaxCallFrameSize());
-  To.setCalleeSavedInfo(From.getCalleeSavedInfo());
-  To.setCalleeSavedInfoValid(From.isCalleeSavedInfoValid());
+auto virtualRegistersOf(const MachineRegisterInfo &MRI) {
+  return map_range(seq(MRI.getNumVirtRegs()), Register::index2VirtReg);
 }
 
 void copyRegisterInfo(const MachineRegisterInfo &From,
@@ -35,8 +27,18 @@ void copyRegisterInfo(const MachineRegisterInfo &From,
   for (const unsigned Reserved : From.getReservedRegs().set_bits())
     if (!To.isReserved(Reserved))
       To.reserveReg(Reserved, To.getTargetRegisterInfo());
+  for (const Register R : virtualRegistersOf(From)) {
+    To.setRegClassOrRegBank(To.createIncompleteVirtualRegister(),
+                            From.getRegClassOrRegBank(R));
+    const auto *Hints = From.getRegAllocationHints(R);
+    if (!Hints || Hints->second.empty())
+      continue;
+    To.setRegAllocationHint(R, Hints->first, Hints->second.front());
+    for (const Register Further : drop_begin(Hints->second))
+      To.addRegAllocationHint(R, Further);
+  }
   for (const auto &[Physical, Virtual] : From.liveins())
-    To.addLiveIn(Physical);
+    To.addLiveIn(Physical, Virtual);
   if (From.isUpdatedCSRsInitialized()) {
     SmallVector<MCPhysReg> Saved;
     for (const MCPhysReg *R = From.getCalleeSavedRegs(); *R != 0; ++R)
@@ -45,9 +47,32 @@ void copyRegisterInfo(const MachineRegisterInfo &From,
   }
 }
 
-void copyBlock(MachineBasicBlock &From, const BlockMap &Copies) {
+/// Gives \p To an empty block for each of \p From's, with its number and place.
+BlockMap createBlocks(MachineFunction &From, MachineFunction &To) {
+  BlockMap Copies;
+  for (const unsigned Number : seq(From.getNumBlockIDs())) {
+    MachineBasicBlock *MBB = From.getBlockNumbered(Number);
+    To.push_back(
+        To.CreateMachineBasicBlock(MBB ? MBB->getBasicBlock() : nullptr));
+    if (MBB)
+      Copies[MBB] = &To.back();
+    else
+      To.back().eraseFromParent();
+  }
+  for (MachineBasicBlock &MBB : From)
+    To.splice(To.end(), Copies.at(&MBB));
+  return Copies;
+}
+
+void copyBlock(MachineBasicBlock &From, const BlockMap &Copies,
+               InstructionMap &Instructions) {
   MachineBasicBlock &To = *Copies.at(&From);
   To.setAlignment(From.getAlignment());
+  To.setCallFrameSize(From.getCallFrameSize());
+  To.setIsInlineAsmBrIndirectTarget(From.isInlineAsmBrIndirectTarget());
+  To.setAddressTakenIRBlock(From.getAddressTakenIRBlock());
+  if (From.isMachineBlockAddressTaken())
+    To.setMachineBlockAddressTaken();
   for (const auto &Live : From.liveins_dbg())
     To.addLiveIn(Live);
   for (auto Next = From.succ_begin(); Next != From.succ_end(); ++Next) {
@@ -58,6 +83,7 @@ void copyBlock(MachineBasicBlock &From, const BlockMap &Copies) {
   }
   for (const MachineInstr &MI : From.instrs()) {
     MachineInstr *Copy = To.getParent()->CloneMachineInstr(&MI);
+    Instructions[&MI] = Copy;
     for (MachineOperand &MO : Copy->operands())
       if (MO.isMBB())
         MO.setMBB(Copies.at(MO.getMBB()));
@@ -67,34 +93,135 @@ void copyBlock(MachineBasicBlock &From, const BlockMap &Copies) {
   }
 }
 
+/// LLVM adds a definition at the front of its register's list, and a use at the
+/// back.
+void copyUseOrder(const MachineRegisterInfo &From, MachineRegisterInfo &To,
+                  const InstructionMap &Copies) {
+  SmallVector<MachineOperand *> Operands;
+  for (const Register R : virtualRegistersOf(From)) {
+    Operands.clear();
+    for (const MachineOperand &MO : From.reg_operands(R))
+      Operands.push_back(
+          &Copies.at(MO.getParent())->getOperand(MO.getOperandNo()));
+    std::reverse(Operands.begin(),
+                 find_if(Operands, std::mem_fn(&MachineOperand::isUse)));
+    for (MachineOperand *MO : Operands) {
+      To.removeRegOperandFromUseList(MO);
+      To.addRegOperandToUseList(MO);
+    }
+  }
+}
+
+/// An erased instruction keeps its slot, and so still counts in the length of
+/// the intervals across it, by which the allocator ranks them.
+void copyGaps(const SlotIndexes &From, SlotIndexes &To, MachineFunction &Copy) {
+  const MCInstrDesc &Filler =
+      Copy.getSubtarget().getInstrInfo()->get(TargetOpcode::KILL);
+  for (MachineBasicBlock &MBB : Copy) {
+    const auto [Start, End] = From.getMBBRange(MBB.getNumber());
+    MachineBasicBlock::iterator Place = MBB.begin();
+    SmallVector<MachineInstr *> Fillers;
+    for (SlotIndex At = Start.getNextIndex(); At != End;
+         At = At.getNextIndex()) {
+      if (From.getInstructionFromIndex(At))
+        Place = std::next(skipDebugInstructionsForward(Place, MBB.end()));
+      else
+        To.insertMachineInstrInMaps(
+            *Fillers.emplace_back(BuildMI(MBB, Place, DebugLoc(), Filler)));
+    }
+    for (MachineInstr *MI : Fillers) {
+      To.removeMachineInstrFromMaps(*MI);
+      MI->eraseFromParent();
+    }
+  }
+}
+
+/// Translates between two lists of slots that have the same entries.
+class SlotMap {
+public:
+  SlotMap(SlotIndexes &From, SlotIndexes &To) : Zero(From.getZeroIndex()) {
+    SlotIndex Theirs = Zero;
+    SlotIndex Ours = To.getZeroIndex();
+    for (; Theirs != From.getLastIndex();
+         Theirs = Theirs.getNextIndex(), Ours = Ours.getNextIndex())
+      Entries[Zero.distance(Theirs)] = Ours;
+    Entries[Zero.distance(Theirs)] = Ours;
+  }
+
+  void translate(LiveRange &Range) const {
+    for (VNInfo *Value : Range.vnis())
+      if (!Value->isUnused())
+        translate(Value->def);
+    for (LiveRange::Segment &Segment : Range) {
+      translate(Segment.start);
+      translate(Segment.end);
+    }
+  }
+
+private:
+  void translate(SlotIndex &At) const {
+    const SlotIndex Entry = Entries.at(Zero.distance(At.getBaseIndex()));
+    if (At.isBlock())
+      At = Entry;
+    else
+      At = At.isDead() ? Entry.getDeadSlot()
+                       : Entry.getRegSlot(At.isEarlyClobber());
+  }
+
+  SlotIndex Zero;
+  DenseMap<int, SlotIndex> Entries;
+};
+
 } // namespace
 
 std::unique_ptr<MachineFunction> copyFunction(MachineFunction &MF,
                                               MCContext &Symbols) {
-  COEXEC_ASSERT(MF.getProperties().hasNoVRegs(), "the function is allocated");
   auto Copy = std::make_unique<MachineFunction>(
       MF.getFunction(), MF.getTarget(), MF.getSubtarget(), Symbols,
       MF.getFunctionNumber());
   Copy->getProperties().reset().set(MF.getProperties());
   Copy->setAlignment(MF.getAlignment());
   Copy->setHasInlineAsm(MF.hasInlineAsm());
+  Copy->setHasFakeUses(MF.hasFakeUses());
   for (const MCCFIInstruction &Directive : MF.getFrameInstructions())
     (void)Copy->addFrameInst(Directive);
-  copyFrame(MF.getFrameInfo(), Copy->getFrameInfo());
+  Copy->getFrameInfo() = MF.getFrameInfo();
 
-  BlockMap Copies;
-  for (MachineBasicBlock &MBB : MF)
-    Copy->push_back(Copies[&MBB] =
-                        Copy->CreateMachineBasicBlock(MBB.getBasicBlock()));
-  Copy->cloneInfoFrom(MF, Copies);
+  const BlockMap Blocks = createBlocks(MF, *Copy);
+  Copy->cloneInfoFrom(MF, Blocks);
   copyRegisterInfo(MF.getRegInfo(), Copy->getRegInfo());
+  MF.getTarget().registerMachineRegisterInfoCallback(*Copy);
+  InstructionMap Instructions(MF.getInstructionCount());
   for (MachineBasicBlock &MBB : MF)
-    copyBlock(MBB, Copies);
-  // Block placement breaks ties by the order of a block's predecessors.
+    copyBlock(MBB, Blocks, Instructions);
   for (MachineBasicBlock &MBB : MF)
-    transform(MBB.predecessors(), Copies.at(&MBB)->pred_begin(),
-              [&](MachineBasicBlock *From) { return Copies.at(From); });
+    transform(MBB.predecessors(), Blocks.at(&MBB)->pred_begin(),
+              [&](MachineBasicBlock *From) { return Blocks.at(From); });
+  copyUseOrder(MF.getRegInfo(), Copy->getRegInfo(), Instructions);
   return Copy;
+}
+
+void copyIntervals(const LiveIntervals &From, LiveIntervals &To,
+                   MachineFunction &Copy) {
+  copyGaps(*From.getSlotIndexes(), *To.getSlotIndexes(), Copy);
+  const SlotMap Slots(*From.getSlotIndexes(), *To.getSlotIndexes());
+  VNInfo::Allocator &Memory = To.getVNInfoAllocator();
+  for (const Register R : virtualRegistersOf(Copy.getRegInfo())) {
+    if (To.hasInterval(R))
+      To.removeInterval(R);
+    if (!From.hasInterval(R))
+      continue;
+    const LiveInterval &Original = From.getInterval(R);
+    LiveInterval &Interval = To.createEmptyInterval(R);
+    Interval.setWeight(Original.weight());
+    Interval.assign(Original, Memory);
+    Slots.translate(Interval);
+    // Each new subrange goes to the front.
+    const auto Parts = to_vector(make_pointer_range(Original.subranges()));
+    for (const LiveInterval::SubRange *Part : reverse(Parts))
+      Slots.translate(
+          *Interval.createSubRangeFrom(Memory, Part->LaneMask, *Part));
+  }
 }
 
 } // namespace coexec

@@ -51,11 +51,10 @@ public:
 protected:
   SharedState &shared() const { return *State; }
 
-  Applier *applierFor(MachineFunction &MF,
-                      std::optional<Stage> When = std::nullopt) {
+  Applier *applierFor(MachineFunction &MF) {
     if (MF.getFunction().hasOptNone())
       return nullptr;
-    return State->Functions->applierFor(MF, When);
+    return State->Functions->applierFor(MF);
   }
 
 private:
@@ -95,9 +94,11 @@ public:
 protected:
   bool runOnMachineFunction(MachineFunction &MF) override {
     this->shared().Gate.open();
-    Applier *Ours = this->applierFor(MF, When);
+    Applier *Ours = this->applierFor(MF);
     if (!Ours)
       return false;
+    if (!IsEarly)
+      this->shared().Functions->decide(When, {MF});
     Analyses Facts{
         this->template getAnalysis<MachineLoopInfoWrapperPass>().getLI(),
         this->template getAnalysis<AAResultsWrapperPass>().getAAResults()};
@@ -118,10 +119,19 @@ public:
   using CoExecPass::CoExecPass;
   StringRef getPassName() const override { return "CoExec guard"; }
 
+  void getAnalysisUsage(AnalysisUsage &Usage) const override {
+    Usage.addRequired<LiveIntervalsWrapperPass>();
+    CoExecPass::getAnalysisUsage(Usage);
+  }
+
 protected:
   bool runOnMachineFunction(MachineFunction &MF) override {
-    if (Applier *Ours = applierFor(MF, Stage::BeforeAllocation))
+    if (Applier *Ours = applierFor(MF)) {
+      shared().Functions->decide(
+          Stage::BeforeAllocation,
+          {MF, &getAnalysis<LiveIntervalsWrapperPass>().getLIS()});
       Ours->prepare(MF);
+    }
     return false;
   }
 };

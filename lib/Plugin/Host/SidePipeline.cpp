@@ -2,15 +2,12 @@
 
 #include "coexec/Plugin/Host/SidePipeline.h"
 #include "coexec/Plugin/Host/FunctionCopy.h"
-#include "coexec/Plugin/Lowering/MachineRegion.h"
+#include "coexec/Plugin/Host/StrategyName.h"
 #include "llvm/Analysis/TargetLibraryInfo.h"
+#include "llvm/CodeGen/MachineFunctionPass.h"
 #include "llvm/CodeGen/MachineModuleInfo.h"
-#include "llvm/CodeGen/RegisterUsageInfo.h"
-#include "llvm/CodeGen/TargetRegisterInfo.h"
-#include "llvm/CodeGen/TargetSubtargetInfo.h"
 #include "llvm/IR/DiagnosticHandler.h"
 #include "llvm/IR/DiagnosticInfo.h"
-#include "llvm/IR/Instructions.h"
 #include "llvm/IR/LLVMRemarkStreamer.h"
 #include "llvm/IR/LegacyPassManager.h"
 #include "llvm/IR/Module.h"
@@ -27,27 +24,64 @@ namespace {
 /// Receives the target's whole pipeline, and passes on the part that we keep.
 class RemainingPasses final : public legacy::PassManagerBase {
 public:
-  RemainingPasses(legacy::FunctionPassManager &Kept, Stage Start)
-      : Kept(Kept), Start(Start) {}
+  /// Keeps what follows the pass \p After, up to \p Last or to the end.
+  RemainingPasses(legacy::FunctionPassManager &Kept, StringRef After,
+                  StringRef Last)
+      : Kept(Kept), After(After), Last(Last) {}
 
   void add(Pass *P) override {
     std::unique_ptr<Pass> Owned(P);
     const PassInfo *Info =
         PassRegistry::getPassRegistry()->getPassInfo(P->getPassID());
-    const StringRef Name = Info ? Info->getPassArgument() : "";
-    if (Start == Stage::BeforeAllocation)
-      Started |= Name == "amdgpu-isel" || Name == "irtranslator";
-    if (P->getAsImmutablePass() || (Started && P->getPassKind() == PT_Function))
+    if (P->getAsImmutablePass() ||
+        (Started && !Ended && P->getPassKind() == PT_Function))
       Kept.add(Owned.release());
-    Started |= Name == "postmisched";
+    if (!Info)
+      return;
+    Ended |= !Last.empty() && Info->getPassArgument() == Last;
+    if (!Started && Info->getPassArgument() == After) {
+      Started = true;
+      if (First)
+        Kept.add(First.release());
+    }
   }
 
+  void startWith(std::unique_ptr<Pass> P) { First = std::move(P); }
   bool hasStarted() const { return Started; }
 
 private:
   legacy::FunctionPassManager &Kept;
-  Stage Start;
+  StringRef After;
+  StringRef Last;
+  std::unique_ptr<Pass> First;
   bool Started = false;
+  bool Ended = false;
+};
+
+using IntervalsUser = std::function<void(MachineFunction &, LiveIntervals &)>;
+
+class IntervalsPass final : public MachineFunctionPass {
+public:
+  explicit IntervalsPass(IntervalsUser Run)
+      : MachineFunctionPass(ID), Run(std::move(Run)) {}
+
+  StringRef getPassName() const override { return "CoExec checkpoint"; }
+
+  void getAnalysisUsage(AnalysisUsage &Usage) const override {
+    Usage.addRequired<LiveIntervalsWrapperPass>();
+    Usage.setPreservesAll();
+    MachineFunctionPass::getAnalysisUsage(Usage);
+  }
+
+protected:
+  bool runOnMachineFunction(MachineFunction &MF) override {
+    Run(MF, getAnalysis<LiveIntervalsWrapperPass>().getLIS());
+    return false;
+  }
+
+private:
+  static inline char ID = 0;
+  IntervalsUser Run;
 };
 
 /// Keeps a trial out of the user's diagnostics, remarks and -opt-bisect count.
@@ -91,66 +125,85 @@ private:
   bool StreamsRemarks;
 };
 
-/// LLVM has noted at each call which registers the callee really overwrites.
-/// The side pipeline compiles no callee, so it has to be told.
-void copyClobbers(const MachineFunction &MF, PhysicalRegisterUsageInfo &Into) {
-  const unsigned Words = MachineOperand::getRegMaskSize(
-      MF.getSubtarget().getRegisterInfo()->getNumRegs());
-  for (const MachineBasicBlock &MBB : MF)
-    for (const MachineInstr &MI : MBB)
-      if (const Function *Callee = MI.isCall() ? calleeOf(MI) : nullptr)
-        for (const MachineOperand &MO : MI.operands())
-          if (MO.isRegMask())
-            Into.storeUpdateRegUsageInfo(*Callee, {MO.getRegMask(), Words});
-}
+/// The passes between two points of the target's pipeline.
+class SidePipeline {
+public:
+  /// \p Trial may be null, for stock's passes alone.
+  SidePipeline(const Checkpoint &From, StringRef After, StringRef Last,
+               const std::shared_ptr<Session> &Trial)
+      : From(From), Passes(From.MF.getFunction().getParent()),
+        Filter(Passes, After, Last) {
+    // Building a pipeline needs the target machine that owns this one.
+    auto &TM = const_cast<TargetMachine &>(From.MF.getTarget());
+    Passes.add(new TargetLibraryInfoWrapperPass(TM.getTargetTriple()));
+    TargetPassConfig *Config = TM.createPassConfig(Filter);
+    Config->setDisableVerify(true);
+    Passes.add(Config);
+    Functions = new MachineModuleInfoWrapperPass(&TM);
+    Passes.add(Functions);
+    if (From.Intervals)
+      Filter.startWith(std::make_unique<IntervalsPass>(
+          [&](MachineFunction &Copy, LiveIntervals &Fresh) {
+            copyIntervals(*From.Intervals, Fresh, Copy);
+          }));
+    if (Trial)
+      insertPasses(*Config, Trial);
+    // The alias analyses come with the passes before instruction selection.
+    if (!Config->addISelPasses())
+      Config->addMachinePasses();
+    Config->setInitialized();
+    if (!Filter.hasStarted())
+      reportFatalUsageError("coexec: this LLVM's pipeline lacks the pass '" +
+                            After + "', after which a trial compile starts");
+  }
+
+  void append(IntervalsUser Run) {
+    Passes.add(new IntervalsPass(std::move(Run)));
+  }
+
+  void run() {
+    Function &F = From.MF.getFunction();
+    Passes.doInitialization();
+    MachineModuleInfo &MMI = Functions->getMMI();
+    MMI.insertFunction(F, copyFunction(From.MF, MMI.getContext()));
+    Passes.run(F);
+    Passes.doFinalization();
+  }
+
+private:
+  const Checkpoint &From;
+  legacy::FunctionPassManager Passes;
+  RemainingPasses Filter;
+  MachineModuleInfoWrapperPass *Functions; ///< Owned by Passes.
+};
 
 } // namespace
 
-AllocaUses::AllocaUses(Function &F) {
-  for (llvm::Instruction &I : F.getEntryBlock())
-    if (isa<AllocaInst>(I))
-      for (Use &U : I.uses())
-        Uses.emplace_back(&U, &I);
+void withStockOrder(const Checkpoint &Unscheduled, StringRef Strategy,
+                    function_ref<void(const Checkpoint &)> Continue) {
+  Function &F = Unscheduled.MF.getFunction();
+  std::optional<Silence> Quiet(F.getContext());
+  std::optional<StrategyOverride> Override;
+  if (!Strategy.empty())
+    Override.emplace(F, Strategy);
+  SidePipeline Passes(Unscheduled, "rename-independent-subregs",
+                      "machine-scheduler", nullptr);
+  Passes.append([&](MachineFunction &Copy, LiveIntervals &Intervals) {
+    Override.reset();
+    Quiet.reset();
+    Continue({Copy, &Intervals});
+  });
+  Passes.run();
 }
 
-void AllocaUses::restore() const {
-  for (const auto &[U, Alloca] : Uses)
-    U->set(Alloca);
-}
-
-bool runSidePipeline(MachineFunction &MF, Stage Start,
+bool runSidePipeline(const Checkpoint &From, Stage Start,
                      const std::shared_ptr<Session> &Trial) {
-  Function &F = MF.getFunction();
-  // Building a pipeline needs the target machine that owns this one.
-  auto &TM = const_cast<TargetMachine &>(MF.getTarget());
-  const Silence Quiet(F.getContext());
-
-  legacy::FunctionPassManager Passes(F.getParent());
-  RemainingPasses Filter(Passes, Start);
-  Passes.add(new TargetLibraryInfoWrapperPass(TM.getTargetTriple()));
-  TargetPassConfig *Config = TM.createPassConfig(Filter);
-  Config->setDisableVerify(true);
-  Passes.add(Config);
-  auto *Functions = new MachineModuleInfoWrapperPass(&TM);
-  Passes.add(Functions);
-  auto *Clobbers = new PhysicalRegisterUsageInfoWrapperLegacy();
-  Passes.add(Clobbers);
-  insertPasses(*Config, Trial);
-  if (Config->addISelPasses())
-    return false;
-  Config->addMachinePasses();
-  Config->setInitialized();
-  if (!Filter.hasStarted())
-    reportFatalUsageError("coexec: this LLVM's pipeline lacks the pass at "
-                          "which a trial compile starts");
-
-  Passes.doInitialization();
-  copyClobbers(MF, Clobbers->getPRUI());
-  if (MachineModuleInfo &MMI = Functions->getMMI();
-      Start == Stage::AfterAllocation)
-    MMI.insertFunction(F, copyFunction(MF, MMI.getContext()));
-  Passes.run(F);
-  Passes.doFinalization();
+  const Silence Quiet(From.MF.getFunction().getContext());
+  SidePipeline(From,
+               Start == Stage::BeforeAllocation ? "machine-scheduler"
+                                                : "postmisched",
+               "", Trial)
+      .run();
   return !Quiet.sawError();
 }
 

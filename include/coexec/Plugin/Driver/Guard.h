@@ -38,11 +38,10 @@ public:
 
   // Each returns whether it found a better plan.
 
-  /// \p StockStrategy is the one whose order the search starts from.
-  bool tryBeforeAllocation(Overruled Hints, llvm::StringRef StockStrategy = "");
+  bool tryBeforeAllocation(Overruled Hints);
   bool tryAfterAllocationOnly(Stage Start, Overruled Hints);
-  /// One of LLVM's strategies, with no search of ours.
-  bool tryStockStrategy(llvm::StringRef Strategy);
+  /// The order of the subject's strategy, with no search of ours.
+  bool tryStockStrategy();
 
   /// Tries a plan that ignores more hints than the best so far, and chooses it
   /// only for a large gain. Returns that gain.

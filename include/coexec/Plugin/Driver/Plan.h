@@ -53,8 +53,7 @@ struct Plan {
   std::vector<const llvm::BasicBlock *> RemovedLoops;
   /// Whether several trips of a loop lie in one block before it is ordered.
   bool HasUnrolled = false;
-  /// Of the function at the start and at the end of its trial.
-  uint64_t StartFingerprint = 0;
+  /// Of the function at the end of its trial.
   std::optional<uint64_t> FinalFingerprint;
 
   bool keepsStockOrder() const {

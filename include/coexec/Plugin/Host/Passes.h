@@ -22,10 +22,11 @@ class Session {
 public:
   virtual ~Session() = default;
 
-  /// Null if \p MF is to come out exactly as stock. \p When is the stage that
-  /// is about to run, if one is.
-  virtual Applier *applierFor(llvm::MachineFunction &MF,
-                              std::optional<Stage> When) = 0;
+  /// Null if \p MF is to come out exactly as stock.
+  virtual Applier *applierFor(llvm::MachineFunction &MF) = 0;
+  /// The function is about to enter the stage \p When. Before allocation, it
+  /// has yet to go through stock's scheduler.
+  virtual void decide(Stage /*When*/, const Checkpoint &) {}
   /// LLVM's last machine pass is done with \p MF.
   virtual void finish(llvm::MachineFunction &MF, const Analyses &Facts) = 0;
 };

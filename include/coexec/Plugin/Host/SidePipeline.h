@@ -1,16 +1,14 @@
 //===- SidePipeline.h - Compiles one function on the side -------*- C++ -*-===//
 //
-// LLVM cannot undo register allocation, so a plan is tried in a second pipeline
-// that emits nothing. We ask the target for its usual passes, and keep those
-// from the plan's start on:
+// LLVM cannot undo register allocation, so a plan is tried on a copy of the
+// function, in a second pipeline that emits nothing. We ask the target for its
+// usual passes, and keep those that the copy has yet to go through. Stock's
+// scheduler is slow, so it runs once for all the plans that start from its
+// order:
 //
-//   start               first pass kept           runs on
-//   before allocation   instruction selection     the same IR function
-//   after allocation    the one after postmisched a copy of the machine
-//   function
-//
-// The first works because machine passes do not modify the IR, but for the
-// merging of stack slots, which AllocaUses undoes.
+//   real function -- stock's scheduler --+-- allocation ... stock's code
+//                                        +-- plan 1, allocation ...
+//                                        +-- plan 2, allocation ...
 //
 //===----------------------------------------------------------------------===//
 
@@ -21,24 +19,14 @@
 
 namespace coexec {
 
-/// Stack colouring points the uses of an alloca at another that shares its
-/// slot. A second compile would find nothing left to merge, and differ from the
-/// first.
-class AllocaUses {
-public:
-  AllocaUses() = default;
-  /// Call before that pass.
-  explicit AllocaUses(llvm::Function &F);
+/// Runs stock's pre-RA scheduler on a copy of \p Unscheduled, and hands the
+/// result to \p Continue. An empty \p Strategy is the function's own.
+void withStockOrder(const Checkpoint &Unscheduled, llvm::StringRef Strategy,
+                    llvm::function_ref<void(const Checkpoint &)> Continue);
 
-  /// The next compile of the function merges them again.
-  void restore() const;
-
-private:
-  std::vector<std::pair<llvm::Use *, llvm::Value *>> Uses;
-};
-
-/// \p MF must be at \p Start. Returns false if a pass reports an error.
-bool runSidePipeline(llvm::MachineFunction &MF, Stage Start,
+/// Compiles a copy of \p From, which stock's scheduler of the stage \p Start
+/// has just left. Returns false if a pass reports an error.
+bool runSidePipeline(const Checkpoint &From, Stage Start,
                      const std::shared_ptr<Session> &Trial);
 
 } // namespace coexec

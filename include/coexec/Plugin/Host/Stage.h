@@ -21,6 +21,12 @@ struct Analyses {
   llvm::MachineDominatorTree *Dominators = nullptr;
 };
 
+/// A function between two passes, from where a trial compile can go on.
+struct Checkpoint {
+  llvm::MachineFunction &MF;
+  const llvm::LiveIntervals *Intervals = nullptr; ///< Null after allocation.
+};
+
 } // namespace coexec
 
 #endif // COEXEC_PLUGIN_HOST_STAGE_H
