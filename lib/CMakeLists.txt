@@ -27,7 +27,7 @@ coexec_layer(Schedule USES Model SOURCES
 coexec_layer(Assembly SOURCES Expansion.cpp Statement.cpp)
 
 coexec_layer(Check CODEGEN USES Assembly SOURCES
-  Branches.cpp Checker.cpp Copies.cpp Counting.cpp Isolation.cpp Memory.cpp
+  Branches.cpp Checker.cpp Copies.cpp Counting.cpp Isolation.cpp LoopValues.cpp Memory.cpp
   RegisterFiles.cpp Registers.cpp Sides.cpp TripCounts.cpp)
 
 coexec_layer(Plugin CODEGEN USES Check Flow Isa Schedule Verify SOURCES
@@ -46,10 +46,11 @@ coexec_layer(Plugin CODEGEN USES Check Flow Isa Schedule Verify SOURCES
   Lowering/Reorder.cpp Lowering/Resources.cpp Lowering/Statements.cpp
   Lowering/Translator.cpp Lowering/Verification.cpp Lowering/WaitInstructions.cpp
   Options/LoopHints.cpp Options/Requests.cpp Options/Settings.cpp Options/TunedFile.cpp
-  Transforms/Accumulators.cpp
+  Transforms/Accumulators.cpp Transforms/AddressArithmetic.cpp
   Transforms/AssemblyRegisters.cpp Transforms/BarrierNarrowing.cpp Transforms/Blocks.cpp
   Transforms/BranchFolding.cpp Transforms/EntryWaits.cpp Transforms/Folding.cpp
-  Transforms/GroupUniformity.cpp Transforms/Reordering.cpp Transforms/Rotation.cpp
+  Transforms/GroupUniformity.cpp Transforms/LoadPipelining.cpp
+  Transforms/Reordering.cpp Transforms/Rotation.cpp Transforms/SimpleLoop.cpp
   Transforms/SkipRemoval.cpp Transforms/SourceHolding.cpp Transforms/TripCount.cpp
   Transforms/Unrolling.cpp)
 

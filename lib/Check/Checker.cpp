@@ -145,6 +145,21 @@ std::optional<Violation> Checker::checkCut(Instructions Before,
              [](const MachineBasicBlock *To) { return !To->livein_empty(); }));
 }
 
+std::optional<Violation> Checker::checkOvertaking(Instructions Body,
+                                                  Instructions Loads) const {
+  // A load keeps its place in the code, and so the priority that it runs at.
+  SmallVector<const MachineInstr *, 0> Others;
+  copy_if(Body, std::back_inserter(Others), [&](const MachineInstr *MI) {
+    return !is_contained(Loads, MI) && !MI->isTerminator() &&
+           opcodeOf(*MI) != "S_SETPRIO";
+  });
+  SmallVector<const MachineInstr *, 0> Before(Others);
+  append_range(Before, Loads);
+  SmallVector<const MachineInstr *, 0> After(Loads);
+  append_range(After, Others);
+  return checkEffects({Before, After, {}}, {Others.size()});
+}
+
 std::optional<Violation>
 Checker::checkEffects(const Reordering &Whole,
                       IterationBoundary Boundary) const {

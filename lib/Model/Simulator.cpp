@@ -104,16 +104,28 @@ private:
     return Last + Units.gpu().BarrierLatency;
   }
 
+  /// Also remembers the time, which what other waves issue can only delay.
+  LLVM_ATTRIBUTE_ALWAYS_INLINE Cycle earliest(RunningWave &R) {
+    const Step &S = Steps[R.Position];
+    R.Unblocked = Units.earliest(R, S).Time;
+    return R.AtBarrier || S.Op.Is == Kind::BarrierWait
+               ? std::max(R.Unblocked, barrierOpens(R))
+               : R.Unblocked;
+  }
+
   std::pair<RunningWave *, Cycle> pickWave() {
-    RunningWave *Best = &Waves.front();
-    Cycle BestTime = Never;
+    // The likeliest wave goes first, since its time rules out most of the rest.
+    RunningWave *const Likeliest =
+        min_element(Waves, [](const RunningWave &A, const RunningWave &B) {
+          return A.Unblocked < B.Unblocked;
+        });
+    RunningWave *Best = Likeliest;
+    Cycle BestTime = earliest(*Best);
     for (RunningWave &R : Waves) {
-      if (R.Unblocked > BestTime)
+      if (&R == Likeliest || R.Unblocked > BestTime ||
+          (R.Unblocked == BestTime && !winsTie(R, *Best)))
         continue;
-      const Step &S = Steps[R.Position];
-      Cycle Time = Units.earliest(R, S).Time;
-      if (R.AtBarrier || S.Op.Is == Kind::BarrierWait)
-        Time = std::max(Time, barrierOpens(R));
+      const Cycle Time = earliest(R);
       if (Time < BestTime || (Time == BestTime && winsTie(R, *Best))) {
         Best = &R;
         BestTime = Time;
@@ -121,13 +133,17 @@ private:
     }
     // If every wave is blocked, they wait for a signal from before the loop.
     // That has already been given, so let the first go on.
-    return {Best, BestTime == Never ? Best->Ready : BestTime};
+    if (BestTime == Never)
+      return {&Waves.front(), Waves.front().Ready};
+    return {Best, BestTime};
   }
 
-  bool winsTie(const RunningWave &Younger, const RunningWave &Older) const {
-    if (Younger.Priority != Older.Priority)
-      return Younger.Priority > Older.Priority;
-    return !Units.gpu().IssuesOldestFirst && Younger.Ready < Older.Ready;
+  bool winsTie(const RunningWave &R, const RunningWave &Other) const {
+    if (R.Priority != Other.Priority)
+      return R.Priority > Other.Priority;
+    if (!Units.gpu().IssuesOldestFirst && R.Ready != Other.Ready)
+      return R.Ready < Other.Ready;
+    return &R < &Other;
   }
 
   bool advanceAndNotify(RunningWave &R, Cycle Time, unsigned Iteration,
@@ -148,7 +164,7 @@ private:
   }
 
   /// Returns whether the wave has completed an iteration.
-  bool advance(RunningWave &R, Cycle Time) {
+  LLVM_ATTRIBUTE_ALWAYS_INLINE bool advance(RunningWave &R, Cycle Time) {
     const Operation &Op = Steps[R.Position].Op;
     if (Op.isBarrier()) {
       if (Op.Is == Kind::BarrierWait || R.AtBarrier) {
@@ -171,10 +187,7 @@ private:
       R.Position = R.MatrixCycles = 0;
       ++R.Iterations;
     }
-    // A wait depends on its own wave alone, and most waves are at one.
-    const Step &Next = Steps[R.Position];
-    R.Unblocked =
-        Next.Op.Is == Kind::Wait ? Units.earliest(R, Next).Time : R.Ready;
+    R.Unblocked = R.Ready;
     return Wraps;
   }
 
@@ -210,15 +223,15 @@ void traceLoop(const Gpu &G, ArrayRef<Step> Steps, const SimulationSetup &Setup,
 }
 
 SimulationSetup steadyStateSetup(ArrayRef<Step> Steps, const Residency &Waves) {
-  // A short loop needs more iterations to fill the queues, so it runs as if
-  // unrolled to LongLoop steps. A very long one settles at once. The figures
-  // are empirical.
+  // A short loop needs more iterations to fill the queues, so its waves run as
+  // if unrolled to LongLoop steps between them. A very long one settles at
+  // once. The figures are empirical.
   constexpr unsigned LongLoop = 64;
   constexpr unsigned VeryLongLoop = 4096;
-  const unsigned Repeats =
-      divideCeil(LongLoop, std::max<size_t>(1, Steps.size()));
+  const size_t AllWaves = std::max<size_t>(1, Steps.size() * Waves.waves());
+  const unsigned Repeats = divideCeil(LongLoop, AllWaves);
   const SimulationSetup Plain =
-      Steps.size() > VeryLongLoop
+      AllWaves > VeryLongLoop
           ? SimulationSetup{Waves, 1, LatencyPeriod}
           : SimulationSetup{Waves, 3 * Repeats, 2 * LatencyPeriod * Repeats};
   // The walk of a nest already repeats its inner loops, and meets another

@@ -49,7 +49,7 @@ TEST(Cuts, AHeadAndThenItsTailIsALegalOrder) {
     if (!R.IsLoop || R.Blocks.size() != 1)
       continue;
     const DependenceGraph G(R);
-    for (Cut At : findCuts(R, shapeOf(R), G.incomingOrder(), 5)) {
+    for (Cut At : findCuts(R, shapeOf(R), G.incomingOrder())) {
       std::rotate(At.Nodes.begin(), At.Nodes.begin() + At.HeadBegin,
                   At.Nodes.end() - 1);
       EXPECT_TRUE(G.isLegal(At.Nodes)) << Seed;
@@ -68,7 +68,7 @@ TEST(Cuts, TheHalvesOfABarrierStayTogether) {
                              instruction(G, "S_BARRIER_WAIT")},
                             true);
   const std::vector<Cut> Cuts =
-      findCuts(R, shapeOf(R), DependenceGraph(R).incomingOrder(), 1);
+      findCuts(R, shapeOf(R), DependenceGraph(R).incomingOrder());
   EXPECT_EQ(Cuts, (std::vector<Cut>{{{1, 0, 2, 3}, 1}}));
 }
 

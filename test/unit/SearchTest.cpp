@@ -61,11 +61,11 @@ TEST(Search, RandomRegionsComeOutLegalRepeatableAndNoWorse) {
 
 TEST(OrderSearch, ResumesFromAnEarlierOrderWithoutTheOrderings) {
   const Region R = gemmLoop(6);
-  OrderSearch First(R, SearchBudget().part(0.1));
+  OrderSearch First(R, {.Budget = SearchBudget().part(0.1)});
   First.addOrderings();
   const ScoredOrder Start = First.improve();
 
-  OrderSearch Second(R, SearchBudget().part(0));
+  OrderSearch Second(R, {.Budget = SearchBudget().part(0)});
   Second.addIncomingOrder();
   Second.addOrder(Start.Nodes, Start.Ordering);
   const Decision D = Second.decide(Second.improve());

@@ -30,6 +30,11 @@ public:
                                     Instructions Tail,
                                     IterationBoundary Boundary = {}) const;
 
+  /// Whether \p Loads, which are some of a loop's \p Body, may run before the
+  /// rest of an earlier trip. Their registers are not judged.
+  std::optional<Violation> checkOvertaking(Instructions Body,
+                                           Instructions Loads) const;
+
 private:
   std::optional<Violation> checkEffects(const Reordering &Whole,
                                         IterationBoundary Boundary) const;

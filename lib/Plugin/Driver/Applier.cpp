@@ -105,7 +105,8 @@ bool Applier::transformRegions(Stage When, const Site &Function) {
     // trips of an unrolled loop to outside any loop.
     At.Boundary.IsKnown = !Planned.HasUnrolled &&
                           (When == Stage::BeforeAllocation ||
-                           Where.LoopDepth == 0 || !Planned.mixesIterations());
+                           !(Where.LoopDepth == 0 ? Planned.peelsIterations()
+                                                  : Planned.mixesIterations()));
     if (Chosen.Fingerprint == 0 && Search)
       Chosen = Search->plan(At, Index);
     const std::string WhyLeftAlone = carryOut(Chosen, At);

@@ -68,8 +68,7 @@ bool mayLoseToOtherStrategies(const Verdict &SoFar) {
          (Before < LittleGain * After || Before > Failure * Bound);
 }
 
-/// Returns whether \p Result is final.
-bool tryEarlyPlans(const Subject &Unscheduled, const Subject &Function,
+void tryEarlyPlans(const Subject &Unscheduled, const Subject &Function,
                    const Conventions &Rules, const Outcome &Stock,
                    Verdict &Result) {
   const Settings &Asked = Function.Asked;
@@ -87,15 +86,10 @@ bool tryEarlyPlans(const Subject &Unscheduled, const Subject &Function,
   const bool Competes = !Asked.OverruleHints.has_value() &&
                         (Rules.freezesCode() ||
                          (!Asked.KeepLoops && hasNoUnrollHint(Function.MF)));
-  // A trial that starts after allocation is quicker, but comes too late to
-  // compete with one that starts here.
-  if (!Competes && Result.Chosen.keepsStockOrder())
-    return false;
   if (!Result.Chosen.BeforeAllocation)
     Plans.tryAfterAllocationOnly(Stage::BeforeAllocation, Hints);
   if (Competes)
     Result.GainOverHints = Plans.tryOverruling(Overruled::SpeedHints);
-  return true;
 }
 
 } // namespace
@@ -125,7 +119,8 @@ bool choosePlan(Stage When, const Subject &Function, Verdict &Result) {
     const std::optional<Outcome> Stock = compileStock(When, Ordered, Result);
     if (!Stock)
       return;
-    IsFinal = tryEarlyPlans(Function, Ordered, Rules, *Stock, Result);
+    tryEarlyPlans(Function, Ordered, Rules, *Stock, Result);
+    IsFinal = true;
 
     // This search's code never ships, so only a reader of remarks pays for it.
     if (!Function.Asked.OverruleHints.has_value() && wantsRemarks(MF) &&

@@ -24,6 +24,9 @@ constexpr int LargestStepDivisor = 8;
 /// made if the spills are still shrinking.
 constexpr unsigned Attempts = 3;
 
+/// Searches that start afresh, at the highest effort.
+constexpr unsigned Restarts = 4;
+
 /// The author may have measured what the model cannot see.
 constexpr double GainToOverrule = 1.1;
 
@@ -49,29 +52,37 @@ bool Guard::tryBeforeAllocation(Overruled Hints) {
     erase_if(Fresh.Transforms, std::mem_fn(&Transform::spendsRegisters));
   Fresh.Level = Effort::Default;
   Fresh.Margin = Limit / FirstMarginDivisor;
-  tighten(Fresh);
-  if (Plan Plain = Fresh; Improvements == Before) {
+  // If the plan fitted and was no slower, its changes were not what failed.
+  if (const bool GainsTooLittle = tighten(Fresh);
+      Improvements == Before && !GainsTooLittle) {
+    Plan Plain = Fresh;
+    const auto Rejected = drop_begin(Result.Rejections, FirstRejection);
     erase_if(Plain.Transforms, [&](const Transform *T) {
-      return any_of(drop_begin(Result.Rejections, FirstRejection),
+      return any_of(Rejected,
                     [&](const Rejection &R) { return R.Rejected.uses(T); });
     });
+    // A margin that has failed with them mostly fails without them too.
+    if (range_size(Rejected) > 1)
+      Plain.Margin += marginStep();
     if (Plain.Transforms != Fresh.Transforms)
       tighten(Plain);
   }
   if (Function.Asked.Level != Effort::Max)
     return Improvements != Before;
 
-  // Allocation can undo what a longer search wins, so max starts from what the
-  // default found, and can only improve on it.
+  // A search ends in one of many local optima, and allocation can undo what it
+  // wins. So several compete as final code, and the winner is searched further.
+  Fresh.Level = Effort::Max;
+  for (Fresh.Seed = 1; Fresh.Seed <= Restarts; ++Fresh.Seed)
+    tighten(Fresh);
   if (Plan Deeper = Result.Chosen; Improvements != Before) {
     Deeper.Earlier = Deeper.regions(Stage::BeforeAllocation);
     Deeper.Regions = {};
     Deeper.FinalFingerprint.reset();
     Deeper.Level = Effort::Max;
+    Deeper.Seed = Fresh.Seed;
     tighten(Deeper);
   }
-  Fresh.Level = Effort::Max;
-  tighten(Fresh);
   return Improvements != Before;
 }
 
@@ -105,28 +116,37 @@ std::optional<double> Guard::tryOverruling(Overruled Hints) {
   return leastGain(*Result.Ours, *Loser, GainToOverrule);
 }
 
+int Guard::marginStep() const {
+  return std::max(SmallestStep, Limit / MarginStepDivisor);
+}
+
 /// Lowers the register budget until the result fits. Even a spill that stock
-/// has too is worth another attempt if it is in a matrix loop.
-void Guard::tighten(Plan Next) {
-  const int Step = std::max(SmallestStep, Limit / MarginStepDivisor);
+/// has too is worth another attempt if it is in a matrix loop. Returns whether
+/// the last attempt fitted, and was no slower than stock.
+bool Guard::tighten(Plan Next) {
   int LastPeak = std::numeric_limits<int>::max();
   uint64_t LastScratch = 0;
   for (unsigned Attempt = 0; Attempt <= Attempts; ++Attempt) {
     Plan Tried = Next;
     const std::optional<Outcome> Ours = judge(Tried);
-    if (!Ours || (fitsAsWell(Ours->Used, Allowed) && !Ours->SpillsInMatrixLoop))
-      return;
+    if (!Ours)
+      break;
+    if (fitsAsWell(Ours->Used, Allowed) && !Ours->SpillsInMatrixLoop)
+      return Ours->Fault.empty() && Ours->Loops.size() == Stock.Loops.size() &&
+             Ours->loopCycles() <= Stock.loopCycles() &&
+             Ours->totalCycles() <= Stock.totalCycles();
     Next.Earlier = std::move(Tried.regions(Stage::BeforeAllocation));
     int Peak = 0;
     for (const RegionPlan &Region : Next.Earlier)
       Peak = std::max<int>(Peak, Region.Choice.PeakAfter.Vector);
     if (Peak > Limit - Next.Margin && Peak >= LastPeak)
-      return; // No order met even this budget, or came any nearer to it.
+      break; // No order met even this budget, or came any nearer to it.
     if (Attempt + 1 >= Attempts && Ours->Used.ScratchBytes >= LastScratch)
-      return;
+      break;
     LastScratch = Ours->Used.ScratchBytes;
     LastPeak = Peak;
-    erase_if(Next.Transforms, std::mem_fn(&Transform::spendsRegisters));
+    if (Attempt != 0)
+      erase_if(Next.Transforms, std::mem_fn(&Transform::spendsRegisters));
     constexpr uint64_t BytesPerRegister = 4;
     const uint64_t Spilled =
         (std::max(Ours->Used.ScratchBytes, Allowed.ScratchBytes) -
@@ -134,9 +154,10 @@ void Guard::tighten(Plan Next) {
         BytesPerRegister;
     Next.Margin =
         std::max(Next.Margin, Limit - Peak) +
-        std::max<int>(Step * (Attempt + 1),
+        std::max<int>(marginStep() * (Attempt + 1),
                       std::min<uint64_t>(Spilled, Limit / LargestStepDivisor));
   }
+  return false;
 }
 
 std::optional<Outcome> Guard::judge(Plan &Tried) {

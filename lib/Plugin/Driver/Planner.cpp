@@ -68,6 +68,7 @@ RegionBuilder builderFor(const Site &Function, const Plan &Planned,
 Planner::Planner(const Site &Function, const Plan &Planned,
                  const Residency &Waves, ArrayRef<MachineRegion> Regions)
     : Planned(Planned), Builder(builderFor(Function, Planned, Waves)),
+      FunctionSize(Function.MF.getInstructionCount()),
       HasMatrixLoop(any_of(Regions, [](const MachineRegion &Where) {
         return Where.IsLoop && Where.hasMatrixWork();
       })) {
@@ -119,9 +120,11 @@ RegionPlan Planner::plan(const Site &At, size_t Index) const {
   raw_string_ostream Trace(Result.Trace);
   SearchOptions Options;
   Options.Budget =
-      SearchBudget(Planned.Level.value_or(At.Asked.Level), Shares[Index]);
+      SearchBudget(Planned.Level.value_or(At.Asked.Level), Shares[Index])
+          .inProportionTo(Shares[Index] * FunctionSize);
   if (R.Allocated && Planned.BeforeAllocation)
     Options.Budget = Options.Budget.forRefinement();
+  Options.Seed = Planned.Seed;
   Options.OnlyOrdering = At.Asked.Ordering;
   Options.Trace = At.Asked.Trace ? &Trace : nullptr;
 

@@ -43,11 +43,14 @@ const MachineLoop *findRegionLoop(const MachineLoop &Loop) {
 
 } // namespace
 
+bool holdsMatrixWork(const MachineInstr &MI) {
+  return any_of(opcodesOf(MI), isMatrixOpcode);
+}
+
 bool holdsMatrixWork(ArrayRef<MachineBasicBlock *> Blocks) {
   return any_of(Blocks, [](const MachineBasicBlock *MBB) {
-    return any_of(MBB->instrs(), [](const MachineInstr &MI) {
-      return any_of(opcodesOf(MI), isMatrixOpcode);
-    });
+    return any_of(MBB->instrs(),
+                  [](const MachineInstr &MI) { return holdsMatrixWork(MI); });
   });
 }
 

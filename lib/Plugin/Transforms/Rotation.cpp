@@ -15,6 +15,8 @@
 
 #include "coexec/Plugin/Lowering/Reorder.h"
 #include "coexec/Plugin/Transforms/Blocks.h"
+#include "coexec/Plugin/Transforms/LoadPipelining.h"
+#include "coexec/Plugin/Transforms/SimpleLoop.h"
 #include "coexec/Plugin/Transforms/Transform.h"
 #include "coexec/Schedule/Search/RotationSearch.h"
 #include "llvm/ADT/SetVector.h"
@@ -30,15 +32,6 @@ namespace {
 SmallVector<MachineInstr *, 0> arrange(ArrayRef<MachineInstr *> Code,
                                        ArrayRef<NodeId> Nodes) {
   return map_to_vector<0>(Nodes, [&](NodeId N) { return Code[N]; });
-}
-
-bool isUniformBranch(const MachineInstr &MI) {
-  return is(MI, OpcodeTrait::UniformBranch);
-}
-
-MachineBasicBlock &exitOf(MachineBasicBlock &Loop) {
-  return **find_if(Loop.successors(),
-                   [&](const MachineBasicBlock *To) { return To != &Loop; });
 }
 
 MachineBasicBlock &addCopy(MachineFunction::iterator Before,
@@ -66,31 +59,18 @@ void fallThroughOrJump(MachineBasicBlock &From, MachineBasicBlock &To) {
 /// Empty unless \p Where is a loop that can be rotated.
 std::optional<LoopShape> shapeOf(const MachineRegion &Where,
                                  InstructionSet &Isa) {
-  MachineBasicBlock &Loop = *Where.Blocks.front();
-  if (!Where.IsLoop || Where.Blocks.size() != 1 || Loop.succ_size() != 2 ||
-      Loop.isEntryBlock() || Loop.hasAddressTaken() || !Loop.livein_empty() ||
-      !exitOf(Loop).livein_empty() ||
-      !all_of(Loop.terminators(), isUniformBranch))
+  if (!isSimpleLoop(Where, Isa))
     return std::nullopt;
+  MachineBasicBlock &Loop = *Where.Blocks.front();
   const MachineRegisterInfo &MRI = Loop.getParent()->getRegInfo();
   LoopShape Shape;
   SetVector<MCRegister> Local;
   for (const MachineInstr &MI :
        instructionsWithoutDebug(Loop.begin(), Loop.end())) {
-    if ((MI.isBundle() && !isFoldedBranch(MI)) || MI.isNotDuplicable() ||
-        MI.isCall() || MI.isPosition())
-      return std::nullopt;
     Shape.FirstBranch += MI.isTerminator() ? 0 : 1;
-    for (const MachineOperand &MO : MI.all_defs()) {
-      if (!MO.getReg().isPhysical())
-        continue;
-      // The allocator may put copies at the cut, which need the usual EXEC.
-      // A statement that we understand has restored it.
-      if (Isa.isControl(MO.getReg()) && !MI.isInlineAsm())
-        return std::nullopt;
-      if (!MRI.isReserved(MO.getReg()))
+    for (const MachineOperand &MO : MI.all_defs())
+      if (MO.getReg().isPhysical() && !MRI.isReserved(MO.getReg()))
         Local.insert(MO.getReg());
-    }
   }
   // A longer loop loses little at its back edge, and a copy of it would strain
   // the instruction cache.
@@ -102,6 +82,7 @@ std::optional<LoopShape> shapeOf(const MachineRegion &Where,
     Isa.addOperand(Named, R, Role::Write);
   for (const Operand &O : Named.Operands)
     Shape.Local.push_back(O.Registers);
+  Shape.ForLoadsAhead = registersForLoadsAhead(Loop, Isa);
   return Shape;
 }
 
@@ -204,6 +185,35 @@ private:
   Order Nodes;
 };
 
+/// A new order, rotated or not, whose loads then go a trip ahead.
+class PipelinedOrder final : public Change {
+public:
+  explicit PipelinedOrder(std::shared_ptr<const Change> NewOrder)
+      : NewOrder(std::move(NewOrder)) {}
+
+  std::optional<Violation> check(const Site &Loop) const override {
+    return NewOrder->check(Loop);
+  }
+
+  void apply(const Site &Loop) const override {
+    NewOrder->apply(Loop);
+    if (const auto Fault = issueLoadsAhead(*Loop.Where->Blocks.front(), Loop))
+      fail(Loop.MF.getFunction(),
+           "the checker rejected earlier loads: " + Fault->describe());
+  }
+
+  void describe(Remark &R) const override {
+    NewOrder->describe(R);
+    R << ", with loads a trip further ahead";
+  }
+
+  bool mixesIterations() const override { return true; }
+  bool peelsIterations() const override { return true; }
+
+private:
+  std::shared_ptr<const Change> NewOrder;
+};
+
 class LoopRotation final : public Transform {
 public:
   StringRef label() const override { return "rotating loops"; }
@@ -228,6 +238,9 @@ public:
         nullptr};
     if (Best.Choice.rotates())
       Best.Edit = std::make_shared<RotatedOrder>(Best.Choice);
+    if (Best.Choice.LoadsAhead)
+      Best.Edit = std::make_shared<PipelinedOrder>(
+          Best.Edit ? Best.Edit : makeReordering(Best.Choice.Nodes));
     return Best;
   }
 };

@@ -89,7 +89,7 @@ public:
       : Loop(Loop), Code(At.Where->instructions()), LIS(*At.Facts.Intervals),
         MRI(At.MF.getRegInfo()) {
     // Longer lives leave more gaps between tuples, so some registers stay free.
-    constexpr int Reserve = 16;
+    const int Reserve = Loop.Budget.Vector / 12;
     const Liveness Live(Loop);
     std::vector<uint32_t> ReadersLeft = Live.readerCounts();
     Pressure Now = Live.entry();

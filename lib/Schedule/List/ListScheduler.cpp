@@ -120,7 +120,8 @@ private:
     else if (Op.Is == Kind::Memory || Op.Is == Kind::Wait || Op.isBarrier())
       E.Deadline -= Policy.MemoryLead;
     for (const Delay &D : G.delays(N)) {
-      if (D.awaitsCompletion())
+      if (D.awaitsCompletion() &&
+          !(G.region().LoadsAhead && D.Awaits == Counter::Load))
         E.OperandsAt = std::max(E.OperandsAt, ResultAt[D.From]);
       if (D.WaitStates != 0)
         E.HazardsClearAt = std::max(E.HazardsClearAt, Predictor.clearsAt(D));

@@ -21,6 +21,9 @@ CodePredictor::CodePredictor(const DependenceGraph &G) : G(G), Target(G.gpu()) {
   HasAssembly = any_of(G.region().Code, [](const Instruction &I) {
     return I.Op.has(InAssembly);
   });
+  if (G.region().LoadsAhead)
+    for (const Instruction &I : G.region().Code)
+      LoadsAhead += I.Op.Counts == Counter::Load ? 1 : 0;
   reset();
 }
 
@@ -176,7 +179,9 @@ void CodePredictor::appendWait(const WaitCounts &Waits, bool IsSeen) {
   for (unsigned Left = Waits.counters(); Left != 0; Left &= Left - 1) {
     const unsigned C = countr_zero(Left);
     const int Allowed = Waits.allowed(static_cast<Counter>(C));
-    Steps.back().Op.Waits.require(static_cast<Counter>(C), Allowed);
+    Steps.back().Op.Waits.require(
+        static_cast<Counter>(C),
+        Allowed + (C == indexOf(Counter::Load) ? LoadsAhead : 0));
     Retired[C] = std::max(Retired[C], Issued[C] - Allowed);
     if (IsSeen)
       SeenRetired[C] = std::max(SeenRetired[C], SeenIssued[C] - Allowed);

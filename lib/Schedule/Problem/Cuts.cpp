@@ -88,7 +88,7 @@ Cut cutAt(const Adjacency<NodeId> &Requirements, NodeId FirstBranch,
 } // namespace
 
 std::vector<Cut> findCuts(const Region &Loop, const LoopShape &Shape,
-                          ArrayRef<NodeId> Nodes, unsigned MaxCuts) {
+                          ArrayRef<NodeId> Nodes) {
   COEXEC_ASSERT(Loop.IsLoop && Loop.Blocks.size() == 1,
                 "only a loop of one block can be cut");
   const auto IsMatrix = [&](NodeId N) {
@@ -106,7 +106,7 @@ std::vector<Cut> findCuts(const Region &Loop, const LoopShape &Shape,
   constexpr unsigned Sixteenths[] = {0, 8, 2, 12, 4};
   const Adjacency<NodeId> Requirements = findHeadRequirements(Loop, Shape);
   std::vector<Cut> Cuts;
-  for (const unsigned HeadShare : ArrayRef(Sixteenths).take_front(MaxCuts)) {
+  for (const unsigned HeadShare : Sixteenths) {
     Cut Next = cutAt(Requirements, Shape.FirstBranch, Nodes,
                      MatrixPositions[MatrixPositions.size() * HeadShare / 16]);
     if (any_of(ArrayRef(Next.Nodes).take_front(Next.HeadBegin), IsMatrix) &&

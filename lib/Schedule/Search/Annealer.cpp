@@ -147,19 +147,25 @@ bool Annealer::propose(const Order &Current, Order &Next) {
   return Next != Current;
 }
 
-void Annealer::improve(ScoredOrder &Best, uint64_t Budget) {
+void Annealer::improve(ScoredOrder &Best, uint64_t Budget, Persistence Goes) {
   // How much worse an accepted order may be at first. It is small, since the
   // budget is too short to recover from a long way uphill.
   constexpr double Tolerance = 0.001;
   // This near the lower bound, what is left to gain is within the model's
   // error.
   constexpr double CloseEnough = 1.005;
-  const uint64_t End = steps() + Budget;
+  // A smaller gain does not show that the search is getting anywhere.
+  constexpr double Progress = 0.995;
+  const uint64_t Cold = steps() + Budget;
+  const uint64_t Latest = steps() + Goes.Limit;
+  uint64_t End = steps() + Goes.Patience;
+  double Milestone = Best.Score;
   ScoredOrder Current = Best;
   Order Next;
   while (steps() < End && Best.Score > Scores.lowerBound() * CloseEnough) {
     const double Temperature =
-        static_cast<double>(End - steps()) / static_cast<double>(Budget);
+        static_cast<double>(Cold - std::min(Cold, steps())) /
+        static_cast<double>(Budget);
     if (!propose(Current.Nodes, Next))
       continue;
     const double Cutoff =
@@ -171,6 +177,10 @@ void Annealer::improve(ScoredOrder &Best, uint64_t Budget) {
     Current.Score = Score;
     if (Score < Best.Score)
       Best = Current;
+    if (Score < Milestone * Progress) {
+      Milestone = Score;
+      End = std::min(Latest, steps() + Goes.Patience);
+    }
   }
   COEXEC_ASSERT(G.isLegal(Best.Nodes), "a move broke a dependence");
 }

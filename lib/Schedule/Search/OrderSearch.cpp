@@ -8,20 +8,10 @@ using namespace llvm;
 
 namespace coexec {
 
-/// The relative gain below which the incoming order stays.
-static double minimumGain(Effort Level, const Residency &Waves) {
-  // No trial compile checks a fast result, so it must be well clear of noise.
-  if (Level == Effort::Fast)
-    return 2 * modelNoise(Waves);
-  // The guard judges the others, so these empirical figures only avoid
-  // reordering code for nothing.
-  return Level == Effort::Max ? 0.002 : 0.005;
-}
-
-OrderSearch::OrderSearch(const Region &R, const SearchBudget &Budget,
-                         StringRef OnlyOrdering, raw_ostream *Trace)
-    : Budget(Budget), OnlyOrdering(OnlyOrdering), Trace(Trace), G(R), Live(R),
-      Scores(G, Live), Scheduler(G, Live), Improver(G, Scores, Scheduler),
+OrderSearch::OrderSearch(const Region &R, const SearchOptions &Options)
+    : Budget(Options.Budget), OnlyOrdering(Options.OnlyOrdering),
+      Trace(Options.Trace), G(R), Live(R), Scores(G, Live), Scheduler(G, Live),
+      Improver(G, Scores, Scheduler, Options.Seed),
       Incoming(G.incomingOrder()) {}
 
 uint64_t OrderSearch::stepsLeft() const {
@@ -95,7 +85,7 @@ void OrderSearch::keepBest(size_t Count) {
   Starts.resize(std::min(Count, Starts.size()));
 }
 
-ScoredOrder OrderSearch::improve() {
+ScoredOrder &OrderSearch::chooseStart() {
   COEXEC_ASSERT(!Starts.empty(), "there is no order to start from");
   if (Trace)
     for (const ScoredOrder &Start : Starts)
@@ -108,32 +98,44 @@ ScoredOrder OrderSearch::improve() {
       Improver.improve(Finalist, Each);
     keepBest(1);
   }
-  ScoredOrder &Best = Starts.front();
-  Improver.improve(Best, stepsLeft());
+  return Starts.front();
+}
+
+void OrderSearch::traceResult(const ScoredOrder &Best) {
   if (Trace)
     *Trace << formatv("  {0} wins; queues are available+pending\n{1}"
                       "  search improves it to {2:F1}\n",
                       Best.Ordering, PickTraces[Best.Ordering], Best.Score);
+}
+
+ScoredOrder OrderSearch::improve() {
+  ScoredOrder &Best = chooseStart();
+  Improver.improve(Best, stepsLeft());
+  traceResult(Best);
+  return Best;
+}
+
+ScoredOrder OrderSearch::finish() {
+  if (!G.region().IsLoop)
+    return improve();
+  ScoredOrder &Best = chooseStart();
+  // Allocation leaves most loops as good as they were, and a few much worse. So
+  // the budget after it is small, and can grow further.
+  const uint64_t Left = stepsLeft();
+  Improver.improve(Best, Left,
+                   {Left / 2, G.region().Allocated ? 4 * Left : 3 * Left / 2});
+  traceResult(Best);
   return Best;
 }
 
 bool OrderSearch::isClearlyBetter(const Order &Nodes, double Cycles,
                                   double IncomingCycles) {
+  // The guard judges the final code, so this only avoids reordering for
+  // nothing.
+  const double MinimumGain = Budget.effort() == Effort::Max ? 0.002 : 0.005;
   // An order may be slower if it relieves enough register pressure.
-  const double MaxRatio = (1 - minimumGain(Budget.effort(), G.region().Waves)) *
-                          Scores.spillFactor(Incoming) /
-                          Scores.spillFactor(Nodes);
-  const bool IsFaster = Cycles < IncomingCycles * MaxRatio;
-  if (!IsFaster || Budget.effort() != Effort::Fast)
-    return IsFaster;
-  // At the other efforts, the guard tests this on the final code.
-  const auto Ratio = [&](const Gpu &Timing) {
-    return Scores.cycles(Nodes, Timing) / Scores.cycles(Incoming, Timing);
-  };
-  return Ratio(stressed(G.gpu())) < 1 &&
-         Ratio(under(G.gpu(), MemoryCondition::Cached)) < 1 &&
-         Ratio(under(G.gpu(), MemoryCondition::Hbm)) <
-             1 + modelNoise(G.region().Waves);
+  return Cycles < IncomingCycles * (1 - MinimumGain) *
+                      Scores.spillFactor(Incoming) / Scores.spillFactor(Nodes);
 }
 
 Decision OrderSearch::decide(const ScoredOrder &Best) {

@@ -10,8 +10,8 @@ namespace coexec {
 namespace {
 
 /// The part of the budget for each short search. It is empirical: enough to
-/// rank the problems, while the winner keeps 40% or more.
-constexpr double ShortSearch = 0.1;
+/// rank the problems, while the winner keeps over a third.
+constexpr double ShortSearch = 0.09;
 /// Rotation doubles the loop's code, so it must score 3% better. The figure is
 /// a judgement, since the model does not cover the instruction cache.
 constexpr double RotationThreshold = 0.97;
@@ -25,30 +25,82 @@ Region problemAt(const Region &Loop, const Cut &At, Constrainer Constrain) {
   return Problem;
 }
 
-ScoredOrder searchBriefly(const Region &R, const SearchOptions &Options,
-                          raw_ostream *Trace) {
-  OrderSearch Search(R, Options.Budget.part(ShortSearch), Options.OnlyOrdering,
-                     Trace);
+SearchOptions untraced(SearchOptions Options) {
+  Options.Trace = nullptr;
+  return Options;
+}
+
+SearchOptions partOf(SearchOptions Options, double Fraction) {
+  Options.Budget = Options.Budget.part(Fraction);
+  return Options;
+}
+
+ScoredOrder searchBriefly(const Region &R, const SearchOptions &Options) {
+  OrderSearch Search(R, partOf(Options, ShortSearch));
   Search.addIncomingOrder();
   Search.addOrderings();
   return Search.improve();
 }
 
-/// Continues from \p Start, which has already beaten the orderings.
-Decision resumeSearch(const Region &R, const ScoredOrder &Start,
-                      const SearchBudget &Budget, StringRef OnlyOrdering) {
-  OrderSearch Search(R, Budget, OnlyOrdering);
-  Search.addIncomingOrder();
-  Search.addOrder(Start.Nodes, Start.Ordering);
-  return Search.decide(Search.improve());
+Region withLoadsAhead(Region Loop, const LoopShape &Shape) {
+  Loop.LoadsAhead = true;
+  Loop.Budget -= Shape.ForLoadsAhead.value_or(Pressure());
+  return Loop;
 }
 
-Decision searchEarlierRotation(const Region &Loop, Constrainer Constrain,
+bool fits(const Region &R, const Order &Nodes) {
+  return !Liveness(R).peak(Nodes).exceeds(R.Budget);
+}
+
+/// Whether a wave's trip is so short that a slow load may outlast it.
+bool mayWaitForLoads(const Region &Loop, double Score) {
+  // The latency is a mean, and traces show a tail of this many times it.
+  constexpr double Slowest = 3;
+  return Score * Loop.Waves.waves() < Slowest * Loop.Target->HbmMemory.Latency;
+}
+
+/// \p Best is an order for the loop \p Ahead with its loads in their own trip.
+/// Empty unless the result is better and fits the registers.
+std::optional<ScoredOrder> tryLoadsAhead(const Region &Ahead,
+                                         const ScoredOrder &Best,
+                                         const SearchOptions &Options) {
+  // A score sees one latency alone, and so only part of what this gains.
+  constexpr double Threshold = 0.99;
+  OrderSearch Search(Ahead, partOf(Options, ShortSearch));
+  Search.addOrder(Best.Nodes, Best.Ordering);
+  Search.addOrderings();
+  ScoredOrder Found = Search.improve();
+  if (Found.Score >= Best.Score * Threshold || !fits(Ahead, Found.Nodes))
+    return std::nullopt;
+  return Found;
+}
+
+/// Continues from \p Start, which has already beaten the orderings.
+Decision resumeSearch(const Region &R, const ScoredOrder &Start,
+                      const SearchOptions &Options) {
+  OrderSearch Search(R, Options);
+  Search.addIncomingOrder();
+  Search.addOrder(Start.Nodes, Start.Ordering);
+  return Search.decide(Search.finish());
+}
+
+/// Records in \p D how \p Problem, which it solves, differs from \p Loop.
+void noteShape(Decision &D, const Region &Loop, const Region &Problem, Cut At) {
+  D.Rotation = std::move(At);
+  D.LoadsAhead = Problem.LoadsAhead;
+  D.PeakAfter += Loop.Budget - Problem.Budget;
+}
+
+Decision searchEarlierRotation(const Region &Loop, const LoopShape &Shape,
+                               Constrainer Constrain,
                                const SearchOptions &Options) {
   const Decision &Earlier = *Options.Earlier;
-  Decision Found =
-      findOrder(problemAt(Loop, Earlier.Rotation, Constrain), Options);
-  Found.Rotation = Earlier.Rotation;
+  Region Problem = problemAt(Loop, Earlier.Rotation, Constrain);
+  // Under a tighter budget, the second set of registers is the first to go.
+  if (Earlier.LoadsAhead && !Earlier.PeakAfter.exceeds(Loop.Budget))
+    Problem = withLoadsAhead(std::move(Problem), Shape);
+  Decision Found = findOrder(Problem, Options);
+  noteShape(Found, Loop, Problem, Earlier.Rotation);
   Found.CyclesBefore = Earlier.CyclesBefore;
   Found.PeakBefore = Earlier.PeakBefore;
   return Found;
@@ -68,17 +120,16 @@ Decision findOrderOrRotation(const Region &Loop, const LoopShape &Shape,
                              Constrainer Constrain,
                              const SearchOptions &Options) {
   if (Options.Earlier)
-    return searchEarlierRotation(Loop, Constrain, Options);
+    return searchEarlierRotation(Loop, Shape, Constrain, Options);
 
-  const ScoredOrder Plain = searchBriefly(Loop, Options, Options.Trace);
-  const std::vector<Cut> Cuts =
-      findCuts(Loop, Shape, Plain.Nodes, Options.Budget.cuts());
+  const ScoredOrder Plain = searchBriefly(Loop, Options);
+  const std::vector<Cut> Cuts = findCuts(Loop, Shape, Plain.Nodes);
   ScoredOrder Best = Plain;
   Cut BestCut;
   double ToBeat = Plain.Score * RotationThreshold;
   for (const Cut &At : Cuts) {
     ScoredOrder Found =
-        searchBriefly(problemAt(Loop, At, Constrain), Options, nullptr);
+        searchBriefly(problemAt(Loop, At, Constrain), untraced(Options));
     // A rotation's incoming order was cut from the plain loop's best.
     if (Found.Ordering == IncomingOrderName)
       Found.Ordering = Plain.Ordering;
@@ -93,12 +144,24 @@ Decision findOrderOrRotation(const Region &Loop, const LoopShape &Shape,
     }
   }
 
-  const double Spent = ShortSearch * static_cast<double>(Cuts.size() + 1);
+  Region Problem = problemAt(Loop, BestCut, Constrain);
+  double Spent = ShortSearch * static_cast<double>(Cuts.size() + 1);
+  if (Shape.ForLoadsAhead && mayWaitForLoads(Loop, Best.Score)) {
+    Region Ahead = withLoadsAhead(Problem, Shape);
+    if (auto Found = tryLoadsAhead(Ahead, Best, untraced(Options))) {
+      if (Options.Trace)
+        *Options.Trace << formatv("  with loads a trip further ahead, it costs "
+                                  "{0:F1} against {1:F1}\n",
+                                  Found->Score, Best.Score);
+      Problem = std::move(Ahead);
+      Best = std::move(*Found);
+    }
+    Spent += ShortSearch;
+  }
   Decision Result =
-      resumeSearch(problemAt(Loop, BestCut, Constrain), Best,
-                   Options.Budget.part(1 - Spent), Options.OnlyOrdering);
-  Result.Rotation = std::move(BestCut);
-  if (Result.rotates()) {
+      resumeSearch(Problem, Best, partOf(untraced(Options), 1 - Spent));
+  noteShape(Result, Loop, Problem, std::move(BestCut));
+  if (Result.rotates() || Result.LoadsAhead) {
     compareWithPlainLoop(Result, Loop);
     if (Result.Ordering == IncomingOrderName)
       Result.Ordering = Best.Ordering;

@@ -12,9 +12,10 @@ static constexpr SimulationSetup OneWave{{}, 1, 1};
 /// \p Timing as the score wants it under \p Condition.
 static Gpu cautious(const Gpu &Timing, MemoryCondition Condition) {
   Gpu G = stressed(under(Timing, Condition));
-  // A score covers too few iterations for a latency that varies, so it takes
-  // the mean of the slower ones.
-  G.Memory.Latency += G.Memory.Latency * G.Memory.Spread / 200;
+  // A score covers too few iterations for a latency that varies. A wave waits
+  // for the slowest of several loads, so it takes one that is twice the spread
+  // out.
+  G.Memory.Latency += G.Memory.Latency * 2 * G.Memory.Spread / 100;
   G.Memory.Spread = 0;
   // What covers one latency covers a shorter one, and a very short one would
   // let loads come late.
@@ -26,7 +27,7 @@ static Gpu cautious(const Gpu &Timing, MemoryCondition Condition) {
   // loads that are spread out, and a wide one loads that come early.
   G.MemoryInFlight = Condition == MemoryCondition::Cached
                          ? G.MemoryInFlight * 3 / 4
-                         : G.MemoryInFlight * 3 / 2;
+                         : G.MemoryInFlight * 9 / 4;
   // Where waves are only assumed to take turns, half the score assumes not.
   G.IssuesOldestFirst |= Condition == MemoryCondition::Hbm;
   return G;
@@ -80,6 +81,9 @@ double Scorer::score(ArrayRef<NodeId> Nodes, double Cutoff) {
 double Scorer::scoreLoop(const StepList &Final, double Factor, double Cutoff) {
   const Region &R = G.region();
   SimulationSetup Setup{R.Waves, 1, 1};
+  // The pattern of such loads takes two trips to start, and two to repeat.
+  if (R.LoadsAhead)
+    Setup.WarmUpIterations = Setup.MeasuredIterations = 2;
   double OneWavePart = 0;
   double Weight = 1;
   if (R.Waves.Groups > 1) {

@@ -6,12 +6,12 @@
 namespace coexec {
 
 Decision findOrder(const Region &R, const SearchOptions &Options) {
-  OrderSearch Search(R, Options.Budget, Options.OnlyOrdering, Options.Trace);
+  OrderSearch Search(R, Options);
   Search.addIncomingOrder();
   if (const Decision *Earlier = Options.Earlier)
     Search.addOrder(Earlier->Nodes, Earlier->Ordering);
   Search.addOrderings();
-  return Search.decide(Search.improve());
+  return Search.decide(Search.finish());
 }
 
 } // namespace coexec

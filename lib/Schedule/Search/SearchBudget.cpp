@@ -18,15 +18,14 @@ struct EffortLimits {
   unsigned RefinementStepsPerNode;
   unsigned Policies;
   unsigned Finalists;
-  unsigned Cuts;
 };
 
 EffortLimits limitsOf(Effort Level) {
   if (Level == Effort::Fast)
-    return {4'000, 4'000, 1, 1, 3};
+    return {5'000, 5'000, 1, 1};
   if (Level == Effort::Max)
-    return {250'000, 100'000, 8, 4, 5};
-  return {20'000, 7'000, 3, 1, 3};
+    return {36'000, 9'000, 5, 2};
+  return {12'000, 3'000, 3, 1};
 }
 
 } // namespace
@@ -45,10 +44,19 @@ SearchBudget SearchBudget::forRefinement() const {
   return Result;
 }
 
+SearchBudget SearchBudget::inProportionTo(double Instructions) const {
+  const double NodesPerInstruction = Level == Effort::Fast ? 0.5 : 0.3;
+  SearchBudget Result = *this;
+  if (Level != Effort::Max)
+    Result.MaxNodes = Instructions * NodesPerInstruction;
+  return Result;
+}
+
 SearchBudget SearchBudget::part(double Fraction) const {
   COEXEC_ASSERT(Fraction >= 0 && Fraction <= 1, "a part is a fraction");
   SearchBudget Result = *this;
   Result.Scale *= Fraction;
+  Result.MaxNodes *= Fraction;
   return Result;
 }
 
@@ -60,11 +68,11 @@ uint64_t SearchBudget::steps(unsigned NumNodes) const {
   constexpr double LargeRegion = 1200;
   const double Size =
       std::min<double>(NumNodes, std::sqrt(LargeRegion * NumNodes));
-  return static_cast<uint64_t>(Scale * (Size + ExtraNodes) * StepsPerNode);
+  return static_cast<uint64_t>(std::min(Scale * (Size + ExtraNodes), MaxNodes) *
+                               StepsPerNode);
 }
 
 unsigned SearchBudget::policies() const { return limitsOf(Level).Policies; }
 unsigned SearchBudget::finalists() const { return limitsOf(Level).Finalists; }
-unsigned SearchBudget::cuts() const { return limitsOf(Level).Cuts; }
 
 } // namespace coexec

@@ -48,7 +48,8 @@ public:
   std::optional<double> tryOverruling(Overruled Hints);
 
 private:
-  void tighten(Plan Next);
+  int marginStep() const;
+  bool tighten(Plan Next);
   std::optional<Outcome> judge(Plan &Tried);
 
   const Subject &Function;

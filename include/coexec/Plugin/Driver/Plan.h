@@ -35,6 +35,7 @@ struct Plan {
   llvm::StringRef StockStrategy;
   Overruled Hints = Overruled::Nothing;
   std::optional<Effort> Level; ///< Instead of the user's.
+  unsigned Seed = 0;           ///< Of the search.
   /// Vector registers kept free for the gaps that allocation leaves.
   int Margin = 0;
   /// Pre-RA orders from an attempt with a looser budget, to start from.
@@ -70,6 +71,11 @@ struct Plan {
     return llvm::is_contained(Reshaping, T) ||
            llvm::any_of(llvm::concat<const RegionPlan>(Regions[0], Regions[1]),
                         [&](const RegionPlan &R) { return R.ProposedBy == T; });
+  }
+  bool peelsIterations() const {
+    return llvm::any_of(Regions.front(), [](const RegionPlan &R) {
+      return R.Edit && R.Edit->peelsIterations();
+    });
   }
   bool mixesIterations() const {
     return llvm::any_of(Regions.front(), [](const RegionPlan &R) {

@@ -29,6 +29,7 @@ private:
 
   const Plan &Planned;
   RegionBuilder Builder;
+  double FunctionSize;
   bool HasMatrixLoop;
   std::vector<double> Shares; ///< Of the search budget, for each region.
 };

@@ -31,6 +31,7 @@ struct MachineRegion {
 std::vector<MachineRegion> findRegions(llvm::MachineFunction &MF,
                                        const llvm::MachineLoopInfo &Loops);
 
+bool holdsMatrixWork(const llvm::MachineInstr &MI);
 bool holdsMatrixWork(llvm::ArrayRef<llvm::MachineBasicBlock *> Blocks);
 
 /// Whether the loop around \p Inner is scheduled as if \p Inner ran once.

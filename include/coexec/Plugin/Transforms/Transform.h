@@ -49,6 +49,8 @@ public:
   virtual void describe(Remark &) const {}
   /// Whether the loop's body then holds parts of different iterations.
   virtual bool mixesIterations() const { return false; }
+  /// Whether parts of different iterations then lie together outside the loop.
+  virtual bool peelsIterations() const { return false; }
   /// The IR blocks of the loops that it does away with.
   virtual std::vector<const llvm::BasicBlock *> removedLoops() const {
     return {};
@@ -79,7 +81,7 @@ public:
   virtual llvm::StringRef label() const = 0;
   virtual bool isAllowed(const Settings &Asked) const = 0;
   /// Whether it only makes use of spare registers, and is the first thing to
-  /// give up once there are spills.
+  /// give up if spills persist.
   virtual bool spendsRegisters() const { return false; }
 
   /// Whether it changes the blocks of loops, which the guard may then try to do
@@ -112,6 +114,7 @@ const Transform &barrierNarrowing();
 const Transform &branchFolding();
 const Transform &innerLoopUnrolling();
 const Transform &accumulatorsInAgprs();
+const Transform &addressArithmetic();
 const Transform &loopRotation();
 const Transform &sourceHolding();
 const Transform &skipRemoval();
@@ -124,8 +127,9 @@ bool hasNoUnrollHint(llvm::MachineFunction &MF);
 inline std::vector<const Transform *> allowedTransforms(const Settings &Asked) {
   std::vector<const Transform *> All{
       &assemblyRegisters(),  &barrierNarrowing(),    &branchFolding(),
-      &innerLoopUnrolling(), &accumulatorsInAgprs(), &loopRotation(),
-      &sourceHolding(),      &skipRemoval(),         &entryWaits()};
+      &innerLoopUnrolling(), &accumulatorsInAgprs(), &addressArithmetic(),
+      &loopRotation(),       &sourceHolding(),       &skipRemoval(),
+      &entryWaits()};
   llvm::erase_if(All, [&](const Transform *T) { return !T->isAllowed(Asked); });
   return All;
 }

@@ -35,12 +35,15 @@ struct LoopShape {
   NodeId FirstBranch = 0;
   /// Registers that must not be live across blocks, such as SCC.
   std::vector<RegisterRange> Local;
+  /// The further registers with which its global loads can issue a trip
+  /// earlier; empty if they cannot.
+  std::optional<Pressure> ForLoadsAhead = {};
 };
 
-/// Up to \p MaxCuts cuts of \p Nodes, an order of \p Loop, the most promising
-/// first. Each leaves some matrix work in the tail.
+/// Up to five cuts of \p Nodes, an order of \p Loop, the most promising first.
+/// Each leaves some matrix work in the tail.
 std::vector<Cut> findCuts(const Region &Loop, const LoopShape &Shape,
-                          llvm::ArrayRef<NodeId> Nodes, unsigned MaxCuts);
+                          llvm::ArrayRef<NodeId> Nodes);
 
 /// The code and the live registers of the rotated loop. The caller, who knows
 /// what may alias, adds the constraints.

@@ -56,6 +56,9 @@ struct Region {
   bool Allocated = false; ///< Whether register allocation has run.
   /// LLVM will add s_wait_alu, in place of the hardware's interlock.
   bool ExpertMode = false;
+  /// The loop's global loads will issue a trip before the one that they are
+  /// written in. Only the search sets this.
+  bool LoadsAhead = false;
   Residency Waves;
   /// The register pressure to stay under. Before allocation only.
   Pressure Budget;

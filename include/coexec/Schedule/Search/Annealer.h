@@ -32,8 +32,10 @@ struct ScoredOrder {
 
 class Annealer {
 public:
-  Annealer(const DependenceGraph &G, Scorer &Scores, ListScheduler &Scheduler)
-      : G(G), Scores(Scores), Scheduler(Scheduler) {}
+  Annealer(const DependenceGraph &G, Scorer &Scores, ListScheduler &Scheduler,
+           unsigned Seed)
+      : G(G), Scores(Scores), Scheduler(Scheduler),
+        Random(std::mt19937::default_seed + Seed) {}
 
   /// All the work so far, including that of the scorer and the list scheduler.
   uint64_t steps() const {
@@ -44,7 +46,17 @@ public:
 
   /// Replaces \p Best with any better order found. Stops after \p Budget more
   /// steps, or close to the lower bound.
-  void improve(ScoredOrder &Best, uint64_t Budget);
+  void improve(ScoredOrder &Best, uint64_t Budget) {
+    improve(Best, Budget, {Budget, Budget});
+  }
+
+  /// In steps.
+  struct Persistence {
+    uint64_t Patience; ///< Without a gain worth having.
+    uint64_t Limit;    ///< In all.
+  };
+  /// The same, but \p Budget only says for how long worse orders are accepted.
+  void improve(ScoredOrder &Best, uint64_t Budget, Persistence Goes);
 
 private:
   // The standard's distributions differ between libraries; its engines do not.
@@ -58,7 +70,7 @@ private:
   const DependenceGraph &G;
   Scorer &Scores;
   ListScheduler &Scheduler;
-  std::mt19937 Random; ///< Has the default seed, so that compiles repeat.
+  std::mt19937 Random;
   uint64_t ProposalSteps = 0;
 };
 

@@ -20,7 +20,8 @@ struct Decision {
   double CyclesAfter = 0;
   Pressure PeakBefore;
   Pressure PeakAfter;
-  Cut Rotation; ///< Empty unless the loop is to be rotated.
+  Cut Rotation;            ///< Empty unless the loop is to be rotated.
+  bool LoadsAhead = false; ///< As in Region.
 
   bool rotates() const { return !Rotation.Nodes.empty(); }
 };

@@ -4,14 +4,15 @@
 // whether the result is worth a change. Callers compose the stages that they
 // need:
 //
-//   OrderSearch Search(R, Budget);
+//   OrderSearch Search(R, Options);
 //   Search.addIncomingOrder();             // scores 38
 //   Search.addOrderings();                 // the best of five scores 32
-//   ScoredOrder Best = Search.improve();   // 32 or less
+//   ScoredOrder Best = Search.finish();    // 32 or less
 //   Decision D = Search.decide(Best);      // 35 -> 29 modelled cycles
 //
-// To compare two problems, stop after improve(). To resume an earlier search,
-// add its result instead of the orderings. All stages draw on the one budget.
+// To compare two problems, call improve() instead, which spends the same on
+// each. To resume an earlier search, add its result instead of the orderings.
+// All stages draw on the one budget.
 //
 //===----------------------------------------------------------------------===//
 
@@ -20,19 +21,16 @@
 
 #include "coexec/Schedule/List/Orderings.h"
 #include "coexec/Schedule/Search/Annealer.h"
-#include "coexec/Schedule/Search/Decision.h"
-#include "coexec/Schedule/Search/SearchBudget.h"
+#include "coexec/Schedule/Search/Search.h"
 #include "llvm/ADT/StringMap.h"
 
 namespace coexec {
 
 class OrderSearch {
 public:
-  /// \p R must outlive the search. If \p OnlyOrdering names an ordering,
+  /// \p R must outlive the search. If the options name an ordering,
   /// neither the others nor the incoming order are used as starts.
-  OrderSearch(const Region &R, const SearchBudget &Budget,
-              llvm::StringRef OnlyOrdering = {},
-              llvm::raw_ostream *Trace = nullptr);
+  OrderSearch(const Region &R, const SearchOptions &Options);
   OrderSearch(const OrderSearch &) = delete;
   OrderSearch &operator=(const OrderSearch &) = delete;
 
@@ -44,6 +42,9 @@ public:
 
   /// Spends the rest of the budget on the best of the orders added.
   ScoredOrder improve();
+  /// The same, but a loop's search ends early if it has stalled, and goes past
+  /// the budget while it gains.
+  ScoredOrder finish();
 
   /// Chooses \p Best if it is clearly better than the incoming order, and that
   /// otherwise. This simulates both at length, outside the budget.
@@ -55,6 +56,8 @@ private:
   void addOrdering(const Ordering &O, const Order &Seed,
                    const Order &Reference);
   void keepBest(size_t Count);
+  ScoredOrder &chooseStart();
+  void traceResult(const ScoredOrder &Best);
   bool isClearlyBetter(const Order &Nodes, double Cycles,
                        double IncomingCycles);
 

@@ -21,6 +21,7 @@ constexpr unsigned MaxRegionSize = 50000;
 
 struct SearchOptions {
   SearchBudget Budget;
+  unsigned Seed = 0; ///< Chooses the random moves.
   /// An earlier result for the same region, to compete with the orderings.
   const Decision *Earlier = nullptr;
   /// The name of the one ordering to start from, or empty for all.

@@ -4,7 +4,7 @@
 // code. One step is about the time that it takes to simulate one instruction.
 //
 // At the default effort, a region of 300 nodes that has a quarter of its
-// function's work gets sqrt(0.25) * (300 + 150) * 20,000 steps.
+// function's work gets sqrt(0.25) * (300 + 150) * 12,000 steps.
 //
 //===----------------------------------------------------------------------===//
 
@@ -12,6 +12,7 @@
 #define COEXEC_SCHEDULE_SEARCH_SEARCHBUDGET_H
 
 #include <cstdint>
+#include <limits>
 
 namespace coexec {
 
@@ -26,6 +27,9 @@ public:
   /// The smaller budget for a region that we have already scheduled before
   /// register allocation, and that only needs adjusting to its result.
   [[nodiscard]] SearchBudget forRefinement() const;
+  /// No more than is in proportion to LLVM's own time for so many
+  /// \p Instructions. The highest effort has no such limit.
+  [[nodiscard]] SearchBudget inProportionTo(double Instructions) const;
   /// \p Fraction of the steps.
   [[nodiscard]] SearchBudget part(double Fraction) const;
 
@@ -35,12 +39,12 @@ public:
   unsigned policies() const;
   /// How many of the best starting orders are annealed before one is chosen.
   unsigned finalists() const;
-  /// How many rotations of a loop are tried.
-  unsigned cuts() const;
 
 private:
   Effort Level;
   double Scale;
+  /// The most nodes' worth of steps that any region gets.
+  double MaxNodes = std::numeric_limits<double>::max();
   unsigned StepsPerNode;
 };
 
