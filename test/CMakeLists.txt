@@ -4,7 +4,8 @@ find_package(Python3 REQUIRED COMPONENTS Interpreter)
 find_program(COEXEC_LIT NAMES lit llvm-lit HINTS "${LLVM_TOOLS_BINARY_DIR}" REQUIRED)
 
 add_library(CoExecTestPlugin MODULE
-  support/FinalMutations.cpp support/Mutations.cpp support/TestPlugin.cpp)
+  support/FinalMutations.cpp support/LoopMutations.cpp support/Mutations.cpp
+  support/TestPlugin.cpp)
 coexec_configure(CoExecTestPlugin)
 target_link_libraries(CoExecTestPlugin PRIVATE CoExecPlugin)
 

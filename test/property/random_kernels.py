@@ -20,6 +20,8 @@ MATRIX = {
 
 # From this seed on, kernels have the assembly, guards and nests of production kernels.
 FIRST_STYLED = 10000
+# From this seed on, they stream their factors from global memory, through counters of their own.
+FIRST_STREAMING = 20000
 
 PRELUDE = """
 @tile = addrspace(3) global [4096 x i32] poison, align 32
@@ -27,6 +29,7 @@ PRELUDE = """
 @flag = addrspace(3) global i32 poison
 declare hidden float @callee(float)
 """
+STREAM_STARTS = ["%spread = shl i32 %lane, 4", "%row = getelementptr i64, ptr addrspace(1) %in, i32 %spread"]
 
 
 class Kernel:
@@ -48,7 +51,12 @@ class Kernel:
         self.helper = ""
         common = [self.multiply] * 6 + [self.load] * 4 + [self.arithmetic] * 8 + [self.lane] * 3 + [self.store] * 2
         self.moves = common + self.random.sample(rare, self.random.randint(0, 4))
-        if seed >= FIRST_STYLED:
+        self.phis, self.last_values, self.streams = [], [], seed >= FIRST_STREAMING
+        if self.streams:
+            self.stores_only_to_lds = self.random.random() < 0.9
+            self.moves = [self.multiply] * 5 + [self.buffer_stream] * 3 + [self.pointer_stream, self.invariant]
+            self.moves += [self.arithmetic, self.lane, self.store, self.barrier, self.random.choice(rare + common * 4)]
+        elif seed >= FIRST_STYLED:
             styled = [self.reads_in_assembly, self.store_in_assembly, self.copy_in_assembly, self.scalar_assembly]
             styled += [self.assembly, self.pin, self.opaque_assembly, self.barrier]
             styled += [self.guarded_load, self.guarded_load, self.guarded_load, self.rescale]
@@ -77,6 +85,46 @@ class Kernel:
 
     def load(self):
         self.factors.append(self.value(f"load {self.factor}, {self.address()}"))
+
+    def recurrence(self, kind, start, make_next):
+        """Returns a value that each trip changes, from before or after the change. It may be needed after the loop."""
+        name = f"%counter{len(self.phis)}"
+        after = self.value(make_next(name))
+        self.phis.append(f"{name} = phi {kind} [{start}, %entry], [{after}, %{{latch}}]")
+        used = self.random.choice([name, after])
+        if self.random.random() < 0.15:
+            self.last_values.append(f"{kind} {used}")
+        return used
+
+    def take_factor(self, factor):
+        if self.random.random() < 0.15:
+            self.last_values.append(f"{self.factor} {factor}")
+        if self.random.random() < 0.3:
+            factor = self.recurrence(self.factor, "%first", lambda _: f"freeze {self.factor} {factor}")
+        self.factors.append(factor)
+        self.multiply(factor)
+
+    def buffer_stream(self):
+        start = self.random.choice(["%lane", "%spread"])
+        step = self.random.choice([128, -64, "%n"])
+        counter = self.recurrence("i32", start, lambda old: f"add i32 {old}, {step}")
+        if self.random.random() < 0.15:
+            self.scalars.append(self.value(f"sitofp i32 {counter} to float"))
+        for _ in range(self.random.choice([1, 1, 2])):
+            base = self.value(f"mul i32 %lane, {self.random.randrange(17, 999)}")
+            operands = f"ptr addrspace(8) {self.resource('%in')}, i32 {self.value(f'add i32 {base}, {counter}')}"
+            self.take_factor(self.value(f"call {self.factor} @llvm.amdgcn.raw.ptr.buffer.load({operands}, i32 0, i32 0)"))
+
+    def pointer_stream(self):
+        kind = "ptr addrspace(1)"
+        start = self.random.choice(["%in", "%row"])
+        pointer = self.recurrence(kind, start, lambda old: f"getelementptr {self.factor}, {kind} {old}, i32 %n")
+        own = self.value(f"getelementptr {self.factor}, {kind} {pointer}, i32 %lane")
+        self.take_factor(self.value(f"load {self.factor}, {kind} {own}"))
+
+    def invariant(self):
+        bits = self.value(f"xor i32 %lane, {self.random.randrange(999)}")
+        self.scalars.append(self.value(f"fmul float {self.scalar()}, {self.value(f'bitcast i32 {bits} to float')}"))
 
     def store(self):
         self.lines.append(f"store float {self.scalar()}, {self.address(self.stores_only_to_lds)}")
@@ -319,7 +367,7 @@ class Kernel:
 
     def text(self):
         self.multiply()
-        for _ in range(self.random.randint(5, 70)):
+        for _ in range(self.random.randint(5, 20 if self.streams else 70)):
             self.random.choice(self.moves)()
         waves = self.random.choice([1, 2, 4])
         source = "noalias readonly %in" if self.stores_only_to_lds and self.random.random() < 0.5 else "%in"
@@ -328,14 +376,17 @@ class Kernel:
             f' "amdgpu-flat-work-group-size"="256,256" "amdgpu-waves-per-eu"="{waves}" {{',
             "entry:", "%lane = call i32 @llvm.amdgcn.workitem.id.x()",
             f"%own = getelementptr {self.sum}, ptr addrspace(1) %out, i32 %lane",
-            f"%first = load {self.factor}, ptr addrspace(1) %own", "br label %loop",
+            f"%first = load {self.factor}, ptr addrspace(1) %own",
+            *(STREAM_STARTS if self.streams else []), "br label %loop",
             "loop:", f"%i = phi i32 [0, %entry], [%next, %{self.block}]",
+            *(phi.format(latch=self.block) for phi in self.phis),
             f"%carried = phi float [1.0, %entry], [{self.scalars[-1]}, %{self.block}]",
             *(f"%sum{i} = phi {self.sum} [zeroinitializer, %entry], [{s}, %{self.block}]"
               for i, s in enumerate(self.sums)),
             "%index = xor i32 %lane, %i", *self.lines,
             "%next = add i32 %i, 1", "%more = icmp slt i32 %next, %n", "br i1 %more, label %loop, label %exit",
             "exit:", *(f"store volatile {self.sum} {s}, ptr addrspace(1) %own" for s in self.sums),
+            *(f"store volatile {value}, ptr addrspace(1) %own" for value in self.last_values),
             f"store volatile float {self.scalars[-1]}, ptr addrspace(1) %own", "ret void", "}", self.helper,
         ])  # fmt: skip
 

@@ -11,6 +11,7 @@ KERNELS = 2100 if STRESS else 96
 # predecessors, which a trial's copy must keep.
 SEEDS = sorted({*range(KERNELS), 1390, 1601})
 STYLED = range(random_kernels.FIRST_STYLED, random_kernels.FIRST_STYLED + KERNELS)
+STREAMING = range(random_kernels.FIRST_STREAMING, random_kernels.FIRST_STREAMING + KERNELS)
 # What the remarks say of each way in which production kernels are changed.
 FREEDOMS = ("assembly statements", "only skips plain work", "without a branch", "wrote out")
 
@@ -65,6 +66,11 @@ class RandomKernels(unittest.TestCase):
         _, remarks = self.compile_all(STYLED)
         for freedom in FREEDOMS:
             self.assertGreater(sum(freedom in said for said in remarks), KERNELS / 24, freedom)
+
+    def test_kernels_that_stream_from_memory_compile_no_worse_than_stock(self):
+        _, remarks = self.compile_all(STREAMING)
+        for change in ("a trip further ahead", "instructions out of loops"):
+            self.assertGreater(sum(change in said for said in remarks), KERNELS / 12, change)
 
     def test_every_kernel_compiles_no_worse_than_stock(self):
         counts, _ = self.compile_all(SEEDS)

@@ -13,6 +13,7 @@ KINDS = {"lost", "doubled", "register", "scc", "vcc", "m0", "exec", "mode", "ali
 KINDS |= {"volatile", "priority", "hint", "assembly", "counted", "narrowed"}
 KINDS |= {"cut", "carried", "iteration", "copy", "branch", "terminator", "refill"}
 KINDS |= {"statement", "assembled", "unrestored", "side", "laneless", "file"}
+KINDS |= {"overtaken", "address", "effect", "exit"}
 # These are the verifier's, and change final code.
 KINDS |= {"drain", "invalidation", "bank", "unlanded"}
 MUTATE = [*UNGUARDED, f"-test-mutations={20 if STRESS else 2}"]
@@ -25,6 +26,7 @@ def jobs():
     for gpu in GPUS:
         styled = range(random_kernels.FIRST_STYLED, random_kernels.FIRST_STYLED + 24)
         yield gpu, fast, random_kernels.module(gpu, [*range(24), *styled])
+        yield gpu, fast, random_kernels.module(gpu, range(random_kernels.FIRST_STREAMING, random_kernels.FIRST_STREAMING + 6))
     for gpu in ("gfx950", "gfx1250"):
         yield gpu, MUTATE + FROM_MIR, random_regions.module(gpu, range(2))
 

@@ -129,11 +129,6 @@ constexpr Rule Rules[] = {
               any_of(*A.getParent(), isCountedWait);
      }}};
 
-void report(raw_ostream &OS, StringRef Kind,
-            const std::optional<Violation> &Found) {
-  OS << (Found ? "caught " : "missed ") << Kind << '\n';
-}
-
 class Campaign {
 public:
   Campaign(const MachineBasicBlock &MBB, const Checker &Judge, raw_ostream &OS)

@@ -5,8 +5,14 @@
 
 #include "coexec/Check/Checker.h"
 #include "coexec/Model/Gpu.h"
+#include "llvm/CodeGen/LiveIntervals.h"
 
 namespace coexec::test {
+
+inline void report(llvm::raw_ostream &OS, llvm::StringRef Kind,
+                   const std::optional<Violation> &Found) {
+  OS << (Found ? "caught " : "missed ") << Kind << '\n';
+}
 
 /// Breaks the order of \p MF's blocks up to \p Rounds times in each way, and
 /// prints "caught KIND" or "missed KIND" for each. Changes nothing.
@@ -22,6 +28,10 @@ void runFinalMutations(llvm::MachineFunction &MF, const Gpu &G,
 /// The same for a function whose branches are folded.
 void runFoldMutations(llvm::MachineFunction &MF, const Checker &Judge,
                       llvm::raw_ostream &OS);
+
+/// The same for the rules that judge a rewritten loop, before allocation.
+void runLoopMutations(llvm::MachineFunction &MF, const Checker &Judge,
+                      const llvm::LiveIntervals &LIS, llvm::raw_ostream &OS);
 
 } // namespace coexec::test
 

@@ -124,6 +124,8 @@ protected:
     const Checker Judge(MF, getAnalysis<AAResultsWrapperPass>().getAAResults(),
                         Overruled::Nothing);
     test::runMutations(MF, Judge, MutationRounds, errs());
+    if (auto *Intervals = getAnalysisIfAvailable<LiveIntervalsWrapperPass>())
+      test::runLoopMutations(MF, Judge, Intervals->getLIS(), errs());
     return false;
   }
 

@@ -42,6 +42,37 @@ TEST(Rotation, AnEarlierResultKeepsItsCut) {
   EXPECT_EQ(Second.CyclesBefore, First.CyclesBefore);
 }
 
+/// Each trip loads the factors of its four products from global memory.
+Region streamingLoop() {
+  const Gpu &G = *findGpu("gfx950");
+  std::vector<Instruction> Code;
+  for (unsigned N = 0; N < 4; ++N) {
+    const RegisterRange Factor = vgprs(8 + 4 * N, 4);
+    const RegisterRange Sum = vgprs(32 + 4 * N, 4);
+    Code.push_back(
+        instruction(G, "GLOBAL_LOAD_DWORDX4", Factor, {vgprs(0, 2)}));
+    Code.push_back(instruction(G, Mfma, Sum, {Factor, Factor, Sum}));
+  }
+  return regionOf(G, Code, true);
+}
+
+TEST(Rotation, PutsLoadsAheadOnlyWhereTheRegistersAllow) {
+  Region R = streamingLoop();
+  R.Budget = {256, 0, 256, 100};
+  LoopShape Shape = shapeOf(R);
+  const Decision Plain = findOrderOrRotation(R, Shape, addNoConstraints, {});
+  EXPECT_FALSE(Plain.LoadsAhead);
+
+  Shape.ForLoadsAhead = Pressure::of(RegisterFile::AnyVector, 16);
+  const Decision Ahead = findOrderOrRotation(R, Shape, addNoConstraints, {});
+  ASSERT_TRUE(Ahead.LoadsAhead);
+  EXPECT_LT(Ahead.CyclesAfter, 0.6 * Plain.CyclesAfter);
+  EXPECT_GE(Ahead.PeakAfter.Vector, 16);
+
+  Shape.ForLoadsAhead = Pressure::of(RegisterFile::AnyVector, 257);
+  EXPECT_FALSE(findOrderOrRotation(R, Shape, addNoConstraints, {}).LoadsAhead);
+}
+
 TEST(Cuts, AHeadAndThenItsTailIsALegalOrder) {
   unsigned Checked = 0;
   for (unsigned Seed = 0; Seed < 400; ++Seed) {

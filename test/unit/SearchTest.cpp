@@ -75,10 +75,34 @@ TEST(OrderSearch, ResumesFromAnEarlierOrderWithoutTheOrderings) {
 
 TEST(SearchBudget, ScalesWithShareSizeAndPart) {
   const SearchBudget Budget(Effort::Default, 0.25);
-  EXPECT_EQ(Budget.steps(300), 4'500'000U);
+  EXPECT_EQ(Budget.steps(300), 2'700'000U);
   EXPECT_EQ(Budget.part(0.5).steps(300), Budget.steps(300) / 2);
   EXPECT_LT(Budget.forRefinement().steps(300), Budget.steps(300));
   EXPECT_LT(Budget.steps(40'000), 3 * Budget.steps(10'000));
+}
+
+TEST(SearchBudget, ASmallFunctionLimitsAllButTheHighestEffort) {
+  const SearchBudget Limited = SearchBudget().inProportionTo(100);
+  EXPECT_EQ(Limited.steps(50), 300'000U);
+  EXPECT_EQ(Limited.part(0.5).steps(50), 150'000U);
+  EXPECT_EQ(SearchBudget().inProportionTo(10'000).steps(50),
+            SearchBudget().steps(50));
+  EXPECT_EQ(SearchBudget(Effort::Max).inProportionTo(100).steps(50),
+            SearchBudget(Effort::Max).steps(50));
+}
+
+TEST(Annealer, StopsOnceItStallsAndGoesOnWhileItGains) {
+  const Region R = gemmLoop(6);
+  const DependenceGraph G(R);
+  const Liveness Live(R);
+  Scorer Scores(G, Live);
+  ListScheduler Scheduler(G, Live);
+  Annealer Improver(G, Scores, Scheduler, 0);
+  ScoredOrder Best{G.incomingOrder(), Scores.score(G.incomingOrder()), ""};
+  constexpr uint64_t Patience = 20'000;
+  Improver.improve(Best, Patience, {Patience, 1000 * Patience});
+  EXPECT_GT(Improver.steps(), Patience + 1000);
+  EXPECT_LT(Improver.steps(), 100 * Patience);
 }
 
 TEST(Moves, DragAlongTheirDependences) {

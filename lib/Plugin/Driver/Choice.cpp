@@ -76,7 +76,8 @@ void tryEarlyPlans(const Subject &Unscheduled, const Subject &Function,
   Guard Plans(Function, Stock, Result);
   if (!Rules.freezesCode()) {
     Plans.tryBeforeAllocation(Hints);
-    if (Asked.Level == Effort::Max || mayLoseToOtherStrategies(Result))
+    if (Asked.Level == Effort::Max ||
+        (!Plans.foundNothingToGain() && mayLoseToOtherStrategies(Result)))
       for (const StringRef Strategy : {"max-ilp", "max-memory-clause"})
         withStockOrder(Unscheduled, Strategy, [&](const Subject &Reordered) {
           if (Guard Others(Reordered, Stock, Result); Others.tryStockStrategy())
@@ -86,7 +87,7 @@ void tryEarlyPlans(const Subject &Unscheduled, const Subject &Function,
   const bool Competes = !Asked.OverruleHints.has_value() &&
                         (Rules.freezesCode() ||
                          (!Asked.KeepLoops && hasNoUnrollHint(Function.MF)));
-  if (!Result.Chosen.BeforeAllocation)
+  if (!Result.Chosen.BeforeAllocation && !Plans.foundNothingToGain())
     Plans.tryAfterAllocationOnly(Stage::BeforeAllocation, Hints);
   if (Competes)
     Result.GainOverHints = Plans.tryOverruling(Overruled::SpeedHints);

@@ -20,6 +20,8 @@ constexpr int SmallestStep = 4;
 /// It grows by what was spilled, but no more than 32 of 256, since one spilled
 /// accumulator overstates the shortage.
 constexpr int LargestStepDivisor = 8;
+/// A small file may always give up one whole accumulator.
+constexpr int AccumulatorSize = 16;
 /// Each attempt is a whole compile, so this bounds compile time. One more is
 /// made if the spills are still shrinking.
 constexpr unsigned Attempts = 3;
@@ -52,9 +54,8 @@ bool Guard::tryBeforeAllocation(Overruled Hints) {
     erase_if(Fresh.Transforms, std::mem_fn(&Transform::spendsRegisters));
   Fresh.Level = Effort::Default;
   Fresh.Margin = Limit / FirstMarginDivisor;
-  // If the plan fitted and was no slower, its changes were not what failed.
-  if (const bool GainsTooLittle = tighten(Fresh);
-      Improvements == Before && !GainsTooLittle) {
+  tighten(Fresh);
+  if (Improvements == Before && !NothingToGain) {
     Plan Plain = Fresh;
     const auto Rejected = drop_begin(Result.Rejections, FirstRejection);
     erase_if(Plain.Transforms, [&](const Transform *T) {
@@ -121,28 +122,28 @@ int Guard::marginStep() const {
 }
 
 /// Lowers the register budget until the result fits. Even a spill that stock
-/// has too is worth another attempt if it is in a matrix loop. Returns whether
-/// the last attempt fitted, and was no slower than stock.
-bool Guard::tighten(Plan Next) {
+/// has too is worth another attempt if it is in a matrix loop.
+void Guard::tighten(Plan Next) {
   int LastPeak = std::numeric_limits<int>::max();
   uint64_t LastScratch = 0;
   for (unsigned Attempt = 0; Attempt <= Attempts; ++Attempt) {
     Plan Tried = Next;
     const std::optional<Outcome> Ours = judge(Tried);
     if (!Ours)
-      break;
-    if (fitsAsWell(Ours->Used, Allowed) && !Ours->SpillsInMatrixLoop)
-      return Ours->Fault.empty() && Ours->Loops.size() == Stock.Loops.size() &&
-             Ours->loopCycles() <= Stock.loopCycles() &&
-             Ours->totalCycles() <= Stock.totalCycles();
+      return;
+    if (fitsAsWell(Ours->Used, Allowed) && !Ours->SpillsInMatrixLoop) {
+      NothingToGain = Attempt == 0 && Result.Chosen.keepsStockOrder() &&
+                      Ours->Fault.empty() && hasEqualLoops(*Ours, Stock);
+      return;
+    }
     Next.Earlier = std::move(Tried.regions(Stage::BeforeAllocation));
     int Peak = 0;
     for (const RegionPlan &Region : Next.Earlier)
       Peak = std::max<int>(Peak, Region.Choice.PeakAfter.Vector);
     if (Peak > Limit - Next.Margin && Peak >= LastPeak)
-      break; // No order met even this budget, or came any nearer to it.
+      return; // No order met even this budget, or came any nearer to it.
     if (Attempt + 1 >= Attempts && Ours->Used.ScratchBytes >= LastScratch)
-      break;
+      return;
     LastScratch = Ours->Used.ScratchBytes;
     LastPeak = Peak;
     if (Attempt != 0)
@@ -154,13 +155,15 @@ bool Guard::tighten(Plan Next) {
         BytesPerRegister;
     Next.Margin =
         std::max(Next.Margin, Limit - Peak) +
-        std::max<int>(marginStep() * (Attempt + 1),
-                      std::min<uint64_t>(Spilled, Limit / LargestStepDivisor));
+        std::max<int>(
+            marginStep() * (Attempt + 1),
+            std::min<uint64_t>(Spilled, std::max(AccumulatorSize,
+                                                 Limit / LargestStepDivisor)));
   }
-  return false;
 }
 
 std::optional<Outcome> Guard::judge(Plan &Tried) {
+  Tried.FailuresBefore = Result.Rejections.size();
   Tried.Stock = Allowed;
   Tried.StockCode = Stock.Synchronisation;
   std::optional<Outcome> Ours = runTrial(Function, Tried);

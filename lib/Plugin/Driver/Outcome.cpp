@@ -233,6 +233,16 @@ Outcome perStockIteration(Outcome Ours, const Outcome &Stock) {
   return Ours;
 }
 
+bool hasEqualLoops(const Outcome &Ours, const Outcome &Stock) {
+  const auto AreEqual = [&](const Outcome::Loop &A, const Outcome::Loop &B) {
+    const auto [Less, More] =
+        std::minmax({A.Cycles.geometricMean(), B.Cycles.geometricMean()});
+    return !isClearlyFaster(Less, More, Stock.Used.Waves);
+  };
+  return !Stock.Loops.empty() &&
+         std::ranges::equal(Ours.Loops, Stock.Loops, AreEqual);
+}
+
 std::string findFault(const Outcome &Ours, const Resources &Allowed) {
   if (!Ours.Fault.empty())
     return "the verifier rejects it, since " + Ours.Fault;

@@ -121,7 +121,8 @@ RegionPlan Planner::plan(const Site &At, size_t Index) const {
   SearchOptions Options;
   Options.Budget =
       SearchBudget(Planned.Level.value_or(At.Asked.Level), Shares[Index])
-          .inProportionTo(Shares[Index] * FunctionSize);
+          .inProportionTo(Shares[Index] * FunctionSize /
+                          (1 + Planned.FailuresBefore));
   if (R.Allocated && Planned.BeforeAllocation)
     Options.Budget = Options.Budget.forRefinement();
   Options.Seed = Planned.Seed;

@@ -18,6 +18,7 @@
 #include "coexec/Plugin/Transforms/LoadPipelining.h"
 #include "coexec/Plugin/Transforms/SimpleLoop.h"
 #include "coexec/Plugin/Transforms/Transform.h"
+#include "coexec/Plugin/Transforms/TripCount.h"
 #include "coexec/Schedule/Search/RotationSearch.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/SmallVectorExtras.h"
@@ -56,12 +57,29 @@ void fallThroughOrJump(MachineBasicBlock &From, MachineBasicBlock &To) {
         From, &To, {});
 }
 
-/// Empty unless \p Where is a loop that can be rotated.
-std::optional<LoopShape> shapeOf(const MachineRegion &Where,
-                                 InstructionSet &Isa) {
+/// Whether the code, a profile or the author says that \p Loop runs fewer than
+/// \p Trips times.
+bool endsBefore(MachineBasicBlock &Loop, unsigned Trips,
+                const Analyses &Facts) {
+  return Loop.getSuccProbability(find(Loop.successors(), &exitOf(Loop))) >
+             BranchProbability(1, Trips) ||
+         findTripCount(*Facts.Loops.getLoopFor(&Loop), *Facts.Intervals,
+                       Trips - 1);
+}
+
+/// Empty unless the site is a loop that can be rotated, and is worth it.
+std::optional<LoopShape> shapeOf(const Site &At) {
+  const MachineRegion &Where = *At.Where;
+  InstructionSet &Isa = At.Isa;
   if (!isSimpleLoop(Where, Isa))
     return std::nullopt;
   MachineBasicBlock &Loop = *Where.Blocks.front();
+  // A rotation overlaps all trips but one, for twice the code. Loads ahead take
+  // four times the code, and two trips to get going.
+  constexpr unsigned TripsToRotate = 3;
+  constexpr unsigned TripsForLoadsAhead = 8;
+  if (endsBefore(Loop, TripsToRotate, At.Facts))
+    return std::nullopt;
   const MachineRegisterInfo &MRI = Loop.getParent()->getRegInfo();
   LoopShape Shape;
   SetVector<MCRegister> Local;
@@ -82,7 +100,8 @@ std::optional<LoopShape> shapeOf(const MachineRegion &Where,
     Isa.addOperand(Named, R, Role::Write);
   for (const Operand &O : Named.Operands)
     Shape.Local.push_back(O.Registers);
-  Shape.ForLoadsAhead = registersForLoadsAhead(Loop, Isa);
+  if (!endsBefore(Loop, TripsForLoadsAhead, At.Facts))
+    Shape.ForLoadsAhead = registersForLoadsAhead(Loop, Isa);
   return Shape;
 }
 
@@ -225,7 +244,7 @@ public:
   proposeForRegion(const Site &At,
                    const RegionProblem &Problem) const override {
     const std::optional<LoopShape> Shape =
-        Problem.Code.Allocated ? std::nullopt : shapeOf(*At.Where, At.Isa);
+        Problem.Code.Allocated ? std::nullopt : shapeOf(At);
     if (!Shape)
       return std::nullopt;
     const std::vector<MachineInstr *> Code = At.Where->instructions();

@@ -45,7 +45,7 @@ SearchBudget SearchBudget::forRefinement() const {
 }
 
 SearchBudget SearchBudget::inProportionTo(double Instructions) const {
-  const double NodesPerInstruction = Level == Effort::Fast ? 0.5 : 0.3;
+  const double NodesPerInstruction = Level == Effort::Fast ? 0.6 : 0.25;
   SearchBudget Result = *this;
   if (Level != Effort::Max)
     Result.MaxNodes = Instructions * NodesPerInstruction;

@@ -43,13 +43,17 @@ public:
   /// The order of the subject's strategy, with no search of ours.
   bool tryStockStrategy();
 
+  /// Whether a search had all the freedom that it could use, and found loops no
+  /// faster than stock's. Plans with less freedom will not either.
+  bool foundNothingToGain() const { return NothingToGain; }
+
   /// Tries a plan that ignores more hints than the best so far, and chooses it
   /// only for a large gain. Returns that gain.
   std::optional<double> tryOverruling(Overruled Hints);
 
 private:
   int marginStep() const;
-  bool tighten(Plan Next);
+  void tighten(Plan Next);
   std::optional<Outcome> judge(Plan &Tried);
 
   const Subject &Function;
@@ -60,6 +64,7 @@ private:
   /// The best outcome with the hints that tryOverruling() ignores.
   std::optional<Outcome> Hinted;
   unsigned Improvements = 0;
+  bool NothingToGain = false;
 };
 
 } // namespace coexec

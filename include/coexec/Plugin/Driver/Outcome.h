@@ -74,6 +74,9 @@ Outcome perStockIteration(Outcome Ours, const Outcome &Stock);
 /// lets no order gain \p Wanted. Both must be perStockIteration().
 double leastGain(const Outcome &Ours, const Outcome &Other, double Wanted);
 
+/// Whether both have loops, and the model cannot tell any of them apart.
+bool hasEqualLoops(const Outcome &Ours, const Outcome &Stock);
+
 /// Why \p Ours may not ship, however fast it is; empty if it may.
 std::string findFault(const Outcome &Ours, const Resources &Allowed);
 

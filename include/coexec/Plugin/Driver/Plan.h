@@ -35,7 +35,9 @@ struct Plan {
   llvm::StringRef StockStrategy;
   Overruled Hints = Overruled::Nothing;
   std::optional<Effort> Level; ///< Instead of the user's.
-  unsigned Seed = 0;           ///< Of the search.
+  /// Plans that were rejected before it, and have used up compile time.
+  unsigned FailuresBefore = 0;
+  unsigned Seed = 0; ///< Of the search.
   /// Vector registers kept free for the gaps that allocation leaves.
   int Margin = 0;
   /// Pre-RA orders from an attempt with a looser budget, to start from.
