@@ -56,10 +56,7 @@ public:
 
 class UnguardedSession final : public Session {
 public:
-  Applier *applierFor(MachineFunction &MF, std::optional<Stage> When) override {
-    if (Miscount && When &&
-        std::exchange(Miscounted, &MF.getFunction()) != &MF.getFunction())
-      doubleBounds(MF);
+  Applier *applierFor(MachineFunction &MF) override {
     if (std::exchange(Current, &MF.getFunction()) == &MF.getFunction() && Work)
       return &*Work;
     Work.reset();
@@ -79,19 +76,27 @@ public:
     Planned.Transforms = allowedTransforms(Asked);
     if (MutationRounds != 0)
       Planned.Transforms.push_back(&Mutating);
-    if (Sabotage) {
-      runTrial({MF, *Isa, Asked, {}}, Planned);
-      for (RegionPlan &Region : Planned.regions(Stage::AfterAllocation))
-        if (Region.Edit)
-          Region.Edit = makeReordering(
-              {Region.Choice.Nodes.rbegin(), Region.Choice.Nodes.rend()});
-      Planned.FinalFingerprint.reset();
-    }
     return &Work.emplace(*Isa, Asked, Planned, Events);
   }
 
+  void decide(Stage, const Checkpoint &Now) override {
+    if (std::exchange(Decided, Current) == Current)
+      return;
+    if (Miscount)
+      doubleBounds(Now.MF);
+    if (!Sabotage)
+      return;
+    withStockOrder({Now.MF, *Isa, Asked, Now}, "",
+                   [&](const Subject &Ordered) { runTrial(Ordered, Planned); });
+    for (RegionPlan &Region : Planned.regions(Stage::AfterAllocation))
+      if (Region.Edit)
+        Region.Edit = makeReordering(
+            {Region.Choice.Nodes.rbegin(), Region.Choice.Nodes.rend()});
+    Planned.FinalFingerprint.reset();
+  }
+
   void finish(MachineFunction &MF, const Analyses &Facts) override {
-    applierFor(MF, std::nullopt)->verify(MF, Facts.Aliases);
+    applierFor(MF)->verify(MF, Facts.Aliases);
     if (MutationRounds != 0)
       test::runFinalMutations(MF, Isa->gpu(), Facts.Aliases, MutationRounds,
                               errs());
@@ -100,7 +105,7 @@ public:
 
 private:
   const Function *Current = nullptr;
-  const Function *Miscounted = nullptr;
+  const Function *Decided = nullptr;
   std::optional<InstructionSet> Isa;
   Settings Asked;
   UserReporter Events{Asked};

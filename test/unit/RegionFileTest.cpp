@@ -28,8 +28,7 @@ protected:
 
   BumpPtrAllocator Arena;
   StringSaver Names{Arena};
-  SearchOptions Quick = {SearchBudget(Effort::Fast, 0.01), nullptr, "",
-                         nullptr};
+  SearchOptions Quick{SearchBudget(Effort::Fast, 0.01)};
 };
 
 TEST_F(RegionFile, ARegionSchedulesTheSameAfterARoundTrip) {

@@ -109,7 +109,9 @@ std::string findShortfall(const Outcome::Loop &Ours, const Outcome::Loop &Stock,
 } // namespace
 
 double Outcome::totalCycles() const {
-  double Sum = OtherCycles;
+  // A loop's cycles are the SIMD's for each wave's trip. While one wave waits
+  // outside the loops, the others run too.
+  double Sum = OtherCycles / Used.Waves.waves();
   for (const Loop &L : Loops)
     Sum += L.Depth == 0 ? L.Cycles.geometricMean() * NominalTrips : 0;
   return Sum;

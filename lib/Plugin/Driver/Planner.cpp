@@ -105,6 +105,12 @@ const Decision *Planner::resumable(size_t Index, uint64_t Fingerprint,
   return Fits ? &Earlier.Choice : nullptr;
 }
 
+size_t Planner::rankOf(size_t Index) const {
+  return count_if(seq(Shares.size()), [&](size_t Other) {
+    return std::pair(Shares[Other], Index) > std::pair(Shares[Index], Other);
+  });
+}
+
 RegionPlan Planner::plan(const Site &At, size_t Index) const {
   RegionPlan Result;
   Result.Fingerprint = fingerprintOf(At.Where->instructions());
@@ -132,7 +138,7 @@ RegionPlan Planner::plan(const Site &At, size_t Index) const {
   std::optional<RegionProposal> Proposal;
   for (const Transform *T : Planned.Transforms) {
     Options.Earlier = resumable(Index, Result.Fingerprint, T);
-    Proposal = T->proposeForRegion(At, {Builder, R, Options});
+    Proposal = T->proposeForRegion(At, {Builder, R, Options, rankOf(Index)});
     if (Proposal) {
       Result.ProposedBy = Proposal->Edit ? T : nullptr;
       break;

@@ -243,8 +243,11 @@ public:
   std::optional<RegionProposal>
   proposeForRegion(const Site &At,
                    const RegionProblem &Problem) const override {
+    // Each rotation has the liveness of the whole function computed again.
+    constexpr size_t MaxRotations = 12;
     const std::optional<LoopShape> Shape =
-        Problem.Code.Allocated ? std::nullopt : shapeOf(At);
+        Problem.Code.Allocated || Problem.Rank >= MaxRotations ? std::nullopt
+                                                               : shapeOf(At);
     if (!Shape)
       return std::nullopt;
     const std::vector<MachineInstr *> Code = At.Where->instructions();

@@ -22,6 +22,7 @@ public:
 
 private:
   std::string findObstacle(const MachineRegion &Where) const;
+  size_t rankOf(size_t Index) const;
   /// The earlier attempt's result, if \p T can resume from it. A null \p T
   /// stands for the plain search.
   const Decision *resumable(size_t Index, uint64_t Fingerprint,

@@ -62,6 +62,8 @@ struct RegionProblem {
   const RegionBuilder &Builder;
   const Region &Code;
   SearchOptions Options;
+  /// How many of the function's regions come before it, by how much they run.
+  size_t Rank = 0;
 };
 
 struct RegionProposal {

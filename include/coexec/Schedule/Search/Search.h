@@ -25,7 +25,7 @@ struct SearchOptions {
   /// An earlier result for the same region, to compete with the orderings.
   const Decision *Earlier = nullptr;
   /// The name of the one ordering to start from, or empty for all.
-  llvm::StringRef OnlyOrdering;
+  llvm::StringRef OnlyOrdering = "";
   /// Receives the scores, and the list scheduler's picks for the winner.
   llvm::raw_ostream *Trace = nullptr;
 };
