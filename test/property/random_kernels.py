@@ -113,7 +113,11 @@ class Kernel:
         for _ in range(self.random.choice([1, 1, 2])):
             base = self.value(f"mul i32 %lane, {self.random.randrange(17, 999)}")
             operands = f"ptr addrspace(8) {self.resource('%in')}, i32 {self.value(f'add i32 {base}, {counter}')}"
-            self.take_factor(self.value(f"call {self.factor} @llvm.amdgcn.raw.ptr.buffer.load({operands}, i32 0, i32 0)"))
+            halves = int(self.factor.strip("<").split()[0])
+            kind = f"<{min(halves, 8)} x half>"
+            loaded = f"{kind} " + self.value(f"call {kind} @llvm.amdgcn.raw.ptr.buffer.load({operands}, i32 0, i32 0)")
+            lanes = ", ".join(f"i32 {lane}" for lane in range(halves))
+            self.take_factor(self.value(f"shufflevector {loaded}, {loaded}, <{halves} x i32> <{lanes}>"))
 
     def pointer_stream(self):
         kind = "ptr addrspace(1)"

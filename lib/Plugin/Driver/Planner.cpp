@@ -28,6 +28,14 @@ double weightOf(const MachineRegion &Where) {
          (Where.hasMatrixWork() ? 1 : WithoutMatrixWork);
 }
 
+/// Debug information must not change the code.
+double sizeOf(const MachineFunction &MF) {
+  return compat::sumOf(map_range(MF, [](const MachineBasicBlock &MBB) {
+    return static_cast<double>(
+        count_if(MBB, std::not_fn(&MachineInstr::isDebugInstr)));
+  }));
+}
+
 Pressure budgetOf(const Site &At, const Plan &Planned, unsigned Waves) {
   // SGPR tuples are aligned to four, so allocation leaves gaps between them.
   constexpr int16_t SgprMargin = 8;
@@ -68,7 +76,7 @@ RegionBuilder builderFor(const Site &Function, const Plan &Planned,
 Planner::Planner(const Site &Function, const Plan &Planned,
                  const Residency &Waves, ArrayRef<MachineRegion> Regions)
     : Planned(Planned), Builder(builderFor(Function, Planned, Waves)),
-      FunctionSize(Function.MF.getInstructionCount()),
+      FunctionSize(sizeOf(Function.MF)),
       HasMatrixLoop(any_of(Regions, [](const MachineRegion &Where) {
         return Where.IsLoop && Where.hasMatrixWork();
       })) {

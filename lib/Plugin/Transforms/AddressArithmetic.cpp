@@ -196,6 +196,8 @@ public:
         fail(At.MF.getFunction(),
              "the checker rejected simpler addresses: " + Fault->describe());
     reanalyse(At.MF, At.Facts);
+    for (const LoopEdit &Edit : Edits)
+      eraseDeadArithmetic(*Edit.Loop->getPrevNode(), *At.Facts.Intervals);
   }
 
   void describe(Remark &R) const override {

@@ -175,8 +175,8 @@ public:
       Twins[R] = MF.getRegInfo().cloneVirtualRegister(R);
   }
 
-  /// Returns the new entry.
-  MachineBasicBlock &run() {
+  /// Returns the new entry and the drain.
+  std::pair<MachineBasicBlock &, MachineBasicBlock &> run() {
     for (const MachineInstr *MI : Split.Early)
       for (const MachineOperand &MO : MI->all_defs())
         if (MO.getReg().isVirtual())
@@ -207,7 +207,7 @@ public:
     }
     jump(Exchange, Drain);
     jump(Drain, After);
-    return Entry;
+    return {Entry, Drain};
   }
 
 private:
@@ -332,9 +332,11 @@ std::optional<Violation> issueLoadsAhead(MachineBasicBlock &Loop,
   if (auto Found = At.Judge.checkOvertaking(Body, Split->Loads))
     return Found;
   const LoopValues Expected(Loop, *At.Facts.Intervals);
-  std::optional<Violation> Found =
-      Expected.compare(Pipeliner(Loop, *Split, *At.Facts.Intervals).run());
+  const auto [Entry, Drain] =
+      Pipeliner(Loop, *Split, *At.Facts.Intervals).run();
+  std::optional<Violation> Found = Expected.compare(Entry);
   reanalyse(At.MF, At.Facts);
+  eraseDeadArithmetic(Drain, *At.Facts.Intervals);
   return Found;
 }
 

@@ -139,6 +139,7 @@ std::optional<Violation> rotate(MachineBasicBlock &Loop,
       checkCopies({Entry, Loop, Exit, After}, Tail.size());
 
   reanalyse(*Loop.getParent(), Facts);
+  eraseDeadArithmetic(Exit, *Facts.Intervals);
   return Found;
 }
 

@@ -2,6 +2,7 @@
 
 #include "coexec/Plugin/Transforms/SimpleLoop.h"
 #include "coexec/Plugin/Transforms/Blocks.h"
+#include "llvm/ADT/SetVector.h"
 #include "llvm/CodeGen/MachineRegisterInfo.h"
 
 using namespace llvm;
@@ -61,6 +62,31 @@ SmallVector<MachineInstr *, 1> writersIn(const MachineBasicBlock &MBB,
     if (MI.getParent() == &MBB && !is_contained(Found, &MI))
       Found.push_back(&MI);
   return Found;
+}
+
+void eraseDeadArithmetic(MachineBasicBlock &Copy, LiveIntervals &LIS) {
+  const MachineRegisterInfo &MRI = Copy.getParent()->getRegInfo();
+  const auto IsTracked = [&](const MachineOperand &MO) {
+    return MO.isReg() && MO.getReg().isPhysical() &&
+           (MO.isDef() || !MRI.isReserved(MO.getReg()));
+  };
+  for (MachineInstr &MI : make_early_inc_range(reverse(Copy))) {
+    if (MI.isMetaInstruction() || !isArithmetic(MI) || !MI.allDefsAreDead() ||
+        any_of(MI.operands(), IsTracked))
+      continue;
+    SmallSetVector<Register, 4> Named;
+    for (const MachineOperand &MO : MI.operands())
+      if (MO.isReg() && MO.getReg().isVirtual())
+        Named.insert(MO.getReg());
+    LIS.RemoveMachineInstrFromMaps(MI);
+    MI.eraseFromParent();
+    for (const Register R : Named) {
+      LIS.removeInterval(R);
+      SmallVector<LiveInterval *> Pieces;
+      LIS.splitSeparateComponents(LIS.createAndComputeVirtRegInterval(R),
+                                  Pieces);
+    }
+  }
 }
 
 void dropDebugValues(const MachineBasicBlock &MBB, Register R) {

@@ -95,7 +95,7 @@ private:
       return {X & ~Y, {}};
     if (Name.starts_with("S_XOR_B"))
       return {X ^ Y, {}};
-    if (Name.consume_front("S_CMP_"))
+    if (Name.consume_front("S_CMP_") || Name.consume_front("S_CMPK_"))
       return {{},
               StringSwitch<Value>(Name)
                   .StartsWith("EQ_", X == Y)

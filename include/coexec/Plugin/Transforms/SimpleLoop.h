@@ -11,6 +11,7 @@
 
 #include "coexec/Isa/InstructionSet.h"
 #include "coexec/Plugin/Lowering/MachineRegion.h"
+#include "llvm/CodeGen/LiveIntervals.h"
 
 namespace coexec {
 
@@ -28,6 +29,11 @@ bool isArithmetic(const llvm::MachineInstr &MI);
 /// \p R.
 llvm::SmallVector<llvm::MachineInstr *, 1>
 writersIn(const llvm::MachineBasicBlock &MBB, llvm::Register R);
+
+/// Erases from \p Copy, which is part of a trip outside its loop, the
+/// arithmetic that only another trip would have needed.
+void eraseDeadArithmetic(llvm::MachineBasicBlock &Copy,
+                         llvm::LiveIntervals &LIS);
 
 /// Tells the debugger that \p R no longer holds its variable in \p MBB.
 void dropDebugValues(const llvm::MachineBasicBlock &MBB, llvm::Register R);
