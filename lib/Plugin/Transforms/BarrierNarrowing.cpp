@@ -128,6 +128,10 @@ Event eventOf(const MachineInstr &MI) {
   if (MI.isMetaInstruction() || is(MI, OpcodeTrait::SetsPriority) ||
       is(MI, OpcodeTrait::EndsProgram) || MI.isBranch())
     return Event::None;
+  // No other wave sees a hardware register. LLVM writes one in gfx1250's
+  // prologue.
+  if (opcodeName(MI).starts_with("S_SETREG"))
+    return Event::None;
   const bool IsOrdered =
       any_of(MI.memoperands(), [](const MachineMemOperand *Place) {
         return !Place->isUnordered() || Place->isAtomic();

@@ -22,7 +22,7 @@ struct EffortLimits {
 
 EffortLimits limitsOf(Effort Level) {
   if (Level == Effort::Fast)
-    return {8'000, 8'000, 2, 1};
+    return {5'000, 5'000, 1, 1};
   if (Level == Effort::Max)
     return {36'000, 9'000, 5, 2};
   return {12'000, 3'000, 3, 1};
