@@ -178,7 +178,7 @@ std::optional<Outcome> Guard::judge(Plan &Tried) {
   if (Reason.empty() && fitsAsWell(Stock.Used, Allowed))
     Reason = findShortfall(*Ours, Comparable);
   if (Reason.empty() && Result.Ours && fitsAsWell(Result.Ours->Used, Allowed) &&
-      Ours->totalCycles() >= Result.Ours->totalCycles())
+      Ours->totalScore() >= Result.Ours->totalScore())
     Reason = "an earlier plan is faster";
   if (Reason.empty() && Hinted && fitsAsWell(Hinted->Used, Allowed))
     if (const double Gain = leastGain(*Ours, *Hinted, GainToOverrule);

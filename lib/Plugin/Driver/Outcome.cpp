@@ -7,6 +7,7 @@
 #include "coexec/Plugin/Lowering/Translator.h"
 #include "llvm/CodeGen/MachineBranchProbabilityInfo.h"
 #include "llvm/Support/FormatVariadic.h"
+#include <cmath>
 
 using namespace llvm;
 
@@ -23,11 +24,12 @@ Outcome::Loop combine(ArrayRef<Outcome::Loop> Parts,
                            : 1;
   Outcome::Loop Sum = Original;
   Sum.Cycles = {};
-  Sum.StressedCycles = 0;
+  Sum.StressedCycles = Sum.Score = 0;
   for (const Outcome::Loop &Part : Parts) {
     for (const MemoryCondition C : MemoryConditions)
       Sum.Cycles[C] += Scale * Part.Cycles[C];
     Sum.StressedCycles += Scale * Part.StressedCycles;
+    Sum.Score += Scale * Part.Score;
   }
   return Sum;
 }
@@ -58,7 +60,8 @@ Assumptions assumptionsFor(const FinalFunction &Final,
   return Assumed;
 }
 
-Outcome::Loop measureLoop(const Gpu &G, const HotPath &Path, Residency Waves) {
+Outcome::Loop measureLoop(const Gpu &G, const HotPath &Path, Residency Waves,
+                          Effort Level) {
   Waves.Staggered = Path.Of->Staggered;
   const double Iterations = Path.Iterations;
   const double Typical = steadyStateCycles(G, Path.Steps, Waves);
@@ -76,6 +79,12 @@ Outcome::Loop measureLoop(const Gpu &G, const HotPath &Path, Residency Waves) {
       Path.Of->IsNest};
   for (double &Cycles : Result.Cycles)
     Cycles /= Iterations;
+  const auto Scored = [&](MemoryCondition C) {
+    return steadyStateCycles(forScoring(G, C), Path.Steps, Waves) / Iterations;
+  };
+  if (Level == Effort::Max)
+    Result.Score = std::sqrt(Scored(MemoryCondition::Cached) *
+                             Scored(MemoryCondition::Hbm));
   return Result;
 }
 
@@ -114,6 +123,13 @@ double Outcome::totalCycles() const {
   double Sum = OtherCycles / Used.Waves.waves();
   for (const Loop &L : Loops)
     Sum += L.Depth == 0 ? L.Cycles.geometricMean() * NominalTrips : 0;
+  return Sum;
+}
+
+double Outcome::totalScore() const {
+  double Sum = totalCycles();
+  for (const Loop &L : Loops)
+    Sum += L.Depth == 0 ? 2 * L.Score * NominalTrips : 0;
   return Sum;
 }
 
@@ -158,8 +174,8 @@ Outcome measure(const MachineFunction &MF, const FinalFunction &Final,
   SmallVector<const ControlFlow::Loop *> Around;
   for (const HotPath &Path :
        findHotPaths(G, Flow, Code, assumptionsFor(Final, Flow))) {
-    Outcome::Loop &L =
-        Result.Loops.emplace_back(measureLoop(G, Path, Result.Used.Waves));
+    Outcome::Loop &L = Result.Loops.emplace_back(
+        measureLoop(G, Path, Result.Used.Waves, Asked.Level));
     Result.SpillsInMatrixLoop |=
         L.MatrixCycles != 0 && !L.IsNest &&
         any_of(Path.Steps, [](const Step &S) { return S.Op.has(Scratch); });

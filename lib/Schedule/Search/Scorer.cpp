@@ -9,34 +9,10 @@ namespace coexec {
 
 static constexpr SimulationSetup OneWave{{}, 1, 1};
 
-/// \p Timing as the score wants it under \p Condition.
-static Gpu cautious(const Gpu &Timing, MemoryCondition Condition) {
-  Gpu G = stressed(under(Timing, Condition));
-  // A score covers too few iterations for a latency that varies. A wave waits
-  // for the slowest of several loads, so it takes one that is twice the spread
-  // out.
-  G.Memory.Latency += G.Memory.Latency * 2 * G.Memory.Spread / 100;
-  G.Memory.Spread = 0;
-  // What covers one latency covers a shorter one, and a very short one would
-  // let loads come late.
-  G.Memory.Latency = std::max(G.Memory.Latency, Timing.Memory.Latency * 2 / 3);
-  // A limit of bandwidth binds all orders alike, and would only hide how they
-  // differ. The guard judges the result with it.
-  G.Memory.Bandwidth = G.MemoryRate;
-  // Sources disagree on the bytes that can be in flight. A tight limit rewards
-  // loads that are spread out, and a wide one loads that come early.
-  G.MemoryInFlight = Condition == MemoryCondition::Cached
-                         ? G.MemoryInFlight * 3 / 4
-                         : G.MemoryInFlight * 9 / 4;
-  // Where waves are only assumed to take turns, half the score assumes not.
-  G.IssuesOldestFirst |= Condition == MemoryCondition::Hbm;
-  return G;
-}
-
 Scorer::Scorer(const DependenceGraph &G, const Liveness &Live)
     : G(G), Live(Live), Predictor(G),
-      QuickMemory(cautious(G.gpu(), MemoryCondition::Cached)),
-      SlowMemory(cautious(G.gpu(), MemoryCondition::Hbm)) {
+      QuickMemory(forScoring(G.gpu(), MemoryCondition::Cached)),
+      SlowMemory(forScoring(G.gpu(), MemoryCondition::Hbm)) {
   const StepList &Incoming = Predictor.predict(G.incomingOrder());
   const unsigned Waves = G.region().Waves.waves();
   UsesMemory = usesGlobalMemory(Incoming);

@@ -22,7 +22,7 @@ struct EffortLimits {
 
 EffortLimits limitsOf(Effort Level) {
   if (Level == Effort::Fast)
-    return {5'000, 5'000, 1, 1};
+    return {4'000, 4'000, 1, 1};
   if (Level == Effort::Max)
     return {36'000, 9'000, 5, 2};
   return {12'000, 3'000, 3, 1};
@@ -45,7 +45,7 @@ SearchBudget SearchBudget::forRefinement() const {
 }
 
 SearchBudget SearchBudget::inProportionTo(double Instructions) const {
-  const double NodesPerInstruction = Level == Effort::Fast ? 0.6 : 0.25;
+  const double NodesPerInstruction = Level == Effort::Fast ? 0.5 : 0.25;
   SearchBudget Result = *this;
   if (Level != Effort::Max)
     Result.MaxNodes = Instructions * NodesPerInstruction;

@@ -34,6 +34,9 @@ struct Outcome {
     unsigned Depth = 0; ///< How many other loops' cycles include it.
     /// The IR block that it starts in, which the parts of a split loop share.
     const llvm::BasicBlock *Source = nullptr;
+    /// As the search would score it. Only for the highest effort, where many
+    /// plans compete, and the limits of bandwidth can make them all look alike.
+    double Score = 0;
   };
 
   Resources Used;
@@ -49,6 +52,8 @@ struct Outcome {
   /// Everything, over all memory conditions, and with a nominal trip count for
   /// each outermost loop.
   double totalCycles() const;
+  /// What ranks our own plans: the same, plus twice the loops' scores.
+  double totalScore() const;
   /// Sums over the loops that have matrix work and are no nests.
   double loopCycles() const;
   double matrixCycles() const;
