@@ -26,7 +26,11 @@ def jobs():
     for gpu in GPUS:
         styled = range(random_kernels.FIRST_STYLED, random_kernels.FIRST_STYLED + 24)
         yield gpu, fast, random_kernels.module(gpu, [*range(24), *styled])
-        yield gpu, fast, random_kernels.module(gpu, range(random_kernels.FIRST_STREAMING, random_kernels.FIRST_STREAMING + 6))
+        yield (
+            gpu,
+            fast,
+            random_kernels.module(gpu, range(random_kernels.FIRST_STREAMING, random_kernels.FIRST_STREAMING + 6)),
+        )
     for gpu in ("gfx950", "gfx1250"):
         yield gpu, MUTATE + FROM_MIR, random_regions.module(gpu, range(2))
 

@@ -43,6 +43,7 @@ class EditFinder {
 public:
   EditFinder(MachineBasicBlock &Loop, const LiveIntervals &LIS)
       : Loop(Loop), LIS(LIS), MRI(Loop.getParent()->getRegInfo()),
+        HasAssembly(any_of(Loop, std::mem_fn(&MachineInstr::isInlineAsm))),
         Found{&Loop, {}, {}} {}
 
   /// Invariants may take up to \p Spare more registers.
@@ -80,11 +81,12 @@ private:
   bool isInvariant(const MachineOperand &MO) const {
     if (!MO.isReg())
       return true;
-    if (MO.getReg().isPhysical())
+    if (MO.getReg().isPhysical()) {
+      const StringRef Name = MRI.getTargetRegisterInfo()->getName(MO.getReg());
+      // A statement may change the rounding mode without saying so.
       return MO.isImplicit() &&
-             is_contained<StringRef>(
-                 {"EXEC", "MODE"},
-                 MRI.getTargetRegisterInfo()->getName(MO.getReg()));
+             (Name == "EXEC" || (Name == "MODE" && !HasAssembly));
+    }
     return all_of(writersIn(Loop, MO.getReg()),
                   [&](MachineInstr *MI) { return Found.Leaving.contains(MI); });
   }
@@ -151,6 +153,7 @@ private:
   MachineBasicBlock &Loop;
   const LiveIntervals &LIS;
   const MachineRegisterInfo &MRI;
+  bool HasAssembly;
   LoopEdit Found;
 };
 
@@ -224,11 +227,12 @@ public:
   bool reshapesLoops() const override { return true; }
 
   std::unique_ptr<Change> proposeForFunction(const Site &At) const override {
-    // The order has better uses for most of them.
+    // The order has better uses for most of the registers that stock leaves.
+    constexpr int SpareDivisor = 4;
     const int Spare =
         (availableRegisters(At.MF, At.Isa.gpu(), At.Stock.Waves.waves()).Vgprs -
          static_cast<int>(At.Stock.VectorRegisters)) /
-        4;
+        SpareDivisor;
     std::vector<LoopEdit> Edits;
     for (const MachineRegion &Where : findRegions(At.MF, At.Facts.Loops)) {
       if (!isSimpleLoop(Where, At.Isa) || !Where.hasMatrixWork())

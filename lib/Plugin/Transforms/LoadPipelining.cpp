@@ -15,7 +15,7 @@ using namespace llvm;
 namespace coexec {
 namespace {
 
-/// Twice this many instructions take about a third of the instruction cache.
+/// Twice this many instructions take about a third of CDNA's instruction cache.
 constexpr size_t MaxSize = 1500;
 
 struct Stages {
