@@ -50,8 +50,10 @@ public:
   /// \p Values gives the word for each index.
   void write(const MachineOperand &MO, function_ref<Word(size_t)> Values) {
     if (MO.getReg().isPhysical()) {
-      for (const MCRegUnit Part : TRI.regunits(MO.getReg()))
-        Physical[Part] = Values(0);
+      // The null register stays as it is.
+      if (!TRI.isConstantPhysReg(MO.getReg()))
+        for (const MCRegUnit Part : TRI.regunits(MO.getReg()))
+          Physical[Part] = Values(0);
       return;
     }
     if (MO.isUndef())

@@ -84,7 +84,7 @@ private:
       else if (!MI.isTerminator())
         Others.push_back(&MI);
       for (const MachineOperand &MO : MI.all_defs())
-        if (MO.getReg().isPhysical())
+        if (MO.getReg().isPhysical() && !MRI.isConstantPhysReg(MO.getReg()))
           WrittenPhysical.insert(MO.getReg());
     }
     const bool AreConstant =
