@@ -1,6 +1,6 @@
 """What coexec-analyze says of two builds of a kernel."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 
@@ -27,6 +27,12 @@ class Figures:
             hazards=len(kernel["hazards"]),
             minimum_gain=kernel["minimum_gain"],
         )
+
+    def for_matrix_work_of(self, other: "Figures") -> "Figures":
+        """One build may have written a loop out twice."""
+        if not self.matrix_efficiency:
+            return self
+        return replace(self, cycles=other.cycles * other.matrix_efficiency / self.matrix_efficiency)
 
 
 @dataclass(frozen=True)

@@ -67,7 +67,7 @@ class Stage:
         sys.stderr.write(said)
         ours = for_tritons_assembler(ours, stock)
         verdict = self.tools.judge(self.code_object(ours, metadata), theirs, name, lds)
-        record.update(triton=asdict(old), coexec=asdict(verdict.ours))
+        record.update(triton=asdict(old), coexec=asdict(verdict.ours.for_matrix_work_of(old)))
         if verdict.objection:
             record["reason"] = verdict.objection
             return stock

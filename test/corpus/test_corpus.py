@@ -12,7 +12,7 @@ MANIFEST = json.loads((BUILD / "corpus/manifest.json").read_text())
 ENTRIES = [entry for entry in MANIFEST if LLVM_MAJOR == 22 or "tdm" not in entry["name"]]
 
 # The search is deterministic. These lie about 2% under what it gives with LLVM 22, in modelled efficiency.
-LEAST_GAIN = {"gfx942": 1.345, "gfx950": 1.49, "gfx1250": 2.10}
+LEAST_GAIN = {"gfx942": 1.41, "gfx950": 1.52, "gfx1250": 2.15}
 
 
 def compile_with(flags, entry):

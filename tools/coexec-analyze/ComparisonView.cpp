@@ -23,23 +23,33 @@ void compareLoops(const LoopReport &Old, const LoopReport &New, StringRef Noun,
   OS << formatv("\n  {0} at {1} and at {2}\n", Noun,
                 printable(Old.line(0).place()), printable(New.line(0).place()));
   printRow(OS, "instructions", Old.Body.size(), New.Body.size());
-  printRow(OS, "cycles per iteration", Old.cycles(), New.cycles(), 1);
+  // One build may have written the loop out twice.
+  const double Scale = Old.MatrixCycles != 0 && New.MatrixCycles != 0
+                           ? Old.MatrixCycles / New.MatrixCycles
+                           : 1;
+  if (Scale != 1)
+    OS << formatv("  B's iteration has {0:F2} times the matrix work, and its "
+                  "cycles are for as much as A's.\n",
+                  1 / Scale);
+  const auto PrintCycles = [&](const Twine &Label, double A, double B) {
+    printRow(OS, Label, A, Scale * B, 1);
+  };
+  PrintCycles("cycles per iteration", Old.cycles(), New.cycles());
   for (const auto C : {MemoryCondition::Cached, MemoryCondition::Hbm})
     if (!all_equal(Old.Range) || !all_equal(New.Range))
-      printRow(OS,
-               C == MemoryCondition::Hbm ? "  all from HBM"
-                                         : "  all from the cache",
-               Old.Range[C], New.Range[C], 1);
-  printRow(OS, "cycles at best", Old.Bound.Cycles, New.Bound.Cycles, 1);
+      PrintCycles(C == MemoryCondition::Hbm ? "  all from HBM"
+                                            : "  all from the cache",
+                  Old.Range[C], New.Range[C]);
+  PrintCycles("cycles at best", Old.Bound.Cycles, New.Bound.Cycles);
   printRow(OS, "matrix efficiency, %", 100 * Old.efficiency(),
            100 * New.efficiency(), 1);
-  printRow(OS, "matrix unit idle", Old.IdleCycles, New.IdleCycles, 1);
+  PrintCycles("matrix unit idle", Old.IdleCycles, New.IdleCycles);
   std::map<Cause, std::array<double, 2>> Idle;
   for (const auto [Side, Loop] : enumerate(std::array{&Old, &New}))
     for (const CauseTotal &Total : Loop->Causes)
       Idle[Total.Why][Side] = Total.Cycles;
   for (const auto &[Why, Cycles] : Idle)
-    printRow(OS, "  " + textOf(Why).Label, Cycles[0], Cycles[1], 1);
+    PrintCycles("  " + textOf(Why).Label, Cycles[0], Cycles[1]);
 }
 
 void compareKernels(const KernelReport &Old, const KernelReport &New,

@@ -42,9 +42,10 @@ void addModelled(const KernelResults &K, const CandidateResults &Cand,
   Table::Row &Cells = T.Rows.emplace_back(rowStart(K, Cand, ShowAll));
   if (const std::optional<double> Gain = K.modelledGain(Cand)) {
     const ModelFigures &Old = *K.baseline().Model, &New = *Cand.Compile->Model;
+    // For the same matrix work, since a loop may have been written out twice.
     Cells.insert(
         Cells.end(),
-        {formatv("{0:F0} -> {1:F0}", Old.Cycles, New.Cycles),
+        {formatv("{0:F0} -> {1:F0}", Old.Cycles, Old.Cycles / *Gain),
          formatv("{0:P0} -> {1:P0}", Old.efficiency(), New.efficiency()),
          formatv("{0} -> {1}", Old.Registers, New.Registers),
          formatv("{0:F2}", *Gain)});

@@ -19,7 +19,7 @@ def main() -> None:
         command = [*clang, f"--offload-arch={gpu}", "-S", "-o", "-", str(ROOT / KERNEL)]
         old, new = tools.measure(command, []), tools.measure(command + strategy, [])
         print(
-            f"{gpu:8}{f'{old.cycles:.0f} -> {new.cycles:.0f}':>16}"
+            f"{gpu:8}{f'{old.cycles:.0f} -> {old.matrix_cycles / new.efficiency:.0f}':>16}"
             f"{f'{old.efficiency:.0%} -> {new.efficiency:.0%}':>20}{f'{old.registers} -> {new.registers}':>14}"
             f"{f'{old.scratch} -> {new.scratch}':>10}{f'{old.waves} -> {new.waves}':>9}"
         )
