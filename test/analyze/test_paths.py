@@ -216,7 +216,9 @@ class Agreement(unittest.TestCase):
                 loop = self.analyse(result.stdout)
                 self.assertGreaterEqual(loop["blocks"], blocks)
                 self.assertEqual(loop["expert_mode"], flags == EXPERT)
-                self.assertAlmostEqual(loop["cycles"], remarked, delta=1)
+                # The remark is for one of stock's trips, and the loop may have been written out twice.
+                trips = loop["matrix_cycles"] / int(re.search(r"matrix unit busy for (\d+)", result.stderr)[1])
+                self.assertAlmostEqual(loop["cycles"] / trips, remarked, delta=1)
 
     def test_a_loop_with_a_waterfall_is_one_region(self):
         with tempfile.TemporaryDirectory() as folder:

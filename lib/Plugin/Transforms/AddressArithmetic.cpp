@@ -192,6 +192,7 @@ public:
   void apply(const Site &At) const override {
     // A loop's new preheader may become the exit of the one before it.
     std::vector<LoopValues> Expected;
+    Expected.reserve(Edits.size());
     for (const LoopEdit &Edit : Edits)
       Expected.emplace_back(*Edit.Loop, *At.Facts.Intervals);
     for (const auto &[Edit, Values] : zip_equal(Edits, Expected))

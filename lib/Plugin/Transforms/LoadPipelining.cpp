@@ -113,8 +113,9 @@ private:
   bool findEarlyStage() {
     Found.Early.insert_range(Found.Loads);
     Found.Early.insert_range(make_pointer_range(Loop.terminators()));
-    for (size_t Next = 0; Next < Found.Early.size(); ++Next) {
-      const MachineInstr &MI = *Found.Early[Next];
+    // The set grows as it is walked.
+    for (size_t Next = 0; Next != Found.Early.size();) {
+      const MachineInstr &MI = *Found.Early[Next++];
       for (const MachineOperand &MO : MI.all_uses()) {
         const Register R = MO.getReg();
         if (R.isPhysical() && isWritten(R) && !addEarly(writerBefore(MI, R)))

@@ -14,11 +14,11 @@
 // CHECK: s_waitcnt vmcnt(7)
 // CHECK: s_cbranch_scc
 
-// The analyser compares the doubled loop with one of stock's trips, whose 16 products take 64 cycles.
+// The analyser compares the doubled loop with stock's for the same matrix work.
 // RUN: %{ir} | %stock -mcpu=gfx950 -o %t.stock.s
 // RUN: coexec-analyze %t.stock.s %t.s | FileCheck %s --check-prefix=COMPARED
 // COMPARED: B's iteration has 2.00 times the matrix work
-// COMPARED: cycles per iteration {{ +}}{{[0-9.]+ +[0-9.]+ +}}-
+// COMPARED: cycles per iteration {{[0-9.]+}} {{[0-9.]+}} -
 
 // RUN: %{ir} | %{compile} -coexec-keep-loops 2>&1 | FileCheck %s --check-prefix=STAYS
 // STAYS: chose
