@@ -104,7 +104,7 @@ private:
     return Last + Units.gpu().BarrierLatency;
   }
 
-  /// Also remembers the time, which what other waves issue can only delay.
+  /// Also keeps the time as a lower bound, since other waves can only delay it.
   LLVM_ATTRIBUTE_ALWAYS_INLINE Cycle earliest(RunningWave &R) {
     const Step &S = Steps[R.Position];
     R.Unblocked = Units.earliest(R, S).Time;
@@ -287,8 +287,8 @@ Gpu stressed(Gpu G) {
 Gpu forScoring(const Gpu &Timing, MemoryCondition Condition) {
   Gpu G = stressed(under(Timing, Condition));
   // A score covers too few iterations for a latency that varies. A wave waits
-  // for the slowest of several loads, so it takes one that is twice the spread
-  // out.
+  // for the slowest of several loads, so the score adds twice the spread to the
+  // mean latency.
   G.Memory.Latency += G.Memory.Latency * 2 * G.Memory.Spread / 100;
   G.Memory.Spread = 0;
   // What covers one latency covers a shorter one, and a very short one would

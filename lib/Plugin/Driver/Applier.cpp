@@ -102,7 +102,8 @@ bool Applier::transformRegions(Stage When, const Site &Function) {
     At.Where = &Where;
     // Allocation replaces instructions and blocks, so after it we cannot tell
     // where in a rotated loop the next iteration begins. Rotation copies the
-    // trips of an unrolled loop to outside any loop.
+    // trips of an unrolled loop to outside any loop, and loads ahead copy a
+    // rotated body there.
     At.Boundary.IsKnown = !Planned.HasUnrolled &&
                           (When == Stage::BeforeAllocation ||
                            !(Where.LoopDepth == 0 ? Planned.peelsIterations()

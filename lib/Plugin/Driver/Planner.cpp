@@ -143,10 +143,11 @@ RegionPlan Planner::plan(const Site &At, size_t Index) const {
   Options.OnlyOrdering = At.Asked.Ordering;
   Options.Trace = At.Asked.Trace ? &Trace : nullptr;
 
+  const size_t Rank = rankOf(Index);
   std::optional<RegionProposal> Proposal;
   for (const Transform *T : Planned.Transforms) {
     Options.Earlier = resumable(Index, Result.Fingerprint, T);
-    Proposal = T->proposeForRegion(At, {Builder, R, Options, rankOf(Index)});
+    Proposal = T->proposeForRegion(At, {Builder, R, Options, Rank});
     if (Proposal) {
       Result.ProposedBy = Proposal->Edit ? T : nullptr;
       break;

@@ -85,10 +85,7 @@ public:
     for (const Register R : make_first_range(Virtual)) {
       for (MachineOperand &MO : MRI.def_operands(R))
         MO.setIsDead(false);
-      LIS.removeInterval(R);
-      SmallVector<LiveInterval *> Pieces;
-      LIS.splitSeparateComponents(LIS.createAndComputeVirtRegInterval(R),
-                                  Pieces);
+      recomputeInterval(R, LIS);
     }
   }
 
@@ -213,6 +210,12 @@ private:
 };
 
 } // namespace
+
+void recomputeInterval(Register R, LiveIntervals &LIS) {
+  LIS.removeInterval(R);
+  SmallVector<LiveInterval *> Pieces;
+  LIS.splitSeparateComponents(LIS.createAndComputeVirtRegInterval(R), Pieces);
+}
 
 void reorder(MachineBasicBlock &MBB, ArrayRef<MachineInstr *> Wanted,
              LiveIntervals *LIS) {

@@ -8,8 +8,8 @@
 //         load a                  loop:  load a
 //         i = add i, 128                 a = add a, 128
 //
-// LLVM also leaves in a loop some arithmetic that never changes, for fear of
-// the registers. We take it out as far as stock's code has left some unused.
+// LLVM also leaves some loop-invariant arithmetic in place, to save registers.
+// We hoist it where stock's code has registers to spare.
 //
 //===----------------------------------------------------------------------===//
 
@@ -184,7 +184,7 @@ public:
   explicit SimplifyLoops(std::vector<LoopEdit> Edits)
       : Edits(std::move(Edits)) {}
 
-  /// Only the result can be judged, and apply() has that done.
+  /// The checker needs the changed code, so apply() calls it.
   std::optional<Violation> check(const Site &) const override {
     return std::nullopt;
   }

@@ -32,7 +32,7 @@ bool isPlainGlobalLoad(const MachineInstr &MI, const Instruction &I) {
          !MI.hasUnmodeledSideEffects() && MI.getNumExplicitDefs() == 1;
 }
 
-/// Whether a global load may pass \p MI, which is none itself.
+/// Whether a global load may move above \p MI, which is not a global load.
 bool letsLoadsPass(const MachineInstr &MI, const std::optional<Instruction> &I,
                    bool LoadsAreConstant) {
   if (MI.isInlineAsm() || MI.isBundled())
@@ -284,8 +284,10 @@ private:
         .addReg(From);
   }
 
-  /// The drain is an even trip, but may follow one. It needs the last trip's
-  /// value too if the loop reads \p R before it writes it.
+  /// The drain is written as an even trip. After the first half of the loop the
+  /// next trip is odd, so the two sets of registers have to change places. The
+  /// previous trip's value matters only if the loop reads \p R before writing
+  /// it.
   void exchangeTwins(MachineBasicBlock &MBB, Register R) {
     if (!isLiveInto(Loop, R))
       return copy(MBB, Twins[R], R);

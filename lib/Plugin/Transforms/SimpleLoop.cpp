@@ -1,6 +1,7 @@
 //===- SimpleLoop.cpp - Loops whose code can move out of them -------------===//
 
 #include "coexec/Plugin/Transforms/SimpleLoop.h"
+#include "coexec/Plugin/Lowering/Reorder.h"
 #include "coexec/Plugin/Transforms/Blocks.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/CodeGen/MachineRegisterInfo.h"
@@ -80,12 +81,8 @@ void eraseDeadArithmetic(MachineBasicBlock &Copy, LiveIntervals &LIS) {
         Named.insert(MO.getReg());
     LIS.RemoveMachineInstrFromMaps(MI);
     MI.eraseFromParent();
-    for (const Register R : Named) {
-      LIS.removeInterval(R);
-      SmallVector<LiveInterval *> Pieces;
-      LIS.splitSeparateComponents(LIS.createAndComputeVirtRegInterval(R),
-                                  Pieces);
-    }
+    for (const Register R : Named)
+      recomputeInterval(R, LIS);
   }
 }
 

@@ -54,7 +54,7 @@ bool fits(const Region &R, const Order &Nodes) {
 
 /// Whether a wave's trip is so short that a slow load may outlast it.
 bool mayWaitForLoads(const Region &Loop, double Score) {
-  // The latency is a mean. How far its tail reaches is a judgement.
+  // The slowest loads are assumed to take this many times the mean latency.
   constexpr double Slowest = 3;
   return Score * Loop.Waves.waves() < Slowest * Loop.Target->HbmMemory.Latency;
 }

@@ -57,7 +57,8 @@ double Scorer::score(ArrayRef<NodeId> Nodes, double Cutoff) {
 double Scorer::scoreLoop(const StepList &Final, double Factor, double Cutoff) {
   const Region &R = G.region();
   SimulationSetup Setup{R.Waves, 1, 1};
-  // The pattern of such loads takes two trips to start, and two to repeat.
+  // Loads that run a trip ahead reach a steady state after two trips, and their
+  // timing then repeats every two.
   if (R.LoadsAhead)
     Setup.WarmUpIterations = Setup.MeasuredIterations = 2;
   double OneWavePart = 0;

@@ -15,6 +15,10 @@ void reorder(llvm::MachineBasicBlock &MBB,
              llvm::ArrayRef<llvm::MachineInstr *> Wanted,
              llvm::LiveIntervals *LIS);
 
+/// Computes the live interval of \p R again, and gives unrelated values in it a
+/// virtual register each.
+void recomputeInterval(llvm::Register R, llvm::LiveIntervals &LIS);
+
 } // namespace coexec
 
 #endif // COEXEC_PLUGIN_LOWERING_REORDER_H
