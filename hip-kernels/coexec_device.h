@@ -11,6 +11,14 @@
 
 // Where Clang has found ROCm, the host's launch stubs need its declarations.
 #ifdef __CLANG_HIP_RUNTIME_WRAPPER_INCLUDED__
+// HIP's headers up to 6.4 need a macro that Clang 22 no longer defines.
+#ifndef __AMDGCN_WAVEFRONT_SIZE
+#ifdef __gfx1250__
+#define __AMDGCN_WAVEFRONT_SIZE 32
+#else
+#define __AMDGCN_WAVEFRONT_SIZE 64
+#endif
+#endif
 #include <hip/hip_runtime.h>
 #endif
 

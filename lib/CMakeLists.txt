@@ -1,6 +1,6 @@
 coexec_layer(Support SOURCES
-  Date.cpp Digest.cpp Files.cpp JsonFile.cpp KernelName.cpp Process.cpp
-  Serialize.cpp Text.cpp)
+  Confinement.cpp Date.cpp Digest.cpp Files.cpp JsonFile.cpp KernelName.cpp Process.cpp
+  Serialize.cpp TargetId.cpp Text.cpp Tool.cpp TunedFile.cpp)
 
 coexec_layer(Model USES Support SOURCES
   Classifier.cpp Dependences.cpp DualIssue.cpp Gpus.cpp Hazards.cpp Memory.cpp
@@ -45,7 +45,7 @@ coexec_layer(Plugin CODEGEN USES Check Flow Isa Schedule Verify SOURCES
   Lowering/MemoryConstraints.cpp Lowering/Origins.cpp Lowering/RegionBuilder.cpp
   Lowering/Reorder.cpp Lowering/Resources.cpp Lowering/Statements.cpp
   Lowering/Translator.cpp Lowering/Verification.cpp Lowering/WaitInstructions.cpp
-  Options/LoopHints.cpp Options/Requests.cpp Options/Settings.cpp Options/TunedFile.cpp
+  Options/LoopHints.cpp Options/Requests.cpp Options/Settings.cpp
   Transforms/Accumulators.cpp Transforms/AddressArithmetic.cpp
   Transforms/AssemblyRegisters.cpp Transforms/BarrierNarrowing.cpp Transforms/Blocks.cpp
   Transforms/BranchFolding.cpp Transforms/EntryWaits.cpp Transforms/Folding.cpp
@@ -55,8 +55,8 @@ coexec_layer(Plugin CODEGEN USES Check Flow Isa Schedule Verify SOURCES
   Transforms/Unrolling.cpp)
 
 coexec_layer(Object USES Isa Verify SOURCES
-  Assembler.cpp CodeObject.cpp Containers.cpp Decoder.cpp
-  Input.cpp Interface.cpp McTarget.cpp Metadata.cpp)
+  Assembler.cpp AssemblyText.cpp CodeObject.cpp Containers.cpp Decoder.cpp Disassembly.cpp
+  Encodings.cpp Input.cpp Interface.cpp Kernel.cpp McTarget.cpp Metadata.cpp SourceLines.cpp)
 
 coexec_layer(Analyze USES Flow Object SOURCES
   Advice.cpp Attribution.cpp Contest.cpp Report.cpp

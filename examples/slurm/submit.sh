@@ -22,6 +22,8 @@ exec "$1" run --store "$2/$SLURM_ARRAY_TASK_ID.db" --shard "$SLURM_ARRAY_TASK_ID
   --name "slurm-$SLURM_ARRAY_JOB_ID" "${@:4}"
 END
 )
+# Merging needs no GPU.
+unset "${!SBATCH_GPU@}" SBATCH_GRES SBATCH_CPUS_PER_GPU SBATCH_MEM_PER_GPU SBATCH_TRES_PER_TASK
 # After any ending, so that a failed shard costs no other shard's results.
 sbatch --parsable --job-name=coexec-merge --dependency="afterany:${array%%;*}" --output="coexec-merge-%j.log" \
   /dev/stdin "$tune" "$shards" "$store" <<'END'

@@ -1,10 +1,79 @@
 //===- Advice.cpp - What each cause means, and what to do about it --------===//
 
 #include "coexec/Analyze/Advice.h"
+#include "llvm/ADT/StringSwitch.h"
 
 using namespace llvm;
 
 namespace coexec {
+namespace {
+
+/// A smaller share of a loop's cycles is within the model's error.
+constexpr double Noticeable = 0.02;
+constexpr size_t MostAdvice = 3;
+
+bool runsAny(const LoopReport &Loop,
+             function_ref<bool(const Operation &)> IsWanted) {
+  return any_of(Loop.Steps, [&](const Step &S) { return IsWanted(S.Op); });
+}
+
+/// With one buffer, the tile is written between two barriers, and nothing can
+/// read LDS meanwhile. With more, the next tile is written while one is read.
+bool hasOneLdsBuffer(const LoopReport &Loop) {
+  struct Phase {
+    bool Reads = false;
+    bool Writes = false;
+  };
+  std::vector<Phase> Phases(1);
+  for (const Step &S : Loop.Steps) {
+    const Operation &Op = S.Op;
+    if (Op.Is == Kind::Barrier || Op.Is == Kind::BarrierWait)
+      Phases.emplace_back();
+    const bool IsLds = Op.Is == Kind::Lds;
+    Phases.back().Reads |= IsLds && !Op.has(Stores);
+    Phases.back().Writes |= (IsLds && Op.has(Stores)) || Op.has(WritesLds);
+  }
+  // The last phase goes on into the next iteration's first.
+  Phases.front().Reads |= Phases.back().Reads;
+  Phases.front().Writes |= Phases.back().Writes;
+  Phases.pop_back();
+  return Phases.size() >= 2 && !Loop.Waves.Staggered &&
+         any_of(Phases, std::mem_fn(&Phase::Writes)) &&
+         none_of(Phases, [](const Phase &P) { return P.Reads && P.Writes; });
+}
+
+/// Whether most of the cycles are lost at accesses of under 16 bytes a lane.
+bool blamesNarrowAccesses(const LoopReport &Loop, const CauseTotal &Total) {
+  const unsigned Widest = 16 * Loop.Owner->Model.WaveSize;
+  double Narrow = 0;
+  for (const Loss &L : Total.Losses)
+    if (const Operation &Op = Loop.op(L.Where.Step);
+        Op.isVectorAccess() && Op.Bytes != 0 && Op.Bytes < Widest &&
+        !StringRef(Loop.line(L.Where.Step).Text).contains("_tr"))
+      Narrow += L.Cycles;
+  return Narrow > Total.Cycles / 2;
+}
+
+/// A second remedy, which only some loops are open to.
+StringRef furtherRemedy(const LoopReport &Loop, const CauseTotal &Total) {
+  if (Total.Why == Cause::Barrier && hasOneLdsBuffer(Loop) &&
+      2 * int64_t{Loop.LdsBytes} <= Loop.Owner->Model.LdsBytes)
+    return " Double-buffering LDS would drop one.";
+  if (Total.Why == Cause::MemoryIssue && blamesNarrowAccesses(Loop, Total))
+    return " Wider accesses would need fewer instructions.";
+  if (Total.Why == Cause::Spill && Loop.Waves.waves() > 1)
+    return " Fewer waves on a SIMD would leave each more registers.";
+  if (Total.Why == Cause::MatrixIssue &&
+      runsAny(Loop, [](const Operation &Op) { return Op.has(Scaled); }))
+    return " Leave a slot free for each scale load.";
+  return "";
+}
+
+double headroomOf(const LoopReport &Loop) {
+  return Loop.cycles() - Loop.Bound.Cycles;
+}
+
+} // namespace
 
 const CauseText &textOf(Cause Why) {
   static constexpr CauseText Texts[] = {
@@ -14,9 +83,7 @@ const CauseText &textOf(Cause Why) {
        "Put matrix work between each LDS access and its wait."},
       {"scalar_wait", "wait for a scalar load",
        "Load scalars ahead of the loop, or an iteration early."},
-      {"barrier", "barrier",
-       "Double-buffer LDS to drop a barrier, or keep matrix work in flight "
-       "across it."},
+      {"barrier", "barrier", "Keep matrix work in flight across each barrier."},
       {"memory_queue", "full memory queue",
        "Spread global loads over the iteration, or load less for each "
        "product."},
@@ -29,22 +96,20 @@ const CauseText &textOf(Cause Why) {
       {"vector", "exposed vector work",
        "Move vector work under matrix instructions that do not need it."},
       {"transcendental", "exposed transcendentals",
-       "Spread exponentials under the matrix instructions."},
+       "Spread transcendentals under the matrix instructions."},
       {"packed_math", "packed math",
        "Use plain f32 operations near matrix instructions; packed ones cannot "
        "overlap."},
       {"copy", "register copies",
        "Keep each accumulator in one place; unrolling by two removes copies of "
        "prefetched data."},
-      {"spill", "spills",
-       "Use a smaller tile or fewer waves, so that nothing spills."},
+      {"spill", "spills", "Use a smaller tile, so that nothing spills."},
       {"memory_issue", "issuing LDS and memory work",
-       "Use wider accesses, and issue them under matrix instructions."},
+       "Issue LDS and memory accesses under matrix instructions."},
       {"scalar_issue", "issuing scalar work and waits",
        "Move address arithmetic under matrix instructions or out of the loop."},
       {"matrix_issue", "scale loads and changes of shape",
-       "Group matrix instructions of one shape, and leave a slot free for each "
-       "scale load."},
+       "Group matrix instructions of one shape."},
       {"interlock", "wait for the pipeline to drain",
        "Issue LDS and memory instructions in groups, and not straight after "
        "the wave's vector work."},
@@ -52,6 +117,34 @@ const CauseText &textOf(Cause Why) {
        "Put a matrix instruction just before the branch, or unroll the loop."}};
   static_assert(std::size(Texts) == static_cast<size_t>(Cause::Branch) + 1);
   return Texts[static_cast<size_t>(Why)];
+}
+
+std::vector<Advice> adviseOn(const LoopReport &Loop) {
+  std::vector<Advice> All;
+  double Left = Loop.MatrixCycles == 0 ? 0 : headroomOf(Loop);
+  for (const CauseTotal &Total : ArrayRef(Loop.Causes).take_front(MostAdvice)) {
+    const double Cycles = std::min(Total.Cycles, Left);
+    if (Cycles < Noticeable * Loop.cycles())
+      break;
+    Left -= Cycles;
+    All.push_back(
+        {Total.Why, Cycles,
+         (textOf(Total.Why).Remedy + furtherRemedy(Loop, Total)).str(),
+         &Loop.sourceNear(Total.Losses.front().Where.Step)});
+  }
+  return All;
+}
+
+StringRef adviceAtBound(const LoopReport &Loop) {
+  if (Loop.MatrixCycles == 0 || headroomOf(Loop) >= Noticeable * Loop.cycles())
+    return "";
+  return StringSwitch<StringRef>(Loop.Bound.Resource)
+      .Case("matrix", "Only fewer or denser matrix instructions can help.")
+      .Case("vector", "Only less vector work for each product can help.")
+      .Case("trans", "Only fewer transcendentals for each product can help.")
+      .Case("lds", "Only reading less from LDS for each product can help.")
+      .Case("memory", "Only loading less for each product can help.")
+      .Default("Only fewer instructions, or more waves, can help.");
 }
 
 } // namespace coexec

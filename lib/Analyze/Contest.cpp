@@ -58,6 +58,8 @@ Expected<double> compareFunctions(const KernelReport &Mine,
                                   const KernelReport &Other) {
   const Kernel &Ours = *Mine.Subject;
   const Kernel &Theirs = *Other.Subject;
+  if (Error E = checkUnderstood(Theirs))
+    return E;
   if (Error E = checkVerified(Ours))
     return E;
   if (Ours.ScratchBytes > Theirs.ScratchBytes)
@@ -72,6 +74,8 @@ Expected<double> compareFunctions(const KernelReport &Mine,
 } // namespace
 
 Error checkVerified(const Kernel &Ours) {
+  if (Error E = checkUnderstood(Ours))
+    return E;
   for (const verify::Finding &F : verify::verify(Ours.Final))
     if (F.Is == verify::Severity::Wrong)
       return createStringError("the verifier rejects it, since " +

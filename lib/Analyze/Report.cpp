@@ -3,6 +3,7 @@
 #include "coexec/Analyze/Report.h"
 #include "coexec/Model/Classifier.h"
 #include "coexec/Verify/Verifier.h"
+#include "llvm/ADT/BitVector.h"
 #include "llvm/Support/FormatVariadic.h"
 #include <cmath>
 
@@ -95,6 +96,22 @@ void attribute(const Gpu &G, bool KeepEvents, LoopReport &Report) {
   startAtZero(Report.Events);
 }
 
+/// A caveat for each of the first few untimed instructions among \p Indices.
+std::vector<std::string> describeUntimed(const Kernel &K,
+                                         ArrayRef<unsigned> Indices) {
+  constexpr size_t MostNamed = 3;
+  std::vector<std::string> Caveats;
+  size_t Count = 0;
+  for (const unsigned Index : Indices)
+    if (binary_search(K.Untimed, Index) && ++Count <= MostNamed)
+      Caveats.push_back(formatv(
+          "'{0}' at {1} is unknown, and counts as one scalar instruction",
+          K.Lines[Index].Text, K.Lines[Index].place()));
+  if (Count > MostNamed)
+    Caveats.push_back(formatv("so do {0} more", Count - MostNamed));
+  return Caveats;
+}
+
 LoopReport analyseLoop(const Kernel &K, const ControlFlow &Flow,
                        const HotPath &Path, const Residency &Waves,
                        bool KeepEvents) {
@@ -124,6 +141,13 @@ LoopReport analyseLoop(const Kernel &K, const ControlFlow &Flow,
                                    Report.cycles() * Iterations);
   for (double &Cycles : Report.Range)
     Cycles = roundToParts(Cycles / Iterations);
+  // A few iterations can slightly beat a steady state's bound, by leaving more
+  // work queued than they found. Only memory's bound depends on the condition.
+  Report.Bound.Cycles =
+      std::min(Report.Bound.Cycles, Report.Bound.Resource == "memory"
+                                        ? Report.cycles()
+                                        : std::ranges::min(Report.Range));
+  Report.Caveats = describeUntimed(K, Report.Body);
   return Report;
 }
 
@@ -145,8 +169,8 @@ std::vector<HazardReport> findHazards(const Kernel &K,
   return Hazards;
 }
 
-std::vector<std::string> findCaveats(const Kernel &K,
-                                     ArrayRef<LoopReport> Loops) {
+std::vector<std::string> describeCalls(const Kernel &K,
+                                       ArrayRef<LoopReport> Loops) {
   std::vector<std::string> Caveats;
   for (const LoopReport &Loop : Loops)
     for (const unsigned Index : Loop.Body)
@@ -154,14 +178,14 @@ std::vector<std::string> findCaveats(const Kernel &K,
           hasTrait(Opcode, OpcodeTrait::Call))
         Caveats.push_back(formatv("the callee at +{0:x} is not timed",
                                   K.Lines[Index].Offset));
-  append_range(Caveats, findUnfollowedJumps(K));
   return Caveats;
 }
 
 } // namespace
 
-std::vector<std::string> findUnfollowedJumps(const Kernel &K) {
-  std::vector<std::string> Caveats;
+std::vector<std::string> findCaveats(const Kernel &K) {
+  std::vector<std::string> Caveats = K.Caveats;
+  append_range(Caveats, describeUntimed(K, K.Untimed));
   for (const auto &[I, Line] : zip_equal(K.Code, K.Lines)) {
     const bool Returns = StringRef(Line.Text).ends_with("s[30:31]");
     if (!Line.Target && !Returns && I.is(OpcodeTrait::ComputedJump))
@@ -171,12 +195,12 @@ std::vector<std::string> findUnfollowedJumps(const Kernel &K) {
   return Caveats;
 }
 
-ArrayRef<CauseTotal> LoopReport::worstCauses() const {
-  constexpr double Noticeable = 0.02;
-  return ArrayRef(Causes).take_front(3).take_while(
-      [&](const CauseTotal &Total) {
-        return Total.Cycles >= Noticeable * cycles();
-      });
+const Listing &LoopReport::sourceNear(unsigned Step) const {
+  for (size_t Ahead = 0; Ahead < Body.size(); ++Ahead)
+    if (const Listing &Line = line((Step + Ahead) % Body.size());
+        Line.Line != 0)
+      return Line;
+  return line(Step);
 }
 
 KernelReport analyse(const Kernel &K, const ReportOptions &Options) {
@@ -197,22 +221,31 @@ KernelReport analyse(const Kernel &K, const ReportOptions &Options) {
   }
 
   const ControlFlow Flow(K.Final, K.IsFragment);
+  // A nest comes before the loops that it holds.
+  BitVector InNest(Flow.blocks().size());
   for (const HotPath &Path :
        findHotPaths(K.Model, Flow, K.Code, Options.Assumed)) {
     const bool IsNest = Path.Of->IsNest;
-    (IsNest ? Report.Nests : Report.Loops)
-        .push_back(analyseLoop(K, Flow, Path, Report.Waves,
-                               Options.KeepEvents && !IsNest));
+    LoopReport &Loop =
+        (IsNest ? Report.Nests : Report.Loops)
+            .emplace_back(analyseLoop(K, Flow, Path, Report.Waves,
+                                      Options.KeepEvents && !IsNest));
+    Loop.LdsBytes = Limits.LdsBytes;
+    Loop.IsOutermost = !InNest[Path.Of->Header];
+    if (IsNest)
+      for (const unsigned Block : Path.Of->Blocks)
+        InNest.set(Block);
   }
-  for (LoopReport &Loop : concat<LoopReport>(Report.Loops, Report.Nests))
-    Loop.IsOutermost = none_of(Report.Nests, [&](const LoopReport &Nest) {
-      return Nest.Body.size() > Loop.Body.size() &&
-             binary_search(Nest.Body, Loop.Body.front());
-    });
   sortDescending(Report.Loops, &LoopReport::MatrixCycles);
   sortDescending(Report.Nests, &LoopReport::MatrixCycles);
   Report.Hazards = findHazards(K, Flow);
-  Report.Caveats = findCaveats(K, Report.Loops);
+  Report.Caveats = describeCalls(K, Report.Loops);
+  append_range(Report.Caveats, findCaveats(K));
+  if (Flow.isTooDeep())
+    Report.Caveats.push_back(
+        formatv("its loops nest more than {0} deep, so only the innermost of "
+                "those are timed",
+                ControlFlow::MaxDepth));
   return Report;
 }
 

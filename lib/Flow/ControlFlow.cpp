@@ -72,6 +72,25 @@ std::vector<BlockSet> cyclesIn(ArrayRef<unsigned> Part,
   return Cycles;
 }
 
+/// The cycles among \p Part that lie between a backward branch and its target,
+/// with no other such pair between the two.
+std::vector<BlockSet> innermostCyclesIn(ArrayRef<unsigned> Part,
+                                        ArrayRef<ControlFlow::Block> Blocks) {
+  std::vector<BlockSet> Cycles;
+  size_t Unclaimed = 0;
+  for (const auto [Last, Block] : enumerate(Part)) {
+    for (const unsigned To : Blocks[Block].Successors) {
+      const size_t First = lower_bound(Part, To) - Part.begin();
+      if (First < Unclaimed || First > Last || Part[First] != To)
+        continue;
+      append_range(Cycles, cyclesIn(Part.slice(First, Last + 1 - First),
+                                    std::nullopt, Blocks));
+      Unclaimed = Last + 1;
+    }
+  }
+  return Cycles;
+}
+
 BlockSet allOf(size_t Count) {
   BlockSet All;
   append_range(All, seq<unsigned>(Count));
@@ -132,6 +151,20 @@ void ControlFlow::countMatrixWorkAhead() {
   }
 }
 
+/// Code that is written by hand may enter a loop in several places, and those
+/// may lie in its inner loops. The header is then where its last block jumps
+/// back to.
+unsigned ControlFlow::headerOf(const Loop &L) const {
+  const auto Entries = to_vector(make_filter_range(L.Blocks, [&](unsigned B) {
+    return any_of(Blocks[B].Predecessors,
+                  [&](unsigned P) { return !L.contains(P); });
+  }));
+  if (Entries.size() <= 1)
+    return Entries.empty() ? L.Blocks.front() : Entries.front();
+  return *find_if(Blocks[L.Blocks.back()].Successors,
+                  [&](unsigned To) { return L.contains(To); });
+}
+
 void ControlFlow::findLoops() {
   std::vector<Loop> Open;
   const auto OpenCycles = [&](std::vector<BlockSet> Cycles, unsigned Parent) {
@@ -142,16 +175,20 @@ void ControlFlow::findLoops() {
   while (!Open.empty()) {
     Loop &L = Loops.emplace_back(std::move(Open.back()));
     Open.pop_back();
-    const auto Header = find_if(L.Blocks, [&](unsigned B) {
-      return any_of(Blocks[B].Predecessors,
-                    [&](unsigned P) { return !L.contains(P); });
-    });
-    L.Header = Header == L.Blocks.end() ? L.Blocks.front() : *Header;
+    L.Header = headerOf(L);
     for (const unsigned B : L.Blocks) {
       Blocks[B].Loop = Loops.size() - 1;
       L.HasMatrixWork |= Blocks[B].MatrixInstructions != 0;
     }
-    OpenCycles(cyclesIn(L.Blocks, L.Header, Blocks), Loops.size() - 1);
+    L.Depth = L.Parent == NoLoop ? 0 : Loops[L.Parent].Depth + 1;
+    std::vector<BlockSet> Inner = cyclesIn(L.Blocks, L.Header, Blocks);
+    if (L.Depth + 1 >= MaxDepth && !Inner.empty()) {
+      IsTooDeep = true;
+      L.Height = MaxDepth; // It is not known, and the loop is not to be walked.
+      Inner = L.Depth < MaxDepth ? innermostCyclesIn(L.Blocks, Blocks)
+                                 : std::vector<BlockSet>();
+    }
+    OpenCycles(std::move(Inner), Loops.size() - 1);
   }
 }
 

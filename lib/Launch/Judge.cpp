@@ -18,10 +18,15 @@ Expected<std::vector<Kernel>> functionsOf(StringRef Object) {
     return Model.takeError();
   if (!*Model)
     return createStringError("there is no model of this GPU");
-  std::vector<Kernel> Functions;
-  if (Error E = readCodeObject(Object, **Model, "", Functions))
+  KernelFile Read;
+  if (Error E = readCodeObject(Object, **Model, Read))
     return E;
-  return Functions;
+  if (!Read.SkippedKernels.empty())
+    return createStringError(Read.SkippedKernels.front());
+  for (const Kernel &K : Read.Kernels)
+    if (Error E = checkUnderstood(K))
+      return E;
+  return std::move(Read.Kernels);
 }
 
 /// A source file with host code alone still makes an object for each GPU.

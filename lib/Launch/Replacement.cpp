@@ -124,7 +124,9 @@ Error replaceOutput(const CommandLine &Job, StringRef Version,
   std::string Theirs;
   if (Error E = readObject(Path).moveInto(Theirs))
     return E;
-  Expected<Winners> Tuned = winnersIn(Theirs, gpuOf(Job), Asked.Settings);
+  Expected<Winners> Tuned =
+      winnersIn(Theirs, gpuOf(Job), Asked.Settings,
+                [&](const Twine &Message) { note(Job, Message); });
   if (!Tuned)
     return Tuned.takeError();
   if (Expected<bool> Worth = isWorthCompiling(Theirs, *Tuned, Asked);

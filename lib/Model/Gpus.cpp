@@ -7,6 +7,7 @@
 
 #include "coexec/Model/Gpu.h"
 #include "coexec/Model/Targets.h"
+#include "coexec/Support/TargetId.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/BinaryFormat/ELF.h"
 #include <array>
@@ -444,7 +445,7 @@ ArrayRef<Gpu> allGpus() { return Gpus; }
 
 const Gpu *findGpu(StringRef Name) {
   const auto *Found =
-      find_if(Gpus, [&](const Gpu &G) { return G.Name == Name; });
+      find_if(Gpus, [&](const Gpu &G) { return G.Name == processorOf(Name); });
   return Found == Gpus.end() ? nullptr : Found;
 }
 
@@ -455,7 +456,11 @@ bool isGeneric(StringRef Target) {
 
 bool runsOn(StringRef Target, StringRef Device) {
   const Gpu *G = findGpu(Target);
-  return Target == Device || (G && is_contained(G->Members, Device));
+  const auto Own = expectedToOptional(TargetId::parse(Target));
+  const auto Other = expectedToOptional(TargetId::parse(Device));
+  return Own && Other && Own->agreesWith(*Other) &&
+         (Own->Processor == Other->Processor ||
+          (G && is_contained(G->Members, Other->Processor)));
 }
 
 } // namespace coexec

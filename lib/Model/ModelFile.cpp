@@ -105,7 +105,7 @@ Expected<Gpu> applyFile(Gpu G, StringRef Path) {
       return createStringError("there is no model of '" + Name + "'");
     // Other GPUs' sections are applied to a copy, to report their mistakes too.
     Gpu Other = *findGpu(Name);
-    if (Error E = applySection(Name == G.Name ? G : Other, Section))
+    if (Error E = applySection(Other.Name == G.Name ? G : Other, Section))
       return std::move(E);
   }
   return G;

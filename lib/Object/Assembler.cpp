@@ -2,10 +2,11 @@
 
 #include "coexec/Object/Assembler.h"
 #include "coexec/LlvmVersions.h"
-#include "coexec/Model/Targets.h"
+#include "coexec/Object/AssemblyText.h"
+#include "coexec/Object/Encodings.h"
 #include "coexec/Object/Input.h"
 #include "coexec/Object/McTarget.h"
-#include "coexec/Support/Text.h"
+#include "coexec/Support/Confinement.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/MC/MCAsmBackend.h"
 #include "llvm/MC/MCCodeEmitter.h"
@@ -15,111 +16,80 @@
 #include "llvm/MC/MCParser/MCAsmParser.h"
 #include "llvm/MC/MCParser/MCTargetAsmParser.h"
 #include "llvm/MC/MCStreamer.h"
+#include "llvm/Object/ObjectFile.h"
+#include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/SourceMgr.h"
-#include "llvm/Support/YAMLParser.h"
+#include <set>
 
 using namespace llvm;
 
 namespace coexec {
 namespace {
 
-Error errorAt(size_t Line, const Twine &Message) {
-  return createStringError("line " + Twine(Line) + ": " + Message);
-}
+/// A reply from the assembler's process is an object, which starts with ELF's
+/// magic, or else has one error on each line.
+constexpr StringRef ObjectMagic = "\177ELF";
 
-/// Returns the target ID that the text names, such as "gfx942:xnack-", if any.
-/// Refuses directives that would expand past the limits. A count of .fill is in
-/// units of up to 8 bytes, so data counts get a sixteenth of the byte limit.
-Expected<StringRef> scanDirectives(StringRef Text) {
-  StringRef TargetId;
-  size_t Number = 0;
-  for (const StringRef Line : split(Text, '\n')) {
-    ++Number;
-    const auto [Directive, Rest] = getToken(Line);
-    StringRef Argument = Rest.ltrim();
-    uint64_t Count = 0;
-    if (Directive == ".amdgcn_target") {
-      TargetId = Argument.split('"').second.split('"').first;
-      TargetId = TargetId.substr(TargetId.find("gfx"));
-    } else if (is_contained({".rept", ".rep", ".fill", ".zero", ".space",
-                             ".skip", ".org"},
-                            Directive) &&
-               !Argument.consumeInteger(0, Count) &&
-               Count > (Directive.starts_with(".rep") ? MaxKernelInstructions
-                                                      : MaxBinaryBytes / 16)) {
-      return errorAt(Number, Directive + " " + Twine(Count) +
-                                 " is too large to analyse");
-    }
+/// Stops macros and repetitions that go on for too long.
+class CountingEmitter final : public MCCodeEmitter {
+public:
+  CountingEmitter(MCCodeEmitter *Inner, size_t Limit)
+      : Inner(Inner), Left(Limit) {}
+
+  void encodeInstruction(const MCInst &Inst, SmallVectorImpl<char> &Bytes,
+                         SmallVectorImpl<MCFixup> &Fixups,
+                         const MCSubtargetInfo &Subtarget) const override {
+    if (Left-- == 0)
+      reportFatalUsageError("it expands to more instructions than the limit "
+                            "of " +
+                            Twine(MaxKernelInstructions));
+    Inner->encodeInstruction(Inst, Bytes, Fixups, Subtarget);
   }
-  return TargetId;
-}
 
-/// A pasted loop has debug directives but not the tables that they refer to.
-void blankOrphanedDebugDirectives(std::string &Text) {
-  if (StringRef(Text).contains(".debug_info"))
-    return;
-  for (const StringRef Line : split(Text, '\n'))
-    if (const StringRef Directive = getToken(Line).first;
-        Directive == ".loc" || Directive == ".file" ||
-        Directive.starts_with(".cfi_"))
-      Text[Directive.data() - Text.data()] = ';';
-}
-
-/// The assembler would print its error for broken YAML straight to standard
-/// error, so find that error first.
-Error checkMetadata(StringRef Text) {
-  const auto [Before, Rest] = Text.split(".amdgpu_metadata");
-  std::optional<SMDiagnostic> First;
-  SourceMgr Sources;
-  Sources.setDiagHandler(
-      [](const SMDiagnostic &D, void *Kept) {
-        auto &Slot = *static_cast<std::optional<SMDiagnostic> *>(Kept);
-        Slot = Slot.value_or(D);
-      },
-      &First);
-  const std::string Yaml =
-      Rest.split(".end_amdgpu_metadata").first.rtrim().str();
-  yaml::Stream(Yaml, Sources).validate();
-  return First ? errorAt(Before.count('\n') + First->getLineNo(),
-                         "in the metadata: " + First->getMessage())
-               : Error::success();
-}
+private:
+  std::unique_ptr<MCCodeEmitter> Inner;
+  mutable size_t Left;
+};
 
 /// A pasted loop may branch to blocks that were not pasted. Those labels are
 /// defined at its end.
-void defineMissingLabels(MCContext &Context, MCStreamer &Out) {
+void defineMissingLabels(MCContext &Context, MCStreamer &Out, StringRef Text) {
+  const StringSet<> Targets = findBranchTargets(Text);
   Out.switchSection(Context.getObjectFileInfo()->getTextSection());
   for (const auto &Entry : Context.getSymbols()) {
     MCSymbol *Label = Entry.getValue().Symbol;
     if (Label && !Label->isVariable() && Label->isUndefined() &&
-        Label->getName().contains("BB"))
+        (Targets.contains(Label->getName()) || Label->getName().contains("BB")))
       Out.emitLabel(Label);
   }
 }
 
-Expected<SmallString<0>> assembleFor(const McTarget &Mc, StringRef Text) {
-  std::string FirstError;
-  const auto KeepFirst = [](const SMDiagnostic &D, void *Kept) {
-    std::string &First = *static_cast<std::string *>(Kept);
-    if (D.getKind() != SourceMgr::DK_Error || !First.empty())
-      return;
-    constexpr size_t LongestQuote = 80; // Keeps the error to one line.
-    raw_string_ostream OS(First);
-    if (D.getLineNo() > 0)
-      OS << "line " << D.getLineNo() << ": ";
-    OS << D.getMessage();
-    if (const StringRef Quote = D.getLineContents().trim(); !Quote.empty())
-      (OS << ": '").write_escaped(Quote.take_front(LongestQuote)) << "'";
-  };
+void addError(const SMDiagnostic &D, void *Errors) {
+  if (D.getKind() != SourceMgr::DK_Error)
+    return;
+  constexpr size_t LongestQuote = 80; // Keeps the error to one line.
+  raw_string_ostream OS(*static_cast<std::string *>(Errors));
+  if (D.getLineNo() > 0 && D.getFilename() == AssembledFileName)
+    OS << "line " << D.getLineNo() << ": ";
+  OS << D.getMessage().split('\n').first;
+  if (const StringRef Quote = D.getLineContents().trim(); !Quote.empty())
+    (OS << ": '").write_escaped(Quote.take_front(LongestQuote)) << "'";
+  OS << '\n';
+}
+
+std::string runAssembler(const McTarget &Mc, StringRef Text) {
+  if (Error E = checkMetadata(Text))
+    return toString(std::move(E));
+  std::string Errors;
   SourceMgr Sources;
   Sources.AddNewSourceBuffer(
       MemoryBuffer::getMemBuffer(Text, AssembledFileName), SMLoc());
-  Sources.setDiagHandler(KeepFirst, &FirstError);
+  Sources.setDiagHandler(addError, &Errors);
   MCContext Context =
       compat::makeContext(*Mc.Syntax, *Mc.Registers, *Mc.Subtarget, &Sources);
   Context.setDiagnosticHandler(
-      [&](const SMDiagnostic &D, auto &&...) { KeepFirst(D, &FirstError); });
+      [&](const SMDiagnostic &D, auto &&...) { addError(D, &Errors); });
   const std::unique_ptr<MCObjectFileInfo> Sections(
       Mc.Target->createMCObjectFileInfo(Context, /*PIC=*/true));
   Context.setObjectFileInfo(Sections.get());
@@ -134,8 +104,9 @@ Expected<SmallString<0>> assembleFor(const McTarget &Mc, StringRef Text) {
   std::unique_ptr<MCObjectWriter> Writer = Backend->createObjectWriter(OS);
   const std::unique_ptr<MCStreamer> Out(Mc.Target->createMCObjectStreamer(
       Mc.Triple, Context, std::move(Backend), std::move(Writer),
-      std::unique_ptr<MCCodeEmitter>(
-          Mc.Target->createMCCodeEmitter(*Mc.Opcodes, Context)),
+      std::make_unique<CountingEmitter>(
+          Mc.Target->createMCCodeEmitter(*Mc.Opcodes, Context),
+          Text.count('\n') + MaxKernelInstructions),
       *Mc.Subtarget));
   const std::unique_ptr<MCAsmParser> Parser(
       createMCAsmParser(Sources, Context, *Out, *Mc.Syntax));
@@ -144,66 +115,118 @@ Expected<SmallString<0>> assembleFor(const McTarget &Mc, StringRef Text) {
                                Mc.Options));
   Parser->setTargetParser(*TargetParser);
   if (!Parser->Run(/*NoInitialTextSection=*/false, /*NoFinalize=*/true)) {
-    defineMissingLabels(Context, *Out);
+    defineMissingLabels(Context, *Out, Text);
     Out->finish();
   }
-  if (!FirstError.empty() || Object.empty())
-    return createStringError(FirstError.empty() ? "it does not assemble"
-                                                : FirstError);
-  return Object;
+  return Errors.empty() ? std::string(Object) : Errors;
 }
 
-/// Whether \p Text has a word such as v0.l or v[1].h.
-bool namesRegisterHalf(StringRef Text) {
-  const auto IsInName = [](char C) { return isAlnum(C) || C == '_'; };
-  for (size_t Dot = Text.find('.'); Dot != StringRef::npos;
-       Dot = Text.find('.', Dot + 1)) {
-    const StringRef Half = Text.substr(Dot + 1).take_while(IsInName);
-    StringRef Before = Text.take_front(Dot).rtrim("[]0123456789");
-    if ((Half == "l" || Half == "h") && Before.size() != Dot &&
-        Before.consume_back("v") &&
-        (Before.empty() || !IsInName(Before.back())))
-      return true;
+/// Macros, repetitions, fills and included files can make any amount of work
+/// from a few lines, and LLVM has no limit on them.
+Expected<std::string> runWithinLimits(const McTarget &Mc, StringRef Text) {
+  const unsigned Mebibytes = Text.size() >> 20;
+  Expected<std::string> Reply =
+      runConfined({256 + 16 * uint64_t{Mebibytes}, 5 + Mebibytes},
+                  [&] { return runAssembler(Mc, Text); });
+  if (!Reply)
+    return createStringError("it cannot be assembled: " +
+                             toString(Reply.takeError()));
+  return Reply;
+}
+
+/// A fill makes code without passing the emitter.
+Error checkCodeSize(StringRef Object, size_t TextSize) {
+  auto File = object::ObjectFile::createELFObjectFile({Object, ""});
+  if (!File)
+    return File.takeError();
+  uint64_t Bytes = 0;
+  for (const object::SectionRef &Section : (*File)->sections())
+    Bytes += Section.isText() ? Section.getSize() : 0;
+  if (Bytes <= TextSize + 8 * MaxKernelInstructions)
+    return Error::success();
+  return createStringError(
+      "it expands to more instructions than the limit of " +
+      Twine(MaxKernelInstructions));
+}
+
+/// Returns \p Text without the lines that \p Errors are at, if each is an
+/// instruction or an unknown directive.
+std::optional<std::string> leaveOutUnknown(StringRef Text, StringRef Errors,
+                                           Assembly &Result) {
+  std::map<unsigned, StringRef> Messages;
+  for (StringRef Message : split(Errors.rtrim(), '\n')) {
+    unsigned Number = 0;
+    if (!Message.consume_front("line ") || Message.consumeInteger(10, Number))
+      return std::nullopt;
+    Messages.emplace(Number, Message);
   }
-  return false;
+  std::string Rest;
+  std::set<StringRef> Ignored;
+  unsigned Number = 0;
+  for (const StringRef Line : split(Text, '\n')) {
+    const auto Found = Messages.find(++Number);
+    const StringRef Word = getToken(Line).first;
+    if (Found == Messages.end()) {
+      Rest += Line;
+    } else if (Found->second.starts_with(": unknown directive")) {
+      // Those of AMD's tell the linker and the loader about resources.
+      if (!Word.contains("amd") && Ignored.insert(Word).second)
+        Result.Caveats.push_back(
+            formatv("the unknown directive {0} is ignored", Word));
+    } else if (Word.contains('_') && isLower(Word.front()) &&
+               !Word.contains(':')) {
+      Rest += ".long " + utostr(ReservedEncoding + Result.Unknown.size());
+      Result.Unknown.emplace_back(Line.split(';').first.trim());
+    } else {
+      return std::nullopt;
+    }
+    Rest += '\n';
+  }
+  return Rest;
+}
+
+std::string featuresFor(StringRef Text, const TargetId &Target) {
+  std::string Features = Target.features();
+  // Assembly writes a 16-bit operand as v0.l or as v0, and no directive says
+  // which. The assembler accepts only the one that real-true16 selects.
+  if (findGpu(Target.Processor)->NamesRegisterHalves)
+    Features += namesRegisterHalf(Text) ? ",+real-true16" : ",-real-true16";
+  return StringRef(Features).ltrim(',').str();
 }
 
 } // namespace
 
-Expected<SmallString<0>> assemble(MemoryBufferRef Text, StringRef GpuName) {
-  if (Text.getBufferSize() > MaxAssemblyBytes)
-    return createStringError(
-        "it is larger than the limit of 64 MiB for assembly");
-  std::string Plain = normaliseText(Text.getBuffer()) + '\n';
-  if (StringRef(Plain).contains('\0'))
-    return createStringError(
-        "it is neither assembly, a code object nor an offload bundle");
-  blankOrphanedDebugDirectives(Plain);
-  if (Error E = checkMetadata(Plain))
-    return std::move(E);
-  Expected<StringRef> TargetId = scanDirectives(Plain);
-  if (!TargetId)
-    return TargetId.takeError();
-  const auto [Named, Settings] = TargetId->split(':');
-  if (Named.empty() && GpuName.empty())
-    return createStringError(
-        "it names no AMD GPU; if it is assembly for one, pass --mcpu");
-  if (!Named.empty() && !GpuName.empty() && !runsOn(Named, GpuName))
-    return createStringError("it is for " + Named + ", not " + GpuName);
-  const StringRef Chosen = Named.empty() ? GpuName : Named;
-  if (!findGpu(Chosen))
-    return createStringError("there is no model of '" + Chosen + "'");
+void Assembly::annotate(Kernel &K) const {
+  append_range(K.Caveats, Caveats);
+  for (const unsigned Index : K.Untimed) {
+    StringRef Data = K.Lines[Index].Text;
+    if (uint32_t Word = 0; Data.consume_front(".long ") &&
+                           !Data.getAsInteger(0, Word) &&
+                           Word - ReservedEncoding < Unknown.size())
+      K.Lines[Index].Text = Unknown[Word - ReservedEncoding];
+  }
+}
 
-  SmallVector<std::string> Features;
-  for (const StringRef Setting : split(Settings, ':'))
-    if (is_contained({"xnack", "sramecc"}, Setting.rtrim("+-")))
-      Features.push_back((Setting.take_back() + Setting.drop_back()).str());
-  // Assembly writes a 16-bit operand as v0.l or as v0, and no directive says
-  // which. The assembler accepts only the one that real-true16 selects.
-  if (findGpu(Chosen)->NamesRegisterHalves)
-    Features.emplace_back(namesRegisterHalf(Plain) ? "+real-true16"
-                                                   : "-real-true16");
-  return assembleFor(McTarget(Chosen, join(Features, ",")), Plain);
+Expected<Assembly> assemble(std::string Text, const TargetId &Target) {
+  const bool MayBeNewer = !targetNamedBy(Text).empty();
+  if (Error E = dropNeedlessDirectives(Text))
+    return E;
+  const McTarget Mc(Target.Processor, featuresFor(Text, Target));
+  Assembly Result;
+  std::string &Reply = Result.Object;
+  if (Error E = runWithinLimits(Mc, Text).moveInto(Reply))
+    return E;
+  if (MayBeNewer && !Reply.starts_with(ObjectMagic))
+    if (const auto Rest = leaveOutUnknown(Text, Reply, Result))
+      if (Error E = runWithinLimits(Mc, *Rest).moveInto(Reply))
+        return E;
+  if (!Reply.starts_with(ObjectMagic))
+    return createStringError(Reply.empty()
+                                 ? "it does not assemble"
+                                 : StringRef(Reply).split('\n').first);
+  if (Error E = checkCodeSize(Reply, Text.size()))
+    return E;
+  return Result;
 }
 
 } // namespace coexec

@@ -1,11 +1,9 @@
 //===- CodeObject.cpp - The kernels of one AMD GPU ELF file ---------------===//
 
 #include "coexec/Object/CodeObject.h"
-#include "coexec/Object/Assembler.h"
 #include "coexec/Object/Decoder.h"
 #include "coexec/Object/Metadata.h"
-#include "coexec/Support/KernelName.h"
-#include "llvm/DebugInfo/DWARF/DWARFContext.h"
+#include "coexec/Object/SourceLines.h"
 #include "llvm/Object/ELFObjectFile.h"
 #include "llvm/Support/AMDHSAKernelDescriptor.h"
 #include "llvm/Support/Endian.h"
@@ -123,14 +121,14 @@ StringMap<unsigned> readLaunchBounds(StringRef Image) {
 Error readDescriptor(ArrayRef<uint8_t> Bytes, Kernel &K) {
   using namespace amdhsa;
   if (Bytes.size() < sizeof(kernel_descriptor_t))
-    return createStringError(K.Name + ": its kernel descriptor is cut short");
+    return createStringError("its kernel descriptor is cut short");
   const auto Word = [&](size_t Offset) {
     return support::endian::read32le(&Bytes[Offset]);
   };
   if (K.Model.HasWave64Mode &&
       (Word(KERNEL_CODE_PROPERTIES_OFFSET) &
        KERNEL_CODE_PROPERTY_ENABLE_WAVEFRONT_SIZE32) == 0)
-    return createStringError(K.Name + ": there is no model of " + K.Model.Name +
+    return createStringError("there is no model of " + K.Model.Name +
                              " in wave64 mode");
   K.Limits.LdsBytes = Word(GROUP_SEGMENT_FIXED_SIZE_OFFSET);
   K.Final.HasLds =
@@ -157,20 +155,34 @@ verify::Xnack xnackOf(const Elf &File) {
   }
 }
 
-/// Pasted code has no symbol, so its whole section is taken as one function.
-Expected<SymbolData> readFragment(const Elf &File) {
+/// Like readSymbols, but pasted code has no symbol, so its whole section is
+/// taken as one function. A linked object without functions has only padding
+/// there.
+Expected<std::vector<SymbolData>> readContents(const Elf &File) {
+  Expected<std::vector<SymbolData>> Symbols = readSymbols(File);
+  if (!Symbols || any_of(*Symbols, std::mem_fn(&SymbolData::IsFunction)) ||
+      !File.isRelocatableObject())
+    return Symbols;
   for (const object::SectionRef &Section : File.sections()) {
     if (!Section.isText() || Section.getSize() == 0)
       continue;
     Expected<StringRef> Contents = Section.getContents();
     if (!Contents)
       return Contents.takeError();
-    return SymbolData{"(fragment)",
-                      {Section.getAddress(), Section.getIndex()},
-                      arrayRefFromStringRef(*Contents),
-                      true};
+    Symbols->push_back({FragmentName,
+                        {Section.getAddress(), Section.getIndex()},
+                        arrayRefFromStringRef(*Contents),
+                        true});
+    break;
   }
-  return createStringError("it has no instructions");
+  return Symbols;
+}
+
+const Gpu *modelOf(const Elf &File) {
+  for (const Gpu &G : allGpus())
+    if ((File.getPlatformFlags() & ELF::EF_AMDGPU_MACH) == G.ElfMachine)
+      return &G;
+  return nullptr;
 }
 
 } // namespace
@@ -179,64 +191,81 @@ Expected<const Gpu *> gpuOfCodeObject(StringRef Image) {
   Expected<Elf> File = openElf(Image);
   if (!File)
     return File.takeError();
-  for (const Gpu &G : allGpus())
-    if ((File->getPlatformFlags() & ELF::EF_AMDGPU_MACH) == G.ElfMachine)
-      return &G;
-  return nullptr;
+  return modelOf(*File);
 }
 
-Error readCodeObject(StringRef Image, const Gpu &Model, StringRef Wanted,
-                     std::vector<Kernel> &Kernels) {
+Expected<TargetId> targetOfCodeObject(StringRef Image) {
   Expected<Elf> File = openElf(Image);
   if (!File)
     return File.takeError();
+  constexpr unsigned Gfx125Generic = 0x5b; // LLVM 22 has no name for it.
+  const unsigned Flags = File->getPlatformFlags();
+  const auto Setting = [&](unsigned On, unsigned Off) {
+    const unsigned Field = Flags & On; // "On" sets both bits of the field.
+    return Field == On || Field == Off ? std::optional(Field == On)
+                                       : std::nullopt;
+  };
+  TargetId Target{"",
+                  Setting(ELF::EF_AMDGPU_FEATURE_SRAMECC_ON_V4,
+                          ELF::EF_AMDGPU_FEATURE_SRAMECC_OFF_V4),
+                  Setting(ELF::EF_AMDGPU_FEATURE_XNACK_ON_V4,
+                          ELF::EF_AMDGPU_FEATURE_XNACK_OFF_V4)};
+  if (const Gpu *Model = modelOf(*File))
+    Target.Processor = Model->Name;
+  else if ((Flags & ELF::EF_AMDGPU_MACH) == Gfx125Generic)
+    Target.Processor = "gfx12-5-generic";
+  return Target;
+}
+
+Expected<std::vector<std::string>> listFunctions(StringRef Image) {
+  Expected<Elf> File = openElf(Image);
   std::vector<SymbolData> Symbols;
-  if (Error E = readSymbols(*File).moveInto(Symbols))
+  if (Error E = File ? readContents(*File).moveInto(Symbols) : File.takeError())
     return E;
-  const bool IsFragment =
-      none_of(Symbols, [](const SymbolData &E) { return E.IsFunction; });
-  if (IsFragment)
-    if (Error E = readFragment(*File).moveInto(Symbols.emplace_back()))
-      return E;
+  std::vector<std::string> Names;
+  for (const SymbolData &Symbol : Symbols)
+    if (Symbol.IsFunction)
+      Names.emplace_back(Symbol.Name);
+  return Names;
+}
+
+Error readCodeObject(StringRef Image, const Gpu &Model, KernelFile &Into,
+                     NameFilter IsWanted) {
+  Expected<Elf> File = openElf(Image);
+  std::vector<SymbolData> Symbols;
+  if (Error E = File ? readContents(*File).moveInto(Symbols) : File.takeError())
+    return E;
   StringMap<ArrayRef<uint8_t>> Descriptors;
   for (const SymbolData &E : Symbols)
     if (!E.IsFunction)
       Descriptors[E.Name.drop_back(DescriptorSuffix.size())] = E.Bytes;
 
   const StringMap<unsigned> Bounds = readLaunchBounds(Image);
-  const auto Ignore = [](Error E) { consumeError(std::move(E)); };
-  const auto Debug = DWARFContext::create(
-      *File, DWARFContext::ProcessDebugRelocations::Process, nullptr, "",
-      Ignore, Ignore);
+  SourceLines Sources(*File);
   Decoder Decode(Model);
   for (const SymbolData &Function : Symbols) {
-    if (!Function.IsFunction ||
-        (!Wanted.empty() && !matchesKernelName(Function.Name, Wanted)))
+    if (!Function.IsFunction || (IsWanted && !IsWanted(Function.Name)))
       continue;
-    Kernel &K = Kernels.emplace_back();
+    Kernel K;
     K.Name = Function.Name;
     K.Model = Model;
-    K.IsFragment = IsFragment;
+    K.IsFragment = K.Name == FragmentName;
     K.Final.Replay = xnackOf(*File);
     const auto Locate = [&](Listing &Line) {
-      const std::optional<DILineInfo> Info = Debug->getLineInfoForAddress(
-          {Function.Address.Address + Line.Offset,
-           Function.Address.SectionIndex},
-          {DILineInfoSpecifier::FileLineInfoKind::BaseNameOnly,
-           DINameKind::None});
-      if (!Info || Info->Line == 0)
-        return;
-      Line.Line = Info->Line;
-      if (Info->FileName != AssembledFileName)
-        Line.File = Info->FileName;
+      Sources.locate({Function.Address.Address + Line.Offset,
+                      Function.Address.SectionIndex},
+                     Line);
     };
     if (Error E = Decode.decode(Function.Bytes, Locate, K))
       return E;
-    K.VectorRegisters = RegisterCounts(K.Code).vector();
     K.Limits.GroupSize = Bounds.lookup(K.Name);
-    if (const auto Found = Descriptors.find(K.Name); Found != Descriptors.end())
-      if (Error E = readDescriptor(Found->second, K))
-        return E;
+    const auto Descriptor = Descriptors.find(K.Name);
+    if (Error E = Descriptor == Descriptors.end()
+                      ? Error::success()
+                      : readDescriptor(Descriptor->second, K))
+      Into.SkippedKernels.push_back(K.Name + ": " + toString(std::move(E)));
+    else
+      Into.Kernels.push_back(std::move(K));
   }
   return Error::success();
 }

@@ -2,6 +2,7 @@
 
 #include "coexec/Object/Containers.h"
 #include "coexec/Object/Input.h"
+#include "llvm/Object/Archive.h"
 #include "llvm/Object/ELFObjectFile.h"
 #include "llvm/Object/OffloadBundle.h"
 
@@ -36,7 +37,7 @@ Expected<size_t> readBundle(StringRef Bytes, CodeObjects &Found) {
     DataEnd = std::max<size_t>(DataEnd, Entry.Offset + Entry.Size);
     if (const StringRef Image = Bytes.substr(Entry.Offset, Entry.Size);
         Image.starts_with(ElfMagic))
-      Found.Images.push_back(Image);
+      Found.Images.push_back({Image, Id.substr(Id.find("gfx")).str()});
   }
   return std::max(HeaderEnd, DataEnd);
 }
@@ -80,14 +81,15 @@ Error readBundles(StringRef Bytes, CodeObjects &Found) {
   return Error::success();
 }
 
-Error readElf(StringRef Bytes, CodeObjects &Found) {
+/// An archive's member need not have device code.
+Error readElf(StringRef Bytes, bool IsMember, CodeObjects &Found) {
   const MemoryBufferRef Buffer(Bytes, "");
   auto File = object::ObjectFile::createELFObjectFile(Buffer);
   if (!File)
     return createStringError("it is damaged or cut short: " +
                              toString(File.takeError()));
-  if ((*File)->makeTriple().isAMDGCN()) {
-    Found.Images.push_back(Bytes);
+  if (cast<object::ELFObjectFileBase>(**File).getEMachine() == ELF::EM_AMDGPU) {
+    Found.Images.push_back({Bytes, ""});
     return Error::success();
   }
   for (const object::SectionRef &Section : (*File)->sections()) {
@@ -96,22 +98,60 @@ Error readElf(StringRef Bytes, CodeObjects &Found) {
     Expected<StringRef> Contents = Section.getContents();
     return Contents ? readBundles(*Contents, Found) : Contents.takeError();
   }
+  if (IsMember)
+    return Error::success();
   return createStringError("it is for " +
                            Triple::getArchTypeName((*File)->getArch()) +
                            ", and has no HIP device code");
+}
+
+bool isArchive(StringRef Bytes) {
+  return Bytes.starts_with(object::ArchiveMagic) ||
+         Bytes.starts_with(object::ThinArchiveMagic);
+}
+
+Error readMember(const object::Archive::Child &Member, bool IsThin,
+                 CodeObjects &Found) {
+  Expected<MemoryBufferRef> Contents = Member.getMemoryBufferRef();
+  if (!Contents)
+    return Contents.takeError();
+  StringRef Bytes = Contents->getBuffer();
+  // A thin archive's members go with the reader.
+  if (IsThin)
+    Bytes = Found.Unpacked.emplace_back(MemoryBuffer::getMemBufferCopy(Bytes))
+                ->getBuffer();
+  if (Error E = Bytes.starts_with(ElfMagic)
+                    ? readElf(Bytes, /*IsMember=*/true, Found)
+                    : readBundles(Bytes, Found))
+    return createFileError(Contents->getBufferIdentifier(), std::move(E));
+  return Error::success();
+}
+
+Error readArchive(MemoryBufferRef File, CodeObjects &Found) {
+  auto Archive = object::Archive::create(File);
+  if (!Archive)
+    return Archive.takeError();
+  Error Damage = Error::success();
+  for (const object::Archive::Child &Member : (*Archive)->children(Damage))
+    if (Error E = readMember(Member, (*Archive)->isThin(), Found))
+      return joinErrors(std::move(E), std::move(Damage));
+  return Damage;
 }
 
 } // namespace
 
 bool isContainer(StringRef Bytes) {
   return Bytes.starts_with(ElfMagic) || Bytes.starts_with(BundleMagic) ||
-         Bytes.starts_with(CompressedMagic);
+         Bytes.starts_with(CompressedMagic) || isArchive(Bytes);
 }
 
-Expected<CodeObjects> findCodeObjects(StringRef Bytes) {
+Expected<CodeObjects> findCodeObjects(MemoryBufferRef File) {
+  const StringRef Bytes = File.getBuffer();
   CodeObjects Found;
-  if (Error E =
-          (Bytes.starts_with(ElfMagic) ? readElf : readBundles)(Bytes, Found))
+  if (Error E = isArchive(Bytes) ? readArchive(File, Found)
+                : Bytes.starts_with(ElfMagic)
+                    ? readElf(Bytes, /*IsMember=*/false, Found)
+                    : readBundles(Bytes, Found))
     return std::move(E);
   if (Found.Images.empty())
     return createStringError("it has no AMD GPU machine code; with -fgpu-rdc, "

@@ -3,11 +3,13 @@
 #include "coexec/Object/Decoder.h"
 #include "coexec/LlvmVersions.h"
 #include "coexec/Model/Classifier.h"
+#include "coexec/Object/Encodings.h"
 #include "coexec/Object/Input.h"
 #include "coexec/Verify/Verifier.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/MC/MCExpr.h"
 #include "llvm/MC/MCInst.h"
+#include "llvm/Support/Endian.h"
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace llvm;
@@ -74,6 +76,22 @@ private:
   std::optional<uint64_t> Address;
 };
 
+/// As a disassembler shows what it cannot decode.
+std::string asData(ArrayRef<uint8_t> Bytes) {
+  SmallVector<std::string, 3> Words;
+  for (; Bytes.size() >= 4; Bytes = Bytes.drop_front(4))
+    Words.push_back(formatv("{0:x8}", support::endian::read32le(Bytes.data())));
+  return Words.empty() ? ".byte 0x" + toHex(Bytes)
+                       : ".long " + join(Words, ", ");
+}
+
+void addUntimed(Kernel &K) {
+  constexpr StringRef Opcode = "UNTIMED";
+  K.Untimed.push_back(K.Code.size());
+  K.Code.push_back({Opcode, simpleOperation(Kind::Scalar), {}, {}});
+  K.Final.Instructions.emplace_back().Opcode = Opcode;
+}
+
 } // namespace
 
 // The hardware reads a 16-bit operand as half a register, however the compiler
@@ -107,27 +125,30 @@ Error Decoder::decode(ArrayRef<uint8_t> Bytes, Locator Locate, Kernel &K) {
     Listing &Line = K.Lines.emplace_back();
     Line.Offset = Offset;
     Locate(Line);
-    const auto Refuse = [&](const Twine &Why) {
-      return createStringError(K.Name + ", " + Line.place() + ": " + Why);
-    };
     if (K.Code.size() == MaxKernelInstructions)
-      return Refuse("more instructions than the limit of " +
-                    Twine(MaxKernelInstructions));
+      return createStringError(K.Name +
+                               ": it has more instructions than the limit of " +
+                               Twine(MaxKernelInstructions));
+    const ArrayRef<uint8_t> Rest = Bytes.drop_front(Offset);
     MCInst Inst;
-    if (Disassembler->getInstruction(Inst, Size, Bytes.drop_front(Offset),
-                                     Offset,
-                                     nulls()) != MCDisassembler::Success)
-      return Refuse("the bytes " +
-                    toHex(Bytes.drop_front(Offset).take_front(4)) +
-                    " are no instruction of " + Isa.gpu().Name);
+    if (Disassembler->getInstruction(Inst, Size,
+                                     withUsualFiller(Isa.gpu(), Rest), Offset,
+                                     nulls()) != MCDisassembler::Success) {
+      Size = sizeByFormat(Isa.gpu(), Rest);
+      Line.Text = asData(Rest.take_front(Size));
+      addUntimed(K);
+      continue;
+    }
     std::string Text;
     raw_string_ostream OS(Text);
     Printer->printInst(&Inst, Offset, "", *Mc.Subtarget, OS);
     compat::updateState(*Analysis, Inst, *Mc.Subtarget, Offset);
     Line.Text = StringRef(Text).trim();
     std::optional<Instruction> I = translate(Inst, Line.Text);
-    if (!I)
-      return Refuse("the model has no timing for '" + Line.Text + "'");
+    if (!I) {
+      addUntimed(K);
+      continue;
+    }
     const verify::FinalInstruction &Final =
         K.Final.Instructions.emplace_back(View.view(Inst));
     Line.FallsThrough = Final.FallsThrough;
@@ -151,6 +172,7 @@ Error Decoder::decode(ArrayRef<uint8_t> Bytes, Locator Locate, Kernel &K) {
   if (Isa.gpu().HasRegisterBanks)
     for (const auto &[Final, I] : zip_equal(K.Final.Instructions, K.Code))
       copyBanks(Final, I);
+  K.VectorRegisters = RegisterCounts(K.Code).vector();
   return Error::success();
 }
 

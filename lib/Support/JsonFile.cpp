@@ -1,9 +1,8 @@
 //===- JsonFile.cpp - Reads JSON that may be malformed --------------------===//
 
 #include "coexec/Support/JsonFile.h"
+#include "coexec/Support/Files.h"
 #include "coexec/Support/Text.h"
-#include "llvm/Support/FileSystem.h"
-#include "llvm/Support/MemoryBuffer.h"
 
 using namespace llvm;
 
@@ -39,13 +38,9 @@ Expected<json::Value> parseJson(StringRef Text) {
 }
 
 Expected<json::Value> readJsonFile(StringRef Path, unsigned MaxMebibytes) {
-  if (uint64_t Size = 0;
-      !sys::fs::file_size(Path, Size) && Size > uint64_t{MaxMebibytes} << 20)
-    return createStringError("it is larger than the limit of " +
-                             Twine(MaxMebibytes) + " MiB");
-  const auto File = MemoryBuffer::getFile(Path);
+  Expected<FileContents> File = openFile(Path, MaxMebibytes);
   if (!File)
-    return errorCodeToError(File.getError());
+    return File.takeError();
   return parseJson((*File)->getBuffer());
 }
 

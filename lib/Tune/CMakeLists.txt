@@ -1,9 +1,11 @@
 # Each folder is a library, and includes only those that it USES.
-coexec_layer(Input WITHIN Tune USES Support SOURCES
-  Dispatch.cpp Elements.cpp Expression.cpp LaunchFile.cpp TuningInput.cpp YamlTree.cpp)
+coexec_layer(Input WITHIN Tune USES Model SOURCES
+  CompileDatabase.cpp Dispatch.cpp Elements.cpp Expression.cpp KernelChoice.cpp LaunchFile.cpp
+  SourceFiles.cpp TuningInput.cpp YamlTree.cpp)
 
 coexec_layer(Compile WITHIN Tune USES Analyze Launch Schedule TuneInput SOURCES
-  Candidates.cpp Compiler.cpp Installation.cpp Probe.cpp Remarks.cpp Signature.cpp Toolchain.cpp)
+  Candidates.cpp Compiler.cpp FrontEnd.cpp Installation.cpp NamedFiles.cpp Parameters.cpp Probe.cpp
+  Remarks.cpp Signature.cpp Toolchain.cpp)
 target_compile_definitions(CoExecTuneCompile PRIVATE COEXEC_LLVM_BIN="${LLVM_TOOLS_BINARY_DIR}")
 
 # coexec-tune-worker links this, so it may use nothing of LLVM but Support.
@@ -22,5 +24,6 @@ target_include_directories(CoExecTuneStore SYSTEM PRIVATE "${SQLite3_INCLUDE_DIR
 
 find_package(Threads REQUIRED)
 coexec_layer(Run WITHIN Tune USES Analyze Model TuneStore SOURCES
-  Context.cpp History.cpp Measuring.cpp Modelling.cpp Parallel.cpp Ranking.cpp Statistics.cpp)
+  Context.cpp Figures.cpp History.cpp Measuring.cpp Modelling.cpp Parallel.cpp Ranking.cpp
+  Statistics.cpp)
 target_link_libraries(CoExecTuneRun PRIVATE Threads::Threads)

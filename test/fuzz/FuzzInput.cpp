@@ -22,7 +22,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t *Data, size_t Size) {
   }
   if (const auto Kernels =
           expectedToOptional(readKernels({Bytes, "fuzz"}, {"gfx950", "", ""})))
-    for (const Kernel &K : *Kernels)
+    for (const Kernel &K : Kernels->Kernels)
       analyse(K, {std::nullopt, std::nullopt, true});
   return 0;
 }

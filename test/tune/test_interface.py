@@ -115,7 +115,7 @@ class Flags(Case):
 
     def test_compile_timeout(self):
         self.compiler.write_text(
-            self.compiler.read_text().replace("exec ", "test $strategy != max-ilp || sleep 99\nexec ")
+            self.compiler.read_text().replace("env ", "test $strategy != max-ilp || sleep 99\nenv ")
         )
         found = self.standings("kernels", *MODEL, "--candidate=max-ilp", "--compile-timeout=5")
         self.assertEqual(found["candidates"]["max-ilp"]["outcome"], "compile-timeout")

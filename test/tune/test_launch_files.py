@@ -49,7 +49,7 @@ class LaunchFiles(Case):
             ("  - {name: Count, type: u32, value: N}", "", "1: arguments: they do not fill parameter 3 of 3"),
             ("fill: [1, 2]", "fill: [2, 1]", r"8: fill: a random range is \[LOW, HIGH\]"),
             ("fill: [1, 2]", "file: absent.bin", "8: file: .*absent.bin.*No such file"),
-            ("kernel: twice", "kernel: thrice", r"1: kernel: 'thrice' names none of twice\("),
+            ("kernel: twice", "kernel: thrice", "1: kernel: 'thrice' names none of twice"),
             ("    output: f32", "\toutput: f32", "10: YAML is indented with spaces"),
             ("{N: 100}", "{N: 100", "[45]: "),
             ("{N: 100}", "[" * 100000, "4: "),

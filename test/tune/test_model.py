@@ -168,7 +168,7 @@ class Model(Case):
         self.refuses("give --arch", "run", "kernels")
         self.refuses("no model of 'gfx803'", "run", "kernels", "--arch=gfx803")
         self.refuses("absent.*No such file", "run", "absent", *MODEL)
-        self.refuses("is not .hip, .ll or .bc", "run", "kernels/twice.yaml", *MODEL)
+        self.refuses("is not .hip, .cu, .cpp, .ll or .bc", "run", "kernels/twice.yaml", *MODEL)
         self.refuses("'max_ilp' is not stock", "run", "kernels", *MODEL, "--candidate=max_ilp")
         self.refuses("must be one of", "run", "kernels", *MODEL, "--candidate=coexec:effort=most")
         self.refuses("--shard must be I/N", "run", "kernels", *MODEL, "--shard=2/2")

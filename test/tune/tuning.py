@@ -18,13 +18,20 @@ TUNE = BUILD / "bin/coexec-tune"
 DOUBLE = BUILD / "lib/libHipDouble.so"
 LAUNCH = (HERE / "twice.yaml").read_text()
 
+# It logs its arguments, and writes the strategy's script over the blanks that twice.hip leaves for it.
 COMPILER = r"""#!/bin/sh
+echo "$*" >> "$0.commands"
 strategy=stock
-for word; do case $word in -amdgpu-sched-strategy=*) strategy=${word#*=} ;; esac; done
-case " $* " in *" -E "* | *" --version "*) strategy=none ;; esac
+for word; do
+  case $word in -amdgpu-sched-strategy=*) strategy=${word#*=} ;; esac
+  test "$previous" != -o || output=$word
+  previous=$word
+done
+case " $* " in *" -### "*) strategy=none ;; *" -x ir "*) ;; *) strategy=none ;; esac
 script=$(cat "$0.$strategy" 2>/dev/null)
 test "$script" != "fault=compile" || exit 1
-exec env PRELOAD CLANG "$@" "-DSCRIPT=\"$script\""
+env PRELOAD CLANG "$@" || exit
+test -z "$script" || perl -0777 -pi -e 'BEGIN { $s = shift } s/script:\0\0.{62}/pack "a71", "script:$s"/se' "$script" "$output"
 """
 
 

@@ -1,9 +1,6 @@
 // The kernel that HipDouble.cpp pretends to run. The loop is for the model.
-#ifndef SCRIPT
-#define SCRIPT ""
-#endif
 
-extern "C" __attribute__((device, used)) char Script[] = "script:" SCRIPT;
+extern "C" __attribute__((device, used)) char Script[72] = "script:";
 
 using Sums = float __attribute__((ext_vector_type(4)));
 

@@ -21,7 +21,8 @@ void printRow(raw_ostream &OS, const Twine &Label, double Old, double New,
 void compareLoops(const LoopReport &Old, const LoopReport &New, StringRef Noun,
                   raw_ostream &OS) {
   OS << formatv("\n  {0} at {1} and at {2}\n", Noun,
-                printable(Old.line(0).place()), printable(New.line(0).place()));
+                printable(Old.sourceNear(0).place()),
+                printable(New.sourceNear(0).place()));
   printRow(OS, "instructions", Old.Body.size(), New.Body.size());
   // One build may have written the loop out twice.
   const double Scale = Old.MatrixCycles != 0 && New.MatrixCycles != 0
@@ -64,6 +65,9 @@ void compareKernels(const KernelReport &Old, const KernelReport &New,
   printRow(OS, "waves per SIMD", Old.Waves.waves(), New.Waves.waves());
   printRow(OS, "open hazards", Old.Hazards.size(), New.Hazards.size());
   printRow(OS, "loops", Old.Loops.size(), New.Loops.size());
+  for (const auto &[Side, Report] : {std::pair{"A", &Old}, {"B", &New}})
+    for (const std::string &Caveat : Report->Caveats)
+      OS << "  Note on " << Side << ": " << printable(Caveat) << ".\n";
   // One build has unrolled the inner loops of a nest.
   if (Old.Nests.size() != New.Nests.size()) {
     for (const auto &[A, B] : zip(Old.outermost(), New.outermost()))
@@ -82,21 +86,30 @@ void printComparison(const Build &Old, const Build &New, raw_ostream &OS) {
   OS << formatv("A: {0}\nB: {1}\nAll figures are modelled, not measured.\n",
                 printable(Old.Path), printable(New.Path));
   const bool OneEach = Old.Reports.size() == 1 && New.Reports.size() == 1;
-  const auto CounterpartIn = [&](const Build &Other, const KernelReport &Own) {
-    const auto Found = find_if(Other.Reports, [&](const KernelReport &R) {
-      return (OneEach || R.Subject->Name == Own.Subject->Name) &&
-             R.Subject->Model.Name == Own.Subject->Model.Name;
-    });
-    if (Found == Other.Reports.end())
-      OS << formatv("\n{0} on {1} is only in {2}\n", readableName(*Own.Subject),
-                    Own.Subject->Model.Name, &Other == &Old ? "B" : "A");
-    return Found == Other.Reports.end() ? nullptr : &*Found;
+  const auto KeyOf = [&](const KernelReport &R) {
+    return std::pair(OneEach ? StringRef() : R.Subject->Name,
+                     R.Subject->Model.Name);
   };
-  for (const KernelReport &Report : Old.Reports)
-    if (const KernelReport *Counterpart = CounterpartIn(New, Report))
-      compareKernels(Report, *Counterpart, OS);
+  std::map<std::pair<StringRef, StringRef>, const KernelReport *> InOld, InNew;
+  for (const auto &[Side, Index] : {std::pair{&Old, &InOld}, {&New, &InNew}})
+    for (const KernelReport &Report : Side->Reports)
+      Index->emplace(KeyOf(Report), &Report);
+  const auto PrintAlone = [&](const KernelReport &Report, StringRef Side) {
+    OS << formatv("\n{0} on {1} is only in {2}\n",
+                  readableName(*Report.Subject), Report.Subject->Model.Name,
+                  Side);
+  };
+  for (const KernelReport &Report : Old.Reports) {
+    if (const auto Found = InNew.find(KeyOf(Report)); Found != InNew.end())
+      compareKernels(Report, *Found->second, OS);
+    else
+      PrintAlone(Report, "A");
+  }
   for (const KernelReport &Report : New.Reports)
-    CounterpartIn(Old, Report);
+    if (!InOld.contains(KeyOf(Report)))
+      PrintAlone(Report, "B");
+  printSkipped(Old, OS);
+  printSkipped(New, OS);
   if (New.Judged && New.Judged->Objection.empty())
     OS << formatv("\nB may replace A, for a gain of up to {0:F2}.\n",
                   New.Judged->Gain);

@@ -46,8 +46,8 @@ void printKernel(StringRef Path, const Kernel &K,
                     verify::nameOf(F.Broken));
   if (Close > CloseOnesShown)
     OS << formatv("  --json lists all {0} notes.\n", Close);
-  for (const std::string &Caveat : findUnfollowedJumps(K))
-    OS << "  Note: " << Caveat << ".\n";
+  for (const std::string &Caveat : findCaveats(K))
+    OS << "  Note: " << printable(Caveat) << ".\n";
 }
 
 json::Object findingToJson(const Kernel &K, const verify::Finding &F) {
@@ -62,30 +62,34 @@ json::Object findingToJson(const Kernel &K, const verify::Finding &F) {
 } // namespace
 
 void printFindings(Builds All, raw_ostream &OS) {
-  for (const Build &B : All)
-    for (const auto &[K, Findings] : zip_equal(B.Kernels, B.Findings))
+  for (const Build &B : All) {
+    for (const auto &[K, Findings] : zip_equal(B.Read.Kernels, B.Findings))
       printKernel(B.Path == "-" ? "<stdin>" : B.Path, K, Findings, OS);
+    printSkipped(B, OS);
+  }
 }
 
 void writeFindingsJson(Builds All, raw_ostream &OS) {
   json::Array Kernels;
   for (const auto &[Input, B] : enumerate(All)) {
-    for (const auto &[K, Findings] : zip_equal(B.Kernels, B.Findings)) {
+    for (const auto &[K, Findings] : zip_equal(B.Read.Kernels, B.Findings)) {
       json::Array Violations;
       json::Array Notes;
       for (const verify::Finding &F : Findings)
         (isWrong(F) ? Violations : Notes).push_back(findingToJson(K, F));
-      Kernels.push_back(json::Object{{"input", Input},
-                                     {"name", printable(K.Name)},
-                                     {"gpu", K.Model.Name},
-                                     {"violations", std::move(Violations)},
-                                     {"notes", std::move(Notes)},
-                                     {"caveats", findUnfollowedJumps(K)}});
+      Kernels.push_back(json::Object{
+          {"input", Input},
+          {"name", printable(K.Name)},
+          {"gpu", K.Model.Name},
+          {"violations", std::move(Violations)},
+          {"notes", std::move(Notes)},
+          {"caveats", json::Array(map_range(findCaveats(K), printable))}});
     }
   }
   OS << formatv("{0:1}\n",
                 json::Value(json::Object{{"version", FormatVersion},
-                                         {"kernels", std::move(Kernels)}}));
+                                         {"kernels", std::move(Kernels)},
+                                         {"skipped", skippedToJson(All)}}));
 }
 
 } // namespace coexec

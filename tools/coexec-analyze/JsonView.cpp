@@ -20,6 +20,9 @@ json::Object toJson(const Listing &Line) {
     Fields["file"] = printable(Line.File);
     Fields["line"] = Line.Line;
   }
+  if (Line.CallerLine != 0)
+    Fields["inlined_at"] = json::Object{{"file", printable(Line.CallerFile)},
+                                        {"line", Line.CallerLine}};
   return Fields;
 }
 
@@ -43,11 +46,12 @@ json::Object loopToJson(const LoopReport &Loop) {
                                   {"cycles", Total.Cycles},
                                   {"places", std::move(Places)}});
   }
-  json::Array Advice;
-  for (const CauseTotal &Total : Loop.worstCauses())
-    Advice.push_back(json::Object{{"cause", textOf(Total.Why).Key},
-                                  {"cycles", Total.Cycles},
-                                  {"text", textOf(Total.Why).Remedy}});
+  json::Array Changes;
+  for (const Advice &Item : adviseOn(Loop))
+    Changes.push_back(json::Object{{"cause", textOf(Item.Why).Key},
+                                   {"cycles", Item.Cycles},
+                                   {"text", Item.Text},
+                                   {"instruction", toJson(*Item.At)}});
   const double Clocks = Loop.Owner->Model.ClocksPerCycle;
   json::Object Conditions;
   for (const MemoryCondition C : MemoryConditions)
@@ -69,7 +73,8 @@ json::Object loopToJson(const LoopReport &Loop) {
       {"bound", json::Object{{"cycles", Loop.Bound.Cycles},
                              {"unit", Loop.Bound.Resource}}},
       {"stalls", std::move(Stalls)},
-      {"advice", std::move(Advice)}};
+      {"advice", std::move(Changes)},
+      {"caveats", json::Array(map_range(Loop.Caveats, printable))}};
 }
 
 } // namespace
@@ -99,12 +104,22 @@ json::Object toJson(const KernelReport &Report) {
       {"loops", json::Array(map_range(Report.Loops, WithMeasurement))},
       {"nests", json::Array(map_range(Report.Nests, WithMeasurement))},
       {"hazards", std::move(Hazards)},
+      {"untimed_instructions", K.Untimed.size()},
       {"caveats", json::Array(map_range(Report.Caveats, printable))}};
   if (Report.Measured)
     Fields["trace"] = json::Object{
         {"path", printable(Report.Measured->TracePath)},
         {"notes", json::Array(map_range(Report.Measured->Notes, printable))}};
   return Fields;
+}
+
+json::Array skippedToJson(Builds All) {
+  json::Array Skipped;
+  for (const auto &[Index, B] : enumerate(All))
+    for (const std::string &Reason : B.skipped())
+      Skipped.push_back(
+          json::Object{{"input", Index}, {"reason", printable(Reason)}});
+  return Skipped;
 }
 
 void writeJson(Builds All, raw_ostream &OS) {
@@ -118,7 +133,8 @@ void writeJson(Builds All, raw_ostream &OS) {
   }
   json::Object Top{{"version", FormatVersion},
                    {"figures", "modelled"},
-                   {"kernels", std::move(Kernels)}};
+                   {"kernels", std::move(Kernels)},
+                   {"skipped", skippedToJson(All)}};
   if (All.front().Fit)
     Top["fit"] = fitToJson(*All.front().Fit);
   if (const std::optional<Verdict> &Judged = All.back().Judged)

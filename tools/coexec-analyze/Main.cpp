@@ -8,13 +8,14 @@
 #include "coexec/Object/Input.h"
 #include "coexec/Object/Interface.h"
 #include "coexec/Support/Files.h"
+#include "coexec/Support/TargetId.h"
+#include "coexec/Support/Tool.h"
 #include "coexec/Verify/Verifier.h"
 #include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/BinaryFormat/ELF.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/InitLLVM.h"
-#include "llvm/Support/MemoryBuffer.h"
 
 using namespace coexec;
 using namespace llvm;
@@ -23,7 +24,7 @@ namespace {
 
 constexpr StringRef Overview =
     R"(Shows where an AMD GPU kernel's cycles go, from a timing model.
-Reads assembly, code objects, offload bundles and HIP programs.
+Reads assembly, disassembly, code objects, bundles, libraries and HIP programs.
 
   coexec-analyze kernel.s
   coexec-analyze --kernel=attention --html=report.html ./program
@@ -38,10 +39,11 @@ cl::list<std::string> Paths(cl::Positional, cl::cat(Category),
                             cl::desc("[FILE [OTHER-BUILD]]"));
 cl::opt<std::string> GpuName(
     "mcpu", cl::cat(Category), cl::value_desc("gpu"),
-    cl::desc("The GPU of a pasted loop, or the one to take from a bundle"));
+    cl::desc(
+        "The GPU of code that names none, or the one to take from a bundle"));
 cl::opt<std::string> KernelName("kernel", cl::cat(Category),
                                 cl::value_desc("name"),
-                                cl::desc("Only this kernel"));
+                                cl::desc("Only the kernels with this name"));
 cl::opt<unsigned> Waves("waves", cl::cat(Category), cl::value_desc("count"),
                         cl::desc("Waves per SIMD, instead of as many as fit"));
 cl::opt<unsigned> LdsBytes("lds", cl::cat(Category), cl::value_desc("bytes"),
@@ -115,6 +117,19 @@ Error checkTraceArguments() {
   return Error::success();
 }
 
+/// Leaves it as Clang spells it.
+Error readGpuName() {
+  if (GpuName.empty())
+    return Error::success();
+  Expected<TargetId> Target = TargetId::parse(GpuName);
+  if (!Target)
+    return createStringError("--mcpu: " + toString(Target.takeError()));
+  if (!findGpu(Target->Processor))
+    return createStringError("there is no model of '" + GpuName + "'");
+  GpuName = Target->str();
+  return Error::success();
+}
+
 Error checkArguments() {
   if (Verify && (Timeline || !TraceFile.empty() || !PageFile.empty()))
     return createStringError("--verify times nothing, so it cannot go with "
@@ -123,8 +138,8 @@ Error checkArguments() {
     return createStringError("give one file, or two to compare");
   if (Judge && (Verify || Paths.size() != 2))
     return createStringError("--judge needs two files, and no --verify");
-  if (!GpuName.empty() && !findGpu(GpuName))
-    return createStringError("there is no model of '" + GpuName + "'");
+  if (Error E = readGpuName())
+    return E;
   if (given(Waves) && (Waves < 1 || Waves > 16))
     return createStringError("--waves must be from 1 to 16");
   if (Trips < 1 || Trips > MaxTrips)
@@ -165,8 +180,11 @@ readAssumptions(ArrayRef<const Kernel *> Kernels) {
     bool Found = false;
     for (const auto &[K, Assumed] : zip_equal(Kernels, All)) {
       for (const auto &[Index, Line] : enumerate(K->Lines)) {
-        if (!Line.Target || !Line.FallsThrough ||
-            Number != (IsOffset ? Line.Offset : Line.Line))
+        const bool IsThere =
+            IsOffset ? Number == Line.Offset
+                     : Number == Line.Line ||
+                           (Number != 0 && Number == Line.CallerLine);
+        if (!Line.Target || !Line.FallsThrough || !IsThere)
           continue;
         Assumed.Odds[Index] = Odds;
         Found = true;
@@ -184,25 +202,20 @@ ReportOptions reportOptions(const Assumptions &Assumed) {
   return {given(Waves), given(LdsBytes), KeepEvents, Assumed};
 }
 
-Expected<std::unique_ptr<MemoryBuffer>> open(StringRef Path) {
-  return errorOrToExpected(MemoryBuffer::getFileOrSTDIN(
-      Path, /*IsText=*/false, /*RequiresNullTerminator=*/false));
-}
-
 Error load(Build &B) {
   const ScopedFatalErrorHandler Backstop(refuseDamaged, &B.Path);
-  if (Error E = open(B.Path).moveInto(B.File))
+  if (Error E = openInput(B.Path).moveInto(B.File))
     return E;
   if (Judge && !B.File->getBuffer().starts_with(ELF::ElfMagic))
     return createStringError("--judge needs a code object");
   if (Error E = readKernels(*B.File, {GpuName, KernelName, ModelFile})
-                    .moveInto(B.Kernels))
+                    .moveInto(B.Read))
     return E;
   Expected<std::vector<Assumptions>> Assumed = readAssumptions(
-      to_vector_of<const Kernel *>(make_pointer_range(B.Kernels)));
+      to_vector_of<const Kernel *>(make_pointer_range(B.Read.Kernels)));
   if (!Assumed)
     return Assumed.takeError();
-  for (const auto &[K, Own] : zip_equal(B.Kernels, *Assumed)) {
+  for (const auto &[K, Own] : zip_equal(B.Read.Kernels, *Assumed)) {
     if (Verify)
       B.Findings.push_back(verify::verify(K.Final));
     else
@@ -215,7 +228,7 @@ Expected<std::vector<MeasuredKernel>> findMeasured(const ThreadTrace &Trace) {
   const InputOptions Options{GpuName, KernelName, ModelFile};
   if (Paths.empty())
     return kernelsOfTrace(Trace, Options);
-  auto File = open(Paths.front());
+  auto File = openInput(Paths.front());
   if (!File)
     return File.takeError();
   return kernelsInTrace(**File, Trace, Options);
@@ -239,16 +252,16 @@ Error loadMeasured(Build &B, const ThreadTrace &Trace) {
 Error save(StringRef Path, Builds All, void (*Write)(Builds, raw_ostream &)) {
   if (Path.empty())
     return Error::success();
-  return writeToOutput(Path, [&](raw_ostream &OS) {
-    Write(All, OS);
-    return Error::success();
-  });
+  return writeFileWith(Path, [&](raw_ostream &OS) { Write(All, OS); });
 }
 
 Verdict judge(const Build &Ours, const Build &Theirs) {
   if (Error E =
           checkSameInterface(Ours.File->getBuffer(), Theirs.File->getBuffer()))
     return {toString(std::move(E))};
+  for (const Build *B : {&Ours, &Theirs})
+    if (!B->Read.SkippedKernels.empty())
+      return {B->Read.SkippedKernels.front()};
   Expected<double> Gain = compareBuilds(Ours.Reports, Theirs.Reports);
   return Gain ? Verdict{"", *Gain} : Verdict{toString(Gain.takeError())};
 }
@@ -258,6 +271,16 @@ bool isWrong(const Build &B) {
     return is_contained(map_range(OfKernel, std::mem_fn(&verify::Finding::Is)),
                         verify::Severity::Wrong);
   });
+}
+
+/// The verifier's silence means nothing for code that it could not read.
+Error checkAllVerified(const Build &B) {
+  if (!B.Read.SkippedKernels.empty())
+    return createStringError(B.Read.SkippedKernels.front());
+  for (const Kernel &K : B.Read.Kernels)
+    if (Error E = checkUnderstood(K))
+      return E;
+  return Error::success();
 }
 
 Error run(std::vector<Build> &All) {
@@ -300,6 +323,20 @@ Error run(std::vector<Build> &All) {
   return save(PageFile, All, writePage);
 }
 
+Expected<int> runAndJudge() {
+  std::vector<Build> All;
+  Error Failure = run(All);
+  if (!Failure && any_of(All, isWrong))
+    return 2;
+  for (const Build &B : All)
+    if (!Failure && Verify)
+      if (Error E = checkAllVerified(B))
+        Failure = createFileError(B.Path, std::move(E));
+  if (Failure)
+    return createStringError(printable(toString(std::move(Failure))));
+  return 0;
+}
+
 } // namespace
 
 int main(int Count, char **Arguments) {
@@ -308,11 +345,5 @@ int main(int Count, char **Arguments) {
   cl::SetVersionPrinter(
       [](raw_ostream &OS) { OS << "coexec-analyze " COEXEC_VERSION "\n"; });
   cl::ParseCommandLineOptions(Count, Arguments, Overview);
-  std::vector<Build> All;
-  if (Error E = run(All)) {
-    errs() << "coexec-analyze: error: " << printable(toString(std::move(E)))
-           << '\n';
-    return 1;
-  }
-  return any_of(All, isWrong) ? 2 : 0;
+  return runTool("coexec-analyze", runAndJudge);
 }

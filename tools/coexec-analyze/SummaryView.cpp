@@ -26,9 +26,19 @@ std::string describe(const LoopReport &Loop, const Blame &Where) {
   return Text;
 }
 
+void printAdvice(const LoopReport &Loop, raw_ostream &OS) {
+  if (const StringRef Left = adviceAtBound(Loop); !Left.empty())
+    OS << "\n    The loop is at its bound. " << Left << '\n';
+  for (const auto &[Rank, Item] : enumerate(adviseOn(Loop)))
+    OS << formatv(
+        "{0}    {1}. {2} (up to {3:F0} cycles)\n       Start at {4}.\n",
+        Rank == 0 ? "\n    What would win most:\n" : "", Rank + 1, Item.Text,
+        Item.Cycles, printable(Item.At->place()));
+}
+
 void printLoop(const LoopReport &Loop, StringRef Noun, raw_ostream &OS) {
   OS << formatv("\n  {0} at {1}: {2} instructions", Noun,
-                printable(Loop.line(0).place()), Loop.Body.size());
+                printable(Loop.sourceNear(0).place()), Loop.Body.size());
   if (Loop.Blocks > 1)
     OS << formatv(" in {0} blocks; an iteration runs {1:F0}", Loop.Blocks,
                   compat::sumOf(Loop.Runs));
@@ -41,8 +51,11 @@ void printLoop(const LoopReport &Loop, StringRef Noun, raw_ostream &OS) {
                   "come from HBM\n",
                   Loop.Range[MemoryCondition::Cached],
                   Loop.Range[MemoryCondition::Hbm]);
-  OS << formatv("    {0:F1} cycles at best, bound by {1}\n", Loop.Bound.Cycles,
-                Loop.Bound.Resource);
+  OS << formatv("    {0:F1} cycles at best, bound by {1}{2}\n",
+                Loop.Bound.Cycles, Loop.Bound.Resource,
+                Loop.Bound.Resource == "memory" ? " at its typical speed" : "");
+  for (const std::string &Caveat : Loop.Caveats)
+    OS << "    Note: " << printable(Caveat) << ".\n";
   if (Loop.Causes.empty())
     return;
   OS << formatv("\n    {0,7:F1} {1,6:P1}  matrix unit idle\n", Loop.IdleCycles,
@@ -55,12 +68,7 @@ void printLoop(const LoopReport &Loop, StringRef Noun, raw_ostream &OS) {
         OS << formatv("{0,24}{1:F1}: {2}\n", "", L.Cycles,
                       describe(Loop, L.Where));
   }
-  if (Loop.MatrixCycles == 0 || Loop.worstCauses().empty())
-    return;
-  OS << "\n    What would win most:\n";
-  for (const auto &[Rank, Total] : enumerate(Loop.worstCauses()))
-    OS << formatv("    {0}. {1} (up to {2:F0} cycles)\n", Rank + 1,
-                  textOf(Total.Why).Remedy, Total.Cycles);
+  printAdvice(Loop, OS);
 }
 
 void printKernel(const KernelReport &Report, raw_ostream &OS) {
@@ -110,6 +118,7 @@ void printSummary(const Build &B, raw_ostream &OS) {
   interleave(
       B.Reports, OS,
       [&](const KernelReport &Report) { printKernel(Report, OS); }, "\n");
+  printSkipped(B, OS);
 }
 
 } // namespace coexec

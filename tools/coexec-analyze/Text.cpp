@@ -2,6 +2,7 @@
 
 #include "Views.h"
 #include "coexec/Analyze/Advice.h"
+#include "coexec/Support/KernelName.h"
 #include "llvm/Demangle/Demangle.h"
 
 using namespace llvm;
@@ -9,7 +10,14 @@ using namespace llvm;
 namespace coexec {
 
 std::string readableName(const Kernel &K) {
-  return printable(demangle(K.Name));
+  constexpr size_t Longest = 80;
+  const std::string Whole = demangle(K.Name);
+  return printable(Whole.size() <= Longest ? Whole : taggedName(K.Name));
+}
+
+void printSkipped(const Build &B, raw_ostream &OS) {
+  for (const std::string &Reason : B.skipped())
+    OS << printable("Not read from " + B.Path + ": " + Reason) << ".\n";
 }
 
 StringRef stallLabel(const Blame &Stalled) {

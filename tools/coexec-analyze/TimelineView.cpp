@@ -22,7 +22,8 @@ static void printLoop(const LoopReport &Loop, raw_ostream &OS) {
   OS << formatv("\nModelled timeline of the loop at {0} in {1}\n"
                 "Busy units: Matrix, Vector, LDS, Global memory\n\n"
                 "cycle wave units  instruction\n",
-                printable(Loop.line(0).place()), readableName(*Loop.Owner));
+                printable(Loop.sourceNear(0).place()),
+                readableName(*Loop.Owner));
   constexpr StringRef LetterOfUnit = "MVVLG.";
   std::map<char, Cycle> BusyUntil;
   for (const auto &[Event, Stalled] : Loop.Events) {

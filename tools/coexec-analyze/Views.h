@@ -23,7 +23,7 @@ struct Verdict {
 struct Build {
   std::string Path;
   std::unique_ptr<llvm::MemoryBuffer> File;
-  std::vector<Kernel> Kernels;
+  KernelFile Read;
   /// One for each kernel: of the first, or with --verify of the second.
   std::vector<KernelReport> Reports;
   std::vector<std::vector<verify::Finding>> Findings;
@@ -31,11 +31,18 @@ struct Build {
   std::vector<MeasuredKernel> Measured;
   std::optional<ModelFit> Fit;
   std::optional<Verdict> Judged; ///< With --judge, against the first build.
+
+  std::vector<std::string> skipped() const {
+    std::vector<std::string> All = Read.SkippedKernels;
+    llvm::append_range(All, Read.SkippedGpus);
+    return All;
+  }
 };
 using Builds = llvm::ArrayRef<Build>;
 
 void printSummary(const Build &B, llvm::raw_ostream &OS);
 void printComparison(const Build &Old, const Build &New, llvm::raw_ostream &OS);
+void printSkipped(const Build &B, llvm::raw_ostream &OS);
 void printTimeline(const Build &B, llvm::raw_ostream &OS);
 void writeJson(Builds All, llvm::raw_ostream &OS);
 void writeTrace(Builds All, llvm::raw_ostream &OS);
@@ -51,10 +58,12 @@ void printFit(const ModelFit &Fit, llvm::StringRef Path, llvm::raw_ostream &OS);
 llvm::json::Value measurementToJson(const LoopReport &Loop);
 llvm::json::Value fitToJson(const ModelFit &Fit);
 
+llvm::json::Array skippedToJson(Builds All);
 llvm::json::Object toJson(const Listing &Line);
 /// One entry of the JSON view's "kernels".
 llvm::json::Object toJson(const KernelReport &Report);
 
+/// With its parameters if that fits a line, and otherwise its tagged name.
 std::string readableName(const Kernel &K);
 
 /// The cause's label, except that a wave that waits for the matrix unit is

@@ -70,7 +70,7 @@ class Panel {
       row.onclick = () => this.choose(this.code.findIndex((line) => line.offset === worst));
     }
     const advice = add(section, "ol");
-    for (const item of this.loop.advice) add(advice, "li", item.text);
+    for (const item of this.loop.advice) add(advice, "li", `${item.text} Up to ${item.cycles.toFixed(0)} cycles.`);
     for (const caveat of kernel.caveats) add(section, "p", `Note: ${caveat}.`, "quiet");
     for (const hazard of kernel.hazards) {
       add(section, "p", `Hazard: ${hazard.instruction.text} needs ${hazard.missing_wait_states} more wait states.`, "warning");

@@ -4,6 +4,7 @@
 #include "coexec/LlvmVersions.h"
 #include "coexec/Support/Assert.h"
 #include "coexec/Support/Files.h"
+#include "coexec/Support/TargetId.h"
 #include "coexec/Support/Text.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/StringExtras.h"
@@ -178,7 +179,14 @@ makeTargetMachine(Module &M, CodeGenOptLevel Level) {
   Expected<std::string> Gpu = chooseGpu(M);
   if (!Gpu)
     return Gpu.takeError();
-  const std::string Features = codegen::getFeaturesStr();
+  std::string Features = codegen::getFeaturesStr();
+  if (StringRef(*Gpu).contains(':')) {
+    Expected<TargetId> Id = TargetId::parse(*Gpu);
+    if (!Id)
+      return Id.takeError();
+    *Gpu = Id->Processor;
+    Features = Id->features() + (Features.empty() ? "" : "," + Features);
+  }
   if (Error E = refuseUnknownTarget(M, *Gpu, Features))
     return E;
   compat::applyCodeGenFlags(M, *Gpu, Features);

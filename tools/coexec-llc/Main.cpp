@@ -10,6 +10,7 @@
 #include "Input.h"
 #include "coexec/Plugin/Host/Entry.h"
 #include "coexec/Support/Files.h"
+#include "coexec/Support/Tool.h"
 #include "llvm/Analysis/TargetLibraryInfo.h"
 #include "llvm/CodeGen/CommandFlags.h"
 #include "llvm/IR/DiagnosticHandler.h"
@@ -178,5 +179,9 @@ int main(int Count, char **Arguments) {
     listHardware();
     return 0;
   }
-  ExitOnError("coexec-llc: error: ")(compile(Given));
+  return runTool("coexec-llc", [&]() -> Expected<int> {
+    if (Error E = compile(Given))
+      return E;
+    return 0;
+  });
 }

@@ -11,10 +11,10 @@
 #include "coexec/Schedule/List/Orderings.h"
 #include "coexec/Schedule/Problem/RegionFile.h"
 #include "coexec/Schedule/Search/Search.h"
+#include "coexec/Support/Files.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/InitLLVM.h"
-#include "llvm/Support/MemoryBuffer.h"
 
 using namespace coexec;
 using namespace llvm;
@@ -22,14 +22,12 @@ using namespace llvm;
 namespace {
 
 /// Ample for MaxRegionSize instructions, and bounds the parser's memory.
-constexpr size_t MaxFileBytes = 64 << 20;
+constexpr uint64_t MaxMebibytes = 64;
 
 Expected<Region> loadRegion(StringRef Path, StringSaver &Names) {
-  const auto File = MemoryBuffer::getFileOrSTDIN(Path);
+  Expected<FileContents> File = openFile(Path, MaxMebibytes);
   if (!File)
-    return errorCodeToError(File.getError());
-  if ((*File)->getBufferSize() > MaxFileBytes)
-    return createStringError("it is larger than the limit of 64 MiB");
+    return File.takeError();
   Expected<Region> R = readRegion((*File)->getBuffer(), Names);
   // Each block ends in a marker, which is not an instruction.
   if (R && R->Code.size() > MaxRegionSize + R->Blocks.size())
@@ -89,4 +87,5 @@ int main(int Count, char **Arguments) {
   for (const NodeId N : D.Nodes)
     if (const StringRef Opcode = R->Code[N].Opcode; !Opcode.empty())
       outs() << formatv("{0,6} {1}\n", formatv("#{0}", N), Opcode);
+  Exit(flushStandardOutput());
 }

@@ -38,7 +38,8 @@ std::optional<double> percentOf(const Difference &D) {
   return 100 * (D.New->Median / D.Old->Median - 1);
 }
 
-/// \p Bare leaves out the intervals, so that a spreadsheet gets plain numbers.
+/// \p Bare leaves out the intervals, so that a spreadsheet gets plain numbers,
+/// and keeps names whole.
 Table tabulate(ArrayRef<Difference> All, bool Bare) {
   Table T{{"GPU", "Source", "Kernel", "Size", "Track", "Basis", "Unit", "Old",
            "New", "Change (%)", "Verdict"}};
@@ -47,12 +48,15 @@ Table tabulate(ArrayRef<Difference> All, bool Bare) {
   };
   for (const Difference &D : All) {
     const std::optional<double> Percent = percentOf(D);
-    T.Rows.push_back({D.Of.Gpu, D.Of.Source, demangle(D.Of.Kernel), D.Of.Size,
+    T.Rows.push_back({D.Of.Gpu, D.Of.Source,
+                      Bare ? demangle(D.Of.Kernel) : D.Of.Kernel, D.Of.Size,
                       D.Of.Track, nameOf(D.Of.basis()).str(),
                       unitOf(D.Of).str(), Cell(D.Old), Cell(D.New),
                       Percent ? formatv("{0:F1}", *Percent).str() : "",
                       nameOf(D.Change).str()});
   }
+  if (!Bare)
+    keyByKernel(T);
   return T;
 }
 
@@ -84,16 +88,20 @@ Expected<Costs> readCosts(Store &Db, const RunGroup &R) {
 
 /// Charts only the runs of the two toolchains that are being compared.
 Error writePage(Store &Db, std::vector<RunGroup> Runs, const Run &Old,
-                const Run &New, const Comparison &Compared) {
+                const Run &New, const Costs &Latest,
+                const Comparison &Compared) {
   erase_if(Runs, [&](const RunGroup &R) {
     return !is_contained({Old.ToolchainName, New.ToolchainName},
                          R.back().ToolchainName);
   });
   const ArrayRef<RunGroup> Recent = ArrayRef(Runs).take_back(MaxHistory);
   std::vector<Costs> History;
-  for (const RunGroup &R : Recent)
-    if (Error E = readCosts(Db, R).moveInto(History.emplace_back()))
-      return E;
+  for (const RunGroup &R : Recent) {
+    Expected<Costs> Own = readCosts(Db, R);
+    if (!Own)
+      return Own.takeError();
+    History.push_back(withSourcesOf(Latest, *Own));
+  }
   return saveOutput(Page, historyPage(Compared, Recent, History));
 }
 
@@ -116,7 +124,8 @@ Expected<int> compareCommand() {
   }
   const Run &Old = Sides[0]->back(), &New = Sides[1]->back();
   Comparison Compared{Old.label() + " -> " + New.label(),
-                      compareCosts(Found[0], Found[1], Threshold / 100),
+                      compareCosts(withSourcesOf(Found[1], Found[0]), Found[1],
+                                   Threshold / 100),
                       {}};
   const ArrayRef<Difference> All = Compared.Differences;
   if (all_of(All, [](const Difference &D) {
@@ -136,7 +145,8 @@ Expected<int> compareCommand() {
     outs() << "\nRegressed or broken: " << Bad << '\n';
   }
   if (!Page.empty())
-    if (Error E = writePage(*Opened->Db, Opened->Runs, Old, New, Compared))
+    if (Error E =
+            writePage(*Opened->Db, Opened->Runs, Old, New, Found[1], Compared))
       return std::move(E);
   return Bad == 0 ? 0 : 2;
 }

@@ -109,6 +109,41 @@ std::optional<CommandLine> checkLauncher(const Compiler &Clang) {
   return joined({Launcher, {Clang.Path}});
 }
 
+/// `run` takes ROCm's headers and device libraries wherever Clang finds them,
+/// and those have to suit the compiler.
+bool checkRocm(const Compiler &Clang) {
+  constexpr StringRef Source = R"(
+#ifdef __CLANG_HIP_RUNTIME_WRAPPER_INCLUDED__
+#include <hip/hip_runtime.h>
+__global__ void probe(float *Out) { Out[threadIdx.x] = expf(Out[warpSize]); }
+#endif
+)";
+  constexpr StringRef Claim = "it compiles with ROCm's headers and libraries";
+  constexpr StringRef Remedy =
+      "Set ROCM_PATH to a ROCm that this compiler supports, or use ROCm's own.";
+  TemporaryFile File;
+  Error Failure = File.create("hip");
+  if (Failure || (Failure = writeFile(File.path(), Source)))
+    return report(Claim, std::move(Failure), "Check TMPDIR.");
+  Toolchain Tools;
+  Tools.Baseline = Tools.ForCandidates = Clang;
+  const CompileCommand Command = Tools.commandFor(
+      {File.path(), File.path(), "gfx942", std::nullopt, std::nullopt, {}});
+  if (Error E = Command.prepare())
+    return report(Claim, std::move(E), Remedy);
+  if (!Command.Baseline->usesRocm()) {
+    outs() << "note    it finds no ROCm, so sources can use only Clang's "
+              "builtins\n";
+    return true;
+  }
+  const CompileResult Code = Tools.compile(Command, Stock, 0);
+  return report(Claim,
+                Code.Status == CompileStatus::Ok
+                    ? Error::success()
+                    : createStringError(Code.Detail),
+                Remedy);
+}
+
 /// Fails with the reason for which the launcher is needed.
 Expected<std::string> findPlugin(const Compiler &Clang) {
   if (!PluginPath.empty())
@@ -140,7 +175,7 @@ Expected<int> doctorCommand() {
            << '\n';
   const std::optional<CommandLine> Use =
       HasPlugin ? checkPlugin(*Clang, *Plugin) : checkLauncher(*Clang);
-  if (!Use)
+  if (!Use || !checkRocm(*Clang))
     return 1;
   const DeviceList Found = findDevices();
   outs() << printableLines(Found.Devices.empty()

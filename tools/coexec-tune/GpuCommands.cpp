@@ -17,9 +17,6 @@ namespace {
 const cl::sub InProfile(commands().Profile);
 cl::opt<std::string> Path(cl::Positional, cl::sub(commands().Replay), InProfile,
                           cl::Required, cl::desc("FILE"));
-cl::opt<std::string>
-    KernelName("kernel", InProfile, cl::value_desc("name"),
-               cl::desc("As in the launch file (default: its first)"));
 cl::opt<unsigned> SizeIndex("size", InProfile, cl::value_desc("index"),
                             cl::desc("Among the launch file's sizes, from 0"));
 cl::opt<std::string>
@@ -44,25 +41,32 @@ Expected<Job> jobToProfile(const Device &Dev) {
   Expected<TimingMethod> Timing = methodFromOptions();
   if (!Timing)
     return Timing.takeError();
-  Expected<Toolchain> Tools = toolchainFromOptions();
-  if (!Tools)
-    return Tools.takeError();
-  auto Inputs = findInputs({{Path}, Dev.gpu().str(), ""});
+  Expected<InputRequest> Request = requestFromOptions({Path});
+  if (!Request)
+    return Request.takeError();
+  Request->InstalledGpu = Dev.Target;
+  if (Request->Gpu.empty())
+    Request->Gpu = Dev.gpu();
+  auto Inputs = findInputs(*Request);
   if (!Inputs)
     return Inputs.takeError();
   const auto Named = find_if(*Inputs, [](const TuningInput &S) {
-    return S.Spec && (KernelName.empty() || S.Spec->Kernel == KernelName);
+    return S.Spec && !S.Kernels.select(S.Spec->Kernel).empty();
   });
   if (Named == Inputs->end())
     return createStringError("no launch file beside '" + Path +
-                             "' describes the kernel " + KernelName);
+                             "' describes the kernel " +
+                             join(KernelNames, " or "));
+  Expected<Toolchain> Tools = toolchainFromOptions(*Named);
+  if (!Tools)
+    return Tools.takeError();
   const std::vector<ProblemSize> &Sizes = Named->Spec->Sizes;
   if (SizeIndex >= Sizes.size())
     return createStringError("--size must be below " + Twine(Sizes.size()));
   if (CandidateNames.size() > 1)
     return createStringError("give one --candidate");
-  KernelState State{*Named};
-  if (Error E = Tools->commandFor(State.Input).moveInto(State.Compile))
+  KernelState State{*Named, Tools->commandFor(*Named)};
+  if (Error E = State.Compile.prepare())
     return std::move(E);
   return makeJob(*Tools, State, Sizes[SizeIndex],
                  CandidateNames.empty() ? PlainCoExec.str() : CandidateNames[0],

@@ -1,7 +1,7 @@
 //===- Main.cpp - Benchmarks kernels with and without the plugin ----------===//
 
 #include "Options.h"
-#include "coexec/Support/Text.h"
+#include "coexec/Support/Tool.h"
 #include "coexec/Tune/Compile/Installation.h"
 #include "llvm/Support/InitLLVM.h"
 
@@ -14,7 +14,9 @@ namespace {
 constexpr StringRef Overview =
     R"(Benchmarks HIP kernels with and without CoExec, and keeps the winners.
 
-  coexec-tune run hip-kernels --arch gfx950 --backend model
+  coexec-tune run build/compile_commands.json
+  coexec-tune run gemm.cu -I include -DTILE=128 --arch gfx950 --kernel gemm
+  coexec-tune init attention.hip
   coexec-tune run attention.hip --store results.db
   coexec-tune export --store results.db tuned.json
   coexec-tune compare --store results.db last~1 last
@@ -28,6 +30,7 @@ cl::opt<bool> PrintPlugin("print-plugin", cl::cat(Category),
 Expected<int> dispatch() {
   const Commands &All = commands();
   for (const auto &[Command, Handler] : {std::pair{&All.Run, &tuneCommand},
+                                         {&All.Init, initCommand},
                                          {&All.Export, exportCommand},
                                          {&All.Dump, dumpCommand},
                                          {&All.Load, loadCommand},
@@ -58,10 +61,5 @@ int main(int Count, char **Arguments) {
   cl::SetVersionPrinter(
       [](raw_ostream &OS) { OS << "coexec-tune " COEXEC_VERSION "\n"; });
   cl::ParseCommandLineOptions(Count, Arguments, Overview);
-  Expected<int> Status = dispatch();
-  if (Status)
-    return *Status;
-  errs() << "coexec-tune: error: "
-         << printableLines(toString(Status.takeError())) << '\n';
-  return 1;
+  return runTool("coexec-tune", dispatch);
 }

@@ -2,6 +2,7 @@
 
 #include "Options.h"
 #include "coexec/Support/Files.h"
+#include "coexec/Support/TargetId.h"
 #include "coexec/Support/Text.h"
 
 using namespace llvm;
@@ -43,20 +44,44 @@ cl::list<std::string>
 
 namespace {
 
+cl::SubCommandGroup Compiling{&commands().Run, &commands().Init,
+                              &commands().Profile};
+
+} // namespace
+
+cl::list<std::string>
+    KernelNames("kernel", cl::sub(Compiling), cl::value_desc("name"),
+                cl::desc("Only the kernels with this name, or that fit this "
+                         "pattern; it may be repeated"));
+
+namespace {
+
 cl::opt<std::string>
-    CompilerName("compiler", cl::sub(commands().Run),
-                 cl::sub(commands().Profile), cl::value_desc("program"),
-                 cl::desc("The Clang to compile with (default: ROCm's, or else "
-                          "that of our LLVM)"));
-cl::list<std::string> Flags("flag", cl::sub(commands().Run),
-                            cl::sub(commands().Profile),
+    Arch("arch", cl::sub(Compiling), cl::value_desc("gpu"),
+         cl::desc("Such as gfx950 or gfx942:xnack- (default: what the project "
+                  "or the IR names, or else the GPU present)"));
+cl::opt<std::string>
+    Project("project", cl::sub(Compiling), cl::value_desc("folder"),
+            cl::desc("Take the sources' flags from this build folder or "
+                     "compile_commands.json"));
+cl::opt<std::string>
+    CompilerName("compiler", cl::sub(Compiling), cl::value_desc("program"),
+                 cl::desc("The Clang to compile with (default: the project's, "
+                          "or ROCm's, or that of our LLVM)"));
+cl::list<std::string> Includes("I", cl::sub(Compiling), cl::Prefix,
+                               cl::value_desc("directory"),
+                               cl::desc("Where to look for headers"));
+cl::list<std::string> Macros("D", cl::sub(Compiling), cl::Prefix,
+                             cl::value_desc("name[=value]"),
+                             cl::desc("A macro to define"));
+cl::list<std::string> Flags("flag", cl::sub(Compiling),
                             cl::desc("One more flag for the compiler"));
 cl::opt<std::string>
     ModelFile("model", cl::sub(commands().Run), cl::sub(commands().Profile),
               cl::value_desc("file"),
               cl::desc("Schedule and judge under this model file, such as one "
                        "from `coexec-analyze --fit`"));
-cl::opt<unsigned> CompileTimeout("compile-timeout", cl::sub(commands().Run),
+cl::opt<unsigned> CompileTimeout("compile-timeout", cl::sub(Compiling),
                                  cl::init(600), cl::value_desc("seconds"),
                                  cl::desc("For each compile (default: 600)"));
 cl::opt<double>
@@ -78,20 +103,77 @@ cl::opt<unsigned> Rounds("rounds", cl::sub(commands().Run),
                          cl::value_desc("count"),
                          cl::desc("Samples of each build (default: 48)"));
 
+CompileOptions compileOptions() {
+  CompileOptions Options;
+  Options.Flags = preprocessorFlags();
+  append_range(Options.Flags, Flags);
+  Options.Timeout = Seconds(CompileTimeout.getValue());
+  return Options;
+}
+
+/// One run has one toolchain, so the first source's compiler serves for all.
+std::string compilerFor(ArrayRef<TuningInput> Inputs) {
+  if (!CompilerName.empty())
+    return CompilerName;
+  std::string First;
+  for (const TuningInput &Input : Inputs) {
+    if (!Input.Project)
+      continue;
+    const std::string &Own = Input.Project->Compiler;
+    if (First.empty())
+      First = Own;
+    if (Own != First &&
+        realPath(findProgram(Own)) != realPath(findProgram(First))) {
+      warn("the project compiles '" + Input.Path + "' with '" + Own +
+           "', but this run takes '" + First + "' for every source");
+      break;
+    }
+  }
+  return First;
+}
+
 } // namespace
 
-Expected<Toolchain> toolchainFromOptions() {
+Expected<InputRequest> requestFromOptions(std::vector<std::string> Paths) {
+  InputRequest Request{std::move(Paths), Project, "", "", {KernelNames}};
+  if (Arch.empty())
+    return Request;
+  Expected<TargetId> Target = TargetId::parse(Arch);
+  if (!Target)
+    return createStringError("--arch: " + toString(Target.takeError()));
+  Request.Gpu = Target->str();
+  return Request;
+}
+
+CommandLine preprocessorFlags() {
+  CommandLine All;
+  for (const std::string &Directory : Includes)
+    All.push_back("-I" + absolutePath(Directory));
+  for (const std::string &Macro : Macros)
+    All.push_back("-D" + Macro);
+  return All;
+}
+
+Expected<Toolchain> stockFromOptions(ArrayRef<TuningInput> Inputs) {
+  Toolchain Tools;
+  if (Error E = baselineCompiler(compilerFor(Inputs)).moveInto(Tools.Baseline))
+    return E;
+  Tools.ForCandidates = Tools.Baseline;
+  Tools.Options = compileOptions();
+  return Tools;
+}
+
+Expected<Toolchain> toolchainFromOptions(ArrayRef<TuningInput> Inputs) {
   for (const std::string &Name : CandidateNames)
     if (Error E = checkCandidate(Name))
       return std::move(E);
   Expected<Toolchain> Tools =
-      Toolchain::find({CompilerName, PluginPath, AllowForks});
+      Toolchain::find({compilerFor(Inputs), PluginPath, AllowForks});
   if (!Tools)
     return Tools;
   if (!Tools->Notice.empty())
     warn(Tools->Notice);
-  Tools->Flags.assign(Flags.begin(), Flags.end());
-  Tools->Timeout = Seconds(CompileTimeout.getValue());
+  Tools->Options = compileOptions();
   if (!ModelFile.empty())
     if (Error E = Tools->useModelFile(ModelFile))
       return std::move(E);

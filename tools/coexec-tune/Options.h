@@ -15,6 +15,7 @@ struct Commands {
   using Command = llvm::cl::SubCommand;
 
   Command Run{"run", "Try each candidate on each kernel, and keep the results"};
+  Command Init{"init", "Draft a launch file from a source's kernels"};
   Command Export{"export", "Write the winners as a file for -coexec-tuned"};
   Command Dump{"dump", "Write a store's records to a file"};
   Command Load{"load", "Merge dumps or other stores into a store"};
@@ -33,8 +34,20 @@ extern llvm::cl::opt<bool> AllowForks;
 extern llvm::cl::opt<bool> Json;
 extern llvm::cl::list<unsigned> DeviceIndices;
 extern llvm::cl::list<std::string> CandidateNames;
+extern llvm::cl::list<std::string> KernelNames;
 
-llvm::Expected<Toolchain> toolchainFromOptions();
+/// With --arch, --project and --kernel. The caller adds the installed GPU.
+llvm::Expected<InputRequest> requestFromOptions(std::vector<std::string> Paths);
+
+/// Those of -I and -D. Each directory is an absolute path.
+CommandLine preprocessorFlags();
+
+/// The compiler defaults to that of the project that \p Inputs come from.
+llvm::Expected<Toolchain>
+toolchainFromOptions(llvm::ArrayRef<TuningInput> Inputs);
+/// The same for stock alone, which any Clang can compile.
+llvm::Expected<Toolchain> stockFromOptions(llvm::ArrayRef<TuningInput> Inputs);
+
 llvm::Expected<TimingMethod> methodFromOptions();
 Seconds gpuTimeout();
 
@@ -55,6 +68,7 @@ void warn(const llvm::Twine &Message);
 
 /// Each returns the exit status.
 llvm::Expected<int> tuneCommand();
+llvm::Expected<int> initCommand();
 llvm::Expected<int> exportCommand();
 llvm::Expected<int> dumpCommand();
 llvm::Expected<int> loadCommand();

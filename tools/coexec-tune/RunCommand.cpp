@@ -6,13 +6,14 @@
 #include "coexec/Model/Targets.h"
 #include "coexec/Support/Date.h"
 #include "coexec/Support/Files.h"
+#include "coexec/Support/KernelName.h"
 #include "coexec/Support/Text.h"
 #include "coexec/Tune/Run/Measuring.h"
 #include "coexec/Tune/Run/Modelling.h"
 #include "coexec/Tune/Worker/Client.h"
-#include "llvm/Demangle/Demangle.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/Process.h"
 #include "llvm/Support/Threading.h"
 #include <unistd.h>
 
@@ -26,9 +27,6 @@ enum class Backend { Auto, Hip, Model };
 const cl::sub InRun(commands().Run);
 cl::list<std::string> Paths(cl::Positional, InRun, cl::OneOrMore,
                             cl::desc("PATH..."));
-cl::opt<std::string>
-    Arch("arch", InRun, cl::value_desc("gpu"),
-         cl::desc("Default: the GPU that IR names, or else the one present"));
 cl::opt<Backend> BackendChoice(
     "backend", InRun, cl::desc("What judges the candidates"),
     cl::values(clEnumValN(Backend::Auto, "auto",
@@ -54,8 +52,10 @@ cl::opt<unsigned>
            cl::desc("Candidates to time for each kernel (default: 4)"));
 cl::opt<unsigned> Jobs("jobs", InRun, cl::value_desc("count"),
                        cl::desc("Compiles at once (default: one a core)"));
-cl::opt<unsigned> Lds("lds", InRun, cl::value_desc("bytes"),
-                      cl::desc("Dynamic LDS, where there is no launch file"));
+cl::list<std::string>
+    Lds("lds", InRun, cl::value_desc("[kernel=]bytes"),
+        cl::desc("Dynamic LDS where there is no launch file, of one kernel or "
+                 "of all the others; it may be repeated"));
 cl::opt<std::string> Shard("shard", InRun, cl::init("0/1"),
                            cl::value_desc("I/N"),
                            cl::desc("Take every Nth kernel, from number I"));
@@ -74,6 +74,44 @@ cl::opt<bool> ShowAll("all", InRun,
                       cl::desc("Show every candidate, not just the winners"));
 cl::opt<bool> Quiet("quiet", InRun, cl::desc("Show no progress"));
 
+Error addLds(InputRequest &Request) {
+  for (const StringRef Given : Lds) {
+    const size_t Equals = Given.rfind('=');
+    const bool IsNamed = Equals != StringRef::npos;
+    unsigned Bytes = 0;
+    if (Given.substr(IsNamed ? Equals + 1 : 0).getAsInteger(0, Bytes))
+      return createStringError("--lds=" + Given +
+                               " must be BYTES or KERNEL=BYTES");
+    if (IsNamed)
+      Request.Kernels.Lds.emplace_back(Given.take_front(Equals), Bytes);
+    else
+      Request.DynamicLds = Bytes;
+  }
+  return Error::success();
+}
+
+/// A name that fits nothing is most likely a slip. A shard cannot tell, since
+/// the kernel may be another's.
+Error checkKernelsFound(const KernelChoice &Choice, ArrayRef<KernelState> All) {
+  if (Shard.getNumOccurrences() != 0 || any_of(All, [](const KernelState &S) {
+        return !S.Results.empty() && !S.Results.front().isOk();
+      }))
+    return Error::success();
+  std::vector<std::string> Symbols;
+  for (const KernelState &State : All)
+    append_range(Symbols, State.Symbols);
+  std::vector<std::string> Names = Choice.Names;
+  append_range(Names, make_first_range(Choice.Lds));
+  for (const std::string &Name : Names)
+    if (findKernels(Symbols, Name).empty())
+      return createStringError(
+          "there is no kernel '" + Name + "'" +
+          (Symbols.empty() ? "" : ", only " + listKernels(Symbols)));
+  if (all_of(All, [](const KernelState &S) { return S.Results.empty(); }))
+    return createStringError("no kernel there has matrix instructions");
+  return Error::success();
+}
+
 /// Shards are cut before the store is consulted, so that they all agree.
 Expected<std::vector<KernelState>> takeShard(std::vector<TuningInput> All) {
   const auto [First, Second] = StringRef(Shard).split('/');
@@ -90,18 +128,19 @@ Expected<std::vector<KernelState>> takeShard(std::vector<TuningInput> All) {
 
 /// Keeps the devices of the same kind as the first that fits --arch, so that
 /// all timings are comparable.
-Error chooseDevices(const DeviceList &Found, std::vector<Device> &Devices) {
+Error chooseDevices(StringRef Arch, const DeviceList &Found,
+                    std::vector<Device> &Devices) {
   const bool Required = BackendChoice == Backend::Hip || !DeviceIndices.empty();
   if (Found.Devices.empty() && !Required)
     return Error::success();
   if (Error E = devicesFromOptions(Found).moveInto(Devices))
     return E;
-  const auto Fitting = find_if(Devices, [](const Device &D) {
-    return Arch.empty() || runsOn(Arch, D.gpu());
+  const auto Fitting = find_if(Devices, [&](const Device &D) {
+    return Arch.empty() || runsOn(Arch, D.Target);
   });
   if (Fitting == Devices.end() && Required)
     return createStringError("--arch is " + Arch + ", but the GPU is a " +
-                             Devices.front().gpu());
+                             Devices.front().Target);
   const std::string Kind = Fitting == Devices.end() ? "" : Fitting->kind();
   erase_if(Devices, [&](const Device &D) { return D.kind() != Kind; });
   return Error::success();
@@ -111,7 +150,7 @@ Error chooseDevices(const DeviceList &Found, std::vector<Device> &Devices) {
 Expected<size_t> partitionTimeable(std::vector<KernelState> &All,
                                    ArrayRef<Device> Devices) {
   const auto WhyNotTimed = [&](const KernelState &State) -> std::string {
-    if (Devices.empty() || !runsOn(State.Input.Gpu, Devices.front().gpu()))
+    if (Devices.empty() || !runsOn(State.Input.Gpu, Devices.front().Target))
       return "is for " + State.Input.Gpu + ", which is not the GPU in use";
     return State.Input.Spec ? "" : "has no launch file beside it";
   };
@@ -127,27 +166,33 @@ Expected<size_t> partitionTimeable(std::vector<KernelState> &All,
       return createStringError("there is no model of '" + State.Input.Gpu +
                                "', and '" + State.Input.Path +
                                "' cannot be timed");
-    if (!Devices.empty())
+    // A project has many sources without kernels, and the table tells of the
+    // rest.
+    if (!Devices.empty() && !State.Input.Kernels.NeedsMatrixWork)
       warn(Reason + ", so it is only modelled");
   }
   return Rest - All.begin();
 }
 
 std::string describeResult(const Result &R) {
-  return R.Source + ": " + (R.Kernel.empty() ? "" : demangle(R.Kernel) + ": ") +
-         R.Candidate + (R.Size.empty() ? "" : " at " + R.Size);
+  const std::string Kernel = shortNamesOf(R.Kernel).at(R.Kernel);
+  return R.Source + ": " + (Kernel.empty() ? "" : Kernel + ": ") + R.Candidate +
+         (R.Size.empty() ? "" : " at " + R.Size);
 }
 
 void showProgress(const Result &R, size_t Done, size_t Total) {
   static std::mutex Lock;
   const std::scoped_lock Held(Lock);
   const bool InPlace = errs().is_displayed();
-  if (!Quiet)
-    errs() << formatv("{0}[{1}/{2}] {3}: {4}{5}", InPlace ? "\033[K" : "", Done,
-                      Total, printableLines(describeResult(R)),
-                      R.isOk() ? nameOf(R.JudgedBy) : nameOf(R.Reply.Status),
-                      InPlace ? "\r" : "\n")
-                  .str();
+  if (Quiet)
+    return;
+  const std::string Line =
+      formatv("[{0}/{1}] {2}: {3}", Done, Total, printable(describeResult(R)),
+              R.isOk() ? nameOf(R.JudgedBy) : nameOf(R.Reply.Status));
+  // A line that wraps could not be overwritten.
+  const unsigned Width = sys::Process::StandardErrColumns();
+  errs() << (InPlace ? "\033[K" + Line.substr(0, Width - 1) + "\r"
+                     : Line + "\n");
 }
 
 /// Returns whether every kernel has a baseline, and the plugin worked.
@@ -235,21 +280,28 @@ Run describeRun(const Toolchain &Tools, const DeviceList &Found,
 }
 
 Expected<std::vector<Result>> tuneAll(const RunContext &C,
+                                      const KernelChoice &Choice,
+                                      std::vector<TuningInput> Inputs,
                                       ArrayRef<Device> Devices) {
-  Expected<std::vector<TuningInput>> Inputs = findInputs(
-      {Paths, Arch, Devices.empty() ? "" : Devices.front().gpu().str(), Lds});
-  if (!Inputs)
-    return Inputs.takeError();
-  Expected<std::vector<KernelState>> All = takeShard(std::move(*Inputs));
+  Expected<std::vector<KernelState>> All = takeShard(std::move(Inputs));
   if (!All)
     return All.takeError();
   if (BackendChoice == Backend::Model)
     Devices = {};
+  // Of a project's sources, only those with a launch file can be timed.
+  if (BackendChoice == Backend::Hip && any_of(*All, [](const KernelState &S) {
+        return S.Input.Spec.has_value();
+      }))
+    erase_if(*All, [](const KernelState &S) {
+      return S.Input.Project && !S.Input.Spec;
+    });
   Expected<size_t> Timeable = partitionTimeable(*All, Devices);
   if (!Timeable)
     return Timeable.takeError();
   if (Error E = modelAll(C, *All, /*KeepImages=*/*Timeable != 0))
     return std::move(E);
+  if (Error E = checkKernelsFound(Choice, *All))
+    return E;
   if (Error E =
           measureAll(C, MutableArrayRef(*All).take_front(*Timeable), Devices))
     return std::move(E);
@@ -265,16 +317,23 @@ Expected<int> tuneCommand() {
   Expected<TimingMethod> Timing = methodFromOptions();
   if (!Timing)
     return Timing.takeError();
-  Expected<Toolchain> Tools = toolchainFromOptions();
-  if (!Tools)
-    return Tools.takeError();
+  Expected<InputRequest> Request = requestFromOptions(Paths);
+  if (Error E = Request ? addLds(*Request) : Request.takeError())
+    return E;
   DeviceList Found;
   std::vector<Device> Devices;
-  if (BackendChoice != Backend::Model || Arch.empty()) {
+  if (BackendChoice != Backend::Model || Request->Gpu.empty()) {
     Found = findDevices();
-    if (Error E = chooseDevices(Found, Devices))
+    if (Error E = chooseDevices(Request->Gpu, Found, Devices))
       return std::move(E);
   }
+  Request->InstalledGpu = Devices.empty() ? "" : Devices.front().Target;
+  Expected<std::vector<TuningInput>> Inputs = findInputs(*Request);
+  if (!Inputs)
+    return Inputs.takeError();
+  Expected<Toolchain> Tools = toolchainFromOptions(*Inputs);
+  if (!Tools)
+    return Tools.takeError();
   auto Db = Store::open(StorePath, RequireCached ? Store::IfMissing::Fail
                                                  : Store::IfMissing::Create);
   if (!Db)
@@ -285,7 +344,7 @@ Expected<int> tuneCommand() {
                hardware_concurrency(Jobs).compute_thread_count(),
                CandidateNames, Thorough, ExpertMode, *Timing, Budget,
                gpuTimeout(), JobDirectory, showProgress},
-              Devices);
+              Request->Kernels, std::move(*Inputs), Devices);
   if (errs().is_displayed() && !Quiet)
     errs() << "\033[K";
   if (!Results)

@@ -1,9 +1,9 @@
 //===- StandingsView.cpp - A run's winners, as tables and JSON ------------===//
 
 #include "Views.h"
+#include "coexec/Support/KernelName.h"
 #include "coexec/Support/Text.h"
 #include "coexec/Tune/Serialize.h"
-#include "llvm/Demangle/Demangle.h"
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace llvm;
@@ -16,7 +16,7 @@ constexpr FileFormat StandingsFormat = {"coexec-standings", 1};
 Table::Row rowStart(const KernelResults &K, const CandidateResults &Cand,
                     bool ShowAll) {
   const Result &R = K.baseline();
-  return {R.Gpu, R.Source, demangle(R.Kernel),
+  return {R.Gpu, R.Source, R.Kernel,
           (ShowAll && &Cand == &K.winner() ? "* " : "") + Cand.name().str()};
 }
 
@@ -121,6 +121,17 @@ std::string describe(const Estimate &E, unsigned Digits) {
          ")";
 }
 
+void keyByKernel(Table &T) {
+  constexpr size_t KernelColumn = 2;
+  std::vector<std::string> Symbols;
+  for (const Table::Row &Cells : T.Rows)
+    Symbols.push_back(Cells[KernelColumn]);
+  const ShortNames Names = shortNamesOf(Symbols);
+  for (Table::Row &Cells : T.Rows)
+    Cells[KernelColumn] = Names.at(Cells[KernelColumn]);
+  T.KeyColumns = KernelColumn + 1;
+}
+
 void printStandings(ArrayRef<KernelResults> Kernels, bool ShowAll,
                     raw_ostream &OS) {
   const std::string Heading = ShowAll ? "Candidate" : "Winner";
@@ -142,6 +153,8 @@ void printStandings(ArrayRef<KernelResults> Kernels, bool ShowAll,
       }
     }
   }
+  for (Table *T : {&Modelled, &Measured})
+    keyByKernel(*T);
   if (FirstTiming) {
     OS << printable("Measured on " + FirstTiming->Device + ": " +
                     FirstTiming->Method)
@@ -156,7 +169,7 @@ void printStandings(ArrayRef<KernelResults> Kernels, bool ShowAll,
     return;
   OS << (FirstTiming ? "\n" : "") << "Modelled, not measured: stock -> "
      << StringRef(Heading).lower()
-     << ", for an iteration of the matrix loops. These are not speed-ups.\n\n";
+     << ", for an iteration of the matrix loops.\nThese are not speed-ups.\n\n";
   Modelled.print(OS);
 }
 

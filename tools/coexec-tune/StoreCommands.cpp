@@ -3,6 +3,7 @@
 #include "Options.h"
 #include "Views.h"
 #include "coexec/Support/Files.h"
+#include "coexec/Support/TunedFile.h"
 #include "coexec/Tune/Serialize.h"
 #include "coexec/Tune/Store/Dump.h"
 #include "llvm/Support/FileSystem.h"
@@ -29,8 +30,6 @@ struct Winner {
 
 namespace {
 
-constexpr FileFormat TunedFormat = {"coexec-tuned", 1};
-
 cl::opt<std::string> Output(cl::Positional, cl::sub(commands().Dump),
                             cl::sub(commands().Export), cl::init("-"),
                             cl::desc("[FILE]"));
@@ -52,10 +51,15 @@ Expected<Records> readStore(StringRef Path) {
 Expected<Records> readRecords(StringRef Path) {
   if (Store::isStore(Path))
     return readStore(Path);
-  Expected<std::string> Bytes = readFile(Path, MaxDumpMebibytes);
-  if (!Bytes)
-    return Bytes.takeError();
-  Expected<Records> All = readDump(*Bytes);
+  Expected<FileContents> File = openFile(Path, MaxDumpMebibytes);
+  if (!File)
+    return createFileError(Path, File.takeError());
+  // To SQLite that is a store, as a shard that was killed early leaves it.
+  if ((*File)->getBufferSize() == 0) {
+    warn("'" + Path + "' is empty");
+    return Records();
+  }
+  Expected<Records> All = readDump((*File)->getBuffer());
   if (!All)
     return createFileError(Path, All.takeError());
   return All;
@@ -168,6 +172,10 @@ Expected<int> exportCommand() {
       json::Object{{"kernels", json::Array(make_second_range(All))}});
   if (Error E = saveOutput(Output, formatv("{0:2}\n", File).str()))
     return std::move(E);
+  if (Output != "-" && sys::fs::is_regular_file(Output))
+    outs() << formatv(
+        "Wrote {0} winner{1}. For CMake: coexec_enable(TARGET TUNED {2})\n",
+        All.size(), All.size() == 1 ? "" : "s", printable(Output));
   return 0;
 }
 

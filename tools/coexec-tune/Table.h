@@ -13,8 +13,12 @@ struct Table {
 
   Row Header;
   std::vector<Row> Rows = {};
+  /// How many of the first columns say what a row is about.
+  size_t KeyColumns = 0;
 
-  /// Aligned, without the columns that are empty.
+  /// Aligned, without the columns that are empty. Where that is wider than the
+  /// terminal, the keys become headings, and at worst each row a list of
+  /// fields.
   void print(llvm::raw_ostream &OS) const;
   /// Quotes any cell that a spreadsheet would run as a formula.
   void printCsv(llvm::raw_ostream &OS) const;

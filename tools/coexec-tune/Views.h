@@ -12,6 +12,10 @@ namespace coexec::tune {
 /// Such as "12.3 (12.1 to 12.6)".
 std::string describe(const Estimate &E, unsigned Digits);
 
+/// For a table whose columns start with a GPU, a source and a symbol. Makes
+/// those its keys, and shortens the symbols.
+void keyByKernel(Table &T);
+
 /// Prints the winners and any disqualified candidates, or with \p ShowAll every
 /// candidate.
 void printStandings(llvm::ArrayRef<KernelResults> Kernels, bool ShowAll,

@@ -50,6 +50,7 @@ struct LoopReport {
   unsigned WalkIterations = 1;
   unsigned Blocks = 1;
   Residency Waves;
+  unsigned LdsBytes = 0; ///< Of a workgroup.
   bool InExpertMode = false;
   bool IsOutermost = true; ///< No nest's cycles include it.
   double MatrixCycles = 0;
@@ -62,6 +63,7 @@ struct LoopReport {
   std::vector<double> Stalls;
   /// Two iterations in steady state, from cycle 0.
   std::vector<TimedIssue> Events;
+  std::vector<std::string> Caveats;        ///< What its own figures leave out.
   std::optional<LoopMeasurement> Measured; ///< If a trace shows it running.
 
   double cycles() const { return MatrixCycles + IdleCycles; }
@@ -69,11 +71,12 @@ struct LoopReport {
     return MatrixCycles == 0 ? 0 : MatrixCycles / cycles();
   }
   const Listing &line(unsigned Step) const { return Owner->Lines[Body[Step]]; }
+  /// The compiler's own instructions, such as waits, may have no source line.
+  /// This is the next one in the loop that has.
+  const Listing &sourceNear(unsigned Step) const;
   const Operation &op(unsigned Step) const {
     return Owner->Code[Body[Step]].Op;
   }
-  /// The few causes that are worth acting on.
-  llvm::ArrayRef<CauseTotal> worstCauses() const;
 };
 
 struct HazardReport {
@@ -97,8 +100,8 @@ struct KernelReport {
   std::vector<const LoopReport *> outermost() const;
 };
 
-/// A caveat for each jump whose target is not known.
-std::vector<std::string> findUnfollowedJumps(const Kernel &K);
+/// What neither the figures nor the verifier can cover.
+std::vector<std::string> findCaveats(const Kernel &K);
 
 /// The result points into \p K.
 KernelReport analyse(const Kernel &K, const ReportOptions &Options);

@@ -12,6 +12,10 @@ class ControlFlow {
 public:
   static constexpr unsigned NoLoop = ~0U;
 
+  /// Finding each level of loops takes a pass over its code. Below this many,
+  /// only the innermost loops are found.
+  static constexpr unsigned MaxDepth = 32;
+
   struct Block {
     unsigned Begin = 0; ///< Its first instruction.
     unsigned End = 0;   ///< One past its last.
@@ -29,6 +33,7 @@ public:
     std::vector<unsigned> Blocks; ///< Sorted, with those of inner loops.
     unsigned Parent = NoLoop;
     unsigned Height = 0; ///< The levels of loops inside it.
+    unsigned Depth = 0;  ///< The levels of loops around it.
     bool HasMatrixWork = false;
     /// A waterfall or spin loop inside another, which mostly runs once.
     bool IsBrief = false;
@@ -48,6 +53,7 @@ public:
   const verify::FinalCode &code() const { return Code; }
   bool isFragment() const { return IsFragment; }
   bool closesFragment() const { return ClosesFragment; }
+  bool isTooDeep() const { return IsTooDeep; }
   llvm::ArrayRef<Block> blocks() const { return Blocks; }
   /// In layout order, each before the loops that it holds.
   llvm::ArrayRef<Loop> loops() const { return Loops; }
@@ -61,6 +67,7 @@ private:
   }
   void findBlocks();
   void link(unsigned From, unsigned To);
+  unsigned headerOf(const Loop &L) const;
   void findLoops();
   void classifyLoops();
   void findStaggeredLoops();
@@ -71,6 +78,7 @@ private:
   const verify::FinalCode &Code;
   bool IsFragment;
   bool ClosesFragment = false;
+  bool IsTooDeep = false;
   std::vector<Block> Blocks;
   std::vector<Loop> Loops;
 };

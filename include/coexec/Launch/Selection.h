@@ -28,9 +28,12 @@ enum class Winners {
 /// Fails if \p Settings name a tuned file that cannot be read.
 llvm::Error checkTunedFile(const CommandLine &Settings);
 
-/// By the tuned file that \p Settings name, if they name one.
-llvm::Expected<Winners> winnersIn(llvm::StringRef Object, llvm::StringRef Gpu,
-                                  const CommandLine &Settings);
+/// By the tuned file that \p Settings name, if they name one. \p Warn hears of
+/// the winners that cannot apply.
+llvm::Expected<Winners>
+winnersIn(llvm::StringRef Object, llvm::StringRef Gpu,
+          const CommandLine &Settings,
+          llvm::function_ref<void(const llvm::Twine &)> Warn);
 
 /// Whether a function asks for CoExec's strategy, as with COEXEC_ON.
 bool hasMarks(const llvm::Module &M);

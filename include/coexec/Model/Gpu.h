@@ -200,7 +200,7 @@ struct Gpu {
 
 llvm::ArrayRef<Gpu> allGpus();
 
-/// Null if there is no model of \p Name.
+/// Null if there is no model of \p Name, which may be a target ID.
 const Gpu *findGpu(llvm::StringRef Name);
 
 } // namespace coexec

@@ -15,7 +15,7 @@ namespace coexec {
 /// Whether \p Target is a generic target that has a model.
 bool isGeneric(llvm::StringRef Target);
 
-/// Whether code for \p Target runs on the GPU \p Device.
+/// Whether code for \p Target runs on the GPU \p Device. Both are target IDs.
 bool runsOn(llvm::StringRef Target, llvm::StringRef Device);
 
 } // namespace coexec

@@ -8,19 +8,31 @@
 #ifndef COEXEC_OBJECT_ASSEMBLER_H
 #define COEXEC_OBJECT_ASSEMBLER_H
 
-#include "llvm/ADT/SmallString.h"
-#include "llvm/Support/Error.h"
-#include "llvm/Support/MemoryBufferRef.h"
+#include "coexec/Object/Kernel.h"
+#include "coexec/Support/TargetId.h"
 
 namespace coexec {
 
 /// The file name that line information gives to the assembly text itself.
 constexpr llvm::StringRef AssembledFileName = "<assembly>";
 
-/// \p GpuName may be empty if the text names its GPU. Without line information
-/// of its own, the object gets that of the text.
-llvm::Expected<llvm::SmallString<0>> assemble(llvm::MemoryBufferRef Text,
-                                              llvm::StringRef GpuName);
+struct Assembly {
+  /// Gives \p K the text of the instructions that were left out, and the
+  /// caveats.
+  void annotate(Kernel &K) const;
+
+  std::string Object;
+  /// The instructions that our LLVM does not know. In the object, each is
+  /// ReservedEncoding plus its index.
+  std::vector<std::string> Unknown;
+  std::vector<std::string> Caveats;
+};
+
+/// \p Target has a model. Without line information of its own, the object gets
+/// that of the text. Text that names its target may come from a newer LLVM, and
+/// so may have lines that ours does not know. In a pasted loop, those are
+/// errors.
+llvm::Expected<Assembly> assemble(std::string Text, const TargetId &Target);
 
 } // namespace coexec
 

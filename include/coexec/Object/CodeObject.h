@@ -4,17 +4,24 @@
 #define COEXEC_OBJECT_CODEOBJECT_H
 
 #include "coexec/Object/Input.h"
+#include "coexec/Support/TargetId.h"
 
 namespace coexec {
 
 /// The GPU that the ELF header names, or null if there is no model of it.
 llvm::Expected<const Gpu *> gpuOfCodeObject(llvm::StringRef Image);
 
-/// Adds its functions to \p Kernels, or only those that matchesKernelName
-/// accepts for \p Wanted, if that is not empty.
+/// The same with its settings. The processor is empty if we do not know it.
+llvm::Expected<TargetId> targetOfCodeObject(llvm::StringRef Image);
+
+/// The symbols of its functions.
+llvm::Expected<std::vector<std::string>> listFunctions(llvm::StringRef Image);
+
+using NameFilter = llvm::function_ref<bool(llvm::StringRef Symbol)>;
+
+/// Adds its functions to \p Into, or only those that \p IsWanted accepts.
 llvm::Error readCodeObject(llvm::StringRef Image, const Gpu &Model,
-                           llvm::StringRef Wanted,
-                           std::vector<Kernel> &Kernels);
+                           KernelFile &Into, NameFilter IsWanted = nullptr);
 
 } // namespace coexec
 

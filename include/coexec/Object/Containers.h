@@ -1,10 +1,11 @@
 //===- Containers.h - Finds code objects inside other files -----*- C++ -*-===//
 //
-// A HIP program wraps its device code in up to three layers:
+// A HIP program wraps its device code in up to four layers:
 //
-//   host ELF file, in its section .hip_fatbin
-//     one offload bundle for each source file, perhaps compressed
-//       one code object for each GPU
+//   static library
+//     host ELF file, in its section .hip_fatbin
+//       one offload bundle for each source file, perhaps compressed
+//         one code object for each GPU
 //
 // The input may start at any of them.
 //
@@ -19,17 +20,22 @@
 
 namespace coexec {
 
-/// Each image points into the input, or into a bundle that was decompressed.
+/// Each image points into the input, or into what had to be unpacked.
 struct CodeObjects {
-  std::vector<llvm::StringRef> Images;
+  struct Image {
+    llvm::StringRef Bytes;
+    std::string Target; ///< As its bundle names it; empty if it is in none.
+  };
+
+  std::vector<Image> Images;
   std::vector<std::unique_ptr<llvm::MemoryBuffer>> Unpacked;
 };
 
-/// Whether \p Bytes starts like an ELF file or a bundle, rather than like text.
+/// Whether \p Bytes starts like one of the layers, rather than like text.
 bool isContainer(llvm::StringRef Bytes);
 
-/// \p Bytes is a code object, an offload bundle, or a host object or program.
-llvm::Expected<CodeObjects> findCodeObjects(llvm::StringRef Bytes);
+/// The name of \p File tells where a thin archive's members are.
+llvm::Expected<CodeObjects> findCodeObjects(llvm::MemoryBufferRef File);
 
 } // namespace coexec
 

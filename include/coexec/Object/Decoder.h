@@ -19,10 +19,13 @@ class Decoder {
 public:
   explicit Decoder(const Gpu &G);
 
+  const Gpu &gpu() const { return Isa.gpu(); }
+
   /// Sets the file and line of a listing from its offset.
   using Locator = llvm::function_ref<void(Listing &)>;
 
-  /// Fills in \p K's code, in both forms, and its lines.
+  /// Fills in \p K's code, in both forms, its lines and its registers. Fails
+  /// only past MaxKernelInstructions.
   llvm::Error decode(llvm::ArrayRef<uint8_t> Bytes, Locator Locate, Kernel &K);
 
 private:

@@ -4,8 +4,7 @@
 #define COEXEC_OBJECT_INPUT_H
 
 #include "coexec/Object/Kernel.h"
-#include "llvm/Support/Error.h"
-#include "llvm/Support/MemoryBufferRef.h"
+#include "coexec/Support/Files.h"
 
 namespace coexec {
 
@@ -16,15 +15,21 @@ constexpr size_t MaxBinaryBytes = size_t{4} << 30;
 constexpr size_t MaxKernelInstructions = 500000;
 
 struct InputOptions {
-  /// Names the GPU of a fragment, or picks one from a bundle.
+  /// A target ID. It picks from a bundle, or names the GPU of code that names
+  /// none with a model.
   std::string GpuName;
-  std::string KernelName; ///< As matchesKernelName takes it; empty for all.
+  std::string KernelName; ///< As findKernels takes it; empty for all.
   std::string ModelFile;
 };
 
-/// Takes assembly, a code object, an offload bundle or a host program.
-llvm::Expected<std::vector<Kernel>> readKernels(llvm::MemoryBufferRef File,
-                                                const InputOptions &Options);
+/// Applies the limit for text or for a binary, whichever it starts as.
+llvm::Expected<FileContents> openInput(llvm::StringRef Path);
+
+/// Takes assembly, a disassembly listing or any container of code objects.
+/// Fails unless there is a kernel to return. Only a process with one thread may
+/// give it assembly.
+llvm::Expected<KernelFile> readKernels(llvm::MemoryBufferRef File,
+                                       const InputOptions &Options);
 
 } // namespace coexec
 

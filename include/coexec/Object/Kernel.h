@@ -6,6 +6,7 @@
 #include "coexec/Model/Instruction.h"
 #include "coexec/Model/Occupancy.h"
 #include "coexec/Verify/FinalCode.h"
+#include "llvm/Support/Error.h"
 #include <optional>
 #include <string>
 #include <vector>
@@ -18,12 +19,18 @@ struct Listing {
   std::string Text;
   std::string File;  ///< Empty where the line is one of the input itself.
   unsigned Line = 0; ///< 0 if unknown.
+  /// If that line was inlined, the line of the user's own that calls it.
+  std::string CallerFile;
+  unsigned CallerLine = 0;
   std::optional<unsigned> Target; ///< The instruction that it branches to.
   bool FallsThrough = true;
 
-  /// The source line, or else the offset.
+  /// The source line, after its caller's; or else the offset.
   std::string place() const;
 };
+
+/// The name of pasted code that has no function around it.
+constexpr llvm::StringRef FragmentName = "(fragment)";
 
 struct Kernel {
   std::string Name;
@@ -36,7 +43,22 @@ struct Kernel {
   unsigned VectorRegisters = 0;
   unsigned ScratchBytes = 0;
   Launch Limits;
+  /// The instructions that we cannot decode or time, in order. In Code and in
+  /// Final, each is a scalar instruction that does nothing.
+  std::vector<unsigned> Untimed;
+  std::vector<std::string> Caveats; ///< What its file leaves in doubt.
 };
+
+/// What could be read of a file. The sentences say what is left out, and why.
+struct KernelFile {
+  std::vector<Kernel> Kernels;
+  std::vector<std::string> SkippedKernels;
+  std::vector<std::string> SkippedGpus;
+};
+
+/// Fails if \p K has an untimed instruction. Such code can be described, but
+/// neither vouched for nor ranked.
+llvm::Error checkUnderstood(const Kernel &K);
 
 } // namespace coexec
 

@@ -34,12 +34,17 @@ Error checkGpu(const ThreadTrace &Trace, StringRef GpuName) {
 
 Expected<std::vector<const TracedKernel *>> select(const ThreadTrace &Trace,
                                                    StringRef Wanted) {
+  std::vector<std::string> Names;
+  for (const TracedKernel &K : Trace.Kernels)
+    Names.push_back(K.Name);
+  const StringSet<> Found(from_range, findKernels(Names, Wanted));
   std::vector<const TracedKernel *> Selected;
   for (const TracedKernel &K : Trace.Kernels)
-    if (Wanted.empty() || matchesKernelName(K.Name, Wanted))
+    if (Wanted.empty() || Found.contains(K.Name))
       Selected.push_back(&K);
   if (Selected.empty())
-    return createStringError("the trace has no kernel '" + Wanted + "'");
+    return createStringError("the trace has no kernel '" + Wanted + "', only " +
+                             listKernels(Names));
   return Selected;
 }
 
@@ -52,6 +57,16 @@ Expected<Kernels> rebuildAll(ArrayRef<const TracedKernel *> Selected,
       return createStringError((K->Name.empty() ? "" : K->Name + ": ") +
                                toString(std::move(E)));
   return All;
+}
+
+Error checkFits(ArrayRef<const TracedKernel *> Selected, StringRef GpuName) {
+  Expected<Kernels> All = rebuildAll(Selected, GpuName, "");
+  if (!All)
+    return All.takeError();
+  for (const MeasuredKernel &M : *All)
+    if (Error E = checkUnderstood(M.Code))
+      return E;
+  return Error::success();
 }
 
 /// The one modelled GPU that has all the traced instructions, or the first of
@@ -67,7 +82,7 @@ Expected<StringRef> inferGpu(const ThreadTrace &Trace,
     if (isGeneric(G.Name) || !canBeFrom(Trace, G.Name) ||
         any_of(Fitting, SharesTiming))
       continue;
-    if (Error E = rebuildAll(Selected, G.Name, "").takeError())
+    if (Error E = checkFits(Selected, G.Name))
       Refusal = ": " + toString(std::move(E));
     else
       Fitting.push_back(G.Name);
@@ -182,15 +197,15 @@ Expected<Kernels> kernelsInTrace(MemoryBufferRef File, const ThreadTrace &Trace,
   if (Selected->size() == 1 && isContainer(File.getBuffer()) &&
       !Selected->front()->Name.empty())
     Options.KernelName = Selected->front()->Name;
-  Expected<std::vector<Kernel>> InFile = readKernels(File, Options);
+  Expected<KernelFile> InFile = readKernels(File, Options);
   if (!InFile)
     return InFile.takeError();
   Kernels Matched;
   StringSet<> Names;
   for (const TracedKernel *Traced : *Selected)
     if (Names.insert(Traced->Name).second)
-      if (Error E =
-              matchNamed(Traced->Name, *InFile, *Selected, Trace, Matched))
+      if (Error E = matchNamed(Traced->Name, InFile->Kernels, *Selected, Trace,
+                               Matched))
         return std::move(E);
   if (Matched.empty())
     return createStringError("the trace is of other code: this file has no '" +

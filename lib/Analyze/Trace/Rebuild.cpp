@@ -78,10 +78,14 @@ Expected<Assembly> writeAssembly(ArrayRef<TraceRow> Rows) {
 
 /// \p Source is "path:line", and perhaps " -> " and where that was inlined.
 void locate(StringRef Source, Listing &Line) {
-  const auto [File, Number] = Source.split(" -> ").first.rsplit(':');
-  if (File.empty() || Number.getAsInteger(10, Line.Line))
-    Line.Line = 0;
-  Line.File = Line.Line == 0 ? "" : sys::path::filename(File);
+  const auto Read = [](StringRef Frame, std::string &File, unsigned &Number) {
+    const auto [Path, Digits] = Frame.rsplit(':');
+    if (Path.empty() || Digits.getAsInteger(10, Number))
+      Number = 0;
+    File = Number == 0 ? "" : sys::path::filename(Path);
+  };
+  Read(Source.split(" -> ").first, Line.File, Line.Line);
+  Read(Source.rsplit(" -> ").second, Line.CallerFile, Line.CallerLine);
 }
 
 /// Gives each instruction the counts, the offset and the source of its row.
@@ -145,7 +149,7 @@ Expected<MeasuredKernel> rebuildKernel(const TracedKernel &Traced,
   Expected<Assembly> Written = writeAssembly(Traced.Rows);
   if (!Written)
     return Written.takeError();
-  Expected<std::vector<Kernel>> Kernels = readKernels(
+  Expected<KernelFile> Kernels = readKernels(
       {Written->Text, Symbol}, {GpuName.str(), "", ModelFile.str()});
   if (!Kernels) {
     // The user has never seen the lines that we wrote.
@@ -156,7 +160,7 @@ Expected<MeasuredKernel> rebuildKernel(const TracedKernel &Traced,
             ? ("as code for " + GpuName + ", " + Reason).str()
             : Message);
   }
-  MeasuredKernel M{std::move(Kernels->front()), {}, &Traced, {}};
+  MeasuredKernel M{std::move(Kernels->Kernels.front()), {}, &Traced, {}};
   M.Code.Name = Traced.Name.empty() ? "(unnamed)" : Traced.Name;
   M.Notes.emplace_back(
       "the code is the trace's listing, which gives no LDS or scratch size");

@@ -1,12 +1,11 @@
 //===- Tables.cpp - A trace's sums, as CSV or JSON ------------------------===//
 
 #include "coexec/Analyze/Trace/Tables.h"
+#include "coexec/Support/Files.h"
 #include "coexec/Support/JsonFile.h"
 #include "coexec/Support/Text.h"
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/FormatVariadic.h"
-#include "llvm/Support/MemoryBuffer.h"
 
 using namespace llvm;
 
@@ -164,13 +163,9 @@ std::optional<TraceRow> rowOf(const json::Value &Value) {
 } // namespace
 
 Expected<std::vector<TraceRow>> readStatsCsv(StringRef Path) {
-  if (uint64_t Size = 0; !sys::fs::file_size(Path, Size) &&
-                         Size > uint64_t{MaxTableMebibytes} << 20)
-    return createStringError("it is larger than the limit of " +
-                             Twine(MaxTableMebibytes) + " MiB");
-  const auto File = MemoryBuffer::getFile(Path);
+  Expected<FileContents> File = openFile(Path, MaxTableMebibytes);
   if (!File)
-    return errorCodeToError(File.getError());
+    return File.takeError();
   const std::string Text = normaliseText((*File)->getBuffer());
   Expected<CsvRecords> Records = findHeader(Text);
   if (!Records)

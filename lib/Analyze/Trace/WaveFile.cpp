@@ -6,10 +6,9 @@
 //===----------------------------------------------------------------------===//
 
 #include "coexec/Analyze/Trace/WaveFile.h"
+#include "coexec/Support/Files.h"
 #include "coexec/Support/JsonFile.h"
 #include "coexec/Support/Text.h"
-#include "llvm/Support/FileSystem.h"
-#include "llvm/Support/MemoryBuffer.h"
 
 using namespace llvm;
 
@@ -60,14 +59,9 @@ std::optional<WaveIssue> issueOf(const json::Value &Value) {
 
 Error readWaveFile(StringRef Path, size_t Enough,
                    function_ref<void(const WaveIssue &)> Listen) {
-  if (uint64_t Size = 0; !sys::fs::file_size(Path, Size) &&
-                         Size > uint64_t{MaxWaveFileMebibytes} << 20)
-    return createStringError("it is larger than the limit of " +
-                             Twine(MaxWaveFileMebibytes) + " MiB");
-  const auto File = MemoryBuffer::getFile(Path, /*IsText=*/false,
-                                          /*RequiresNullTerminator=*/false);
+  Expected<FileContents> File = openFile(Path, MaxWaveFileMebibytes);
   if (!File)
-    return errorCodeToError(File.getError());
+    return File.takeError();
   std::string Decoded;
   std::optional<StringRef> Rest =
       findRows(decodeText((*File)->getBuffer(), Decoded));

@@ -3,10 +3,11 @@
 #include "coexec/Plugin/Options/Requests.h"
 #include "coexec/LlvmVersions.h"
 #include "coexec/Plugin/Host/Diagnostics.h"
+#include "coexec/Plugin/Host/ExpertMode.h"
 #include "coexec/Plugin/Host/StrategyName.h"
 #include "coexec/Plugin/Options/LoopHints.h"
 #include "coexec/Plugin/Options/Settings.h"
-#include "coexec/Plugin/Options/TunedFile.h"
+#include "coexec/Support/TunedFile.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/Constants.h"
 #include "llvm/IR/Module.h"
@@ -44,21 +45,56 @@ void recordAnnotations(Module &M) {
   }
 }
 
+Error checkAttributes(const TextMap &Attributes) {
+  for (const auto &[Name, Value] : Attributes) {
+    if (Name != ExpertModeName && !isSetting(Name))
+      return createStringError("'" + Name + "' is not a setting");
+    if (Name == ExpertModeName && Value != "true" && Value != "false")
+      return createStringError("'" + Name + "' must be true or false");
+  }
+  return Error::success();
+}
+
+/// Reports the file's faults at \p F, and is empty after an error.
+TunedFile readWinners(StringRef Path, const Function &F) {
+  TunedFile File;
+  if (Error E = TunedFile::read(Path).moveInto(File))
+    fail(F, toString(std::move(E)));
+  for (const TunedFile::Winner &W : make_second_range(File.Winners)) {
+    if (Error E = checkAttributes(W.Attributes)) {
+      fail(F, toString(createFileError(Path, std::move(E))));
+      return {};
+    }
+  }
+  for (const std::string &Reason : File.Unusable)
+    warn(F, Reason);
+  return File;
+}
+
+TargetId targetOf(const Function &F, StringRef DefaultGpu) {
+  const Attribute Gpu = F.getFnAttribute("target-cpu");
+  return TargetId::withFeatures(
+      Gpu.isValid() ? Gpu.getValueAsString() : DefaultGpu,
+      F.getFnAttribute("target-features").getValueAsString());
+}
+
 void recordWinners(Module &M, StringRef DefaultGpu) {
-  StringMap<TunedKernels> Files;
+  StringMap<TunedFile> Files;
   for (Function &F : compat::definitionsOf(M)) {
     const std::string Path = takeTunedFile(F);
     if (Path.empty())
       continue;
     const auto [File, IsNew] = Files.try_emplace(Path);
     if (IsNew)
-      if (Error E = readTunedFile(Path).moveInto(File->second))
-        fail(F, toString(std::move(E)));
-    const Attribute Own = F.getFnAttribute("target-cpu");
-    const StringRef Gpu = Own.isValid() ? Own.getValueAsString() : DefaultGpu;
-    if (const auto Won = File->second.find({F.getName().str(), Gpu.str()});
-        Won != File->second.end())
-      for (const auto &[Name, Value] : Won->second)
+      File->second = readWinners(Path, F);
+    const TargetId Target = targetOf(F, DefaultGpu);
+    const TunedFile::Winner *Won = File->second.nearest(F.getName(), Target);
+    if (Won && !Won->Target.agreesWith(Target))
+      warn(F, "it was tuned for " + Won->Target.str() +
+                  " but is compiled for " + Target.str() +
+                  ", so its winner is ignored");
+    else if (Won)
+      for (const auto &[Name, Value] : Won->Attributes)
         addUnlessSet(F, Name, Value);
   }
 }

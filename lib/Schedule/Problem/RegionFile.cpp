@@ -7,6 +7,7 @@
 
 #include "coexec/Schedule/Problem/RegionFile.h"
 #include "coexec/Model/Classifier.h"
+#include "coexec/Support/Files.h"
 #include "coexec/Support/JsonFile.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -280,10 +281,7 @@ Error saveRegion(const Region &R, StringRef Path) {
   const StringRef Directory = sys::path::parent_path(Path);
   if (const std::error_code Failure = sys::fs::create_directories(Directory))
     return createFileError(Directory, Failure);
-  return writeToOutput(Path, [&](raw_ostream &OS) {
-    writeRegion(R, OS);
-    return Error::success();
-  });
+  return writeFileWith(Path, [&](raw_ostream &OS) { writeRegion(R, OS); });
 }
 
 Expected<Region> readRegion(StringRef Text, StringSaver &Names) {

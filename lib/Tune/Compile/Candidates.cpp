@@ -2,6 +2,7 @@
 
 #include "coexec/Tune/Compile/Candidates.h"
 #include "coexec/Schedule/List/Orderings.h"
+#include "coexec/Support/Files.h"
 #include "llvm/ADT/StringExtras.h"
 
 using namespace llvm;
@@ -65,7 +66,8 @@ AttributeMap attributesOf(StringRef Candidate, uint64_t DynamicLds,
     All[ExpertAttribute.str()] = "true";
   for (const StringRef Setting : split(Settings, ':'))
     if (const auto [Name, Value] = Setting.split('='); !Name.empty())
-      All["coexec-" + Name.str()] = Value;
+      All["coexec-" + Name.str()] =
+          Name == "model" ? absolutePath(Value) : Value.str();
   return All;
 }
 

@@ -10,15 +10,6 @@
 using namespace llvm;
 
 namespace coexec::tune {
-namespace {
-
-std::string realPath(StringRef Path) {
-  SmallString<256> Real;
-  return sys::fs::real_path(Path, Real) ? Path.str() : std::string(Real);
-}
-
-} // namespace
-
 Expected<Compiler> Compiler::find(StringRef Name) {
   const std::string Path = findProgram(Name);
   if (Path.empty())
@@ -30,14 +21,18 @@ Expected<Compiler> Compiler::find(StringRef Name) {
   const unsigned Major = launch::majorOf(Version);
   if (Major == 0)
     return createStringError("'" + Path + "' is not Clang");
-  return Compiler{Path, Version, Major};
+  const StringRef Directory =
+      StringRef(*Banner).split("InstalledDir: ").second.split('\n').first;
+  const std::string Installed =
+      Directory.empty() ? "" : findProgram((Directory + "/clang").str());
+  return Compiler{Path, realPath(Installed.empty() ? Path : Installed), Version,
+                  Major};
 }
 
 std::set<std::string> Compiler::files() const {
-  std::set<std::string> Found = {Path};
+  std::set<std::string> Found = {realPath(Path), Installed};
   std::error_code Failure;
-  for (sys::fs::directory_iterator
-           At(pathFrom(realPath(Path), "../lib"), Failure),
+  for (sys::fs::directory_iterator At(pathFrom(Installed, "../lib"), Failure),
        End;
        At != End && !Failure; At.increment(Failure))
     if (const StringRef Name = sys::path::filename(At->path());

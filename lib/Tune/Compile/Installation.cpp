@@ -3,6 +3,7 @@
 #include "coexec/Tune/Compile/Installation.h"
 #include "coexec/Support/Files.h"
 #include "coexec/Support/Process.h"
+#include "coexec/Tune/Compile/Compiler.h"
 #include "llvm/Config/llvm-config.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
@@ -11,20 +12,6 @@
 using namespace llvm;
 
 namespace coexec::tune {
-namespace {
-
-/// amdclang and hipcc are wrappers, and only the clang behind one shows whether
-/// the compiler has changed.
-std::string clangBehind(StringRef Wrapper) {
-  const std::string Banner =
-      expectedToOptional(outputOf({Wrapper.str(), "--version"})).value_or("");
-  const StringRef Directory =
-      StringRef(Banner).split("InstalledDir: ").second.split('\n').first;
-  return Directory.empty() ? "" : findProgram((Directory + "/clang").str());
-}
-
-} // namespace
-
 Expected<std::string> pluginPath() {
   const std::string Executable = programPath();
   const StringRef Root =
@@ -51,8 +38,8 @@ std::string rocmCompiler() {
       if (!Root.empty() && sys::fs::can_execute(Root + Place))
         return Root + Place;
   for (const StringRef Wrapper : {"amdclang", "hipcc"})
-    if (std::string Clang = clangBehind(Wrapper); !Clang.empty())
-      return Clang;
+    if (const auto Clang = expectedToOptional(Compiler::find(Wrapper)))
+      return Clang->Installed;
   return "";
 }
 

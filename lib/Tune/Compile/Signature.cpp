@@ -3,7 +3,6 @@
 #include "coexec/Tune/Compile/Signature.h"
 #include "coexec/Support/KernelName.h"
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/Demangle/Demangle.h"
 
 using namespace llvm;
 
@@ -26,9 +25,7 @@ Expected<Dispatch> bindArguments(const KernelMetadata &Kernel,
                                  Twine(Index + 1) + " of " +
                                  Twine(Kernel.Parameters.size()));
       const uint64_t Start = alignTo(Filled, Next->passedBytes());
-      const bool IsScalar = Param.Bytes <= sizeof(void *);
-      if ((IsScalar ? Next->passedBytes() != Param.Bytes
-                    : Start + Next->passedBytes() > Param.Bytes) ||
+      if (Start + Next->passedBytes() > Param.Bytes ||
           (Param.IsPointer && Next->Kind == ArgumentKind::Value))
         return createStringError(
             "arguments: '" + Next->Name + "' does not fit parameter " +
@@ -54,7 +51,7 @@ Expected<std::vector<KernelMetadata>> readSignatures(StringRef Image) {
     return createStringError("the compiler gave no code object: " +
                              toString(All.takeError()));
   if (All->empty())
-    return createStringError("it defines no kernel");
+    return createStringError(DefinesNoKernel);
   return All;
 }
 
@@ -62,18 +59,15 @@ Expected<KernelMetadata> findSignature(StringRef Image, StringRef Name) {
   Expected<std::vector<KernelMetadata>> All = readSignatures(Image);
   if (!All)
     return All.takeError();
-  const auto Matches = [&](const KernelMetadata &S) {
-    return matchesKernelName(S.Symbol, Name);
-  };
-  const size_t Count = count_if(*All, Matches);
-  if (Count == 1)
-    return *find_if(*All, Matches);
-  const auto Readable = [](const KernelMetadata &S) {
-    return demangle(S.Symbol);
-  };
+  std::vector<std::string> Symbols;
+  for (const KernelMetadata &Kernel : *All)
+    Symbols.push_back(Kernel.Symbol);
+  const std::vector<std::string> Found = findKernels(Symbols, Name);
+  if (Found.size() == 1)
+    return (*All)[find(Symbols, Found.front()) - Symbols.begin()];
   return createStringError("kernel: '" + Name + "' names " +
-                           (Count == 0 ? "none" : "several") + " of " +
-                           join(map_range(*All, Readable), "; "));
+                           (Found.empty() ? "none of " + listKernels(Symbols)
+                                          : "several: " + listKernels(Found)));
 }
 
 } // namespace coexec::tune

@@ -7,6 +7,8 @@
 #include "coexec/Tune/Input/Expression.h"
 #include "coexec/Tune/Input/YamlTree.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/StringSet.h"
+#include "llvm/Support/FileSystem.h"
 #include <cmath>
 
 using namespace llvm;
@@ -17,9 +19,28 @@ namespace {
 using NodeKind = YamlNode::NodeKind;
 
 constexpr unsigned FormatVersion = 1;
-/// Both limits are far above real use, and make a wrong file fail quickly.
+/// These limits are far above real use, and make a wrong file fail quickly.
 constexpr unsigned MaxMebibytes = 1;
 constexpr unsigned MaxSizes = 256;
+/// Each size evaluates the whole document, so this bounds time and memory.
+constexpr uint64_t MaxExpandedMebibytes = 16;
+
+/// About the bytes that \p Node takes when it is written out.
+uint64_t lengthOf(const YamlNode &Node) {
+  constexpr uint64_t Punctuation = 4;
+  uint64_t Length = Node.Key.size() + Node.Text.size() + Punctuation;
+  for (const YamlNode &Child : Node.Children)
+    Length += lengthOf(Child);
+  return Length;
+}
+
+uint64_t expandedLengthOf(const YamlNode &Top) {
+  const YamlNode *Sizes = Top.find("sizes");
+  if (!Sizes || Sizes->Kind != NodeKind::List)
+    return lengthOf(Top);
+  return (lengthOf(Top) - lengthOf(*Sizes)) *
+         std::clamp<size_t>(Sizes->Children.size(), 1, MaxSizes);
+}
 
 /// The items of a list. Any other node counts as a list of one.
 ArrayRef<YamlNode> itemsOf(const YamlNode *Node) {
@@ -161,14 +182,20 @@ private:
   void readFileFill(const YamlNode &Node, Argument &A) {
     A.Contents = Fill::File;
     A.File = absolutePath(pathFrom(Path, text(Node)));
-    Expected<std::string> Bytes = readFile(A.File, MaxBufferBytes >> 20);
-    if (!Bytes)
-      return reportError(Node, toString(Bytes.takeError()));
-    if (Bytes->size() != A.bufferBytes())
-      reportError(Node, "it has " + Twine(Bytes->size()) +
-                            " bytes, but the buffer has " +
-                            Twine(A.bufferBytes()));
-    A.FileDigest = digestOf(*Bytes);
+    sys::fs::file_status Status;
+    if (const std::error_code Failure = sys::fs::status(A.File, Status))
+      return reportError(Node, toString(createFileError(A.File, Failure)));
+    if (!sys::fs::is_regular_file(Status))
+      return reportError(Node, "'" + A.File + "' is not a regular file");
+    if (Status.getSize() != A.bufferBytes())
+      return reportError(Node, "it has " + Twine(Status.getSize()) +
+                                   " bytes, but the buffer has " +
+                                   Twine(A.bufferBytes()));
+    std::string &Digest = FileDigests[A.File];
+    if (Digest.empty() && FirstError.empty())
+      if (Error E = digestOfFile(A.File).moveInto(Digest))
+        reportError(Node, toString(std::move(E)));
+    A.FileDigest = Digest;
   }
 
   void readFill(const YamlNode &Node, Argument &A) {
@@ -256,6 +283,7 @@ private:
   StringRef Path;
   StringRef Gpu;
   Variables Known;
+  StringMap<std::string> FileDigests;
   YamlNode Absent;
   std::string FirstError;
 };
@@ -267,17 +295,31 @@ Expected<std::vector<LaunchSpec>> readLaunchFile(StringRef Path,
   Expected<std::string> Text = readFile(Path, MaxMebibytes);
   if (!Text)
     return Text.takeError();
-  Expected<std::vector<YamlNode>> Documents = parseYaml(*Text, Path);
+  return parseLaunchFile(*Text, Path, Gpu);
+}
+
+Expected<std::vector<LaunchSpec>>
+parseLaunchFile(StringRef Text, StringRef Path, StringRef Gpu) {
+  Expected<std::vector<YamlNode>> Documents = parseYaml(Text, Path);
   if (!Documents)
     return Documents.takeError();
   if (Documents->empty())
     return createStringError(Path + ":1: it describes no kernel");
   std::vector<LaunchSpec> Specs;
+  SpecReader Reader(Path, Gpu);
+  StringSet<> Described;
+  uint64_t Expanded = 0;
   for (const YamlNode &Top : *Documents) {
-    Expected<LaunchSpec> Spec = SpecReader(Path, Gpu).run(Top);
+    Expanded += expandedLengthOf(Top);
+    if (Expanded > MaxExpandedMebibytes << 20)
+      return createStringError(
+          Path + ":" + Twine(Top.Line) +
+          ": written out for each size, it is larger than the limit of " +
+          Twine(MaxExpandedMebibytes) + " MiB");
+    Expected<LaunchSpec> Spec = Reader.run(Top);
     if (!Spec)
       return Spec.takeError();
-    if (any_of(Specs, [&](auto &P) { return P.Kernel == Spec->Kernel; }))
+    if (!Described.insert(Spec->Kernel).second)
       return createStringError(Spec->Location + ": kernel: '" + Spec->Kernel +
                                "' is described twice");
     Specs.push_back(std::move(*Spec));

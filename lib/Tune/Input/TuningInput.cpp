@@ -1,12 +1,14 @@
 //===- TuningInput.cpp - Finds the kernels to tune ------------------------===//
 
 #include "coexec/Tune/Input/TuningInput.h"
+#include "coexec/Model/Gpu.h"
+#include "coexec/Model/Targets.h"
 #include "coexec/Support/Files.h"
+#include "coexec/Support/TargetId.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/LLVMContext.h"
 #include "llvm/IR/Module.h"
 #include "llvm/IRReader/IRReader.h"
-#include "llvm/Support/FileSystem.h"
-#include "llvm/Support/Path.h"
 #include "llvm/Support/SourceMgr.h"
 #include <map>
 
@@ -15,54 +17,8 @@ using namespace llvm;
 namespace coexec::tune {
 namespace {
 
-/// Both limits are far above real use, and make a wrong path fail quickly.
-constexpr size_t MaxFiles = 100000;
 constexpr uint64_t MaxIrMebibytes = 512;
-
-/// Maps each path to whether the user named it, rather than its directory.
-using SourceFiles = std::map<std::string, bool>;
-
-bool isSource(StringRef Path) {
-  return is_contained({".hip", ".ll", ".bc"}, sys::path::extension(Path));
-}
-
-std::string removeDots(StringRef Path) {
-  SmallString<256> Short(Path);
-  sys::path::remove_dots(Short);
-  return std::string(Short);
-}
-
-Error collect(StringRef Path, SourceFiles &Found) {
-  if (!sys::fs::is_directory(Path)) {
-    if (const auto Missing = sys::fs::access(Path, sys::fs::AccessMode::Exist))
-      return createFileError(Path, Missing);
-    if (!isSource(Path))
-      return createStringError("'" + Path + "' is not .hip, .ll or .bc");
-    Found[removeDots(Path)] = true;
-    return Error::success();
-  }
-  std::error_code Failure;
-  bool Any = false;
-  for (sys::fs::recursive_directory_iterator
-           At(Path, Failure, /*follow_symlinks=*/false),
-       End;
-       At != End && !Failure && Found.size() <= MaxFiles;
-       At.increment(Failure)) {
-    if (sys::path::filename(At->path()).starts_with(".")) {
-      At.no_push();
-    } else if (isSource(At->path()) && sys::fs::is_regular_file(At->path())) {
-      Found.try_emplace(removeDots(At->path()), false);
-      Any = true;
-    }
-  }
-  if (Failure)
-    return createFileError(Path, Failure);
-  if (Found.size() > MaxFiles)
-    return createStringError("the limit is " + Twine(MaxFiles) + " files");
-  if (!Any)
-    return createStringError("'" + Path + "' holds no .hip, .ll or .bc file");
-  return Error::success();
-}
+constexpr const char *LdsSetting = "coexec-dynamic-lds";
 
 /// Empty if it names none, or if only a newer LLVM can read the bitcode.
 Expected<std::string> gpuNamedBy(StringRef Path) {
@@ -84,59 +40,112 @@ Expected<std::string> gpuNamedBy(StringRef Path) {
   return "";
 }
 
+/// The project's own targets, as far as they fit the request.
+std::vector<std::string> gpusOfProject(const ProjectCommand &Project,
+                                       const InputRequest &Request) {
+  const auto Those = [&](auto IsWanted) {
+    const auto Wanted = make_filter_range(Project.Gpus, IsWanted);
+    return std::vector<std::string>(Wanted.begin(), Wanted.end());
+  };
+  // A processor alone leaves the settings to the project.
+  if (!Request.Gpu.empty())
+    return Those(
+        [&](StringRef Own) { return processorOf(Own) == Request.Gpu; });
+  std::vector<std::string> Gpus =
+      Those([&](StringRef Own) { return runsOn(Own, Request.InstalledGpu); });
+  if (Gpus.empty())
+    Gpus = Those([](StringRef Own) { return findGpu(Own) != nullptr; });
+  return Gpus.empty() ? Project.Gpus : Gpus;
+}
+
+/// None, for IR that is to be skipped.
+Expected<std::vector<std::string>> gpusOf(const SourceFile &Source,
+                                          const InputRequest &Request) {
+  std::string Own;
+  if (Source.Project) {
+    if (auto Gpus = gpusOfProject(*Source.Project, Request); !Gpus.empty())
+      return Gpus;
+  } else if (isIrFile(Source.Path)) {
+    if (Error E = gpuNamedBy(Source.Path).moveInto(Own))
+      return E;
+  }
+  if (!Own.empty() && !Request.Gpu.empty() && Own != processorOf(Request.Gpu)) {
+    if (!Source.WasNamed)
+      return std::vector<std::string>();
+    return createStringError("'" + Source.Path + "' is IR for " + Own +
+                             ", not " + Request.Gpu);
+  }
+  for (const StringRef Gpu : {StringRef(Request.Gpu), StringRef(Own),
+                              processorOf(Request.InstalledGpu)})
+    if (!Gpu.empty())
+      return std::vector{Gpu.str()};
+  return createStringError("'" + Source.Path + "' names no GPU, and none is " +
+                           "present; give --arch, such as gfx950");
+}
+
+TuningInput inputFor(const SourceFile &Source, StringRef Gpu,
+                     const InputRequest &Request) {
+  TuningInput Input{Source.Path,    Source.Path,  Gpu.str(),
+                    Source.Project, std::nullopt, Request.Kernels};
+  if (const auto Target = expectedToOptional(TargetId::parse(Gpu)))
+    Input.Gpu = Target->str();
+  Input.Kernels.NeedsMatrixWork =
+      !Source.WasNamed && Request.Kernels.Names.empty() &&
+      (Source.Project || Source.Path.ends_with(".cu"));
+  if (Request.DynamicLds)
+    Input.DynamicLds = *Request.DynamicLds;
+  else if (Source.Project && Source.Project->Settings.contains(LdsSetting))
+    to_integer(Source.Project->Settings.at(LdsSetting), Input.DynamicLds);
+  return Input;
+}
+
 /// Adds one input for each spec of the launch file beside the source, or else
 /// \p Input as it is.
-Error addInputs(TuningInput Input, std::vector<TuningInput> &All) {
-  for (const StringRef Extension : {"yaml", "yml"}) {
-    SmallString<256> LaunchPath(Input.Path);
-    sys::path::replace_extension(LaunchPath, Extension);
-    if (!sys::fs::exists(LaunchPath))
-      continue;
-    Expected<std::vector<LaunchSpec>> Specs =
-        readLaunchFile(LaunchPath, Input.Gpu);
-    if (!Specs)
-      return Specs.takeError();
-    for (const LaunchSpec &Spec : *Specs) {
-      Input.Spec = Spec;
-      Input.DynamicLds = UINT64_MAX;
-      for (const ProblemSize &S : Spec.Sizes)
-        Input.DynamicLds = std::min(Input.DynamicLds, S.Launch.DynamicLds);
-      All.push_back(Input);
-    }
+Error addInputs(TuningInput Input, StringRef LaunchFile,
+                std::vector<TuningInput> &All) {
+  if (LaunchFile.empty()) {
+    All.push_back(std::move(Input));
     return Error::success();
   }
-  All.push_back(std::move(Input));
+  Expected<std::vector<LaunchSpec>> Specs =
+      readLaunchFile(LaunchFile, processorOf(Input.Gpu));
+  if (!Specs)
+    return Specs.takeError();
+  Input.Kernels = {Input.Kernels.Names};
+  for (LaunchSpec &Spec : *Specs) {
+    Input.DynamicLds = UINT64_MAX;
+    for (const ProblemSize &S : Spec.Sizes)
+      Input.DynamicLds = std::min(Input.DynamicLds, S.Launch.DynamicLds);
+    All.emplace_back(Input).Spec = std::move(Spec);
+  }
   return Error::success();
 }
 
 } // namespace
 
-bool TuningInput::isIr() const { return !StringRef(Path).ends_with(".hip"); }
-
 Expected<std::vector<TuningInput>> findInputs(const InputRequest &Request) {
-  SourceFiles Found;
-  for (const std::string &Path : Request.Paths)
-    if (Error E = collect(Path, Found))
-      return std::move(E);
+  Expected<std::vector<SourceFile>> Sources =
+      findSources(Request.Paths, Request.Project);
+  if (!Sources)
+    return Sources.takeError();
+  if (Sources->empty())
+    return createStringError("'" + Request.Project +
+                             "' compiles none of those sources as HIP");
   std::vector<TuningInput> All;
-  for (const auto &[Path, WasNamed] : Found) {
-    TuningInput Input{Path, "", std::nullopt, Request.DynamicLds};
-    if (Input.isIr())
-      if (Error E = gpuNamedBy(Path).moveInto(Input.Gpu))
-        return std::move(E);
-    if (Input.Gpu.empty())
-      Input.Gpu = Request.Gpu.empty() ? Request.InstalledGpu : Request.Gpu;
-    if (Input.Gpu.empty())
-      return createStringError("'" + Path + "' names no GPU, and none is " +
-                               "present; give --arch, such as gfx950");
-    if (!Request.Gpu.empty() && Input.Gpu != Request.Gpu) {
-      if (!WasNamed)
-        continue;
-      return createStringError("'" + Path + "' is IR for " + Input.Gpu +
-                               ", not " + Request.Gpu);
+  std::map<std::pair<std::string, std::string>, unsigned> Compiles;
+  for (const SourceFile &Source : *Sources) {
+    Expected<std::vector<std::string>> Gpus = gpusOf(Source, Request);
+    if (!Gpus)
+      return Gpus.takeError();
+    const std::string LaunchFile =
+        Request.ReadsLaunchFiles ? launchFileOf(Source.Path) : "";
+    for (const std::string &Gpu : *Gpus) {
+      TuningInput Input = inputFor(Source, Gpu, Request);
+      if (const unsigned Count = ++Compiles[{Input.Path, Input.Gpu}]; Count > 1)
+        Input.Label += " (" + utostr(Count) + ")";
+      if (Error E = addInputs(std::move(Input), LaunchFile, All))
+        return E;
     }
-    if (Error E = addInputs(std::move(Input), All))
-      return std::move(E);
   }
   if (All.empty())
     return createStringError("all the IR there is for other GPUs than " +

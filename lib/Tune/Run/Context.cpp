@@ -3,10 +3,35 @@
 #include "coexec/Tune/Run/Context.h"
 #include "coexec/Support/Date.h"
 #include "coexec/Support/Text.h"
+#include "coexec/Tune/Compile/Signature.h"
+#include "llvm/ADT/StringSet.h"
 
 using namespace llvm;
 
 namespace coexec::tune {
+
+namespace {
+
+/// Whether the inputs decide it. Any other failure may be the machine's: a full
+/// disk, a killed process, a short timeout or a GPU that another job has reset.
+bool isRepeatable(const Result &R) {
+  const StringRef Detail = R.Reply.Detail;
+  switch (R.Reply.Status) {
+  case JobStatus::Ok:
+  case JobStatus::WrongOutput:
+  case JobStatus::GuardZone:
+    return true;
+  case JobStatus::CompileError:
+    // Some of LLVM's strategies crash on some kernels, every time.
+    return Detail == DefinesNoKernel ||
+           (R.Candidate != Stock && Detail.contains("Running pass") &&
+            Detail.contains("Segmentation fault"));
+  default:
+    return false;
+  }
+}
+
+} // namespace
 
 Expected<std::vector<Result>> RunContext::findCached(const TuningInput &Input,
                                                      StringRef Candidate,
@@ -18,22 +43,27 @@ Expected<std::vector<Result>> RunContext::findCached(const TuningInput &Input,
   const auto HasSameTools = [&](const Result &R) {
     return R.ToolsDigest == Tools.Digest;
   };
-  // These failures may not happen again, so they are never reused.
-  erase_if(Found, [](const Result &R) {
-    return R.Reply.Status == JobStatus::NotRun ||
-           R.Reply.Status == JobStatus::CompileTimeout;
-  });
+  // One compile's results have one date, and stand or fall together. Where
+  // nothing may be tried again, a failure that was final is still reported.
+  StringSet<> Doubtful;
+  for (const Result &R : Found)
+    if (RequireCached
+            ? is_contained({JobStatus::NotRun, JobStatus::CompileTimeout},
+                           R.Reply.Status)
+            : !isRepeatable(R))
+      Doubtful.insert(R.Date);
+  erase_if(Found, [&](const Result &R) { return Doubtful.contains(R.Date); });
   if (Reuse == ReusePolicy::Strict || any_of(Found, HasSameTools))
     erase_if(Found, std::not_fn(HasSameTools));
   if (Found.empty() && RequireCached)
     return createStringError("--require-cached: the store has no result of '" +
                              Candidate + "' for '" + Input.Path + "' on " +
                              Input.Gpu);
-  // Keep the newest compile. It has one result for each kernel, with one date.
+  // Keep the newest compile.
   std::map<std::string, Result> Newest;
   for (Result &R : Found)
     if (R.Date == Found.back().Date) {
-      R.Source = printableLines(Input.Path);
+      R.Source = printableLines(Input.Label);
       Newest[R.Kernel] = R;
     }
   const auto Results = make_second_range(Newest);
@@ -46,10 +76,11 @@ Result RunContext::makeResult(const TuningInput &Input, StringRef Candidate,
   R.Key = Key;
   R.ToolsDigest = Tools.Digest;
   R.Date = currentDate();
-  R.Source = printableLines(Input.Path);
+  R.Source = printableLines(Input.Label);
   R.Gpu = Input.Gpu;
   R.Candidate = Candidate;
-  R.Attributes = attributesOf(Candidate, Input.DynamicLds, Tools.ModelFile);
+  R.Attributes =
+      attributesOf(Candidate, Input.DynamicLds, Tools.Options.ModelFile);
   return R;
 }
 

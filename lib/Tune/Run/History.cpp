@@ -2,6 +2,8 @@
 
 #include "coexec/Tune/Run/History.h"
 #include "llvm/ADT/STLExtras.h"
+#include "llvm/Support/Path.h"
+#include <set>
 
 using namespace llvm;
 
@@ -42,7 +44,53 @@ CostChange changeOf(const Cost &Old, const Cost &New, double Threshold) {
                                                 : CostChange::Same;
 }
 
+/// By GPU and kernel.
+using Sources = std::map<std::pair<StringRef, StringRef>, std::set<StringRef>>;
+
+/// Those of \p Own that \p Other lacks.
+Sources unmatchedSources(const Costs &Own, const Costs &Other) {
+  Sources Found;
+  for (const Series &Id : make_first_range(Own))
+    Found[{Id.Gpu, Id.Kernel}].insert(Id.Source);
+  for (const Series &Id : make_first_range(Other))
+    Found[{Id.Gpu, Id.Kernel}].erase(Id.Source);
+  return Found;
+}
+
+/// The one of \p Paths that has most of its last components in common with
+/// \p Path. Empty if there is a tie, or none has its file name.
+StringRef mostAlike(StringRef Path, const std::set<StringRef> &Paths) {
+  StringRef Best;
+  ptrdiff_t Most = 0;
+  for (const StringRef Other : Paths) {
+    using namespace sys::path;
+    const ptrdiff_t Common =
+        std::distance(rbegin(Path), std::mismatch(rbegin(Path), rend(Path),
+                                                  rbegin(Other), rend(Other))
+                                        .first);
+    if (Common >= Most)
+      Best = Common > Most ? Other : "";
+    Most = std::max(Most, Common);
+  }
+  return Best;
+}
+
 } // namespace
+
+Costs withSourcesOf(const Costs &New, const Costs &Old) {
+  Sources OnlyOld = unmatchedSources(Old, New);
+  Sources OnlyNew = unmatchedSources(New, Old);
+  Costs Renamed;
+  for (const auto &[Id, Value] : Old) {
+    const std::set<StringRef> &Was = OnlyOld[{Id.Gpu, Id.Kernel}];
+    const StringRef Now = mostAlike(Id.Source, OnlyNew[{Id.Gpu, Id.Kernel}]);
+    Series Own = Id;
+    if (!Now.empty() && mostAlike(Now, Was) == Id.Source)
+      Own.Source = Now;
+    Renamed[Own] = Value;
+  }
+  return Renamed;
+}
 
 Expected<std::vector<RunGroup>> readRuns(Store &Db) {
   Expected<std::vector<Run>> Parts = Db.runs();

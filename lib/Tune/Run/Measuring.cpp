@@ -3,6 +3,7 @@
 #include "coexec/Tune/Run/Measuring.h"
 #include "coexec/Support/Digest.h"
 #include "coexec/Support/Files.h"
+#include "coexec/Support/KernelName.h"
 #include "coexec/Tune/Compile/Signature.h"
 #include "coexec/Tune/Run/Parallel.h"
 #include "coexec/Tune/Run/Ranking.h"
@@ -89,9 +90,12 @@ Error saveJob(const RunContext &C, const Job &J, const PendingTiming &T) {
     return createFileError(C.JobDirectory, Failure);
   // A file name may have 255 bytes, and the key keeps the sizes apart.
   constexpr size_t LongestName = 160, EnoughDigits = 8;
-  std::string Name = J.Launch.Symbol + "-" + T.Candidate;
+  const std::string &Symbol = J.Launch.Symbol;
+  std::string Name = shortNamesOf(Symbol).at(Symbol) + "-" + T.Candidate;
   std::replace_if(
       Name.begin(), Name.end(), [](char C) { return !isAlnum(C); }, '-');
+  // A command would take a leading '-' for an option.
+  Name.erase(0, Name.find_first_not_of('-'));
   return writeFile(C.JobDirectory + "/" + Name.substr(0, LongestName) + "-" +
                        T.Key.substr(0, EnoughDigits) + ".json",
                    J.serialize());
@@ -177,7 +181,8 @@ Error measureAll(const RunContext &C, MutableArrayRef<KernelState> All,
   std::vector<TimingQueue> Queues;
   size_t Total = 0;
   for (KernelState &State : All) {
-    if (!State.Input.Spec || !State.Results.front().isOk())
+    if (!State.Input.Spec || State.Results.empty() ||
+        !State.Results.front().isOk())
       continue;
     COEXEC_ASSERT(!Devices.empty(), "timing needs a device");
     if (Error E = planTimings(C, State, Devices.front())

@@ -1,12 +1,15 @@
 //===- Modelling.cpp - Compiles candidates and asks the model -------------===//
 
 #include "coexec/Tune/Run/Modelling.h"
-#include "coexec/Analyze/Report.h"
-#include "coexec/Object/Input.h"
+#include "coexec/Model/Gpu.h"
 #include "coexec/Support/Digest.h"
+#include "coexec/Tune/Compile/NamedFiles.h"
 #include "coexec/Tune/Compile/Signature.h"
+#include "coexec/Tune/Run/Figures.h"
 #include "coexec/Tune/Run/Parallel.h"
+#include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/StringSet.h"
 #include <atomic>
 
 using namespace llvm;
@@ -14,33 +17,36 @@ using namespace llvm;
 namespace coexec::tune {
 namespace {
 
-Expected<std::optional<ModelFigures>> figuresOf(StringRef Image,
-                                                const TuningInput &Input,
-                                                const KernelMetadata &Wanted,
-                                                const std::string &ModelFile) {
-  if (!findGpu(Input.Gpu))
-    return std::nullopt;
-  Expected<std::vector<Kernel>> Kernels =
-      readKernels({Image, Input.Path}, {Input.Gpu, Wanted.Symbol, ModelFile});
-  if (!Kernels)
-    return Kernels.takeError();
-  const Kernel &K = Kernels->front();
-  const KernelReport Report = analyse(
-      K, {std::nullopt, Wanted.StaticLds + Input.DynamicLds, false, {}});
-  ModelFigures F;
-  const std::vector<const LoopReport *> Outermost = Report.outermost();
-  for (const LoopReport &Loop : make_pointee_range(Outermost)) {
-    F.Cycles += Loop.MatrixCycles != 0 ? Loop.cycles() : 0;
-    F.MatrixCycles += Loop.MatrixCycles;
-  }
-  F.Registers = K.VectorRegisters;
-  F.ScratchBytes = K.ScratchBytes;
-  F.Waves = Report.Waves.waves();
-  F.Workgroups = Report.Waves.Groups;
-  F.Hazards = Report.Hazards.size();
-  F.HasMatrixWork = any_of(
-      K.Code, [](const Instruction &I) { return I.Op.Is == Kind::Matrix; });
-  return F;
+ChosenKernels withDynamicLds(const TuningInput &Input,
+                             ArrayRef<std::string> Symbols) {
+  ChosenKernels All = Input.Kernels.dynamicLdsOf(Symbols);
+  for (const std::string &Symbol : Symbols)
+    All.try_emplace(Symbol, Input.DynamicLds);
+  return All;
+}
+
+std::string keyOf(const KernelState &State, StringRef Candidate) {
+  const TuningInput &Input = State.Input;
+  std::string Key = join_items('\n', "model", State.Compile.digest(), Input.Gpu,
+                               Candidate, Input.Spec ? Input.Spec->Kernel : "",
+                               utostr(Input.DynamicLds));
+  for (const auto &[Name, Bytes] : Input.Kernels.Lds)
+    Key += join_items('\n', "", Name, utostr(Bytes));
+  for (const std::string &Symbol : make_first_range(State.Only))
+    Key += '\n' + Symbol;
+  for (const auto &[Name, Value] : attributesOf(Candidate, 0, ""))
+    if (Name == "coexec-model" || Name == "coexec-tuned")
+      Key += Value + digestFilesAmong(Value);
+  return digestOf(Key);
+}
+
+/// An older plugin refuses the settings and the orderings that came after it.
+bool isUnknownToPlugin(const CompileResult &Code) {
+  const StringRef Detail = Code.Detail;
+  return Code.Status == CompileStatus::Failed &&
+         (Detail.contains("', but must be ") ||
+          Detail.contains("' is not a setting") ||
+          Detail.contains("Unknown command line argument '-coexec-"));
 }
 
 Expected<std::vector<KernelMetadata>> kernelsOf(const TuningInput &Input,
@@ -102,27 +108,24 @@ private:
   Error run(CompileTask &T) {
     const TuningInput &Input = T.State->Input;
     if (T.Candidate == Stock) {
-      if (Error E = C.Tools.commandFor(Input).moveInto(T.State->Compile)) {
+      if (Error E = T.State->Compile.prepare()) {
         T.Results = {C.makeResult(Input, Stock, "")};
         T.Results[0].Reply = {JobStatus::CompileError, toString(std::move(E))};
         return finish(T);
       }
+      if (!T.State->Compile.Baseline->mayHaveWantedKernel())
+        return skip();
     }
-    const std::string Key = digestOf(join_items(
-        '\n', "model", T.State->Compile.Digest, Input.Gpu, T.Candidate,
-        Input.Spec ? Input.Spec->Kernel : "", utostr(Input.DynamicLds)));
+    const std::string Key = keyOf(*T.State, T.Candidate);
     if (Error E = C.findCached(Input, T.Candidate, Key).moveInto(T.Results))
       return E;
-    // Retry a failed compile of stock: without it nothing else can be tuned,
-    // and the cause, such as a full disk, may have gone.
-    if (!T.Results.empty() &&
-        (T.Candidate != Stock || T.Results[0].isOk() || C.RequireCached)) {
-      ++Completed;
-      return Error::success();
-    }
-    T.Results.clear();
-    CompileResult Code =
-        C.Tools.compile(T.State->Compile, T.Candidate, Input.DynamicLds);
+    if (!T.Results.empty())
+      return skip();
+    CompileResult Code = C.Tools.compile(T.State->Compile, T.Candidate,
+                                         Input.DynamicLds, T.State->Only);
+    if (C.Candidates.empty() && T.Candidate != PlainCoExec &&
+        isCoExec(T.Candidate) && isUnknownToPlugin(Code))
+      return skip();
     if (Error E = addResults(T, Code, C.makeResult(Input, T.Candidate, Key)))
       return E;
     T.Image = KeepImages ? std::move(Code.Image) : "";
@@ -132,7 +135,8 @@ private:
   /// Adds a copy of \p R for each kernel. A failed compile has no kernels of
   /// its own, so its failure is recorded against those of stock.
   Error addResults(CompileTask &T, const CompileResult &Code, Result R) const {
-    const TuningInput &Input = T.State->Input;
+    const KernelState &State = *T.State;
+    const TuningInput &Input = State.Input;
     R.Reply = {toJobStatus(Code.Status), Code.Detail};
     std::vector<KernelMetadata> Kernels;
     if (R.isOk())
@@ -143,24 +147,37 @@ private:
         R.Reply = {JobStatus::CompileError, toString(std::move(E))};
       }
     if (!R.isOk()) {
-      for (const Result &Baseline : T.State->Results)
+      for (const Result &Baseline : State.Results)
         T.Results.emplace_back(R).Kernel = Baseline.Kernel;
       if (T.Results.empty())
         T.Results = {R};
+      return Error::success();
     }
     R.Code = digestOf(Code.Image);
+    ChosenKernels Lds = State.Only;
+    if (Lds.empty())
+      Lds = withDynamicLds(
+          Input, map_to_vector(Kernels, std::mem_fn(&KernelMetadata::Symbol)));
+    erase_if(Kernels,
+             [&](const KernelMetadata &K) { return !Lds.contains(K.Symbol); });
+    const std::string &ModelFile = C.Tools.Options.ModelFile;
     for (const KernelMetadata &K : Kernels) {
       Result &ForKernel = T.Results.emplace_back(R);
       ForKernel.Kernel = K.Symbol;
+      ForKernel.Attributes =
+          attributesOf(T.Candidate, Lds[K.Symbol], ModelFile);
       if (isCoExec(T.Candidate) && !Code.SeenByPlugin.contains(K.Symbol))
         ForKernel.Reply = {
             JobStatus::NotRun,
             "the plugin did not run on it; see whether the source "
             "opts out, and try `coexec-tune doctor`"};
-      else if (Error E = figuresOf(Code.Image, Input, K, C.Tools.ModelFile)
-                             .moveInto(ForKernel.Model))
-        ForKernel.Reply.Detail = "no model: " + toString(std::move(E));
     }
+    addFigures(Code.Image, Kernels, Lds, ModelFile, T.Results);
+    return Error::success();
+  }
+
+  Error skip() {
+    ++Completed;
     return Error::success();
   }
 
@@ -168,8 +185,11 @@ private:
     if (Error E = C.Db.add({T.Results, {}}))
       return E;
     const size_t Count = ++Completed;
-    for (const Result &R : T.Results)
-      C.Progress(R, Count, Total);
+    // One line stands for all the kernels of a compile.
+    Result Shown = T.Results.front();
+    if (T.Results.size() > 1)
+      Shown.Kernel.clear();
+    C.Progress(Shown, Count, Total);
     return Error::success();
   }
 
@@ -178,6 +198,45 @@ private:
   std::atomic<size_t> Completed = 0;
   size_t Total = 0;
 };
+
+/// Inputs that differ only in their kernel share one run of the front end.
+void assignCommands(const Toolchain &Tools, MutableArrayRef<KernelState> All) {
+  std::map<std::tuple<StringRef, StringRef, CommandLine>, CompileCommand>
+      Shared;
+  for (KernelState &State : All) {
+    const TuningInput &Input = State.Input;
+    CompileCommand &Command =
+        Shared[{Input.Label, Input.Gpu,
+                Input.Spec ? Input.Spec->Flags : CommandLine()}];
+    if (!Command.Baseline)
+      Command = Tools.commandFor(Input);
+    State.Compile = Command;
+  }
+}
+
+/// Drops stock's results for the kernels that are not wanted.
+void chooseKernels(KernelState &State) {
+  const KernelChoice &Choice = State.Input.Kernels;
+  std::vector<Result> &Results = State.Results;
+  if (!Results.empty() && !Results.front().isOk()) {
+    if (Results.front().Reply.Detail == DefinesNoKernel &&
+        (Choice.NeedsMatrixWork || !Choice.Names.empty()))
+      Results.clear();
+    return;
+  }
+  for (const Result &R : Results)
+    State.Symbols.push_back(R.Kernel);
+  const StringSet<> Selected(from_range, Choice.select(State.Symbols));
+  erase_if(Results, [&](const Result &R) {
+    return !Selected.contains(R.Kernel) ||
+           (Choice.NeedsMatrixWork && R.Model && !R.Model->HasMatrixWork);
+  });
+  if (Results.size() == State.Symbols.size() && Choice.Lds.empty())
+    return;
+  const ChosenKernels Lds = withDynamicLds(State.Input, State.Symbols);
+  for (const Result &R : Results)
+    State.Only[R.Kernel] = Lds.at(R.Kernel);
+}
 
 CandidateHints hintsFor(const RunContext &C, const KernelState &State) {
   CandidateHints Hints{false, 0, C.Tools.backEndMajor(), C.Thorough};
@@ -193,8 +252,7 @@ CandidateHints hintsFor(const RunContext &C, const KernelState &State) {
 
 std::vector<std::string> candidatesFor(const RunContext &C,
                                        const KernelState &State) {
-  COEXEC_ASSERT(!State.Results.empty(), "stock is compiled first");
-  if (!State.Results.front().isOk())
+  if (State.Results.empty() || !State.Results.front().isOk())
     return {};
   std::vector<std::string> Names = C.Candidates.empty()
                                        ? proposeCandidates(hintsFor(C, State))
@@ -209,12 +267,14 @@ std::vector<std::string> candidatesFor(const RunContext &C,
 
 Error modelAll(const RunContext &C, MutableArrayRef<KernelState> All,
                bool KeepImages) {
+  assignCommands(C.Tools, All);
   Modeller Phase(C, KeepImages);
   std::vector<CompileTask> Baselines;
   for (KernelState &State : All)
     Baselines.push_back({&State, Stock.str()});
   if (Error E = Phase.runAll(std::move(Baselines)))
     return E;
+  for_each(All, chooseKernels);
   std::vector<CompileTask> Others;
   for (KernelState &State : All)
     for (const std::string &Candidate : candidatesFor(C, State))

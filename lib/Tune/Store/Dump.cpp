@@ -8,6 +8,7 @@
 #include "llvm/BinaryFormat/MsgPack.h"
 #include "llvm/BinaryFormat/MsgPackReader.h"
 #include "llvm/BinaryFormat/MsgPackWriter.h"
+#include "llvm/Support/FormatVariadic.h"
 #include <cmath>
 
 using namespace llvm;
@@ -43,8 +44,27 @@ void pack(const json::Value &Value, raw_ostream &OS) {
   }
 }
 
+/// A tree of JSON takes many times the memory of its text. So the document is
+/// read with a number in place of each record, and the records one at a time.
+struct Outline {
+  json::Value Document = nullptr;
+  std::vector<StringRef> Texts;
+  std::vector<std::string> Packed;
+};
+
+/// The depth of a record, in a list in the document.
+constexpr unsigned RecordDepth = 2;
+
 /// Reads straight into JSON, so that both encodings share one validation.
-bool unpack(msgpack::Reader &In, json::Value &To, unsigned Depth = 0) {
+bool unpack(msgpack::Reader &In, json::Value &To, unsigned Depth,
+            Outline *Outlined = nullptr) {
+  if (Outlined && Depth == RecordDepth) {
+    if (!unpack(In, To, Depth))
+      return false;
+    raw_string_ostream OS(Outlined->Packed.emplace_back());
+    pack(std::exchange(To, Outlined->Packed.size() - 1), OS);
+    return true;
+  }
   constexpr unsigned MaxDepth = 16; // Twice what a dump needs.
   msgpack::Object Item;
   if (Depth > MaxDepth || !expectedToOptional(In.read(Item)).value_or(false))
@@ -55,7 +75,8 @@ bool unpack(msgpack::Reader &In, json::Value &To, unsigned Depth = 0) {
     for (size_t I = 0; I < Item.Length; ++I) {
       json::Value Key = nullptr;
       if (!unpack(In, Key, Depth + 1) || !Key.getAsString() ||
-          !unpack(In, (*To.getAsObject())[Key.getAsString()->str()], Depth + 1))
+          !unpack(In, (*To.getAsObject())[Key.getAsString()->str()], Depth + 1,
+                  Outlined))
         return false;
     }
     return true;
@@ -63,7 +84,7 @@ bool unpack(msgpack::Reader &In, json::Value &To, unsigned Depth = 0) {
     To = json::Array();
     for (size_t I = 0; I < Item.Length; ++I) {
       To.getAsArray()->push_back(nullptr);
-      if (!unpack(In, To.getAsArray()->back(), Depth + 1))
+      if (!unpack(In, To.getAsArray()->back(), Depth + 1, Outlined))
         return false;
     }
     return true;
@@ -89,17 +110,70 @@ bool unpack(msgpack::Reader &In, json::Value &To, unsigned Depth = 0) {
   }
 }
 
-Expected<json::Value> parse(StringRef Bytes) {
-  // A binary dump starts with MessagePack's fixmap byte, which JSON cannot.
-  constexpr uint8_t SmallMap = 0x80;
-  if (Bytes.empty() || (Bytes.bytes_begin()[0] & 0xf0) != SmallMap)
-    return parseJson(Bytes);
+Expected<Outline> outlineJson(StringRef Text) {
+  Outline Found;
+  std::string Skeleton;
+  unsigned Depth = 0;
+  bool InString = false;
+  size_t Start = 0; // Of what has yet to be copied or set aside.
+  for (size_t At = 0; At < Text.size(); ++At) {
+    const char C = Text[At];
+    if (C == '\\') {
+      ++At;
+    } else if (C == '"' || InString) {
+      InString ^= C == '"';
+    } else if ((C == '[' || C == '{') && Depth++ == RecordDepth) {
+      Skeleton += Text.slice(std::exchange(Start, At), At);
+    } else if ((C == ']' || C == '}') && --Depth == RecordDepth) {
+      Skeleton += " " + utostr(Found.Texts.size()) + " ";
+      Found.Texts.push_back(Text.slice(std::exchange(Start, At + 1), At + 1));
+    }
+  }
+  Skeleton += Text.substr(Start);
+  if (Error E = parseJson(Skeleton).moveInto(Found.Document))
+    return E;
+  return Found;
+}
+
+Expected<Outline> outlinePacked(StringRef Bytes) {
+  Outline Found;
   msgpack::Reader In(Bytes);
-  json::Value Document = nullptr;
   msgpack::Object Extra;
-  if (!unpack(In, Document) || expectedToOptional(In.read(Extra)) != false)
+  if (!unpack(In, Found.Document, 0, &Found) ||
+      expectedToOptional(In.read(Extra)) != false)
     return createStringError("it is damaged or cut short");
-  return Document;
+  return Found;
+}
+
+/// The document once its format is gone.
+struct RecordNumbers {
+  std::vector<uint64_t> Results;
+  std::vector<uint64_t> Runs;
+
+  void fields(auto &&Field) {
+    Field("results", Results);
+    Field("runs", Runs);
+  }
+};
+
+template <typename T>
+Error readList(StringRef Name, ArrayRef<uint64_t> Numbers, const Outline &From,
+               std::vector<T> &Into) {
+  Into.reserve(Numbers.size());
+  for (const uint64_t Number : Numbers) {
+    const std::string Place = formatv("dump.{0}[{1}]", Name, Into.size());
+    json::Value Record = nullptr;
+    if (Number < From.Packed.size()) {
+      msgpack::Reader In(From.Packed[Number]);
+      unpack(In, Record, RecordDepth);
+    } else if (Number < From.Texts.size()) {
+      if (Error E = parseJson(From.Texts[Number]).moveInto(Record))
+        return createStringError(Place + ": " + toString(std::move(E)));
+    }
+    if (Error E = decodeJson<T>(Record, Place).moveInto(Into.emplace_back()))
+      return E;
+  }
+  return Error::success();
 }
 
 template <typename T>
@@ -162,15 +236,29 @@ std::string writeDump(const Records &All, Encoding As) {
 }
 
 Expected<Records> readDump(StringRef Bytes) {
-  Expected<json::Value> Document = parse(Bytes);
-  if (!Document)
-    return Document.takeError();
-  if (Error E = DumpFormat.unstamp(*Document))
-    return std::move(E);
-  Expected<Records> All = decodeJson<Records>(*Document, "dump");
-  if (All)
-    if (Error E = validate(*All))
-      return std::move(E);
+  // A binary dump starts with MessagePack's fixmap byte, which JSON cannot.
+  constexpr uint8_t SmallMap = 0x80;
+  const bool IsPacked =
+      !Bytes.empty() && (Bytes.bytes_begin()[0] & 0xf0) == SmallMap;
+  std::string Decoded;
+  Expected<Outline> Found =
+      IsPacked ? outlinePacked(Bytes) : outlineJson(decodeText(Bytes, Decoded));
+  if (!Found)
+    return Found.takeError();
+  if (Error E = DumpFormat.unstamp(Found->Document))
+    return E;
+  const auto Numbers =
+      expectedToOptional(decodeJson<RecordNumbers>(Found->Document, "dump"));
+  if (!Numbers)
+    return createStringError("it must have the lists of records 'results' and "
+                             "'runs', and no unknown field");
+  Records All;
+  if (Error E = readList("results", Numbers->Results, *Found, All.Results))
+    return E;
+  if (Error E = readList("runs", Numbers->Runs, *Found, All.Runs))
+    return E;
+  if (Error E = validate(All))
+    return E;
   return All;
 }
 

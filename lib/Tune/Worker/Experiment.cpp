@@ -164,7 +164,7 @@ Error runOnDevice(const HipRuntime &Hip, int DeviceIndex, const Job &J,
   Expected<Device> Dev = Hip.describe(DeviceIndex);
   if (!Dev)
     return Dev.takeError();
-  if (!runsOn(J.Gpu, Dev->gpu()))
+  if (!runsOn(J.Gpu, Dev->Target))
     return createStringError("the job is for " + J.Gpu + ", but device " +
                              Twine(DeviceIndex) + " is a " + Dev->gpu());
   if (Error E = Hip.check(Hip.SetDevice(DeviceIndex), "choosing the device"))

@@ -129,7 +129,8 @@ Error GpuSession::launch(hip::Function Kernel, hip::Event Before,
 }
 
 Error GpuSession::enqueue(hip::Function Kernel, unsigned Launches) {
-  // Events bound to a dispatch leave out the cost of launching it.
+  // Bound to the dispatch, the stop event needs no marker of its own. Current
+  // HIP still makes one for the start, so the time includes the dispatch.
   if (Launches == 1)
     return launch(Kernel, Start, Stop);
   if (Error E = Hip.check(Hip.EventRecord(Start, Stream), "recording an event"))

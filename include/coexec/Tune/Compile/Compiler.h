@@ -20,6 +20,8 @@ struct Compiler {
   bool generatesAtLinkTime() const { return Major >= 23; }
 
   std::string Path;
+  /// The clang that Path runs, which differs for a wrapper such as hipcc.
+  std::string Installed;
   std::string Version; ///< The line from `clang --version`.
   unsigned Major = 0;
 };

@@ -24,11 +24,13 @@ namespace coexec::tune {
 llvm::Expected<Dispatch> bindArguments(const KernelMetadata &Kernel,
                                        Dispatch Launch);
 
-/// Every kernel of a code object. Fails if there is none.
+constexpr llvm::StringLiteral DefinesNoKernel = "it defines no kernel";
+
+/// Every kernel of a code object. Fails with DefinesNoKernel if there is none.
 llvm::Expected<std::vector<KernelMetadata>>
 readSignatures(llvm::StringRef Image);
 
-/// Fails unless \p Name, as matchesKernelName takes it, names exactly one
+/// Fails unless \p Name, as findKernels takes it, names exactly one
 /// kernel.
 llvm::Expected<KernelMetadata> findSignature(llvm::StringRef Image,
                                              llvm::StringRef Name);

@@ -13,31 +13,29 @@
 #ifndef COEXEC_TUNE_COMPILE_TOOLCHAIN_H
 #define COEXEC_TUNE_COMPILE_TOOLCHAIN_H
 
-#include "coexec/Support/Process.h"
 #include "coexec/Tune/Compile/Candidates.h"
-#include "coexec/Tune/Compile/Compiler.h"
-#include "coexec/Tune/Input/TuningInput.h"
-#include <set>
+#include "coexec/Tune/Compile/FrontEnd.h"
 
 namespace coexec::tune {
 
-/// The part of an input's command line that all candidates share.
+/// What all of an input's candidates share, as do inputs that differ only in
+/// their kernel.
 struct CompileCommand {
-  CommandLine Args;
-  CommandLine BaselineArgs; ///< For stock, whose compiler may be another.
-  /// Of the flags and the preprocessed source. It leaves out the source's path,
-  /// so that stored results survive a move.
-  std::string Digest;
+  /// Fails if the source does not preprocess.
+  llvm::Error prepare() const;
+  /// Of all that decides the code, apart from the tools and the candidate.
+  std::string digest() const;
+
+  std::shared_ptr<FrontEnd> Baseline;
+  /// The same, unless stock's compiler is another.
+  std::shared_ptr<FrontEnd> ForCandidates;
+  /// What the project gives the scheduler, unless a candidate says otherwise.
+  AttributeMap Settings;
+  std::string Gpu;
 };
 
-enum class CompileStatus { Ok, Failed, TimedOut, NotRun };
-
-struct CompileResult {
-  CompileStatus Status = CompileStatus::Ok;
-  std::string Detail = {};
-  std::string Image = {};                  ///< The code object.
-  std::set<std::string> SeenByPlugin = {}; ///< The symbols that it ran on.
-};
+/// By symbol, each with its dynamic LDS.
+using ChosenKernels = std::map<std::string, uint64_t>;
 
 /// An empty path means the default.
 struct ToolchainRequest {
@@ -55,9 +53,12 @@ struct Toolchain {
   /// Has CoExec schedule, and the model judge, under the file at \p Path.
   llvm::Error useModelFile(llvm::StringRef Path);
 
-  llvm::Expected<CompileCommand> commandFor(const TuningInput &Input) const;
+  CompileCommand commandFor(const TuningInput &Input) const;
+  /// \p Command has been prepared. CoExec schedules every function, or only
+  /// the kernels in \p Only if there are any.
   CompileResult compile(const CompileCommand &Command,
-                        llvm::StringRef Candidate, uint64_t DynamicLds) const;
+                        llvm::StringRef Candidate, uint64_t DynamicLds,
+                        const ChosenKernels &Only = {}) const;
 
   /// Of the LLVM that generates the candidates' code.
   unsigned backEndMajor() const;
@@ -72,10 +73,7 @@ struct Toolchain {
   /// Of the compilers, their libraries, the scheduler and this program.
   std::string Digest;
 
-  CommandLine Flags;     ///< The user's, for every source.
-  std::string ModelFile; ///< An absolute path, or empty.
-  std::string ModelDigest;
-  Seconds Timeout{600};
+  CompileOptions Options;
 };
 
 } // namespace coexec::tune

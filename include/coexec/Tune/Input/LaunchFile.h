@@ -16,7 +16,7 @@ struct ProblemSize {
 /// One YAML document of a launch file, with its formulas evaluated.
 struct LaunchSpec {
   std::string Location;           ///< "file:line", for errors.
-  std::string Kernel;             ///< As matchesKernelName takes it.
+  std::string Kernel;             ///< As findKernels takes it.
   std::vector<std::string> Flags; ///< For the compiler.
   std::vector<ProblemSize> Sizes;
 };
@@ -25,6 +25,11 @@ struct LaunchSpec {
 /// mean.
 llvm::Expected<std::vector<LaunchSpec>> readLaunchFile(llvm::StringRef Path,
                                                        llvm::StringRef Gpu);
+
+/// The same, for the \p Text of the file.
+llvm::Expected<std::vector<LaunchSpec>> parseLaunchFile(llvm::StringRef Text,
+                                                        llvm::StringRef Path,
+                                                        llvm::StringRef Gpu);
 
 } // namespace coexec::tune
 

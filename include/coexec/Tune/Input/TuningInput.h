@@ -3,34 +3,46 @@
 #ifndef COEXEC_TUNE_INPUT_TUNINGINPUT_H
 #define COEXEC_TUNE_INPUT_TUNINGINPUT_H
 
+#include "coexec/Tune/Input/KernelChoice.h"
 #include "coexec/Tune/Input/LaunchFile.h"
+#include "coexec/Tune/Input/SourceFiles.h"
 
 namespace coexec::tune {
 
 /// A source file to compile for one GPU. With a launch spec, only the kernel
-/// that it names is tuned. Without one, every kernel is, under the model alone.
+/// that it names is tuned. Without one, the chosen kernels are, under the model
+/// alone.
 struct TuningInput {
   std::string Path;
-  std::string Gpu;
+  /// What results call it: its path, with a number if a project compiles it in
+  /// several ways.
+  std::string Label;
+  std::string Gpu; ///< A target ID.
+  std::optional<ProjectCommand> Project;
   std::optional<LaunchSpec> Spec;
-  /// What the scheduler and the model assume. It is the smallest over the
-  /// spec's sizes, since that allows the most waves.
+  KernelChoice Kernels;
+  /// What the scheduler and the model assume, unless Kernels says otherwise. It
+  /// is the smallest over the spec's sizes, since that allows the most waves.
   uint64_t DynamicLds = 0;
 
-  bool isIr() const;
+  bool isIr() const { return !Project && isIrFile(Path); }
 };
 
 struct InputRequest {
-  std::vector<std::string> Paths; ///< Files, or directories to search.
-  /// If empty, IR is compiled for the GPU that it names, and the rest for
-  /// InstalledGpu.
+  std::vector<std::string> Paths; ///< As findSources takes them.
+  std::string Project;
+  /// A target ID. If it is empty, IR and a project's sources are compiled for
+  /// the GPUs that they name, and the rest for InstalledGpu.
   std::string Gpu;
   std::string InstalledGpu;
-  uint64_t DynamicLds = 0; ///< Where there is no launch file.
+  KernelChoice Kernels = {};
+  /// Where there is no launch file.
+  std::optional<uint64_t> DynamicLds = std::nullopt;
+  bool ReadsLaunchFiles = true;
 };
 
-/// Sorted by path, so that shards on different machines agree. IR for another
-/// GPU is skipped if it was found in a directory, and an error if it was named.
+/// In the order of findSources. IR for another GPU is skipped if it was found
+/// in a directory, and an error if it was named.
 llvm::Expected<std::vector<TuningInput>>
 findInputs(const InputRequest &Request);
 

@@ -42,7 +42,7 @@ struct RunContext {
   std::function<void(const Result &, size_t Done, size_t Total)> Progress = {};
 
   /// The newest reusable results with \p Key, one for each kernel. They get
-  /// \p Input's path, since the source may have moved.
+  /// \p Input's label, since the source may have moved.
   llvm::Expected<std::vector<Result>> findCached(const TuningInput &Input,
                                                  llvm::StringRef Candidate,
                                                  llvm::StringRef Key) const;
@@ -55,7 +55,11 @@ struct RunContext {
 struct KernelState {
   TuningInput Input;
   CompileCommand Compile = {};
-  std::vector<Result> Results = {};               ///< Stock's come first.
+  /// Stock's come first. Empty if it has no kernel that is wanted.
+  std::vector<Result> Results = {};
+  std::vector<std::string> Symbols = {}; ///< Those of the others too.
+  /// Empty if all its kernels are wanted, and with the same LDS.
+  ChosenKernels Only = {};
   std::map<std::string, std::string> Images = {}; ///< Code, by candidate.
 };
 

@@ -54,6 +54,11 @@ using Costs = std::map<Series, Cost>;
 
 Costs costsOf(llvm::ArrayRef<Result> Results);
 
+/// Runs may have named one source differently, as k.hip and /home/k.hip do.
+/// Gives each source of \p Old that \p New lacks the name there whose path ends
+/// most like it, if that is clear and the kernel is the same.
+Costs withSourcesOf(const Costs &New, const Costs &Old);
+
 enum class CostChange { Same, Improved, Regressed, Broken, Added, Missing };
 constexpr auto enumNames(CostChange) {
   return std::array{"no difference", "improved", "regressed",

@@ -1,0 +1,94 @@
+//===- FrontEnd.h - Compiles a source to bitcode, once ----------*- C++ -*-===//
+//
+// The front end and the optimiser can take minutes, and give the same IR for
+// every candidate. So a compile is split in two:
+//
+//   clang -x hip FLAGS -emit-llvm kernel.cu -o kernel.bc      once
+//   clang -x ir BACK-END-FLAGS CANDIDATE kernel.bc            for each
+//   candidate
+//
+// The second command skips the optimiser, and takes its flags from the job that
+// the driver prints for an ordinary compile. An input that is IR needs only the
+// second.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef COEXEC_TUNE_COMPILE_FRONTEND_H
+#define COEXEC_TUNE_COMPILE_FRONTEND_H
+
+#include "coexec/Support/Files.h"
+#include "coexec/Tune/Compile/Compiler.h"
+#include "coexec/Tune/Input/TuningInput.h"
+#include <mutex>
+
+namespace coexec::tune {
+
+enum class CompileStatus { Ok, Failed, TimedOut, NotRun };
+
+struct CompileResult {
+  CompileStatus Status = CompileStatus::Ok;
+  std::string Detail = {};
+  std::string Image = {};                  ///< The code object.
+  std::set<std::string> SeenByPlugin = {}; ///< The symbols that it ran on.
+};
+
+/// The result has no image.
+CompileResult runCompiler(CommandLine Args, const std::string &Output,
+                          Seconds Timeout);
+
+/// What the user gives for every source.
+struct CompileOptions {
+  CommandLine Flags;
+  std::string ModelFile; ///< An absolute path, or empty.
+  std::string ModelDigest;
+  Seconds Timeout{600};
+};
+
+/// Threads may share one.
+class FrontEnd {
+public:
+  FrontEnd(const Compiler &Clang, const TuningInput &Input,
+           const CompileOptions &Options);
+
+  /// Only preprocesses, which is enough to look results up. Call it before any
+  /// other method; a second call repeats the answer.
+  llvm::Error prepare();
+
+  /// Of the flags, the preprocessed source and every file that they name. It
+  /// leaves out the source's path, so that stored results survive a move.
+  const std::string &digest() const { return Digest; }
+  bool mayHaveWantedKernel() const { return MayHaveWantedKernel; }
+  bool usesRocm() const { return UsesRocm; }
+
+  /// Sets \p BackEnd to the command that makes a code object of the bitcode.
+  /// The first call writes that.
+  CompileResult run(CommandLine &BackEnd);
+
+private:
+  llvm::Expected<std::string> preprocess();
+  llvm::Error prepareIr(std::string &Key);
+  llvm::Error prepareSource(std::string &Key);
+  void takeBackEndFlags(const CommandLine &Job);
+  CompileResult writeBitcode();
+
+  Compiler Clang;
+  TuningInput Input;
+  CompileOptions Options;
+  CommandLine Args; ///< An ordinary compile to a code object.
+  CommandLine KeyFlags;
+  CommandLine BackEndArgs;
+  std::string Digest;
+  bool MayHaveWantedKernel = true;
+  bool UsesRocm = true;
+  bool OptimisesInLinker = false;
+  bool Optimises = true;
+
+  std::mutex Lock;
+  std::optional<std::string> Preparation; ///< Its error, once it has run.
+  std::optional<CompileResult> Translation;
+  TemporaryFile Bitcode;
+};
+
+} // namespace coexec::tune
+
+#endif // COEXEC_TUNE_COMPILE_FRONTEND_H

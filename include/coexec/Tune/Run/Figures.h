@@ -1,0 +1,20 @@
+//===- Figures.h - The model's view of a compiled kernel --------*- C++ -*-===//
+
+#ifndef COEXEC_TUNE_RUN_FIGURES_H
+#define COEXEC_TUNE_RUN_FIGURES_H
+
+#include "coexec/Object/Metadata.h"
+#include "coexec/Tune/Compile/Toolchain.h"
+#include "coexec/Tune/Store/Records.h"
+
+namespace coexec::tune {
+
+/// Sets the Model of each of \p Results, whose kernels are \p Kernels, or else
+/// says in its Detail why there is none. \p DynamicLds has an entry for each.
+void addFigures(llvm::StringRef Image, llvm::ArrayRef<KernelMetadata> Kernels,
+                const ChosenKernels &DynamicLds, llvm::StringRef ModelFile,
+                llvm::MutableArrayRef<Result> Results);
+
+} // namespace coexec::tune
+
+#endif // COEXEC_TUNE_RUN_FIGURES_H

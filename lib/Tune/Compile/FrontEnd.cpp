@@ -1,0 +1,250 @@
+//===- FrontEnd.cpp - Compiles a source to bitcode, once ------------------===//
+
+#include "coexec/Tune/Compile/FrontEnd.h"
+#include "coexec/Launch/Jobs.h"
+#include "coexec/Model/Targets.h"
+#include "coexec/Support/Digest.h"
+#include "coexec/Tune/Compile/NamedFiles.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/Path.h"
+
+using namespace llvm;
+
+namespace coexec::tune {
+namespace {
+
+constexpr uint64_t MaxIrMebibytes = 2048;
+
+/// ROCm before 6.3 cannot load version 6. Generic targets and gfx1250's
+/// clusters exist only from that version.
+std::string codeObjectFlag(StringRef Gpu) {
+  const bool NeedsSix = isGeneric(Gpu) || Gpu.starts_with("gfx125");
+  return NeedsSix ? "-mcode-object-version=6" : "-mcode-object-version=5";
+}
+
+CommandLine irFlags(StringRef Gpu) {
+  return {"-x",
+          "ir",
+          "--target=amdgcn-amd-amdhsa",
+          "-mcpu=" + Gpu.str(),
+          "-O3",
+          codeObjectFlag(Gpu),
+          "-nogpulib",
+          "-Wno-override-module",
+          "-Xclang",
+          "-disable-llvm-passes"};
+}
+
+CommandLine hipFlags(const TuningInput &Input, const Compiler &Clang) {
+  CommandLine Flags = {"-x", "hip", "--offload-arch=" + Input.Gpu,
+                       "--offload-device-only", "--no-gpu-bundle-output"};
+  if (!Input.Project)
+    Flags.insert(Flags.end(), {"-O3", codeObjectFlag(Input.Gpu)});
+  // A compilation unit ID would make otherwise identical code objects differ.
+  Flags.emplace_back("-fuse-cuid=none");
+  // The winner has to be chosen on the IR that an ordinary build ends up with.
+  if (Clang.generatesAtLinkTime())
+    Flags.emplace_back("-foffload-lto");
+  if (Input.Project) {
+    append_range(Flags, Input.Project->Flags);
+    // The host's flags go unused, which -Werror would refuse.
+    Flags.emplace_back("-w");
+  }
+  return Flags;
+}
+
+/// HIP's headers up to 6.4 need a macro that Clang 22 no longer defines.
+CommandLine waveSizeMacros(StringRef Gpu) {
+  const std::string Size = Gpu.starts_with("gfx9") ? "=64" : "=32";
+  return {"-D__AMDGCN_WAVEFRONT_SIZE" + Size,
+          "-D__AMDGCN_WAVEFRONT_SIZE__" + Size};
+}
+
+std::vector<std::string> configurationFiles(StringRef Printed) {
+  std::vector<std::string> Files;
+  for (StringRef Line : split(Printed, '\n'))
+    if (Line.consume_front("Configuration file: "))
+      Files.emplace_back(Line);
+  return Files;
+}
+
+bool isDeviceFrontEnd(const CommandLine &Job) {
+  return is_contained(Job, "-cc1") && is_contained(Job, "-fcuda-is-device");
+}
+
+} // namespace
+
+CompileResult runCompiler(CommandLine Args, const std::string &Output,
+                          Seconds Timeout) {
+  Args.insert(Args.end(), {"-fno-crash-diagnostics", "-o", Output});
+  Expected<ProcessResult> Run = runCommand(Args, "", Timeout);
+  if (!Run)
+    return {CompileStatus::NotRun, toString(Run.takeError())};
+  if (Run->succeeded())
+    return {};
+  std::string Detail = "the compiler failed: " + Run->describeFailure();
+  // The driver names the signal only after the whole dump of the stack.
+  constexpr StringRef Ending = "unable to execute command: ";
+  if (const StringRef Signal = StringRef(Run->Errors).split(Ending).second;
+      !Signal.empty() && !StringRef(Detail).contains(Ending))
+    Detail += ("\n" + Ending + Signal.split('\n').first).str();
+  return {Run->TimedOut ? CompileStatus::TimedOut : CompileStatus::Failed,
+          Detail};
+}
+
+FrontEnd::FrontEnd(const Compiler &Clang, const TuningInput &Input,
+                   const CompileOptions &Options)
+    : Clang(Clang), Input(Input), Options(Options), Args{Clang.Path},
+      KeyFlags(Input.isIr() ? irFlags(Input.Gpu) : hipFlags(Input, Clang)) {
+  if (Input.Project)
+    Args.insert(Args.end(), {"-working-directory", Input.Project->Directory});
+  append_range(Args, KeyFlags);
+  for (StringRef Flag : Input.Spec ? Input.Spec->Flags : CommandLine()) {
+    KeyFlags.emplace_back(Flag);
+    Args.push_back(Flag.size() > 2 && Flag.consume_front("-I")
+                       ? "-I" + absolutePath(pathFrom(Input.Path, Flag))
+                       : Flag.str());
+  }
+  append_range(Args, Options.Flags);
+  append_range(KeyFlags, Options.Flags);
+  // The path counts too, since it is among a result's attributes.
+  if (!Options.ModelFile.empty())
+    KeyFlags.insert(KeyFlags.end(), {Options.ModelFile, Options.ModelDigest});
+  // Clang would read a leading '-' as a flag, and '@' as a response file.
+  Args.push_back(Input.Project                        ? Input.Project->Source
+                 : sys::path::is_absolute(Input.Path) ? Input.Path
+                                                      : "./" + Input.Path);
+}
+
+/// Falls back to Clang's builtins alone where it finds no ROCm for this GPU.
+Expected<std::string> FrontEnd::preprocess() {
+  const auto Run = [&] {
+    CommandLine WithFlags = Args;
+    WithFlags.insert(WithFlags.end(), {"-E", "-P", "-o", "-"});
+    return outputOf(WithFlags, "", Options.Timeout);
+  };
+  Expected<std::string> Text = Run();
+  if (Text && !Input.Project &&
+      StringRef(*Text).contains("__AMDGCN_WAVEFRONT_SIZE")) {
+    append_range(Args, waveSizeMacros(Input.Gpu));
+    return Run();
+  }
+  if (Text)
+    return Text;
+  const std::string Message = toString(Text.takeError());
+  if (!StringRef(Message).contains("-nogpu"))
+    return createStringError(Message);
+  UsesRocm = false;
+  Args.insert(Args.end(), {"-nogpuinc", "-nogpulib"});
+  Expected<std::string> Bare = Run();
+  if (!Bare)
+    return createStringError(toString(Bare.takeError()) +
+                             "\nThat was without ROCm, since " + Message);
+  return Bare;
+}
+
+Error FrontEnd::prepareIr(std::string &Key) {
+  Expected<FileContents> File = openFile(Args.back(), MaxIrMebibytes);
+  if (!File)
+    return createFileError(Input.Path, File.takeError());
+  const StringRef Ir = (*File)->getBuffer();
+  Key += digestOf(Ir) + digestFilesMarkedIn(Ir) +
+         digestFilesAmong(launch::withResponseFiles(
+             ArrayRef(Args).drop_front().drop_back()));
+  BackEndArgs = Args;
+  Translation.emplace();
+  return Error::success();
+}
+
+/// All else that the job's flags ask for is in the IR by then.
+void FrontEnd::takeBackEndFlags(const CommandLine &Job) {
+  // hipcc would add HIP's flags to a compile of IR.
+  BackEndArgs = {sys::path::filename(Clang.Path).starts_with("hipcc")
+                     ? Job.front()
+                     : Clang.Path};
+  append_range(BackEndArgs, irFlags(Input.Gpu));
+  const StringRef Version = launch::suffixOf(Job, "-mcode-object-version=");
+  erase(BackEndArgs, codeObjectFlag(Input.Gpu));
+  if (!Version.empty())
+    BackEndArgs.push_back("-mcode-object-version=" + Version.str());
+  const StringRef Level = launch::suffixOf(Job, "-O");
+  Optimises = !Level.empty() && Level != "0";
+  BackEndArgs.push_back(Optimises ? "-O" + Level.str() : "-O0");
+  for (const auto &[Flag, Value] : zip(Job, drop_begin(Job)))
+    if (Flag == "-mllvm" || Flag == "-target-feature")
+      BackEndArgs.insert(BackEndArgs.end(),
+                         {"-Xclang", Flag, "-Xclang", Value});
+  OptimisesInLinker = !is_contained(Job, "-emit-obj");
+}
+
+Error FrontEnd::prepareSource(std::string &Key) {
+  Expected<std::string> Text = preprocess();
+  if (!Text)
+    return Text.takeError();
+  MayHaveWantedKernel = Input.Kernels.mayBeIn(*Text);
+  CommandLine Asking = Args;
+  Asking.emplace_back("-###");
+  Expected<ProcessResult> Asked = runCommand(Asking, "", Options.Timeout);
+  if (!Asked)
+    return Asked.takeError();
+  const launch::DriverPlan Plan = launch::readDriverPlan(Asked->Errors);
+  const auto Job = find_if(Plan.Jobs, isDeviceFrontEnd);
+  if (Job == Plan.Jobs.end())
+    return createStringError(
+        "the compiler shows no job for the GPU under -###; " +
+        Asked->describeFailure());
+  takeBackEndFlags(*Job);
+  const StringRef Directory =
+      Input.Project ? StringRef(Input.Project->Directory) : "";
+  Key += *Text + digestFilesMarkedIn(*Text) +
+         digestFilesAmong(ArrayRef(*Job).drop_front().drop_back(), Directory) +
+         digestFilesAmong(configurationFiles(Asked->Errors), Directory);
+  for (const StringRef Flag : KeyFlags)
+    if (Flag.starts_with('@'))
+      Key += digestFilesAmong(Flag.drop_front().str(), Directory);
+  return Error::success();
+}
+
+Error FrontEnd::prepare() {
+  const std::scoped_lock Held(Lock);
+  if (!Preparation) {
+    std::string Key = join(KeyFlags, StringRef("\0", 1)) + '\n';
+    Preparation = toString(Input.isIr() ? prepareIr(Key) : prepareSource(Key));
+    Digest = digestOf(Key);
+  }
+  return Preparation->empty() ? Error::success()
+                              : createStringError(*Preparation);
+}
+
+CompileResult FrontEnd::writeBitcode() {
+  if (Input.Project && !Optimises)
+    return {CompileStatus::Failed,
+            "the project does not optimise it, so nothing schedules it; for "
+            "CMake, set CMAKE_BUILD_TYPE to Release"};
+  if (Error E = Bitcode.create("bc"))
+    return {CompileStatus::NotRun, toString(std::move(E))};
+  BackEndArgs.push_back(absolutePath(Bitcode.path()));
+  // The order of a value's uses breaks ties in the back end.
+  CommandLine Command = Args;
+  if (!OptimisesInLinker)
+    Command.insert(Command.end(),
+                   {"-c", "-emit-llvm", "-Xclang", "-emit-llvm-uselists"});
+  else // Each partition would overwrite the one before.
+    Command.insert(Command.end(), {"-Xoffload-linker", "--lto-emit-llvm",
+                                   "-Xoffload-linker", "--lto-partitions=1"});
+  if (OptimisesInLinker && Clang.Major >= 22)
+    Command.insert(Command.end(), {"-Xoffload-linker",
+                                   "--plugin-opt=-preserve-bc-uselistorder"});
+  return runCompiler(Command, BackEndArgs.back(), Options.Timeout);
+}
+
+CompileResult FrontEnd::run(CommandLine &BackEnd) {
+  const std::scoped_lock Held(Lock);
+  COEXEC_ASSERT(Preparation == "", "it has been prepared");
+  if (!Translation)
+    Translation = writeBitcode();
+  BackEnd = BackEndArgs;
+  return *Translation;
+}
+
+} // namespace coexec::tune

@@ -1,0 +1,54 @@
+//===- NamedFiles.cpp - The files that a compile depends on ---------------===//
+
+#include "coexec/Tune/Compile/NamedFiles.h"
+#include "coexec/Support/Digest.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
+
+using namespace llvm;
+
+namespace coexec::tune {
+namespace {
+
+/// The compiler reports a file that is missing or unreadable.
+std::string lineFor(StringRef Name, StringRef Directory) {
+  SmallString<256> Path(Name);
+  if (!Directory.empty())
+    sys::path::make_absolute(Directory, Path);
+  if (!sys::fs::is_regular_file(Path))
+    return "";
+  return "\n" + expectedToOptional(digestOfFile(Path)).value_or("unreadable");
+}
+
+} // namespace
+
+std::string digestFilesAmong(ArrayRef<std::string> Arguments,
+                             StringRef Directory) {
+  std::string Lines;
+  StringRef Previous;
+  for (const StringRef Word : Arguments) {
+    // The preprocessed source stands for the first two, whose comments do not
+    // matter.
+    if (!is_contained({"-main-file-name", "-include", "-o"},
+                      std::exchange(Previous, Word)))
+      Lines += lineFor(Word.starts_with('-') ? Word.split('=').second : Word,
+                       Directory);
+  }
+  return Lines;
+}
+
+std::string digestFilesMarkedIn(StringRef Source) {
+  std::string Lines;
+  while (!(Source = Source.split("coexec-").second).empty()) {
+    // COEXEC_SETTING leaves "coexec-" "model=FILE", and an attribute is
+    // "coexec-model"="FILE". In IR, a mark's text ends in \00.
+    StringRef Rest = Source.ltrim("\" ");
+    if (Rest.consume_front("model") || Rest.consume_front("tuned"))
+      Lines += lineFor(Rest.ltrim("\"= ").take_until(
+                           [](char C) { return C == '"' || C == '\\'; }),
+                       "");
+  }
+  return Lines;
+}
+
+} // namespace coexec::tune
