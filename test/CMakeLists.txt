@@ -29,8 +29,15 @@ coexec_program(coexec-search-benchmark USES Schedule SOURCES
 target_include_directories(coexec-search-benchmark PRIVATE support)
 target_link_libraries(coexec-search-benchmark PRIVATE benchmark::benchmark_main)
 
+add_library(CoExecFormats STATIC fuzz/Formats.cpp)
+coexec_configure(CoExecFormats)
+target_link_libraries(CoExecFormats PUBLIC CoExecTuneRun)
+target_compile_definitions(CoExecFormats PUBLIC COEXEC_TEST_DIR="${CMAKE_CURRENT_SOURCE_DIR}")
+coexec_program(coexec-format-tests USES Formats SOURCES fuzz/MutationTest.cpp)
+target_link_libraries(coexec-format-tests PRIVATE GTest::gtest_main)
+add_test(NAME fuzz/damage COMMAND coexec-format-tests)
 if(COEXEC_FUZZ)
-  coexec_program(coexec-fuzz USES Analyze Schedule SOURCES fuzz/FuzzInput.cpp)
+  coexec_program(coexec-fuzz USES Formats SOURCES fuzz/FuzzInput.cpp)
   target_link_options(coexec-fuzz PRIVATE -fsanitize=fuzzer)
 else()
   add_library(CoExecFuzzEntry OBJECT fuzz/FuzzInput.cpp)
@@ -60,7 +67,8 @@ function(coexec_script_test name)
   set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}" PROCESSORS 2 TIMEOUT 7200)
 endfunction()
 
-foreach(script analyze/test_corpus analyze/test_damage analyze/test_fit analyze/test_measured
+foreach(script analyze/test_advice analyze/test_corpus analyze/test_damage analyze/test_fit
+               analyze/test_inputs analyze/test_measured
                analyze/test_page analyze/test_paths analyze/test_trace_damage corpus/test_corpus
                corpus/test_styles corpus/test_targets
                property/test_final_mutations property/test_kernels property/test_mutations

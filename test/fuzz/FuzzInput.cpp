@@ -1,28 +1,29 @@
-//===- FuzzInput.cpp - libFuzzer on the formats that we read --------------===//
+//===- FuzzInput.cpp - libFuzzer on one of our formats --------------------===//
 
-#include "coexec/Analyze/Report.h"
-#include "coexec/Object/Input.h"
-#include "coexec/Schedule/Problem/RegionFile.h"
-#include "coexec/Schedule/Search/Search.h"
+#include "Formats.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/raw_ostream.h"
 
-using namespace coexec;
+using namespace coexec::fuzz;
 using namespace llvm;
 
+namespace {
+
+const Format &chosenFormat() {
+  const char *Given = std::getenv("COEXEC_FORMAT");
+  for (const Format &F : allFormats())
+    if (Given && F.Name == Given)
+      return F;
+  errs() << "Set COEXEC_FORMAT to one of these, and start from its seed:\n";
+  for (const Format &F : allFormats())
+    errs() << "  " << F.Name << ": test/" << F.Seed << '\n';
+  std::_Exit(1);
+}
+
+} // namespace
+
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t *Data, size_t Size) {
-  const StringRef Bytes(reinterpret_cast<const char *>(Data), Size);
-  if (Bytes.starts_with("{")) {
-    BumpPtrAllocator Arena;
-    StringSaver Names(Arena);
-    SearchOptions Brief;
-    Brief.Budget = SearchBudget(Effort::Default, 1e-4);
-    if (const std::optional<Region> R =
-            expectedToOptional(readRegion(Bytes, Names)))
-      findOrder(*R, Brief);
-    return 0;
-  }
-  if (const auto Kernels =
-          expectedToOptional(readKernels({Bytes, "fuzz"}, {"gfx950", "", ""})))
-    for (const Kernel &K : Kernels->Kernels)
-      analyse(K, {std::nullopt, std::nullopt, true});
+  static const Format &Chosen = chosenFormat();
+  Chosen.Accepts(toStringRef(ArrayRef(Data, Size)));
   return 0;
 }

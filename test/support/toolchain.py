@@ -30,6 +30,10 @@ if runtime := os.environ.get("COEXEC_PRELOAD"):
     SANITIZER = {"LD_PRELOAD": runtime, "ASAN_OPTIONS": "detect_leaks=0:allow_user_poisoning=0"}
 
 
+# The sanitizers reserve more address space than any cap allows.
+MEMORY_CAP = [] if SANITIZER else ["prlimit", f"--as={1 << 30}"]
+
+
 def llc(gpu, flags, source):
     command = [LLVM / "llc", "-O3", "-mtriple=amdgcn-amd-amdhsa", f"-mcpu={gpu}", *flags]
     source = translate(source)
@@ -47,6 +51,6 @@ def in_parallel(function, items):
         return list(pool.map(function, items))
 
 
-def analyze(*arguments, text=None):
-    command = [BUILD / "bin/coexec-analyze", *arguments]
+def analyze(*arguments, text=None, under=()):
+    command = [*under, BUILD / "bin/coexec-analyze", *arguments]
     return subprocess.run(command, input=text, capture_output=True, text=True, errors="replace", timeout=120)

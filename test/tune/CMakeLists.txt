@@ -12,6 +12,6 @@ target_compile_definitions(coexec-tune-tests PRIVATE COEXEC_HIP_DOUBLE="$<TARGET
 add_dependencies(coexec-tune-tests HipDouble)
 add_test(NAME tune/unit COMMAND coexec-tune-tests)
 
-foreach(script compare hip interface launch_files launcher model slurm store)
+foreach(script compare hip init interface launch_files launcher model project reuse slurm store)
   coexec_script_test(tune/test_${script})
 endforeach()

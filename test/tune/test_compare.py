@@ -52,6 +52,12 @@ class Compare(Case):
         self.assertIn("=1+1&lt;script&gt;", page)
         self.assertEqual(page.count("<circle"), 3 * len(rows))
 
+    def test_a_source_is_matched_however_it_was_named(self):
+        self.add_kernel("other")
+        for path in ("kernels", self.directory / "kernels"):
+            self.tune("run", path, "--arch=gfx950", "--candidate=stock")
+        self.assertEqual({row["verdict"] for row in json.loads(self.tune("compare", "--json"))["rows"]}, {"no difference"})
+
     def test_runs_with_nothing_in_common(self):
         for gpu in ("gfx942", "gfx950"):
             self.tune("run", "kernels", f"--arch={gpu}", "--candidate=stock")

@@ -61,6 +61,12 @@ class Double(Case):
         self.plug_in("gfx90a")
         self.refuses("--arch is gfx9-4-generic, but the GPU is a gfx90a", "run", "kernels", *flags)
 
+    def test_a_target_id_has_to_agree_with_the_device(self):
+        flags = ["kernels", "--backend=hip", "--candidate=stock"]
+        self.assertEqual(self.standings(*flags, "--arch=gfx950:xnack-")["basis"], "measured")
+        self.refuses(r"the GPU is a gfx950:sramecc\+:xnack-", "run", *flags, "--arch=gfx950:xnack+")
+        self.refuses("'gfx950:xnack' names no GPU", "run", *flags, "--arch=gfx950:xnack")
+
     def test_each_fault_has_its_outcome_and_the_run_goes_on(self):
         strategies = ["max-ilp", "max-memory-clause", "iterative-ilp", "iterative-minreg"]
         for faults in (
@@ -126,7 +132,7 @@ class Double(Case):
 
     def test_jobs_replay(self):
         self.tune("run", "kernels", "--save-jobs=jobs", *self.script({"max-ilp": "speed=1.5"}))
-        (job,) = self.directory.glob("jobs/*max-ilp*")
+        (job,) = self.directory.glob("jobs/twice-max-ilp-*")
         for path in (job, ROOT / "test/data/job-v1.json"):
             self.assertRegex(self.tune("replay", path), r"max-ilp: .* speed-up 1\.(49|50).*, faster")
         job.write_text(job.read_text().replace('"version":1', '"version":2'))

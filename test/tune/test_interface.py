@@ -93,7 +93,7 @@ class Flags(Case):
 
     def test_all_and_jobs(self):
         run = ["run", "kernels", *MODEL, "--candidate=max-ilp", "--candidate=max-memory-clause", "--jobs=1"]
-        self.assertEqual([self.tune(*run, *flag).count("twice.hip") for flag in ([], ["--all"])], [1, 3])
+        self.assertEqual([self.tune(*run, *flag).count("% ->") for flag in ([], ["--all"])], [1, 3])
 
     def test_thorough(self):
         self.script({"coexec": "fault=compile"})  # Only the names matter, and a long search would be slow.

@@ -4,6 +4,7 @@ import json
 import struct
 import unittest
 
+from toolchain import MEMORY_CAP
 from tuning import LAUNCH, Case
 
 RUN = ["run", "kernels", "--candidate=stock"]
@@ -51,6 +52,7 @@ class LaunchFiles(Case):
             ("fill: [1, 2]", "file: absent.bin", "8: file: .*absent.bin.*No such file"),
             ("kernel: twice", "kernel: thrice", "1: kernel: 'thrice' names none of twice"),
             ("    output: f32", "\toutput: f32", "10: YAML is indented with spaces"),
+            ("fill: [1, 2]", "file: /dev/zero", "8: file: '/dev/zero' is not a regular file"),
             ("{N: 100}", "{N: 100", "[45]: "),
             ("{N: 100}", "[" * 100000, "4: "),
         ]:
@@ -65,6 +67,17 @@ class LaunchFiles(Case):
         self.tune(*RUN)
         data.write_bytes(bytes(400))
         self.refuses("wrote no finite value", *RUN)
+
+    def test_limits_hold_under_a_memory_cap(self):
+        self.limits = MEMORY_CAP
+        with (self.directory / "kernels/huge.bin").open("wb") as huge:
+            huge.truncate(3 << 30)
+        self.file.write_text(LAUNCH.replace("fill: [1, 2]", "file: huge.bin"))
+        self.refuses("it has 3221225472 bytes, but the buffer has 400", *RUN)
+        sizes = "".join(f"  - {{N: {size + 1}}}\n" for size in range(256))
+        arguments = "arguments:\n" + "  - {name: A, type: u8, value: 0}\n" * 28000
+        self.file.write_text(LAUNCH.replace("  - {N: 100}\n", sizes).replace("arguments:\n", arguments))
+        self.refuses("written out for each size, it is larger than the limit of 16 MiB", *RUN)
 
     def test_each_size_is_timed(self):
         self.file.write_text(LAUNCH.replace("  - {N: 100}", "  - {N: 100}\n  - {N: 7}"))

@@ -1,5 +1,6 @@
 """The model back end, from sources to an ordinary build with the winners."""
 
+import base64
 import json
 import shutil
 import subprocess
@@ -108,6 +109,25 @@ class Model(Case):
         for gpu in ("gfx942", "gfx950", "gfx1250"):
             report = self.tune("run", ROOT / "hip-kernels", f"--arch={gpu}", "--candidate=stock", "--json")
             self.assertEqual(len(json.loads(report)["kernels"]), len(list(ROOT.glob("hip-kernels/*.yaml"))))
+
+    def test_a_cluster_survives(self):
+        source = 'extern "C" __attribute__((global, cluster_dims(2, 1, 1))) void twice(float *, float *, int) {}'
+        (self.directory / "kernels/twice.hip").write_text(source)
+        self.plug_in("gfx1250")
+        self.tune("run", "kernels", "--candidate=stock", "--save-jobs=jobs", status=1)  # It has no script.
+        (job,) = self.directory.glob("jobs/*")
+        self.assertIn(b".cluster_dims", base64.b64decode(json.loads(job.read_text())["baseline"]["code"]))
+
+    def test_old_hip_headers_get_the_macro_that_they_need(self):
+        source = self.directory / "kernels/twice.hip"
+        source.write_text("#include <hip/hip_runtime.h>\nstatic_assert(warpSize == 64);\n" + source.read_text())
+        self.tune("run", "kernels", *MODEL, "--candidate=stock", "--flag=-nogpulib")
+
+    def test_doctor_tries_the_headers_that_run_takes(self):
+        (self.directory / "hip").mkdir()
+        (self.directory / "hip/hip_runtime.h").write_text("#error too old\n")
+        self.compiler.write_text(self.compiler.read_text().replace('"$@"', '"$@" -nogpulib -I.'))
+        self.assertRegex(self.tune("doctor", self.compiler, status=1), "(?s)FAILED  it compiles with ROCm's.*too old")
 
     def test_identical_code_is_dropped(self):
         found = self.standings(ROOT / "hip-kernels/rmsnorm.hip", *MODEL, "--candidate=coexec")

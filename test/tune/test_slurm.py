@@ -94,6 +94,16 @@ class Slurm(Case):
         ]
         self.assertEqual([kernel["winner"] for kernel in kernels], ["max-ilp"] * 5)
 
+    def test_only_the_shards_ask_for_a_gpu(self):
+        sbatch = self.directory / "sbatch"
+        sbatch.write_text('#!/bin/sh\necho "$2 $SBATCH_GPUS$SBATCH_GRES $SBATCH_PARTITION" >> "$0.log"\necho 1\n')
+        sbatch.chmod(0o755)
+        self.environment |= {"PATH": f"{self.directory}:{os.environ['PATH']}", "COEXEC_TUNE": str(TUNE)}
+        self.environment |= {"SBATCH_GPUS": "1", "SBATCH_GRES": ",gpu", "SBATCH_PARTITION": "all"}
+        self.call(ROOT / "examples/slurm/submit.sh", "2", self.store, "kernels")
+        asked = sbatch.with_suffix(".log").read_text().splitlines()
+        self.assertEqual(asked, ["--job-name=coexec-tune 1,gpu all", "--job-name=coexec-merge  all"])
+
 
 if __name__ == "__main__":
     unittest.main()

@@ -100,6 +100,37 @@ class Store(Case):
             self.refuses(cause, "load", DATA / "results-v1.json", "bad.dump")
             self.assertFalse(self.store.exists())
 
+    def test_a_full_disk_leaves_the_old_output_whole(self):
+        shutil.copy(DATA / "store-v1.db", self.store)
+        output = self.directory / "output"
+        self.limits = ["prlimit", "--fsize=100"]
+        for command in (["dump"], ["export"], ["compare", "last", "last", "--html"]):
+            output.write_text("old")
+            self.refuses("^coexec-tune: error: 'output': File too large\n$", *command, "output")
+            self.assertEqual(output.read_text(), "old")
+            self.assertEqual(list(self.directory.glob(".*")), [])
+        self.refuses("No space left", "dump", "/dev/full")
+
+    def test_an_output_keeps_its_link_and_its_permissions(self):
+        shutil.copy(DATA / "store-v1.db", self.store)
+        (self.directory / "real").touch(0o600)
+        (self.directory / "link").symlink_to("real")
+        self.tune("dump", "link")
+        self.assertEqual((self.directory / "real").read_text(), self.tune("dump"))
+        self.assertEqual((self.directory / "real").stat().st_mode & 0o777, 0o600)
+
+    def test_an_empty_shard_costs_no_other_shard(self):
+        (self.directory / "empty.db").touch()
+        self.tune("load", "empty.db", DATA / "results-v1.json")
+        self.assertIn("'empty.db' is empty", self.errors)
+        self.assertEqual(self.tune("dump"), (DATA / "results-v1.json").read_text())
+
+    def test_a_dump_loads_however_it_is_laid_out(self):
+        dump = json.loads((DATA / "results-v1.json").read_text())
+        (self.directory / "edited.json").write_text(json.dumps(dict(reversed(dump.items())), indent=2), "utf-16")
+        self.tune("load", "edited.json")
+        self.assertEqual(self.tune("dump"), (DATA / "results-v1.json").read_text())
+
     def test_no_output_overwrites_a_store(self):
         shutil.copy(DATA / "store-v1.db", self.store)
         for command in (["dump"], ["export"], ["compare", "last", "last", "--html"]):

@@ -39,6 +39,7 @@ class Case(unittest.TestCase):
     def setUp(self):
         self.directory = Path(self.enterContext(tempfile.TemporaryDirectory(prefix="""it's a "test" """)))
         self.program = TUNE
+        self.limits = []  # A command that runs the tuner, such as prlimit.
         self.store = self.directory / "coexec-tune.db"
         self.log = self.directory / "log"
         self.environment = os.environ | {"COEXEC_HIP_LIBRARY": str(DOUBLE), "HIP_DOUBLE": ""}
@@ -76,10 +77,10 @@ class Case(unittest.TestCase):
         return [f"--candidate={strategy}" for strategy in scripts]
 
     def start(self, command, *arguments):
-        compiler = [f"--compiler={self.compiler}"] if self.compiler and command in ("run", "profile") else []
+        compiler = [f"--compiler={self.compiler}"] if self.compiler and command in ("run", "profile", "init") else []
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
         return subprocess.Popen(
-            [self.program, command, *compiler, *arguments], cwd=self.directory, env=self.environment, **pipes
+            [*self.limits, self.program, command, *compiler, *arguments], cwd=self.directory, env=self.environment, **pipes
         )
 
     def tune(self, *arguments, status=0):

@@ -1,0 +1,3 @@
+#include <tiles.cuh>
+
+KERNEL copy(const Sum *In, Sum *Out) { *Out = *In; }

@@ -1,0 +1,77 @@
+"""A stored result is reused only if the inputs decide it, and its key covers them all."""
+
+import json
+import subprocess
+import unittest
+
+from toolchain import LLVM
+from tuning import Case
+
+RUN = ["run", "kernels", "--arch=gfx950", "--backend=model"]
+SEGFAULT = "printf \"Running pass 'Scheduler'\\nunable to execute command: Segmentation fault\\n\" >&2; exit 1"
+
+
+class Reuse(Case):
+    def outcome_after(self, fault):
+        """Of max-ilp, in a run that follows one in which its compile did this."""
+        hook = self.compiler.with_suffix(".hook")
+        self.compiler.write_text(self.compiler.read_text().replace("env ", 'test $strategy != max-ilp || . "$0.hook"\nenv ', 1))
+        outcomes = []
+        for text in (fault, ""):
+            hook.write_text(text)
+            outcomes.append(self.standings(*RUN[1:], "--candidate=max-ilp")["candidates"]["max-ilp"]["outcome"])
+        self.assertEqual(outcomes[0], "compile-error")
+        return outcomes[1]
+
+    def test_a_killed_compiler_is_tried_again(self):
+        self.assertEqual(self.outcome_after("kill -KILL $$"), "ok")
+
+    def test_a_full_disk_is_tried_again(self):
+        self.assertEqual(self.outcome_after("echo 'IO failure: No space left on device' >&2; exit 1"), "ok")
+
+    def test_a_pass_that_crashes_is_not(self):
+        self.assertEqual(self.outcome_after(SEGFAULT), "compile-error")
+
+    def test_a_hang_is_tried_again_and_wrong_output_is_not(self):
+        self.plug_in()
+        flags = self.script({"max-ilp": "fault=hang", "iterative-ilp": "fault=wrong"})
+        self.tune("run", "kernels", "--timeout=1", *flags)
+        self.log.unlink()
+        self.tune("run", "kernels", "--timeout=1", *flags)
+        self.assertEqual({what.split("=")[1] for _, _, what in self.calls() if "fault=" in what}, {"hang"})
+
+    def check_in_key(self, path, edited, *flags):
+        self.tune(*RUN, *flags)
+        self.tune(*RUN, *flags, "--require-cached")
+        path.write_bytes(edited)
+        self.refuses("the store has no result", *RUN, *flags, "--require-cached")
+
+    def test_a_model_file_is_in_the_key_however_it_is_named(self):
+        model, source = self.directory / "model.json", self.directory / "kernels/twice.hip"
+        before, after = (b'{"version": 1, "gfx950": {"lds_latency": %d}}' % latency for latency in (30, 31))
+        model.write_bytes(before)
+        self.check_in_key(model, after, "--candidate=coexec:model=model.json")
+        mark = '__attribute__((global, annotate("coexec-" "model=model.json"),'
+        source.write_text(source.read_text().replace("__attribute__((global,", mark))
+        self.check_in_key(model, before, "--candidate=coexec")
+
+    def test_device_libraries_are_in_the_key(self):
+        def library(value):
+            text = f'target triple = "amdgcn-amd-amdhsa"\n@version = linkonce_odr addrspace(4) constant i32 {value}'
+            return subprocess.check_output([LLVM / "llvm-as"], input=text.encode())
+
+        (self.directory / "library.bc").write_bytes(library(1))
+        flags = ["--flag=-nogpuinc", "--flag=--hip-device-lib-path=.", "--flag=--hip-device-lib=library.bc"]
+        self.check_in_key(self.directory / "library.bc", library(2), "--candidate=stock", *flags)
+
+    def test_an_older_plugin_skips_the_candidates_that_it_does_not_know(self):
+        refusal = "case \"$*\" in *ordering=load-bound*) echo \"coexec-ordering is 'load-bound', but must be one of\" >&2; exit 1 ;; esac"
+        self.compiler.write_text(self.compiler.read_text().replace("env ", f"{refusal}\nenv ", 1))
+        names = [c["name"] for c in json.loads(self.tune(*RUN, "--json"))["kernels"][0]["candidates"]]
+        self.assertIn("coexec:ordering=interleaved", names)
+        self.assertNotIn("coexec:ordering=load-bound", names)
+        self.refuses("must be one of", *RUN, "--candidate=coexec:ordering=load-bound")
+
+
+if __name__ == "__main__":
+    unittest.main()
