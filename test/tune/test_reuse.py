@@ -1,6 +1,7 @@
 """A stored result is reused only if the inputs decide it, and its key covers them all."""
 
 import json
+import os
 import subprocess
 import unittest
 
@@ -39,6 +40,22 @@ class Reuse(Case):
         self.log.unlink()
         self.tune("run", "kernels", "--timeout=1", *flags)
         self.assertEqual({what.split("=")[1] for _, _, what in self.calls() if "fault=" in what}, {"hang"})
+
+    def test_a_source_that_is_edited_during_the_run_leaves_no_result(self):
+        source = self.directory / "kernels/twice.hip"
+        text, plain = source.read_text(), self.compiler.read_text()
+        edit = 'case "$*" in *-emit-llvm*) echo "int added;" >> kernels/twice.hip ;; esac\n'
+        self.compiler.write_text(plain.replace("env ", edit + "env ", 1))
+        self.refuses("it was edited during the run", *RUN)
+        source.write_text(text)
+        self.refuses("the store has no result", *RUN, "--require-cached")
+
+    def test_the_time_of_day_is_not_in_the_key(self):
+        source = self.directory / "kernels/twice.hip"
+        source.write_text(source.read_text() + "const char *built = __TIME__ __TIMESTAMP__;\n")
+        self.tune(*RUN, "--candidate=stock")
+        os.utime(source, (1e9, 1e9))
+        self.tune(*RUN, "--candidate=stock", "--require-cached")
 
     def check_in_key(self, path, edited, *flags):
         self.tune(*RUN, *flags)

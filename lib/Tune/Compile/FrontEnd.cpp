@@ -116,18 +116,22 @@ FrontEnd::FrontEnd(const Compiler &Clang, const TuningInput &Input,
                                                       : "./" + Input.Path);
 }
 
+Expected<std::string> FrontEnd::preprocess() const {
+  CommandLine WithFlags = Args;
+  // Without a fixed date, __TIME__ would give every run a new key.
+  WithFlags.insert(WithFlags.end(), {"-Xclang", "-source-date-epoch", "-Xclang",
+                                     "0", "-E", "-P", "-o", "-"});
+  return outputOf(WithFlags, "", Options.Timeout);
+}
+
+/// Adds the flags that the headers need, and returns the preprocessed source.
 /// Falls back to Clang's builtins alone where it finds no ROCm for this GPU.
-Expected<std::string> FrontEnd::preprocess() {
-  const auto Run = [&] {
-    CommandLine WithFlags = Args;
-    WithFlags.insert(WithFlags.end(), {"-E", "-P", "-o", "-"});
-    return outputOf(WithFlags, "", Options.Timeout);
-  };
-  Expected<std::string> Text = Run();
+Expected<std::string> FrontEnd::settleHeaders() {
+  Expected<std::string> Text = preprocess();
   if (Text && !Input.Project &&
       StringRef(*Text).contains("__AMDGCN_WAVEFRONT_SIZE")) {
     append_range(Args, waveSizeMacros(Input.Gpu));
-    return Run();
+    return preprocess();
   }
   if (Text)
     return Text;
@@ -136,7 +140,7 @@ Expected<std::string> FrontEnd::preprocess() {
     return createStringError(Message);
   UsesRocm = false;
   Args.insert(Args.end(), {"-nogpuinc", "-nogpulib"});
-  Expected<std::string> Bare = Run();
+  Expected<std::string> Bare = preprocess();
   if (!Bare)
     return createStringError(toString(Bare.takeError()) +
                              "\nThat was without ROCm, since " + Message);
@@ -148,11 +152,11 @@ Error FrontEnd::prepareIr(std::string &Key) {
   if (!File)
     return createFileError(Input.Path, File.takeError());
   const StringRef Ir = (*File)->getBuffer();
-  Key += digestOf(Ir) + digestFilesMarkedIn(Ir) +
+  TextDigest = digestOf(Ir);
+  Key += TextDigest + digestFilesMarkedIn(Ir) +
          digestFilesAmong(launch::withResponseFiles(
              ArrayRef(Args).drop_front().drop_back()));
   BackEndArgs = Args;
-  Translation.emplace();
   return Error::success();
 }
 
@@ -178,9 +182,10 @@ void FrontEnd::takeBackEndFlags(const CommandLine &Job) {
 }
 
 Error FrontEnd::prepareSource(std::string &Key) {
-  Expected<std::string> Text = preprocess();
+  Expected<std::string> Text = settleHeaders();
   if (!Text)
     return Text.takeError();
+  TextDigest = digestOf(*Text);
   MayHaveWantedKernel = Input.Kernels.mayBeIn(*Text);
   CommandLine Asking = Args;
   Asking.emplace_back("-###");
@@ -235,13 +240,29 @@ CompileResult FrontEnd::writeBitcode() {
   if (OptimisesInLinker && Clang.Major >= 22)
     Command.insert(Command.end(), {"-Xoffload-linker",
                                    "--plugin-opt=-preserve-bc-uselistorder"});
-  return runCompiler(Command, BackEndArgs.back(), Options.Timeout);
+  const CompileResult Written =
+      runCompiler(Command, BackEndArgs.back(), Options.Timeout);
+  return Written.Status == CompileStatus::Ok ? checkUnedited() : Written;
+}
+
+/// A project's keys may be minutes old by the time that it is compiled, and
+/// what an edited source gives must not be stored under them.
+CompileResult FrontEnd::checkUnedited() const {
+  Expected<std::string> Now =
+      Input.isIr() ? digestOfFile(Args.back()) : preprocess();
+  if (!Now)
+    return {CompileStatus::NotRun, toString(Now.takeError())};
+  if ((Input.isIr() ? *Now : digestOf(*Now)) != TextDigest)
+    return {CompileStatus::NotRun, "it was edited during the run"};
+  return {};
 }
 
 CompileResult FrontEnd::run(CommandLine &BackEnd) {
   const std::scoped_lock Held(Lock);
   COEXEC_ASSERT(Preparation == "", "it has been prepared");
-  if (!Translation)
+  if (Input.isIr())
+    Translation = checkUnedited();
+  else if (!Translation)
     Translation = writeBitcode();
   BackEnd = BackEndArgs;
   return *Translation;

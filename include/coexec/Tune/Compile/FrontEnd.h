@@ -3,9 +3,8 @@
 // The front end and the optimiser can take minutes, and give the same IR for
 // every candidate. So a compile is split in two:
 //
-//   clang -x hip FLAGS -emit-llvm kernel.cu -o kernel.bc      once
-//   clang -x ir BACK-END-FLAGS CANDIDATE kernel.bc            for each
-//   candidate
+//   clang -x hip FLAGS -emit-llvm kernel.cu -o kernel.bc    once
+//   clang -x ir BACK-END-FLAGS CANDIDATE kernel.bc          for each one
 //
 // The second command skips the optimiser, and takes its flags from the job that
 // the driver prints for an ordinary compile. An input that is IR needs only the
@@ -65,11 +64,13 @@ public:
   CompileResult run(CommandLine &BackEnd);
 
 private:
-  llvm::Expected<std::string> preprocess();
+  llvm::Expected<std::string> preprocess() const;
+  llvm::Expected<std::string> settleHeaders();
   llvm::Error prepareIr(std::string &Key);
   llvm::Error prepareSource(std::string &Key);
   void takeBackEndFlags(const CommandLine &Job);
   CompileResult writeBitcode();
+  CompileResult checkUnedited() const;
 
   Compiler Clang;
   TuningInput Input;
@@ -78,6 +79,7 @@ private:
   CommandLine KeyFlags;
   CommandLine BackEndArgs;
   std::string Digest;
+  std::string TextDigest; ///< Of the IR, or of the preprocessed source.
   bool MayHaveWantedKernel = true;
   bool UsesRocm = true;
   bool OptimisesInLinker = false;
