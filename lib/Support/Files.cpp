@@ -168,6 +168,10 @@ Error flushStandardOutput() {
   return Error::success();
 }
 
+std::string extensionOf(StringRef Path) {
+  return sys::path::extension(Path).lower();
+}
+
 std::string realPath(StringRef Path) {
   SmallString<256> Real;
   return sys::fs::real_path(Path, Real) ? Path.str() : std::string(Real);

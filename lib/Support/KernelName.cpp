@@ -111,7 +111,11 @@ std::vector<std::string> findKernels(ArrayRef<std::string> Symbols,
 
 std::string taggedName(StringRef Symbol, size_t Digits) {
   const std::string Tag = "#" + digestOf(Symbol).substr(0, Digits);
-  return NameParts(Symbol).Base.substr(0, LongestShortName - Tag.size()) + Tag;
+  const NameParts Parts(Symbol);
+  const std::string Instance = Parts.Base + Parts.Arguments;
+  const size_t Room = LongestShortName - Tag.size();
+  return (Instance.size() <= Room ? Instance : Parts.Base.substr(0, Room)) +
+         Tag;
 }
 
 ShortNames shortNamesOf(ArrayRef<std::string> Symbols) {

@@ -68,8 +68,8 @@ class Project(Case):
         self.assertEqual([w["attributes"]["coexec-dynamic-lds"] for w in winners], ["2048", "65536"])
 
     def test_sources_take_include_directories_and_macros(self):
-        shutil.copy(self.directory / "gemm.cu", self.directory / "gemm.cpp")
-        for flags in (["gemm.cu", "-Iinclude", "-DTILES=4"], ["gemm.cpp", "-I", "include", "-D", "TILES=4"]):
+        shutil.copy(self.directory / "gemm.cu", self.directory / "gemm.CPP")
+        for flags in (["gemm.cu", "-Iinclude", "-DTILES=4"], ["gemm.CPP", "-I", "include", "-D", "TILES=4"]):
             names = {k["name"] for k in self.kernels(*flags, "--arch=GFX950:xnack+", "--candidate=stock")}
             self.assertEqual(len(names), 3)
             self.assertTrue(any("gemmILi4E" in name for name in names))

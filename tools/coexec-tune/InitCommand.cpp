@@ -154,7 +154,7 @@ Expected<std::string> draft(StringRef Image) {
 } // namespace
 
 Expected<int> initCommand() {
-  if (sys::fs::is_directory(Source) || StringRef(Source).ends_with(".json"))
+  if (sys::fs::is_directory(Source) || extensionOf(Source) == ".json")
     return createStringError("give one source, and its build with --project");
   SmallString<256> Path(Output.empty() ? launchFileOf(Source) : Output);
   if (Path.empty()) {

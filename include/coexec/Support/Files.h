@@ -35,6 +35,9 @@ llvm::Error writeFileWith(llvm::StringRef Path,
 /// Fails if standard output could not take all that was printed.
 llvm::Error flushStandardOutput();
 
+/// In lower case, with its dot.
+std::string extensionOf(llvm::StringRef Path);
+
 /// Follows symbolic links, if the file exists.
 std::string realPath(llvm::StringRef Path);
 

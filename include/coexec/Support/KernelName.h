@@ -25,7 +25,8 @@ std::vector<std::string> findKernels(llvm::ArrayRef<std::string> Symbols,
 using ShortNames = std::map<std::string, std::string>;
 ShortNames shortNamesOf(llvm::ArrayRef<std::string> Symbols);
 
-/// Such as gemm#3f2a9c, where the tag is the start of the symbol's digest.
+/// Such as gemm<4>#3f2a9c, where the tag is the start of the symbol's digest.
+/// Template arguments that would make it too long are left out.
 std::string taggedName(llvm::StringRef Symbol, size_t Digits = 6);
 
 /// The short names of the first few, for an error.

@@ -19,12 +19,12 @@ constexpr StringRef SourceKinds = ".hip, .cu, .cpp, .ll or .bc";
 using NamedFiles = std::map<std::string, bool>;
 
 bool isCxx(StringRef Path) {
-  return is_contained({".cpp", ".cc", ".cxx"}, sys::path::extension(Path));
+  return is_contained({".cpp", ".cc", ".cxx"}, extensionOf(Path));
 }
 
 bool isSource(StringRef Path) {
   return isIrFile(Path) || isCxx(Path) ||
-         is_contained({".hip", ".cu"}, sys::path::extension(Path));
+         is_contained({".hip", ".cu"}, extensionOf(Path));
 }
 
 std::string removeDots(StringRef Path) {
@@ -84,7 +84,7 @@ Error collect(StringRef Path, NamedFiles &Found) {
 /// that directory a build folder.
 bool isProject(const std::string &Path) {
   if (!sys::fs::is_directory(Path))
-    return Path.ends_with(".json");
+    return extensionOf(Path) == ".json";
   const std::string Database = (Path + "/" + DatabaseName).str();
   if (!sys::fs::exists(Database))
     return sys::fs::exists(Path + "/CMakeCache.txt");
@@ -126,7 +126,7 @@ Error addWithCommands(const NamedFiles &Found, const std::string &Project,
 } // namespace
 
 bool isIrFile(StringRef Path) {
-  return is_contained({".ll", ".bc"}, sys::path::extension(Path));
+  return is_contained({".ll", ".bc"}, extensionOf(Path));
 }
 
 std::string launchFileOf(StringRef Source) {

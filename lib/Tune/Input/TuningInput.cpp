@@ -25,7 +25,7 @@ Expected<std::string> gpuNamedBy(StringRef Path) {
   Expected<std::string> Bytes = readFile(Path, MaxIrMebibytes);
   if (!Bytes)
     return Bytes.takeError();
-  if (Path.ends_with(".ll")) {
+  if (extensionOf(Path) == ".ll") {
     constexpr StringRef Prefix = R"("target-cpu"=")";
     return StringRef(*Bytes).split(Prefix).second.split('"').first.str();
   }
@@ -91,7 +91,7 @@ TuningInput inputFor(const SourceFile &Source, StringRef Gpu,
     Input.Gpu = Target->str();
   Input.Kernels.NeedsMatrixWork =
       !Source.WasNamed && Request.Kernels.Names.empty() &&
-      (Source.Project || Source.Path.ends_with(".cu"));
+      (Source.Project || extensionOf(Source.Path) == ".cu");
   if (Request.DynamicLds)
     Input.DynamicLds = *Request.DynamicLds;
   else if (Source.Project && Source.Project->Settings.contains(LdsSetting))
