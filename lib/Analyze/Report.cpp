@@ -241,6 +241,12 @@ KernelReport analyse(const Kernel &K, const ReportOptions &Options) {
   Report.Hazards = findHazards(K, Flow);
   Report.Caveats = describeCalls(K, Report.Loops);
   append_range(Report.Caveats, findCaveats(K));
+  if (std::cmp_greater(Options.Waves.value_or(0), K.Model.MaxWaves) ||
+      std::cmp_greater(Limits.LdsBytes, K.Model.LdsBytes))
+    Report.Caveats.push_back(formatv("it cannot run so: {0} has {1} bytes of "
+                                     "LDS, and up to {2} waves on a SIMD",
+                                     K.Model.Name, K.Model.LdsBytes,
+                                     K.Model.MaxWaves));
   if (Flow.isTooDeep())
     Report.Caveats.push_back(
         formatv("its loops nest more than {0} deep, so only the innermost of "

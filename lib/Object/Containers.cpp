@@ -92,13 +92,19 @@ Error readElf(StringRef Bytes, bool IsMember, CodeObjects &Found) {
     Found.Images.push_back({Bytes, ""});
     return Error::success();
   }
+  bool HasBitcode = false;
   for (const object::SectionRef &Section : (*File)->sections()) {
-    if (expectedToOptional(Section.getName()) != ".hip_fatbin")
+    const StringRef Name = expectedToOptional(Section.getName()).value_or("");
+    // The new offload driver uses the first, and the old one the second.
+    HasBitcode |= Name == ".llvm.offloading" ||
+                  (Name.starts_with(BundleMagic) && Name.contains("amdgcn"));
+    if (Name != ".hip_fatbin")
       continue;
     Expected<StringRef> Contents = Section.getContents();
     return Contents ? readBundles(*Contents, Found) : Contents.takeError();
   }
-  if (IsMember)
+  Found.HasBitcode |= HasBitcode;
+  if (IsMember || HasBitcode)
     return Error::success();
   return createStringError("it is for " +
                            Triple::getArchTypeName((*File)->getArch()) +
@@ -154,8 +160,8 @@ Expected<CodeObjects> findCodeObjects(MemoryBufferRef File) {
                     : readBundles(Bytes, Found))
     return std::move(E);
   if (Found.Images.empty())
-    return createStringError("it has no AMD GPU machine code; with -fgpu-rdc, "
-                             "analyse the linked program");
+    return createStringError("it has no AMD GPU machine code; " +
+                             BitcodeAdvice);
   return Found;
 }
 

@@ -50,6 +50,7 @@ Expected<StringSet<>> chooseKernels(ArrayRef<std::string> Symbols,
 struct TargetImage {
   StringRef Image;
   const Gpu *Model;
+  std::string Settings; ///< Such as ":xnack-".
   bool IsAssumed = false;
 };
 
@@ -67,17 +68,19 @@ chooseImages(ArrayRef<CodeObjects::Image> Images, StringRef GpuName,
     if (!Model) {
       // Without -mcpu, llc marks its output for an ancient GPU.
       if (Label.empty() && !GpuName.empty())
-        StandIns.push_back({Image, findGpu(GpuName), true});
+        StandIns.push_back({Image, findGpu(GpuName), "", true});
       Unmodelled.insert(Label.empty() ? "another GPU" : Label);
       continue;
     }
     const bool IsAssumed = Target->Processor != Model->Name;
     Target->Processor = Model->Name;
+    const TargetImage Code{Image, Model,
+                           Target->str().substr(Model->Name.size()), IsAssumed};
     if (GpuName.empty())
-      Exact.push_back({Image, Model, IsAssumed});
+      Exact.push_back(Code);
     else if (runsOn(Target->str(), GpuName))
       (Model == findGpu(GpuName) && !IsAssumed ? Exact : StandIns)
-          .push_back({Image, Model, IsAssumed});
+          .push_back(Code);
   }
   if (!Exact.empty() || !StandIns.empty())
     return Exact.empty() ? StandIns : Exact;
@@ -119,10 +122,15 @@ Expected<KernelFile> readContainer(MemoryBufferRef File,
             aligned(Code.Image)->getBuffer(), *Model, Read,
             [&](StringRef Symbol) { return Wanted->contains(Symbol); }))
       return E;
-    if (Code.IsAssumed)
-      for (Kernel &K : drop_begin(Read.Kernels, Before))
+    for (Kernel &K : drop_begin(Read.Kernels, Before)) {
+      K.TargetSettings = Code.Settings;
+      if (Code.IsAssumed)
         K.Caveats.push_back(readAs(*Model));
+    }
   }
+  if (Objects->HasBitcode)
+    Read.SkippedKernels.push_back(
+        ("some device code is bitcode; " + BitcodeAdvice).str());
   if (Options.GpuName.empty())
     for (const std::string &Name : Unmodelled)
       Read.SkippedGpus.push_back(Name + ": there is no model of it");

@@ -5,6 +5,7 @@
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/Signals.h"
+#include <filesystem>
 #include <unistd.h>
 
 using namespace llvm;
@@ -110,11 +111,25 @@ Error replaceFile(StringRef Path, Writer Write) {
                  : New->keep(Path);
 }
 
-/// For a device or a pipe, which has no old contents to lose.
+/// A link may name a file that does not exist yet.
+std::string targetOf(StringRef Path) {
+  constexpr unsigned MostLinks = 40;
+  std::string Target = Path.str();
+  std::error_code Failure;
+  for (unsigned Links = 0; Links < MostLinks; ++Links) {
+    const std::string Next = std::filesystem::read_symlink(Target, Failure);
+    if (Failure)
+      break;
+    Target = pathFrom(Target, Next);
+  }
+  return Target;
+}
+
+/// For a stream, which has no old contents to replace.
 Error writeInPlace(StringRef Path, Writer Write) {
   int Descriptor = -1;
-  if (const std::error_code Failure =
-          sys::fs::openFileForWrite(Path, Descriptor, sys::fs::CD_OpenExisting))
+  if (const std::error_code Failure = sys::fs::openFileForWrite(
+          Path, Descriptor, sys::fs::CD_OpenExisting, sys::fs::OF_Append))
     return errorCodeToError(Failure);
   Error Failure = writeTo(Descriptor, Write);
   close(Descriptor);
@@ -145,15 +160,19 @@ Expected<std::string> readFile(StringRef Path, uint64_t MaxMebibytes) {
   return (*File)->getBuffer().str();
 }
 
+bool isStream(StringRef Path) {
+  return is_contained({"/dev/stdout", "/dev/stderr"}, Path) ||
+         Path.starts_with("/dev/fd/") || Path.starts_with("/proc/self/fd/") ||
+         (sys::fs::exists(Path) && !sys::fs::is_regular_file(Path));
+}
+
 Error writeFileWith(StringRef Path, Writer Write) {
   if (Path == "-") {
     Write(outs());
     return flushStandardOutput();
   }
-  const bool IsSpecial =
-      sys::fs::exists(Path) && !sys::fs::is_regular_file(Path);
-  if (Error E = IsSpecial ? writeInPlace(Path, Write)
-                          : replaceFile(realPath(Path), Write))
+  if (Error E = isStream(Path) ? writeInPlace(Path, Write)
+                               : replaceFile(targetOf(Path), Write))
     return createFileError(Path, std::move(E));
   return Error::success();
 }

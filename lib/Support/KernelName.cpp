@@ -27,19 +27,27 @@ std::string takeText(char *Allocated) {
   return Text;
 }
 
+/// Removes from \p Text the brackets that it ends with, if any.
+StringRef takeBracketed(StringRef &Text, char Open, char Close) {
+  int Depth = 0;
+  for (size_t At = Text.ends_with(Close) ? Text.size() : 0; At-- > 1;) {
+    Depth += Text[At] == Close ? 1 : Text[At] == Open ? -1 : 0;
+    if (Depth == 0)
+      return std::exchange(Text, Text.take_front(At)).substr(At);
+  }
+  return "";
+}
+
 /// Such as "ck::", "gemm", "<float>" and "(float*)".
 struct NameParts {
   explicit NameParts(StringRef Symbol) : Base(withoutUnitId(Symbol)) {
     ItaniumPartialDemangler Parser;
     const std::string Mangled = Base; // The parser points into it.
-    if (!Mangled.starts_with("_Z") || Parser.partialDemangle(Mangled.c_str()))
-      return;
-    // Kernels in assembly are often mangled without parameters, as data is.
-    if (!Parser.isFunction()) {
-      const std::string Whole = demangle(Mangled);
-      const size_t Last = StringRef(Whole).split('<').first.rfind("::");
-      Scope = Last == StringRef::npos ? "" : Whole.substr(0, Last + 2);
-      Base = Whole.substr(Scope.size());
+    // A listing may be demangled, and kernels in assembly are often mangled
+    // without parameters, as data is.
+    if (!Mangled.starts_with("_Z") || Parser.partialDemangle(Mangled.c_str()) ||
+        !Parser.isFunction()) {
+      splitDemangled(Mangled.starts_with("_Z") ? demangle(Mangled) : Mangled);
       return;
     }
     Scope = takeText(Parser.getFunctionDeclContextName(nullptr, nullptr));
@@ -49,6 +57,15 @@ struct NameParts {
         takeText(Parser.getFunctionName(nullptr, nullptr));
     Arguments = StringRef(Whole).substr(Scope.size() + Base.size());
     Parameters = takeText(Parser.getFunctionParameters(nullptr, nullptr));
+  }
+
+  void splitDemangled(StringRef Whole) {
+    Whole.consume_front("void ");
+    Parameters = takeBracketed(Whole, '(', ')');
+    Arguments = takeBracketed(Whole, '<', '>');
+    const size_t Last = Whole.rfind("::");
+    Scope = Last == StringRef::npos ? "" : Whole.take_front(Last + 2);
+    Base = Whole.substr(Scope.size());
   }
 
   std::string Scope;

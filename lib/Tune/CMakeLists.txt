@@ -4,8 +4,8 @@ coexec_layer(Input WITHIN Tune USES Model SOURCES
   SourceFiles.cpp TuningInput.cpp YamlTree.cpp)
 
 coexec_layer(Compile WITHIN Tune USES Analyze Launch Schedule TuneInput SOURCES
-  Candidates.cpp Compiler.cpp FrontEnd.cpp Installation.cpp NamedFiles.cpp Parameters.cpp Probe.cpp
-  Remarks.cpp Signature.cpp Toolchain.cpp)
+  Candidates.cpp Compiler.cpp FrontEnd.cpp Installation.cpp Marks.cpp NamedFiles.cpp Parameters.cpp
+  PragmaMacros.cpp Probe.cpp Remarks.cpp Signature.cpp Toolchain.cpp)
 target_compile_definitions(CoExecTuneCompile PRIVATE COEXEC_LLVM_BIN="${LLVM_TOOLS_BINARY_DIR}")
 
 # coexec-tune-worker links this, so it may use nothing of LLVM but Support.

@@ -35,7 +35,9 @@ class Corpus(unittest.TestCase):
         for loop in kernel["loops"]:
             self.assertEqual(sum(stall["cycles"] for stall in loop["stalls"]), loop["idle_cycles"])
             self.assertEqual(loop["matrix_cycles"] + loop["idle_cycles"], loop["cycles"])
-            self.assertLessEqual(sum(item["cycles"] for item in loop["advice"]), loop["cycles"] - loop["bound"]["cycles"] + 1e-6)
+            self.assertLessEqual(
+                sum(item["cycles"] for item in loop["advice"]), loop["cycles"] - loop["bound"]["cycles"] + 1e-6
+            )
             for stall in loop["stalls"]:
                 self.assertEqual(sum(place["cycles"] for place in stall["places"]), stall["cycles"])
 

@@ -59,6 +59,37 @@ class Forms(Case):
         self.refuses("line 10: its address does not follow", "--mcpu=gfx950", text="".join(lines[:9] + lines[10:]))
         self.refuses("line 10: .* needs its '// ADDRESS", "--mcpu=gfx950", text="".join([*lines[:9], MFMA, *lines[9:]]))
 
+    def test_a_demangled_listing_takes_the_usual_names(self):
+        self.code_object("k.o", "gfx950", SOURCE.replace("@kernel", "@_ZN2ck4gemmILi4EEEvPFviE"))
+        listing = self.tool("llvm-objdump", "-dC", "k.o")
+        for name in ("gemm", "gemm<4>", "ck::gemm<4>(void (*)(int))"):
+            self.assert_same_loops("--mcpu=gfx950", f"--kernel={name}", text=listing)
+
+    def test_namesakes_are_compared_in_order(self):
+        self.code_object("other.o", "gfx950", "define amdgpu_kernel void @kernel() { ret void }", "-mattr=-xnack")
+        self.tool("llvm-ar", "rc", "both.a", "k.o", "other.o")
+        both = self.directory / "both.a"
+        self.assertEqual([kernel["target"] for kernel in self.report(both)["kernels"]], ["gfx950", "gfx950:xnack-"])
+        self.assertRegex(
+            analyze(both, both).stdout, r"(?s)on gfx950\n.*loops +1 +1\n.*on gfx950:xnack-\n.*loops +0 +0\n"
+        )
+
+    def test_code_that_the_link_has_yet_to_generate_is_never_passed_over(self):
+        hip = ["-xhip", "-nogpuinc", "-nogpulib", "--offload-arch=gfx950", "-fgpu-rdc", "-c", "-ordc.o", "rdc.hip"]
+        (self.directory / "rdc.hip").write_text("__attribute__((device)) int Count;")
+        for driver in ("--no-offload-new-driver", "--offload-new-driver"):
+            self.tool("clang", *hip, driver)
+            self.refuses("with -fgpu-rdc, analyse the linked program", self.directory / "rdc.o")
+            self.tool("llvm-ar", "rc", "mixed.a", "rdc.o", "k.o")
+            self.assertIn("is bitcode", self.report(self.directory / "mixed.a")["skipped"][0]["reason"])
+            self.refuses("is bitcode", "--verify", self.directory / "mixed.a")
+
+    def test_more_than_the_gpu_has_is_a_caveat(self):
+        for flag in ("--waves=9", "--lds=999999"):
+            self.assertIn(
+                "gfx950 has 163840 bytes of LDS, and up to 8 waves", self.kernel(self.object, flag)["caveats"][0]
+            )
+
     def test_archives(self):
         self.tool("clang", "-xc", "-c", "-ohost.o", "-", text="int host;")
         for name, mode in (("whole.a", "rc"), ("thin.a", "rcT")):
@@ -115,8 +146,10 @@ class Encodings(Case):
             ),
         ):
             ours, theirs = (self.kernel("--mcpu=gfx1250", text=f"{line}\n{WMMA}") for line in (f".long {words}", text))
-            self.assertEqual([ours["loops"][0][field] for field in ("start", "stalls", "caveats")],
-                             [theirs["loops"][0][field] for field in ("start", "stalls", "caveats")])
+            self.assertEqual(
+                [ours["loops"][0][field] for field in ("start", "stalls", "caveats")],
+                [theirs["loops"][0][field] for field in ("start", "stalls", "caveats")],
+            )
 
     def test_an_unknown_word_is_a_caveat_on_its_loop(self):
         text = f"a:\n.long 0xd03fc000, 0xbf800000, 0xbf800000\n{WMMA}s_cbranch_scc1 a\nb:\ns_nop 0\ns_cbranch_scc1 b\n"
@@ -132,14 +165,18 @@ class Encodings(Case):
         self.assertEqual(kernel["loops"][0]["instructions"], 3)
 
     def test_a_nest_that_is_entered_at_its_inner_loops_keeps_them(self):
-        inner = "".join(f"{name}:\n{MFMA}s_cbranch_scc1 {name}\ns_branch done\n{name}_again:\ns_branch {name}\n" for name in "ab")
+        inner = "".join(
+            f"{name}:\n{MFMA}s_cbranch_scc1 {name}\ns_branch done\n{name}_again:\ns_branch {name}\n" for name in "ab"
+        )
         text = f"s_cbranch_vccz b\n{inner}done:\ns_nop 9\ns_cbranch_vccz a_again\ns_cbranch_scc1 b_again\ns_endpgm\n"
         self.assertEqual([loop["instructions"] for loop in self.kernel("--mcpu=gfx942", text=text)["loops"]], [2, 2])
 
 
 class Limits(Case):
     def test_no_directive_leads_past_them(self):
-        doubling = ".macro m0\ns_nop 0\n.endm\n" + "".join(f".macro m{n + 1}\n{f'm{n}{chr(10)}' * 9}.endm\n" for n in range(15))
+        doubling = ".macro m0\ns_nop 0\n.endm\n" + "".join(
+            f".macro m{n + 1}\n{f'm{n}{chr(10)}' * 9}.endm\n" for n in range(15)
+        )
         cases = [
             (".rept 10000\n.rept 10000\ns_nop 0\n.endr\n.endr", "more instructions than the limit"),
             (doubling + "m15", "than the limit"),

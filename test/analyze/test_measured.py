@@ -57,7 +57,9 @@ class Figures(Case):
         text = self.output(self.trace(loads()))
         self.assertNotIn("All figures are modelled", text)
         self.assertIn("Clocks per iteration: 1712.0 measured, 1148.0 modelled (32.9% too few)", text)
-        self.assertRegex(text, r"measured modelled .*\n +16.0 +16.0 +1.00 +k.hip:30 \(in inner.h:7\) .*\n +1600.0 +1036.0 .*vmcnt")
+        self.assertRegex(
+            text, r"measured modelled .*\n +16.0 +16.0 +1.00 +k.hip:30 \(in inner.h:7\) .*\n +1600.0 +1036.0 .*vmcnt"
+        )
         plain = analyze("--mcpu=gfx942", text=assembly(loads())).stdout
         self.assertIn("All figures are modelled, not measured", plain)
 

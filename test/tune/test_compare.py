@@ -56,7 +56,9 @@ class Compare(Case):
         self.add_kernel("other")
         for path in ("kernels", self.directory / "kernels"):
             self.tune("run", path, "--arch=gfx950", "--candidate=stock")
-        self.assertEqual({row["verdict"] for row in json.loads(self.tune("compare", "--json"))["rows"]}, {"no difference"})
+        self.assertEqual(
+            {row["verdict"] for row in json.loads(self.tune("compare", "--json"))["rows"]}, {"no difference"}
+        )
 
     def test_runs_with_nothing_in_common(self):
         for gpu in ("gfx942", "gfx950"):

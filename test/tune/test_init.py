@@ -16,12 +16,13 @@ struct Problem : Base {
   Shape Shapes[2];
   alignas(16) float Scale;
   unsigned Low : 3, High : 5;
-  union { double Wide; char Narrow; };
+  union { char Narrow; double Wide; int Halves[2]; };
   static constexpr int Constant = 1;
   Mode How;
 };
 namespace ops {
-template <typename T> __attribute__((global)) void apply(Shape S, T *__restrict Out, Problem P, Packed, const void *Raw) {
+template <typename T> __attribute__((global))
+void apply(Shape S, T *__restrict Out, Problem P, Packed, const void *Raw) {
   Out[0] = S.M + P.Scale;
 }
 template __attribute__((global)) void apply<__bf16>(Shape, __bf16 *, Problem, Packed, const void *);
@@ -53,11 +54,18 @@ class Init(Case):
                 ("P.Shapes[1].N", "value", "i32", 44),
                 ("P.Scale", "value", "f32", 48),
                 ("P.Wide", "value", "f64", 56),
-                ("P.How", "value", "u16", 64),
+                ("P.How", "value", "i16", 64),
                 ("argument4.First", "value", "i8", 80),
                 ("Raw", "input", "u8", 88),
             ],
         )
+        self.assertIn("argument4.Misaligned+0", [a["name"] for a in arguments])
+
+    def test_unusual_parameters_fit(self):
+        (self.directory / "k.cu").write_text("__attribute__((global)) void k(_Complex float C, decltype(nullptr)) {}")
+        self.tune("init", "k.cu")
+        self.assertRegex((self.directory / "k.yaml").read_text(), "C, type: u64, value: 0.*\n.*argument2, output")
+        self.tune("run", "k.cu", "--arch=gfx942", "--candidate=stock")
 
     def test_a_draft_keeps_its_flags_and_replaces_nothing(self):
         before = (self.directory / "kernels/twice.yaml").read_text()

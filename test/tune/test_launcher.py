@@ -1,12 +1,13 @@
 """The tuner and the doctor, where there is no plugin or the compiler cannot load it, and with ROCm's compiler."""
 
 import json
+import shlex
 import shutil
 import subprocess
 import unittest
 
 from toolchain import BUILD, analyze
-from tuning import ROOT, Case
+from tuning import HERE, ROOT, Case
 
 MODEL = ["--arch=gfx942", "--backend=model"]
 FAST = "coexec:effort=fast"
@@ -68,6 +69,17 @@ class Launcher(Case):
         self.compiler = shutil.which("clang-19")
         self.check_winner_is_built("clang-19")
         self.assertRegex(self.tune("doctor", "clang-19"), "(?s)note    it cannot use the plugin.*ok      it does so")
+
+    def test_a_candidate_is_given_to_the_chosen_kernels_alone(self):
+        self.install_without_plugin()
+        launcher = self.directory / "bin/coexec-cc"
+        launcher.unlink()
+        launcher.write_text(f'#!/bin/sh\necho "$*" > "$0.words"\nexec {shlex.quote(f"{BUILD}/bin/coexec-cc")} "$@"')
+        launcher.chmod(0o755)
+        project = [HERE / "project/gemm.cu", f"-I{HERE}/project/include", "-DTILES=16", "--kernel=gemm<16>"]
+        found = self.standings(*project, *MODEL, "--candidate=max-ilp")["candidates"]
+        self.assertNotEqual(found["max-ilp"]["modelled"], found["stock"]["modelled"])
+        self.assertNotIn("max-ilp", launcher.with_suffix(".words").read_text())
 
     def test_each_candidate_is_measured(self):
         self.install_without_plugin()

@@ -100,6 +100,29 @@ class Project(Case):
         self.assertEqual({k["gpu"] for k in self.kernels("build", "--candidate=stock")}, {"gfx90a", "gfx950"})
         self.assertEqual({k["gpu"] for k in self.kernels("build", "--candidate=stock", "--arch=gfx950")}, {"gfx950"})
 
+    def test_a_gpu_that_the_project_takes_back_is_not_tuned(self):
+        self.write_database("--offload-arch=gfx942,gfx950", "--no-offload-arch=gfx950")
+        self.assertEqual({k["gpu"] for k in self.kernels("build", "--candidate=stock")}, {"gfx942"})
+        self.kernels("build", "--candidate=stock", "--arch=gfx950", "--arch=gfx942")
+        self.assertIn("only the last --arch counts", self.errors)
+
+    def test_stock_keeps_the_projects_own_strategy(self):
+        self.write_database("--offload-arch=gfx942", "-mllvm", "-amdgpu-sched-strategy=max-ilp")
+        self.kernels("build", "--candidate=stock")
+        winners = json.loads(self.tune("export"))["kernels"]
+        self.assertEqual([w["attributes"] for w in winners], [{"amdgpu-sched-strategy": "max-ilp"}] * 2)
+
+    def test_a_kernel_that_opts_out_stays_stock(self):
+        source = self.directory / "gemm.cu"
+        text = source.read_text()
+        copy = text[text.index("namespace tiles {") : text.index("KERNEL clear")].replace("tiles", "off")
+        source.write_text(text + "#include <coexec/attributes.h>\n" + copy.replace("KERNEL", "COEXEC_OFF KERNEL"))
+        self.write_database("--offload-arch=gfx942", f"-I{ROOT}/include")
+        found = self.kernels("build", FAST, "--candidate=max-ilp")
+        tried = {("3off" in k["name"], len(k["candidates"]), k["winner"] == "stock") for k in found}
+        self.assertEqual(tried, {(True, 1, True), (False, 3, False)})
+        self.assertEqual(self.tune("run", "build", FAST, "--kernel=off::gemm").count("its source opts out"), 2)
+
     def test_refusals(self):
         (self.directory / "build/CMakeCache.txt").touch()
         self.refuses("CMAKE_EXPORT_COMPILE_COMMANDS=ON", "run", "build")
@@ -150,7 +173,9 @@ class CMakeProject(Case):
         for kernel in kernels:
             (winner,) = (found for found in kernel["candidates"] if found["name"] == kernel["winner"])
             self.assertGreater(winner["modelled_gain"], 1.05)
-            built = json.loads(analyze("--json", f"--kernel={kernel['name']}", self.directory / "build/libkernels.so").stdout)
+            built = json.loads(
+                analyze("--json", f"--kernel={kernel['name']}", self.directory / "build/libkernels.so").stdout
+            )
             self.assertEqual(built["kernels"][0]["loops"][0]["cycles"], winner["modelled"]["cycles"])
         # Now that the project has CoExec on, stock must still be stock.
         again = json.loads(self.tune(*run))["kernels"]

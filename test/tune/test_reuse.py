@@ -16,7 +16,9 @@ class Reuse(Case):
     def outcome_after(self, fault):
         """Of max-ilp, in a run that follows one in which its compile did this."""
         hook = self.compiler.with_suffix(".hook")
-        self.compiler.write_text(self.compiler.read_text().replace("env ", 'test $strategy != max-ilp || . "$0.hook"\nenv ', 1))
+        self.compiler.write_text(
+            self.compiler.read_text().replace("env ", 'test $strategy != max-ilp || . "$0.hook"\nenv ', 1)
+        )
         outcomes = []
         for text in (fault, ""):
             hook.write_text(text)
@@ -29,6 +31,12 @@ class Reuse(Case):
 
     def test_a_full_disk_is_tried_again(self):
         self.assertEqual(self.outcome_after("echo 'IO failure: No space left on device' >&2; exit 1"), "ok")
+
+    def test_a_warning_gives_the_cause_but_no_stack(self):
+        self.compiler.write_text(self.compiler.read_text().replace("|| exit 1", '|| . "$0.hook"', 1))
+        self.compiler.with_suffix(".hook").write_text("printf 'clang: error: out of luck\\n#0 main\\n' >&2; exit 1")
+        self.tune(*RUN, "--quiet", *self.script({"max-ilp": "fault=compile"}))
+        self.assertRegex(self.errors, "max-ilp: compile-error: .*exited with 1: out of luck\n$")
 
     def test_a_pass_that_crashes_is_not(self):
         self.assertEqual(self.outcome_after(SEGFAULT), "compile-error")
@@ -72,6 +80,36 @@ class Reuse(Case):
         source.write_text(source.read_text().replace("__attribute__((global,", mark))
         self.check_in_key(model, before, "--candidate=coexec")
 
+    def test_a_macro_that_only_a_pragma_uses_is_in_the_key(self):
+        source = self.directory / "kernels/twice.hip"
+        text = source.read_text()
+        for count in ("TWO", "ALIAS", "JOIN(T, WO)"):
+            macros = "#define TWO 2\n#define ALIAS TWO\n#define JOIN(A, B) A##B\n"
+            marked = macros + text.replace("  for (", f"#pragma clang loop unroll_count({count})\n  for (")
+            source.write_text(marked)
+            self.check_in_key(source, marked.replace("TWO 2", "TWO 4").encode(), "--candidate=stock")
+
+    def test_an_unused_macro_is_not(self):
+        source = self.directory / "kernels/twice.hip"
+        self.tune(*RUN, "--candidate=stock")
+        source.write_text("#define UNUSED 1\n" + source.read_text())
+        self.tune(*RUN, "--candidate=stock", "--require-cached")
+
+    def test_flags_from_the_environment_are_in_the_key(self):
+        self.tune(*RUN, "--candidate=stock")
+        self.environment["CCC_OVERRIDE_OPTIONS"] = "#+-fno-unroll-loops"
+        self.refuses("the store has no result", *RUN, "--candidate=stock", "--require-cached")
+
+    def test_export_warns_of_a_winner_that_was_measured_on_other_code(self):
+        self.plug_in()
+        self.tune("run", "kernels", "--candidate=stock")
+        source = self.directory / "kernels/twice.hip"
+        for factor, warns in (("2", False), ("3", True)):
+            source.write_text(source.read_text().replace("In[I], 2", f"In[I], {factor}"))
+            self.tune(*RUN, "--candidate=stock")
+            self.assertEqual(json.loads(self.tune("export"))["kernels"][0]["basis"], "measured")
+            self.assertEqual("has changed since its winner was measured" in self.errors, warns)
+
     def test_device_libraries_are_in_the_key(self):
         def library(value):
             text = f'target triple = "amdgcn-amd-amdhsa"\n@version = linkonce_odr addrspace(4) constant i32 {value}'
@@ -82,7 +120,8 @@ class Reuse(Case):
         self.check_in_key(self.directory / "library.bc", library(2), "--candidate=stock", *flags)
 
     def test_an_older_plugin_skips_the_candidates_that_it_does_not_know(self):
-        refusal = "case \"$*\" in *ordering=load-bound*) echo \"coexec-ordering is 'load-bound', but must be one of\" >&2; exit 1 ;; esac"
+        complaint = "coexec-ordering is 'load-bound', but must be one of"
+        refusal = f'case "$*" in *ordering=load-bound*) echo "{complaint}" >&2; exit 1 ;; esac'
         self.compiler.write_text(self.compiler.read_text().replace("env ", f"{refusal}\nenv ", 1))
         names = [c["name"] for c in json.loads(self.tune(*RUN, "--json"))["kernels"][0]["candidates"]]
         self.assertIn("coexec:ordering=interleaved", names)

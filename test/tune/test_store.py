@@ -119,6 +119,17 @@ class Store(Case):
         self.assertEqual((self.directory / "real").read_text(), self.tune("dump"))
         self.assertEqual((self.directory / "real").stat().st_mode & 0o777, 0o600)
 
+    def test_an_output_may_be_a_dangling_link_or_an_open_log(self):
+        shutil.copy(DATA / "store-v1.db", self.store)
+        (self.directory / "link").symlink_to("new")
+        self.tune("dump", "link")
+        self.assertEqual((self.directory / "new").read_text(), self.tune("dump"))
+        exported = self.tune("export")
+        self.log.write_text("old\n")
+        self.limits = ["sh", "-c", '"$@" >> log', "sh"]
+        self.tune("export", "/dev/stdout")
+        self.assertEqual(self.log.read_text(), "old\n" + exported)
+
     def test_an_empty_shard_costs_no_other_shard(self):
         (self.directory / "empty.db").touch()
         self.tune("load", "empty.db", DATA / "results-v1.json")

@@ -31,7 +31,8 @@ case " $* " in *" -### "*) strategy=none ;; *" -x ir "*) ;; *) strategy=none ;; 
 script=$(cat "$0.$strategy" 2>/dev/null)
 test "$script" != "fault=compile" || exit 1
 env PRELOAD CLANG "$@" || exit
-test -z "$script" || perl -0777 -pi -e 'BEGIN { $s = shift } s/script:\0\0.{62}/pack "a71", "script:$s"/se' "$script" "$output"
+test -z "$script" ||
+  perl -0777 -pi -e 'BEGIN { $s = shift } s/script:\0\0.{62}/pack "a71", "script:$s"/se' "$script" "$output"
 """
 
 
@@ -80,7 +81,10 @@ class Case(unittest.TestCase):
         compiler = [f"--compiler={self.compiler}"] if self.compiler and command in ("run", "profile", "init") else []
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
         return subprocess.Popen(
-            [*self.limits, self.program, command, *compiler, *arguments], cwd=self.directory, env=self.environment, **pipes
+            [*self.limits, self.program, command, *compiler, *arguments],
+            cwd=self.directory,
+            env=self.environment,
+            **pipes,
         )
 
     def tune(self, *arguments, status=0):

@@ -56,8 +56,8 @@ void compareLoops(const LoopReport &Old, const LoopReport &New, StringRef Noun,
 void compareKernels(const KernelReport &Old, const KernelReport &New,
                     raw_ostream &OS) {
   OS << formatv("\n{0} on {1}\n  {2,-36}{3,10}{4,10}{5,10}\n",
-                readableName(*Old.Subject), Old.Subject->Model.Name, "", "A",
-                "B", "change");
+                readableName(*Old.Subject), Old.Subject->target(), "", "A", "B",
+                "change");
   printRow(OS, "vector registers", Old.Subject->VectorRegisters,
            New.Subject->VectorRegisters);
   printRow(OS, "bytes of scratch", Old.Subject->ScratchBytes,
@@ -90,24 +90,26 @@ void printComparison(const Build &Old, const Build &New, raw_ostream &OS) {
     return std::pair(OneEach ? StringRef() : R.Subject->Name,
                      R.Subject->Model.Name);
   };
-  std::map<std::pair<StringRef, StringRef>, const KernelReport *> InOld, InNew;
-  for (const auto &[Side, Index] : {std::pair{&Old, &InOld}, {&New, &InNew}})
-    for (const KernelReport &Report : Side->Reports)
-      Index->emplace(KeyOf(Report), &Report);
+  // Static kernels of different sources may share a name, and pair in order.
+  std::multimap<std::pair<StringRef, StringRef>, const KernelReport *> Unpaired;
+  for (const KernelReport &Report : New.Reports)
+    Unpaired.emplace(KeyOf(Report), &Report);
   const auto PrintAlone = [&](const KernelReport &Report, StringRef Side) {
     OS << formatv("\n{0} on {1} is only in {2}\n",
-                  readableName(*Report.Subject), Report.Subject->Model.Name,
+                  readableName(*Report.Subject), Report.Subject->target(),
                   Side);
   };
   for (const KernelReport &Report : Old.Reports) {
-    if (const auto Found = InNew.find(KeyOf(Report)); Found != InNew.end())
-      compareKernels(Report, *Found->second, OS);
-    else
+    const auto [First, Last] = Unpaired.equal_range(KeyOf(Report));
+    if (First == Last) {
       PrintAlone(Report, "A");
+      continue;
+    }
+    compareKernels(Report, *First->second, OS);
+    Unpaired.erase(First);
   }
-  for (const KernelReport &Report : New.Reports)
-    if (!InOld.contains(KeyOf(Report)))
-      PrintAlone(Report, "B");
+  for (const KernelReport *Report : make_second_range(Unpaired))
+    PrintAlone(*Report, "B");
   printSkipped(Old, OS);
   printSkipped(New, OS);
   if (New.Judged && New.Judged->Objection.empty())

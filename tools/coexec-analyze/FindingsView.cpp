@@ -30,7 +30,7 @@ void printKernel(StringRef Path, const Kernel &K,
   const size_t Wrong = count_if(Findings, isWrong);
   const size_t Close = Findings.size() - Wrong;
   OS << formatv("{0}: {1} on {2}: {3} violation{4}", printable(Path),
-                readableName(K), K.Model.Name,
+                readableName(K), K.target(),
                 Wrong == 0 ? "no" : std::to_string(Wrong),
                 Wrong == 1 ? "" : "s");
   if (Close != 0)
@@ -81,6 +81,7 @@ void writeFindingsJson(Builds All, raw_ostream &OS) {
           {"input", Input},
           {"name", printable(K.Name)},
           {"gpu", K.Model.Name},
+          {"target", K.target()},
           {"violations", std::move(Violations)},
           {"notes", std::move(Notes)},
           {"caveats", json::Array(map_range(findCaveats(K), printable))}});

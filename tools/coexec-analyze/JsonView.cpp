@@ -95,6 +95,7 @@ json::Object toJson(const KernelReport &Report) {
   json::Object Fields{
       {"name", printable(K.Name)},
       {"gpu", K.Model.Name},
+      {"target", K.target()},
       {"clocks_per_cycle", K.Model.ClocksPerCycle},
       {"vector_registers", K.VectorRegisters},
       {"lds_bytes", Report.LdsBytes},

@@ -76,7 +76,7 @@ void printKernel(const KernelReport &Report, raw_ostream &OS) {
   OS << formatv(
       "{0} on {1}: {2} vector registers, {3} bytes of LDS, {4} of scratch, "
       "{5} wave{6} per SIMD\n",
-      readableName(K), K.Model.Name, K.VectorRegisters, Report.LdsBytes,
+      readableName(K), K.target(), K.VectorRegisters, Report.LdsBytes,
       K.ScratchBytes, Report.Waves.waves(),
       Report.Waves.waves() == 1 ? "" : "s");
   OS << formatv("  {0}. A cycle is {1} clock{2}.\n",

@@ -200,8 +200,11 @@ function zoom(factor, fixed = view.start + view.span / 2) {
 function show({ kernel, index }) {
   for (const id of ["lanes", "details"]) document.getElementById(id).replaceChildren();
   const oneEach = builds.every((build) => build.kernels.length === 1);
+  // Static kernels of different sources may share a name, and pair in order.
+  const namesakes = (build) =>
+    build.kernels.filter((other) => oneEach || (other.name === kernel.name && other.gpu === kernel.gpu));
   const shown = builds.flatMap((build) => {
-    const own = build.kernels.find((other) => oneEach || (other.name === kernel.name && other.gpu === kernel.gpu));
+    const own = namesakes(build)[namesakes(builds[0]).indexOf(kernel)];
     return own?.loops[index] ? [[build, own]] : [];
   });
   const worstStall = Math.max(...shown.map(([, own]) => own.loops[index].stalls[0]?.cycles ?? 0));
@@ -211,7 +214,7 @@ function show({ kernel, index }) {
 
 const choices = builds[0].kernels.flatMap((kernel) => kernel.loops.map((_, index) => ({ kernel, index })));
 const menu = document.getElementById("loop");
-for (const { kernel, index } of choices) add(menu, "option", `${kernel.title} on ${kernel.gpu}, loop ${index + 1}`);
+for (const { kernel, index } of choices) add(menu, "option", `${kernel.title} on ${kernel.target}, loop ${index + 1}`);
 menu.onchange = () => show(choices[menu.selectedIndex]);
 document.getElementById("zoom-in").onclick = () => zoom(0.5);
 document.getElementById("zoom-out").onclick = () => zoom(2);

@@ -51,7 +51,7 @@ std::string describe(const FlatParameter &P) {
                    : IsCount  ? "N"
                               : "1")
                .str() +
-           (P.IsOpaque ? " # Padding, or bytes of no known type." : "");
+           (P.IsOpaque ? " # Padding, or bytes that no type fits." : "");
   }
   const StringRef Fill = P.Kind == ArgumentKind::Output ? ""
                          : isInteger(P.Type)            ? ", fill: 0"

@@ -138,6 +138,8 @@ Expected<InputRequest> requestFromOptions(std::vector<std::string> Paths) {
   InputRequest Request{std::move(Paths), Project, "", "", {KernelNames}};
   if (Arch.empty())
     return Request;
+  if (Arch.getNumOccurrences() > 1)
+    warn("only the last --arch counts; run once for each GPU");
   Expected<TargetId> Target = TargetId::parse(Arch);
   if (!Target)
     return createStringError("--arch: " + toString(Target.takeError()));

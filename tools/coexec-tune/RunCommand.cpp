@@ -195,6 +195,14 @@ void showProgress(const Result &R, size_t Done, size_t Total) {
                      : Line + "\n");
 }
 
+/// Some of LLVM's strategies crash with a long stack dump, which this leaves
+/// out.
+std::string gistOf(StringRef Detail) {
+  const auto [Ending, Printed] = Detail.split(":\n");
+  const StringRef Cause = Printed.split("error: ").second.split('\n').first;
+  return Cause.empty() ? Ending.str() : (Ending + ": " + Cause).str();
+}
+
 /// Returns whether every kernel has a baseline, and the plugin worked.
 bool reportFailures(ArrayRef<KernelResults> Kernels) {
   bool Succeeded = true;
@@ -209,15 +217,12 @@ bool reportFailures(ArrayRef<KernelResults> Kernels) {
       const StringRef Level = IsFatal                 ? "error"
                               : Cand.isDisqualified() ? "DISQUALIFIED"
                                                       : "warning";
-      // Some of LLVM's strategies crash with a long stack dump, which a warning
-      // leaves out.
-      const StringRef Detail = R->Reply.Detail;
       errs() << "coexec-tune: " << Level << ": "
              << printableLines(formatv("{0}: {1}: {2}\n", describeResult(*R),
                                        nameOf(R->Reply.Status),
                                        Level == "warning"
-                                           ? Detail.split(":\n").first
-                                           : Detail)
+                                           ? gistOf(R->Reply.Detail)
+                                           : R->Reply.Detail)
                                    .str());
     }
   }

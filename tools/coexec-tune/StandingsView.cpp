@@ -3,6 +3,7 @@
 #include "Views.h"
 #include "coexec/Support/KernelName.h"
 #include "coexec/Support/Text.h"
+#include "coexec/Tune/Compile/Marks.h"
 #include "coexec/Tune/Serialize.h"
 #include "llvm/Support/FormatVariadic.h"
 
@@ -26,6 +27,8 @@ std::string noteOn(const KernelResults &K, const CandidateResults &Cand) {
            nameOf(Failed->Reply.Status).str();
   if (const CandidateResults &Same = K.firstWithSameCode(Cand); &Same != &Cand)
     return "same code as " + Same.name().str();
+  if (Cand.Compile->Reply.Detail == OptsOut)
+    return OptsOut.str();
   if (!Cand.Timings.empty())
     return "";
   if (!K.findRegression(Cand).empty())

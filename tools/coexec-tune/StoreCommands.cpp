@@ -6,7 +6,6 @@
 #include "coexec/Support/TunedFile.h"
 #include "coexec/Tune/Serialize.h"
 #include "coexec/Tune/Store/Dump.h"
-#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace llvm;
@@ -19,6 +18,7 @@ struct Winner {
   std::string Gpu;
   Basis JudgedBy = Basis::Modelled;
   AttributeMap Attributes;
+  std::string StockCode; ///< What it won against. It is not in the file.
 
   void fields(auto &&Field) {
     Field("name", Name);
@@ -75,13 +75,36 @@ Winners winnersOf(ArrayRef<Result> Results) {
     if (K.stock().failure())
       continue;
     const auto [Known, IsNew] = All.try_emplace(
-        {R.Kernel, R.Gpu}, Winner{R.Kernel, R.Gpu, K.basis(), R.Attributes});
+        {R.Kernel, R.Gpu},
+        Winner{R.Kernel, R.Gpu, K.basis(), R.Attributes, K.baseline().Code});
     if (!IsNew && Known->second.Attributes != R.Attributes) {
       warn("'" + R.Source + "' is not the only source with a '" + R.Kernel +
            "' for " + R.Gpu + ", and their winners differ; keeping stock");
       Known->second.Attributes = attributesOf(Stock, 0, "");
     }
   }
+  return All;
+}
+
+/// A newer winner replaces an older one, but a modelled one never replaces a
+/// measured one.
+Expected<Winners> chooseWinners(Store &Db, ArrayRef<RunGroup> Runs) {
+  Winners All, Newest;
+  for (const RunGroup &Whole : Runs) {
+    Expected<std::vector<Result>> Results = resultsOf(Db, Whole);
+    if (!Results)
+      return Results.takeError();
+    for (const auto &[Key, Newer] : winnersOf(*Results)) {
+      Newest[Key] = Newer;
+      if (Newer.JudgedBy >= All[Key].JudgedBy)
+        All[Key] = Newer;
+    }
+  }
+  for (const auto &[Key, W] : All)
+    if (W.StockCode != Newest[Key].StockCode)
+      warn("the code of '" + W.Name + "' for " + W.Gpu +
+           " has changed since its winner was measured; measure it again, or "
+           "take the model's with --run");
   return All;
 }
 
@@ -152,16 +175,8 @@ Expected<int> exportCommand() {
     Wanted = **Picked;
   }
   Winners All;
-  for (const RunGroup &Whole : Wanted) {
-    Expected<std::vector<Result>> Results = resultsOf(*Opened->Db, Whole);
-    if (!Results)
-      return Results.takeError();
-    // A newer winner replaces an older one, but a modelled one never replaces a
-    // measured one.
-    for (const auto &[Key, Newer] : winnersOf(*Results))
-      if (Newer.JudgedBy >= All[Key].JudgedBy)
-        All[Key] = Newer;
-  }
+  if (Error E = chooseWinners(*Opened->Db, Wanted).moveInto(All))
+    return E;
   if (All.empty())
     return createStringError("the store has no finished run with a winner");
   for (const Winner &W : make_second_range(All))
@@ -172,7 +187,7 @@ Expected<int> exportCommand() {
       json::Object{{"kernels", json::Array(make_second_range(All))}});
   if (Error E = saveOutput(Output, formatv("{0:2}\n", File).str()))
     return std::move(E);
-  if (Output != "-" && sys::fs::is_regular_file(Output))
+  if (Output != "-" && !isStream(Output))
     outs() << formatv(
         "Wrote {0} winner{1}. For CMake: coexec_enable(TARGET TUNED {2})\n",
         All.size(), All.size() == 1 ? "" : "s", printable(Output));

@@ -20,6 +20,9 @@
 
 namespace coexec {
 
+constexpr llvm::StringRef BitcodeAdvice =
+    "with -fgpu-rdc, analyse the linked program";
+
 /// Each image points into the input, or into what had to be unpacked.
 struct CodeObjects {
   struct Image {
@@ -28,6 +31,7 @@ struct CodeObjects {
   };
 
   std::vector<Image> Images;
+  bool HasBitcode = false; ///< Device code that only the link will generate.
   std::vector<std::unique_ptr<llvm::MemoryBuffer>> Unpacked;
 };
 

@@ -33,8 +33,11 @@ struct Listing {
 constexpr llvm::StringRef FragmentName = "(fragment)";
 
 struct Kernel {
+  std::string target() const { return (Model.Name + TargetSettings).str(); }
+
   std::string Name;
   Gpu Model;
+  std::string TargetSettings; ///< Such as ":xnack-".
   std::vector<Instruction> Code;
   std::vector<Listing> Lines; ///< One for each of Code.
   verify::FinalCode Final;    ///< The same instructions, for the verifier.

@@ -35,6 +35,9 @@ llvm::Error writeFileWith(llvm::StringRef Path,
 /// Fails if standard output could not take all that was printed.
 llvm::Error flushStandardOutput();
 
+/// Whether it is a device, a pipe or a descriptor that the shell has opened.
+bool isStream(llvm::StringRef Path);
+
 /// In lower case, with its dot.
 std::string extensionOf(llvm::StringRef Path);
 

@@ -56,7 +56,7 @@ AttributeMap attributesOf(StringRef Candidate, uint64_t DynamicLds,
                           StringRef ModelFile) {
   const bool IsExpert = Candidate.consume_back(ExpertSuffix);
   const auto [Strategy, Settings] = Candidate.split(':');
-  AttributeMap All = {{"amdgpu-sched-strategy",
+  AttributeMap All = {{StrategyAttribute.str(),
                        Strategy == Stock ? "default" : Strategy.str()}};
   if (isCoExec(Candidate) && DynamicLds != 0)
     All["coexec-dynamic-lds"] = utostr(DynamicLds);

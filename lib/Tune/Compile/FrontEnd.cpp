@@ -4,7 +4,9 @@
 #include "coexec/Launch/Jobs.h"
 #include "coexec/Model/Targets.h"
 #include "coexec/Support/Digest.h"
+#include "coexec/Tune/Compile/Marks.h"
 #include "coexec/Tune/Compile/NamedFiles.h"
+#include "coexec/Tune/Compile/PragmaMacros.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Path.h"
 
@@ -14,6 +16,11 @@ namespace coexec::tune {
 namespace {
 
 constexpr uint64_t MaxIrMebibytes = 2048;
+
+/// Clang's driver and hipcc add the flags in these to every compile.
+constexpr const char *FlagVariables[] = {"CCC_OVERRIDE_OPTIONS",
+                                         "HIPCC_COMPILE_FLAGS_APPEND",
+                                         "HIPCC_LINK_FLAGS_APPEND"};
 
 /// ROCm before 6.3 cannot load version 6. Generic targets and gfx1250's
 /// clusters exist only from that version.
@@ -107,6 +114,9 @@ FrontEnd::FrontEnd(const Compiler &Clang, const TuningInput &Input,
   }
   append_range(Args, Options.Flags);
   append_range(KeyFlags, Options.Flags);
+  for (const char *Variable : FlagVariables)
+    if (const char *Flags = std::getenv(Variable))
+      KeyFlags.push_back(join_items('=', Variable, Flags));
   // The path counts too, since it is among a result's attributes.
   if (!Options.ModelFile.empty())
     KeyFlags.insert(KeyFlags.end(), {Options.ModelFile, Options.ModelDigest});
@@ -120,8 +130,11 @@ Expected<std::string> FrontEnd::preprocess() const {
   CommandLine WithFlags = Args;
   // Without a fixed date, __TIME__ would give every run a new key.
   WithFlags.insert(WithFlags.end(), {"-Xclang", "-source-date-epoch", "-Xclang",
-                                     "0", "-E", "-P", "-o", "-"});
-  return outputOf(WithFlags, "", Options.Timeout);
+                                     "0", "-E", "-P", "-dD", "-o", "-"});
+  Expected<std::string> Text = outputOf(WithFlags, "", Options.Timeout);
+  if (!Text)
+    return Text;
+  return keepMacrosOfPragmas(*Text);
 }
 
 /// Adds the flags that the headers need, and returns the preprocessed source.
@@ -216,6 +229,7 @@ Error FrontEnd::prepare() {
     std::string Key = join(KeyFlags, StringRef("\0", 1)) + '\n';
     Preparation = toString(Input.isIr() ? prepareIr(Key) : prepareSource(Key));
     Digest = digestOf(Key);
+    OwnStrategy = launch::suffixOf(BackEndArgs, "-amdgpu-sched-strategy=");
   }
   return Preparation->empty() ? Error::success()
                               : createStringError(*Preparation);
@@ -266,6 +280,10 @@ CompileResult FrontEnd::run(CommandLine &BackEnd) {
     Translation = writeBitcode();
   BackEnd = BackEndArgs;
   return *Translation;
+}
+
+std::set<std::string> FrontEnd::optedOutKernels() const {
+  return findOptedOut(BackEndArgs.back());
 }
 
 } // namespace coexec::tune

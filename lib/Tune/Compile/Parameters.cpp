@@ -73,14 +73,34 @@ std::optional<Element> elementOf(BareType Type) {
     if (const std::optional<Element> Small = smallFloatOf(Name, Bytes))
       return Small;
   if (Type.Die.getTag() == DW_TAG_enumeration_type)
-    return integerOf(Bytes, false);
-  const uint64_t Encoding = toUnsigned(Type.Die.find(DW_AT_encoding), 0);
-  if (Encoding == DW_ATE_float)
+    return elementOf(BareType(Type.Die));
+  switch (toUnsigned(Type.Die.find(DW_AT_encoding), 0)) {
+  case DW_ATE_float:
     return valueNamed<Element>("f" + utostr(8 * Bytes));
-  if (Encoding == 0)
+  case DW_ATE_signed:
+  case DW_ATE_signed_char:
+    return integerOf(Bytes, true);
+  case DW_ATE_unsigned:
+  case DW_ATE_unsigned_char:
+  case DW_ATE_boolean:
+    return integerOf(Bytes, false);
+  default:
     return std::nullopt;
-  return integerOf(Bytes,
-                   Encoding == DW_ATE_signed || Encoding == DW_ATE_signed_char);
+  }
+}
+
+/// Of a union, only the first of its largest. Bit fields are left out.
+std::vector<DWARFDie> membersOf(const DWARFDie &Type) {
+  std::vector<DWARFDie> Members;
+  for (const DWARFDie Member : Type.children())
+    if (is_contained({DW_TAG_member, DW_TAG_inheritance}, Member.getTag()) &&
+        !Member.find({DW_AT_bit_size, DW_AT_declaration}))
+      Members.push_back(Member);
+  if (Type.getTag() != DW_TAG_union_type || Members.empty())
+    return Members;
+  return {*max_element(Members, [](const DWARFDie &A, const DWARFDie &B) {
+    return BareType(A).size() < BareType(B).size();
+  })};
 }
 
 /// Lists the members of one parameter, and fills the gaps between them.
@@ -91,7 +111,7 @@ public:
 
   std::vector<FlatParameter> run(const BareType &Type) {
     visit(Type, Name, 0);
-    fillUpTo(Bytes);
+    fillUpTo(Bytes, Name, 0);
     return std::move(Members);
   }
 
@@ -137,35 +157,36 @@ private:
       visit(Item, Path + "[" + utostr(At / Stride) + "]", Offset + At);
   }
 
-  /// A union's first member wins, and bit fields are left to the filling.
   void visitMembers(const DWARFDie &Type, const std::string &Path,
                     uint64_t Offset) {
-    for (const DWARFDie Member : Type.children()) {
-      if (!is_contained({DW_TAG_member, DW_TAG_inheritance}, Member.getTag()) ||
-          Member.find({DW_AT_bit_size, DW_AT_declaration}))
-        continue;
+    for (const DWARFDie Member : membersOf(Type)) {
       const char *Own = Member.getShortName();
       visit(BareType(Member), Own ? Path + "." + Own : Path,
             Offset + toUnsigned(Member.find(DW_AT_data_member_location), 0));
     }
   }
 
-  /// A member that a packed structure misaligns is left to the filling too.
+  /// A launch file aligns each argument, so a member that a packed structure
+  /// misaligns goes in pieces.
   void add(FlatParameter Member, uint64_t Offset, uint64_t Size) {
-    if (Offset < Filled || Offset % Size != 0 || Offset + Size > Bytes)
+    if (Offset < Filled || Offset + Size > Bytes)
       return;
-    fillUpTo(Offset);
+    fillUpTo(Offset, Name, 0);
+    if (Offset % Size != 0)
+      return fillUpTo(Offset + Size, Member.Name, Offset);
     Members.push_back(std::move(Member));
     Filled = Offset + Size;
   }
 
-  void fillUpTo(uint64_t Offset) {
-    while (Filled < Offset) {
+  /// The pieces are named by their place in \p Owner, which begins at \p Start.
+  void fillUpTo(uint64_t End, const std::string &Owner, uint64_t Start) {
+    while (Filled < End) {
       const uint64_t Size =
-          std::min(MinAlign(Filled, PointerBytes), bit_floor(Offset - Filled));
-      Members.push_back({Size == Bytes ? Name : Name + "+" + utostr(Filled),
-                         ArgumentKind::Value,
-                         integerOf(Size, false).value_or(Element::U8), true});
+          std::min(MinAlign(Filled, PointerBytes), bit_floor(End - Filled));
+      Members.push_back(
+          {Size == Bytes ? Owner : Owner + "+" + utostr(Filled - Start),
+           ArgumentKind::Value, integerOf(Size, false).value_or(Element::U8),
+           true});
       Filled += Size;
     }
   }
@@ -203,10 +224,13 @@ std::vector<FlatParameter> flatten(const KernelMetadata &Kernel,
        enumerate(Kernel.Parameters, Declared)) {
     const char *Own = Die.getShortName();
     const std::string Name = Own ? Own : "argument" + utostr(Index + 1);
-    if (Die || !Layout.IsPointer)
-      append_range(All, Flattener(Name, Layout.Bytes).run(BareType(Die)));
-    else
+    const std::vector<FlatParameter> Members =
+        Flattener(Name, Layout.Bytes).run(BareType(Die));
+    if (Layout.IsPointer &&
+        all_of(Members, std::mem_fn(&FlatParameter::IsOpaque)))
       All.push_back({Name, ArgumentKind::Output});
+    else
+      append_range(All, Members);
   }
   return All;
 }

@@ -111,7 +111,7 @@ CommandLine behindLauncher(const CommandLine &Args, CommandLine Launcher,
                            const std::string &Record) {
   // It is for the tuner to say which code is faster.
   Launcher.emplace_back("--force");
-  if (!Attributes.contains("amdgpu-sched-strategy"))
+  if (!Attributes.contains(StrategyAttribute.str()))
     Launcher.emplace_back("--opt-in");
   if (!Record.empty())
     append_range(Launcher, launcherRemarkFlags(Record));
@@ -159,6 +159,10 @@ Error CompileCommand::prepare() const {
   return ForCandidates->prepare();
 }
 
+FrontEnd &CompileCommand::frontEndFor(StringRef Candidate) const {
+  return Candidate == Stock ? *Baseline : *ForCandidates;
+}
+
 std::string CompileCommand::digest() const {
   if (Baseline == ForCandidates && Settings.empty())
     return Baseline->digest();
@@ -181,9 +185,7 @@ CompileResult Toolchain::compile(const CompileCommand &Command,
                                  StringRef Candidate, uint64_t DynamicLds,
                                  const ChosenKernels &Only) const {
   CommandLine Args;
-  CompileResult Compiled =
-      (Candidate == Stock ? Command.Baseline : Command.ForCandidates)
-          ->run(Args);
+  CompileResult Compiled = Command.frontEndFor(Candidate).run(Args);
   if (Compiled.Status != CompileStatus::Ok)
     return Compiled;
   // The launcher has to read the compiler's output, so that is a file.
@@ -193,7 +195,11 @@ CompileResult Toolchain::compile(const CompileCommand &Command,
   Error Failure = Output.create("hsaco");
   if (!Failure && isCoExec(Candidate))
     Failure = Record.create("yaml");
-  if (!Failure && isCoExec(Candidate) && !Only.empty()) {
+  // The launcher verifies every kernel, so the others must not get the
+  // strategy.
+  const bool ReadsTunedFile =
+      isCoExec(Candidate) || (Candidate != Stock && !Launcher.empty());
+  if (!Failure && ReadsTunedFile && !Only.empty()) {
     Failure = Tuned.create("json");
     if (!Failure)
       Failure = writeTunedFile(Tuned.path(), Command.Gpu, Candidate, Only,

@@ -117,6 +117,12 @@ private:
   }
 
   bool takeGpus() {
+    if (const auto List = takeValue("--no-offload-arch", "=")) {
+      erase_if(Into.Gpus, [&](StringRef Gpu) {
+        return *List == "all" || is_contained(split(*List, ','), Gpu);
+      });
+      return true;
+    }
     for (const StringRef Flag :
          {"--offload-arch", "--cuda-gpu-arch", "--amdgpu-target"}) {
       if (const std::optional<StringRef> List = takeValue(Flag, "=")) {

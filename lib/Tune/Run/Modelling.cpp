@@ -3,6 +3,7 @@
 #include "coexec/Tune/Run/Modelling.h"
 #include "coexec/Model/Gpu.h"
 #include "coexec/Support/Digest.h"
+#include "coexec/Tune/Compile/Marks.h"
 #include "coexec/Tune/Compile/NamedFiles.h"
 #include "coexec/Tune/Compile/Signature.h"
 #include "coexec/Tune/Run/Figures.h"
@@ -76,6 +77,22 @@ JobStatus toJobStatus(CompileStatus Status) {
   llvm_unreachable("unknown compile status");
 }
 
+/// Stock is the user's own build, with the strategy that its flags or its
+/// source choose.
+void noteOwnChoices(const FrontEnd &Source, MutableArrayRef<Result> Results) {
+  const std::set<std::string> OptedOut = Source.optedOutKernels();
+  for (Result &R : Results) {
+    if (!Source.ownStrategy().empty())
+      R.Attributes[StrategyAttribute.str()] = Source.ownStrategy();
+    if (OptedOut.contains(R.Kernel))
+      R.Reply.Detail = OptsOut;
+  }
+}
+
+bool isTunable(const Result &Baseline) {
+  return Baseline.isOk() && Baseline.Reply.Detail != OptsOut;
+}
+
 /// One candidate for one input. Tasks run in parallel, so each collects its own
 /// results.
 struct CompileTask {
@@ -147,7 +164,7 @@ private:
         R.Reply = {JobStatus::CompileError, toString(std::move(E))};
       }
     if (!R.isOk()) {
-      for (const Result &Baseline : State.Results)
+      for (const Result &Baseline : make_filter_range(State.Results, isTunable))
         T.Results.emplace_back(R).Kernel = Baseline.Kernel;
       if (T.Results.empty())
         T.Results = {R};
@@ -169,10 +186,11 @@ private:
       if (isCoExec(T.Candidate) && !Code.SeenByPlugin.contains(K.Symbol))
         ForKernel.Reply = {
             JobStatus::NotRun,
-            "the plugin did not run on it; see whether the source "
-            "opts out, and try `coexec-tune doctor`"};
+            "the plugin did not run on it; try `coexec-tune doctor`"};
     }
     addFigures(Code.Image, Kernels, Lds, ModelFile, T.Results);
+    if (StringRef(T.Candidate).starts_with(Stock))
+      noteOwnChoices(State.Compile.frontEndFor(T.Candidate), T.Results);
     return Error::success();
   }
 
@@ -231,10 +249,11 @@ void chooseKernels(KernelState &State) {
     return !Selected.contains(R.Kernel) ||
            (Choice.NeedsMatrixWork && R.Model && !R.Model->HasMatrixWork);
   });
-  if (Results.size() == State.Symbols.size() && Choice.Lds.empty())
+  if (Results.size() == State.Symbols.size() && Choice.Lds.empty() &&
+      all_of(Results, isTunable))
     return;
   const ChosenKernels Lds = withDynamicLds(State.Input, State.Symbols);
-  for (const Result &R : Results)
+  for (const Result &R : make_filter_range(Results, isTunable))
     State.Only[R.Kernel] = Lds.at(R.Kernel);
 }
 
@@ -252,7 +271,7 @@ CandidateHints hintsFor(const RunContext &C, const KernelState &State) {
 
 std::vector<std::string> candidatesFor(const RunContext &C,
                                        const KernelState &State) {
-  if (State.Results.empty() || !State.Results.front().isOk())
+  if (none_of(State.Results, isTunable))
     return {};
   std::vector<std::string> Names = C.Candidates.empty()
                                        ? proposeCandidates(hintsFor(C, State))

@@ -23,6 +23,7 @@ namespace coexec::tune {
 constexpr llvm::StringLiteral Stock = "stock";
 constexpr llvm::StringLiteral PlainCoExec = "coexec";
 constexpr llvm::StringLiteral ExpertSuffix = "+expert";
+constexpr llvm::StringLiteral StrategyAttribute = "amdgpu-sched-strategy";
 constexpr llvm::StringLiteral ExpertAttribute = "amdgpu-expert-scheduling-mode";
 
 using AttributeMap = std::map<std::string, std::string>;

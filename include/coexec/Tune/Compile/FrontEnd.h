@@ -63,6 +63,11 @@ public:
   /// The first call writes that.
   CompileResult run(CommandLine &BackEnd);
 
+  /// The one that the user's own flags choose, or empty.
+  std::string ownStrategy() const { return OwnStrategy; }
+  /// Call it only after run has succeeded.
+  std::set<std::string> optedOutKernels() const;
+
 private:
   llvm::Expected<std::string> preprocess() const;
   llvm::Expected<std::string> settleHeaders();
@@ -80,6 +85,7 @@ private:
   CommandLine BackEndArgs;
   std::string Digest;
   std::string TextDigest; ///< Of the IR, or of the preprocessed source.
+  std::string OwnStrategy;
   bool MayHaveWantedKernel = true;
   bool UsesRocm = true;
   bool OptimisesInLinker = false;

@@ -25,6 +25,7 @@ struct CompileCommand {
   llvm::Error prepare() const;
   /// Of all that decides the code, apart from the tools and the candidate.
   std::string digest() const;
+  FrontEnd &frontEndFor(llvm::StringRef Candidate) const;
 
   std::shared_ptr<FrontEnd> Baseline;
   /// The same, unless stock's compiler is another.
