@@ -123,7 +123,9 @@ __global__ void probe(float *Out) { Out[threadIdx.x] = expf(Out[warpSize]); }
       "Set ROCM_PATH to a ROCm that this compiler supports, or use ROCm's own.";
   TemporaryFile File;
   Error Failure = File.create("hip");
-  if (Failure || (Failure = writeFile(File.path(), Source)))
+  if (!Failure)
+    Failure = writeFile(File.path(), Source);
+  if (Failure)
     return report(Claim, std::move(Failure), "Check TMPDIR.");
   Toolchain Tools;
   Tools.Baseline = Tools.ForCandidates = Clang;

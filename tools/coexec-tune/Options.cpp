@@ -124,7 +124,7 @@ std::string compilerFor(ArrayRef<TuningInput> Inputs) {
       First = Own;
     if (Own != First &&
         realPath(findProgram(Own)) != realPath(findProgram(First))) {
-      warn("the project compiles '" + Input.Path + "' with '" + Own +
+      warn("the project compiles '" + Twine(Input.Path) + "' with '" + Own +
            "', but this run takes '" + First + "' for every source");
       break;
     }

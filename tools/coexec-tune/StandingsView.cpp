@@ -127,6 +127,7 @@ std::string describe(const Estimate &E, unsigned Digits) {
 void keyByKernel(Table &T) {
   constexpr size_t KernelColumn = 2;
   std::vector<std::string> Symbols;
+  Symbols.reserve(T.Rows.size());
   for (const Table::Row &Cells : T.Rows)
     Symbols.push_back(Cells[KernelColumn]);
   const ShortNames Names = shortNamesOf(Symbols);

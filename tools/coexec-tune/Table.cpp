@@ -75,7 +75,7 @@ std::vector<std::string> asFields(ArrayRef<std::string> Titles,
                                   ArrayRef<std::string> Cells) {
   std::vector<std::string> Fields;
   for (const auto &[Title, Cell] : zip(Titles, Cells))
-    Fields.push_back(Cell.empty() ? "" : Title + ": " + Cell);
+    Fields.push_back(Cell.empty() ? "" : join_items(": ", Title, Cell));
   return Fields;
 }
 

@@ -35,6 +35,7 @@ Error checkGpu(const ThreadTrace &Trace, StringRef GpuName) {
 Expected<std::vector<const TracedKernel *>> select(const ThreadTrace &Trace,
                                                    StringRef Wanted) {
   std::vector<std::string> Names;
+  Names.reserve(Trace.Kernels.size());
   for (const TracedKernel &K : Trace.Kernels)
     Names.push_back(K.Name);
   const StringSet<> Found(from_range, findKernels(Names, Wanted));

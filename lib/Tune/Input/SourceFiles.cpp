@@ -115,8 +115,8 @@ Error addWithCommands(const NamedFiles &Found, const std::string &Project,
   for (const auto &[Path, WasNamed] : Found) {
     const auto Own = make_range(BySource.equal_range(realPath(Path)));
     if (Own.empty() && WasNamed)
-      return createStringError("'" + Project + "' does not compile '" + Path +
-                               "' as HIP");
+      return createStringError("'" + Twine(Project) + "' does not compile '" +
+                               Path + "' as HIP");
     for (const ProjectCommand *Command : make_second_range(Own))
       All.push_back({Path, WasNamed, *Command});
   }
