@@ -47,7 +47,7 @@ class Advice(unittest.TestCase):
         assembly = subprocess.check_output([*command, "--offload-device-only", "--offload-arch=gfx942"], text=True)
         place = loop_of(assembly)["advice"][0]["instruction"]
         self.assertEqual((place["file"][-15:], place["inlined_at"]["file"]), ("coexec_device.h", "gemm.hip"))
-        self.assertIn("runPipeline", GEMM.read_text().splitlines()[place["inlined_at"]["line"] - 1])
+        self.assertRegex(GEMM.read_text().splitlines()[place["inlined_at"]["line"] - 1], r"runPipeline|\.accumulate")
         self.assertRegex(analyze(text=assembly).stdout, r"Start at gemm.hip:\d+ \(in coexec_device.h:\d+\)")
 
 

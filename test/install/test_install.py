@@ -1,13 +1,14 @@
 """From each kind of installation, outside the checkout, a project gets the strategy and the tuner runs."""
 
 import json
+import shlex
 import shutil
 import subprocess
 import tempfile
 import unittest
 from pathlib import Path
 
-from toolchain import BUILD, LLVM, STRESS, analyze
+from toolchain import BUILD, HIP_DECLARATIONS, LLVM, STRESS, analyze
 
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parents[1]
@@ -104,6 +105,7 @@ class Install(unittest.TestCase):
         flags += [f"-DCMAKE_HIP_COMPILER_ROCM_ROOT={project}/rocm", "-DCMAKE_HIP_ARCHITECTURES=gfx942"]
         # HIP 5's headers need a macro that Clang has since dropped.
         flags += ["-DCMAKE_HIP_FLAGS=-nogpulib -U__AMDGCN_WAVEFRONT_SIZE -D__AMDGCN_WAVEFRONT_SIZE=64"]
+        flags[-1] += " " + shlex.join(HIP_DECLARATIONS)
         for index, compiler in enumerate(filter(None, (LLVM / "clang++", shutil.which("clang++-19")))):
             with self.subTest(compiler):
                 build = self.directory / f"build{index}"

@@ -33,9 +33,9 @@ STREAM_STARTS = ["%spread = shl i32 %lane, 4", "%row = getelementptr i64, ptr ad
 
 
 class Kernel:
-    def __init__(self, gpu, seed, inserts_halves):
+    def __init__(self, gpu, seed, selects_halves):
         self.gpu = gpu
-        self.inserts_halves = inserts_halves
+        self.selects_halves = selects_halves
         self.random = random.Random(seed)
         self.name = f"kernel{seed}"
         self.factor, self.lanes, self.product = self.random.choice(MATRIX[gpu])
@@ -115,7 +115,10 @@ class Kernel:
             operands = f"ptr addrspace(8) {self.resource('%in')}, i32 {self.value(f'add i32 {base}, {counter}')}"
             halves = int(self.factor.strip("<").split()[0])
             kind = f"<{min(halves, 8)} x half>"
-            loaded = f"{kind} " + self.value(f"call {kind} @llvm.amdgcn.raw.ptr.buffer.load({operands}, i32 0, i32 0)")
+            raw = kind if self.selects_halves else f"<{min(halves, 8) // 2} x i32>"
+            loaded = f"{raw} " + self.value(f"call {raw} @llvm.amdgcn.raw.ptr.buffer.load({operands}, i32 0, i32 0)")
+            if raw != kind:
+                loaded = f"{kind} " + self.value(f"bitcast {loaded} to {kind}")
             lanes = ", ".join(f"i32 {lane}" for lane in range(halves))
             self.take_factor(self.value(f"shufflevector {loaded}, {loaded}, <{halves} x i32> <{lanes}>"))
 
@@ -145,7 +148,7 @@ class Kernel:
     def lane(self):
         chain, lane = self.random.randrange(len(self.sums)), self.random.randrange(self.lanes)
         self.scalars.append(self.value(f"extractelement {self.sum} {self.sums[chain]}, i32 {lane}"))
-        if self.random.random() < 0.5 or not self.inserts_halves:
+        if self.random.random() < 0.5 or not self.selects_halves:
             self.sums[chain] = self.value(
                 f"insertelement {self.sum} {self.sums[chain]}, float {self.scalar()}, i32 {self.lanes - 1 - lane}"
             )
@@ -395,8 +398,8 @@ class Kernel:
         ])  # fmt: skip
 
 
-def module(gpu, seeds, inserts_halves=True):
-    return PRELUDE + "\n".join(Kernel(gpu, seed, inserts_halves).text() for seed in seeds) + "\n"
+def module(gpu, seeds, selects_halves=True):
+    return PRELUDE + "\n".join(Kernel(gpu, seed, selects_halves).text() for seed in seeds) + "\n"
 
 
 if __name__ == "__main__":

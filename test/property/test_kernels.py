@@ -26,8 +26,8 @@ def run(seed, remarks):
     """Returns what became of the kernel, or else what went wrong."""
     gpu = GPUS[seed % len(GPUS)]
     selector = ["-global-isel"] if seed // len(GPUS) % 4 == 0 else []
-    # LLVM 23's GlobalISel cannot select the insertion of a half.
-    source = random_kernels.module(gpu, [seed], inserts_halves=LLVM_MAJOR == 22 or not selector)
+    # LLVM 23's GlobalISel cannot select the insertion of a half, or a buffer load of halves.
+    source = random_kernels.module(gpu, [seed], selects_halves=LLVM_MAJOR == 22 or not selector)
     if gpu.startswith("gfx12") and seed // len(GPUS) % 3 == 0:
         selector += EXPERT
     stock = llc(gpu, ["-verify-machineinstrs", *selector], source)

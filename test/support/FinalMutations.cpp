@@ -106,9 +106,17 @@ void runFinalMutations(MachineFunction &MF, const Gpu &G, AAResults &AA,
                        unsigned Rounds, raw_ostream &OS) {
   numberAccesses(MF);
   const verify::Baseline Intact = FinalFunction(MF, G, AA).makeBaseline();
-  if (!FinalFunction(MF, G, AA).findFault(&Intact).empty())
-    OS << "missed identity\n";
+  const std::string Fault = FinalFunction(MF, G, AA).findFault(&Intact);
+  // With no trial of stock's code, assembly is not padded in full, which a
+  // baseline demands. Any removal would then seem to be caught.
+  const bool IsUnpadded =
+      StringRef(Fault).contains("closer than LLVM would pad") &&
+      FinalFunction(MF, G, AA).findFault(nullptr).empty();
+  if (!Fault.empty() && !IsUnpadded)
+    OS << "missed identity\n" << MF.getName() << ": " << Fault << '\n';
   copyUnlanded(MF, G, AA, OS);
+  if (IsUnpadded)
+    return;
   std::mt19937 Random(MF.getInstructionCount());
   for (const Removal &Kind : Removals) {
     std::vector<MachineInstr *> Needed;

@@ -33,13 +33,16 @@ cl::opt<bool>
     Miscount("test-miscount",
              cl::desc("Make each inner loop's machine code run longer"));
 
-/// The IR then disagrees with the machine code about the trip count.
-void doubleBounds(MachineFunction &MF) {
+/// The IR then disagrees with the machine code about the trip count. A loop
+/// may count up to its bound, or down to 0.
+void extendBounds(MachineFunction &MF) {
   for (MachineBasicBlock &MBB : MF)
     for (MachineInstr &MI : MBB)
       if (MBB.isSuccessor(&MBB) && opcodeOf(MI).starts_with("S_CMP_") &&
           MI.getOperand(1).isImm())
-        MI.getOperand(1).setImm(2 * MI.getOperand(1).getImm());
+        MI.getOperand(1).setImm(MI.getOperand(1).getImm() == 0
+                                    ? -1
+                                    : 2 * MI.getOperand(1).getImm());
 }
 
 /// Branches are folded only while the applier runs.
@@ -83,7 +86,7 @@ public:
     if (std::exchange(Decided, Current) == Current)
       return;
     if (Miscount)
-      doubleBounds(Now.MF);
+      extendBounds(Now.MF);
     if (!Sabotage)
       return;
     withStockOrder({Now.MF, *Isa, Asked, Now}, "",

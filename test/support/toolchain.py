@@ -21,6 +21,8 @@ RELATIVES = {
 
 CHECKED = ["-verify-machineinstrs", "-coexec-fatal-checks", "-pass-remarks=coexec", "-pass-remarks-analysis=coexec"]
 EXPERT = ["-amdgpu-expert-scheduling-mode"]
+# What Debian's HIP headers need to compile under Clang 23.
+HIP_DECLARATIONS = [f"-include{Path(__file__).with_name('ocml_rounding.h')}"] if LLVM_MAJOR >= 23 else []
 PLUGIN = [f"-load-pass-plugin={BUILD}/lib/libCoExec.so", "-amdgpu-sched-strategy=coexec", *CHECKED]
 UNGUARDED = [f"-load={BUILD}/lib/libCoExecTestPlugin.so", *CHECKED]
 

@@ -60,7 +60,7 @@ class Names(Case):
 
     def test_the_analysers_json(self):
         command = [self.compiler, "-x", "hip", "-O3", "-g", "-nogpuinc", "-nogpulib", "--offload-device-only", "-S"]
-        source = ROOT / "hip-kernels/gemm.hip"
+        source = ROOT / "hip-kernels/gated_mlp.hip"
         assembly = subprocess.check_output([*command, "--offload-arch=gfx950", "-o-", source], text=True)
         trace = self.directory / "trace.json"
         reports = (analyze("--json", "--mcpu=gfx950", f"--trace={trace}", text=t) for t in (OPEN_HAZARD, assembly))

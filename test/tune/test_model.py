@@ -6,7 +6,7 @@ import shutil
 import subprocess
 import unittest
 
-from toolchain import BUILD, LLVM_MAJOR, analyze
+from toolchain import BUILD, HIP_DECLARATIONS, LLVM_MAJOR, analyze
 from tuning import ROOT, TUNE, Case
 
 MODEL = ["--arch=gfx950", "--backend=model"]
@@ -16,10 +16,13 @@ PLUGIN = BUILD / "lib/libCoExec.so"
 class Model(Case):
     def rebuild(self, source, gpu, *flags):
         """The main loop of an ordinary build with tuned.json."""
-        command = [self.compiler, "-x", "hip", "-O3", "-nogpuinc", "-nogpulib", "--offload-device-only", "-S", "-o-"]
-        command += [f"--offload-arch={gpu}", f"-fpass-plugin={PLUGIN}", "-mllvm", "-coexec-tuned=tuned.json", source]
-        assembly = subprocess.check_output(command, cwd=self.directory, stderr=subprocess.PIPE, text=True)
-        return json.loads(analyze("--json", *flags, text=assembly).stdout)["kernels"][0]["loops"][0]
+        command = [self.compiler, "-x", "hip", "-O3", "-nogpuinc", "-nogpulib", "--offload-device-only", "-orebuilt"]
+        command += [f"--offload-arch={gpu}", f"-fpass-plugin={PLUGIN}", source]
+        command += ["-Xclang", "-mllvm", "-Xclang", "-coexec-tuned=tuned.json"]
+        if LLVM_MAJOR >= 23:  # As when it compiles for the host too.
+            command += ["-foffload-lto", "-Xoffload-linker", f"--load-pass-plugin={PLUGIN}"]
+        subprocess.check_output(command, cwd=self.directory, stderr=subprocess.PIPE, text=True)
+        return json.loads(analyze("--json", *flags, self.directory / "rebuilt").stdout)["kernels"][0]["loops"][0]
 
     def slow_interlocks(self):
         """The flag for a model under which expert mode wins clearly."""
@@ -51,7 +54,7 @@ class Model(Case):
                 self.assertIn("modelled", found["candidates"]["coexec"])
 
     def test_expert_mode_is_tried_only_when_asked(self):
-        run = [ROOT / "hip-kernels/gemm.hip", "--arch=gfx1250", "--backend=model", "--candidate=coexec:effort=fast"]
+        run = [ROOT / "hip-kernels/gated_mlp.hip", "--arch=gfx1250", "--candidate=coexec:effort=fast"]
         run.append(self.slow_interlocks())
         self.assertEqual(list(self.standings(*run)["candidates"]), ["stock", "coexec:effort=fast"])
         self.assertIn("gfx1250 has an expert scheduling mode, which --expert-mode", self.tune("run", *run))
@@ -121,7 +124,13 @@ class Model(Case):
     def test_old_hip_headers_get_the_macro_that_they_need(self):
         source = self.directory / "kernels/twice.hip"
         source.write_text("#include <hip/hip_runtime.h>\nstatic_assert(warpSize == 64);\n" + source.read_text())
-        self.tune("run", "kernels", *MODEL, "--candidate=stock", "--flag=-nogpulib")
+        self.tune(
+            "run",
+            "kernels",
+            *MODEL,
+            "--candidate=stock",
+            *(f"--flag={flag}" for flag in ("-nogpulib", *HIP_DECLARATIONS)),
+        )
 
     def test_doctor_tries_the_headers_that_run_takes(self):
         (self.directory / "hip").mkdir()

@@ -2,11 +2,12 @@
 
 import json
 import re
+import shlex
 import shutil
 import subprocess
 import unittest
 
-from toolchain import BUILD, LLVM, analyze
+from toolchain import BUILD, HIP_DECLARATIONS, LLVM, analyze
 from tuning import HERE, ROOT, Case
 
 FAST = "--candidate=coexec:effort=fast"
@@ -156,11 +157,12 @@ class CMakeProject(Case):
         self.assertEqual(result.returncode, 0, result.stdout + result.stderr)
 
     def check(self, compiler, *flags):
+        flags = [*flags, *HIP_DECLARATIONS]
         rocm = ROOT / "test/install/hip-program/rocm"
         self.call(
             *("cmake", "-GNinja", "-Bbuild", "-DCMAKE_BUILD_TYPE=Release", "-DCMAKE_HIP_ARCHITECTURES=gfx942"),
             *(f"-DCMAKE_HIP_COMPILER={compiler}", f"-DCMAKE_HIP_COMPILER_ROCM_ROOT={rocm}"),
-            f"-DCMAKE_HIP_FLAGS=-nogpulib -U__AMDGCN_WAVEFRONT_SIZE -D__AMDGCN_WAVEFRONT_SIZE=64 {' '.join(flags)}",
+            f"-DCMAKE_HIP_FLAGS=-nogpulib -U__AMDGCN_WAVEFRONT_SIZE -D__AMDGCN_WAVEFRONT_SIZE=64 {shlex.join(flags)}",
             f"-DCMAKE_PREFIX_PATH={self.directory}/coexec",
         )
         run = ["run", "build/compile_commands.json", "--json", FAST, "--candidate=max-ilp"]
@@ -185,7 +187,9 @@ class CMakeProject(Case):
         self.check(LLVM / "clang++", "-ffast-math")
 
     def test_with_relocatable_code(self):
-        self.check(LLVM / "clang++", "-fgpu-rdc")
+        with (self.directory / "CMakeLists.txt").open("a") as lists:
+            lists.writelines(f"target_{step}_options(kernels PRIVATE -fgpu-rdc)\n" for step in ("compile", "link"))
+        self.check(LLVM / "clang++")
 
     @unittest.skipUnless(shutil.which("clang++-19"), "there is no clang-19")
     def test_with_the_launcher(self):

@@ -5,7 +5,7 @@
 
 // CHECK: calling: chose {{.*}}registers 200 -> 200, {{.*}}waves 2 -> 2{{$}}
 // CHECK: pre-RA
-// CHECK: .set calling.num_vgpr, max({{[0-9][0-9]}},
+// CHECK: .set {{(\.L)?}}calling.num_vgpr, max({{[0-9][0-9]}},
 
 #include "small_kernel.h"
 
