@@ -6,7 +6,7 @@ import shutil
 import subprocess
 import unittest
 
-from toolchain import BUILD, analyze
+from toolchain import BUILD, SANITIZER, analyze
 from tuning import HERE, ROOT, Case
 
 MODEL = ["--arch=gfx942", "--backend=model"]
@@ -30,6 +30,9 @@ class Launcher(Case):
         for name in ("cc", "llc", "tune", "tune-worker"):
             shutil.copy(BUILD / f"bin/coexec-{name}", self.directory / "bin")
         self.program = self.directory / "bin/coexec-tune"
+        # The linker would hand a preloaded sanitizer on to coexec-llc, which has its own.
+        wrapper = self.directory / "clang"
+        wrapper.write_text(wrapper.read_text().replace("LD_PRELOAD=", "UNUSED="))
 
     def install_rocm(self):
         """A fork that cannot load the plugin, and logs its arguments beside itself."""
@@ -88,6 +91,7 @@ class Launcher(Case):
         self.assertEqual(found["basis"], "measured")
         self.assertEqual({candidate["outcome"] for candidate in found["candidates"].values()}, {"ok"})
 
+    @unittest.skipIf(SANITIZER, "the tuner finds a Clang by itself, which cannot load a sanitized plugin")
     def test_rocm_is_the_baseline_and_its_ir_is_opt_in(self):
         clang = self.install_rocm()
         log = clang.with_suffix(".log")
