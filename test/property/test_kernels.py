@@ -11,9 +11,12 @@ KERNELS = 2100 if STRESS else 96
 # predecessors, which a trial's copy must keep.
 SEEDS = sorted({*range(KERNELS), 1390, 1601})
 STYLED = range(random_kernels.FIRST_STYLED, random_kernels.FIRST_STYLED + KERNELS)
-STREAMING = range(random_kernels.FIRST_STREAMING, random_kernels.FIRST_STREAMING + KERNELS)
+# 21446 spills a register that only a dead copy reads.
+STREAMING = sorted({*range(random_kernels.FIRST_STREAMING, random_kernels.FIRST_STREAMING + KERNELS), 21446})
 # What the remarks say of each way in which production kernels are changed.
 FREEDOMS = ("assembly statements", "only skips plain work", "without a branch", "wrote out")
+# Only the verifier knows this rule, so a plan can break it and be dropped, even one of LLVM's strategies.
+LOST_CACHE_OPERATION = "that stock's code has between them"
 
 
 def figures(result, gpu):
@@ -40,12 +43,16 @@ def run(seed, remarks):
         remarks.append(result.stderr)
         if (verified := analyze("--verify", text=result.stdout)).returncode != 0:
             return f"{gpu} {selector} seed {seed}: {verified.stdout}{verified.stderr}"
-    if dropped := re.search("the verifier rejects.*", guarded.stderr):
-        return f"{gpu} {selector} seed {seed}: {dropped[0]}"
-    if not re.search(r"call .* @callee\(", source):
+    drops = re.findall("the verifier rejects.*", guarded.stderr)
+    if unexpected := [reason for reason in drops if not reason.endswith(LOST_CACHE_OPERATION)]:
+        return f"{gpu} {selector} seed {seed}: {unexpected[0]}"
+    # With a callee, LLVM may leave the occupancy as an expression.
+    if not re.search(r"call .* @callee\(", source) and "Occupancy: occupancy(" not in stock.stdout:
         ours, theirs = figures(guarded, gpu), figures(stock, gpu)
         if ours[0] > theirs[0] or ours[1] < theirs[1]:
             return f"{gpu} {selector} seed {seed}: {ours} against stock's {theirs}"
+    if drops:
+        return "a plan dropped"
     if "rotated by" in guarded.stderr:
         return "rotated"
     return "reordered" if ": ordering " in guarded.stderr else "kept"
@@ -55,11 +62,14 @@ class RandomKernels(unittest.TestCase):
     def compile_all(self, seeds):
         remarks = []
         outcomes = in_parallel(lambda seed: run(seed, remarks), seeds)
-        counts = {name: outcomes.count(name) for name in ("rotated", "reordered", "kept", "stock fails")}
+        counts = {
+            name: outcomes.count(name) for name in ("rotated", "reordered", "kept", "a plan dropped", "stock fails")
+        }
         print(counts)
         failures = [outcome for outcome in outcomes if outcome not in counts]
         self.assertFalse(failures, "\n".join(failures))
         self.assertLess(counts["stock fails"], KERNELS / 21)
+        self.assertLess(counts["a plan dropped"], KERNELS / 200)
         return counts, remarks
 
     def test_kernels_with_assembly_guards_and_nests_compile_no_worse_than_stock(self):

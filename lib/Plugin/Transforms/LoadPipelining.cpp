@@ -176,8 +176,13 @@ public:
       Twins[R] = MF.getRegInfo().cloneVirtualRegister(R);
   }
 
-  /// Returns the new entry and the drain.
-  std::pair<MachineBasicBlock &, MachineBasicBlock &> run() {
+  struct NewBlocks {
+    MachineBasicBlock &Entry;
+    MachineBasicBlock &Exchange;
+    MachineBasicBlock &Drain;
+  };
+
+  NewBlocks run() {
     for (const MachineInstr *MI : Split.Early)
       for (const MachineOperand &MO : MI->all_defs())
         if (MO.getReg().isVirtual())
@@ -208,7 +213,7 @@ public:
     }
     jump(Exchange, Drain);
     jump(Drain, After);
-    return {Entry, Drain};
+    return {Entry, Exchange, Drain};
   }
 
 private:
@@ -335,11 +340,13 @@ std::optional<Violation> issueLoadsAhead(MachineBasicBlock &Loop,
   if (auto Found = At.Judge.checkOvertaking(Body, Split->Loads))
     return Found;
   const LoopValues Expected(Loop, *At.Facts.Intervals);
-  const auto [Entry, Drain] =
+  const auto [Entry, Exchange, Drain] =
       Pipeliner(Loop, *Split, *At.Facts.Intervals).run();
   std::optional<Violation> Found = Expected.compare(Entry);
   reanalyse(At.MF, At.Facts);
   eraseDeadArithmetic(Drain, *At.Facts.Intervals);
+  // The spiller would turn a dead copy into a reload that lacks its dead flag.
+  eraseDeadArithmetic(Exchange, *At.Facts.Intervals);
   return Found;
 }
 
