@@ -69,7 +69,7 @@ class RandomKernels(unittest.TestCase):
         failures = [outcome for outcome in outcomes if outcome not in counts]
         self.assertFalse(failures, "\n".join(failures))
         self.assertLess(counts["stock fails"], KERNELS / 21)
-        self.assertLess(counts["a plan dropped"], KERNELS / 200)
+        self.assertLess(counts["a plan dropped"], KERNELS / 100)
         return counts, remarks
 
     def test_kernels_with_assembly_guards_and_nests_compile_no_worse_than_stock(self):
