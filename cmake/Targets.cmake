@@ -37,14 +37,15 @@ set(COEXEC_SUPPORT_HEADERS <llvm/ADT/DenseMap.h> <llvm/ADT/StringExtras.h> <llvm
 set(COEXEC_CODEGEN_HEADERS ${COEXEC_SUPPORT_HEADERS} <llvm/Analysis/AliasAnalysis.h> <llvm/CodeGen/LiveIntervals.h>
                            <llvm/CodeGen/MachineLoopInfo.h> <llvm/CodeGen/TargetInstrInfo.h>)
 
-# coexec_layer(Name [WITHIN Parent] [CODEGEN] SOURCES file... USES layer...)
-# CODEGEN says that it works on LLVM's machine code.
+# coexec_layer(Name [WITHIN Parent] [CODEGEN] [EXCEPT file...] USES layer...)
+# A layer is the folder of that name. CODEGEN says that it works on LLVM's machine code.
 function(coexec_layer name)
-  cmake_parse_arguments(PARSE_ARGV 1 layer "CODEGEN" "WITHIN" "SOURCES;USES")
+  cmake_parse_arguments(PARSE_ARGV 1 layer "CODEGEN" "WITHIN" "EXCEPT;USES")
   set(target CoExec${layer_WITHIN}${name})
-  list(TRANSFORM layer_SOURCES PREPEND "${name}/")
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" "${name}/*.cpp")
+  list(REMOVE_ITEM sources ${layer_EXCEPT})
   list(TRANSFORM layer_USES PREPEND CoExec)
-  add_library(${target} STATIC ${layer_SOURCES})
+  add_library(${target} STATIC ${sources})
   coexec_configure(${target})
   target_link_libraries(${target} PUBLIC ${layer_USES})
   if(layer_CODEGEN)

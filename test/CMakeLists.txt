@@ -9,13 +9,8 @@ add_library(CoExecTestPlugin MODULE
 coexec_configure(CoExecTestPlugin)
 target_link_libraries(CoExecTestPlugin PRIVATE CoExecPlugin)
 
-coexec_program(coexec-unit-tests USES Analyze Plugin SOURCES
-  support/Regions.cpp
-  unit/ClassifierTest.cpp unit/CodePredictorTest.cpp unit/GuardTest.cpp
-  unit/GpusTest.cpp unit/HazardsTest.cpp
-  unit/OccupancyTest.cpp unit/PressureTest.cpp unit/ReadyQueueTest.cpp
-  unit/RegionFileTest.cpp unit/RotationTest.cpp unit/SearchTest.cpp
-  unit/SimulatorTest.cpp unit/ThreadsTest.cpp unit/ViewerTest.cpp)
+file(GLOB unit_tests CONFIGURE_DEPENDS unit/*.cpp)
+coexec_program(coexec-unit-tests USES Analyze Plugin SOURCES support/Regions.cpp ${unit_tests})
 target_include_directories(coexec-unit-tests PRIVATE support)
 target_link_libraries(coexec-unit-tests PRIVATE GTest::gtest_main)
 target_compile_definitions(coexec-unit-tests PRIVATE
@@ -67,12 +62,10 @@ function(coexec_script_test name)
   set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}" PROCESSORS 2 TIMEOUT 7200)
 endfunction()
 
-foreach(script analyze/test_advice analyze/test_corpus analyze/test_damage analyze/test_fit
-               analyze/test_inputs analyze/test_measured
-               analyze/test_page analyze/test_paths analyze/test_trace_damage corpus/test_corpus
-               corpus/test_styles corpus/test_targets
-               property/test_final_mutations property/test_kernels property/test_mutations
-               property/test_regions verify/test_errata verify/test_rules)
+file(GLOB scripts CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}"
+     analyze/test_*.py audit/test_*.py corpus/test_*.py property/test_*.py verify/test_*.py)
+list(TRANSFORM scripts REPLACE "\\.py$" "")
+foreach(script IN LISTS scripts)
   coexec_script_test(${script})
 endforeach()
 

@@ -1,16 +1,11 @@
 # Each folder is a library, and includes only those that it USES.
-coexec_layer(Input WITHIN Tune USES Model SOURCES
-  CompileDatabase.cpp Dispatch.cpp Elements.cpp Expression.cpp KernelChoice.cpp LaunchFile.cpp
-  SourceFiles.cpp TuningInput.cpp YamlTree.cpp)
+coexec_layer(Input WITHIN Tune USES Model)
 
-coexec_layer(Compile WITHIN Tune USES Analyze Launch Schedule TuneInput SOURCES
-  Candidates.cpp Compiler.cpp FrontEnd.cpp Installation.cpp Marks.cpp NamedFiles.cpp Parameters.cpp
-  PragmaMacros.cpp Probe.cpp Remarks.cpp Signature.cpp Toolchain.cpp)
+coexec_layer(Compile WITHIN Tune USES Analyze Launch Schedule TuneInput)
 target_compile_definitions(CoExecTuneCompile PRIVATE COEXEC_LLVM_BIN="${LLVM_TOOLS_BINARY_DIR}")
 
 # coexec-tune-worker links this, so it may use nothing of LLVM but Support.
-coexec_layer(Worker WITHIN Tune USES Model TuneInput SOURCES
-  Buffers.cpp Client.cpp Experiment.cpp GpuSession.cpp HipRuntime.cpp Job.cpp)
+coexec_layer(Worker WITHIN Tune USES Model TuneInput)
 target_link_libraries(CoExecTuneWorker PUBLIC ${CMAKE_DL_LIBS})
 if(COEXEC_SANITIZE)
   # We call HIP through types of our own that have its layout, but not its names.
@@ -18,12 +13,10 @@ if(COEXEC_SANITIZE)
 endif()
 
 find_package(SQLite3 REQUIRED)
-coexec_layer(Store WITHIN Tune USES TuneCompile TuneWorker SOURCES Dump.cpp Records.cpp Store.cpp)
+coexec_layer(Store WITHIN Tune USES TuneCompile TuneWorker)
 target_link_libraries(CoExecTuneStore PRIVATE "${SQLite3_LIBRARIES}")
 target_include_directories(CoExecTuneStore SYSTEM PRIVATE "${SQLite3_INCLUDE_DIRS}")
 
 find_package(Threads REQUIRED)
-coexec_layer(Run WITHIN Tune USES Analyze Model TuneStore SOURCES
-  Context.cpp Figures.cpp History.cpp Measuring.cpp Modelling.cpp Parallel.cpp Ranking.cpp
-  Statistics.cpp)
+coexec_layer(Run WITHIN Tune USES Analyze Model TuneStore)
 target_link_libraries(CoExecTuneRun PRIVATE Threads::Threads)
