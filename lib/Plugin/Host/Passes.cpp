@@ -31,7 +31,7 @@ enum Place : uint8_t {
   BeforeAllocation,
   BeforeStockPostRA,
   AfterAllocation,
-  Repair,
+  AfterFaultyPass,
   Last
 };
 
@@ -151,27 +151,10 @@ protected:
   }
 };
 
-using RepairFunction = bool (*)(MachineFunction &, RepairContext &);
-
-/// The repairs in order, each with the pass of LLVM's that it follows.
-constexpr std::pair<StringRef, RepairFunction> Repairs[] = {
-    {"finalize-isel", declareClobbers},
-    {"xray-instrumentation", separateFaultyPairs},
-    {"si-memory-legalizer", removeSeparators},
-    {"si-memory-legalizer", markFenceWaits},
-    {"si-insert-waitcnts", repairWaits},
-    {"si-insert-waitcnts", repairMarkWaits},
-    {"post-RA-hazard-rec", addEntrySequence},
-    {"post-RA-hazard-rec", clearFalseReuse},
-    {"post-RA-hazard-rec", padMissedHazards},
-    {"post-RA-hazard-rec", anchorBankSwitches},
-    {"amdgpu-wait-sgpr-hazards", padAroundAssembly},
-    {"amdgpu-lower-vgpr-encoding", guardBanksFromModeWrites}};
-
-class RepairPass final : public CoExecPass<Repair> {
+class RepairPass final : public CoExecPass<AfterFaultyPass> {
 public:
-  RepairPass(std::shared_ptr<SharedState> State, RepairFunction Run)
-      : CoExecPass(std::move(State)), Run(Run) {}
+  RepairPass(std::shared_ptr<SharedState> State, const Repair &Mend)
+      : CoExecPass(std::move(State)), Mend(Mend) {}
   StringRef getPassName() const override { return "CoExec repair"; }
 
   void getAnalysisUsage(AnalysisUsage &Usage) const override {
@@ -182,15 +165,15 @@ public:
 protected:
   bool runOnMachineFunction(MachineFunction &MF) override {
     Applier *Ours = applierFor(MF);
-    if (!Ours)
+    if (!Ours || Ours->skips(Mend))
       return false;
     RepairContext &Context = Ours->repairs();
     Context.Aliases = &getAnalysis<AAResultsWrapperPass>().getAAResults();
-    return Run(MF, Context);
+    return Mend.Run(MF, Context);
   }
 
 private:
-  RepairFunction Run;
+  const Repair &Mend;
 };
 
 class VerifyPass final : public CoExecPass<Last> {
@@ -261,8 +244,8 @@ std::unique_ptr<Pass> insertPasses(TargetPassConfig &Config,
   Follow("machine-scheduler", new SchedulePass<BeforeAllocation>(State));
   Follow("si-post-ra-bundler", new GatePass(State));
   Follow("postmisched", new SchedulePass<AfterAllocation>(State));
-  for (const auto &[Hook, Run] : Repairs)
-    Follow(Hook, new RepairPass(State, Run));
+  for (const Repair &Mend : allRepairs())
+    Follow(Mend.Hook, new RepairPass(State, Mend));
   Follow("amdgpu-preload-kern-arg-prolog", new VerifyPass(State));
   return std::make_unique<HookCheck>(State);
 }

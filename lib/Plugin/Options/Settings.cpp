@@ -1,8 +1,10 @@
 //===- Settings.cpp - What the user asked for, for one function -----------===//
 
 #include "coexec/Plugin/Options/Settings.h"
+#include "coexec/Plugin/Errata/Repairs.h"
 #include "coexec/Plugin/Host/StrategyName.h"
 #include "coexec/Schedule/List/Orderings.h"
+#include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/CommandLine.h"
 #include <deque>
@@ -66,6 +68,18 @@ std::string ordering(StringRef Text, Settings &Into) {
   return is_contained(Names, Text) ? "" : "one of " + join(Names, ", ");
 }
 
+std::string skipRepairs(StringRef Text, Settings &Into) {
+  SetVector<StringRef> Names;
+  for (const Repair &R : allRepairs())
+    Names.insert(R.Name);
+  for (const StringRef Name : split(Text, ',')) {
+    if (!Names.contains(Name))
+      return "a list of " + join(Names, ", ");
+    Into.SkippedRepairs.push_back(Name.str());
+  }
+  return "";
+}
+
 struct Setting {
   StringRef Name;
   StringRef Value; ///< What --help calls its value; empty for a switch.
@@ -102,6 +116,9 @@ constexpr Setting Table[] = {
   {"coexec-fatal-checks", "",
    "Fail the compile if the checker or the verifier objects",
    boolean<&Settings::FatalChecks>},
+  {"coexec-skip-repairs", "names",
+   "Leave these faults of LLVM's in the code, to test what finds them",
+   skipRepairs},
   {"coexec-trace", "", "Print the ready queues and each pick",
    boolean<&Settings::Trace>},
   {"coexec-dump-regions", "directory", "Save each region for coexec-replay",

@@ -28,6 +28,10 @@ public:
     return Repairs;
   }
 
+  bool skips(const Repair &Mend) const {
+    return llvm::is_contained(Asked.SkippedRepairs, Mend.Name);
+  }
+
   /// Stock's post-RA scheduler would undo the order chosen before allocation.
   bool replacesStockPostRA() const { return Planned.BeforeAllocation; }
 

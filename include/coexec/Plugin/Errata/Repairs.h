@@ -33,6 +33,15 @@ struct RepairContext {
   llvm::DenseMap<const llvm::MachineInstr *, WaitCounts> FenceWaits;
 };
 
+struct Repair {
+  llvm::StringRef Name; ///< For -coexec-skip-repairs. Its steps share one.
+  llvm::StringRef Hook; ///< The pass of LLVM's that it follows.
+  bool (*Run)(llvm::MachineFunction &, RepairContext &);
+};
+
+/// Those with the same hook run in this order.
+llvm::ArrayRef<Repair> allRepairs();
+
 /// After instruction selection: tells LLVM of each SCC and VCC that a statement
 /// overwrites without a clobber, before any pass moves the statement.
 bool declareClobbers(llvm::MachineFunction &MF, RepairContext &Context);

@@ -30,6 +30,7 @@ struct Settings {
   bool KeepLoops = false;
   bool FatalChecks = false;
   bool Trace = false;
+  std::vector<std::string> SkippedRepairs;
   std::string DumpDirectory;
   std::string ModelFile;
 };
