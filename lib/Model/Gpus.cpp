@@ -20,6 +20,10 @@ namespace {
 
 constexpr int KiB = 1024;
 
+// The values of EF_AMDGPU_MACH that LLVM 22 has no name for. Source: L24.
+constexpr unsigned Gfx1154Machine = 0x57;
+constexpr unsigned Gfx1250StrictMachine = 0xeb;
+
 /// A window in which each kind of instruction may issue from a given cycle on.
 /// openFrom(8, 2, 2, 11) admits the next matrix instruction at cycle 8, memory
 /// and vector instructions from cycle 2, and packed math from cycle 11.
@@ -195,6 +199,7 @@ constexpr Gpu gfx942() {
   G.SgprsForMaxWaves = 94; // Eight waves of 100, six of them implicit.
   G.MaxWaves = 8;
   G.LdsBytes = 64 * KiB; // GLUON.
+  G.LdsGranule = 512;    // L24.
   G.TransCycles = 4;     // PYHIP.
   G.DoubleCycles = 1;    // L22.
   G.VectorDrain = 3;     // TRACE, as are the next four.
@@ -253,6 +258,8 @@ constexpr Gpu gfx950() {
   G.CachedMemory = {250, 0, 44, 72};
   G.HbmMemory = {310, 40, 13, 130};
   G.MemoryInFlight = 16 * KiB;
+  G.LdsGranule = 1280; // L24, as is the next.
+  G.HasPackedSelectorFault = true;
   G.Matrix = Gfx950Matrix;
   return G;
 }
@@ -270,6 +277,7 @@ constexpr Gpu gfx1250() {
   G.SgprsForMaxWaves = G.MaxSgprs;
   G.MaxWaves = 16;
   G.LdsBytes = 320 * KiB; // ISA5.
+  G.LdsGranule = 2048;    // L24.
   G.VectorLatency = 5;    // FORK.
   G.TransLatency = 8;     // FORK.
   G.TransCycles = 2;      // ISA5.
@@ -313,7 +321,9 @@ constexpr Gpu gfx1250() {
   G.HasRegisterBanks = true;
   G.HasOperandReuse = true;
   G.NamesRegisterHalves = true;
-  G.NeedsEntrySequence = true; // UP.
+  G.NeedsEntrySequence = true;     // UP.
+  G.HasF32ConstantsForBf16 = true; // L24, as is the next.
+  G.MaxTensorCopies = 11;
   G.Matrix = Gfx1250Matrix;
   return G;
 }
@@ -329,6 +339,7 @@ constexpr Gpu gfx1100() {
   G.RegisterGranule = 24;
   G.MaxVgprs = 256;
   G.LdsBytes = 128 * KiB;
+  G.LdsGranule = 1024; // L24.
   G.TransLatency = 10; // L22.
   G.TransCycles = 4;   // Assumed: quarter rate.
   G.LdsReadRate = 64;
@@ -350,6 +361,8 @@ constexpr Gpu gfx1100() {
   G.HasRegisterBanks = false;
   G.HasOperandReuse = false;
   G.NeedsEntrySequence = false;
+  G.HasF32ConstantsForBf16 = false;
+  G.MaxTensorCopies = 0;
   G.HasWave64Mode = true;
   G.Matrix = Gfx1100Matrix;
   return G;
@@ -371,8 +384,8 @@ constexpr Gpu gfx1201() {
   return G;
 }
 
-/// gfx11.5 mends two faults of gfx11.0. Its timing is assumed to be gfx1100's,
-/// and so is the fault of its pairs, since avoiding that costs little.
+/// gfx11.5 mends two faults of gfx11.0, but by L24 not that of its pairs. Its
+/// timing is assumed to be gfx1100's.
 constexpr Gpu gfx1151() {
   Gpu G = gfx1100();
   G.Name = "gfx1151";
@@ -398,17 +411,33 @@ constexpr Gpu withSmallFile(Gpu G) {
   return G;
 }
 
+/// L24 gives it the features of gfx1153.
+constexpr Gpu gfx1154() {
+  Gpu G = like(withSmallFile(gfx1151()), "gfx1154", Gfx1154Machine);
+  G.EncodedAs = "gfx1153";
+  return G;
+}
+
+/// The A0 stepping, which lacks a few of gfx1250's instructions.
+constexpr Gpu gfx1250Strict() {
+  Gpu G = like(gfx1250(), "gfx1250-strict", Gfx1250StrictMachine);
+  G.EncodedAs = "gfx1250";
+  G.IsFirstStepping = true;
+  return G;
+}
+
 // A generic target has the smallest limits, the longest hazards and all the
 // faults of its members. The members are USAGE's.
 constexpr StringRef Gfx94Members[] = {"gfx942", "gfx950"};
 constexpr StringRef Gfx11Members[] = {"gfx1100", "gfx1101", "gfx1102",
                                       "gfx1103", "gfx1150", "gfx1151",
-                                      "gfx1152", "gfx1153"};
+                                      "gfx1152", "gfx1153", "gfx1154"};
 constexpr StringRef Gfx12Members[] = {"gfx1200", "gfx1201"};
 
 constexpr Gpu gfx94Generic() {
   Gpu G = like(gfx942(), "gfx9-4-generic",
                ELF::EF_AMDGPU_MACH_AMDGCN_GFX9_4_GENERIC, Gfx94Members);
+  G.HasPackedSelectorFault = true;
   G.Matrix = Gfx94GenericMatrix;
   return G;
 }
@@ -428,9 +457,11 @@ constexpr std::array Gpus = {
   like(withSmallFile(gfx1151()), "gfx1150", ELF::EF_AMDGPU_MACH_AMDGCN_GFX1150),
   like(withSmallFile(gfx1151()), "gfx1152", ELF::EF_AMDGPU_MACH_AMDGCN_GFX1152),
   like(withSmallFile(gfx1151()), "gfx1153", ELF::EF_AMDGPU_MACH_AMDGCN_GFX1153),
+  gfx1154(),
   gfx1201(),
   like(gfx1201(),                "gfx1200", ELF::EF_AMDGPU_MACH_AMDGCN_GFX1200),
   gfx1250(),
+  gfx1250Strict(),
   gfx94Generic(),
   like(withSmallFile(gfx1100()), "gfx11-generic",
        ELF::EF_AMDGPU_MACH_AMDGCN_GFX11_GENERIC, Gfx11Members),
@@ -447,6 +478,12 @@ const Gpu *findGpu(StringRef Name) {
   const auto *Found =
       find_if(Gpus, [&](const Gpu &G) { return G.Name == processorOf(Name); });
   return Found == Gpus.end() ? nullptr : Found;
+}
+
+SmallVector<const Gpu *> membersOf(const Gpu &Target) {
+  if (Target.Members.empty())
+    return {&Target};
+  return to_vector(map_range(Target.Members, findGpu));
 }
 
 bool isGeneric(StringRef Target) {

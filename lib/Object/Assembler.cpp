@@ -8,6 +8,7 @@
 #include "coexec/Object/McTarget.h"
 #include "coexec/Support/Confinement.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/BinaryFormat/ELF.h"
 #include "llvm/MC/MCAsmBackend.h"
 #include "llvm/MC/MCCodeEmitter.h"
 #include "llvm/MC/MCContext.h"
@@ -185,6 +186,12 @@ std::optional<std::string> leaveOutUnknown(StringRef Text, StringRef Errors,
   return Rest;
 }
 
+/// The assembler may have worked under another GPU's name.
+void markAsCodeFor(const Gpu &G, std::string &Object) {
+  static_assert(ELF::EF_AMDGPU_MACH == 0xff, "it is the flags' first byte");
+  Object[offsetof(ELF::Elf64_Ehdr, e_flags)] = static_cast<char>(G.ElfMachine);
+}
+
 std::string featuresFor(StringRef Text, const TargetId &Target) {
   std::string Features = Target.features();
   // Assembly writes a 16-bit operand as v0.l or as v0, and no directive says
@@ -226,6 +233,7 @@ Expected<Assembly> assemble(std::string Text, const TargetId &Target) {
                                  : StringRef(Reply).split('\n').first);
   if (Error E = checkCodeSize(Reply, Text.size()))
     return E;
+  markAsCodeFor(*findGpu(Target.Processor), Reply);
   return Result;
 }
 

@@ -25,8 +25,15 @@ std::unique_ptr<MemoryBuffer> aligned(StringRef Image) {
 }
 
 /// The scheduler has no model of gfx12-5-generic, but gfx1250 runs its code.
-const Gpu *modelFor(StringRef Processor) {
-  return findGpu(Processor == "gfx12-5-generic" ? "gfx1250" : Processor);
+/// The A0 stepping is usually given code for plain gfx1250, so that is read as
+/// its own where \p GpuName asks for it.
+const Gpu *modelFor(StringRef Processor, StringRef GpuName) {
+  if (Processor == "gfx12-5-generic")
+    Processor = "gfx1250";
+  const Gpu *Asked = findGpu(GpuName);
+  return Asked && Asked->IsFirstStepping && Asked->EncodedAs == Processor
+             ? Asked
+             : findGpu(Processor);
 }
 
 std::string readAs(const Gpu &Model) {
@@ -64,7 +71,7 @@ chooseImages(ArrayRef<CodeObjects::Image> Images, StringRef GpuName,
     Expected<TargetId> Target = targetOfCodeObject(aligned(Image)->getBuffer());
     if (!Target)
       return Target.takeError();
-    const Gpu *Model = modelFor(Target->Processor);
+    const Gpu *Model = modelFor(Target->Processor, GpuName);
     if (!Model) {
       // Without -mcpu, llc marks its output for an ancient GPU.
       if (Label.empty() && !GpuName.empty())
@@ -142,7 +149,7 @@ Expected<TargetId> chooseTarget(StringRef Named, StringRef GpuName) {
   if (Named.empty() && GpuName.empty())
     return createStringError(
         "it names no AMD GPU; if it is assembly for one, pass --mcpu");
-  const Gpu *Model = modelFor(processorOf(Named));
+  const Gpu *Model = modelFor(processorOf(Named), GpuName);
   if (!Model && !findGpu(GpuName))
     return createStringError("there is no model of '" +
                              (GpuName.empty() ? Named : GpuName) +

@@ -1,6 +1,7 @@
 //===- McTarget.cpp - LLVM's MC layer for one GPU -------------------------===//
 
 #include "coexec/Object/McTarget.h"
+#include "coexec/Model/Gpu.h"
 #include "llvm/Support/TargetSelect.h"
 #include <mutex>
 
@@ -21,6 +22,8 @@ McTarget::McTarget(StringRef GpuName, StringRef Features) {
   Registers.reset(Target->createMCRegInfo(Triple));
   Syntax.reset(Target->createMCAsmInfo(*Registers, Triple, Options));
   Opcodes.reset(Target->createMCInstrInfo());
+  if (const Gpu *G = findGpu(GpuName); G && !G->EncodedAs.empty())
+    GpuName = G->EncodedAs;
   Subtarget.reset(Target->createMCSubtargetInfo(Triple, GpuName, Features));
 }
 

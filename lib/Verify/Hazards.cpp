@@ -290,13 +290,8 @@ constexpr Hazard Table[] = {
    6, 6, "whose result it reads",
    [](Inst I) { return isTrans(I) ? 3 : vectorUntilDrained(I); }},
   // No distance is published. This one is the longest latency of the unit.
-  {Rdna3, isPlainValu, losesInterlock,
+  {Rdna3 | Rdna35, isPlainValu, losesInterlock,
    10, 10, "whose result its pair of sources does not wait for",
-   vectorUntilDrained},
-  // LLVM spares gfx11.5, but issue 183 of ROCm/aotriton has a pair that reads
-  // too early on gfx1150.
-  {Rdna35, isPlainValu, losesInterlock,
-   10, 0, "whose result its pair of sources may not wait for",
    vectorUntilDrained},
 
   {Gfx125, isTrans, runsBesideTrans,
@@ -320,8 +315,10 @@ void follow(const FinalCode &Code, unsigned Opener, const Hazard &H,
   followPathsAfter(Code, Opener, Gap(), [&](unsigned Index, Gap &Since) {
     const FinalInstruction &I = Code[Index];
     if (H.Endangers(Code[Opener], I))
-      Found.add(tooClose(Rule::Hazard, Since.States < H.Certain, Index, Opener,
-                         H.Padded - Since.States, H.Why));
+      Found.add(
+          tooClose(Rule::Hazard,
+                   Since.States < H.Certain ? Severity::Wrong : Severity::Close,
+                   Index, Opener, H.Padded - Since.States, H.Why));
     Since.States += H.Provides(I);
     return Since.States < H.Padded && !I.has(Call);
   });
@@ -333,7 +330,7 @@ void checkResultsBehindDoubleProducts(const FinalCode &Code, Findings &Found) {
   for (unsigned Index = 2; Index < Code.size(); ++Index)
     if (isDoubleProduct(Code[Index - 1]) && isPlainValu(Code[Index - 2]) &&
         Code[Index].isVectorAccess() && feedsVgpr(Code[Index - 2], Code[Index]))
-      Found.add(tooClose(Rule::Hazard, /*IsWrong=*/true, Index, Index - 2, 1,
+      Found.add(tooClose(Rule::Hazard, Severity::Wrong, Index, Index - 2, 1,
                          "whose result it reads"));
 }
 

@@ -174,8 +174,10 @@ void followProduct(const FinalCode &Code, unsigned Product, Findings &Found) {
     if (G.Isa == Family::Cdna)
       D.stallFor(I);
     if (D.Counted < Needed.Padded)
-      Found.add(tooClose(Rule::MatrixHazard, D.Elapsed < Needed.Certain, Index,
-                         Product, Needed.Padded - D.Counted, ""));
+      Found.add(tooClose(Rule::MatrixHazard,
+                         D.Elapsed < Needed.Certain ? Severity::Wrong
+                                                    : Severity::Close,
+                         Index, Product, Needed.Padded - D.Counted, ""));
     D.issue(G, I);
     return D.Counted < Reach && !I.has(Call);
   });

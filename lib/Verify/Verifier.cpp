@@ -8,8 +8,9 @@ using namespace llvm;
 namespace coexec::verify {
 
 StringRef nameOf(Rule R) {
-  constexpr StringRef Names[] = {"wait", "hazard", "matrix_hazard",  "replay",
-                                 "bank", "reuse",  "synchronisation"};
+  constexpr StringRef Names[] = {
+      "wait",  "hazard",          "matrix_hazard", "replay", "bank",
+      "reuse", "synchronisation", "mask",          "operand"};
   return Names[static_cast<size_t>(R)];
 }
 
@@ -19,18 +20,20 @@ std::string Finding::describe(function_ref<std::string(unsigned)> Quote) const {
          After.str();
 }
 
-Finding tooClose(Rule Broken, bool IsWrong, unsigned Index, unsigned Cause,
+Severity onFirstStepping(const Gpu &G) {
+  return G.IsFirstStepping ? Severity::Wrong : Severity::FirstStepping;
+}
+
+Finding tooClose(Rule Broken, Severity Is, unsigned Index, unsigned Cause,
                  unsigned Missing, StringRef Why) {
   const StringRef States = Missing == 1 ? "wait state" : "wait states";
-  std::string What =
-      formatv(IsWrong ? "needs {0} more {1} after {{0}"
-                      : "is {0} {1} closer than LLVM would pad to {{0}",
-              Missing, States);
+  std::string What = formatv(
+      Is != Severity::Close ? "needs {0} more {1} after {{0}"
+                            : "is {0} {1} closer than LLVM would pad to {{0}",
+      Missing, States);
   if (!Why.empty())
     What += ", " + Why.str();
-  return {Broken, IsWrong ? Severity::Wrong : Severity::Close,
-          Index,  Cause,
-          What,   Missing};
+  return {Broken, Is, Index, Cause, What, Missing};
 }
 
 void Findings::add(Finding New) {
@@ -53,8 +56,8 @@ std::vector<Finding> verify(const FinalCode &Code) {
   Findings Found;
   for (const auto Check :
        {checkLoadResults, checkSoftwareInterlocks, checkMatrixHazards,
-        checkHazards, checkRegisterChoices, checkSgprReadHazards, checkBanks,
-        checkOperandReuse})
+        checkHazards, checkOperandChoices, checkJoins, checkSgprReadHazards,
+        checkBanks, checkOperandReuse})
     Check(Code, Found);
   return Found.take();
 }

@@ -31,7 +31,8 @@ void expectSafeOn(const Gpu &Generic, const Gpu &Member) {
   for (const auto Fault :
        {&Gpu::HasDualIssueParityFault, &Gpu::HasTransUseHazard,
         &Gpu::HasWideMadFault, &Gpu::HasHazardsIntoAccesses,
-        &Gpu::FlatReturnsOutOfOrder, &Gpu::NeedsEntrySequence})
+        &Gpu::FlatReturnsOutOfOrder, &Gpu::NeedsEntrySequence,
+        &Gpu::HasPackedSelectorFault, &Gpu::HasF32ConstantsForBf16})
     EXPECT_GE(Generic.*Fault, Member.*Fault);
   EXPECT_TRUE(covers(Generic.Hazards, Member.Hazards));
   for (const MatrixTiming &Row : Generic.Matrix) {
@@ -46,10 +47,18 @@ void expectSafeOn(const Gpu &Generic, const Gpu &Member) {
 TEST(Gpus, AGenericTargetIsSafeOnEachMember) {
   for (const Gpu &G : allGpus()) {
     EXPECT_EQ(isGeneric(G.Name), G.Name.ends_with("-generic")) << G.Name.str();
-    for (const StringRef Name : G.Members) {
-      ASSERT_TRUE(findGpu(Name)) << Name.str();
-      expectSafeOn(G, *findGpu(Name));
+    EXPECT_EQ(membersOf(G).size(), std::max<size_t>(G.Members.size(), 1));
+    for (const Gpu *Member : membersOf(G)) {
+      ASSERT_TRUE(Member) << G.Name.str();
+      expectSafeOn(G, *Member);
     }
+  }
+}
+
+TEST(Gpus, LdsIsAWholeNumberOfGranules) {
+  for (const Gpu &G : allGpus()) {
+    ASSERT_GT(G.LdsGranule, 0) << G.Name.str();
+    EXPECT_EQ(G.LdsBytes % G.LdsGranule, 0) << G.Name.str();
   }
 }
 
@@ -57,6 +66,8 @@ TEST(Gpus, CodeRunsOnItsOwnGpuOrOnItsMembers) {
   EXPECT_TRUE(runsOn("gfx908", "gfx908"));
   EXPECT_TRUE(runsOn("gfx11-generic", "gfx1153"));
   EXPECT_FALSE(runsOn("gfx1153", "gfx11-generic"));
+  EXPECT_TRUE(runsOn("gfx11-generic", "gfx1154"));
+  EXPECT_FALSE(runsOn("gfx1250", "gfx1250-strict"));
   EXPECT_FALSE(runsOn("gfx1200", "gfx1201"));
   EXPECT_FALSE(runsOn("gfx12-generic", "gfx1250"));
 }

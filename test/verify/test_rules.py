@@ -7,7 +7,7 @@ import json
 import re
 import unittest
 
-from toolchain import analyze
+from verifying import findings, verify
 
 MFMA = "v_mfma_f32_32x32x8_f16 v[0:15], v[16:17], v[18:19], v[0:15]"
 WMMA = "v_wmma_f32_16x16x32_f16 v[0:7], v[8:15], v[16:23], v[0:7]"
@@ -69,10 +69,6 @@ CASES = {
 }
 
 
-def verify(gpu, code, *flags):
-    return analyze("--verify", f"--mcpu={gpu}", *flags, text=code.replace(";", "\n") + "\ns_endpgm\n")
-
-
 class Rules(unittest.TestCase):
     def test_each_case_is_wrong_until_it_is_mended(self):
         for rule, cases in CASES.items():
@@ -110,11 +106,11 @@ class Rules(unittest.TestCase):
                     result = verify("gfx1201", f"{EXPERT}; {store}; v_mov_b16 v1.{written}, 0")
                     self.assertEqual(result.returncode, 2 if written == read else 0, result.stdout + result.stderr)
 
-    def test_a_pair_of_one_parity_is_wrong_on_gfx11_0_and_a_note_on_gfx11_5(self):
+    def test_a_pair_of_one_parity_is_wrong_on_all_of_gfx11(self):
         code = "v_mov_b32 v0, 0; v_dual_mov_b32 v4, v0 :: v_dual_mov_b32 v5, v2"
-        for gpu, expected in {"gfx1102": (1, 0), "gfx11-generic": (1, 0), "gfx1150": (0, 1), "gfx1200": (0, 0)}.items():
-            (kernel,) = json.loads(verify(gpu, code, "--json").stdout)["kernels"]
-            self.assertEqual((len(kernel["violations"]), len(kernel["notes"])), expected, gpu)
+        for gpu in ("gfx1102", "gfx11-generic", "gfx1150", "gfx1154"):
+            self.assertEqual(findings(gpu, code), (["hazard"], []), gpu)
+        self.assertEqual(findings("gfx1200", code), ([], []))
 
     def test_products_that_stall_issue_make_a_note_and_no_violation(self):
         busy = "v_mfma_f32_32x32x8_f16 v[32:47], v[16:17], v[18:19], v[32:47]"

@@ -11,41 +11,61 @@ namespace {
 constexpr int FormatVersion = 1;
 
 /// Hand-written kernels are close by design, in thousands of places.
-constexpr unsigned CloseOnesShown = 3;
+constexpr unsigned NotesShownOfEachKind = 3;
+
+struct NoteKind {
+  verify::Severity Is;
+  StringRef Name;    ///< In JSON.
+  StringRef Summary; ///< Follows "3 places".
+};
+
+constexpr NoteKind NoteKinds[] = {
+    {verify::Severity::FirstStepping, "first_stepping",
+     "unsafe on the A0 stepping only"},
+    {verify::Severity::Unknown, "unknown", "that cannot be judged"},
+    {verify::Severity::Close, "close", "closer than LLVM would pad"}};
 
 bool isWrong(const verify::Finding &F) {
   return F.Is == verify::Severity::Wrong;
 }
 
 std::string describe(const Kernel &K, const verify::Finding &F) {
-  return printable(F.describe([&](unsigned Index) {
+  const std::string Sentence = F.describe([&](unsigned Index) {
     const Listing &Line = K.Lines[Index];
     return "'" + Line.Text + "'" +
            (Index == F.Index ? "" : " at " + Line.place());
-  }));
+  });
+  return printable(F.Is == verify::Severity::FirstStepping
+                       ? "on the A0 stepping, " + Sentence
+                       : Sentence);
 }
 
 void printKernel(StringRef Path, const Kernel &K,
                  ArrayRef<verify::Finding> Findings, raw_ostream &OS) {
   const size_t Wrong = count_if(Findings, isWrong);
-  const size_t Close = Findings.size() - Wrong;
   OS << formatv("{0}: {1} on {2}: {3} violation{4}", printable(Path),
                 readableName(K), K.target(),
                 Wrong == 0 ? "no" : std::to_string(Wrong),
                 Wrong == 1 ? "" : "s");
-  if (Close != 0)
-    OS << formatv(", {0} place{1} closer than LLVM would pad", Close,
-                  Close == 1 ? "" : "s");
+  bool HidesNotes = false;
+  for (const NoteKind &Kind : NoteKinds) {
+    const size_t Places = count_if(
+        Findings, [&](const verify::Finding &F) { return F.Is == Kind.Is; });
+    if (Places != 0)
+      OS << formatv(", {0} place{1} {2}", Places, Places == 1 ? "" : "s",
+                    Kind.Summary);
+    HidesNotes |= Places > NotesShownOfEachKind;
+  }
   OS << '\n';
-  unsigned Notes = 0;
+  std::map<verify::Severity, unsigned> Seen;
   for (const verify::Finding &F : Findings)
-    if (isWrong(F) || ++Notes <= CloseOnesShown)
+    if (isWrong(F) || ++Seen[F.Is] <= NotesShownOfEachKind)
       OS << formatv("  {0}: {1}: {2} [{3}]\n",
                     printable(K.Lines[F.Index].place()),
                     isWrong(F) ? "error" : "note", describe(K, F),
                     verify::nameOf(F.Broken));
-  if (Close > CloseOnesShown)
-    OS << formatv("  --json lists all {0} notes.\n", Close);
+  if (HidesNotes)
+    OS << formatv("  --json lists all {0} notes.\n", Findings.size() - Wrong);
   for (const std::string &Caveat : findCaveats(K))
     OS << "  Note: " << printable(Caveat) << ".\n";
 }
@@ -56,6 +76,9 @@ json::Object findingToJson(const Kernel &K, const verify::Finding &F) {
                       {"instruction", toJson(K.Lines[F.Index])}};
   if (F.Cause)
     Fields["cause"] = toJson(K.Lines[*F.Cause]);
+  for (const NoteKind &Kind : NoteKinds)
+    if (F.Is == Kind.Is)
+      Fields["kind"] = Kind.Name;
   return Fields;
 }
 

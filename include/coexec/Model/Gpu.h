@@ -75,6 +75,9 @@ struct Gpu {
   unsigned ElfMachine = 0;
   /// The GPUs that run a generic target's code; empty for a real GPU.
   llvm::ArrayRef<llvm::StringRef> Members;
+  /// An older GPU with the same encodings, if some LLVM that we support lacks
+  /// this one. It serves to read code, never to generate any.
+  llvm::StringRef EncodedAs;
   Family Isa = Family::Cdna;
   int ClocksPerCycle = 1;
   int WaveSize = 0; ///< Lanes.
@@ -86,7 +89,8 @@ struct Gpu {
   int MaxSgprs = 0;
   int SgprsForMaxWaves = 0; ///< A wave that names more costs the SIMD one wave.
   int MaxWaves = 0;         ///< Per SIMD.
-  int LdsBytes = 0; ///< Shared by the four SIMDs that can hold a workgroup.
+  int LdsBytes = 0;   ///< Shared by the four SIMDs that can hold a workgroup.
+  int LdsGranule = 0; ///< A workgroup gets a multiple of so many bytes.
 
   int VectorLatency = 0; ///< Cycles; 0 where results are forwarded at once.
   int TransLatency = 0;
@@ -158,6 +162,17 @@ struct Gpu {
   bool HasTransUseHazard = false;
   /// v_mad_u64_u32 and v_mad_i64_i32 go wrong if the result overlaps a source.
   bool HasWideMadFault = false;
+  /// Packed f32 arithmetic may lose its low result if that takes the high
+  /// register of any source but the first.
+  bool HasPackedSelectorFault = false;
+  /// An inline constant reaches bf16 arithmetic as an f32, so the instruction
+  /// must select its high half.
+  bool HasF32ConstantsForBf16 = false;
+  /// The target names gfx1250's A0 stepping alone, so what only that stepping
+  /// needs is certainly needed.
+  bool IsFirstStepping = false;
+  /// How many tensor copies a wave may have in flight; 0 if it has none.
+  int MaxTensorCopies = 0;
 
   /// Stores have a wait counter apart from that of loads.
   bool HasStoreCounter = false;

@@ -8,9 +8,16 @@
 #ifndef COEXEC_MODEL_TARGETS_H
 #define COEXEC_MODEL_TARGETS_H
 
+#include "llvm/ADT/SmallVector.h"
 #include "llvm/ADT/StringRef.h"
 
 namespace coexec {
+
+struct Gpu;
+
+/// The tables of the GPUs that run code for \p Target: a generic target's
+/// members, or else \p Target itself.
+llvm::SmallVector<const Gpu *> membersOf(const Gpu &Target);
 
 /// Whether \p Target is a generic target that has a model.
 bool isGeneric(llvm::StringRef Target);

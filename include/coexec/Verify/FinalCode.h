@@ -110,6 +110,11 @@ enum Feature : uint32_t {
   WritesScc = 1 << 25,
   MarksCopies = 1 << 26, ///< An async mark.
   AwaitsMark = 1 << 27,  ///< Its immediate is how many marks may remain.
+  ReadsScc = 1 << 28,
+  /// It takes the low half of an inline constant as a bf16.
+  SelectsLowHalfOfConstant = 1 << 29,
+  /// Packed f32 whose low result takes a high register in a faulty way.
+  HasFaultySelectors = 1 << 30,
 };
 
 /// The counters of outstanding work that a wave can wait on.
@@ -143,6 +148,8 @@ struct FinalInstruction {
   /// operation, or the field that s_setreg and s_getreg name.
   uint32_t Immediate = 0;
   uint32_t Literal = 0; ///< What s_setreg_imm32_b32 writes.
+  /// What an LDS access or an async copy adds to its address, if it has one.
+  std::optional<int32_t> Offset;
   /// Of a scalar instruction's first two sources, those that are constants.
   std::array<std::optional<int64_t>, 2> Constants;
   const MatrixTiming *Shape = nullptr;

@@ -10,6 +10,10 @@
 #include <string>
 #include <vector>
 
+namespace coexec {
+struct Gpu;
+} // namespace coexec
+
 namespace coexec::verify {
 
 enum class Rule : uint8_t {
@@ -20,16 +24,26 @@ enum class Rule : uint8_t {
   Bank,
   Reuse,
   Synchronisation,
+  Mask,
+  Operand,
 };
 
 /// The rule's name in reports, which never changes.
 llvm::StringRef nameOf(Rule R);
 
+/// Only Wrong is a violation. Reports call the others notes.
 enum class Severity : uint8_t {
+  /// Right or wrong by something that the code does not show.
+  Unknown,
   /// Closer than LLVM would pad, but not known to be wrong.
   Close,
+  /// Wrong on gfx1250's A0 stepping, which the target name may or may not mean.
+  FirstStepping,
   Wrong,
 };
+
+/// The severity of what is wrong only on gfx1250's A0 stepping.
+Severity onFirstStepping(const Gpu &G);
 
 struct Finding {
   Rule Broken = Rule::Wait;
@@ -47,7 +61,7 @@ struct Finding {
 
 /// A finding for two instructions that lack \p Missing wait states. \p Why may
 /// go on from the earlier one, as in "which writes M0".
-Finding tooClose(Rule Broken, bool IsWrong, unsigned Index, unsigned Cause,
+Finding tooClose(Rule Broken, Severity Is, unsigned Index, unsigned Cause,
                  unsigned Missing, llvm::StringRef Why);
 
 /// Keeps the worst finding of each rule at each instruction.

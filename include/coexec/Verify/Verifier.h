@@ -35,8 +35,14 @@ void checkMatrixHazards(const FinalCode &Code, Findings &Found);
 /// The same for all other pairs that must keep a distance.
 void checkHazards(const FinalCode &Code, Findings &Found);
 
-/// No single instruction has registers that the hardware mishandles.
-void checkRegisterChoices(const FinalCode &Code, Findings &Found);
+/// No single instruction has operands that the hardware mishandles.
+void checkOperandChoices(const FinalCode &Code, Findings &Found);
+
+/// Nothing that all lanes need comes before EXEC is restored at a join.
+void checkJoins(const FinalCode &Code, Findings &Found);
+
+/// Copies into LDS are awaited, and not too many tensor copies are in flight.
+void checkCopies(const FinalCode &Code, Findings &Found);
 
 /// On gfx1201, a write of an SGPR that the vector unit has read is waited for.
 void checkSgprReadHazards(const FinalCode &Code, Findings &Found);

@@ -1,4 +1,4 @@
-//===- RegisterChoices.cpp - Registers that one instruction must not get --===//
+//===- OperandChoices.cpp - Operands that one instruction must not get ----===//
 
 #include "coexec/Verify/Verifier.h"
 #include "llvm/ADT/Sequence.h"
@@ -73,7 +73,7 @@ bool overwritesOwnSource(const FinalInstruction &I) {
 
 } // namespace
 
-void checkRegisterChoices(const FinalCode &Code, Findings &Found) {
+void checkOperandChoices(const FinalCode &Code, Findings &Found) {
   const Gpu &G = *Code.Target;
   const std::optional<Registers> Last = findLastVgpr(Code);
   for (const unsigned Index : seq(Code.size())) {
