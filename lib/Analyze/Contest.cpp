@@ -1,8 +1,8 @@
 //===- Contest.cpp - Our build, against another compiler's ----------------===//
 
 #include "coexec/Analyze/Contest.h"
+#include "coexec/Analyze/Violations.h"
 #include "coexec/Model/Margin.h"
-#include "coexec/Verify/Verifier.h"
 #include "llvm/ADT/StringMap.h"
 #include "llvm/Support/FormatVariadic.h"
 
@@ -58,10 +58,6 @@ Expected<double> compareFunctions(const KernelReport &Mine,
                                   const KernelReport &Other) {
   const Kernel &Ours = *Mine.Subject;
   const Kernel &Theirs = *Other.Subject;
-  if (Error E = checkUnderstood(Theirs))
-    return E;
-  if (Error E = checkVerified(Ours))
-    return E;
   if (Ours.ScratchBytes > Theirs.ScratchBytes)
     return createStringError("it needs %u bytes of scratch, against %u",
                              Ours.ScratchBytes, Theirs.ScratchBytes);
@@ -71,42 +67,97 @@ Expected<double> compareFunctions(const KernelReport &Mine,
   return compareLoops(Mine, Other);
 }
 
-} // namespace
-
-Error checkVerified(const Kernel &Ours) {
-  if (Error E = checkUnderstood(Ours))
-    return E;
-  for (const verify::Finding &F : verify::verify(Ours.Final))
-    if (F.Is == verify::Severity::Wrong)
-      return createStringError("the verifier rejects it, since " +
-                               F.describe([&](unsigned Index) {
-                                 return "'" + Ours.Lines[Index].Text + "'";
-                               }));
-  return Error::success();
+std::string inOurCode(ArrayRef<KernelReport> Ours, const Kernel &K,
+                      const std::string &Reason) {
+  return (Ours.size() == 1 ? "in our code, "
+                           : "in our code for '" + K.Name + "', ") +
+         Reason;
 }
 
-Expected<double> compareBuilds(ArrayRef<KernelReport> Ours,
-                               ArrayRef<KernelReport> Theirs) {
+std::string inFunction(const Kernel &K, const VerifierViolation &V) {
+  return "in '" + K.Name + "', " + V.Text;
+}
+
+/// Returns the largest gain of any function, or how ours is worse.
+Expected<double> compareSpeed(ArrayRef<KernelReport> Ours,
+                              ArrayRef<KernelReport> Theirs) {
   StringMap<const KernelReport *> Originals;
   for (const KernelReport &Report : Theirs)
     Originals[Report.Subject->Name] = &Report;
   double Best = 1;
   for (const KernelReport &Report : Ours) {
-    const std::string &Name = Report.Subject->Name;
-    const KernelReport *Original = Originals.lookup(Name);
+    const KernelReport *Original = Originals.lookup(Report.Subject->Name);
     Expected<double> Gain =
         Original ? compareFunctions(Report, *Original)
                  : createStringError("the compiler has no such function");
     if (!Gain)
-      return createStringError((Ours.size() == 1
-                                    ? "in our code, "
-                                    : "in our code for '" + Name + "', ") +
-                               toString(Gain.takeError()));
+      return createStringError(
+          inOurCode(Ours, *Report.Subject, toString(Gain.takeError())));
     Best = std::max(Best, *Gain);
   }
-  if (Best == 1)
-    return createStringError("ours is not clearly faster under the model");
   return Best;
+}
+
+} // namespace
+
+BuildVerdict keepTheirs(ArrayRef<KernelReport> Theirs, std::string Objection) {
+  BuildVerdict Result{std::move(Objection)};
+  for (const KernelReport &Report : Theirs) {
+    const Kernel &K = *Report.Subject;
+    // The verifier takes an untimed instruction for one that does nothing.
+    if (!Result.Violation.empty() || !K.Untimed.empty())
+      continue;
+    if (const auto Found = findViolations(K); !Found.empty())
+      Result.Violation = inFunction(K, Found.front());
+  }
+  return Result;
+}
+
+BuildVerdict compareSafety(ArrayRef<KernelReport> Ours,
+                           ArrayRef<KernelReport> Theirs) {
+  StringMap<std::vector<VerifierViolation>> Before;
+  StringMap<std::vector<VerifierViolation>> After;
+  for (const KernelReport &Report : Theirs) {
+    if (Error E = checkUnderstood(*Report.Subject))
+      return keepTheirs(Theirs, toString(std::move(E)));
+    Before[Report.Subject->Name] = findViolations(*Report.Subject);
+  }
+  BuildVerdict Result;
+  for (const KernelReport &Report : Ours) {
+    const Kernel &K = *Report.Subject;
+    if (Error E = checkUnderstood(K))
+      return keepTheirs(Theirs, inOurCode(Ours, K, toString(std::move(E))));
+    const std::vector<VerifierViolation> &Own = After[K.Name] =
+        findViolations(K);
+    if (const VerifierViolation *Added = findAdded(Own, Before[K.Name]))
+      return keepTheirs(
+          Theirs,
+          inOurCode(Ours, K, "the verifier rejects it, since " + Added->Text));
+    if (!Own.empty() && Result.Violation.empty())
+      Result.Violation = inFunction(K, Own.front());
+  }
+  for (const KernelReport &Report : Theirs) {
+    const Kernel &K = *Report.Subject;
+    if (const VerifierViolation *Mended =
+            findMended(After[K.Name], Before[K.Name])) {
+      Result.Mended = inFunction(K, *Mended);
+      break;
+    }
+  }
+  return Result;
+}
+
+BuildVerdict compareBuilds(ArrayRef<KernelReport> Ours,
+                           ArrayRef<KernelReport> Theirs) {
+  BuildVerdict Result = compareSafety(Ours, Theirs);
+  if (!Result.Objection.empty())
+    return Result;
+  Result.Cost = toString(compareSpeed(Ours, Theirs).moveInto(Result.Gain));
+  if (!Result.Mended.empty() || Result.Gain > 1)
+    return Result;
+  return keepTheirs(Theirs, Result.Cost.empty()
+                                ? "ours is not clearly faster under the model"
+                                : Result.Cost);
 }
 
 } // namespace coexec

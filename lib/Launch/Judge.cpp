@@ -1,7 +1,7 @@
 //===- Judge.cpp - Our object file, against the compiler's own ------------===//
 
 #include "coexec/Launch/Judge.h"
-#include "coexec/Analyze/Contest.h"
+#include "coexec/Analyze/Violations.h"
 #include "coexec/Object/CodeObject.h"
 #include "coexec/Object/Interface.h"
 #include "llvm/IR/Module.h"
@@ -47,6 +47,19 @@ std::vector<KernelReport> analyseAll(ArrayRef<Kernel> Functions) {
   return Reports;
 }
 
+Expected<BuildVerdict> judgeBy(decltype(compareBuilds) &Compare, StringRef Ours,
+                               StringRef Theirs) {
+  if (Error E = checkSameInterface(Ours, Theirs))
+    return E;
+  std::vector<Kernel> OurFunctions;
+  std::vector<Kernel> TheirFunctions;
+  if (Error E = functionsOf(Ours).moveInto(OurFunctions))
+    return E;
+  if (Error E = functionsOf(Theirs).moveInto(TheirFunctions))
+    return E;
+  return Compare(analyseAll(OurFunctions), analyseAll(TheirFunctions));
+}
+
 } // namespace
 
 Expected<bool> hasMatrixWork(StringRef Object) {
@@ -84,29 +97,27 @@ Error holdToLimitsOf(StringRef Theirs, const CommandLine &Settings, Module &M) {
   return Error::success();
 }
 
-Error checkSafety(StringRef Ours, StringRef Theirs) {
-  if (Error E = checkSameInterface(Ours, Theirs))
-    return E;
-  Expected<std::vector<Kernel>> Functions = functionsOf(Ours);
+Error requestRepairs(StringRef Theirs, Module &M) {
+  Expected<std::vector<Kernel>> Functions = functionsOf(Theirs);
   if (!Functions)
     return Functions.takeError();
   for (const Kernel &K : *Functions)
-    if (Error E = checkVerified(K))
-      return createStringError("in our code for '" + K.Name + "', " +
-                               toString(std::move(E)));
+    if (Function *F = M.getFunction(K.Name); F && !findViolations(K).empty())
+      F->addFnAttr("coexec-repair", "true");
   return Error::success();
 }
 
-Expected<double> judge(StringRef Ours, StringRef Theirs) {
-  if (Error E = checkSameInterface(Ours, Theirs))
-    return E;
-  std::vector<Kernel> OurFunctions;
-  std::vector<Kernel> TheirFunctions;
-  if (Error E = functionsOf(Ours).moveInto(OurFunctions))
-    return E;
-  if (Error E = functionsOf(Theirs).moveInto(TheirFunctions))
-    return E;
-  return compareBuilds(analyseAll(OurFunctions), analyseAll(TheirFunctions));
+std::string findViolation(StringRef Object) {
+  const auto Functions = expectedToOptional(functionsOf(Object));
+  return Functions ? keepTheirs(analyseAll(*Functions), "").Violation : "";
+}
+
+Expected<BuildVerdict> judgeSafety(StringRef Ours, StringRef Theirs) {
+  return judgeBy(compareSafety, Ours, Theirs);
+}
+
+Expected<BuildVerdict> judge(StringRef Ours, StringRef Theirs) {
+  return judgeBy(compareBuilds, Ours, Theirs);
 }
 
 } // namespace coexec::launch

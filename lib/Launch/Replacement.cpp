@@ -62,6 +62,9 @@ Expected<bool> writeBitcode(const CommandLine &Job, StringRef Theirs,
                              Fault.getMessage());
   if (Error E = holdToLimitsOf(Theirs, Asked.Settings, *M))
     return E;
+  if (!Asked.OptIn)
+    if (Error E = requestRepairs(Theirs, *M))
+      return E;
   std::string Bitcode;
   raw_string_ostream Out(Bitcode);
   // The back end's code depends on the order of each value's uses.
@@ -94,18 +97,20 @@ Expected<ProcessResult> generate(const BackEndJob &Ours,
   return Run;
 }
 
-/// Fails unless \p Ours may replace \p Theirs, and otherwise says why it does.
-Expected<std::string> justify(StringRef Ours, StringRef Theirs, Winners Tuned,
-                              const Options &Asked) {
-  if (Asked.Force || Tuned == Winners::All) {
-    if (Error E = checkSafety(Ours, Theirs))
-      return E;
+/// Why our code is taken, by a verdict that has no objection.
+std::string justify(const BuildVerdict &Verdict, Winners Tuned,
+                    const Options &Asked) {
+  if (!Verdict.Mended.empty())
+    return "since the verifier rejects the compiler's: " + Verdict.Mended +
+           (Verdict.Cost.empty() ? "" : "; the cost is that " + Verdict.Cost);
+  if (Asked.Force || Tuned == Winners::All)
     return Asked.Force ? "as --force asks" : "which won in the tuner";
-  }
-  Expected<double> Gain = judge(Ours, Theirs);
-  if (!Gain)
-    return Gain.takeError();
-  return formatv("for a modelled gain of up to {0:F2}", *Gain).str();
+  return formatv("for a modelled gain of up to {0:F2}", Verdict.Gain);
+}
+
+void warnOfViolation(const CommandLine &Job, StringRef Violation) {
+  if (!Violation.empty())
+    note(Job, "warning: the verifier rejects the output: " + Violation);
 }
 
 Expected<bool> isWorthCompiling(StringRef Theirs, Winners Tuned,
@@ -146,14 +151,19 @@ Error replaceOutput(const CommandLine &Job, StringRef Version,
   Expected<ProcessResult> Ours = generate(*Translated, Bitcode.path(), Asked);
   if (!Ours)
     return Ours.takeError();
-  Expected<std::string> Reason = justify(Ours->Output, Theirs, *Tuned, Asked);
-  if (!Reason)
-    return Reason.takeError();
+  Expected<BuildVerdict> Verdict = Asked.Force || *Tuned == Winners::All
+                                       ? judgeSafety(Ours->Output, Theirs)
+                                       : judge(Ours->Output, Theirs);
+  if (!Verdict)
+    return Verdict.takeError();
+  if (!Verdict->Objection.empty())
+    return createStringError(Verdict->Objection);
   if (Error E = writeFile(Path, Ours->Output))
     return E;
   errs() << Ours->Errors;
-  if (Asked.Verbose)
-    note(Job, "took CoExec's code, " + *Reason);
+  if (Asked.Verbose || !Verdict->Mended.empty())
+    note(Job, "took CoExec's code, " + justify(*Verdict, *Tuned, Asked));
+  warnOfViolation(Job, Verdict->Violation);
   if (any_of(Job, isSaveTempsFlag))
     note(Job, "the output has CoExec's code, but the saved assembly is the "
               "compiler's");
@@ -167,12 +177,14 @@ Error improve(const CommandLine &Job, StringRef Version, const Options &Asked) {
   if (!Fault)
     return Error::success();
   const std::string Reason = toString(std::move(Fault));
+  const StringRef Path = valueOf(Job, "-o");
   if (!Asked.Force) {
     note(Job, "kept the compiler's code: " + Reason);
+    if (const auto Kept = expectedToOptional(readObject(Path)))
+      warnOfViolation(Job, findViolation(*Kept));
     return Error::success();
   }
   // A build tool would take the compiler's output for an up-to-date one.
-  const StringRef Path = valueOf(Job, "-o");
   const std::error_code Failure = sys::fs::is_regular_file(Path)
                                       ? sys::fs::remove(Path)
                                       : std::error_code();

@@ -80,6 +80,23 @@ void compareKernels(const KernelReport &Old, const KernelReport &New,
     compareLoops(A, B, "Nest", OS);
 }
 
+void printVerdict(const Verdict &Judged, raw_ostream &OS) {
+  if (!Judged.Objection.empty())
+    OS << "\nB may not replace A: " << printable(Judged.Objection) << '\n';
+  else if (!Judged.Mended.empty())
+    OS << "\nB may replace A, since it mends a violation: "
+       << printable(Judged.Mended) << '\n';
+  else
+    OS << formatv("\nB may replace A, for a gain of up to {0:F2}.\n",
+                  Judged.Gain);
+  if (!Judged.Cost.empty())
+    OS << "That has a cost: " << printable(Judged.Cost) << '\n';
+  if (!Judged.Violation.empty())
+    OS << "Warning: the verifier rejects "
+       << (Judged.Objection.empty() ? "B too: " : "A: ")
+       << printable(Judged.Violation) << '\n';
+}
+
 } // namespace
 
 void printComparison(const Build &Old, const Build &New, raw_ostream &OS) {
@@ -112,11 +129,21 @@ void printComparison(const Build &Old, const Build &New, raw_ostream &OS) {
     PrintAlone(*Report, "B");
   printSkipped(Old, OS);
   printSkipped(New, OS);
-  if (New.Judged && New.Judged->Objection.empty())
-    OS << formatv("\nB may replace A, for a gain of up to {0:F2}.\n",
-                  New.Judged->Gain);
-  else if (New.Judged)
-    OS << "\nB may not replace A: " << printable(New.Judged->Objection) << '\n';
+  if (New.Judged)
+    printVerdict(*New.Judged, OS);
+}
+
+json::Object verdictToJson(const Verdict &Judged) {
+  json::Object Fields;
+  if (Judged.Objection.empty())
+    Fields["gain"] = Judged.Gain;
+  for (const auto &[Name, Text] : {std::pair{"objection", &Judged.Objection},
+                                   {"mended", &Judged.Mended},
+                                   {"cost", &Judged.Cost},
+                                   {"violation", &Judged.Violation}})
+    if (!Text->empty())
+      Fields[Name] = printable(*Text);
+  return Fields;
 }
 
 } // namespace coexec

@@ -256,14 +256,13 @@ Error save(StringRef Path, Builds All, void (*Write)(Builds, raw_ostream &)) {
 }
 
 Verdict judge(const Build &Ours, const Build &Theirs) {
-  if (Error E =
-          checkSameInterface(Ours.File->getBuffer(), Theirs.File->getBuffer()))
-    return {toString(std::move(E))};
+  std::string Obstacle = toString(
+      checkSameInterface(Ours.File->getBuffer(), Theirs.File->getBuffer()));
   for (const Build *B : {&Ours, &Theirs})
-    if (!B->Read.SkippedKernels.empty())
-      return {B->Read.SkippedKernels.front()};
-  Expected<double> Gain = compareBuilds(Ours.Reports, Theirs.Reports);
-  return Gain ? Verdict{"", *Gain} : Verdict{toString(Gain.takeError())};
+    if (Obstacle.empty() && !B->Read.SkippedKernels.empty())
+      Obstacle = B->Read.SkippedKernels.front();
+  return Obstacle.empty() ? compareBuilds(Ours.Reports, Theirs.Reports)
+                          : keepTheirs(Theirs.Reports, Obstacle);
 }
 
 bool isWrong(const Build &B) {

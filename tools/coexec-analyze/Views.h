@@ -3,7 +3,7 @@
 #ifndef COEXEC_ANALYZE_VIEWS_H
 #define COEXEC_ANALYZE_VIEWS_H
 
-#include "coexec/Analyze/Report.h"
+#include "coexec/Analyze/Contest.h"
 #include "coexec/Analyze/Trace/Fit.h"
 #include "coexec/Analyze/Trace/Rebuild.h"
 #include "coexec/Support/Text.h"
@@ -13,11 +13,7 @@
 
 namespace coexec {
 
-/// Whether one build may replace another.
-struct Verdict {
-  std::string Objection; ///< Empty if it may.
-  double Gain = 1;
-};
+using Verdict = BuildVerdict;
 
 /// The kernels of one input file.
 struct Build {
@@ -58,6 +54,7 @@ void printFit(const ModelFit &Fit, llvm::StringRef Path, llvm::raw_ostream &OS);
 llvm::json::Value measurementToJson(const LoopReport &Loop);
 llvm::json::Value fitToJson(const ModelFit &Fit);
 
+llvm::json::Object verdictToJson(const Verdict &Judged);
 llvm::json::Array skippedToJson(Builds All);
 llvm::json::Object toJson(const Listing &Line);
 /// One entry of the JSON view's "kernels".

@@ -2,7 +2,11 @@
 //
 // The scheduler's guard compares with our LLVM's stock code. The user's
 // compiler may do better than that, so the launcher and the Triton package
-// compare finished code objects too.
+// compare finished code objects too. Right comes before fast:
+//
+// 1. Ours loses if it has a violation that theirs lacks.
+// 2. Ours wins if it mends one of theirs, whatever that costs.
+// 3. Ours wins if it is worse in no way, and clearly faster in some function.
 //
 //===----------------------------------------------------------------------===//
 
@@ -10,18 +14,30 @@
 #define COEXEC_ANALYZE_CONTEST_H
 
 #include "coexec/Analyze/Report.h"
-#include "llvm/Support/Error.h"
 
 namespace coexec {
 
-/// Fails with the first fault for which the verifier rejects \p Ours.
-llvm::Error checkVerified(const Kernel &Ours);
+/// Whether our build may replace theirs. Not the plugin's Verdict, which is of
+/// one function's plans.
+struct BuildVerdict {
+  std::string Objection = {}; ///< Empty if it may.
+  double Gain = 1;            ///< The largest of any function, as modelled.
+  std::string Mended = {};    ///< A violation that only theirs has.
+  std::string Cost = {};      ///< How ours is worse, though it wins by mending.
+  std::string Violation = {}; ///< One that the winner has.
+};
 
-/// Fails, with the reason, unless \p Ours is verified, is worse than \p Theirs
-/// in no way, and is clearly faster in some function. Returns the largest
-/// modelled gain of any function.
-llvm::Expected<double> compareBuilds(llvm::ArrayRef<KernelReport> Ours,
-                                     llvm::ArrayRef<KernelReport> Theirs);
+/// The verdict where \p Objection rules ours out.
+BuildVerdict keepTheirs(llvm::ArrayRef<KernelReport> Theirs,
+                        std::string Objection);
+
+/// By the first two rules alone, for where a measurement stands in for the
+/// third.
+BuildVerdict compareSafety(llvm::ArrayRef<KernelReport> Ours,
+                           llvm::ArrayRef<KernelReport> Theirs);
+
+BuildVerdict compareBuilds(llvm::ArrayRef<KernelReport> Ours,
+                           llvm::ArrayRef<KernelReport> Theirs);
 
 } // namespace coexec
 

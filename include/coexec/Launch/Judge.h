@@ -3,6 +3,7 @@
 #ifndef COEXEC_LAUNCH_JUDGE_H
 #define COEXEC_LAUNCH_JUDGE_H
 
+#include "coexec/Analyze/Contest.h"
 #include "coexec/Support/Process.h"
 
 namespace llvm {
@@ -21,12 +22,20 @@ llvm::Expected<bool> hasMatrixWork(llvm::StringRef Object);
 llvm::Error holdToLimitsOf(llvm::StringRef Theirs, const CommandLine &Settings,
                            llvm::Module &M);
 
-/// The part of judging that no measurement can stand in for.
-llvm::Error checkSafety(llvm::StringRef Ours, llvm::StringRef Theirs);
+/// Has each function of \p M that the verifier rejects in \p Theirs repaired,
+/// even if there is nothing in it to schedule.
+llvm::Error requestRepairs(llvm::StringRef Theirs, llvm::Module &M);
 
-/// Fails, with the reason, unless \p Ours may replace \p Theirs. Returns the
-/// largest modelled gain of any function.
-llvm::Expected<double> judge(llvm::StringRef Ours, llvm::StringRef Theirs);
+/// Names a violation in \p Object; empty if it has none, or cannot be read.
+std::string findViolation(llvm::StringRef Object);
+
+/// The part of judging that no measurement can stand in for.
+llvm::Expected<BuildVerdict> judgeSafety(llvm::StringRef Ours,
+                                         llvm::StringRef Theirs);
+
+/// Both fail if the two cannot be compared.
+llvm::Expected<BuildVerdict> judge(llvm::StringRef Ours,
+                                   llvm::StringRef Theirs);
 
 } // namespace coexec::launch
 
