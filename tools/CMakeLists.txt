@@ -1,4 +1,5 @@
-coexec_program(coexec-llc USES Plugin SOURCES coexec-llc/Input.cpp coexec-llc/Main.cpp)
+coexec_program(coexec-llc USES Launch Plugin SOURCES
+  coexec-llc/Input.cpp coexec-llc/Main.cpp coexec-llc/Preparation.cpp)
 coexec_program(coexec-cc USES Launch SOURCES
   coexec-cc/Main.cpp coexec-cc/ScratchDirectory.cpp coexec-cc/StandIn.cpp)
 add_dependencies(coexec-cc coexec-llc)

@@ -1,51 +1,88 @@
-"""What each release of Triton tells its own code generator, and whose IR we may take."""
+"""Which back end this Triton has, and what it is told. coexec-llc decides whether we may stand in for it."""
 
+import functools
+import inspect
+import mmap
 import os
 import re
 from typing import Any
 
 import triton
 from triton import knobs
+from triton._C import libtriton
 from triton.backends.amd import compiler as amd
 
 from .toolchain import ToolError
 
-# The releases whose code we have compared with ours, for each GPU that has a model. A later one may work around a
-# GPU's fault in a way that our LLVM does not.
-CHECKED_RELEASES = ((3, 6), (3, 7), (3, 8), (3, 9))
+# The code is right without these. One steers the register allocator of Triton's LLVM, and the other its optimiser,
+# which has already run.
+TUNING_FLAGS = {"amdgpu-anti-hints-for-va-vdst", "instcombine-simplify-vector-elts-depth"}
 
-# These only steer the register allocator of Triton's LLVM, so the code is right without them.
-TUNING_FLAGS = {"amdgpu-anti-hints-for-va-vdst"}
-
+REVISION = re.compile(rb"LLVM version [\w.]+ \(([^()\0]+)\)")
 TARGET_LINES = (r"^\s*\.amdgcn_target .*$", r"^amdhsa\.target: .*$")
 ENTRY_WORKAROUND = re.compile(r"^\s*s_mov_b64 .*\n\s*v_nop\n\s*global_prefetch_b8 ", re.M)
+PREFETCH_SIZE = re.compile(r"\(\(instprefsize\((?P<bytes>.+)\)<<(?P<shift>\d+)\)&(?P<mask>\d+)\)>>(?P=shift)$", re.M)
+CACHE_LINE_BYTES = 128
 
 
-def check_release() -> None:
-    if tuple(map(int, triton.__version__.split(".")[:2])) not in CHECKED_RELEASES:
-        raise ToolError(
-            f"Triton {triton.__version__} may have workarounds that our LLVM lacks; allow_newer=True accepts that"
-        )
+@functools.cache
+def linked_revision() -> str:
+    """Before Triton 3.9 the back end is linked into libtriton, and only its banner for crashes names the commit."""
+    with open(libtriton.__file__, "rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as library:
+        at = -1
+        while (at := library.find(b"LLVM version ", at + 1)) >= 0:
+            if found := REVISION.match(library[at : at + 200]):
+                return found[1].decode()
+    return "unknown LLVM"
+
+
+def producer_flags(allow_newer: bool) -> list[str]:
+    """Names the back end to coexec-llc. Triton's own version is only for messages, since a fork may choose any."""
+    try:
+        revision = amd.get_amd_codegen_revision() if hasattr(amd, "compile_amdgpu") else linked_revision()
+    except Exception:
+        revision = "unknown LLVM"
+    version = re.sub(r"[()]", "", triton.__version__)
+    return [f"-producer=Triton {version} ({revision})", *(["-allow-unaudited"] if allow_newer else [])]
 
 
 def wants_tritons_generator() -> bool:
     """Whether a debugging knob is set that ours would ignore."""
     unoptimised = os.environ.get("DISABLE_LLVM_OPT", "").lower() not in ("", "0", "false", "off")
-    return bool(unoptimised or knobs.compilation.enable_asan or getattr(knobs.amd, "swap_mir", None))
+    return bool(unoptimised or getattr(knobs.compilation, "enable_asan", None) or getattr(knobs.amd, "swap_mir", None))
+
+
+def llvm_flags(options: Any) -> list[str]:
+    """Triton 3.9 takes the GPU's name, and later ones the options."""
+    if not hasattr(amd, "get_llvm_flags"):
+        return []
+    takes_name = "arch" in inspect.signature(amd.get_llvm_flags).parameters
+    return list(amd.get_llvm_flags(options.arch if takes_name else options))
 
 
 def generator_flags(options: Any) -> list[str]:
     """What Triton tells its own code generator outside the IR."""
-    flags = [f"-mcpu={options.arch}"]
-    if options.enable_fp_fusion:
-        flags.append("-fp-contract=fast")
-    if options.arch.startswith("gfx11") and not hasattr(amd, "compile_amdgpu"):  # Before Triton 3.9.
-        flags.append("-mattr=-real-true16")
-    if hasattr(amd, "is_expert_scheduling_enabled") and amd.is_expert_scheduling_enabled(options.arch):
-        flags.append("-amdgpu-expert-scheduling-mode")
-    if hasattr(amd, "get_llvm_flags") and (unknown := set(amd.get_llvm_flags(options.arch)) - TUNING_FLAGS):
-        raise ToolError(f"the effect of Triton's flag '{min(unknown)}' is unknown")
+    try:
+        flags = [f"-mcpu={options.arch}"]
+        if options.enable_fp_fusion:
+            flags.append("-fp-contract=fast")
+        if options.arch.startswith("gfx11") and not hasattr(amd, "compile_amdgpu"):  # Before Triton 3.9.
+            flags.append("-mattr=-real-true16")
+        if hasattr(amd, "is_expert_scheduling_enabled") and amd.is_expert_scheduling_enabled(options.arch):
+            flags.append("-amdgpu-expert-scheduling-mode")
+        unknown = [flag for flag in llvm_flags(options) if flag.partition("=")[0] not in TUNING_FLAGS]
+    except Exception as error:
+        raise ToolError(f"Triton {triton.__version__} sets up its back end in an unknown way: {error!r}") from error
+    if unknown:
+        raise ToolError(f"the effect of Triton's flag '{unknown[0]}' is unknown")
     return flags
+
+
+def spell_prefetch_size(found: re.Match[str]) -> str:
+    """LLVM 23's `instprefsize`, for assemblers that lack it. They lack `min` too."""
+    lines = f"(({found['bytes']}+{CACHE_LINE_BYTES - 1})/{CACHE_LINE_BYTES})"
+    most = int(found["mask"]) >> int(found["shift"])
+    return f"{lines}+{most}-max({lines}, {most})"
 
 
 def for_tritons_assembler(ours: str, stock: str) -> str:
@@ -55,4 +92,10 @@ def for_tritons_assembler(ours: str, stock: str) -> str:
     for pattern in TARGET_LINES:  # Each release accepts only its own spelling.
         if (theirs := re.search(pattern, stock, re.M)) and (mine := re.search(pattern, ours, re.M)):
             ours = ours.replace(mine[0], theirs[0])
-    return ours
+    return ours if "instprefsize(" in stock else PREFETCH_SIZE.sub(spell_prefetch_size, ours)
+
+
+def check_release() -> None:
+    """Goes once stage.py passes `producer_flags`."""
+    if tuple(map(int, triton.__version__.split(".")[:2])) > (3, 9):
+        raise ToolError(f"Triton {triton.__version__} may have workarounds; allow_newer=True accepts that")

@@ -2,6 +2,7 @@
 
 #include "Input.h"
 #include "coexec/LlvmVersions.h"
+#include "coexec/Model/Gpu.h"
 #include "coexec/Support/Assert.h"
 #include "coexec/Support/Files.h"
 #include "coexec/Support/TargetId.h"
@@ -9,9 +10,12 @@
 #include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/CodeGen/CommandFlags.h"
+#include "llvm/IR/AutoUpgrade.h"
+#include "llvm/IR/DebugInfo.h"
 #include "llvm/IR/Intrinsics.h"
 #include "llvm/IR/Verifier.h"
 #include "llvm/IRReader/IRReader.h"
+#include "llvm/Support/CommandLine.h"
 #include "llvm/Support/SourceMgr.h"
 
 using namespace llvm;
@@ -80,13 +84,35 @@ Error refuseUnknownAttributes(const Module &M, const MCSubtargetInfo &STI) {
   return Error::success();
 }
 
-/// LLVM's reader upgrades most of an older release's IR, but not this promise.
-/// Without it, half of the registers are set aside for AGPRs that nothing uses.
-void upgradeAttributes(Module &M) {
-  for (Function &F : M)
-    if (F.hasFnAttribute("amdgpu-no-agpr") &&
-        !F.hasFnAttribute("amdgpu-agpr-alloc"))
-      F.addFnAttr("amdgpu-agpr-alloc", "0");
+/// Left to itself, LLVM's reader verifies a module that has debug information,
+/// and aborts if it is not valid.
+std::unique_ptr<Module> parseUnverified(MemoryBufferRef Contents,
+                                        SMDiagnostic &Fault,
+                                        LLVMContext &Context,
+                                        const ParserCallbacks &Callbacks) {
+  auto &Skips = *static_cast<cl::opt<bool> *>(
+      cl::getRegisteredOptions().lookup("disable-auto-upgrade-debug-info"));
+  const bool Asked = Skips;
+  Skips = true;
+  std::unique_ptr<Module> M = parseIR(Contents, Fault, Context, Callbacks);
+  Skips = Asked;
+  return M;
+}
+
+Error verify(Module &M) {
+  std::string Complaints;
+  raw_string_ostream Out(Complaints);
+  bool HasBrokenDebugInfo = false;
+  if (verifyModule(M, &Out, &HasBrokenDebugInfo)) {
+    // An intrinsic whose arguments have changed gets one for each call.
+    const auto [First, Rest] = StringRef(Complaints).split('\n');
+    return createStringError("the IR is not valid: " + First + " " +
+                             Rest.split('\n').first.trim());
+  }
+  if (HasBrokenDebugInfo ||
+      getDebugMetadataVersionFromModule(M) != DEBUG_METADATA_VERSION)
+    UpgradeDebugInfo(M);
+  return Error::success();
 }
 
 /// The distinct values that \p M's definitions give an attribute.
@@ -150,11 +176,11 @@ readModule(StringRef Path, StringRef TripleFlag, LLVMContext &Context) {
   };
   SMDiagnostic Fault;
   std::unique_ptr<Module> M =
-      parseIR(MemoryBufferRef(Contents, Path == "-" ? "<stdin>" : Path), Fault,
-              Context, ParserCallbacks(ChooseLayout));
-  std::string Complaint;
-  raw_string_ostream Out(Complaint);
+      parseUnverified(MemoryBufferRef(Contents, Path == "-" ? "<stdin>" : Path),
+                      Fault, Context, ParserCallbacks(ChooseLayout));
   if (!M) {
+    std::string Complaint;
+    raw_string_ostream Out(Complaint);
     Fault.print(nullptr, Out, /*ShowColors=*/false, /*ShowKindLabel=*/false);
     return createStringError(StringRef(Complaint).rtrim());
   }
@@ -163,13 +189,10 @@ readModule(StringRef Path, StringRef TripleFlag, LLVMContext &Context) {
         Path,
         createStringError("the target '" + Chosen.str() + "' is no AMD GPU"));
   M->setTargetTriple(Chosen);
-  upgradeAttributes(*M);
   if (Error E = refuseUnknownIntrinsics(*M))
     return createFileError(Path, std::move(E));
-  if (verifyModule(*M, &Out))
-    return createFileError(Path,
-                           createStringError("the IR is not valid: " +
-                                             StringRef(Complaint).rtrim()));
+  if (Error E = verify(*M))
+    return createFileError(Path, std::move(E));
   return M;
 }
 
@@ -201,6 +224,23 @@ void listHardware() {
   // LLVM prints the lists as it looks the name up.
   const std::unique_ptr<MCSubtargetInfo> Unused(
       amdgpu().createMCSubtargetInfo(Triple(DefaultTriple), "help", ""));
+}
+
+void listFeatures(raw_ostream &OS) {
+  const Triple Chosen(DefaultTriple);
+  const std::unique_ptr<MCSubtargetInfo> Known(
+      amdgpu().createMCSubtargetInfo(Chosen, "", ""));
+  for (const Gpu &G : allGpus()) {
+    if (!Known->isCPUStringValid(G.Name))
+      continue;
+    const std::unique_ptr<MCSubtargetInfo> STI(
+        amdgpu().createMCSubtargetInfo(Chosen, G.Name, ""));
+    OS << G.Name;
+    for (const SubtargetFeatureKV &Feature : STI->getAllProcessorFeatures())
+      if (STI->hasFeature(Feature.Value))
+        OS << ' ' << compat::nameOf(Feature);
+    OS << '\n';
+  }
 }
 
 } // namespace coexec

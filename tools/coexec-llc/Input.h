@@ -26,6 +26,9 @@ makeTargetMachine(llvm::Module &M, llvm::CodeGenOptLevel Level);
 /// Prints the GPUs and target features that our LLVM knows.
 void listHardware();
 
+/// Prints a line for each GPU that has a model, with its features in our LLVM.
+void listFeatures(llvm::raw_ostream &OS);
+
 } // namespace coexec
 
 #endif // COEXEC_LLC_INPUT_H

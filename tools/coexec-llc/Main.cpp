@@ -8,6 +8,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Input.h"
+#include "Preparation.h"
 #include "coexec/Plugin/Host/Entry.h"
 #include "coexec/Support/Files.h"
 #include "coexec/Support/Tool.h"
@@ -22,6 +23,8 @@
 #include "llvm/PassRegistry.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/InitLLVM.h"
+#include "llvm/Support/Process.h"
+#include "llvm/Support/Signals.h"
 #include "llvm/Support/TargetSelect.h"
 
 using namespace coexec;
@@ -55,6 +58,22 @@ struct Flags {
   cl::opt<std::string> RemarksFormat{"pass-remarks-format", cl::init("yaml"),
                                      cl::cat(Category),
                                      cl::desc("yaml or bitstream")};
+  cl::opt<std::string> Producer{
+      "producer", cl::cat(Category), cl::value_desc("version line"),
+      cl::desc(
+          "The compiler that wrote the IR, whose back end we stand in for")};
+  cl::opt<bool> AllowUnaudited{
+      "allow-unaudited", cl::cat(Category),
+      cl::desc("Stand in even if that may lose the producer's workarounds")};
+  cl::opt<bool> PrepareOnly{
+      "prepare-only", cl::cat(Category),
+      cl::desc("Write the IR that code would be generated from")};
+  cl::opt<bool> ListAudited{
+      "list-audited", cl::cat(Category),
+      cl::desc("Print the producers and GPUs that have passed the audit")};
+  cl::opt<bool> ListFeatures{
+      "list-features", cl::cat(Category),
+      cl::desc("Print each modelled GPU's subtarget features")};
 };
 
 /// Left to itself, LLVM exits at the first error, and hides any others.
@@ -69,6 +88,14 @@ struct ErrorPrinter final : DiagnosticHandler {
     return true;
   }
 };
+
+/// LLVM gives up in this way on IR that it has no instructions for, and would
+/// then print a stack as if it had crashed.
+void exitWithError(void *, const char *Reason, bool) {
+  errs() << "coexec-llc: error: " << StringRef(Reason).rtrim() << '\n';
+  sys::RunInterruptHandlers();
+  sys::Process::Exit(1, /*NoCleanup=*/true);
+}
 
 void initializeBackEnd() {
   LLVMInitializeAMDGPUTargetInfo();
@@ -98,7 +125,7 @@ void trimHelp(cl::OptionCategory &Shown) {
 std::string outputPath(const Flags &Given) {
   if (!Given.Output.empty())
     return Given.Output;
-  if (Given.Input == "-")
+  if (Given.Input == "-" || Given.PrepareOnly)
     return "-";
   StringRef Stem = Given.Input;
   if (!Stem.consume_back(".ll"))
@@ -124,20 +151,41 @@ Expected<SmallString<0>> generateCode(Module &M, TargetMachine &TM) {
   return Code;
 }
 
+Error checkProducer(const Flags &Given, StringRef Gpu) {
+  if (Given.Producer.getNumOccurrences() == 0)
+    return Error::success();
+  return launch::checkProducer(Given.Producer, Given.AllowUnaudited, Gpu);
+}
+
 Error compile(const Flags &Given) {
   const std::optional<CodeGenOptLevel> Level =
       CodeGenOpt::parseLevel(Given.Level);
   if (!Level)
     return createStringError("-O takes 0, 1, 2 or 3");
+  // This comes first, since it says more than an error in a newer LLVM's IR.
+  if (Error E = checkProducer(Given, ""))
+    return E;
   LLVMContext Context;
   Context.setDiagnosticHandler(std::make_unique<ErrorPrinter>());
   Expected<std::unique_ptr<Module>> M =
       readModule(Given.Input, Given.TargetTriple, Context);
   if (!M)
     return M.takeError();
+  const launch::Preparation Theirs = launch::preparationFor(Given.Producer);
+  upgradeAttributes(**M, Theirs);
   Expected<std::unique_ptr<TargetMachine>> TM = makeTargetMachine(**M, *Level);
   if (!TM)
     return createFileError(Given.Input, TM.takeError());
+  if (Error E = checkProducer(Given, (*TM)->getTargetCPU()))
+    return E;
+  if (!Given.Producer.empty())
+    prepareToStandIn(**M, **TM, Theirs);
+  if (Given.PrepareOnly) {
+    std::string Text;
+    raw_string_ostream Out(Text);
+    (*M)->print(Out, nullptr, /*ShouldPreserveUseListOrder=*/true);
+    return writeFile(outputPath(Given), Text);
+  }
   MCTargetOptions &Printing = (*TM)->Options.MCOptions;
   Printing.AsmVerbose = Given.Comments;
   Printing.ShowMCEncoding = Given.Encodings;
@@ -179,8 +227,13 @@ int main(int Count, char **Arguments) {
     listHardware();
     return 0;
   }
+  install_fatal_error_handler(exitWithError);
   return runTool("coexec-llc", [&]() -> Expected<int> {
-    if (Error E = compile(Given))
+    if (Given.ListAudited)
+      launch::listAudited(outs());
+    else if (Given.ListFeatures)
+      listFeatures(outs());
+    else if (Error E = compile(Given))
       return E;
     return 0;
   });

@@ -1,18 +1,50 @@
 //===- Producers.h - Whose IR our back end may take -------------*- C++ -*-===//
+//
+// Another compiler's back end may work around hardware faults that ours does
+// not know. So we stand in for it only where `tools/dev audit` has accounted
+// for every difference between the two, or where the user accepts the risk.
+//
+// A producer is named by one line, with its LLVM's revision last:
+//
+//   Debian clang version 19.1.7 (3~deb12u1)
+//   AMD clang version 22.0.0git (https://... roc-7.2.0 26014 7b800a19...)
+//   Triton 3.7.1 (1f126a6d...)
+//
+//===----------------------------------------------------------------------===//
 
 #ifndef COEXEC_LAUNCH_PRODUCERS_H
 #define COEXEC_LAUNCH_PRODUCERS_H
 
-#include "llvm/Support/Error.h"
+#include "coexec/Support/Process.h"
 
 namespace coexec::launch {
+
+/// What a producer's own back end does to its IR, and ours would not.
+struct Preparation {
+  /// Inlines every function that is not `noinline`.
+  bool Inlines = false;
+  /// Runs InferAddressSpaces, which later releases leave to the optimiser.
+  bool InfersAddressSpaces = false;
+  /// Does not read "denormal-fp-math-f32", although its front end writes it.
+  bool IgnoresDenormalMode = false;
+};
 
 /// From the line of `clang --version` that has it; 0 if that is not Clang's.
 unsigned majorOf(llvm::StringRef Version);
 
-/// Fails if the compiler that \p Version names, as `clang --version` does, is
-/// not one whose code we may replace. \p AllowForks opts in to vendors' forks.
-llvm::Error checkProducer(llvm::StringRef Version, bool AllowForks);
+/// Fails unless we may replace \p Producer's code for \p Gpu, a target ID. With
+/// no GPU, it fails unless we may for some GPU.
+llvm::Error checkProducer(llvm::StringRef Producer, bool AllowUnaudited,
+                          llvm::StringRef Gpu = "");
+
+Preparation preparationFor(llvm::StringRef Producer);
+
+/// The flags that tell coexec-llc whose IR it has.
+CommandLine producerFlags(llvm::StringRef Producer, bool AllowUnaudited);
+
+/// Prints a line for each back end that has passed the audit against our LLVM:
+/// its name, its revision and its GPUs, with tabs between them.
+void listAudited(llvm::raw_ostream &OS);
 
 } // namespace coexec::launch
 
