@@ -1,6 +1,7 @@
 //===- Dependences.cpp - Register dependences -----------------------------===//
 
 #include "coexec/Model/Dependences.h"
+#include "llvm/ADT/DenseMap.h"
 #include "llvm/ADT/DenseSet.h"
 #include "llvm/ADT/STLExtras.h"
 
@@ -15,7 +16,9 @@ using Access = std::pair<uint32_t, uint32_t>; // Instruction, register.
 /// scalar instructions set SCC, and would otherwise form one chain.
 DenseSet<Access> findDeadDefs(ArrayRef<Instruction> Code) {
   DenseSet<Access> Dead;
-  DenseSet<uint32_t> OverwrittenNext;
+  // With the instruction that does it, since one may name a register twice, as
+  // "$vcc_lo = ..., implicit-def $vcc" does.
+  DenseMap<uint32_t, uint32_t> OverwrittenNext;
   for (uint32_t I = Code.size(); I-- > 0;) {
     // The next block in the layout need not be the one that runs next.
     if (Code[I].marksBlockEnd())
@@ -27,7 +30,7 @@ DenseSet<Access> findDeadDefs(ArrayRef<Instruction> Code) {
         for (uint32_t R = O.Registers.First; R < O.Registers.end(); ++R) {
           if (!Writes)
             OverwrittenNext.erase(R);
-          else if (!OverwrittenNext.insert(R).second)
+          else if (OverwrittenNext.try_emplace(R, I).first->second != I)
             Dead.insert({I, R});
         }
       }

@@ -92,7 +92,7 @@ private:
 
   std::unique_ptr<SelectedFunction> select(MachineFunction &MF) {
     const Function &F = MF.getFunction();
-    if (!isSelected(F))
+    if (!isSelected(F) && !asksForRepair(F))
       return nullptr;
     Expected<Settings> Asked = readSettings(F);
     if (!Asked) {
@@ -109,11 +109,12 @@ private:
     }
     auto Ours = std::make_unique<SelectedFunction>(*Model, MF.getSubtarget(),
                                                    std::move(*Asked));
-    if (const std::string Obstacle = findObstacle(MF, Ours->Model);
-        !Obstacle.empty()) {
+    const std::string Obstacle = findObstacle(MF, Ours->Model);
+    if (isSelected(F) && !Obstacle.empty())
       reportLeftAlone(MF, Obstacle);
+    Ours->IsDecided = !isSelected(F) || !Obstacle.empty();
+    if (Ours->IsDecided && !Ours->Asked.Repair)
       return nullptr;
-    }
     return Ours;
   }
 

@@ -214,7 +214,7 @@ public:
         TargetPassConfig::hasLimitedCodeGenPipeline())
       return false;
     for (const Function &F : compat::definitionsOf(M))
-      if (isSelected(F) && !F.hasOptNone())
+      if ((isSelected(F) || asksForRepair(F)) && !F.hasOptNone())
         fail(F, "the pipeline lacks the pass '" +
                     State->Unplaced.front().second +
                     "', which the plugin has to follow");

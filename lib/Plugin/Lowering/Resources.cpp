@@ -30,7 +30,7 @@ Launch launchOf(const Function &F, const Settings &Asked) {
   const auto [Least, Most] = rangeAttribute(F, "amdgpu-flat-work-group-size");
   if (Most != DefaultLaunchBound || Least == Most)
     L.GroupSize = Most;
-  L.LdsBytes = rangeAttribute(F, "amdgpu-lds-size").first + Asked.DynamicLds;
+  L.LdsBytes = rangeAttribute(F, "amdgpu-lds-size").first + Asked.DynamicLds.value_or(0);
   L.MaxWaves = rangeAttribute(F, "amdgpu-waves-per-eu").second;
   if (Asked.Waves != 0 && (L.MaxWaves == 0 || Asked.Waves < L.MaxWaves))
     L.MaxWaves = Asked.Waves;

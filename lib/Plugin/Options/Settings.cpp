@@ -15,15 +15,18 @@ namespace coexec {
 namespace {
 
 constexpr StringRef PostStrategyName = "amdgpu-post-sched-strategy";
+constexpr StringRef RepairName = "coexec-repair";
 constexpr StringRef TunedFileName = "coexec-tuned";
 
 /// Stores a setting's text. If it cannot, it returns what the text must be.
 using Parser = std::string (*)(StringRef Text, Settings &Into);
 
-template <unsigned Settings::*Member, unsigned Limit>
+template <auto Settings::*Member, unsigned Limit>
 std::string number(StringRef Text, Settings &Into) {
-  if (Text.getAsInteger(10, Into.*Member) || Into.*Member > Limit)
+  unsigned Value = 0;
+  if (Text.getAsInteger(10, Value) || Value > Limit)
     return "a whole number up to " + std::to_string(Limit);
+  Into.*Member = Value;
   return "";
 }
 
@@ -94,6 +97,8 @@ constexpr Setting Table[] = {
   {"coexec-ordering", "name", "Search from this ordering only", ordering},
   {"coexec-dynamic-lds", "bytes", "LDS that the launch adds to each workgroup",
    number<&Settings::DynamicLds, 1 << 20>},
+  {"coexec-block-size", "count", "Work-items in each workgroup of the launch",
+   number<&Settings::BlockSize, 1024>},
   {"coexec-waves", "count", "The most waves that will share a SIMD",
    number<&Settings::Waves, 16>},
   {"coexec-register-budget", "count", "The most vector registers to keep live",
@@ -113,6 +118,9 @@ constexpr Setting Table[] = {
    boolean<&Settings::LdsOnlyBarriers>},
   {"coexec-keep-loops", "", "Rotate and unroll no loop, and so copy no code",
    boolean<&Settings::KeepLoops>},
+  {RepairName, "",
+   "Repair LLVM's faults and verify, even where nothing is scheduled",
+   boolean<&Settings::Repair>},
   {"coexec-fatal-checks", "",
    "Fail the compile if the checker or the verifier objects",
    boolean<&Settings::FatalChecks>},
@@ -177,6 +185,12 @@ SmallVector<std::pair<StringRef, StringRef>> givenFlags() {
     if (F.getNumOccurrences() != 0)
       Given.emplace_back(F.ArgStr, F.getValue());
   return Given;
+}
+
+bool asksForRepair(const Function &F) {
+  // A bad value counts, so that readSettings() gets to report it.
+  const std::optional<StringRef> Text = textOf(F, RepairName);
+  return Text && parseSwitch(*Text).value_or(true);
 }
 
 bool forbidsPostRAScheduling(const Function &F) {

@@ -17,7 +17,8 @@ namespace coexec {
 struct Settings {
   Effort Level = Effort::Default;
   std::string Ordering;        ///< Empty: all compete.
-  unsigned DynamicLds = 0;     ///< Bytes.
+  std::optional<unsigned> DynamicLds; ///< Bytes.
+  unsigned BlockSize = 0;      ///< Work-items; 0 if not stated.
   unsigned Waves = 0;          ///< Per SIMD; 0: work it out.
   unsigned RegisterBudget = 0; ///< 0: up to the occupancy step.
   /// What another compiler's code achieves, and so ours has to.
@@ -28,6 +29,7 @@ struct Settings {
   bool KeepFences = false;
   bool LdsOnlyBarriers = false;
   bool KeepLoops = false;
+  bool Repair = false;
   bool FatalChecks = false;
   bool Trace = false;
   std::vector<std::string> SkippedRepairs;
@@ -43,6 +45,9 @@ bool isSetting(llvm::StringRef Name);
 
 /// Those on the command line, with their values.
 llvm::SmallVector<std::pair<llvm::StringRef, llvm::StringRef>> givenFlags();
+
+/// Whether \p F is to be repaired and verified even if it is not scheduled.
+bool asksForRepair(const llvm::Function &F);
 
 bool forbidsPostRAScheduling(const llvm::Function &F);
 
