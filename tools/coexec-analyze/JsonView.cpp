@@ -139,10 +139,7 @@ void writeJson(Builds All, raw_ostream &OS) {
   if (All.front().Fit)
     Top["fit"] = fitToJson(*All.front().Fit);
   if (const std::optional<Verdict> &Judged = All.back().Judged)
-    Top["verdict"] =
-        Judged->Objection.empty()
-            ? json::Object{{"gain", Judged->Gain}}
-            : json::Object{{"objection", printable(Judged->Objection)}};
+    Top["verdict"] = verdictToJson(*Judged);
   OS << formatv("{0:1}\n", json::Value(std::move(Top)));
 }
 
