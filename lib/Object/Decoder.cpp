@@ -64,7 +64,8 @@ public:
       return Before;
     if (Opcode.starts_with("S_GETPC"))
       Address = Next;
-    else if (Opcode == "S_ADD_U32" && Before && Added)
+    else if ((Opcode == "S_ADD_U32" || Opcode == "S_ADD_U64") && Before &&
+             Added)
       Address = *Before + static_cast<int32_t>(*Added);
     else if (Opcode == "S_ADDC_U32" || Opcode == "S_WAITCNT_DEPCTR" ||
              Opcode == "S_DELAY_ALU" || Opcode == "S_SEXT_I32_I16")

@@ -208,6 +208,7 @@ struct Hazard {
   unsigned Certain; ///< Anything less is wrong.
   StringRef Why;
   unsigned (*Provides)(Inst) = anyInstruction;
+  bool IsOfFirstStepping = false;
 };
 
 // clang-format off
@@ -302,6 +303,10 @@ constexpr Hazard Table[] = {
    [](Inst) { return 1U; }},
   {Gfx125, writesScratchAlias, [](Inst, Inst B) { return B.reads(ScratchBase); },
    10, 10, "whose result would be forwarded as the scratch base", sgprWrite},
+  // Pull request 10208 of ROCm/rocm-systems. LLVM pads only one field of MODE.
+  {Gfx125, [](Inst A) { return realVectorInstruction(A) != 0; },
+   [](Inst, Inst B) { return setsRegister(B) && B.hardwareRegister() == ModeRegister; },
+   2, 2, "which may see the new MODE", vectorInstruction, true},
 };
 // clang-format on
 
@@ -312,13 +317,14 @@ struct Gap {
 
 void follow(const FinalCode &Code, unsigned Opener, const Hazard &H,
             Findings &Found) {
+  const Severity Certainly =
+      H.IsOfFirstStepping ? onFirstStepping(*Code.Target) : Severity::Wrong;
   followPathsAfter(Code, Opener, Gap(), [&](unsigned Index, Gap &Since) {
     const FinalInstruction &I = Code[Index];
     if (H.Endangers(Code[Opener], I))
-      Found.add(
-          tooClose(Rule::Hazard,
-                   Since.States < H.Certain ? Severity::Wrong : Severity::Close,
-                   Index, Opener, H.Padded - Since.States, H.Why));
+      Found.add(tooClose(Rule::Hazard,
+                         Since.States < H.Certain ? Certainly : Severity::Close,
+                         Index, Opener, H.Padded - Since.States, H.Why));
     Since.States += H.Provides(I);
     return Since.States < H.Padded && !I.has(Call);
   });

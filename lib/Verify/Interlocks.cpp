@@ -158,6 +158,35 @@ void followSources(const FinalCode &Code, unsigned Access,
       });
 }
 
+bool arrivesAsynchronously(const FinalInstruction &I) {
+  return I.Opcode.starts_with("DS_ATOMIC_ASYNC_BARRIER_ARRIVE");
+}
+
+/// In any mode, ds_atomic_async_barrier_arrive_b64 must be the only access that
+/// has yet to read its VGPRs.
+void checkAsyncArrivals(const FinalCode &Code, Findings &Found) {
+  if (none_of(Code.Instructions, arrivesAsynchronously))
+    return;
+  for (const auto &[Access, First] : enumerate(Code.Instructions)) {
+    if (First.Streams[VmVsrc] == NotCounted)
+      continue;
+    followPathsAfter(
+        Code, Access, SourcesHeld(*Code.Target, First, VmVsrc),
+        [&](unsigned Index, SourcesHeld &Pending) {
+          const FinalInstruction &I = Code[Index];
+          if (Pending.finishesAt(I))
+            return false;
+          if (I.Streams[VmVsrc] == NotCounted)
+            return true;
+          if (arrivesAsynchronously(First) || arrivesAsynchronously(I))
+            Found.add({Rule::Wait, Severity::Wrong, Index, Access,
+                       "must not share the pipeline with {0}; it needs a wait "
+                       "for vm_vsrc(0)"});
+          return true;
+        });
+  }
+}
+
 } // namespace
 
 BitVector findExpertMode(const FinalCode &Code) {
@@ -174,6 +203,7 @@ void checkSoftwareInterlocks(const FinalCode &Code, Findings &Found) {
     if (Code[Index].Streams[VmVsrc] != NotCounted)
       followSources(Code, Index, VmVsrc, Found);
   }
+  checkAsyncArrivals(Code, Found);
   if (!G.HasAddressCounter)
     return;
   // No source says that prefetches or asynchronous copies are ever replayed.

@@ -42,16 +42,35 @@ void followLoad(const FinalCode &Code, unsigned Load, Registers Filled,
       });
 }
 
+/// s_barrier_signal_isfirst and s_barrier_leave answer in SCC, as late as a
+/// scalar load does. The wait for that barrier proves the answer too.
+void followBarrierAnswer(const FinalCode &Code, unsigned Asker,
+                         Findings &Found) {
+  followPathsAfter(Code, Asker, Reached(), [&](unsigned Index, Reached) {
+    const FinalInstruction &I = Code[Index];
+    if (I.Waits[KmCnt] == 0 || I.Opcode == "S_BARRIER_WAIT")
+      return false;
+    if (I.has(ReadsScc | WritesScc))
+      Found.add({Rule::Wait, Severity::Wrong, Index, Asker,
+                 "uses SCC, which {0} may not have written yet; it needs a "
+                 "wait for kmcnt(0)"});
+    return !I.has(ReadsScc | WritesScc);
+  });
+}
+
 } // namespace
 
 void checkLoadResults(const FinalCode &Code, Findings &Found) {
-  for (const auto &[Index, I] : enumerate(Code.Instructions))
+  for (const auto &[Index, I] : enumerate(Code.Instructions)) {
+    if (I.Opcode.starts_with("S_BARRIER_") && I.has(WritesScc))
+      followBarrierAnswer(Code, Index, Found);
     for (const HardwareCounter Counter : CompletionCounters)
       if (I.Streams[Counter] != NotCounted &&
           (Code.HasLds || Counter != DsCnt || !I.has(Flat)))
         for (const RegisterUse &Use : I.Operands)
           if (Use.writes())
             followLoad(Code, Index, Use.Regs, Counter, Found);
+  }
 }
 
 } // namespace coexec::verify

@@ -71,6 +71,25 @@ bool overwritesOwnSource(const FinalInstruction &I) {
          });
 }
 
+void checkSelectors(const FinalInstruction &I, unsigned Index,
+                    Findings &Found) {
+  const auto Report = [&](Severity Is, StringRef What) {
+    Found.add({Rule::Operand, Is, Index, std::nullopt, What.str()});
+  };
+  if (I.has(HasFaultySelectors))
+    Report(Severity::Wrong,
+           "has an op_sel with which gfx950 may compute the low result from a "
+           "stale register, while any wave runs an MFMA");
+  if (I.has(IgnoresConstant))
+    Report(Severity::Wrong, "reads the low half of its constant, but a bf16 is "
+                            "in the high half; it needs op_sel");
+  // LLVM 24 makes the pair of 0 and a constant so. Older ones mean the reverse.
+  if (I.has(LowResultIgnoresConstant))
+    Report(Severity::Unknown,
+           "gives its constant to the high result alone, since a bf16 is in "
+           "the high half; the low result needs op_sel to get it");
+}
+
 } // namespace
 
 void checkOperandChoices(const FinalCode &Code, Findings &Found) {
@@ -87,6 +106,9 @@ void checkOperandChoices(const FinalCode &Code, Findings &Found) {
       Report("overwrites a source of its second half before that reads it");
     if (G.HasWideMadFault && overwritesOwnSource(Code[Index]))
       Report("has a result that overlaps one of its sources");
+    if (G.Isa == Family::Gfx125 && Code[Index].Opcode == "S_ADD_PC_I64")
+      Report("is unreliable on this GPU; a long branch needs s_set_pc_i64");
+    checkSelectors(Code[Index], Index, Found);
   }
 }
 

@@ -56,8 +56,8 @@ std::vector<Finding> verify(const FinalCode &Code) {
   Findings Found;
   for (const auto Check :
        {checkLoadResults, checkSoftwareInterlocks, checkMatrixHazards,
-        checkHazards, checkOperandChoices, checkJoins, checkSgprReadHazards,
-        checkBanks, checkOperandReuse})
+        checkHazards, checkOperandChoices, checkJoins, checkCopies,
+        checkSgprReadHazards, checkBanks, checkOperandReuse})
     Check(Code, Found);
   return Found.take();
 }

@@ -162,38 +162,17 @@ Registers storedPart(const Gpu &G, StringRef Name, const RegisterUse &Use) {
                                                      : Use.Regs;
 }
 
-/// Whether a vector instruction of CDNA 3 moves its result within a register.
-bool writesPartialResult(StringRef Name, const MCInstrDesc &Desc,
-                         const MCInst &Inst) {
-  if (Desc.getNumDefs() == 0 || Name.starts_with("V_CMP"))
-    return false;
-  // These have a constant between their sources, where others have modifiers.
-  if (Name.starts_with("V_FMAMK_") || Name.starts_with("V_MADMK_"))
-    return false;
-  // Each source's modifiers come just before it.
-  SmallVector<int64_t, 4> Modifiers;
-  for (unsigned N = Desc.getNumDefs();
-       N + 1 < Inst.size() && N + 1 < Desc.getNumOperands(); ++N)
-    if (Inst.getOperand(N).isImm() && Desc.operands()[N].RegClass < 0 &&
-        Desc.operands()[N + 1].RegClass >= 0)
-      Modifiers.push_back(Inst.getOperand(N).getImm());
-  if (Name.contains("_sdwa")) {
-    // It ends in dst_sel, dst_unused and a selector for each source.
-    constexpr int64_t WholeDword = 6;
-    return Inst.getOperand(Desc.getNumOperands() - 2 - Modifiers.size())
-               .getImm() != WholeDword;
-  }
-  // Packed math uses the same bit to pick the halves of its sources.
-  if (Modifiers.empty() || Name.starts_with("V_PK_") ||
-      Name.starts_with("V_DOT") || Name.contains("_MIX"))
-    return false;
-  constexpr int64_t OddByte = 4;
-  constexpr int64_t HighHalf = 8;
-  const bool RoundsToByte =
-      Name.contains("_SR_FP8_") || Name.contains("_SR_BF8_");
-  return (Modifiers.front() & HighHalf) != 0 || Name.contains("PK_FP4_") ||
-         (RoundsToByte && Modifiers.size() > 2 &&
-          (Modifiers[2] & OddByte) != 0);
+/// What an LDS access or an async copy adds to its address. Both end in the
+/// offset and one more immediate.
+std::optional<int32_t> offsetOf(const FinalInstruction &I, const MCInst &Inst) {
+  const bool HasOne = I.Runs == Pipeline::Lds ? !I.Opcode.contains("READ2") &&
+                                                    !I.Opcode.contains("WRITE2")
+                                              : I.Opcode.contains("_ASYNC_");
+  const auto Immediates =
+      to_vector(make_filter_range(Inst, std::mem_fn(&MCOperand::isImm)));
+  if (!HasOne || Immediates.size() != 2)
+    return std::nullopt;
+  return Immediates.front().getImm();
 }
 
 } // namespace
@@ -247,6 +226,8 @@ void Viewer::addRegisters(const MCInst &Inst, FinalInstruction &I) {
     I.Operands.push_back(Use);
   }
   const auto AddImplicit = [&](MCPhysReg Register, RegisterUse::Role As) {
+    if (StringRef(RegisterNames.getName(Register)) == "SCC")
+      I.Features |= As == RegisterUse::Result ? WritesScc : ReadsScc;
     std::optional<Registers> Regs = registersOf(Register);
     if (!Regs)
       return;
@@ -257,19 +238,15 @@ void Viewer::addRegisters(const MCInst &Inst, FinalInstruction &I) {
   };
   for (const MCPhysReg Register : Desc.implicit_uses())
     AddImplicit(Register, RegisterUse::ImplicitSource);
-  for (const MCPhysReg Register : Desc.implicit_defs()) {
+  for (const MCPhysReg Register : Desc.implicit_defs())
     AddImplicit(Register, RegisterUse::Result);
-    if (StringRef(RegisterNames.getName(Register)) == "SCC")
-      I.Features |= WritesScc;
-  }
 }
 
 void Viewer::addImmediates(const MCInst &Inst, FinalInstruction &I) const {
   const MCInstrDesc &Desc = Opcodes.get(Inst.getOpcode());
   const StringRef Name = Opcodes.getName(Inst.getOpcode());
   if (I.Runs == Pipeline::Vector) {
-    if (G.Isa == Family::Cdna && writesPartialResult(Name, Desc, Inst))
-      I.Features |= PartialResult;
+    viewModifiers(G, Name, Desc, Inst, I);
   } else if (I.Runs == Pipeline::Matrix) {
     if (const std::optional<unsigned> A = findReuseOperand(G, Name, Desc)) {
       I.Features |= Inst.getOperand(*A).getImm() != 0 ? ReusesA : 0U;
@@ -277,6 +254,7 @@ void Viewer::addImmediates(const MCInst &Inst, FinalInstruction &I) const {
     }
   } else if (Inst.size() != 0 && std::prev(Inst.end())->isImm()) {
     I.Immediate = std::prev(Inst.end())->getImm();
+    I.Offset = offsetOf(I, Inst);
     if (I.has(SetsHardwareRegister) && Inst.getOperand(0).isImm())
       I.Literal = Inst.getOperand(0).getImm();
   }

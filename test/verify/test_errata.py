@@ -76,6 +76,12 @@ CASES = {
         f"v300 = V_MOV_B32_e32 0, {EXEC}", "S_SETREG_B32 $sgpr0, 6145, implicit-def $mode, implicit $mode",
         f"v301 = V_MOV_B32_e32 0, {EXEC}",
     ], "s_setreg_b32[^;]*; s_nop 0; s_set_vgpr_msb"),
+    "a vector instruction just before a write of MODE": ("gfx1250", [], [
+        f"v0 = V_MOV_B32_e32 0, {EXEC}", "S_SETREG_IMM32_B32 1, 6145, implicit-def $mode, implicit $mode",
+    ], "v_mov_b32[^;]*; v_nop; v_nop; s_setreg"),
+    "a long branch": ("gfx1250", ["-amdgpu-s-branch-bits=4"], [
+        "S_CBRANCH_SCC1 %bb.2, implicit undef $scc", "bb.1:", *["S_NOP 0"] * 20, "bb.2:",
+    ], "s_get_pc_i64.*; s_set_pc_i64"),
     "an older load's address is forgotten": ("gfx1250", [], [
         f"v0 = GLOBAL_LOAD_DWORD v[2:3], 0, 0, {EXEC}", f"v1 = GLOBAL_LOAD_DWORD v[4:5], 0, 0, {EXEC}",
         f"v4 = GLOBAL_LOAD_DWORD v[6:7], 0, 0, {EXEC}", f"v2 = V_MOV_B32_e32 0, {EXEC}",

@@ -42,6 +42,11 @@ WAITS = [
     ("gfx1250", f"{EXPERT}; v_mov_b32 v1, 0; {{s_wait_alu depctr_va_vdst(0);}} ds_load_b32 v0, v1"),
     ("gfx1250", f"{EXPERT}; ds_store_b32 v0, v1; {{s_wait_alu depctr_vm_vsrc(0);}} v_mov_b32 v1, 0"),
     ("gfx1250", f"{REPLAY}; global_load_b32 v0, v[2:3], off; {{s_wait_xcnt 0;}} v_mov_b32 v2, 0"),
+    # A barrier's answer in SCC comes late.
+    ("gfx1201", "s_barrier_signal_isfirst -1; {s_wait_kmcnt 0;} s_cselect_b32 s0, 1, 0"),
+    ("gfx1250", "s_barrier_signal_isfirst -1; {s_barrier_wait -1;} s_cmp_eq_u32 s0, 0"),
+    ("gfx1250", "ds_store_b32 v0, v1; {s_wait_alu depctr_vm_vsrc(0);} ds_atomic_async_barrier_arrive_b64 v2"),
+    ("gfx1250", "ds_atomic_async_barrier_arrive_b64 v2; {s_wait_alu depctr_vm_vsrc(0);} ds_store_b32 v0, v1"),
 ]  # fmt: skip
 
 CASES = {
@@ -62,6 +67,7 @@ CASES = {
         ("gfx1100", f"v_sqrt_f16 v1.h, v2.l; {{{DRAIN};}} v_add_f16 v3.l, v1.h, v2.l"),
         ("gfx1100", f"v_sqrt_f16 v1.h, v2.l; {{{DRAIN};}} v_add_f32 v3, v1, v1"),
         ("gfx1100", f"v_sqrt_f32 v1, v2; {{{DRAIN};}} v_add_f16 v3.l, v1.h, v2.l"),
+        ("gfx1250-strict", "v_mov_b32 v0, 0; v_nop; {v_nop;} s_setreg_imm32_b32 hwreg(1, 0, 4), 0"),
         ("gfx1200", "v_add_f32 v0, s2, v0; s_mov_b32 s2, 1; {s_wait_alu 0xfffe;} s_add_u32 s3, s2, s2"),
     ],
     "bank": [("gfx1250", "s_setreg_imm32_b32 hwreg(1, 0, 4), 0; {s_nop 0;} s_set_vgpr_msb 1; v_mov_b32 v0, v1")],
@@ -111,6 +117,9 @@ class Rules(unittest.TestCase):
         for gpu in ("gfx1102", "gfx11-generic", "gfx1150", "gfx1154"):
             self.assertEqual(findings(gpu, code), (["hazard"], []), gpu)
         self.assertEqual(findings("gfx1200", code), ([], []))
+
+    def test_a_long_branch_must_not_add_to_the_program_counter(self):
+        self.assertEqual(findings("gfx1250", "s_add_pc_i64 4; s_nop 0"), (["hazard"], []))
 
     def test_products_that_stall_issue_make_a_note_and_no_violation(self):
         busy = "v_mfma_f32_32x32x8_f16 v[32:47], v[16:17], v[18:19], v[32:47]"

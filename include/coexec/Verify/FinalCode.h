@@ -111,10 +111,12 @@ enum Feature : uint32_t {
   MarksCopies = 1 << 26, ///< An async mark.
   AwaitsMark = 1 << 27,  ///< Its immediate is how many marks may remain.
   ReadsScc = 1 << 28,
-  /// It takes the low half of an inline constant as a bf16.
-  SelectsLowHalfOfConstant = 1 << 29,
+  /// It reads an inline constant as a bf16, and from its low half alone.
+  IgnoresConstant = 1 << 29,
   /// Packed f32 whose low result takes a high register in a faulty way.
   HasFaultySelectors = 1 << 30,
+  /// Packed bf16 whose low result takes the low half of an inline constant.
+  LowResultIgnoresConstant = 1U << 31,
 };
 
 /// The counters of outstanding work that a wave can wait on.

@@ -23,6 +23,12 @@ namespace coexec::verify {
 FinalInstruction viewOpcode(const Gpu &G, llvm::StringRef Name,
                             const llvm::MCInstrDesc &Desc);
 
+/// Adds the features that follow from the modifiers of the vector instruction
+/// \p Inst.
+void viewModifiers(const Gpu &G, llvm::StringRef Name,
+                   const llvm::MCInstrDesc &Desc, const llvm::MCInst &Inst,
+                   FinalInstruction &I);
+
 /// Fills in the streams of \p I, or the counts that it waits for.
 void assignStreams(const Gpu &G, FinalInstruction &I);
 void assignWaits(const Gpu &G, FinalInstruction &I);

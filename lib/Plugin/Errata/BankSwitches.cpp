@@ -12,17 +12,17 @@ using namespace llvm;
 namespace coexec {
 namespace {
 
-bool writesMode(const MachineInstr &MI) {
-  constexpr int64_t Mode = 1;
-  return opcodeName(MI).starts_with("S_SETREG") &&
-         (MI.getOperand(1).getImm() & 63) == Mode;
-}
-
 bool switchesBanks(const MachineInstr &MI) {
   return opcodeName(MI) == "S_SET_VGPR_MSB";
 }
 
 } // namespace
+
+bool writesMode(const MachineInstr &MI) {
+  constexpr int64_t Mode = 1;
+  return opcodeName(MI).starts_with("S_SETREG") &&
+         (MI.getOperand(1).getImm() & 63) == Mode;
+}
 
 bool anchorBankSwitches(MachineFunction &MF, RepairContext &Context) {
   constexpr unsigned OneBank = EncodedFields::BankSize;

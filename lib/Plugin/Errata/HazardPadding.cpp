@@ -166,10 +166,38 @@ bool padPackedPermutes(MachineFunction &MF, InstructionSet &Isa) {
   return Changed;
 }
 
+/// gfx1250's A0 stepping needs two v_nops before a write of MODE. Nothing runs
+/// before those that open a kernel.
+bool padModeWrites(MachineFunction &MF, InstructionSet &Isa) {
+  if (Isa.gpu().Isa != Family::Gfx125)
+    return false;
+  constexpr unsigned Needed = 2;
+  bool Changed = false;
+  for (MachineBasicBlock &MBB : MF) {
+    unsigned Nops = MBB.pred_empty() && isKernel(MF) ? Needed : 0;
+    for (MachineInstr &MI : MBB) {
+      const StringRef Name = opcodeName(MI);
+      for (; writesMode(MI) && Nops < Needed; ++Nops) {
+        BuildMI(MBB, MI, MI.getDebugLoc(),
+                MF.getSubtarget().getInstrInfo()->get(
+                    Isa.opcodeNamed("V_NOP_e32")));
+        Changed = true;
+      }
+      if (Name.starts_with("V_NOP"))
+        ++Nops;
+      else if (Name.starts_with("V_") || MI.isInlineAsm() || MI.isCall() ||
+               MI.isBundle())
+        Nops = 0;
+    }
+  }
+  return Changed;
+}
+
 } // namespace
 
 bool padMissedHazards(MachineFunction &MF, RepairContext &Context) {
-  const bool Changed = padPackedPermutes(MF, Context.Isa);
+  bool Changed = padPackedPermutes(MF, Context.Isa);
+  Changed |= padModeWrites(MF, Context.Isa);
   return Padder(MF, Context.Isa).run() || Changed;
 }
 

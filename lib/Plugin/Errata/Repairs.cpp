@@ -9,17 +9,22 @@ namespace coexec {
 ArrayRef<Repair> allRepairs() {
   static constexpr Repair Repairs[] = {
       {"clobbers", "finalize-isel", declareClobbers},
+      {"packed-selectors", "finalize-isel", copyFaultySelections},
+      {"bf16-constants", "detect-dead-lanes", repairBf16Constants},
+      {"packed-selectors", "xray-instrumentation", swapFaultySelections},
       {"pairs", "xray-instrumentation", separateFaultyPairs},
       {"pairs", "si-memory-legalizer", removeSeparators},
       {"waits", "si-memory-legalizer", markFenceWaits},
       {"waits", "si-insert-waitcnts", repairWaits},
       {"mark-waits", "si-insert-waitcnts", repairMarkWaits},
+      {"tensor-copies", "si-insert-waitcnts", limitTensorCopies},
       {"entry-sequence", "post-RA-hazard-rec", addEntrySequence},
       {"operand-reuse", "post-RA-hazard-rec", clearFalseReuse},
       {"padding", "post-RA-hazard-rec", padMissedHazards},
       {"bank-switches", "post-RA-hazard-rec", anchorBankSwitches},
       {"assembly-padding", "amdgpu-wait-sgpr-hazards", padAroundAssembly},
-      {"bank-switches", "amdgpu-lower-vgpr-encoding", guardBanksFromModeWrites}};
+      {"bank-switches", "amdgpu-lower-vgpr-encoding", guardBanksFromModeWrites},
+      {"long-branches", "branch-relaxation", replaceRelativeJumps}};
   return Repairs;
 }
 

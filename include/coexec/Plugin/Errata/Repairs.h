@@ -42,9 +42,22 @@ struct Repair {
 /// Those with the same hook run in this order.
 llvm::ArrayRef<Repair> allRepairs();
 
+/// Whether \p MI is an s_setreg of MODE.
+bool writesMode(const llvm::MachineInstr &MI);
+
 /// After instruction selection: tells LLVM of each SCC and VCC that a statement
 /// overwrites without a clobber, before any pass moves the statement.
 bool declareClobbers(llvm::MachineFunction &MF, RepairContext &Context);
+
+/// After instruction selection: copies each source of packed f32 whose
+/// selector gfx950 mishandles, unless swapping two sources will do.
+bool copyFaultySelections(llvm::MachineFunction &MF, RepairContext &Context);
+/// Swaps them, once nothing commutes instructions any more.
+bool swapFaultySelections(llvm::MachineFunction &MF, RepairContext &Context);
+
+/// After the last folding of operands: makes bf16 arithmetic get the inline
+/// constants that LLVM meant.
+bool repairBf16Constants(llvm::MachineFunction &MF, RepairContext &Context);
 
 /// Before gcn-create-vopd: keeps apart what would become a faulty dual
 /// instruction. The next repair takes the separators out again.
@@ -61,6 +74,9 @@ bool repairWaits(llvm::MachineFunction &MF, RepairContext &Context);
 
 /// Makes each wait for an async mark cover the copies before that mark.
 bool repairMarkWaits(llvm::MachineFunction &MF, RepairContext &Context);
+
+/// Waits before each tensor copy that could be one too many in flight.
+bool limitTensorCopies(llvm::MachineFunction &MF, RepairContext &Context);
 
 /// After the hazard recogniser: pads what is still too close on any path.
 bool padMissedHazards(llvm::MachineFunction &MF, RepairContext &Context);
@@ -83,6 +99,9 @@ bool anchorBankSwitches(llvm::MachineFunction &MF, RepairContext &Context);
 /// After that pass: makes the banks survive each write of MODE.
 bool guardBanksFromModeWrites(llvm::MachineFunction &MF,
                               RepairContext &Context);
+
+/// After branch relaxation: replaces each s_add_pc_i64.
+bool replaceRelativeJumps(llvm::MachineFunction &MF, RepairContext &Context);
 
 } // namespace coexec
 

@@ -1,0 +1,120 @@
+//===- Modifiers.cpp - What a vector instruction's selectors imply --------===//
+
+#include "coexec/Verify/Viewer.h"
+
+using namespace llvm;
+
+namespace coexec::verify {
+namespace {
+
+/// A source of a vector instruction.
+struct Source {
+  const MCOperand *Value;
+  std::optional<int64_t> Modifiers;
+
+  /// op_sel: the only result, or the low one, takes the high half.
+  bool selectsHigh() const { return (Modifiers.value_or(0) & 4) != 0; }
+  /// op_sel_hi: the high result takes the high half. To v_fma_mix it means that
+  /// the source has 16 bits.
+  bool hasSecondSelector() const { return (Modifiers.value_or(0) & 8) != 0; }
+};
+
+SmallVector<Source, 3> sourcesOf(const MCInstrDesc &Desc, const MCInst &Inst) {
+  SmallVector<Source, 3> Sources;
+  const ArrayRef<MCOperandInfo> Fields = Desc.operands();
+  for (unsigned N = Desc.getNumDefs(); N < Inst.size() && N < Fields.size();
+       ++N) {
+    if (Fields[N].RegClass < 0)
+      continue;
+    Source &S = Sources.emplace_back(Source{&Inst.getOperand(N), {}});
+    // Each source's modifiers come just before it.
+    if (N > Desc.getNumDefs() && Fields[N - 1].RegClass < 0 &&
+        Inst.getOperand(N - 1).isImm())
+      S.Modifiers = Inst.getOperand(N - 1).getImm();
+  }
+  return Sources;
+}
+
+/// The forms that LLVM 24 avoids on gfx950.
+bool hasFaultySelectors(StringRef Opcode, ArrayRef<Source> Sources) {
+  if (Opcode == "V_PK_FMA_F32")
+    return Sources[1].selectsHigh() || Sources[2].selectsHigh();
+  return (Opcode == "V_PK_ADD_F32" || Opcode == "V_PK_MUL_F32") &&
+         !Sources[0].selectsHigh() && Sources[1].selectsHigh();
+}
+
+/// LLVM gives a floating-point inline constant as its value in the operand's
+/// type. A literal with such a value is an expression.
+bool isBf16Constant(const MCOperand &Value, bool IsPacked) {
+  if (!Value.isImm() || (IsPacked && !isUInt<16>(Value.getImm())))
+    return false;
+  constexpr uint16_t InverseOfTwoPi = 0x3e22;
+  const auto Bits = static_cast<uint16_t>(Value.getImm());
+  return Bits == InverseOfTwoPi ||
+         is_contained({0x3f00, 0x3f80, 0x4000, 0x4080}, Bits & 0x7fff);
+}
+
+uint32_t bf16ConstantFeatures(const FinalInstruction &I,
+                              ArrayRef<Source> Sources) {
+  const bool IsPacked = I.Opcode.starts_with("V_PK_");
+  const bool IsMixed = I.Opcode.starts_with("V_FMA_MIX");
+  if (!I.Opcode.ends_with("_BF16") ||
+      !(IsPacked || IsMixed || I.has(Transcendental) ||
+        I.Opcode == "V_CVT_F32_BF16"))
+    return 0;
+  uint32_t Features = 0;
+  for (const Source &S : Sources) {
+    if (!isBf16Constant(*S.Value, IsPacked) || S.selectsHigh() ||
+        (IsMixed && !S.hasSecondSelector()))
+      continue;
+    Features |= IsPacked && S.hasSecondSelector() ? LowResultIgnoresConstant
+                                                  : IgnoresConstant;
+  }
+  return Features;
+}
+
+/// Whether a vector instruction of CDNA 3 moves its result within a register.
+bool writesPartialResult(StringRef Name, const MCInstrDesc &Desc,
+                         const MCInst &Inst) {
+  if (Desc.getNumDefs() == 0 || Name.starts_with("V_CMP"))
+    return false;
+  // These have a constant between their sources, where others have modifiers.
+  if (Name.starts_with("V_FMAMK_") || Name.starts_with("V_MADMK_"))
+    return false;
+  SmallVector<int64_t, 4> Modifiers;
+  for (const Source &S : sourcesOf(Desc, Inst))
+    if (S.Modifiers)
+      Modifiers.push_back(*S.Modifiers);
+  if (Name.contains("_sdwa")) {
+    // It ends in dst_sel, dst_unused and a selector for each source.
+    constexpr int64_t WholeDword = 6;
+    return Inst.getOperand(Desc.getNumOperands() - 2 - Modifiers.size())
+               .getImm() != WholeDword;
+  }
+  // Packed math uses the same bit to pick the halves of its sources.
+  if (Modifiers.empty() || Name.starts_with("V_PK_") ||
+      Name.starts_with("V_DOT") || Name.contains("_MIX"))
+    return false;
+  constexpr int64_t OddByte = 4;
+  constexpr int64_t HighHalf = 8;
+  const bool RoundsToByte =
+      Name.contains("_SR_FP8_") || Name.contains("_SR_BF8_");
+  return (Modifiers.front() & HighHalf) != 0 || Name.contains("PK_FP4_") ||
+         (RoundsToByte && Modifiers.size() > 2 &&
+          (Modifiers[2] & OddByte) != 0);
+}
+
+} // namespace
+
+void viewModifiers(const Gpu &G, StringRef Name, const MCInstrDesc &Desc,
+                   const MCInst &Inst, FinalInstruction &I) {
+  if (G.Isa == Family::Cdna && writesPartialResult(Name, Desc, Inst))
+    I.Features |= PartialResult;
+  if (G.HasPackedSelectorFault && I.has(PackedMath) &&
+      hasFaultySelectors(I.Opcode, sourcesOf(Desc, Inst)))
+    I.Features |= HasFaultySelectors;
+  if (G.HasF32ConstantsForBf16)
+    I.Features |= bf16ConstantFeatures(I, sourcesOf(Desc, Inst));
+}
+
+} // namespace coexec::verify
