@@ -1,7 +1,6 @@
 //===- Judge.cpp - Our object file, against the compiler's own ------------===//
 
 #include "coexec/Launch/Judge.h"
-#include "coexec/Analyze/Violations.h"
 #include "coexec/Object/CodeObject.h"
 #include "coexec/Object/Interface.h"
 #include "llvm/IR/Module.h"
@@ -94,16 +93,6 @@ Error holdToLimitsOf(StringRef Theirs, const CommandLine &Settings, Module &M) {
     Limit("coexec-max-scratch", Report.Subject->ScratchBytes);
     Limit("coexec-min-waves", Report.Waves.waves());
   }
-  return Error::success();
-}
-
-Error requestRepairs(StringRef Theirs, Module &M) {
-  Expected<std::vector<Kernel>> Functions = functionsOf(Theirs);
-  if (!Functions)
-    return Functions.takeError();
-  for (const Kernel &K : *Functions)
-    if (Function *F = M.getFunction(K.Name); F && !findViolations(K).empty())
-      F->addFnAttr("coexec-repair", "true");
   return Error::success();
 }
 

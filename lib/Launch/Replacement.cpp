@@ -48,10 +48,21 @@ Expected<std::string> link(CommandLine Job, StringRef Object) {
   return readObject(Output.path());
 }
 
+/// What the user has singled out.
+struct Selection {
+  Winners Tuned = Winners::None;
+  bool IsMarked = false;
+};
+
 /// Runs \p Job up to the back end, and adds the limits that \p Theirs sets.
-/// Returns whether its source marks a kernel.
-Expected<bool> writeBitcode(const CommandLine &Job, StringRef Theirs,
-                            const Options &Asked, StringRef Path) {
+Expected<Selection> writeBitcode(const CommandLine &Job, StringRef Theirs,
+                                 const Options &Asked, const TunedFile &File,
+                                 StringRef Path,
+                                 std::vector<std::string> &Warnings) {
+  Expected<TargetId> Target = targetOfCodeObject(Theirs);
+  if (!Target)
+    return Target.takeError();
+  Target->Processor = gpuOf(Job);
   if (Error E = runQuietly(writingTo(stoppingAtBitcode(Job), Path)))
     return E;
   LLVMContext Context;
@@ -62,25 +73,23 @@ Expected<bool> writeBitcode(const CommandLine &Job, StringRef Theirs,
                              Fault.getMessage());
   if (Error E = holdToLimitsOf(Theirs, Asked.Settings, *M))
     return E;
-  if (!Asked.OptIn)
-    if (Error E = requestRepairs(Theirs, *M))
-      return E;
   std::string Bitcode;
   raw_string_ostream Out(Bitcode);
   // The back end's code depends on the order of each value's uses.
   WriteBitcodeToFile(*M, Out, /*ShouldPreserveUseListOrder=*/true);
   if (Error E = writeFile(Path, Bitcode))
     return E;
-  return hasMarks(*M);
+  return Selection{winnersIn(*M, *Target, File, Warnings), hasMarks(*M)};
 }
 
 /// Its Output is what the job would write, and its Errors are our diagnostics.
 Expected<ProcessResult> generate(const BackEndJob &Ours,
-                                 const std::string &Bitcode,
+                                 const std::string &Bitcode, StringRef Version,
                                  const Options &Asked) {
   CommandLine Command = {pathFrom(programPath(), "coexec-llc"), Bitcode,
                          "-filetype=obj", "-o", "-"};
   append_range(Command, Ours.Flags);
+  append_range(Command, producerFlags(Version, Asked.AllowForks));
   // The last strategy prevails. One that the compiler was given is the one to
   // beat.
   if (!Asked.OptIn)
@@ -113,31 +122,50 @@ void warnOfViolation(const CommandLine &Job, StringRef Violation) {
     note(Job, "warning: the verifier rejects the output: " + Violation);
 }
 
-Expected<bool> isWorthCompiling(StringRef Theirs, Winners Tuned,
-                                const Options &Asked) {
-  if (Asked.Force || Tuned == Winners::Some || Tuned == Winners::All) {
+/// As far as the compiler's output tells, before its IR is known.
+Expected<bool> mayBeWorthCompiling(StringRef Theirs, StringRef Gpu,
+                                   const TunedFile &File,
+                                   const Options &Asked) {
+  if (Asked.Force) {
     Expected<std::vector<KernelMetadata>> Kernels = readKernelMetadata(Theirs);
     return Kernels ? Expected<bool>(!Kernels->empty()) : Kernels.takeError();
   }
-  return Tuned == Winners::AllStock ? false : hasMatrixWork(Theirs);
+  Expected<bool> IsListed = listsKernelOf(File, Theirs, Gpu);
+  return !IsListed || *IsListed ? std::move(IsListed) : hasMatrixWork(Theirs);
 }
 
-/// Fails with the reason for which the compiler's code stays.
+Expected<bool> isWorthCompiling(StringRef Theirs, const Selection &Chosen,
+                                const Options &Asked) {
+  const Winners Tuned = Chosen.Tuned;
+  if (Chosen.IsMarked || Tuned == Winners::Some || Tuned == Winners::All)
+    return true;
+  // That stock won in the tuner is no reason to ship a violation.
+  if (Tuned != Winners::None && !findViolation(Theirs).empty())
+    return true;
+  if (Asked.Force)
+    return !Asked.OptIn || Tuned == Winners::AllStock;
+  if (Asked.OptIn || Tuned == Winners::AllStock)
+    return false;
+  return hasMatrixWork(Theirs);
+}
+
+/// Fails with the reason for which the compiler's code stays. \p Warnings gets
+/// those about the tuned file, unless our back end's own were shown.
 Error replaceOutput(const CommandLine &Job, StringRef Version,
-                    const Options &Asked) {
+                    const Options &Asked, std::vector<std::string> &Warnings) {
   const StringRef Path = valueOf(Job, "-o");
   std::string Theirs;
   if (Error E = readObject(Path).moveInto(Theirs))
     return E;
-  Expected<Winners> Tuned =
-      winnersIn(Theirs, gpuOf(Job), Asked.Settings,
-                [&](const Twine &Message) { note(Job, Message); });
-  if (!Tuned)
-    return Tuned.takeError();
-  if (Expected<bool> Worth = isWorthCompiling(Theirs, *Tuned, Asked);
+  TunedFile File;
+  if (Error E = readTunedFile(Asked.Settings).moveInto(File))
+    return E;
+  Warnings = File.Unusable;
+  if (Expected<bool> Worth =
+          mayBeWorthCompiling(Theirs, gpuOf(Job), File, Asked);
       !Worth || !*Worth)
     return Worth.takeError();
-  if (Error E = checkProducer(Version, Asked.AllowForks))
+  if (Error E = checkProducer(Version, Asked.AllowForks, gpuOf(Job)))
     return E;
   Expected<BackEndJob> Translated = translateJob(Job);
   if (!Translated)
@@ -145,13 +173,18 @@ Error replaceOutput(const CommandLine &Job, StringRef Version,
   TemporaryFile Bitcode;
   if (Error E = Bitcode.create("bc"))
     return E;
-  Expected<bool> IsMarked = writeBitcode(Job, Theirs, Asked, Bitcode.path());
-  if (!IsMarked || (Asked.OptIn && !*IsMarked && *Tuned == Winners::None))
-    return IsMarked.takeError();
-  Expected<ProcessResult> Ours = generate(*Translated, Bitcode.path(), Asked);
+  Selection Chosen;
+  if (Error E = writeBitcode(Job, Theirs, Asked, File, Bitcode.path(), Warnings)
+                    .moveInto(Chosen))
+    return E;
+  if (Expected<bool> Worth = isWorthCompiling(Theirs, Chosen, Asked);
+      !Worth || !*Worth)
+    return Worth.takeError();
+  Expected<ProcessResult> Ours =
+      generate(*Translated, Bitcode.path(), Version, Asked);
   if (!Ours)
     return Ours.takeError();
-  Expected<BuildVerdict> Verdict = Asked.Force || *Tuned == Winners::All
+  Expected<BuildVerdict> Verdict = Asked.Force || Chosen.Tuned == Winners::All
                                        ? judgeSafety(Ours->Output, Theirs)
                                        : judge(Ours->Output, Theirs);
   if (!Verdict)
@@ -161,8 +194,9 @@ Error replaceOutput(const CommandLine &Job, StringRef Version,
   if (Error E = writeFile(Path, Ours->Output))
     return E;
   errs() << Ours->Errors;
+  Warnings.clear();
   if (Asked.Verbose || !Verdict->Mended.empty())
-    note(Job, "took CoExec's code, " + justify(*Verdict, *Tuned, Asked));
+    note(Job, "took CoExec's code, " + justify(*Verdict, Chosen.Tuned, Asked));
   warnOfViolation(Job, Verdict->Violation);
   if (any_of(Job, isSaveTempsFlag))
     note(Job, "the output has CoExec's code, but the saved assembly is the "
@@ -172,14 +206,20 @@ Error replaceOutput(const CommandLine &Job, StringRef Version,
 
 } // namespace
 
-Error improve(const CommandLine &Job, StringRef Version, const Options &Asked) {
-  Error Fault = replaceOutput(Job, Version, Asked);
+Error improve(const CommandLine &Job, StringRef Version, const Options &Asked,
+              function_ref<void(StringRef Reason)> OnKept) {
+  std::vector<std::string> Warnings;
+  Error Fault = replaceOutput(Job, Version, Asked, Warnings);
+  for (const std::string &Warning : Warnings)
+    note(Job, Warning);
   if (!Fault)
     return Error::success();
   const std::string Reason = toString(std::move(Fault));
   const StringRef Path = valueOf(Job, "-o");
   if (!Asked.Force) {
     note(Job, "kept the compiler's code: " + Reason);
+    if (OnKept)
+      OnKept(Reason);
     if (const auto Kept = expectedToOptional(readObject(Path)))
       warnOfViolation(Job, findViolation(*Kept));
     return Error::success();

@@ -1,9 +1,8 @@
 //===- Selection.cpp - The kernels that the user has singled out ----------===//
 
 #include "coexec/Launch/Selection.h"
-#include "coexec/Object/CodeObject.h"
 #include "coexec/Object/Metadata.h"
-#include "coexec/Support/TunedFile.h"
+#include "coexec/Support/IrDigest.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/Module.h"
 
@@ -14,13 +13,15 @@ namespace {
 
 constexpr StringRef Strategy = "amdgpu-sched-strategy";
 
-bool isStock(const TunedFile::Winner &W) {
-  return all_of(W.Attributes, [](const auto &Attribute) {
+bool isStock(const TextMap &Attributes) {
+  return all_of(Attributes, [](const auto &Attribute) {
     return Attribute.first == Strategy && Attribute.second == "default";
   });
 }
 
-Expected<TunedFile> readWinners(const CommandLine &Settings) {
+} // namespace
+
+Expected<TunedFile> readTunedFile(const CommandLine &Settings) {
   StringRef Path;
   for (const StringRef Setting : Settings)
     if (const auto [Name, Value] = Setting.ltrim('-').split('=');
@@ -29,43 +30,49 @@ Expected<TunedFile> readWinners(const CommandLine &Settings) {
   return Path.empty() ? TunedFile() : TunedFile::read(Path);
 }
 
-} // namespace
-
 Error checkTunedFile(const CommandLine &Settings) {
-  return readWinners(Settings).takeError();
+  return readTunedFile(Settings).takeError();
 }
 
-Expected<Winners> winnersIn(StringRef Object, StringRef Gpu,
-                            const CommandLine &Settings,
-                            function_ref<void(const Twine &)> Warn) {
-  TunedFile File;
-  std::vector<KernelMetadata> Kernels;
-  TargetId Target;
-  if (Error E = readWinners(Settings).moveInto(File))
-    return E;
-  for_each(File.Unusable, Warn);
+Expected<bool> listsKernelOf(const TunedFile &File, StringRef Object,
+                             StringRef Gpu) {
   if (File.Winners.empty())
-    return Winners::None;
-  if (Error E = joinErrors(readKernelMetadata(Object).moveInto(Kernels),
-                           targetOfCodeObject(Object).moveInto(Target)))
-    return E;
-  Target.Processor = Gpu;
-  size_t Tried = 0;
-  size_t Won = 0;
-  for (const KernelMetadata &K : Kernels) {
-    const TunedFile::Winner *Found = File.nearest(K.Symbol, Target);
-    if (Found && Found->Target.agreesWith(Target)) {
-      ++Tried;
-      Won += isStock(*Found) ? 0 : 1;
-    } else if (Found) {
-      Warn("'" + K.Symbol + "' was tuned for " + Found->Target.str() +
-           ", so its winner is ignored");
-    }
+    return false;
+  Expected<std::vector<KernelMetadata>> Kernels = readKernelMetadata(Object);
+  if (!Kernels)
+    return Kernels.takeError();
+  return any_of(*Kernels, [&](const KernelMetadata &K) {
+    return !File.entriesFor(K.Symbol, Gpu).Winners.empty();
+  });
+}
+
+Winners winnersIn(Module &M, const TargetId &Target, const TunedFile &File,
+                  std::vector<std::string> &Warnings) {
+  size_t Kernels = 0;
+  size_t Stock = 0;
+  size_t Others = 0;
+  size_t Proven = 0;
+  for (Function &F : M) {
+    if (F.isDeclaration() || F.getCallingConv() != CallingConv::AMDGPU_KERNEL)
+      continue;
+    ++Kernels;
+    if (File.entriesFor(F.getName(), Target.Processor).Winners.empty())
+      continue;
+    const TunedFile::Match Found =
+        File.match(F.getName(), digestIr(F).Digest, Target);
+    if (!Found.Warning.empty())
+      Warnings.push_back(
+          ("warning: '" + F.getName() + "': " + Found.Warning).str());
+    if (!Found.Attributes)
+      continue;
+    ++(isStock(*Found.Attributes) ? Stock : Others);
+    Proven += Found.IsBound && !isStock(*Found.Attributes);
   }
-  if (Won != 0)
-    return Won == Kernels.size() ? Winners::All : Winners::Some;
-  return Tried != 0 && Tried == Kernels.size() ? Winners::AllStock
-                                               : Winners::None;
+  if (Others != 0)
+    return Proven == Kernels ? Winners::All : Winners::Some;
+  if (Stock != 0)
+    return Stock == Kernels ? Winners::AllStock : Winners::SomeStock;
+  return Winners::None;
 }
 
 bool hasMarks(const Module &M) {

@@ -21,6 +21,17 @@ Result modelled(llvm::StringRef Candidate, double Cycles,
   return R;
 }
 
+/// Each of \p Kinds is a violation.
+Result verified(llvm::StringRef Candidate, double Cycles,
+                llvm::ArrayRef<std::string> Kinds = {}) {
+  Result R = modelled(Candidate, Cycles);
+  R.Code = Candidate;
+  auto &Violations = R.Checks.emplace().Violations.emplace();
+  for (const std::string &Kind : Kinds)
+    Violations.push_back({Kind, 0, Kind});
+  return R;
+}
+
 std::string winnerOf(const std::vector<Result> &Results) {
   return groupByKernel(Results).front().winner().name().str();
 }
@@ -53,6 +64,36 @@ TEST(Ranking, NeitherASpillNorANearTieWins) {
   EXPECT_EQ(winnerOf({modelled("stock", 1000), modelled("coexec", 770), Spills,
                       modelled("coexec:effort=fast", 769)}),
             "coexec");
+}
+
+TEST(Ranking, OnlyAViolationThatStockHasIsExcused) {
+  const Result Stock = verified("stock", 1000, {"own"});
+  EXPECT_EQ(winnerOf({Stock, verified("max-ilp", 500, {"own"})}), "max-ilp");
+  EXPECT_EQ(winnerOf({Stock, verified("max-ilp", 500, {"new"})}), "stock");
+  EXPECT_EQ(winnerOf({Stock, verified("max-ilp", 500, {"own", "own"})}),
+            "stock");
+  Result Closer = verified("max-ilp", 500, {"own"});
+  Closer.Checks->Violations->front().MissingWaitStates = 1;
+  EXPECT_EQ(winnerOf({Stock, Closer}), "stock");
+}
+
+TEST(Ranking, CodeThatVerifiesWinsAtAnyCost) {
+  Result Slow = verified("repaired", 2000);
+  Slow.Model->ScratchBytes = 64;
+  Slow.Model->Waves = 1;
+  EXPECT_EQ(winnerOf({verified("stock", 1000, {"one", "two"}),
+                      verified("max-ilp", 500, {"one"}), Slow}),
+            "repaired");
+}
+
+TEST(Ranking, UncheckedCodeDoesNotWin) {
+  Result Unread = verified("max-ilp", 500);
+  Unread.Checks->Violations.reset();
+  Result Other = verified("iterative-ilp", 500);
+  Other.Checks->InterfaceFault = "only our code has the symbol 'x'";
+  EXPECT_EQ(winnerOf({verified("stock", 1000, {"own"}), Unread, Other,
+                      modelled("coexec", 500)}),
+            "stock");
 }
 
 } // namespace

@@ -6,11 +6,10 @@ import shutil
 import subprocess
 import unittest
 
-from toolchain import BUILD, HIP_DECLARATIONS, LLVM_MAJOR, analyze
-from tuning import ROOT, TUNE, Case
+from toolchain import HIP_DECLARATIONS, LLVM_MAJOR, analyze
+from tuning import PLUGIN, ROOT, TUNE, Case
 
 MODEL = ["--arch=gfx950", "--backend=model"]
-PLUGIN = BUILD / "lib/libCoExec.so"
 
 
 class Model(Case):

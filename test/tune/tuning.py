@@ -15,6 +15,7 @@ from toolchain import BUILD, LLVM, SANITIZER
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parents[1]
 TUNE = BUILD / "bin/coexec-tune"
+PLUGIN = BUILD / "lib/libCoExec.so"
 DOUBLE = BUILD / "lib/libHipDouble.so"
 LAUNCH = (HERE / "twice.yaml").read_text()
 
@@ -101,6 +102,20 @@ class Case(unittest.TestCase):
         """The first kernel's, with its candidates by name."""
         kernel = json.loads(self.tune("run", "--json", *arguments, status=status))["kernels"][0]
         return kernel | {"candidates": {candidate["name"]: candidate for candidate in kernel["candidates"]}}
+
+    def build(self, source, gpu, *flags, launcher=None, tuned="tuned.json"):
+        """Compiles to "built" with the tuned file, through the plugin or with the launcher's options."""
+        command = [self.compiler, "-x", "hip", "-O3", "-nogpuinc", "-nogpulib", "--offload-device-only", "-obuilt"]
+        command += ["--no-gpu-bundle-output", f"--offload-arch={gpu}", source]
+        if launcher is not None:
+            command = [BUILD / "bin/coexec-cc", *launcher, f"-coexec-tuned={tuned}", *command]
+        elif tuned:
+            command += [f"-fpass-plugin={PLUGIN}", "-Xclang", "-mllvm", "-Xclang", f"-coexec-tuned={tuned}"]
+            command += ["-Xoffload-linker", f"--load-pass-plugin={PLUGIN}"]
+        result = subprocess.run([*command, *flags], cwd=self.directory, capture_output=True, text=True)
+        self.errors = result.stderr
+        self.assertEqual(result.returncode, 0, self.errors)
+        return self.directory / "built"
 
     def calls(self):
         """Each is the process, the device and what it was asked."""

@@ -229,6 +229,13 @@ bool reportFailures(ArrayRef<KernelResults> Kernels) {
   return Succeeded;
 }
 
+void warnOfViolations(ArrayRef<KernelResults> Kernels) {
+  for (const KernelResults &K : Kernels)
+    if (const Result &Won = *K.winner().Compile; !Won.violations().empty())
+      warn(describeResult(Won) +
+           ": no candidate mends this violation: " + Won.violations()[0].Text);
+}
+
 /// The mode is never tried unasked, so users have to hear of it.
 void mentionExpertMode(ArrayRef<KernelResults> Kernels) {
   const auto HasMode = [](const KernelResults &K) {
@@ -361,6 +368,7 @@ Expected<int> tuneCommand() {
 
   const std::vector<KernelResults> Kernels = groupByKernel(*Results);
   const bool Succeeded = reportFailures(Kernels);
+  warnOfViolations(Kernels);
   if (Json)
     outs() << formatv("{0:2}\n", standingsAsJson(Kernels));
   else

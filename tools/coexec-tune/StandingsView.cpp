@@ -21,12 +21,27 @@ Table::Row rowStart(const KernelResults &K, const CandidateResults &Cand,
           (ShowAll && &Cand == &K.winner() ? "* " : "") + Cand.name().str()};
 }
 
+/// What the verifier and the other checks make of it.
+std::string remarkOn(const KernelResults &K, const CandidateResults &Cand) {
+  if (const std::string Fault = K.findFault(Cand); !Fault.empty())
+    return "cannot win: " + Fault;
+  if (Cand.Compile->isOk() && K.lacksComparison(Cand))
+    return "cannot win: it ignores sched_barrier, and no GPU has compared its "
+           "results";
+  if (K.findMended(Cand))
+    return "mends a violation of stock's";
+  const ArrayRef<VerifierViolation> Own = Cand.Compile->violations();
+  return Own.empty() ? "" : "the verifier rejects it, since " + Own[0].Text;
+}
+
 std::string noteOn(const KernelResults &K, const CandidateResults &Cand) {
   if (const Result *Failed = Cand.failure())
     return (Cand.isDisqualified() ? "DISQUALIFIED: " : "") +
            nameOf(Failed->Reply.Status).str();
   if (const CandidateResults &Same = K.firstWithSameCode(Cand); &Same != &Cand)
     return "same code as " + Same.name().str();
+  if (std::string Remark = remarkOn(K, Cand); !Remark.empty())
+    return Remark;
   if (Cand.Compile->Reply.Detail == OptsOut)
     return OptsOut.str();
   if (!Cand.Timings.empty())
@@ -82,7 +97,10 @@ void addMeasured(const KernelResults &K, const CandidateResults &Cand,
                   IsStock ? "" : describe(medianOf(R->Reply.Candidate), 1),
                   IsStock ? "" : describe(J.Speedup, 3),
                   formatv("{0:F3}", J.Control.Median)});
-    Finish(Cells, IsStock && ShowAll ? "" : nameOf(J.Change).str());
+    const std::string Change = IsStock && ShowAll ? "" : nameOf(J.Change).str();
+    const std::string Remark = remarkOn(K, Cand);
+    Finish(Cells,
+           Change + (Change.empty() || Remark.empty() ? "" : "; ") + Remark);
   }
 }
 
@@ -98,7 +116,15 @@ json::Value entryAsJson(const KernelResults &K, const CandidateResults &Cand) {
   const JobReply &Ending =
       (Cand.failure() ? Cand.failure() : Cand.Compile)->Reply;
   const CandidateResults &Same = K.firstWithSameCode(Cand);
+  json::Value Violations = nullptr;
+  if (Cand.Compile->isVerified())
+    Violations = json::Array(
+        map_range(Cand.Compile->violations(), [](const VerifierViolation &V) {
+          return printable(V.Text);
+        }));
   return json::Object{{"name", printable(Cand.name())},
+                      {"note", printable(noteOn(K, Cand))},
+                      {"violations", std::move(Violations)},
                       {"outcome", Ending.Status},
                       {"detail", printableLines(Ending.Detail)},
                       {"same_as", &Same == &Cand ? json::Value(nullptr)
@@ -147,7 +173,8 @@ void printStandings(ArrayRef<KernelResults> Kernels, bool ShowAll,
   const Result *FirstTiming = nullptr;
   for (const KernelResults &K : Kernels) {
     for (const CandidateResults &Cand : K.Candidates) {
-      if (!ShowAll && &Cand != &K.winner() && !Cand.isDisqualified())
+      if (!ShowAll && &Cand != &K.winner() && !Cand.isDisqualified() &&
+          K.findFault(Cand).empty())
         continue;
       if (K.basis() == Basis::Modelled) {
         addModelled(K, Cand, ShowAll, Modelled);

@@ -4,6 +4,7 @@
 #include "Views.h"
 #include "coexec/Support/Files.h"
 #include "coexec/Support/TunedFile.h"
+#include "coexec/Tune/Run/Winners.h"
 #include "coexec/Tune/Serialize.h"
 #include "coexec/Tune/Store/Dump.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -11,22 +12,6 @@
 using namespace llvm;
 
 namespace coexec::tune {
-
-/// An entry of a tuned file.
-struct Winner {
-  std::string Name;
-  std::string Gpu;
-  Basis JudgedBy = Basis::Modelled;
-  AttributeMap Attributes;
-  std::string StockCode; ///< What it won against. It is not in the file.
-
-  void fields(auto &&Field) {
-    Field("name", Name);
-    Field("gpu", Gpu);
-    Field("basis", JudgedBy);
-    Field("attributes", Attributes);
-  }
-};
 
 namespace {
 
@@ -62,49 +47,6 @@ Expected<Records> readRecords(StringRef Path) {
   Expected<Records> All = readDump((*File)->getBuffer());
   if (!All)
     return createFileError(Path, All.takeError());
-  return All;
-}
-
-/// By kernel name and GPU, which is all that the plugin can tell apart.
-using Winners = std::map<std::pair<std::string, std::string>, Winner>;
-
-Winners winnersOf(ArrayRef<Result> Results) {
-  Winners All;
-  for (const KernelResults &K : groupByKernel(Results)) {
-    const Result &R = *K.winner().Compile;
-    if (K.stock().failure())
-      continue;
-    const auto [Known, IsNew] = All.try_emplace(
-        {R.Kernel, R.Gpu},
-        Winner{R.Kernel, R.Gpu, K.basis(), R.Attributes, K.baseline().Code});
-    if (!IsNew && Known->second.Attributes != R.Attributes) {
-      warn("'" + R.Source + "' is not the only source with a '" + R.Kernel +
-           "' for " + R.Gpu + ", and their winners differ; keeping stock");
-      Known->second.Attributes = attributesOf(Stock, 0, "");
-    }
-  }
-  return All;
-}
-
-/// A newer winner replaces an older one, but a modelled one never replaces a
-/// measured one.
-Expected<Winners> chooseWinners(Store &Db, ArrayRef<RunGroup> Runs) {
-  Winners All, Newest;
-  for (const RunGroup &Whole : Runs) {
-    Expected<std::vector<Result>> Results = resultsOf(Db, Whole);
-    if (!Results)
-      return Results.takeError();
-    for (const auto &[Key, Newer] : winnersOf(*Results)) {
-      Newest[Key] = Newer;
-      if (Newer.JudgedBy >= All[Key].JudgedBy)
-        All[Key] = Newer;
-    }
-  }
-  for (const auto &[Key, W] : All)
-    if (W.StockCode != Newest[Key].StockCode)
-      warn("the code of '" + W.Name + "' for " + W.Gpu +
-           " has changed since its winner was measured; measure it again, or "
-           "take the model's with --run");
   return All;
 }
 
@@ -174,17 +116,12 @@ Expected<int> exportCommand() {
       return Picked.takeError();
     Wanted = **Picked;
   }
-  Winners All;
-  if (Error E = chooseWinners(*Opened->Db, Wanted).moveInto(All))
+  std::vector<Winner> All;
+  if (Error E = chooseWinners(*Opened->Db, Wanted, warn).moveInto(All))
     return E;
   if (All.empty())
     return createStringError("the store has no finished run with a winner");
-  for (const Winner &W : make_second_range(All))
-    if (W.Attributes.contains(ExpertAttribute.str()))
-      warn("the file turns on expert scheduling mode for '" + W.Name + "' on " +
-           W.Gpu + "; users report faults with it on some steppings");
-  const json::Value File = TunedFormat.stamp(
-      json::Object{{"kernels", json::Array(make_second_range(All))}});
+  const json::Value File = TunedFormat.stamp(json::Object{{"kernels", All}});
   if (Error E = saveOutput(Output, formatv("{0:2}\n", File).str()))
     return std::move(E);
   if (Output != "-" && !isStream(Output))

@@ -22,10 +22,6 @@ llvm::Expected<bool> hasMatrixWork(llvm::StringRef Object);
 llvm::Error holdToLimitsOf(llvm::StringRef Theirs, const CommandLine &Settings,
                            llvm::Module &M);
 
-/// Has each function of \p M that the verifier rejects in \p Theirs repaired,
-/// even if there is nothing in it to schedule.
-llvm::Error requestRepairs(llvm::StringRef Theirs, llvm::Module &M);
-
 /// Names a violation in \p Object; empty if it has none, or cannot be read.
 std::string findViolation(llvm::StringRef Object);
 

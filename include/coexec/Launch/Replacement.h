@@ -18,10 +18,11 @@ struct Options {
 
 /// \p Job is a device compile or link that has just run, and \p Version names
 /// its compiler. This tries our back end on the same input, and replaces the
-/// job's output if that is safe and faster. If not, it says why, or fails with
-/// the reason under Options::Force.
-llvm::Error improve(const CommandLine &Job, llvm::StringRef Version,
-                    const Options &Asked);
+/// job's output if that is safe, and faster or less wrong. If not, it says why
+/// and calls \p OnKept, or fails with the reason under Options::Force.
+llvm::Error
+improve(const CommandLine &Job, llvm::StringRef Version, const Options &Asked,
+        llvm::function_ref<void(llvm::StringRef Reason)> OnKept = nullptr);
 
 } // namespace coexec::launch
 

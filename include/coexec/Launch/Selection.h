@@ -10,6 +10,7 @@
 #define COEXEC_LAUNCH_SELECTION_H
 
 #include "coexec/Support/Process.h"
+#include "coexec/Support/TunedFile.h"
 
 namespace llvm {
 class Module;
@@ -17,23 +18,29 @@ class Module;
 
 namespace coexec::launch {
 
-/// For how many of an object's kernels a candidate beat stock in the tuner.
+/// What a tuned file says of a module's kernels.
 enum class Winners {
-  None,
-  Some,
-  All,
-  AllStock ///< None, and the tuner has tried every one.
+  None,      ///< No entry applies.
+  SomeStock, ///< Those that apply keep stock's code.
+  AllStock,  ///< Likewise, and each kernel has one.
+  Some,      ///< An entry asks for other code, which has yet to be judged.
+  All        ///< For each kernel's very code, a candidate beat stock.
 };
+
+/// The one that \p Settings name, or an empty one.
+llvm::Expected<TunedFile> readTunedFile(const CommandLine &Settings);
 
 /// Fails if \p Settings name a tuned file that cannot be read.
 llvm::Error checkTunedFile(const CommandLine &Settings);
 
-/// By the tuned file that \p Settings name, if they name one. \p Warn hears of
-/// the winners that cannot apply.
-llvm::Expected<Winners>
-winnersIn(llvm::StringRef Object, llvm::StringRef Gpu,
-          const CommandLine &Settings,
-          llvm::function_ref<void(const llvm::Twine &)> Warn);
+/// Whether \p File has an entry with the name of one of \p Object's kernels.
+/// Only their IR can tell whether it applies.
+llvm::Expected<bool> listsKernelOf(const TunedFile &File,
+                                   llvm::StringRef Object, llvm::StringRef Gpu);
+
+/// Adds to \p Warnings what the back end will say of entries that it ignores.
+Winners winnersIn(llvm::Module &M, const TargetId &Target,
+                  const TunedFile &File, std::vector<std::string> &Warnings);
 
 /// Whether a function asks for CoExec's strategy, as with COEXEC_ON.
 bool hasMarks(const llvm::Module &M);

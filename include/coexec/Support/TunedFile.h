@@ -1,4 +1,11 @@
 //===- TunedFile.h - The winners that coexec-tune exports -------*- C++ -*-===//
+//
+// An entry is bound to the code that it was tuned on, by digests of its IR.
+// One without digests may be meant for another kernel of the same name, or for
+// an earlier version. It only suggests what to try, and the usual checks
+// decide.
+//
+//===----------------------------------------------------------------------===//
 
 #ifndef COEXEC_SUPPORT_TUNEDFILE_H
 #define COEXEC_SUPPORT_TUNEDFILE_H
@@ -8,21 +15,40 @@
 
 namespace coexec {
 
-constexpr FileFormat TunedFormat = {"coexec-tuned", 1};
+/// A plugin that reads only version 1 would apply a winner to other code, and
+/// without the repairs that it may need.
+constexpr FileFormat TunedFormat = {"coexec-tuned", 2};
 
 class TunedFile {
 public:
   struct Winner {
     TargetId Target;
     TextMap Attributes;
+    /// The digest of the IR that was tuned, and then of the same source as
+    /// other kinds of build optimise it. Empty if the entry is unbound.
+    std::vector<std::string> Code;
+  };
+
+  /// What the file says of one kernel.
+  struct Match {
+    std::optional<TextMap> Attributes = {}; ///< Empty if no entry applies.
+    bool IsBound = false;
+    /// Why an entry, or a part of one, is ignored. It calls the kernel "it".
+    std::string Warning = {};
   };
 
   /// The error names the file. The plugin checks the attributes.
   static llvm::Expected<TunedFile> read(llvm::StringRef Path);
+  static llvm::Expected<TunedFile> parse(llvm::StringRef Text);
+  /// As version 1, which any plugin that the tuner is to try can read.
+  std::string serialize() const;
 
-  /// The winner for the processor whose settings are nearest to \p Target's,
-  /// though they may still contradict them. Null if there is none.
-  const Winner *nearest(llvm::StringRef Symbol, const TargetId &Target) const;
+  /// Its entries for this name and processor, whatever their code.
+  TunedFile entriesFor(llvm::StringRef Symbol, llvm::StringRef Processor) const;
+
+  /// \p Digest is of the kernel's optimised IR.
+  Match match(llvm::StringRef Symbol, llvm::StringRef Digest,
+              const TargetId &Target) const;
 
   std::multimap<std::string, Winner> Winners; ///< By symbol.
   /// Says why, for each entry that can never apply.

@@ -7,7 +7,9 @@
 #include "coexec/Plugin/Host/StrategyName.h"
 #include "coexec/Plugin/Options/LoopHints.h"
 #include "coexec/Plugin/Options/Settings.h"
+#include "coexec/Support/IrDigest.h"
 #include "coexec/Support/TunedFile.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/Constants.h"
 #include "llvm/IR/Module.h"
@@ -18,6 +20,14 @@ using namespace llvm;
 
 namespace coexec {
 namespace {
+
+/// A kernel's entries of the tuned file, which need not exist where the IR is
+/// linked. Which of them applies depends on the optimised code.
+constexpr StringRef EntriesName = "coexec-tuned-entries";
+/// The digest that a kernel had before its code generator prepared it.
+constexpr StringRef DigestName = "coexec-ir-digest";
+/// The attributes that stand for flags, and so give way to a winner.
+constexpr StringRef FlagsName = "coexec-set-by-flags";
 
 void addUnlessSet(Function &F, StringRef Name, StringRef Value) {
   if (!F.hasFnAttribute(Name))
@@ -78,7 +88,7 @@ TargetId targetOf(const Function &F, StringRef DefaultGpu) {
       F.getFnAttribute("target-features").getValueAsString());
 }
 
-void recordWinners(Module &M, StringRef DefaultGpu) {
+void recordEntries(Module &M, StringRef DefaultGpu) {
   StringMap<TunedFile> Files;
   for (Function &F : compat::definitionsOf(M)) {
     const std::string Path = takeTunedFile(F);
@@ -87,16 +97,63 @@ void recordWinners(Module &M, StringRef DefaultGpu) {
     const auto [File, IsNew] = Files.try_emplace(Path);
     if (IsNew)
       File->second = readWinners(Path, F);
-    const TargetId Target = targetOf(F, DefaultGpu);
-    const TunedFile::Winner *Won = File->second.nearest(F.getName(), Target);
-    if (Won && !Won->Target.agreesWith(Target))
-      warn(F, "it was tuned for " + Won->Target.str() +
-                  " but is compiled for " + Target.str() +
-                  ", so its winner is ignored");
-    else if (Won)
-      for (const auto &[Name, Value] : Won->Attributes)
-        addUnlessSet(F, Name, Value);
+    const TunedFile Own =
+        File->second.entriesFor(F.getName(), targetOf(F, DefaultGpu).Processor);
+    if (!Own.Winners.empty())
+      F.addFnAttr(EntriesName, Own.serialize());
   }
+}
+
+void recordFlags(Function &F) {
+  SmallVector<StringRef> Added;
+  for (const auto &[Name, Value] : givenFlags()) {
+    if (!F.hasFnAttribute(Name))
+      Added.push_back(Name);
+    addUnlessSet(F, Name, Value);
+  }
+  if (F.hasFnAttribute(EntriesName))
+    addUnlessSet(F, FlagsName, join(Added, ","));
+}
+
+/// Whether the source or the IR has set it.
+bool isOwnAttribute(const Function &F, StringRef Name) {
+  return F.hasFnAttribute(Name) &&
+         !is_contained(
+             split(F.getFnAttribute(FlagsName).getValueAsString(), ','), Name);
+}
+
+void applyEntries(Function &F, StringRef DefaultGpu) {
+  Expected<TunedFile> Entries =
+      TunedFile::parse(F.getFnAttribute(EntriesName).getValueAsString());
+  F.removeFnAttr(EntriesName);
+  if (!Entries)
+    return fail(F, EntriesName + ": " + toString(Entries.takeError()));
+  const IrDigest Code = digestIr(F);
+  const Attribute Original = F.getFnAttribute(DigestName);
+  const TunedFile::Match Found = Entries->match(
+      F.getName(),
+      Original.isValid() ? Original.getValueAsString() : Code.Digest,
+      targetOf(F, DefaultGpu));
+  if (!Found.Warning.empty())
+    warn(F, Found.Warning);
+  if (!Found.Attributes)
+    return;
+  // Whichever strategy won, the code gets our repairs, unless its source has
+  // opted out.
+  if (!isOwnAttribute(F, StrategyName) || isSelected(F))
+    for (Function *Reached : Code.Functions)
+      addUnlessSet(*Reached, "coexec-repair", "true");
+  for (const auto &[Name, Value] : *Found.Attributes)
+    if (!isOwnAttribute(F, Name))
+      F.addFnAttr(Name, Value);
+}
+
+void applyTunedFiles(Module &M, StringRef DefaultGpu) {
+  recordAnnotations(M);
+  recordEntries(M, DefaultGpu);
+  for (Function &F : compat::definitionsOf(M))
+    if (F.hasFnAttribute(EntriesName))
+      applyEntries(F, DefaultGpu);
 }
 
 struct OptimizerPass : PassInfoMixin<OptimizerPass> {
@@ -104,10 +161,20 @@ struct OptimizerPass : PassInfoMixin<OptimizerPass> {
     if (!M.getTargetTriple().isAMDGCN())
       return PreservedAnalyses::all();
     recordAnnotations(M);
-    recordWinners(M, "");
+    recordEntries(M, "");
     for (Function &F : compat::definitionsOf(M))
-      for (const auto &[Name, Value] : givenFlags())
-        addUnlessSet(F, Name, Value);
+      recordFlags(F);
+    return PreservedAnalyses::none();
+  }
+};
+
+/// lld splits the module before it generates code, and a part may then lack the
+/// constants that its kernels read.
+struct LinkPass : PassInfoMixin<LinkPass> {
+  static PreservedAnalyses run(Module &M, ModuleAnalysisManager &) {
+    if (!M.getTargetTriple().isAMDGCN())
+      return PreservedAnalyses::all();
+    applyTunedFiles(M, "");
     return PreservedAnalyses::none();
   }
 };
@@ -124,8 +191,7 @@ public:
   }
 
   bool runOnModule(Module &M) override {
-    recordAnnotations(M);
-    recordWinners(M, DefaultGpu);
+    applyTunedFiles(M, DefaultGpu);
     for (Function &F : compat::definitionsOf(M)) {
       if (Error E = claimStrategyName(F))
         fail(F, toString(std::move(E)));
@@ -142,10 +208,23 @@ private:
 
 } // namespace
 
+void recordIrDigests(Module &M) {
+  const bool HasFile =
+      is_contained(make_first_range(givenFlags()), "coexec-tuned");
+  for (Function &F : compat::definitionsOf(M))
+    if (HasFile || F.hasFnAttribute("coexec-tuned") ||
+        F.hasFnAttribute(EntriesName))
+      F.addFnAttr(DigestName, digestIr(F).Digest);
+}
+
 void recordRequestsInOptimizer(PassBuilder &Builder) {
   Builder.registerPipelineStartEPCallback(
       [](ModulePassManager &Passes, OptimizationLevel) {
         Passes.addPass(OptimizerPass());
+      });
+  Builder.registerFullLinkTimeOptimizationLastEPCallback(
+      [](ModulePassManager &Passes, OptimizationLevel) {
+        Passes.addPass(LinkPass());
       });
 }
 

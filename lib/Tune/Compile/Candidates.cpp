@@ -38,11 +38,11 @@ Error checkCandidate(StringRef Name) {
   // own settings.
   StringRef Base = Name;
   Base.consume_back(ExpertSuffix);
-  if (Base == Stock || Base == Upstream || isCoExec(Name) ||
+  if (Base == Stock || Base == Repaired || Base == Upstream || isCoExec(Name) ||
       is_contained(LlvmStrategies, Base))
     return Error::success();
   return createStringError(
-      "the candidate '" + Name + "' is not stock, " +
+      "the candidate '" + Name + "' is not stock, " + Repaired + ", " +
       join(ArrayRef(LlvmStrategies), ", ") + ", " + Upstream +
       " or coexec[:SETTING=VALUE]..., with or without " + ExpertSuffix);
 }
@@ -56,8 +56,9 @@ AttributeMap attributesOf(StringRef Candidate, uint64_t DynamicLds,
                           StringRef ModelFile) {
   const bool IsExpert = Candidate.consume_back(ExpertSuffix);
   const auto [Strategy, Settings] = Candidate.split(':');
-  AttributeMap All = {{StrategyAttribute.str(),
-                       Strategy == Stock ? "default" : Strategy.str()}};
+  AttributeMap All = {
+      {StrategyAttribute.str(),
+       Strategy == Stock || Strategy == Repaired ? "default" : Strategy.str()}};
   if (isCoExec(Candidate) && DynamicLds != 0)
     All["coexec-dynamic-lds"] = utostr(DynamicLds);
   if (isCoExec(Candidate) && !ModelFile.empty())
@@ -69,6 +70,12 @@ AttributeMap attributesOf(StringRef Candidate, uint64_t DynamicLds,
       All["coexec-" + Name.str()] =
           Name == "model" ? absolutePath(Value) : Value.str();
   return All;
+}
+
+bool ignoresBarriers(const AttributeMap &Attributes) {
+  const auto Found = Attributes.find("coexec-overrule-hints");
+  return Found != Attributes.end() &&
+         !is_contained({"false", "0", "auto"}, StringRef(Found->second).trim());
 }
 
 std::vector<std::string> proposeCandidates(const CandidateHints &Hints) {

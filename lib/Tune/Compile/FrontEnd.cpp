@@ -243,20 +243,50 @@ CompileResult FrontEnd::writeBitcode() {
   if (Error E = Bitcode.create("bc"))
     return {CompileStatus::NotRun, toString(std::move(E))};
   BackEndArgs.push_back(absolutePath(Bitcode.path()));
+  const CompileResult Written = runCompiler(
+      bitcodeCommand(OptimisesInLinker), BackEndArgs.back(), Options.Timeout);
+  return Written.Status == CompileStatus::Ok ? checkUnedited() : Written;
+}
+
+CommandLine FrontEnd::bitcodeCommand(bool IsLinked) const {
   // The order of a value's uses breaks ties in the back end.
   CommandLine Command = Args;
-  if (!OptimisesInLinker)
+  if (!IsLinked)
     Command.insert(Command.end(),
                    {"-c", "-emit-llvm", "-Xclang", "-emit-llvm-uselists"});
   else // Each partition would overwrite the one before.
     Command.insert(Command.end(), {"-Xoffload-linker", "--lto-emit-llvm",
                                    "-Xoffload-linker", "--lto-partitions=1"});
-  if (OptimisesInLinker && Clang.Major >= 22)
+  if (IsLinked && Clang.Major >= 22)
     Command.insert(Command.end(), {"-Xoffload-linker",
                                    "--plugin-opt=-preserve-bc-uselistorder"});
-  const CompileResult Written =
-      runCompiler(Command, BackEndArgs.back(), Options.Timeout);
-  return Written.Status == CompileStatus::Ok ? checkUnedited() : Written;
+  return Command;
+}
+
+/// Where lld generates the code it optimises again, and what comes out depends
+/// on how the compile before it was optimised.
+std::vector<CommandLine> FrontEnd::otherBuilds() const {
+  // A project says how it builds, except that -foffload-lto stands in for the
+  // flags that defer code generation.
+  if (Input.isIr() ||
+      (Input.Project && !is_contained(Input.Project->Flags, "-foffload-lto")))
+    return {};
+  std::vector<CommandLine> Commands;
+  const auto Add = [&](bool IsLinked, const CommandLine &Flags) {
+    append_range(Commands.emplace_back(bitcodeCommand(IsLinked)), Flags);
+  };
+  if (!OptimisesInLinker)
+    Add(true, {"-foffload-lto"});
+  else if (!Input.Project)
+    Add(false, {"-fno-offload-lto"});
+  Add(true, {"-fno-offload-lto", "-fgpu-rdc", "--hip-link"});
+  // The new offload driver: with -fgpu-rdc from Clang 23, and without it in 22.
+  if (Clang.generatesAtLinkTime())
+    Add(true, {"-foffload-lto", "-fgpu-rdc", "--hip-link"});
+  else if (Clang.Major == 22)
+    Add(true, {"-fno-offload-lto", "-fgpu-rdc", "--hip-link", "-Xclang",
+               "-mllvm", "-Xclang", "-amdgpu-internalize-symbols"});
+  return Commands;
 }
 
 /// A project's keys may be minutes old by the time that it is compiled, and
@@ -284,6 +314,31 @@ CompileResult FrontEnd::run(CommandLine &BackEnd) {
 
 std::set<std::string> FrontEnd::optedOutKernels() const {
   return findOptedOut(BackEndArgs.back());
+}
+
+const KernelCodes &FrontEnd::kernels() {
+  const std::scoped_lock Held(Lock);
+  if (!Kernels)
+    addKernelCodes(BackEndArgs.back(), Kernels.emplace());
+  return *Kernels;
+}
+
+const KernelCodes &FrontEnd::kernelsInAnyBuild() {
+  const KernelCodes &Tuned = kernels();
+  const std::scoped_lock Held(Lock);
+  if (KernelsInAnyBuild)
+    return *KernelsInAnyBuild;
+  KernelCodes All = Tuned;
+  // A source that cannot be built in some way needs no digest for it.
+  for (const CommandLine &Command : otherBuilds())
+    if (TemporaryFile Other;
+        !Tuned.empty() && !errorToBool(Other.create("bc")) &&
+        runCompiler(Command, absolutePath(Other.path()), Options.Timeout)
+                .Status == CompileStatus::Ok)
+      addKernelCodes(Other.path(), All);
+  const bool IsSameSource =
+      All == Tuned || checkUnedited().Status == CompileStatus::Ok;
+  return KernelsInAnyBuild.emplace(IsSameSource ? All : Tuned);
 }
 
 } // namespace coexec::tune

@@ -79,12 +79,9 @@ Error addDigests(Toolchain &T) {
 
 /// \p Record is where the remarks go; it is empty if none are needed.
 CommandLine withPlugin(CommandLine Args, const std::string &Plugin,
-                       StringRef Candidate, const AttributeMap &Attributes,
+                       const AttributeMap &Attributes,
                        const std::string &Record) {
-  // "upstream-coexec" needs the plugin too, since only the plugin knows that
-  // name.
-  if (Candidate.contains(PlainCoExec))
-    Args.push_back("-fpass-plugin=" + Plugin);
+  Args.push_back("-fpass-plugin=" + Plugin);
   if (!Record.empty())
     append_range(Args, clangRemarkFlags(Record));
   for (const auto &[Name, Value] : Attributes)
@@ -94,16 +91,19 @@ CommandLine withPlugin(CommandLine Args, const std::string &Plugin,
 }
 
 /// Selects \p Candidate for \p Kernels alone, as an export would.
-Error writeTunedFile(StringRef Path, StringRef Gpu, StringRef Candidate,
-                     const ChosenKernels &Kernels, StringRef ModelFile) {
-  json::Array Entries;
+Error writeTunedFile(StringRef Path, const CompileCommand &Command,
+                     StringRef Candidate, const ChosenKernels &Kernels,
+                     StringRef ModelFile) {
+  Expected<TargetId> Target = TargetId::parse(Command.Gpu);
+  if (!Target)
+    return Target.takeError();
+  TunedFile File;
   for (const auto &[Symbol, Lds] : Kernels)
-    Entries.push_back(json::Object{
-        {"name", printableLines(Symbol)},
-        {"gpu", Gpu},
-        {"attributes", objectOf(attributesOf(Candidate, Lds, ModelFile))}});
-  return writeFile(Path, toJsonText(TunedFormat.stamp(
-                             json::Object{{"kernels", std::move(Entries)}})));
+    File.Winners.emplace(
+        Symbol, TunedFile::Winner{
+                    *Target, attributesOf(Candidate, Lds, ModelFile),
+                    codeOf(Command.ForCandidates->kernels(), Symbol).Digests});
+  return writeFile(Path, File.serialize());
 }
 
 CommandLine behindLauncher(const CommandLine &Args, CommandLine Launcher,
@@ -192,6 +192,10 @@ CompileResult Toolchain::compile(const CompileCommand &Command,
   TemporaryFile Output, Record, Tuned;
   AttributeMap Attributes =
       attributesOf(Candidate, DynamicLds, Options.ModelFile);
+  // A tuned file has its kernels repaired, whichever strategy it names. Ours
+  // repairs what it schedules anyway.
+  if (!isCoExec(Candidate))
+    Attributes.emplace("coexec-repair", "true");
   Error Failure = Output.create("hsaco");
   if (!Failure && isCoExec(Candidate))
     Failure = Record.create("yaml");
@@ -202,7 +206,7 @@ CompileResult Toolchain::compile(const CompileCommand &Command,
   if (!Failure && ReadsTunedFile && !Only.empty()) {
     Failure = Tuned.create("json");
     if (!Failure)
-      Failure = writeTunedFile(Tuned.path(), Command.Gpu, Candidate, Only,
+      Failure = writeTunedFile(Tuned.path(), Command, Candidate, Only,
                                Options.ModelFile);
     Attributes = {{"coexec-tuned", Tuned.path()}};
   }
@@ -212,7 +216,7 @@ CompileResult Toolchain::compile(const CompileCommand &Command,
     Attributes.insert(Command.Settings.begin(), Command.Settings.end());
   if (Candidate != Stock)
     Args = Launcher.empty()
-               ? withPlugin(Args, Plugin, Candidate, Attributes, Record.path())
+               ? withPlugin(Args, Plugin, Attributes, Record.path())
                : behindLauncher(Args, Launcher, Attributes, Record.path());
   Compiled = runCompiler(Args, Output.path(), Options.Timeout);
   if (Compiled.Status != CompileStatus::Ok)

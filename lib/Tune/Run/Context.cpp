@@ -18,6 +18,8 @@ bool isRepeatable(const Result &R) {
   const StringRef Detail = R.Reply.Detail;
   switch (R.Reply.Status) {
   case JobStatus::Ok:
+    // A compile that was never verified is done again.
+    return R.JudgedBy == Basis::Measured || R.Checks;
   case JobStatus::WrongOutput:
   case JobStatus::GuardZone:
     return true;

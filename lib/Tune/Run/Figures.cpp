@@ -29,22 +29,44 @@ ModelFigures figuresOf(const Kernel &K, uint64_t LdsBytes) {
   return F;
 }
 
+/// Empty if the verifier cannot read one of them.
+std::optional<std::vector<VerifierViolation>>
+violationsIn(const Kernel &K, const KernelCode &Code,
+             const StringMap<const Kernel *> &BySymbol) {
+  std::vector<VerifierViolation> All = findViolations(K);
+  for (const std::string &Name : Code.Callees) {
+    // The back end may have inlined it.
+    const Kernel *Callee = BySymbol.lookup(Name);
+    if (Callee && !Callee->Untimed.empty())
+      return std::nullopt;
+    if (Callee)
+      append_range(All, findViolations(*Callee));
+  }
+  return All;
+}
+
 } // namespace
 
 void addFigures(StringRef Image, ArrayRef<KernelMetadata> Kernels,
-                const ChosenKernels &DynamicLds, StringRef ModelFile,
-                MutableArrayRef<Result> Results) {
+                const KernelCodes &Codes, const ChosenKernels &DynamicLds,
+                StringRef ModelFile, MutableArrayRef<Result> Results) {
   const Gpu *Table = Results.empty() ? nullptr : findGpu(Results.front().Gpu);
   if (!Table)
     return;
+  std::set<std::string> Symbols;
+  for (const KernelMetadata &K : Kernels) {
+    const std::set<std::string> &Callees = codeOf(Codes, K.Symbol).Callees;
+    Symbols.insert(K.Symbol);
+    Symbols.insert(Callees.begin(), Callees.end());
+  }
   KernelFile Read;
   Expected<Gpu> Model = applyModelFile(*Table, ModelFile);
-  const std::string Fault = toString(
-      Model ? readCodeObject(Image, *Model, Read,
-                             [&](StringRef Symbol) {
-                               return DynamicLds.contains(Symbol.str());
-                             })
-            : Model.takeError());
+  const std::string Fault =
+      toString(Model ? readCodeObject(Image, *Model, Read,
+                                      [&](StringRef Symbol) {
+                                        return Symbols.contains(Symbol.str());
+                                      })
+                     : Model.takeError());
   StringMap<const Kernel *> BySymbol;
   for (const Kernel &K : Read.Kernels)
     BySymbol[K.Name] = &K;
@@ -56,10 +78,13 @@ void addFigures(StringRef Image, ArrayRef<KernelMetadata> Kernels,
                                      : Fault;
     if (!R.isOk())
       continue;
-    if (K && Obstacle.empty())
-      R.Model = figuresOf(*K, Wanted.StaticLds + DynamicLds.at(Wanted.Symbol));
-    else
+    if (!K || !Obstacle.empty()) {
       R.Reply.Detail = "no model: " + Obstacle;
+      continue;
+    }
+    R.Model = figuresOf(*K, Wanted.StaticLds + DynamicLds.at(Wanted.Symbol));
+    R.Checks.emplace().Violations =
+        violationsIn(*K, codeOf(Codes, K->Name), BySymbol);
   }
 }
 

@@ -2,6 +2,7 @@
 
 #include "coexec/Tune/Run/Modelling.h"
 #include "coexec/Model/Gpu.h"
+#include "coexec/Object/Interface.h"
 #include "coexec/Support/Digest.h"
 #include "coexec/Tune/Compile/Marks.h"
 #include "coexec/Tune/Compile/NamedFiles.h"
@@ -89,9 +90,45 @@ void noteOwnChoices(const FrontEnd &Source, MutableArrayRef<Result> Results) {
   }
 }
 
+/// The winners are for the candidates' compiler, so it is its IR that counts.
+void addIrDigests(const KernelState &State, MutableArrayRef<Result> Results) {
+  FrontEnd &Source = *State.Compile.ForCandidates;
+  if (CommandLine Unused; Source.run(Unused).Status != CompileStatus::Ok)
+    return;
+  const bool MayBeTuned = any_of(Results, [&](const Result &R) {
+    return !State.Input.Kernels.NeedsMatrixWork || !R.Model ||
+           R.Model->HasMatrixWork;
+  });
+  const KernelCodes &Codes =
+      MayBeTuned ? Source.kernelsInAnyBuild() : Source.kernels();
+  for (Result &R : Results)
+    if (const KernelCode &Code = codeOf(Codes, R.Kernel); !Code.Digests.empty())
+      R.IrDigests = Code.Digests;
+}
+
 bool isTunable(const Result &Baseline) {
   return Baseline.isOk() && Baseline.Reply.Detail != OptsOut;
 }
+
+/// What an input's candidates must agree with in symbols, arguments and modes:
+/// the stock code of their own compiler.
+class Reference {
+public:
+  void set(const std::string &Stock) {
+    std::call_once(Known, [&] { Code.Image = Stock; });
+  }
+
+  /// Compiles it, if stock's results came from the store or another compiler.
+  const CompileResult &get(const Toolchain &Tools, CompileCommand Command) {
+    Command.Baseline = Command.ForCandidates;
+    std::call_once(Known, [&] { Code = Tools.compile(Command, Stock, 0); });
+    return Code;
+  }
+
+private:
+  std::once_flag Known;
+  CompileResult Code;
+};
 
 /// One candidate for one input. Tasks run in parallel, so each collects its own
 /// results.
@@ -109,6 +146,8 @@ public:
 
   Error runAll(std::vector<CompileTask> Tasks) {
     Total += Tasks.size();
+    for (const CompileTask &T : Tasks)
+      References.try_emplace(T.State);
     if (Error E = forEachInParallel(
             Tasks.size(), C.Threads,
             [&](size_t, size_t Index) { return run(Tasks[Index]); }))
@@ -141,7 +180,7 @@ private:
     CompileResult Code = C.Tools.compile(T.State->Compile, T.Candidate,
                                          Input.DynamicLds, T.State->Only);
     if (C.Candidates.empty() && T.Candidate != PlainCoExec &&
-        isCoExec(T.Candidate) && isUnknownToPlugin(Code))
+        T.Candidate != Stock && isUnknownToPlugin(Code))
       return skip();
     if (Error E = addResults(T, Code, C.makeResult(Input, T.Candidate, Key)))
       return E;
@@ -151,7 +190,7 @@ private:
 
   /// Adds a copy of \p R for each kernel. A failed compile has no kernels of
   /// its own, so its failure is recorded against those of stock.
-  Error addResults(CompileTask &T, const CompileResult &Code, Result R) const {
+  Error addResults(CompileTask &T, const CompileResult &Code, Result R) {
     const KernelState &State = *T.State;
     const TuningInput &Input = State.Input;
     R.Reply = {toJobStatus(Code.Status), Code.Detail};
@@ -163,6 +202,8 @@ private:
                                    toString(std::move(E)));
         R.Reply = {JobStatus::CompileError, toString(std::move(E))};
       }
+    const std::string InterfaceFault =
+        R.isOk() ? findInterfaceFault(T, Code.Image, R.Reply) : "";
     if (!R.isOk()) {
       for (const Result &Baseline : make_filter_range(State.Results, isTunable))
         T.Results.emplace_back(R).Kernel = Baseline.Kernel;
@@ -188,10 +229,34 @@ private:
             JobStatus::NotRun,
             "the plugin did not run on it; try `coexec-tune doctor`"};
     }
-    addFigures(Code.Image, Kernels, Lds, ModelFile, T.Results);
+    addFigures(Code.Image, Kernels,
+               State.Compile.frontEndFor(T.Candidate).kernels(), Lds, ModelFile,
+               T.Results);
+    for (Result &Own : T.Results)
+      (Own.Checks ? *Own.Checks : Own.Checks.emplace()).InterfaceFault =
+          InterfaceFault;
+    if (T.Candidate == Stock)
+      addIrDigests(State, T.Results);
     if (StringRef(T.Candidate).starts_with(Stock))
       noteOwnChoices(State.Compile.frontEndFor(T.Candidate), T.Results);
     return Error::success();
+  }
+
+  /// Sets \p Reply to a failure if there is nothing to compare with.
+  std::string findInterfaceFault(const CompileTask &T, const std::string &Image,
+                                 JobReply &Reply) {
+    const CompileCommand &Command = T.State->Compile;
+    Reference &Own = References.at(T.State);
+    if (T.Candidate == Stock) {
+      if (Command.Baseline == Command.ForCandidates)
+        Own.set(Image);
+      return "";
+    }
+    const CompileResult &Theirs = Own.get(C.Tools, Command);
+    if (Theirs.Status == CompileStatus::Ok)
+      return toString(checkSameInterface(Image, Theirs.Image));
+    Reply = {JobStatus::NotRun, "stock did not compile: " + Theirs.Detail};
+    return "";
   }
 
   Error skip() {
@@ -215,6 +280,7 @@ private:
   bool KeepImages;
   std::atomic<size_t> Completed = 0;
   size_t Total = 0;
+  std::map<const KernelState *, Reference> References;
 };
 
 /// Inputs that differ only in their kernel share one run of the front end.
@@ -276,6 +342,11 @@ std::vector<std::string> candidatesFor(const RunContext &C,
   std::vector<std::string> Names = C.Candidates.empty()
                                        ? proposeCandidates(hintsFor(C, State))
                                        : C.Candidates;
+  // Whatever else is asked for, faulty stock must have a rival that verifies.
+  if (any_of(State.Results,
+             [](const Result &R) { return !R.violations().empty(); }) &&
+      !is_contained(Names, Repaired))
+    Names.emplace(Names.begin(), Repaired);
   if (const Gpu *G = findGpu(State.Input.Gpu);
       C.TriesExpertMode && G && G->HasExpertMode)
     addExpertCandidates(Names);
@@ -299,7 +370,14 @@ Error modelAll(const RunContext &C, MutableArrayRef<KernelState> All,
     for (const std::string &Candidate : candidatesFor(C, State))
       if (Candidate != Stock)
         Others.push_back({&State, Candidate});
-  return Phase.runAll(std::move(Others));
+  if (Error E = Phase.runAll(std::move(Others)))
+    return E;
+  // It is this run's request that counts, not that of a stored result's run.
+  for (KernelState &State : All)
+    for (Result &R : State.Results)
+      if (ignoresBarriers(R.Attributes))
+        R.IsAskedForByName = !C.Candidates.empty();
+  return Error::success();
 }
 
 } // namespace coexec::tune

@@ -45,6 +45,27 @@ bool isModelledFaster(double Gain, const ModelFigures &Baseline) {
   return Gain >= minimumGain(Waves);
 }
 
+bool mayWin(const KernelResults &K, const CandidateResults &Cand) {
+  return !Cand.failure() && !K.firstWithSameCode(Cand).isDisqualified() &&
+         K.findFault(Cand).empty() && !K.lacksComparison(Cand);
+}
+
+/// The best of those that mend a violation of stock's, or null.
+const CandidateResults *findBestMender(const KernelResults &K) {
+  const CandidateResults *Best = nullptr;
+  const auto Standing = [&](const CandidateResults &Cand) {
+    return std::tuple(-std::ssize(Cand.Compile->violations()),
+                      K.measuredGain(Cand).value_or(0),
+                      K.findRegression(Cand).empty(),
+                      K.modelledGain(Cand).value_or(0));
+  };
+  for (const CandidateResults &Cand : drop_begin(K.Candidates))
+    if (K.findMended(Cand) && mayWin(K, Cand) &&
+        (!Best || Standing(Cand) > Standing(*Best)))
+      Best = &Cand;
+  return Best;
+}
+
 } // namespace
 
 const Result *CandidateResults::timingAt(StringRef Size) const {
@@ -99,25 +120,60 @@ StringRef KernelResults::findRegression(const CandidateResults &Cand) const {
                                     &New = Cand.Compile->Model;
   if (!Old || !New)
     return "";
-  if (New->Hazards > Old->Hazards)
-    return "more unpadded hazards";
   if (New->ScratchBytes > Old->ScratchBytes)
     return "more scratch";
   return New->Waves < Old->Waves ? "fewer waves" : "";
+}
+
+std::string KernelResults::findFault(const CandidateResults &Cand) const {
+  const Result &Old = baseline(), &New = *Cand.Compile;
+  if (!New.isOk())
+    return "";
+  if (New.Checks && !New.Checks->InterfaceFault.empty())
+    return "its interface is not stock's: " + New.Checks->InterfaceFault;
+  if ((Old.isVerified() && !New.isVerified()) || (Old.Checks && !New.Checks))
+    return "the verifier has not passed it";
+  if (const VerifierViolation *V =
+          findAdded(New.violations(), Old.violations()))
+    return "the verifier rejects it, since " + V->Text;
+  // Correct output does not excuse a hazard, which may strike another launch.
+  const bool AddsHazards =
+      Old.Model && New.Model && New.Model->Hazards > Old.Model->Hazards;
+  return AddsHazards && !findMended(Cand) ? "more unpadded hazards" : "";
+}
+
+bool KernelResults::lacksComparison(const CandidateResults &Cand) const {
+  const Result &Own = *Cand.Compile;
+  if (!ignoresBarriers(Own.Attributes) || Own.IsAskedForByName == true)
+    return false;
+  // Under --match loose, a timing may be of another build's code.
+  return !measuredGain(Cand) || any_of(Cand.Timings, [&](const Result *R) {
+    return R->Code != Own.Code;
+  });
+}
+
+const VerifierViolation *
+KernelResults::findMended(const CandidateResults &Cand) const {
+  if (!Cand.Compile->isVerified())
+    return nullptr;
+  return coexec::findMended(Cand.Compile->violations(),
+                            baseline().violations());
 }
 
 std::vector<const CandidateResults *>
 KernelResults::shortlist(unsigned Budget) const {
   std::vector<const CandidateResults *> List;
   for (const CandidateResults &Cand : drop_begin(Candidates))
-    if (Cand.Compile->isOk() && &firstWithSameCode(Cand) == &Cand)
+    if (Cand.Compile->isOk() && &firstWithSameCode(Cand) == &Cand &&
+        findFault(Cand).empty())
       List.push_back(&Cand);
   // Plain coexec, which an untuned build gets, comes first so that `compare`
   // can follow it from run to run. Ties go to the earlier candidate.
   const auto Priority = [&](const CandidateResults *Cand) {
-    return std::tuple(
-        Cand->name() == PlainCoExec, findRegression(*Cand).empty(),
-        modelledGain(*Cand).value_or(1), Candidates.data() - Cand);
+    return std::tuple(Cand->name() == PlainCoExec, findMended(*Cand) != nullptr,
+                      findRegression(*Cand).empty(),
+                      modelledGain(*Cand).value_or(1),
+                      Candidates.data() - Cand);
   };
   sort(List, [&](auto *A, auto *B) { return Priority(A) > Priority(B); });
   List.resize(std::min<size_t>(List.size(), Budget));
@@ -126,6 +182,8 @@ KernelResults::shortlist(unsigned Budget) const {
 
 const CandidateResults &KernelResults::winner() const {
   COEXEC_ASSERT(stock().name() == Stock, "stock must come first");
+  if (const CandidateResults *Mender = findBestMender(*this))
+    return *Mender;
   const bool Measured = basis() == Basis::Measured;
   // A simpler candidate comes earlier, and keeps its place unless a later one
   // is over 0.2% better, which is less than either basis can resolve.
@@ -135,10 +193,7 @@ const CandidateResults &KernelResults::winner() const {
   for (const CandidateResults &Cand : drop_begin(Candidates)) {
     const double Gain =
         (Measured ? measuredGain(Cand) : modelledGain(Cand)).value_or(0);
-    // Correct output does not excuse a hazard, which may strike another launch.
-    const bool Safe = !Cand.Compile->Model || !baseline().Model ||
-                      Cand.Compile->Model->Hazards <= baseline().Model->Hazards;
-    if (Gain > ToBeat && Safe && !Cand.failure() &&
+    if (Gain > ToBeat && mayWin(*this, Cand) &&
         (Measured ? isMeasuredFaster(Cand)
                   : isModelledFaster(Gain, *baseline().Model) &&
                         findRegression(Cand).empty())) {

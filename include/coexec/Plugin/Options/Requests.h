@@ -12,10 +12,15 @@
 #include "llvm/IR/LegacyPassManager.h"
 
 namespace llvm {
+class Module;
 class PassBuilder;
 } // namespace llvm
 
 namespace coexec {
+
+/// A tuned file's entries name the IR as its producer wrote it. So a code
+/// generator calls this before it upgrades or prepares \p M.
+void recordIrDigests(llvm::Module &M);
 
 /// For bitcode that another process will generate code from.
 void recordRequestsInOptimizer(llvm::PassBuilder &Builder);

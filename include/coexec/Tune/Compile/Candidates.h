@@ -7,7 +7,8 @@
 //   "amdgpu-sched-strategy"="coexec" "coexec-effort"="max"
 //
 // Any of them may end in "+expert", which turns on LLVM's expert scheduling
-// mode.
+// mode. All but stock get our repairs, as they do from a tuned file, and
+// "repaired" is LLVM's default strategy with nothing more.
 //
 //===----------------------------------------------------------------------===//
 
@@ -22,6 +23,7 @@ namespace coexec::tune {
 
 constexpr llvm::StringLiteral Stock = "stock";
 constexpr llvm::StringLiteral PlainCoExec = "coexec";
+constexpr llvm::StringLiteral Repaired = "repaired";
 constexpr llvm::StringLiteral ExpertSuffix = "+expert";
 constexpr llvm::StringLiteral StrategyAttribute = "amdgpu-sched-strategy";
 constexpr llvm::StringLiteral ExpertAttribute = "amdgpu-expert-scheduling-mode";
@@ -37,6 +39,9 @@ bool isCoExec(llvm::StringRef Candidate);
 /// flag of the same name. \p ModelFile may be empty.
 AttributeMap attributesOf(llvm::StringRef Candidate, uint64_t DynamicLds,
                           llvm::StringRef ModelFile);
+
+/// Whether they let code cross a sched_barrier, which may guard correctness.
+bool ignoresBarriers(const AttributeMap &Attributes);
 
 /// What decides which candidates are worth compiling.
 struct CandidateHints {

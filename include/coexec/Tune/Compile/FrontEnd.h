@@ -17,6 +17,7 @@
 
 #include "coexec/Support/Files.h"
 #include "coexec/Tune/Compile/Compiler.h"
+#include "coexec/Tune/Compile/KernelCode.h"
 #include "coexec/Tune/Input/TuningInput.h"
 #include <mutex>
 
@@ -67,6 +68,11 @@ public:
   std::string ownStrategy() const { return OwnStrategy; }
   /// Call it only after run has succeeded.
   std::set<std::string> optedOutKernels() const;
+  /// Likewise. Empty if only a newer LLVM can read the bitcode.
+  const KernelCodes &kernels();
+  /// Likewise. The same, with the digests that the source has in the other
+  /// kinds of build that it may be part of. Each kind costs a compile.
+  const KernelCodes &kernelsInAnyBuild();
 
 private:
   llvm::Expected<std::string> preprocess() const;
@@ -76,6 +82,8 @@ private:
   void takeBackEndFlags(const CommandLine &Job);
   CompileResult writeBitcode();
   CompileResult checkUnedited() const;
+  CommandLine bitcodeCommand(bool IsLinked) const;
+  std::vector<CommandLine> otherBuilds() const;
 
   Compiler Clang;
   TuningInput Input;
@@ -95,6 +103,8 @@ private:
   std::optional<std::string> Preparation; ///< Its error, once it has run.
   std::optional<CompileResult> Translation;
   TemporaryFile Bitcode;
+  std::optional<KernelCodes> Kernels;
+  std::optional<KernelCodes> KernelsInAnyBuild;
 };
 
 } // namespace coexec::tune

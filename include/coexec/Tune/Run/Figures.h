@@ -9,10 +9,12 @@
 
 namespace coexec::tune {
 
-/// Sets the Model of each of \p Results, whose kernels are \p Kernels, or else
-/// says in its Detail why there is none. \p DynamicLds has an entry for each.
+/// Sets the Model and the violations of each of \p Results, whose kernels are
+/// \p Kernels, or else says in its Detail why there are none. \p DynamicLds has
+/// an entry for each, and \p Codes names their callees.
 void addFigures(llvm::StringRef Image, llvm::ArrayRef<KernelMetadata> Kernels,
-                const ChosenKernels &DynamicLds, llvm::StringRef ModelFile,
+                const KernelCodes &Codes, const ChosenKernels &DynamicLds,
+                llvm::StringRef ModelFile,
                 llvm::MutableArrayRef<Result> Results);
 
 } // namespace coexec::tune

@@ -9,7 +9,10 @@
 //   coexec:effort=fast 1.301  a near tie, which goes to the simpler candidate
 //
 // A measured winner may spill, since its timing includes the cost. It must be
-// faster at some size and slower at none. No winner adds a hazard.
+// faster at some size and slower at none.
+//
+// Right comes before fast. No winner has a violation that stock lacks, and one
+// that mends a violation of stock's wins at any speed.
 //
 //===----------------------------------------------------------------------===//
 
@@ -54,6 +57,14 @@ struct KernelResults {
   std::optional<double> measuredGain(const CandidateResults &Cand) const;
   /// How \p Cand is worse than stock, such as "more scratch", or else empty.
   llvm::StringRef findRegression(const CandidateResults &Cand) const;
+
+  /// Why \p Cand's code may be wrong where stock's is not, or else empty.
+  std::string findFault(const CandidateResults &Cand) const;
+  /// Whether it ignores sched_barrier, unasked, and no GPU has compared its
+  /// results with stock's.
+  bool lacksComparison(const CandidateResults &Cand) const;
+  /// A violation of stock's that \p Cand is free of, or null.
+  const VerifierViolation *findMended(const CandidateResults &Cand) const;
 
   /// Up to \p Budget distinct candidates that are worth a GPU's time.
   std::vector<const CandidateResults *> shortlist(unsigned Budget) const;

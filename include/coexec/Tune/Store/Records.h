@@ -10,6 +10,7 @@
 #ifndef COEXEC_TUNE_STORE_RECORDS_H
 #define COEXEC_TUNE_STORE_RECORDS_H
 
+#include "coexec/Analyze/Violations.h"
 #include "coexec/Tune/Compile/Candidates.h"
 #include "coexec/Tune/Worker/Job.h"
 
@@ -46,6 +47,19 @@ struct ModelFigures {
   }
 };
 
+/// What is known of whether a compiled kernel is right.
+struct CodeChecks {
+  /// In the kernel and its callees. Absent if the verifier cannot read them.
+  std::optional<std::vector<VerifierViolation>> Violations;
+  /// How its symbols, arguments or modes differ from stock's, if they do.
+  std::string InterfaceFault;
+
+  void fields(auto &&Field) {
+    Field("violations", Violations);
+    Field("interface_fault", InterfaceFault);
+  }
+};
+
 /// One candidate for one kernel: its compile, or its timing at one size.
 struct Result {
   /// The digest of everything that determines the result, apart from the tools.
@@ -60,6 +74,12 @@ struct Result {
   std::string Code; ///< The code object's digest.
   Basis JudgedBy = Basis::Modelled;
   std::optional<ModelFigures> Model; ///< Absent for a GPU without a model.
+  /// Of a compile. Older records lack it, and so were never verified.
+  std::optional<CodeChecks> Checks;
+  /// Of stock's compile: what a tuned file's entry is bound to.
+  std::optional<std::vector<std::string>> IrDigests;
+  /// Set only where it matters, for a candidate that ignores sched_barrier.
+  std::optional<bool> IsAskedForByName;
   /// These three are empty unless the result is measured.
   std::string Size;
   std::string Device;
@@ -67,6 +87,12 @@ struct Result {
   JobReply Reply;
 
   bool isOk() const { return Reply.Status == JobStatus::Ok; }
+  bool isVerified() const { return Checks && Checks->Violations; }
+  llvm::ArrayRef<VerifierViolation> violations() const {
+    if (Checks && Checks->Violations)
+      return *Checks->Violations;
+    return {};
+  }
 
   void fields(auto &&Field) {
     Field("problem", Key);
@@ -80,6 +106,9 @@ struct Result {
     Field("code", Code);
     Field("basis", JudgedBy);
     Field("model", Model);
+    Field("checks", Checks);
+    Field("ir", IrDigests);
+    Field("asked_for_by_name", IsAskedForByName);
     Field("size", Size);
     Field("device", Device);
     Field("method", Method);

@@ -1,0 +1,38 @@
+//===- Winners.h - What a store has to export -------------------*- C++ -*-===//
+
+#ifndef COEXEC_TUNE_RUN_WINNERS_H
+#define COEXEC_TUNE_RUN_WINNERS_H
+
+#include "coexec/Tune/Run/History.h"
+
+namespace coexec::tune {
+
+/// An entry of a tuned file.
+struct Winner {
+  std::string Name;
+  std::string Gpu;
+  Basis JudgedBy = Basis::Modelled;
+  AttributeMap Attributes;
+  /// The digests of the IR that it is bound to. Without them, a build takes it
+  /// only as a suggestion.
+  std::optional<std::vector<std::string>> Code;
+
+  void fields(auto &&Field) {
+    Field("name", Name);
+    Field("gpu", Gpu);
+    Field("basis", JudgedBy);
+    Field("attributes", Attributes);
+    Field("code", Code);
+  }
+};
+
+/// One for each name, GPU and code in \p Runs, which come oldest first. A newer
+/// winner replaces an older one, but a modelled one never replaces a measured
+/// one.
+llvm::Expected<std::vector<Winner>>
+chooseWinners(Store &Db, llvm::ArrayRef<RunGroup> Runs,
+              llvm::function_ref<void(const llvm::Twine &)> Warn);
+
+} // namespace coexec::tune
+
+#endif // COEXEC_TUNE_RUN_WINNERS_H

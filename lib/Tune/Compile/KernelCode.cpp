@@ -1,0 +1,57 @@
+//===- KernelCode.cpp - The code that a kernel is tuned on ----------------===//
+
+#include "coexec/Tune/Compile/KernelCode.h"
+#include "coexec/Support/IrDigest.h"
+#include "coexec/Support/KernelName.h"
+#include "llvm/IR/LLVMContext.h"
+#include "llvm/IR/Module.h"
+#include "llvm/IRReader/IRReader.h"
+#include "llvm/Support/SourceMgr.h"
+
+using namespace llvm;
+
+namespace coexec::tune {
+namespace {
+
+/// Returns whether the file has another data layout than the target.
+bool addAsParsed(StringRef IrPath, const ParserCallbacks &Callbacks,
+                 KernelCodes &All) {
+  LLVMContext Context;
+  SMDiagnostic Ignored;
+  const std::unique_ptr<Module> M =
+      parseIRFile(IrPath, Ignored, Context, Callbacks);
+  if (!M)
+    return false;
+  for (Function &F : *M) {
+    if (F.isDeclaration() || F.getCallingConv() != CallingConv::AMDGPU_KERNEL)
+      continue;
+    const IrDigest Own = digestIr(F);
+    KernelCode &Code = All[withoutUnitId(F.getName()).str()];
+    if (!is_contained(Code.Digests, Own.Digest))
+      Code.Digests.push_back(Own.Digest);
+    for (const Function *Callee : drop_begin(Own.Functions))
+      Code.Callees.emplace(Callee->getName());
+  }
+  return M->getDataLayout() !=
+         DataLayout(Triple("amdgcn-amd-amdhsa").computeDataLayout());
+}
+
+} // namespace
+
+void addKernelCodes(StringRef IrPath, KernelCodes &All) {
+  // Where text leaves an alignment out, Clang takes it from the file's own
+  // layout, and llc from the target's.
+  if (addAsParsed(IrPath, {}, All) && IrPath.ends_with(".ll"))
+    addAsParsed(IrPath, ParserCallbacks([](StringRef, StringRef) {
+                  return Triple("amdgcn-amd-amdhsa").computeDataLayout();
+                }),
+                All);
+}
+
+const KernelCode &codeOf(const KernelCodes &All, StringRef Symbol) {
+  static const KernelCode Unknown;
+  const auto Found = All.find(withoutUnitId(Symbol).str());
+  return Found == All.end() ? Unknown : Found->second;
+}
+
+} // namespace coexec::tune
