@@ -3,18 +3,13 @@
 This file imports nothing of Triton's, since under COEXEC_TRITON=1 every Python process runs it.
 """
 
-from typing import TYPE_CHECKING
+from contextlib import AbstractContextManager
 
+from . import switch
+from .messages import FallbackWarning, ViolationWarning
 from .toolchain import PathLike, Setting, ToolError
 
-if TYPE_CHECKING:
-    from .hook import Hook
-
-__all__ = ["FallbackWarning", "ToolError", "disable", "enable"]
-
-
-class FallbackWarning(UserWarning):
-    """A kernel kept Triton's code because ours could not be made."""
+__all__ = ["FallbackWarning", "ToolError", "ViolationWarning", "disable", "enable"]
 
 
 def enable(
@@ -26,7 +21,7 @@ def enable(
     verbose: bool = False,
     winner_only: bool = False,
     **settings: Setting,
-) -> "Hook":
+) -> AbstractContextManager[None]:
     """Sends AMD kernels that compile from now on through CoExec, in child processes too. Replaces any earlier call.
 
     only: a regular expression that a kernel's name must contain.
@@ -36,15 +31,14 @@ def enable(
     verbose: print whose code each kernel has, and why.
     winner_only: let `triton.autotune` time Triton's own code, and schedule only the configuration that wins.
     settings: the scheduler's, so that `register_budget=200` is `-coexec-register-budget=200`.
-    """
-    from . import hook
 
+    Raises ToolError for a bad argument, or if CoExec's programs are not found. With a Triton or PyTorch that it cannot
+    work with, it warns and leaves CoExec off.
+    """
     switches = {"allow_newer": allow_newer, "verbose": verbose, "winner_only": winner_only}
-    return hook.enable(only=only, prefix=prefix, llc=llc, **switches, **settings)
+    return switch.enable(only=only, prefix=prefix, llc=llc, **switches, **settings)
 
 
 def disable() -> None:
     """Undoes `enable`, and COEXEC_TRITON=1."""
-    from . import hook
-
-    hook.disable()
+    switch.disable()

@@ -4,15 +4,24 @@ import argparse
 from collections import Counter
 from pathlib import Path
 
-from triton import knobs
-
 from .records import describe_cache
+
+
+def default_cache() -> Path | None:
+    try:
+        from triton import knobs
+
+        return Path(knobs.cache.dir)
+    except (ImportError, AttributeError):
+        return None
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m coexec_triton", description=__doc__)
-    parser.add_argument("cache", nargs="?", type=Path, default=Path(knobs.cache.dir), help="such as Inductor's")
-    cache = parser.parse_args().cache
+    parser.add_argument("cache", nargs="?", type=Path, help="such as Inductor's")
+    cache = parser.parse_args().cache or default_cache()
+    if not cache:
+        parser.error("there is no Triton here that says where its cache is; name the folder")
     if not cache.is_dir():
         parser.error(f"there is no folder '{cache}'")
     lines = Counter(describe_cache(cache))

@@ -12,7 +12,21 @@ from typing import Any
 from .toolchain import ToolError
 
 SWITCH, OPTIONS = "COEXEC_TRITON", "COEXEC_TRITON_OPTIONS"
-BOOLEANS = {"true": True, "1": True, "false": False, "0": False}
+# Tells Inductor's compile workers that their parent's keys are ours. A program that sets the switch itself, once Python
+# has started, would otherwise get our code from them, and cache it as Triton's.
+FOR_WORKERS = "COEXEC_TRITON_IN_PARENT"
+TRUE, FALSE = ("1", "true", "on", "yes"), ("0", "false", "off", "no")
+
+
+def read_boolean(name: str, text: str) -> bool:
+    if (word := text.strip().lower()) not in TRUE + FALSE:
+        raise ToolError(f"{name} is '{text}', but must be true or false ({', '.join(TRUE)}; {', '.join(FALSE)})")
+    return word in TRUE
+
+
+def is_switched_on() -> bool:
+    is_worker = any("_inductor/compile_worker" in word for word in sys.orig_argv[:2])
+    return read_boolean(SWITCH, os.environ.get(SWITCH) or "0") and (FOR_WORKERS in os.environ or not is_worker)
 
 
 def read_options() -> dict[str, Any]:
@@ -25,9 +39,7 @@ def read_options() -> dict[str, Any]:
         name, has_value, value = word.partition("=")
         options[name.replace("-", "_")] = value if has_value else "true"
     for name in options.keys() & {"allow_newer", "verbose", "winner_only"}:
-        if options[name].lower() not in BOOLEANS:
-            raise ToolError(f"{name} is '{options[name]}' in {OPTIONS}, but must be true or false")
-        options[name] = BOOLEANS[options[name].lower()]
+        options[name] = read_boolean(f"{name} in {OPTIONS}", options[name])
     return options
 
 
@@ -41,7 +53,8 @@ def withdraw() -> None:
         os.environ.pop(name, None)
 
 
-def restart_compile_workers() -> None:
-    """Those that Inductor has started still have the old environment. It starts new ones when it next compiles."""
-    if inductor := sys.modules.get("torch._inductor.async_compile"):
-        inductor.shutdown_compile_workers()
+def tell_workers(is_on: bool) -> None:
+    if is_on:
+        os.environ[FOR_WORKERS] = "1"
+    else:
+        os.environ.pop(FOR_WORKERS, None)

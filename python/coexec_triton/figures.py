@@ -39,3 +39,6 @@ class Figures:
 class Verdict:
     ours: Figures
     objection: str | None  # Why ours may not replace Triton's.
+    mended: str | None  # The violation in Triton's code for which ours replaces it, at any speed.
+    cost: str | None  # How ours is then worse.
+    violation: str | None  # One in the code that stays.

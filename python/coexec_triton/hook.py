@@ -1,69 +1,85 @@
-"""Enters Triton's pipeline and its cache keys."""
+"""Enters Triton's pipeline and its caches."""
 
+import contextlib
 import functools
-import hashlib
-import re
 import sys
-import warnings
+from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import triton
 from triton import knobs
-from triton.backends.amd.compiler import HIPBackend
-from triton.runtime import Autotuner
 
-from . import FallbackWarning, autotune, environment
-from .records import describe
+from . import autotune
+from .messages import ViolationWarning, explain, say, warn
+from .records import KEY_FIELD, describe, read_metadata
+from .request import Request
 from .stage import Stage
-from .toolchain import PathLike, Setting, Toolchain, ToolError
 
 
 class Hook:
-    """Triton's stages hook. As a context manager, it calls `disable` on leaving."""
+    """Triton's stages hook. As a context manager, it turns CoExec off on leaving."""
 
-    def __init__(self, tools: Toolchain, only: str, allow_newer: bool, verbose: bool, winner_only: bool) -> None:
-        self.tools = tools
-        try:
-            self.only = re.compile(only)
-        except re.error as error:
-            raise ToolError(f"only='{only}' is not a regular expression: {error}") from error
-        self.allow_newer, self.verbose, self.winner_only = allow_newer, verbose, winner_only
-        self.key = "coexec" + hashlib.sha256(f"{tools.fingerprint()}{allow_newer}{only}".encode()).hexdigest()
+    def __init__(self, request: Request, on_exit: Callable[[], None]) -> None:
+        self.request, self.on_exit = request, on_exit
         self.previous: Any = None
         self.has_warned = False
+        self.violations: set[str] = set()
 
-    def __call__(self, *arguments: Any) -> tuple[str, str] | None:
-        if not arguments:  # From Triton 3.7, every launch asks this way for a key and a hash.
+    def enter(self) -> None:
+        global active
+        patch_triton()
+        if self.request.winner_only:
+            patch_autotuner()
+        self.previous = knobs.runtime.add_stages_inspection_hook
+        active = knobs.runtime.add_stages_inspection_hook = self
+
+    def leave(self) -> None:
+        """If a later hook has chained ours, ours stays and only passes calls on."""
+        global active
+        if knobs.runtime.add_stages_inspection_hook is self:
+            knobs.runtime.add_stages_inspection_hook = self.previous
+        active = None
+
+    def __call__(self, *arguments: Any, **keywords: Any) -> Any:
+        if not arguments and not keywords:  # From Triton 3.7, every launch asks this way for a key and a hash.
             key, digest = self.previous() if self.previous else ("", "")
-            suffix = self.key if self is scheduling() else ""
+            suffix = self.request.key if self is scheduling() else ""
             return f"{key}{suffix}", f"{digest}{suffix}"
-        _, stages, options, *_ = arguments
-        if self is scheduling() and "amdgcn" in stages:
-            stock = stages["amdgcn"], stages["hsaco"]
-            stages["amdgcn"] = Stage(self.tools, self.only, self.allow_newer, options, *stock)
-        if self.previous:  # Last, so that it finds our stage where it expects Triton's.
-            self.previous(*arguments)
-        return None
+        if self is scheduling():
+            try:
+                self.add_stage(*arguments, **keywords)
+            except Exception as error:
+                self.warn_once(f"CoExec cannot enter Triton's pipeline: {explain(error)}")
+        # Last, so that it finds our stage where it expects Triton's.
+        return self.previous(*arguments, **keywords) if self.previous else None
 
     def __enter__(self) -> None:
         pass
 
     def __exit__(self, *exception: object) -> None:
-        disable()
+        self.on_exit()
 
-    def announce(self, metadata: Any) -> None:
-        line = describe(metadata.name, metadata.arch, metadata.coexec)
-        if self.verbose:
-            print(f"coexec: {line}", file=sys.stderr)
-        if metadata.coexec["failed"] and not self.has_warned:
+    def add_stage(self, backend: object, stages: dict[str, Any], options: object, *_: object, **__: object) -> None:
+        if "amdgcn" in stages:
+            stages["amdgcn"] = Stage(self.request, options, stages["amdgcn"], stages["hsaco"])
+
+    def warn_once(self, message: str) -> None:
+        if not self.has_warned:
             self.has_warned = True
             advice = "This warning is given once; `python -m coexec_triton` lists every kernel, with its reason."
-            warnings.warn(f"CoExec could not compile {line}\n{advice}", FallbackWarning, stacklevel=2)
+            warn(f"{message}\n{advice}")
 
-    def as_options(self) -> dict[str, object]:
-        own = {"only": self.only.pattern, "prefix": self.tools.prefix, "llc": self.tools.plugin and self.tools.llc}
-        switches = {"allow_newer": self.allow_newer, "verbose": self.verbose, "winner_only": self.winner_only}
-        return {**own, **switches, **self.tools.settings}
+    def announce(self, metadata: Any) -> None:
+        record = metadata.coexec
+        line = describe(getattr(metadata, "name", "a kernel"), getattr(metadata, "arch", "its GPU"), record)
+        if self.request.verbose:
+            say(f"coexec: {line}\n")
+        if record["failed"]:
+            self.warn_once(f"CoExec could not compile {line}")
+        if record["violation"] and line not in self.violations:
+            self.violations.add(line)
+            warn(f"Results may be wrong in {line}", ViolationWarning)
 
 
 active: Hook | None = None
@@ -73,68 +89,57 @@ def scheduling() -> Hook | None:
     return None if autotune.is_searching.get() else active
 
 
+def with_key(key: Any) -> Any:
+    hook = scheduling()
+    return f"{key}{hook.request.key}{'winner' if hook.request.winner_only else ''}" if hook else key
+
+
+def unless_by_chance(group: Any) -> Any:
+    """A miss, in place of a cached kernel's files, if the inputs alone did not decide its code."""
+    with contextlib.suppress(AttributeError, TypeError):  # There is none, or it has a form that we do not know.
+        for metadata in (read_metadata(Path(path)) for name, path in group.items() if name.endswith(".json")):
+            if "coexec" in metadata and KEY_FIELD not in metadata:
+                return None
+    return group
+
+
+def pass_result(owner: Any, name: str, change: Callable[[Any], Any]) -> None:
+    stock = getattr(owner, name)
+    setattr(owner, name, lambda *arguments, **keywords: change(stock(*arguments, **keywords)))
+
+
+def watch_cache(manager: Any) -> Any:
+    if active:
+        with contextlib.suppress(AttributeError):
+            pass_result(manager, "get_group", unless_by_chance)
+    return manager
+
+
 @functools.cache
 def patch_triton() -> None:
     """For what no hook reaches. Each patch only passes calls on while we are disabled."""
-    stock_hash, stock_pack = HIPBackend.hash, HIPBackend.pack_metadata
+    # Where a fork is installed under Triton's name, importing these by that name could make copies of them.
+    compiler, jit = sys.modules[triton.compile.__module__], sys.modules[triton.JITFunction.__module__]
+    hip_backend = triton.backends.backends["amd"].compiler
+    stock_pack, launch = hip_backend.pack_metadata, jit.JITFunction.run
 
-    def backend_hash(backend: HIPBackend) -> str:
-        """Enters the keys of the autotuner's cache, of Inductor's, and of Triton 3.6's kernels."""
-        hook = scheduling()
-        return f"{stock_hash(backend)}{hook.key if hook else ''}{'winner' if hook and hook.winner_only else ''}"
-
-    def pack_metadata(backend: HIPBackend, metadata: Any) -> Any:
+    def pack_metadata(backend: object, *arguments: Any, **keywords: Any) -> Any:
         """Triton calls this for each kernel that it has compiled or found in its cache."""
-        if active and hasattr(metadata, "coexec"):
-            active.announce(metadata)
-        return stock_pack(backend, metadata)
+        if active and arguments and hasattr(arguments[0], "coexec"):
+            active.announce(arguments[0])
+        return stock_pack(backend, *arguments, **keywords)
 
-    HIPBackend.hash, HIPBackend.pack_metadata = backend_hash, pack_metadata
+    # The keys of the autotuner's cache, of the sources that Inductor writes, and of Triton 3.6's kernels.
+    pass_result(hip_backend, "hash", with_key)
+    pass_result(compiler, "get_cache_manager", watch_cache)
+    if "add_stages_inspection_hook" not in launch.__code__.co_names:  # Triton 3.6 launches without asking the hook.
+        pass_result(jit, "compute_cache_key", with_key)
+    hip_backend.pack_metadata = pack_metadata
+
+
+@functools.cache
+def patch_autotuner() -> None:
+    tuner = triton.runtime.Autotuner
     for name in ("_bench", "warmup"):
-        setattr(Autotuner, name, autotune.watch(getattr(Autotuner, name), lambda: bool(active and active.winner_only)))
-
-
-def make_hook(
-    *,
-    only: str = "",
-    prefix: PathLike | None = None,
-    llc: PathLike | None = None,
-    allow_newer: bool = False,
-    verbose: bool = False,
-    winner_only: bool = False,
-    **settings: Setting,
-) -> Hook:
-    if not hasattr(knobs.runtime, "add_stages_inspection_hook"):
-        raise ToolError(f"CoExec needs Triton 3.6 or later, but this is {triton.__version__}")
-    return Hook(Toolchain.find(prefix, llc, settings), only, allow_newer, verbose, winner_only)
-
-
-def activate(hook: Hook | None) -> None:
-    """If a later hook has chained ours, ours stays and only passes calls on."""
-    global active
-    if active and knobs.runtime.add_stages_inspection_hook is active:
-        knobs.runtime.add_stages_inspection_hook = active.previous
-    active = hook
-    if hook:
-        patch_triton()
-        hook.previous = knobs.runtime.add_stages_inspection_hook
-        knobs.runtime.add_stages_inspection_hook = hook
-
-
-def enable_from_environment() -> None:
-    activate(make_hook(**environment.read_options()))
-
-
-def enable(**options: Any) -> Hook:
-    hook = make_hook(**options)
-    activate(hook)
-    environment.export(hook.as_options())
-    environment.restart_compile_workers()
-    return hook
-
-
-def disable() -> None:
-    if active:
-        activate(None)
-        environment.withdraw()
-        environment.restart_compile_workers()
+        watched = autotune.watch(getattr(tuner, name), lambda: bool(active and active.request.winner_only))
+        setattr(tuner, name, watched)

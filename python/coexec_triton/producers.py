@@ -93,9 +93,3 @@ def for_tritons_assembler(ours: str, stock: str) -> str:
         if (theirs := re.search(pattern, stock, re.M)) and (mine := re.search(pattern, ours, re.M)):
             ours = ours.replace(mine[0], theirs[0])
     return ours if "instprefsize(" in stock else PREFETCH_SIZE.sub(spell_prefetch_size, ours)
-
-
-def check_release() -> None:
-    """Goes once stage.py passes `producer_flags`."""
-    if tuple(map(int, triton.__version__.split(".")[:2])) > (3, 9):
-        raise ToolError(f"Triton {triton.__version__} may have workarounds; allow_newer=True accepts that")

@@ -7,19 +7,33 @@ from typing import Any
 
 Record = dict[str, Any]
 
+# Beside the record, the key of the settings and files that decided the kernel's code. A kernel has none if chance had
+# a part in that, as when our code generator was killed, and then no cache may give it out.
+KEY_FIELD = "coexec_key"
+
 
 def describe(name: str, gpu: str, record: Record) -> str:
     if record["kept"] != "coexec":
-        return f"{name} for {gpu}: kept Triton's code: {record['reason']}"
-    before, after = (record[side]["matrix_efficiency"] for side in ("triton", "coexec"))
-    return f"{name} for {gpu}: took CoExec's code; the matrix unit is {after:.0%} busy, against {before:.0%} (modelled)"
+        outcome = f"kept Triton's code: {record['reason']}"
+    elif record.get("mended"):
+        outcome = f"took CoExec's code: {record['reason']}"
+    else:
+        before, after = (record[side]["matrix_efficiency"] for side in ("triton", "coexec"))
+        outcome = f"took CoExec's code; the matrix unit is {after:.0%} busy, against {before:.0%} (modelled)"
+    fault = f"; the verifier rejects the code that runs: {record['violation']}" if record.get("violation") else ""
+    return f"{name} for {gpu}: {outcome}{fault}"
+
+
+def read_metadata(path: Path) -> dict[str, Any]:
+    """Empty unless the file describes a kernel. Other programs keep files here too, and may be removing them."""
+    try:
+        metadata = json.loads(path.read_bytes())
+    except (OSError, ValueError):
+        return {}
+    return metadata if isinstance(metadata, dict) and {"name", "target"} <= metadata.keys() else {}
 
 
 def describe_cache(directory: Path) -> Iterator[str]:
-    for path in directory.rglob("*.json"):
-        try:
-            metadata = json.loads(path.read_bytes())
-        except (OSError, ValueError):  # Other programs keep files here too, and may be removing them.
-            continue
-        if isinstance(metadata, dict) and {"name", "arch", "coexec"} <= metadata.keys():
+    for metadata in map(read_metadata, directory.rglob("*.json")):
+        if "coexec" in metadata:
             yield describe(metadata["name"], metadata["arch"], metadata["coexec"])

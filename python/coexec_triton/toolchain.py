@@ -1,6 +1,7 @@
 """Finds and runs our code generator and coexec-analyze."""
 
 import contextlib
+import errno
 import hashlib
 import json
 import os
@@ -20,7 +21,12 @@ PathLike = str | os.PathLike[str]
 Setting = PathLike | int | bool
 
 FILE_SETTINGS = ("model", "tuned")
-KERNEL_SETTINGS = ("dynamic_lds", "max_scratch", "min_waves")
+KERNEL_SETTINGS = ("block_size", "dynamic_lds", "max_scratch", "min_waves")
+TIME_LIMIT_SECONDS = 600
+MACHINE_FAULTS = (
+    errno.EACCES, errno.EAGAIN, errno.EDQUOT, errno.EFBIG, errno.EIO, errno.EMFILE, errno.ENFILE, errno.ENOMEM,
+    errno.ENOSPC, errno.EROFS, errno.ESTALE,
+)  # fmt: skip
 PROBE = """
 define amdgpu_kernel void @probe(ptr addrspace(1) %c, float %a) {
   %old = load <4 x float>, ptr addrspace(1) %c
@@ -35,18 +41,33 @@ class ToolError(RuntimeError):
     """CoExec or llc is missing, or refused its input."""
 
 
+class PassingError(ToolError):
+    """The cause lies with the machine and not with the inputs, so no cache may keep the outcome."""
+
+
+def error_for(message: str) -> ToolError:
+    """Another program tells of the machine's troubles only in words."""
+    is_passing = "out of memory" in message or any(os.strerror(code) in message for code in MACHINE_FAULTS)
+    return PassingError(message) if is_passing else ToolError(message)
+
+
 def run(command: Sequence[PathLike], data: bytes = b"") -> tuple[str, str]:
     """Returns standard output and standard error."""
     name = Path(command[0]).name
     try:
-        result = subprocess.run(command, input=data, capture_output=True, check=False)
+        result = subprocess.run(command, input=data, capture_output=True, check=False, timeout=TIME_LIMIT_SECONDS)
     except OSError as error:
-        raise ToolError(f"cannot run {command[0]}: {error.strerror}") from error
+        raise PassingError(f"cannot run {command[0]}: {error.strerror}") from error
+    except subprocess.TimeoutExpired as error:
+        raise PassingError(f"{name} did not finish in {error.timeout:.0f} seconds") from error
     output, errors = (stream.decode(errors="replace") for stream in (result.stdout, result.stderr))
-    if result.returncode != 0:
-        first_lines = [line[:300] for line in errors.strip().splitlines()[:2]]
-        raise ToolError(f"{name} exited with {result.returncode}: " + "\n".join(first_lines))
-    return output, errors
+    if result.returncode == 0:
+        return output, errors
+    ending = f"died of signal {-result.returncode}" if result.returncode < 0 else f"exited with {result.returncode}"
+    said = "\n".join(line[:300] for line in errors.strip().splitlines()[:2])
+    message = f"{name} {ending}: {said}" if said else f"{name} {ending}"
+    # The loader and shells exit with 126 or more if a program is missing or was killed.
+    raise error_for(message) if 0 < result.returncode < 126 else PassingError(message)
 
 
 def analyzer_in_wheel() -> Path | None:
@@ -73,8 +94,9 @@ def installed(path: Path) -> Path:
 
 def find_generator(root: Path, given: PathLike | None) -> tuple[Path, Path | None]:
     """Returns coexec-llc, or else the user's llc with the plugin that it has to load."""
+    own = installed(root / "bin/coexec-llc")
     if not (chosen := given or os.environ.get("COEXEC_LLC")):
-        return installed(root / "bin/coexec-llc"), None
+        return own, None
     llc, plugin = Path(shutil.which(chosen) or chosen).absolute(), installed(root / "lib/libCoExec.so")
     try:
         run([llc, f"-load-pass-plugin={plugin}", "-coexec-effort=fast", "-mtriple=amdgcn-amd-amdhsa"])
@@ -109,27 +131,42 @@ class Toolchain:
         tools.generate(PROBE, ["-mcpu=gfx942"])
         return tools
 
+    def files(self) -> list[Path]:
+        """Those that decide the code which we produce."""
+        files = [self.llc, self.analyzer, *sorted(Path(__file__).parent.glob("*.py"))]
+        files += [self.plugin, self.prefix / "bin/coexec-llc"] if self.plugin else []
+        return files + [Path(self.settings[name]) for name in FILE_SETTINGS if name in self.settings]
+
+    def stamps(self) -> list[tuple[int, int, int]]:
+        """Far cheaper than the fingerprint, and changes whenever one of the files does."""
+        return [(status.st_ino, status.st_size, status.st_ctime_ns) for status in map(Path.stat, self.files())]
+
     def fingerprint(self) -> str:
         """Changes whenever the code that we would produce might."""
-        files = [self.llc, self.analyzer, *filter(None, [self.plugin]), *sorted(Path(__file__).parent.glob("*.py"))]
-        files += [Path(self.settings[name]) for name in FILE_SETTINGS if name in self.settings]
         # A shared libLLVM can change under an identical llc. The other lines describe the host.
         version = re.findall(r".*version.*", run([self.llc, "--version"])[0])
         digest = hashlib.sha256(json.dumps([version, self.settings]).encode())
-        for path in files:
+        for path in self.files():
             digest.update(path.read_bytes())
         return digest.hexdigest()
 
-    def generate(self, ir: str, flags: Sequence[str]) -> tuple[str, str]:
-        """Returns assembly, and what the scheduler said."""
-        command: list[PathLike] = [self.llc, *([f"-load-pass-plugin={self.plugin}"] if self.plugin else [])]
-        command += ["-amdgpu-sched-strategy=coexec", "-O3", "-mtriple=amdgcn-amd-amdhsa", "-relocation-model=pic"]
-        command += ["-trap-unreachable", *flags, *(f"-coexec-{name}={value}" for name, value in self.settings.items())]
-        assembly, said = run(command, ir.encode())
-        # LLVM's own llc takes an intrinsic of a newer LLVM for an external function, and says nothing.
+    def generate(self, ir: str, flags: Sequence[str], producer: Sequence[str] = ()) -> tuple[str, str]:
+        """Returns assembly, and what the scheduler said. `producer` has coexec-llc's flags that say whose IR it is."""
+        arguments = ["-amdgpu-sched-strategy=coexec", "-O3", "-mtriple=amdgcn-amd-amdhsa", "-relocation-model=pic"]
+        arguments += [
+            "-trap-unreachable",
+            *flags,
+            *(f"-coexec-{name}={value}" for name, value in self.settings.items()),
+        ]
+        own: list[PathLike] = [self.prefix / "bin/coexec-llc", *arguments, *producer]
+        if not self.plugin:
+            return run(own, ir.encode())
+        prepared, said = run([*own, "-prepare-only"], ir.encode())
+        assembly, also_said = run([self.llc, f"-load-pass-plugin={self.plugin}", *arguments], prepared.encode())
+        # LLVM's own llc takes an intrinsic that it lacks for an external function, and says nothing.
         if unknown := re.search(r"\b(llvm\.[\w.]+)@", assembly):
             raise ToolError(f"{self.llc.name} does not know {unknown[1]}")
-        return assembly, said
+        return assembly, said + also_said
 
     def report(self, code_object: bytes, kernel: str, lds: int, *arguments: PathLike) -> dict[str, Any]:
         model = [f"--model={self.settings['model']}"] if "model" in self.settings else []
@@ -137,15 +174,13 @@ class Toolchain:
         report: dict[str, Any] = json.loads(run(command, code_object)[0])
         return report
 
-    def analyze(self, code_object: bytes, kernel: str, lds: int) -> Figures:
-        return Figures.from_report(named(kernel, self.report(code_object, kernel, lds)["kernels"]))
-
     def judge(self, ours: bytes, theirs: bytes, kernel: str, lds: int) -> Verdict:
         with tempfile.NamedTemporaryFile(suffix=".hsaco") as file:
             Path(file.name).write_bytes(theirs)
             report = self.report(ours, kernel, lds, "--judge", file.name)
         mine = named(kernel, [found for found in report["kernels"] if found["input"] == 1])
-        return Verdict(Figures.from_report(mine), report["verdict"].get("objection"))
+        verdict = {key: report["verdict"].get(key) for key in ("objection", "mended", "cost", "violation")}
+        return Verdict(Figures.from_report(mine), **verdict)
 
 
 def named(name: str, kernels: list[dict[str, Any]]) -> dict[str, Any]:

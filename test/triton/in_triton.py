@@ -20,11 +20,13 @@ import coexec_triton
 import kernels
 import triton
 import triton.language as tl
-from coexec_triton import FallbackWarning, ToolError
+from coexec_triton import FallbackWarning, ToolError, ViolationWarning
 from coexec_triton.producers import for_tritons_assembler
 from coexec_triton.toolchain import find_prefix
 from triton import knobs
+from triton.backends.amd import compiler as amd
 from triton.backends.compiler import GPUTarget
+from triton.language.extra import libdevice
 
 PREFIX = find_prefix(None)
 GPU = "gfx950"
@@ -35,6 +37,31 @@ PRINT_RECORD = """
 import json, kernels
 print(json.dumps(getattr(kernels.ATTENTION.compile("gfx942").metadata, "coexec", None)))
 """
+
+
+@triton.jit
+def one_product(a, b, c):
+    tile = tl.arange(0, 32)[:, None] * 32 + tl.arange(0, 32)[None, :]
+    tl.store(c + tile, tl.dot(tl.load(a + tile), tl.load(b + tile)))
+
+
+@triton.jit
+def double(a):
+    tl.store(a + tl.arange(0, 256), tl.load(a + tl.arange(0, 256)) * 2)
+
+
+@triton.jit
+def log_likelihood(a, b, c, depth):
+    tile = tl.arange(0, 16)[:, None] * 16 + tl.arange(0, 16)[None, :]
+    total = tl.zeros((16, 16), tl.float32)
+    for step in range(depth):
+        product = tl.dot(tl.load(a + step * 256 + tile), tl.load(b + step * 256 + tile))
+        total += libdevice.lgamma(product.to(tl.float64)).to(tl.float32)
+    tl.store(c + tile, total)
+
+
+NO_LOOP = kernels.Variant(one_product, ["*fp16", "*fp16", "*fp32"], {}, {})
+NO_MATRIX = kernels.Variant(double, ["*fp16"], {}, {})
 
 
 def analyze(path, lds):
@@ -51,6 +78,7 @@ class Case(unittest.TestCase):
         self.warnings = self.enterContext(warnings.catch_warnings(record=True))
         warnings.simplefilter("ignore")
         warnings.simplefilter("always", FallbackWarning)
+        warnings.simplefilter("always", ViolationWarning)
 
     def wrap_generator(self, script):
         """A prefix whose coexec-llc is a shell script, in which $llc is the real one."""
@@ -109,10 +137,12 @@ class Hooking(Case):
     def test_launch_path(self):
         self.mock_driver()
         arguments = (TENSOR, TENSOR, TENSOR, 1024, 1024, *SMALL.constants.values())
-        if not triton.__version__.startswith("3.6"):  # Which keeps what this process has compiled.
-            self.assertNotIn("coexec", kernels.gemm.warmup(*arguments, grid=(1,)).metadata._fields)
-        coexec_triton.enable(effort="fast")
-        self.assertIn("triton", kernels.gemm.warmup(*arguments, grid=(1,)).metadata.coexec)
+        function = triton.jit(kernels.gemm.fn)
+        stock = function.warmup(*arguments, grid=(1,))
+        self.assertNotIn("coexec", stock.metadata._fields)
+        with coexec_triton.enable(effort="fast"):
+            self.assertIn("triton", function.warmup(*arguments, grid=(1,)).metadata.coexec)
+        self.assertIs(function.warmup(*arguments, grid=(1,)), stock)
 
     def test_the_generator_is_told_tritons_figures_and_whether_to_fuse(self):
         prefix = self.wrap_generator('echo "$@" > "$0.arguments"; exec "$llc" "$@"')
@@ -125,6 +155,7 @@ class Hooking(Case):
             self.assertIn(f"-coexec-dynamic-lds={metadata.shared}", arguments)
             self.assertIn(f"-coexec-max-scratch={theirs['scratch_bytes']}", arguments)
             self.assertIn(f"-coexec-min-waves={theirs['waves']}", arguments)
+            self.assertIn("-coexec-block-size=256", arguments)
             self.assertEqual("-fp-contract=fast" in arguments, fuse)
 
     def test_only_the_winner_of_autotune_is_scheduled(self):
@@ -177,7 +208,7 @@ class Hooking(Case):
             "a loop takes": r"s/^\sv_mfma/s_nop 15\n&/",
             "bytes of scratch": r"s/\(amdhsa_private_segment_fixed_size\) .*/\1 4/",
             "waves, against": r"s/\(amdhsa_next_free_vgpr\) .*/\1 512/",
-            "the verifier rejects it": "/s_waitcnt/d",
+            "the verifier rejects": "/s_waitcnt/d",
             "has the modes": r"s/\(amdhsa_float_denorm_mode_32\) 3/\1 0/",
         }
         for reason, edit in edits.items():
@@ -206,7 +237,8 @@ class Hooking(Case):
                     self.assertIn(cause, str(warning.message))
 
     def test_a_newer_triton_is_opt_in(self):
-        with mock.patch.object(triton, "__version__", "3.99.0"):
+        self.enterContext(mock.patch.object(amd, "get_amd_codegen_revision", lambda: "0123abcd", create=True))
+        with mock.patch("coexec_triton.producers.linked_revision", lambda: "0123abcd"):
             coexec_triton.enable(effort="fast")
             self.assertIn("allow_newer", SMALL.compile(GPU).metadata.coexec["reason"])
             coexec_triton.enable(effort="fast", allow_newer=True)
@@ -223,6 +255,158 @@ class Hooking(Case):
         self.assertRegex(subprocess.check_output([sys.executable, "-m", "coexec_triton"], text=True), f"^{line}$")
 
 
+class AsTritonWould(Case):
+    def test_denormals_are_flushed_on_request(self):
+        coexec_triton.enable(effort="fast")
+        record = SMALL.compile(GPU, allow_flush_denorm=True).metadata.coexec
+        self.assertFalse(record["failed"], record)
+        self.assertNotIn("modes", record["reason"])
+
+    def test_library_functions_are_inlined(self):
+        prefix = self.wrap_generator('"$llc" "$@" | tee "$0.assembly"')
+        coexec_triton.enable(prefix=prefix, effort="fast")
+        variant = kernels.Variant(log_likelihood, ["*fp16", "*fp16", "*fp32", "i32"], {}, {"num_warps": 1})
+        self.assertIn("coexec", variant.compile("gfx942").metadata.coexec)
+        self.assertNotIn("s_swappc", (prefix / "bin/coexec-llc.assembly").read_text())
+
+    def test_tritons_assembler_takes_our_code_for_each_family(self):
+        coexec_triton.enable(effort="fast")
+        for gpu in ("gfx1100", "gfx1201", "gfx1250"):
+            record = SMALL.compile(gpu).metadata.coexec
+            self.assertFalse(record["failed"], record)
+            self.assertIn("coexec", record)
+
+
+class Violations(Case):
+    def setUp(self):
+        super().setUp()
+        generate = amd.HIPBackend.make_amdgcn
+        forgetful = staticmethod(lambda *arguments: re.sub(r"s_waitcnt .*", "", generate(*arguments)))
+        self.enterContext(mock.patch.object(amd.HIPBackend, "make_amdgcn", forgetful))
+
+    def test_code_that_verifies_wins_at_any_speed(self):
+        slower = self.wrap_generator(r""" "$llc" "$@" | sed 's/^\sv_mfma/s_nop 15\n&/' """)
+        coexec_triton.enable(prefix=slower, effort="fast")
+        for variant in (NO_LOOP, NO_MATRIX, SMALL):
+            with self.subTest(variant.function.__name__):
+                kernel = variant.compile(GPU)
+                record = kernel.metadata.coexec
+                self.assertEqual((record["kept"], record["violation"]), ("coexec", None), record)
+                self.assertIn("the verifier rejects Triton's", record["reason"])
+                self.assertIn("s_waitcnt", kernel.asm["amdgcn"])
+        self.assertIn("the cost is that", record["reason"])
+        self.assertEqual(self.warnings, [])
+
+    def test_each_kernel_without_such_code_is_warned_of(self):
+        for script in ('"$llc" "$@" | sed /s_waitcnt/d', """sed s/@double/@/ | "$llc" "$@" """):
+            prefix = self.wrap_generator(script)
+            for cache in ("cold", "warm"):
+                with self.subTest(script, cache=cache):
+                    self.warnings.clear()
+                    coexec_triton.enable(prefix=prefix)
+                    for _ in range(2):
+                        violation = NO_MATRIX.compile(GPU).metadata.coexec["violation"]
+                    (warning,) = (found for found in self.warnings if found.category is ViolationWarning)
+                    self.assertIn(violation, str(warning.message))
+
+
+class PassingFailures(Case):
+    def setUp(self):
+        super().setUp()
+        self.prefix = self.wrap_generator('[ ! -e "$0.fault" ] || . "$0.fault"; exec "$llc" "$@"')
+        self.fault = self.prefix / "bin/coexec-llc.fault"
+        coexec_triton.enable(prefix=self.prefix, effort="fast")
+
+    def check(self, cause, trouble):
+        shutil.rmtree(self.directory / "cache", ignore_errors=True)
+        with trouble:
+            record = SMALL.compile(GPU).metadata.coexec
+        self.assertTrue(record["failed"], record)
+        self.assertIn(cause, record["reason"])
+        self.assertFalse(SMALL.compile(GPU).metadata.coexec["failed"])
+        with mock.patch("subprocess.run", side_effect=AssertionError("a miss")):
+            self.assertFalse(SMALL.compile(GPU).metadata.coexec["failed"])
+
+    @contextlib.contextmanager
+    def generator_does(self, script, seconds=600):
+        self.fault.write_text(script)
+        with mock.patch("coexec_triton.toolchain.TIME_LIMIT_SECONDS", seconds):
+            yield
+        self.fault.unlink()
+
+    def test_they_are_tried_again(self):
+        full = OSError(28, os.strerror(28))
+        for cause, trouble in [
+            ("died of signal 9", self.generator_does("kill -KILL $$")),
+            ("exited with 127", self.generator_does("exec /nonexistent")),
+            ("out of memory", self.generator_does("echo LLVM ERROR: out of memory >&2; exit 1")),
+            ("coexec-llc did not finish", self.generator_does("exec sleep 600", seconds=5)),
+            (
+                "No space left",
+                mock.patch("coexec_triton.toolchain.tempfile", NamedTemporaryFile=mock.Mock(side_effect=full)),
+            ),
+        ]:
+            with self.subTest(cause):
+                self.check(cause, trouble)
+
+    def test_a_refusal_is_cached(self):
+        with self.generator_does("echo too hard >&2; exit 1"):
+            SMALL.compile(GPU)
+        self.assertIn("too hard", SMALL.compile(GPU).metadata.coexec["reason"])
+
+    def test_an_edit_under_a_running_program_does_not_enter_the_old_key(self):
+        model = self.directory / "model.json"
+        model.write_text('{"version": 1}')
+        coexec_triton.enable(model=model, effort="fast")
+        model.write_text("{")
+        self.assertTrue(SMALL.compile(GPU).metadata.coexec["failed"])
+        model.write_text('{"version": 1}')
+        coexec_triton.enable(model=model, effort="fast")
+        self.assertFalse(SMALL.compile(GPU).metadata.coexec["failed"])
+
+
+class Drift(Case):
+    """A Triton that nobody has seen yet."""
+
+    def test_a_fault_in_any_step_keeps_tritons_code(self):
+        stock = SMALL.compile(GPU).asm["hsaco"]
+        for step in ("wants_tritons_generator", "generator_flags", "producer_flags", "for_tritons_assembler"):
+            with self.subTest(step), mock.patch(f"coexec_triton.stage.{step}", side_effect=KeyError("new")):
+                self.warnings.clear()
+                coexec_triton.enable(effort="fast", only=f"gemm|{step}")
+                self.assertEqual(SMALL.compile(GPU).asm["hsaco"], stock)
+                (warning,) = self.warnings
+                self.assertIn("KeyError: 'new'", str(warning.message))
+
+    def test_the_hook_is_called_in_another_way(self):
+        hook, stages = coexec_triton.enable(), {"amdgcn": None}
+        hook(stages)
+        hook(None, stages, None, future=1)
+        self.assertEqual(stages, {"amdgcn": None})
+        self.assertEqual(len(self.warnings), 1)
+
+    def test_what_we_patch_is_gone(self):
+        for name in ("knobs.runtime.__class__.add_stages_inspection_hook", "backends.backends['amd']", "JITFunction"):
+            code = f"import triton, coexec_triton\ndel triton.{name}\nwith coexec_triton.enable(): print('runs')"
+            with self.subTest(name):
+                child = self.in_child(code, PYTHONWARNINGS="error::UserWarning")
+                self.assertEqual(child.stdout, "runs\n")
+                self.assertIn("CoExec is off", child.stderr)
+
+    def test_only_a_filter_that_names_our_warning_makes_it_an_error(self):
+        prefix = self.wrap_generator('"$llc" "$@" | sed s/s_endpgm/s_future/')
+        coexec_triton.enable(prefix=prefix, effort="fast")
+        warnings.resetwarnings()
+        warnings.simplefilter("error", UserWarning)
+        with contextlib.redirect_stderr(io.StringIO()) as said:
+            SMALL.compile(GPU)
+        self.assertIn("could not compile", said.getvalue())
+        coexec_triton.enable(prefix=prefix, effort="fast")
+        warnings.simplefilter("error", FallbackWarning)
+        with self.assertRaises(FallbackWarning):
+            SMALL.compile(GPU)
+
+
 class OtherProcesses(Case):
     def test_they_follow_enable_and_disable(self):
         with coexec_triton.enable(only="gemm|it's"):
@@ -231,8 +415,8 @@ class OtherProcesses(Case):
 
     def test_they_share_our_cache_keys(self):
         with coexec_triton.enable(effort="fast", keep_loops=True, register_budget=200, winner_only=True):
-            key = knobs.runtime.add_stages_inspection_hook.key
-            child = self.in_child("import triton; print(triton.knobs.runtime.add_stages_inspection_hook.key)")
+            key = knobs.runtime.add_stages_inspection_hook()[0]
+            child = self.in_child("import triton; print(triton.knobs.runtime.add_stages_inspection_hook()[0])")
         self.assertEqual(child.stdout.strip(), key)
 
     def test_inductors_running_workers_are_replaced(self):
@@ -252,6 +436,21 @@ import triton.language
 assert triton.knobs.runtime.add_stages_inspection_hook
 """
         self.assertEqual(self.in_child(code, COEXEC_TRITON="1").stderr, "")
+
+    def test_the_spellings_of_the_switch(self):
+        code = "import triton; print(bool(triton.knobs.runtime.add_stages_inspection_hook))"
+        for words, is_on in ((("true", "ON", "yes"), True), (("", "0", "false", "Off", "no"), False)):
+            for word in words:
+                child = self.in_child(code, COEXEC_TRITON=word)
+                self.assertEqual((child.stdout, child.stderr), (f"{is_on}\n", ""), word)
+        child = self.in_child(code, COEXEC_TRITON="flase")
+        self.assertEqual(child.stdout, "False\n")
+        self.assertRegex(child.stderr, "^coexec: error: COEXEC_TRITON is 'flase', but must be .* CoExec is off\n$")
+
+    def test_a_call_overrules_the_variable_before_triton_is_imported(self):
+        code = "import coexec_triton; coexec_triton.{}" + PRINT_RECORD
+        self.assertIsNone(json.loads(self.in_child(code.format("disable()"), COEXEC_TRITON="1").stdout))
+        self.assertIn("`only`", self.in_child(code.format("enable(only='gemm')"), COEXEC_TRITON="1").stdout)
 
     def test_bad_options_warn_and_leave_triton_working(self):
         for options, cause in [
@@ -274,6 +473,7 @@ class Refusals(Case):
             ({"effort": "most"}, "must be one of"),
             ({"tuned": self.directory / "absent.json"}, "absent.json"),
             ({"dynamic_lds": 1}, "Triton gives it"),
+            ({"block_size": 64}, "Triton gives it"),
         ]:
             with self.subTest(cause), self.assertRaisesRegex(ToolError, cause):
                 coexec_triton.enable(**arguments)
@@ -288,7 +488,7 @@ class OwnBuild(Case):
         with self.assertRaisesRegex(ToolError, "not on PATH"):
             coexec_triton.enable()
         os.environ["PATH"] += f"{os.pathsep}{PREFIX / 'bin'}"
-        self.assertEqual(coexec_triton.enable().tools.llc, PREFIX / "bin/coexec-llc")
+        self.assertEqual(coexec_triton.enable().request.tools.llc, PREFIX / "bin/coexec-llc")
 
     def test_the_users_llc_loads_the_plugin_and_makes_the_same_code(self):
         coexec_triton.enable()
