@@ -3,6 +3,7 @@
 #include "coexec/Check/Checker.h"
 #include "coexec/Assembly/Statement.h"
 #include "coexec/Check/FoldedBranch.h"
+#include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/CodeGen/MachineRegisterInfo.h"
 #include "llvm/CodeGen/TargetInstrInfo.h"
 #include "llvm/CodeGen/TargetSubtargetInfo.h"
@@ -158,6 +159,22 @@ std::optional<Violation> Checker::checkOvertaking(Instructions Body,
   SmallVector<const MachineInstr *, 0> After(Loads);
   append_range(After, Others);
   return checkEffects({Before, After, {}}, {Others.size()});
+}
+
+std::optional<Violation> Checker::checkRestoring(Instructions Before,
+                                                 Instructions After,
+                                                 Instructions Accesses) const {
+  Reordering Values{Before, After, {}};
+  if (auto Found = match(Values))
+    return Found;
+  if (auto Found = Before == After
+                       ? std::nullopt
+                       : checkRegisters(Values, /*HasLiveOuts=*/true))
+    return Found;
+  const DenseSet<const MachineInstr *> Listed(from_range, Accesses);
+  const auto Now = filter_to_vector(
+      After, [&](const MachineInstr *MI) { return Listed.contains(MI); });
+  return checkEffects({Accesses, Now, {}}, {});
 }
 
 std::optional<Violation>

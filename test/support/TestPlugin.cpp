@@ -9,6 +9,7 @@
 #include "coexec/Plugin/Driver/Applier.h"
 #include "coexec/Plugin/Driver/Trial.h"
 #include "coexec/Plugin/Host/Passes.h"
+#include "coexec/Plugin/Lowering/Origins.h"
 #include "llvm/CodeGen/MachineFunctionPass.h"
 #include "llvm/CodeGen/Passes.h"
 #include "llvm/CodeGen/TargetInstrInfo.h"
@@ -85,6 +86,8 @@ public:
   void decide(Stage, const Checkpoint &Now) override {
     if (std::exchange(Decided, Current) == Current)
       return;
+    if (Planned.Start == Stage::BeforeAllocation)
+      numberAccesses(Now.MF);
     if (Miscount)
       extendBounds(Now.MF);
     if (!Sabotage)

@@ -35,6 +35,12 @@ public:
   std::optional<Violation> checkOvertaking(Instructions Body,
                                            Instructions Loads) const;
 
+  /// Whether a block may change from \p Before to \p After so that its accesses
+  /// mean what they do in the order \p Accesses.
+  std::optional<Violation> checkRestoring(Instructions Before,
+                                          Instructions After,
+                                          Instructions Accesses) const;
+
 private:
   std::optional<Violation> checkEffects(const Reordering &Whole,
                                         IterationBoundary Boundary) const;

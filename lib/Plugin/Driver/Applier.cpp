@@ -2,6 +2,8 @@
 
 #include "coexec/Plugin/Driver/Applier.h"
 #include "coexec/Plugin/Driver/Planner.h"
+#include "coexec/Plugin/Lowering/AccessOrder.h"
+#include "coexec/Plugin/Lowering/DebugValues.h"
 #include "coexec/Plugin/Lowering/Origins.h"
 #include "coexec/Plugin/Lowering/Verification.h"
 #include "coexec/Support/Assert.h"
@@ -21,7 +23,10 @@ bool Applier::run(Stage When, MachineFunction &MF, const Analyses &Facts) {
                 "only the pre-RA stage has live intervals");
   Strategy.reset();
   Cap.reset();
-  if (When == Planned.Start && Planned.IsCompared)
+  // A plan that starts earlier has had its numbers since before stock's
+  // scheduler.
+  if (When == Stage::AfterAllocation && When == Planned.Start &&
+      Planned.IsCompared)
     numberAccesses(MF);
   if (Planned.keepsStockOrder())
     return false;
@@ -37,7 +42,13 @@ bool Applier::run(Stage When, MachineFunction &MF, const Analyses &Facts) {
   if (When == Stage::AfterAllocation && Planned.BeforeAllocation)
     for (const Transform *T : Planned.Transforms)
       T->cleanUpAfterAllocation(MF);
-  bool Changed = When == Planned.Start && transformFunction(Function);
+  bool Changed = false;
+  if (When == Stage::BeforeAllocation && Planned.reordersBeforeAllocation()) {
+    Changed = dropDebugValuesOfWholeWaveCode(MF);
+    Changed |= restoreSourceOrder(builderFor(Function, Planned, Function.Stock),
+                                  Judge, MF);
+  }
+  Changed |= When == Planned.Start && transformFunction(Function);
   Changed |= Planned.covers(When) && transformRegions(When, Function);
   HasChanged |= Changed;
   return Changed;
@@ -80,20 +91,20 @@ bool Applier::transformFunction(const Site &At) {
 }
 
 bool Applier::transformRegions(Stage When, const Site &Function) {
-  Resources Used = Planned.Stock.value_or(Resources());
+  Resources Used = Function.Stock;
   if (When == Stage::BeforeAllocation) {
-    Cap.emplace(Function.MF, Isa.gpu(), Used.Waves.waves());
+    Cap.emplace(Function.MF, Isa.gpu(), Used.RegisterLimit);
   } else {
     Used = resourcesOf(Function.MF, Isa, Asked, Planned.Called);
     if (Planned.Stock && !fitsAsWell(Used, *Planned.Stock))
-      return false; // The guard will reject this plan whatever we do.
+      return false; // No order will make the guard take this plan for speed.
   }
   const std::vector<MachineRegion> Regions =
       findRegions(Function.MF, Function.Facts.Loops);
   // The real compile only replays what its trial found.
   std::optional<Planner> Search;
   if (!Planned.FinalFingerprint)
-    Search.emplace(Function, Planned, Used.Waves, Regions);
+    Search.emplace(Function, Planned, Used, Regions);
   std::vector<RegionPlan> &Plans = Planned.regions(When);
   Plans.resize(Regions.size());
   bool Changed = false;
@@ -117,13 +128,13 @@ bool Applier::transformRegions(Stage When, const Site &Function) {
   if (When == Stage::BeforeAllocation)
     for (const Transform *T : Planned.Transforms)
       T->cleanUpBeforeAllocation(Function);
-  Changed |= transformScheduledLoops(Function, Used.Waves);
+  Changed |= transformScheduledLoops(Function, Used);
   return Changed;
 }
 
 bool Applier::transformScheduledLoops(const Site &Function,
-                                      const Residency &Waves) {
-  const RegionBuilder Builder = builderFor(Function, Planned, Waves);
+                                      const Resources &Used) {
+  const RegionBuilder Builder = builderFor(Function, Planned, Used);
   bool Changed = false;
   // A rotation adds blocks, so the regions are found afresh.
   for (const MachineRegion &Where :

@@ -2,7 +2,9 @@
 
 #include "coexec/Plugin/Driver/Choice.h"
 #include "coexec/Plugin/Lowering/Conventions.h"
+#include "coexec/Plugin/Lowering/Origins.h"
 #include "coexec/Plugin/Lowering/Statements.h"
+#include "llvm/ADT/SetVector.h"
 #include "llvm/CodeGen/TargetPassConfig.h"
 
 using namespace llvm;
@@ -76,13 +78,19 @@ void tryEarlyPlans(const Subject &Unscheduled, const Subject &Function,
   Guard Plans(Function, Stock, Result);
   if (!Rules.freezesCode()) {
     Plans.tryBeforeAllocation(Hints);
+    SetVector<StringRef> Strategies;
+    if (!Asked.AlsoTry.empty())
+      Strategies.insert(Asked.AlsoTry);
     if (Asked.Level == Effort::Max ||
         (!Plans.foundNothingToGain() && mayLoseToOtherStrategies(Result)))
-      for (const StringRef Strategy : {"max-ilp", "max-memory-clause"})
-        withStockOrder(Unscheduled, Strategy, [&](const Subject &Reordered) {
-          if (Guard Others(Reordered, Stock, Result); Others.tryStockStrategy())
-            Others.tryBeforeAllocation(Hints);
-        });
+      Strategies.insert_range(
+          ArrayRef<StringRef>{"max-ilp", "max-memory-clause"});
+    for (const StringRef Strategy : Strategies)
+      withStockOrder(Unscheduled, Strategy, [&](const Subject &Reordered) {
+        if (Guard Others(Reordered, Stock, Result);
+            Others.tryStockStrategy(Hints))
+          Others.tryBeforeAllocation(Hints);
+      });
   }
   const bool Competes = !Asked.OverruleHints.has_value() &&
                         (Rules.freezesCode() ||
@@ -115,6 +123,7 @@ bool choosePlan(Stage When, const Subject &Function, Verdict &Result) {
   Result.Restriction = findRestriction(MF, Rules, Function.Asked);
   if (!Result.Restriction.empty())
     return false;
+  numberAccesses(MF);
   bool IsFinal = false;
   withStockOrder(Function, "", [&](const Subject &Ordered) {
     const std::optional<Outcome> Stock = compileStock(When, Ordered, Result);

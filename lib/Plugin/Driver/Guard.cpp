@@ -38,8 +38,7 @@ Guard::Guard(const Subject &Function, Outcome Stock, Verdict &Result)
     : Function(Function), Stock(std::move(Stock)), Result(Result),
       Allowed(allowance(this->Stock.Used, Function.MF.getFunction(),
                         Function.Isa.gpu(), Function.Asked)),
-      Limit(static_cast<int>(
-          vectorRegisterLimit(Function.Isa.gpu(), Allowed.Waves.waves()))) {}
+      Limit(static_cast<int>(Allowed.RegisterLimit)) {}
 
 bool Guard::tryBeforeAllocation(Overruled Hints) {
   const unsigned Before = Improvements;
@@ -54,7 +53,12 @@ bool Guard::tryBeforeAllocation(Overruled Hints) {
     erase_if(Fresh.Transforms, std::mem_fn(&Transform::spendsRegisters));
   Fresh.Level = Effort::Default;
   Fresh.Margin = Limit / FirstMarginDivisor;
+  LosingWaves.reset();
   tighten(Fresh);
+  if (Improvements == Before && LosingWaves) {
+    Fresh.SearchedWaves = LosingWaves;
+    tighten(Fresh);
+  }
   if (Improvements == Before && !NothingToGain) {
     Plan Plain = Fresh;
     const auto Rejected = drop_begin(Result.Rejections, FirstRejection);
@@ -94,15 +98,25 @@ bool Guard::tryAfterAllocationOnly(Stage Start, Overruled Hints) {
   Tried.AfterAllocation = true;
   Tried.Hints = Hints;
   Tried.Transforms = allowedTransforms(Function.Asked);
-  if (!forbidsPostRAScheduling(Function.MF.getFunction()))
-    judge(Tried);
+  if (forbidsPostRAScheduling(Function.MF.getFunction()))
+    return false;
+  Plan Again = Tried;
+  LosingWaves.reset();
+  judge(Tried);
+  if (LosingWaves) {
+    Again.SearchedWaves = LosingWaves;
+    judge(Again);
+  }
   return Improvements != Before;
 }
 
-bool Guard::tryStockStrategy() {
+bool Guard::tryStockStrategy(Overruled Hints) {
   const unsigned Before = Improvements;
   Plan Tried;
   Tried.Start = Stage::BeforeAllocation;
+  // LLVM's post-RA scheduler would swap accesses that other lanes may share.
+  Tried.AfterAllocation = !forbidsPostRAScheduling(Function.MF.getFunction());
+  Tried.Hints = Hints;
   Tried.Transforms = {&assemblyRegisters()};
   judge(Tried);
   return Improvements != Before;
@@ -133,7 +147,8 @@ void Guard::tighten(Plan Next) {
       return;
     if (fitsAsWell(Ours->Used, Allowed) && !Ours->SpillsInMatrixLoop) {
       NothingToGain = Attempt == 0 && Result.Chosen.keepsStockOrder() &&
-                      Ours->Fault.empty() && hasEqualLoops(*Ours, Stock);
+                      Ours->Fault.empty() && Stock.Fault.empty() &&
+                      hasEqualLoops(*Ours, Stock);
       return;
     }
     Next.Earlier = std::move(Tried.regions(Stage::BeforeAllocation));
@@ -162,30 +177,58 @@ void Guard::tighten(Plan Next) {
   }
 }
 
+bool Guard::setsNoStandard(const Outcome &Best) const {
+  return !Best.Fault.empty() || !fitsAsWell(Best.Used, Allowed);
+}
+
+std::string Guard::findLossUnderOtherLaunch(const Outcome &Measured,
+                                            const Plan &Tried) {
+  const Gpu &G = Function.Isa.gpu();
+  for (const auto &[Mine, Theirs] : otherResidencies(
+           Measured.Used.PossibleWaves, Stock.Used.PossibleWaves)) {
+    const auto [Known, IsNew] = RetimedStock.try_emplace(Theirs);
+    if (IsNew)
+      Known->second = retimed(Stock, G, Theirs);
+    const Outcome Comparable = withoutLoops(Known->second, Tried.RemovedLoops);
+    const std::string Loss = findClearLoss(
+        perStockIteration(retimed(Measured, G, Mine), Comparable), Comparable);
+    if (Loss.empty())
+      continue;
+    LosingWaves = Mine;
+    return formatv("at an occupancy of {0}, which the launch may have, {1}",
+                   Theirs.waves(), Loss);
+  }
+  return "";
+}
+
 std::optional<Outcome> Guard::judge(Plan &Tried) {
   Tried.FailuresBefore = Result.Rejections.size();
   Tried.Stock = Allowed;
   Tried.StockCode = Stock.Synchronisation;
-  std::optional<Outcome> Ours = runTrial(Function, Tried);
-  if (!Ours) {
+  Tried.StockPlaces = Stock.Places;
+  const std::optional<Outcome> Measured = runTrial(Function, Tried);
+  if (!Measured) {
     Result.Rejections.push_back({Tried, "it does not compile"});
-    return Ours;
+    return std::nullopt;
   }
   const Outcome Comparable = withoutLoops(Stock, Tried.RemovedLoops);
-  Ours = perStockIteration(std::move(*Ours), Comparable);
-  std::string Reason = findFault(*Ours, Allowed);
-  // Code that breaks the user's limits sets no standard of speed.
-  if (Reason.empty() && fitsAsWell(Stock.Used, Allowed))
+  std::optional<Outcome> Ours = perStockIteration(*Measured, Comparable);
+  // Right code beats faulty code even if it needs more registers.
+  const bool ReplacesFault = Result.Ours && !Result.Ours->Fault.empty();
+  std::string Reason = findFault(*Ours, ReplacesFault ? Ours->Used : Allowed);
+  if (Reason.empty() && !setsNoStandard(Stock))
     Reason = findShortfall(*Ours, Comparable);
-  if (Reason.empty() && Result.Ours && fitsAsWell(Result.Ours->Used, Allowed) &&
+  if (Reason.empty() && Result.Ours && !setsNoStandard(*Result.Ours) &&
       Ours->totalScore() >= Result.Ours->totalScore())
     Reason = "an earlier plan is faster";
-  if (Reason.empty() && Hinted && fitsAsWell(Hinted->Used, Allowed))
+  if (Reason.empty() && Hinted && !setsNoStandard(*Hinted))
     if (const double Gain = leastGain(*Ours, *Hinted, GainToOverrule);
         Gain < GainToOverrule)
       Reason = formatv(
           "its gain of {0:F2} is too little to overrule the author's hints",
           Gain);
+  if (Reason.empty() && !setsNoStandard(Stock))
+    Reason = findLossUnderOtherLaunch(*Measured, Tried);
   if (!Reason.empty()) {
     Result.Rejections.push_back({Tried, std::move(Reason)});
     return Ours;

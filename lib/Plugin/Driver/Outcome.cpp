@@ -77,6 +77,9 @@ Outcome::Loop measureLoop(const Gpu &G, const HotPath &Path, Residency Waves,
       transferCycles(under(G, MemoryCondition::Hbm), Path.Steps) / Iterations,
       resourceBound(G, Path.Steps, Waves.waves()).Cycles / Iterations,
       Path.Of->IsNest};
+  Result.Steps = std::make_shared<StepList>(Path.Steps);
+  Result.Iterations = Path.Iterations;
+  Result.IsStaggered = Path.Of->Staggered;
   for (double &Cycles : Result.Cycles)
     Cycles /= Iterations;
   const auto Scored = [&](MemoryCondition C) {
@@ -88,27 +91,39 @@ Outcome::Loop measureLoop(const Gpu &G, const HotPath &Path, Residency Waves,
   return Result;
 }
 
+/// We do not schedule loops without matrix work, but a different register
+/// allocation can still add a cycle to one. That much is accepted.
+bool differsOnlyByAllocation(const Outcome::Loop &Ours,
+                             const Outcome::Loop &Stock) {
+  return Stock.MatrixCycles == 0 &&
+         all_of(MemoryConditions, [&](MemoryCondition C) {
+           return Ours.Cycles[C] <= Stock.Cycles[C] + 1;
+         });
+}
+
+std::string findClearLoss(const Outcome::Loop &Ours, const Outcome::Loop &Stock,
+                          const Residency &Waves) {
+  for (const MemoryCondition C : MemoryConditions)
+    if (isClearlyFaster(Stock.Cycles[C], Ours.Cycles[C], Waves) &&
+        Ours.Cycles[C] != 0 && !differsOnlyByAllocation(Ours, Stock))
+      return formatv("under {0} memory a loop takes {1:F0} modelled cycles, "
+                     "against stock's {2:F0}",
+                     nameOf(C), Ours.Cycles[C], Stock.Cycles[C]);
+  return "";
+}
+
 /// Why one of our loops is not to replace stock's; empty if it may.
 std::string findShortfall(const Outcome::Loop &Ours, const Outcome::Loop &Stock,
                           const Residency &Waves) {
-  // We do not schedule loops without matrix work, but a different register
-  // allocation can still add a cycle to one. That much is accepted.
-  if (Stock.MatrixCycles == 0 &&
-      all_of(MemoryConditions, [&](MemoryCondition C) {
-        return Ours.Cycles[C] <= Stock.Cycles[C] + 1;
-      }))
+  if (differsOnlyByAllocation(Ours, Stock))
     return "";
   if (Ours.Cycles.typical() > Stock.Cycles.typical())
     return formatv(
         "a loop takes {0:F0} modelled cycles, against stock's {1:F0}",
         Ours.Cycles.typical(), Stock.Cycles.typical());
   // Where the bandwidth is the limit, both take the same time but for noise.
-  for (const MemoryCondition C : MemoryConditions)
-    if (isClearlyFaster(Stock.Cycles[C], Ours.Cycles[C], Waves) &&
-        Ours.Cycles[C] != 0)
-      return formatv("under {0} memory a loop takes {1:F0} modelled cycles, "
-                     "against stock's {2:F0}",
-                     nameOf(C), Ours.Cycles[C], Stock.Cycles[C]);
+  if (std::string Loss = findClearLoss(Ours, Stock, Waves); !Loss.empty())
+    return Loss;
   if (Ours.Cycles.typical() + Ours.StressedCycles >
       Stock.Cycles.typical() + Stock.StressedCycles)
     return "a loop loses more under stressed latencies than it gains";
@@ -197,6 +212,18 @@ Outcome measure(const MachineFunction &MF, const FinalFunction &Final,
   return Result;
 }
 
+Outcome retimed(Outcome Measured, const Gpu &G, const Residency &Waves) {
+  Measured.Used.Waves = Waves;
+  for (Outcome::Loop &L : Measured.Loops) {
+    const Residency Own{Waves.Groups, Waves.WavesPerGroup, L.IsStaggered};
+    L.Cycles = cyclesByCondition(G, *L.Steps, Own,
+                                 steadyStateCycles(G, *L.Steps, Own));
+    for (double &Cycles : L.Cycles)
+      Cycles /= L.Iterations;
+  }
+  return Measured;
+}
+
 Outcome withoutLoops(Outcome Stock, ArrayRef<const BasicBlock *> Removed) {
   std::vector<Outcome::Loop> &Loops = Stock.Loops;
   for (size_t Index = Loops.size(); Index-- > 0;) {
@@ -271,9 +298,21 @@ std::string findFault(const Outcome &Ours, const Resources &Allowed) {
     return formatv("{0} registers fit {1} waves, against a minimum of {2}",
                    Ours.Used.VectorRegisters, Ours.Used.Waves.waves(),
                    Allowed.Waves.waves());
+  if (Ours.Used.VectorRegisters > Allowed.RegisterLimit)
+    return formatv("{0} registers fit fewer waves than {1} on some GPU or in "
+                   "some workgroup that may run it",
+                   Ours.Used.VectorRegisters, Allowed.RegisterLimit);
   if (risksWaves(Ours.Used, Allowed))
     return "its registers might fit fewer waves beside a callee's that are not "
            "known";
+  return "";
+}
+
+std::string findClearLoss(const Outcome &Ours, const Outcome &Stock) {
+  for (const auto &[Mine, Theirs] : zip_equal(Ours.Loops, Stock.Loops))
+    if (std::string Loss = findClearLoss(Mine, Theirs, Stock.Used.Waves);
+        !Loss.empty())
+      return Loss;
   return "";
 }
 

@@ -36,11 +36,11 @@ double sizeOf(const MachineFunction &MF) {
   }));
 }
 
-Pressure budgetOf(const Site &At, const Plan &Planned, unsigned Waves) {
+Pressure budgetOf(const Site &At, const Plan &Planned, unsigned Limit) {
   // SGPR tuples are aligned to four, so allocation leaves gaps between them.
   constexpr int16_t SgprMargin = 8;
   const auto Margin = static_cast<int16_t>(Planned.Margin);
-  Pressure Budget = availableRegisters(At.MF, At.Isa.gpu(), Waves);
+  Pressure Budget = availableRegisters(At.MF, Limit);
   // Where half the file is AGPRs, the VGPRs bear half the margin.
   const auto VgprMargin = static_cast<int16_t>(
       Budget.Vgprs < Budget.Vector ? Margin * Budget.Vgprs / Budget.Vector
@@ -64,18 +64,19 @@ Pressure besideLoop(Pressure Budget) {
 } // namespace
 
 RegionBuilder builderFor(const Site &Function, const Plan &Planned,
-                         const Residency &Waves) {
+                         const Resources &Used) {
   return {Function.Isa,
           Function.Facts,
           {Function.MF, Function.Isa, Planned.Hints},
-          Waves,
-          Function.Facts.Intervals ? budgetOf(Function, Planned, Waves.waves())
-                                   : Pressure()};
+          Planned.SearchedWaves.value_or(Used.Waves),
+          Function.Facts.Intervals
+              ? budgetOf(Function, Planned, Used.RegisterLimit)
+              : Pressure()};
 }
 
 Planner::Planner(const Site &Function, const Plan &Planned,
-                 const Residency &Waves, ArrayRef<MachineRegion> Regions)
-    : Planned(Planned), Builder(builderFor(Function, Planned, Waves)),
+                 const Resources &Used, ArrayRef<MachineRegion> Regions)
+    : Planned(Planned), Builder(builderFor(Function, Planned, Used)),
       FunctionSize(sizeOf(Function.MF)),
       HasMatrixLoop(any_of(Regions, [](const MachineRegion &Where) {
         return Where.IsLoop && Where.hasMatrixWork();

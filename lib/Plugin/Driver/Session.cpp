@@ -77,7 +77,9 @@ public:
 private:
   const Gpu *modelFor(const MachineFunction &MF) {
     const TargetSubtargetInfo &STI = MF.getSubtarget();
-    const Gpu *G = findGpu(STI.getCPU());
+    // LLVM only warns of a GPU that it does not know, and goes on with another.
+    const Gpu *G =
+        STI.isCPUStringValid(STI.getCPU()) ? findGpu(STI.getCPU()) : nullptr;
     const bool OtherWaveSize =
         G && G->WaveSize == 32 && STI.checkFeatures("+wavefrontsize64");
     if (G && !OtherWaveSize)

@@ -22,9 +22,18 @@ public:
     FinalFunction Final(MF, Isa.gpu(), Facts.Aliases);
     Result = measure(MF, Final, Isa, Asked, Planned.Called);
     Result->Fault = Final.findFault(Planned.StockCode.get());
-    if (Planned.keepsStockOrder())
+    if (Planned.keepsStockOrder()) {
       Result->Synchronisation =
           std::make_shared<verify::Baseline>(Final.makeBaseline());
+      Result->Places = std::make_shared<AccessPlaces>(placesOfAccesses(MF));
+    } else if (Result->Fault.empty() && Planned.StockPlaces &&
+               Planned.Start == Stage::BeforeAllocation &&
+               !Planned.reordersBeforeAllocation()) {
+      // Stock's post-RA scheduler has run on code that is not quite stock's.
+      if (const auto Found =
+              checkAccessOrder(MF, *Planned.StockPlaces, Facts.Aliases))
+        Result->Fault = Found->describe();
+    }
     Planned.FinalFingerprint = fingerprintOf(MF);
   }
 

@@ -64,8 +64,7 @@ BlockMap createBlocks(MachineFunction &From, MachineFunction &To) {
   return Copies;
 }
 
-void copyBlock(MachineBasicBlock &From, const BlockMap &Copies,
-               InstructionMap &Instructions) {
+void copyBlock(MachineBasicBlock &From, const BlockMap &Copies) {
   MachineBasicBlock &To = *Copies.at(&From);
   To.setAlignment(From.getAlignment());
   To.setCallFrameSize(From.getCallFrameSize());
@@ -83,7 +82,6 @@ void copyBlock(MachineBasicBlock &From, const BlockMap &Copies,
   }
   for (const MachineInstr &MI : From.instrs()) {
     MachineInstr *Copy = To.getParent()->CloneMachineInstr(&MI);
-    Instructions[&MI] = Copy;
     for (MachineOperand &MO : Copy->operands())
       if (MO.isMBB())
         MO.setMBB(Copies.at(MO.getMBB()));
@@ -95,8 +93,13 @@ void copyBlock(MachineBasicBlock &From, const BlockMap &Copies,
 
 /// LLVM adds a definition at the front of its register's list, and a use at the
 /// back.
-void copyUseOrder(const MachineRegisterInfo &From, MachineRegisterInfo &To,
-                  const InstructionMap &Copies) {
+void copyUseOrder(const MachineFunction &Original, MachineFunction &Copy) {
+  InstructionMap Copies(Original.getInstructionCount());
+  for (const auto &[Theirs, Ours] : zip_equal(Original, Copy))
+    for (const auto &[MI, Twin] : zip_equal(Theirs.instrs(), Ours.instrs()))
+      Copies[&MI] = &Twin;
+  const MachineRegisterInfo &From = Original.getRegInfo();
+  MachineRegisterInfo &To = Copy.getRegInfo();
   SmallVector<MachineOperand *> Operands;
   for (const Register R : virtualRegistersOf(From)) {
     Operands.clear();
@@ -110,6 +113,29 @@ void copyUseOrder(const MachineRegisterInfo &From, MachineRegisterInfo &To,
       To.addRegOperandToUseList(MO);
     }
   }
+}
+
+/// Computing live intervals also corrects flags that the original still has,
+/// and gives unrelated values in one register a register each.
+void restoreOperands(const MachineFunction &Original, MachineFunction &Copy) {
+  bool WasRenamed = false;
+  for (const auto &[Theirs, Ours] : zip_equal(Original, Copy)) {
+    for (const auto &[MI, Twin] : zip_equal(Theirs.instrs(), Ours.instrs())) {
+      for (const auto &[From, To] : zip_equal(MI.operands(), Twin.operands())) {
+        if (!From.isReg())
+          continue;
+        WasRenamed |= To.getReg() != From.getReg();
+        To.setReg(From.getReg());
+        To.setIsUndef(From.isUndef());
+        if (From.isDef())
+          To.setIsDead(From.isDead());
+        else
+          To.setIsKill(From.isKill());
+      }
+    }
+  }
+  if (WasRenamed)
+    copyUseOrder(Original, Copy);
 }
 
 /// An erased instruction keeps its slot, and so still counts in the length of
@@ -191,18 +217,18 @@ std::unique_ptr<MachineFunction> copyFunction(MachineFunction &MF,
   Copy->cloneInfoFrom(MF, Blocks);
   copyRegisterInfo(MF.getRegInfo(), Copy->getRegInfo());
   MF.getTarget().registerMachineRegisterInfoCallback(*Copy);
-  InstructionMap Instructions(MF.getInstructionCount());
   for (MachineBasicBlock &MBB : MF)
-    copyBlock(MBB, Blocks, Instructions);
+    copyBlock(MBB, Blocks);
   for (MachineBasicBlock &MBB : MF)
     transform(MBB.predecessors(), Blocks.at(&MBB)->pred_begin(),
               [&](MachineBasicBlock *From) { return Blocks.at(From); });
-  copyUseOrder(MF.getRegInfo(), Copy->getRegInfo(), Instructions);
+  copyUseOrder(MF, *Copy);
   return Copy;
 }
 
-void copyIntervals(const LiveIntervals &From, LiveIntervals &To,
-                   MachineFunction &Copy) {
+void copyIntervals(const MachineFunction &Original, const LiveIntervals &From,
+                   LiveIntervals &To, MachineFunction &Copy) {
+  restoreOperands(Original, Copy);
   copyGaps(*From.getSlotIndexes(), *To.getSlotIndexes(), Copy);
   const SlotMap Slots(*From.getSlotIndexes(), *To.getSlotIndexes());
   VNInfo::Allocator &Memory = To.getVNInfoAllocator();
@@ -211,13 +237,13 @@ void copyIntervals(const LiveIntervals &From, LiveIntervals &To,
       To.removeInterval(R);
     if (!From.hasInterval(R))
       continue;
-    const LiveInterval &Original = From.getInterval(R);
+    const LiveInterval &Theirs = From.getInterval(R);
     LiveInterval &Interval = To.createEmptyInterval(R);
-    Interval.setWeight(Original.weight());
-    Interval.assign(Original, Memory);
+    Interval.setWeight(Theirs.weight());
+    Interval.assign(Theirs, Memory);
     Slots.translate(Interval);
     // Each new subrange goes to the front.
-    const auto Parts = to_vector(make_pointer_range(Original.subranges()));
+    const auto Parts = to_vector(make_pointer_range(Theirs.subranges()));
     for (const LiveInterval::SubRange *Part : reverse(Parts))
       Slots.translate(
           *Interval.createSubRangeFrom(Memory, Part->LaneMask, *Part));

@@ -6,6 +6,7 @@
 #include "coexec/Plugin/Host/PostRAGate.h"
 #include "coexec/Plugin/Host/StrategyName.h"
 #include "llvm/ADT/MapVector.h"
+#include "llvm/CodeGen/LiveStacks.h"
 #include "llvm/CodeGen/MachineFunctionPass.h"
 #include "llvm/CodeGen/Passes.h"
 #include "llvm/IR/Module.h"
@@ -169,6 +170,10 @@ protected:
       return false;
     RepairContext &Context = Ours->repairs();
     Context.Aliases = &getAnalysis<AAResultsWrapperPass>().getAAResults();
+    auto *Intervals = getAnalysisIfAvailable<LiveIntervalsWrapperPass>();
+    auto *Slots = getAnalysisIfAvailable<LiveStacksWrapperLegacy>();
+    Context.Intervals = Intervals ? &Intervals->getLIS() : nullptr;
+    Context.Slots = Slots ? &Slots->getLS() : nullptr;
     return Mend.Run(MF, Context);
   }
 

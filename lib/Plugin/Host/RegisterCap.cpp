@@ -1,7 +1,6 @@
 //===- RegisterCap.cpp - Holds the allocator to an occupancy --------------===//
 
 #include "coexec/Plugin/Host/RegisterCap.h"
-#include "coexec/Model/Occupancy.h"
 #include "llvm/IR/Function.h"
 
 using namespace llvm;
@@ -10,12 +9,12 @@ namespace coexec {
 
 constexpr StringRef CapAttribute = "amdgpu-num-vgpr";
 
-RegisterCap::RegisterCap(MachineFunction &MF, const Gpu &G, unsigned Waves) {
+RegisterCap::RegisterCap(MachineFunction &MF, const Gpu &G, unsigned Limit) {
   if (MF.getFunction().hasFnAttribute(CapAttribute))
     return;
   // Where there are AGPRs, LLVM doubles the figure to cover both files.
-  const unsigned Limit =
-      vectorRegisterLimit(G, Waves) / (G.MaxAgprs != 0 ? 2 : 1);
+  Limit = std::min<unsigned>(Limit, G.MaxVgprs + G.MaxAgprs) /
+          (G.MaxAgprs != 0 ? 2 : 1);
   Capped = &MF.getFunction();
   Capped->addFnAttr(CapAttribute, std::to_string(Limit));
 }

@@ -144,7 +144,7 @@ public:
     if (From.Intervals)
       Filter.startWith(std::make_unique<IntervalsPass>(
           [&](MachineFunction &Copy, LiveIntervals &Fresh) {
-            copyIntervals(*From.Intervals, Fresh, Copy);
+            copyIntervals(From.MF, *From.Intervals, Fresh, Copy);
           }));
     if (Trial)
       insertPasses(*Config, Trial);

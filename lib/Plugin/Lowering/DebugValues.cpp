@@ -1,6 +1,7 @@
 //===- DebugValues.cpp - Keeps debug values true across a reorder ---------===//
 
 #include "coexec/Plugin/Lowering/DebugValues.h"
+#include "coexec/Plugin/Lowering/MachineRegion.h"
 #include "llvm/CodeGen/MachineFunction.h"
 #include "llvm/CodeGen/TargetRegisterInfo.h"
 #include "llvm/CodeGen/TargetSubtargetInfo.h"
@@ -90,6 +91,25 @@ void DebugValues::restore() {
     }
     Slots[Slot] = MBB.insert(Slots[Slot], Entry.Debug);
   }
+}
+
+bool dropDebugValuesOfWholeWaveCode(MachineFunction &MF) {
+  SmallVector<MachineInstr *> Debug;
+  bool HasWholeWaveCode = false;
+  for (MachineBasicBlock &MBB : MF) {
+    for (MachineInstr &MI : MBB.instrs()) {
+      const StringRef Name = opcodeName(MI);
+      HasWholeWaveCode |= Name.contains("WWM") || Name.contains("WQM") ||
+                          Name.contains("SET_INACTIVE");
+      if (MI.isDebugInstr())
+        Debug.push_back(&MI);
+    }
+  }
+  if (!HasWholeWaveCode)
+    return false;
+  for (MachineInstr *MI : Debug)
+    MI->eraseFromBundle();
+  return !Debug.empty();
 }
 
 } // namespace coexec

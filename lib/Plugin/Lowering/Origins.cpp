@@ -4,6 +4,7 @@
 #include "coexec/Check/Reordering.h"
 #include "coexec/Plugin/Lowering/MachineRegion.h"
 #include "coexec/Plugin/Lowering/Statements.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/MemoryModelRelaxationAnnotations.h"
 #include "llvm/Support/AMDGPUAddrSpace.h"
 
@@ -44,6 +45,24 @@ bool concernsOtherWaves(const MachineInstr &MI) {
   return MI.mayLoadOrStore(MachineInstr::IgnoreBundle) && !MI.isBundle() &&
          !is(MI, OpcodeTrait::Wait) && !is(MI, OpcodeTrait::Prefetch) &&
          (MI.memoperands_empty() || any_of(MI.memoperands(), IsShared));
+}
+
+/// Whether the place of \p MI among a wave's own accesses matters.
+bool holdsItsPlace(const MachineInstr &MI) {
+  if (MI.isBundle() || MI.isDereferenceableInvariantLoad())
+    return false;
+  return is(MI, OpcodeTrait::SchedulingBarrier) || concernsOtherWaves(MI) ||
+         any_of(MI.memoperands(), [](const MachineMemOperand *Place) {
+           return Place->getAddrSpace() == AMDGPUAS::PRIVATE_ADDRESS;
+         });
+}
+
+std::optional<unsigned> numberOf(const MachineInstr &MI) {
+  for (const auto &[Prefix, Name] : MMRAMetadata(MI.getMMRAMetadata()))
+    if (unsigned Number = 0;
+        Prefix == NumberPrefix && to_integer(Name, Number, 10))
+      return Number;
+  return std::nullopt;
 }
 
 void annotate(MachineInstr &MI, StringRef Prefix, StringRef Name) {
@@ -89,13 +108,18 @@ void numberAccesses(MachineFunction &MF) {
   unsigned Number = Unnumbered;
   for (MachineBasicBlock &MBB : MF) {
     for (MachineInstr &MI : MBB.instrs()) {
-      if (!concernsOtherWaves(MI))
+      if (!concernsOtherWaves(MI) && !holdsItsPlace(MI))
         continue;
       annotate(MI, NumberPrefix, std::to_string(Number + 1));
       // The further instructions of a statement take the next numbers.
       Number += std::max<size_t>(1, opcodesOf(MI).size());
     }
   }
+}
+
+std::optional<unsigned> placeOf(const MachineInstr &MI) {
+  return MI.getMMRAMetadata() && holdsItsPlace(MI) ? numberOf(MI)
+                                                   : std::nullopt;
 }
 
 void forbidMerging(MachineFunction &MF) {
@@ -109,13 +133,9 @@ verify::Origin originOf(const MachineInstr &MI, unsigned Part) {
   verify::Origin Known;
   if (!concernsOtherWaves(MI))
     return Known;
-  Known.Id = Unnumbered;
-  for (const auto &[Prefix, Name] : MMRAMetadata(MI.getMMRAMetadata())) {
-    if (Prefix == NumberPrefix)
-      Name.getAsInteger(10, Known.Id);
-    Known.IsConstant |= Prefix == FactPrefix && Name == ConstantFact;
-    Known.IsLdsOnly |= Prefix == FactPrefix && Name == LdsOnlyFact;
-  }
+  Known.Id = numberOf(MI).value_or(Unnumbered);
+  Known.IsConstant = isMarkedConstant(MI);
+  Known.IsLdsOnly = isMarkedLdsOnly(MI);
   Known.IsOrdered = isAtomicOrVolatile(MI);
   if (!MI.isInlineAsm())
     return Known;

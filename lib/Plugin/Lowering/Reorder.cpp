@@ -28,24 +28,6 @@ void dissolveMemoryClauses(MachineBasicBlock &MBB) {
   }
 }
 
-/// LLVM's si-wqm crashes if it has to change EXEC at a debug instruction, which
-/// any new order can lead to.
-void dropDebugValuesNearWholeWaveCode(MachineBasicBlock &MBB) {
-  const auto HasWholeWaveCode = [](const MachineBasicBlock &Block) {
-    return any_of(Block.instrs(), [](const MachineInstr &MI) {
-      const StringRef Name = opcodeName(MI);
-      return Name.contains("WWM") || Name.contains("WQM") ||
-             Name.contains("SET_INACTIVE");
-    });
-  };
-  if (none_of(MBB, std::mem_fn(&MachineInstr::isDebugInstr)) ||
-      none_of(*MBB.getParent(), HasWholeWaveCode))
-    return;
-  for (MachineInstr &MI : make_early_inc_range(MBB.instrs()))
-    if (MI.isDebugInstr())
-      MI.eraseFromBundle();
-}
-
 void permute(MachineBasicBlock &MBB, ArrayRef<MachineInstr *> Wanted) {
   DebugValues Debug(MBB);
   for (MachineInstr *MI : Wanted)
@@ -220,7 +202,6 @@ void recomputeInterval(Register R, LiveIntervals &LIS) {
 void reorder(MachineBasicBlock &MBB, ArrayRef<MachineInstr *> Wanted,
              LiveIntervals *LIS) {
   if (LIS) {
-    dropDebugValuesNearWholeWaveCode(MBB);
     IntervalRepair Repair(MBB, *LIS);
     permute(MBB, Wanted);
     Repair.finish();

@@ -5,8 +5,10 @@
 #include "llvm/CodeGen/MachineFrameInfo.h"
 #include "llvm/CodeGen/TargetRegisterInfo.h"
 #include "llvm/CodeGen/TargetSubtargetInfo.h"
+#include "llvm/IR/Module.h"
 #include "llvm/MC/MCContext.h"
 #include "llvm/MC/MCExpr.h"
+#include "llvm/Support/AMDGPUAddrSpace.h"
 #include "llvm/Target/TargetMachine.h"
 
 using namespace llvm;
@@ -25,12 +27,36 @@ std::pair<unsigned, unsigned> rangeAttribute(const Function &F,
   return {Parse(Low), Parse(High)};
 }
 
+/// Dynamic LDS is an array of no size, or an argument that points to LDS. If a
+/// callee uses such an array, LLVM has given the kernel a use of one too.
+bool mayUseDynamicLds(const Function &F) {
+  const auto PointsToLds = [](const Value &V) {
+    return V.getType()->isPointerTy() &&
+           V.getType()->getPointerAddressSpace() == AMDGPUAS::LOCAL_ADDRESS;
+  };
+  const auto MayBeOurs = [&](const User *U) {
+    const auto *I = dyn_cast<llvm::Instruction>(U);
+    return !I || I->getFunction() == &F;
+  };
+  return any_of(F.args(), PointsToLds) ||
+         any_of(F.getParent()->globals(), [&](const GlobalVariable &Array) {
+           return PointsToLds(Array) &&
+                  F.getDataLayout().getTypeAllocSize(Array.getValueType()) ==
+                      0 &&
+                  any_of(Array.users(), MayBeOurs);
+         });
+}
+
 Launch launchOf(const Function &F, const Settings &Asked) {
   Launch L;
   const auto [Least, Most] = rangeAttribute(F, "amdgpu-flat-work-group-size");
-  if (Most != DefaultLaunchBound || Least == Most)
-    L.GroupSize = Most;
-  L.LdsBytes = rangeAttribute(F, "amdgpu-lds-size").first + Asked.DynamicLds.value_or(0);
+  if (Asked.BlockSize != 0)
+    L.boundGroupSize(Asked.BlockSize, Asked.BlockSize);
+  else
+    L.boundGroupSize(Least, Most != 0 ? Most : DefaultLaunchBound);
+  L.MayAddLds = !Asked.DynamicLds && mayUseDynamicLds(F);
+  L.LdsBytes =
+      rangeAttribute(F, "amdgpu-lds-size").first + Asked.DynamicLds.value_or(0);
   L.MaxWaves = rangeAttribute(F, "amdgpu-waves-per-eu").second;
   if (Asked.Waves != 0 && (L.MaxWaves == 0 || Asked.Waves < L.MaxWaves))
     L.MaxWaves = Asked.Waves;
@@ -104,7 +130,11 @@ Resources resourcesOf(const MachineFunction &MF, InstructionSet &Isa,
       (L.MaxWaves == 0 || L.MaxWaves >= static_cast<unsigned>(G.MaxWaves)))
     L.MaxWaves = G.MaxWaves - 1;
   const unsigned Used = Counts.vector();
-  return {Used, MF.getFrameInfo().getStackSize(), residencyOf(G, L, Used),
+  return {Used,
+          MF.getFrameInfo().getStackSize(),
+          residencyOf(G, L, Used),
+          registersForSameWaves(G, L, Used),
+          possibleResidencies(G, L, Used),
           Called.HasUnknown && G.MaxAgprs != 0 ? std::optional(Counts)
                                                : std::nullopt};
 }
@@ -120,12 +150,13 @@ Resources allowance(Resources Stock, const Function &F, const Gpu &G,
       Waves.waves() > Stock.Waves.waves()) {
     Stock.Waves = Waves;
     Stock.VectorRegisters = Registers;
+    Stock.RegisterLimit =
+        std::min(Stock.RegisterLimit, vectorRegisterLimit(G, Waves.waves()));
   }
   return Stock;
 }
 
-Pressure availableRegisters(const MachineFunction &MF, const Gpu &G,
-                            unsigned Waves) {
+Pressure availableRegisters(const MachineFunction &MF, unsigned Limit) {
   const TargetRegisterInfo &TRI = *MF.getSubtarget().getRegisterInfo();
   const BitVector Reserved = TRI.getReservedRegs(MF);
   const auto Allocatable = [&](StringRef ClassName) {
@@ -139,8 +170,8 @@ Pressure availableRegisters(const MachineFunction &MF, const Gpu &G,
   };
   Pressure Room{Allocatable("VGPR_32"), Allocatable("AGPR_32"), 0,
                 Allocatable("SGPR_32")};
-  Room.Vector = static_cast<int16_t>(std::min<unsigned>(
-      Room.Vgprs + Room.Agprs, vectorRegisterLimit(G, Waves)));
+  Room.Vector =
+      static_cast<int16_t>(std::min<unsigned>(Room.Vgprs + Room.Agprs, Limit));
   return Room;
 }
 

@@ -71,6 +71,17 @@ std::string ordering(StringRef Text, Settings &Into) {
   return is_contained(Names, Text) ? "" : "one of " + join(Names, ", ");
 }
 
+std::string alsoTry(StringRef Text, Settings &Into) {
+  static constexpr StringRef Strategies[] = {
+      "max-ilp", "max-memory-clause", "iterative-ilp", "iterative-maxocc",
+      "iterative-minreg"};
+  const StringRef *Found = find(Strategies, Text);
+  if (Found == std::end(Strategies))
+    return "one of " + join(ArrayRef(Strategies), ", ");
+  Into.AlsoTry = *Found;
+  return "";
+}
+
 std::string skipRepairs(StringRef Text, Settings &Into) {
   SetVector<StringRef> Names;
   for (const Repair &R : allRepairs())
@@ -95,6 +106,8 @@ constexpr Setting Table[] = {
   {"coexec-effort", "fast|default|max", "How long to search for each order",
    effort},
   {"coexec-ordering", "name", "Search from this ordering only", ordering},
+  {"coexec-also-try", "strategy",
+   "Let this strategy of LLVM's compete too, under the same checks", alsoTry},
   {"coexec-dynamic-lds", "bytes", "LDS that the launch adds to each workgroup",
    number<&Settings::DynamicLds, 1 << 20>},
   {"coexec-block-size", "count", "Work-items in each workgroup of the launch",

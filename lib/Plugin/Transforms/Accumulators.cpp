@@ -180,7 +180,7 @@ public:
       if (Where.IsLoop && Where.hasMatrixWork())
         Hot.insert_range(Where.Blocks);
     const MachineRegisterInfo &MRI = At.MF.getRegInfo();
-    int Spare = availableRegisters(At.MF, G, At.Stock.Waves.waves()).Agprs;
+    int Spare = availableRegisters(At.MF, At.Stock.RegisterLimit).Agprs;
     std::vector<Register> Moved;
     for (const Chain &Links : findChains(At.MF)) {
       int Size = 0;

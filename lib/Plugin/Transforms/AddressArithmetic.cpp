@@ -230,10 +230,9 @@ public:
   std::unique_ptr<Change> proposeForFunction(const Site &At) const override {
     // The order has better uses for most of the registers that stock leaves.
     constexpr int SpareDivisor = 4;
-    const int Spare =
-        (availableRegisters(At.MF, At.Isa.gpu(), At.Stock.Waves.waves()).Vgprs -
-         static_cast<int>(At.Stock.VectorRegisters)) /
-        SpareDivisor;
+    const int Spare = (availableRegisters(At.MF, At.Stock.RegisterLimit).Vgprs -
+                       static_cast<int>(At.Stock.VectorRegisters)) /
+                      SpareDivisor;
     std::vector<LoopEdit> Edits;
     for (const MachineRegion &Where : findRegions(At.MF, At.Facts.Loops)) {
       if (!isSimpleLoop(Where, At.Isa) || !Where.hasMatrixWork())

@@ -145,6 +145,25 @@ def load_after_barrier(code):
     return any(line.startswith("global_load_dwordx4") for line in code[code.index("s_barrier") :])
 
 
+def lanes_restored_first(code):
+    """Where a jump for "no lanes" lands, no work for each lane comes before the lanes are restored."""
+    for target in (line.split()[1] for line in code if line.startswith("s_cbranch_execz")):
+        has_worked = False
+        for line in code[code.index(target + ":") + 1 :]:
+            if has_worked and re.match(r"s_or_b\d+ exec|s_(or|andn2|and_not1)_saveexec", line):
+                return False
+            if "exec" in line or line.endswith(":"):
+                break
+            has_worked |= bool(re.match(r"v_(?!readlane|writelane|nop)|scratch_", line))
+    return True
+
+
+def writes_before_reads(code):
+    """After the write that clears the tile, each read of LDS directly follows a write, in layout order."""
+    accesses = "".join(line[3] for line in code if line.startswith(("ds_write", "ds_read")))
+    return bool(re.fullmatch("w(wr)+", accesses))
+
+
 def no_scratch(code):
     return not any(line.startswith("scratch_") for line in code)
 

@@ -33,7 +33,9 @@ public:
   }
 
   /// Stock's post-RA scheduler would undo the order chosen before allocation.
-  bool replacesStockPostRA() const { return Planned.BeforeAllocation; }
+  bool replacesStockPostRA() const {
+    return Planned.reordersBeforeAllocation();
+  }
 
   /// Call ahead of stock's pre-RA scheduler.
   void prepare(llvm::MachineFunction &MF);
@@ -47,7 +49,7 @@ public:
 private:
   bool transformFunction(const Site &At);
   bool transformRegions(Stage When, const Site &Function);
-  bool transformScheduledLoops(const Site &Function, const Residency &Waves);
+  bool transformScheduledLoops(const Site &Function, const Resources &Used);
   bool checkAndApply(const Transform &By, const std::unique_ptr<Change> &Edit,
                      const Site &At);
   /// Returns why the region is left alone; empty if it is not.

@@ -40,8 +40,9 @@ public:
 
   bool tryBeforeAllocation(Overruled Hints);
   bool tryAfterAllocationOnly(Stage Start, Overruled Hints);
-  /// The order of the subject's strategy, with no search of ours.
-  bool tryStockStrategy();
+  /// The order of the subject's strategy, with no search of ours before
+  /// allocation.
+  bool tryStockStrategy(Overruled Hints);
 
   /// Whether a search had all the freedom that it could use, and found loops no
   /// faster than stock's. Plans with less freedom will not either.
@@ -55,6 +56,10 @@ private:
   int marginStep() const;
   void tighten(Plan Next);
   std::optional<Outcome> judge(Plan &Tried);
+  /// Whether any plan that fits and verifies beats \p Best, however slow it is.
+  bool setsNoStandard(const Outcome &Best) const;
+  std::string findLossUnderOtherLaunch(const Outcome &Measured,
+                                       const Plan &Tried);
 
   const Subject &Function;
   Outcome Stock;
@@ -63,6 +68,9 @@ private:
   int Limit; ///< Vector registers at the occupancy that is allowed.
   /// The best outcome with the hints that tryOverruling() ignores.
   std::optional<Outcome> Hinted;
+  std::map<Residency, Outcome> RetimedStock;
+  /// Where the last plan lost that won under the likeliest launch.
+  std::optional<Residency> LosingWaves;
   unsigned Improvements = 0;
   bool NothingToGain = false;
 };

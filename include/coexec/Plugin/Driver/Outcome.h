@@ -14,6 +14,7 @@
 
 #include "coexec/Flow/HotPath.h"
 #include "coexec/Model/Memory.h"
+#include "coexec/Plugin/Lowering/AccessOrder.h"
 #include "coexec/Plugin/Lowering/Resources.h"
 #include "coexec/Plugin/Lowering/Verification.h"
 
@@ -37,6 +38,10 @@ struct Outcome {
     /// As the search would score it. Only for the highest effort, where many
     /// plans compete, and the limits of bandwidth can make them all look alike.
     double Score = 0;
+    /// What was timed, in this many iterations.
+    std::shared_ptr<const StepList> Steps = nullptr;
+    unsigned Iterations = 1;
+    bool IsStaggered = false;
   };
 
   Resources Used;
@@ -48,6 +53,7 @@ struct Outcome {
   std::string Fault;
   /// Only for a plan that keeps stock's order.
   std::shared_ptr<const verify::Baseline> Synchronisation;
+  std::shared_ptr<const AccessPlaces> Places;
 
   /// Everything, over all memory conditions, and with a nominal trip count for
   /// each outermost loop.
@@ -60,10 +66,13 @@ struct Outcome {
   double boundCycles() const;
 };
 
-/// Fills in all but the verifier's two fields.
+/// Fills in all but the verifier's fields.
 Outcome measure(const llvm::MachineFunction &MF, const FinalFunction &Final,
                 InstructionSet &Isa, const Settings &Asked,
                 const Callees &Called = {});
+
+/// \p Measured with the cycles that its loops take among \p Waves instead.
+Outcome retimed(Outcome Measured, const Gpu &G, const Residency &Waves);
 
 /// \p Stock without the inner loops that start in \p Removed, as the nests
 /// around them count their cycles too.
@@ -84,6 +93,10 @@ bool hasEqualLoops(const Outcome &Ours, const Outcome &Stock);
 
 /// Why \p Ours may not ship, however fast it is; empty if it may.
 std::string findFault(const Outcome &Ours, const Resources &Allowed);
+
+/// How a loop of \p Ours is clearly slower than \p Stock's; empty if none is.
+/// Its loops must be perStockIteration().
+std::string findClearLoss(const Outcome &Ours, const Outcome &Stock);
 
 /// Why \p Ours is not to replace \p Stock; empty if it may. Its loops must be
 /// perStockIteration().

@@ -3,6 +3,7 @@
 #ifndef COEXEC_PLUGIN_DRIVER_PLAN_H
 #define COEXEC_PLUGIN_DRIVER_PLAN_H
 
+#include "coexec/Plugin/Lowering/AccessOrder.h"
 #include "coexec/Plugin/Lowering/Resources.h"
 #include "coexec/Plugin/Transforms/Transform.h"
 #include "coexec/Verify/Baseline.h"
@@ -40,12 +41,16 @@ struct Plan {
   unsigned Seed = 0; ///< Of the search.
   /// Vector registers kept free for the gaps that allocation leaves.
   int Margin = 0;
+  /// The occupancy that the search assumes, if not that of the likeliest
+  /// launch.
+  std::optional<Residency> SearchedWaves;
   /// Pre-RA orders from an attempt with a looser budget, to start from.
   std::vector<RegionPlan> Earlier;
 
   /// What the result must not fall short of, once stock's trial has run.
   std::optional<Resources> Stock;
   std::shared_ptr<const verify::Baseline> StockCode;
+  std::shared_ptr<const AccessPlaces> StockPlaces;
   Callees Called;
   /// Whether its final code is to be compared with another compile's.
   bool IsCompared = false;
@@ -59,8 +64,11 @@ struct Plan {
   /// Of the function at the end of its trial.
   std::optional<uint64_t> FinalFingerprint;
 
+  bool reordersBeforeAllocation() const {
+    return BeforeAllocation || !StockStrategy.empty();
+  }
   bool keepsStockOrder() const {
-    return !BeforeAllocation && !AfterAllocation && StockStrategy.empty();
+    return !reordersBeforeAllocation() && !AfterAllocation;
   }
   bool covers(Stage When) const {
     return When == Stage::BeforeAllocation ? BeforeAllocation : AfterAllocation;

@@ -9,12 +9,12 @@ namespace coexec {
 
 /// The builder for one stage of \p Function, with the plan's register budget.
 RegionBuilder builderFor(const Site &Function, const Plan &Planned,
-                         const Residency &Waves);
+                         const Resources &Used);
 
 /// Serves one stage of one function, and changes nothing in it.
 class Planner {
 public:
-  Planner(const Site &Function, const Plan &Planned, const Residency &Waves,
+  Planner(const Site &Function, const Plan &Planned, const Resources &Used,
           llvm::ArrayRef<MachineRegion> Regions);
 
   /// \p At must be the site of region \p Index.

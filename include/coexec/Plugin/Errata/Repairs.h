@@ -16,6 +16,11 @@
 #include "llvm/Analysis/AliasAnalysis.h"
 #include "llvm/CodeGen/MachineFunction.h"
 
+namespace llvm {
+class LiveIntervals;
+class LiveStacks;
+} // namespace llvm
+
 namespace coexec {
 
 /// What the repairs of one function share.
@@ -27,6 +32,13 @@ struct RepairContext {
   const verify::Baseline *Stock = nullptr;
   /// Set by the pass that runs each repair.
   llvm::AAResults *Aliases = nullptr;
+  /// Likewise, but only while registers are being allocated.
+  llvm::LiveIntervals *Intervals = nullptr;
+  llvm::LiveStacks *Slots = nullptr;
+  /// Instructions that claim to write EXEC, each with its true opcode.
+  std::vector<std::pair<llvm::MachineInstr *, unsigned>> InPrologues;
+  /// Instructions that emit nothing, and keep a spill in memory.
+  std::vector<llvm::MachineInstr *> SlotPins;
   /// Instructions that emit nothing, and keep two others from becoming a pair.
   std::vector<llvm::MachineInstr *> Separators;
   /// The same, each standing for a wait that a fence asked for.
@@ -58,6 +70,20 @@ bool swapFaultySelections(llvm::MachineFunction &MF, RepairContext &Context);
 /// After the last folding of operands: makes bf16 arithmetic get the inline
 /// constants that LLVM meant.
 bool repairBf16Constants(llvm::MachineFunction &MF, RepairContext &Context);
+
+/// Before VGPRs are allocated: keeps their copies and spills below each restore
+/// of EXEC. The next repair undoes what that takes.
+bool extendPrologues(llvm::MachineFunction &MF, RepairContext &Context);
+bool shortenPrologues(llvm::MachineFunction &MF, RepairContext &Context);
+
+/// Before amdgpu-rewrite-agpr-copy-mfma: keeps it from turning a spill slot
+/// that some path leaves undefined into a register. The next repair undoes it.
+bool pinPartlyDefinedSlots(llvm::MachineFunction &MF, RepairContext &Context);
+bool unpinSlots(llvm::MachineFunction &MF, RepairContext &Context);
+
+/// Before si-post-ra-bundler: a spilled register that has no value gets an
+/// IMPLICIT_DEF of all its parts, since within a bundle one part is not enough.
+bool widenUndefinedSpills(llvm::MachineFunction &MF, RepairContext &Context);
 
 /// Before gcn-create-vopd: keeps apart what would become a faulty dual
 /// instruction. The next repair takes the separators out again.

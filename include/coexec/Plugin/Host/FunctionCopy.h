@@ -20,9 +20,10 @@ namespace coexec {
 std::unique_ptr<llvm::MachineFunction> copyFunction(llvm::MachineFunction &MF,
                                                     llvm::MCContext &Symbols);
 
-/// Makes \p To, the fresh live intervals of \p Copy, what \p From are to its
-/// original. Intervals that passes have updated differ from fresh ones.
-void copyIntervals(const llvm::LiveIntervals &From, llvm::LiveIntervals &To,
+/// Makes \p To, the fresh live intervals of \p Copy, what \p From are to
+/// \p Original. Intervals that passes have updated differ from fresh ones.
+void copyIntervals(const llvm::MachineFunction &Original,
+                   const llvm::LiveIntervals &From, llvm::LiveIntervals &To,
                    llvm::MachineFunction &Copy);
 
 } // namespace coexec

@@ -14,11 +14,11 @@
 
 namespace coexec {
 
-/// While it lives, the allocator must leave room for so many waves. A limit of
+/// While it lives, the allocator may use so many vector registers. A limit of
 /// the author's own stays as it is.
 class RegisterCap {
 public:
-  RegisterCap(llvm::MachineFunction &MF, const Gpu &G, unsigned Waves);
+  RegisterCap(llvm::MachineFunction &MF, const Gpu &G, unsigned Limit);
   RegisterCap(const RegisterCap &) = delete;
   RegisterCap &operator=(const RegisterCap &) = delete;
   ~RegisterCap();

@@ -26,6 +26,11 @@ private:
   std::vector<Detached> Taken;
 };
 
+/// LLVM's si-wqm crashes if it has to change EXEC at a debug instruction, which
+/// any change to any block can lead to. So a function with whole-wave code
+/// loses them all. Returns whether it had any.
+bool dropDebugValuesOfWholeWaveCode(llvm::MachineFunction &MF);
+
 } // namespace coexec
 
 #endif // COEXEC_PLUGIN_LOWERING_DEBUGVALUES_H

@@ -2,8 +2,9 @@
 //
 // The verifier compares two compiles of one function, after allocation has
 // renamed everything and rotation has copied it. So we number the accesses and
-// barriers where the two compiles part. The numbers are kept as memory model
-// annotations, which LLVM copies with an instruction and otherwise ignores.
+// barriers before the two compiles part, and before any scheduler that they
+// may differ in. The numbers are kept as memory model annotations, which LLVM
+// copies with an instruction and otherwise ignores.
 //
 //===----------------------------------------------------------------------===//
 
@@ -16,6 +17,10 @@
 namespace coexec {
 
 void numberAccesses(llvm::MachineFunction &MF);
+
+/// Where \p MI stood when the accesses were numbered. Empty for whatever may go
+/// anywhere among them, such as a load of memory that nothing writes.
+std::optional<unsigned> placeOf(const llvm::MachineInstr &MI);
 
 /// Tail merging takes two instructions for the same whatever their annotations
 /// say, and keeps those of one. This forbids it for all that have any of ours.

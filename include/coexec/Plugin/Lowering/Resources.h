@@ -24,7 +24,10 @@ Callees calleesOf(const llvm::MachineFunction &MF);
 struct Resources {
   unsigned VectorRegisters = 0;
   uint64_t ScratchBytes = 0;
-  Residency Waves;
+  Residency Waves; ///< Under the likeliest launch.
+  /// The most vector registers that cost no wave.
+  unsigned RegisterLimit = std::numeric_limits<int16_t>::max();
+  std::vector<Residency> PossibleWaves;
   /// Set only if a callee's VGPRs or AGPRs may add to those of the other file.
   std::optional<RegisterCounts> BesideUnknownCallee;
 };
@@ -35,7 +38,9 @@ bool risksWaves(const Resources &Ours, const Resources &Stock);
 /// Whether \p Ours spills no more than \p Stock, and fits as many waves.
 inline bool fitsAsWell(const Resources &Ours, const Resources &Stock) {
   return Ours.ScratchBytes <= Stock.ScratchBytes &&
-         Ours.Waves.waves() >= Stock.Waves.waves() && !risksWaves(Ours, Stock);
+         Ours.Waves.waves() >= Stock.Waves.waves() &&
+         Ours.VectorRegisters <= Stock.RegisterLimit &&
+         !risksWaves(Ours, Stock);
 }
 
 /// \p MF must have its registers and its frame.
@@ -46,10 +51,9 @@ Resources resourcesOf(const llvm::MachineFunction &MF, InstructionSet &Isa,
 Resources allowance(Resources Stock, const llvm::Function &F, const Gpu &G,
                     const Settings &Asked);
 
-/// The registers that the allocator may use in \p MF, and that leave room for
-/// \p Waves waves.
-Pressure availableRegisters(const llvm::MachineFunction &MF, const Gpu &G,
-                            unsigned Waves);
+/// The registers that the allocator may use in \p MF, with no more than
+/// \p Limit vector registers in all.
+Pressure availableRegisters(const llvm::MachineFunction &MF, unsigned Limit);
 
 } // namespace coexec
 

@@ -16,11 +16,12 @@ namespace coexec {
 
 struct Settings {
   Effort Level = Effort::Default;
-  std::string Ordering;        ///< Empty: all compete.
+  std::string Ordering;    ///< Empty: all compete.
+  llvm::StringRef AlsoTry; ///< A strategy of LLVM's that always competes.
   std::optional<unsigned> DynamicLds; ///< Bytes.
-  unsigned BlockSize = 0;      ///< Work-items; 0 if not stated.
-  unsigned Waves = 0;          ///< Per SIMD; 0: work it out.
-  unsigned RegisterBudget = 0; ///< 0: up to the occupancy step.
+  unsigned BlockSize = 0;             ///< Work-items; 0 if not stated.
+  unsigned Waves = 0;                 ///< Per SIMD; 0: work it out.
+  unsigned RegisterBudget = 0;        ///< 0: up to the occupancy step.
   /// What another compiler's code achieves, and so ours has to.
   unsigned MaxScratch = std::numeric_limits<unsigned>::max(); ///< Bytes.
   unsigned MinWaves = 0;
