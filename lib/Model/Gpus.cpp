@@ -154,7 +154,8 @@ constexpr auto Gfx94GenericMatrix = [] {
 }();
 
 // Windows: UP, for the B0 stepping; those of the sparse shapes have ISA5's
-// number of slots at assumed places. Hazards: L22, which pads for A0.
+// number of slots at assumed places. Hazards: L22, which pads for A0,
+// since code for gfx1250 runs there too.
 constexpr MatrixTiming Gfx1250Matrix[] = {
   {"16x16x32 f16",  pattern( 8, "0EIIEEIIV"),         wmma(4)},
   {"16x16x64 f8",   pattern( 4, "0EEIVV"),            wmma(4)},
@@ -171,6 +172,18 @@ constexpr MatrixTiming Gfx1250Matrix[] = {
   // Runs on the vector unit.
   {"16x16x4 f32",   openFrom(16, 1, 16, 16),          {}},
 };
+
+/// By NEW, the A0 stepping takes twice as long over these shapes. The places of
+/// the slots are assumed to be those of other shapes of that length.
+constexpr auto Gfx1250StrictMatrix = [] {
+  auto Rows = std::to_array(Gfx1250Matrix);
+  for (MatrixTiming &Row : Rows)
+    if (Row.Slots.Occupancy == 4)
+      Row.Slots = pattern(8, "0EIIEEIIV");
+    else if (std::string_view(Row.Shapes).ends_with("mixed f8"))
+      Row.Slots = pattern(16, "0EIIEEIIEEIIEEIIV");
+  return Rows;
+}();
 
 // CALC. RDNA runs no vector instruction under a WMMA.
 constexpr MatrixTiming Gfx1100Matrix[] = {
@@ -423,6 +436,7 @@ constexpr Gpu gfx1250Strict() {
   Gpu G = like(gfx1250(), "gfx1250-strict", Gfx1250StrictMachine);
   G.EncodedAs = "gfx1250";
   G.IsFirstStepping = true;
+  G.Matrix = Gfx1250StrictMatrix;
   return G;
 }
 

@@ -15,6 +15,11 @@ constexpr StringRef ElfMagic = "\177ELF";
 constexpr StringRef BundleMagic = "__CLANG_OFFLOAD_BUNDLE__";
 constexpr StringRef CompressedMagic = "CCOB";
 
+/// Since LLVM 24, a triple starts as amdgpu9.42 does.
+bool namesAmdGpu(StringRef BundleId) {
+  return BundleId.contains("amdgcn") || BundleId.contains("-amdgpu");
+}
+
 /// Returns how many of \p Bytes the bundle takes.
 Expected<size_t> readBundle(StringRef Bytes, CodeObjects &Found) {
   auto Bundle = object::OffloadBundleFatBin::create(
@@ -28,7 +33,7 @@ Expected<size_t> readBundle(StringRef Bytes, CodeObjects &Found) {
   for (const object::OffloadBundleEntry &Entry : (*Bundle)->getEntries()) {
     const StringRef Id = Entry.ID;
     HeaderEnd += 3 * sizeof(uint64_t) + Id.size();
-    if (!Id.contains("amdgcn"))
+    if (!namesAmdGpu(Id))
       continue;
     // LLVM's reader does not check this.
     if (Entry.Offset > Bytes.size() || Entry.Size > Bytes.size() - Entry.Offset)
@@ -97,7 +102,7 @@ Error readElf(StringRef Bytes, bool IsMember, CodeObjects &Found) {
     const StringRef Name = expectedToOptional(Section.getName()).value_or("");
     // The new offload driver uses the first, and the old one the second.
     HasBitcode |= Name == ".llvm.offloading" ||
-                  (Name.starts_with(BundleMagic) && Name.contains("amdgcn"));
+                  (Name.starts_with(BundleMagic) && namesAmdGpu(Name));
     if (Name != ".hip_fatbin")
       continue;
     Expected<StringRef> Contents = Section.getContents();

@@ -295,8 +295,12 @@ constexpr Hazard Table[] = {
    10, 10, "whose result its pair of sources does not wait for",
    vectorUntilDrained},
 
-  {Gfx125, isTrans, runsBesideTrans,
+  {Gfx125, isTrans, [](Inst A, Inst B) {
+     return runsBesideTrans(A, B) && (B.Shape || B.has(DoublePrecision)); },
    1, 1, "whose registers it uses", vectorInstruction},
+  // By AMD's StinkyTofu, the B0 stepping holds a plain instruction back itself.
+  {Gfx125, isTrans, runsBesideTrans,
+   1, 1, "whose registers it uses", vectorInstruction, true},
   {Gfx125, isPackedPermute, [](Inst, Inst B) {
      return !B.isValu() || B.has(DoublePrecision) || isPackedPermute(B); },
    1, 1, "which only a short vector instruction may follow",

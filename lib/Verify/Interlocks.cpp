@@ -10,6 +10,7 @@
 
 #include "coexec/Verify/InFlight.h"
 #include "coexec/Verify/Paths.h"
+#include "coexec/Verify/VectorProgress.h"
 #include "coexec/Verify/Verifier.h"
 #include "llvm/ADT/BitVector.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -22,30 +23,67 @@ namespace {
 struct ModeBit {
   unsigned Register;
   unsigned Bit;
+  StringRef Name;
 };
-constexpr ModeBit ExpertMode{26, 1};
-constexpr ModeBit MultiGroupReplay{ModeRegister, 25};
+constexpr ModeBit ExpertMode{26, 1, "expert mode"};
+constexpr ModeBit MultiGroupReplay{ModeRegister, 25, "multi-group replay"};
 
-/// What \p I sets the bit to, if anything. A value from an SGPR counts as 0.
-std::optional<bool> valueWritten(const FinalInstruction &I, ModeBit Mode) {
+/// The constant that the straight code before \p User leaves in \p Sgpr.
+std::optional<int64_t> constantIn(const FinalCode &Code, unsigned User,
+                                  Registers Sgpr) {
+  for (unsigned Index = User; Index != 0 && !Code[Index].has(BranchTarget);) {
+    const FinalInstruction &I = Code[--Index];
+    if (I.writes(Sgpr) || I.has(Call))
+      return I.Opcode == "S_MOV_B32" || I.Opcode == "S_MOVK_I32"
+                 ? I.Constants[0]
+                 : std::nullopt;
+  }
+  return std::nullopt;
+}
+
+enum class Written : uint8_t { Nothing, Off, On, Unknown };
+
+Written valueWritten(const FinalCode &Code, unsigned Index, ModeBit Mode) {
+  const FinalInstruction &I = Code[Index];
   const unsigned Offset = I.Immediate >> 6 & 31;
   const unsigned Width = (I.Immediate >> 11 & 31) + 1;
   if (!I.has(SetsHardwareRegister) || I.hardwareRegister() != Mode.Register ||
       Mode.Bit < Offset || Mode.Bit >= Offset + Width)
-    return std::nullopt;
-  return (I.Literal >> (Mode.Bit - Offset) & 1) != 0;
+    return Written::Nothing;
+  std::optional<int64_t> Value = I.Literal;
+  if (!I.Opcode.contains("IMM32"))
+    Value = I.Operands.empty()
+                ? std::nullopt
+                : constantIn(Code, Index, I.Operands.front().Regs);
+  if (!Value)
+    return Written::Unknown;
+  return (*Value >> (Mode.Bit - Offset) & 1) != 0 ? Written::On : Written::Off;
 }
 
-/// The instructions that some path runs with the bit set.
-BitVector findExtent(const FinalCode &Code, ModeBit Mode) {
+/// The instructions that some path runs after a write of \p Value to the bit.
+BitVector findExtent(const FinalCode &Code, ModeBit Mode, Written Value) {
   BitVector Inside(Code.size());
-  for (const auto &[Setter, I] : enumerate(Code.Instructions))
-    if (valueWritten(I, Mode) == true)
+  for (const unsigned Setter : seq(Code.size()))
+    if (valueWritten(Code, Setter, Mode) == Value)
       followPathsAfter(Code, Setter, Reached(), [&](unsigned Index, Reached) {
         Inside.set(Index);
-        return !valueWritten(Code[Index], Mode).has_value();
+        return valueWritten(Code, Index, Mode) == Written::Nothing;
       });
   return Inside;
+}
+
+/// Calls `Check(Extent, Found)` for the code that runs with the bit set, and
+/// for the code that may. What it finds in the latter cannot be judged.
+void checkInMode(const FinalCode &Code, ModeBit Mode, Findings &Found,
+                 function_ref<void(const BitVector &, Findings &)> Check) {
+  Check(findExtent(Code, Mode, Written::On), Found);
+  Findings Possible;
+  Check(findExtent(Code, Mode, Written::Unknown), Possible);
+  for (Finding &F : Possible.take()) {
+    F.Is = Severity::Unknown;
+    F.What += (" if the mode that comes from an SGPR is " + Mode.Name).str();
+    Found.add(std::move(F));
+  }
 }
 
 /// An access has read its sources once a wait on \p Release says so, or once it
@@ -102,59 +140,106 @@ bool usesVectorResult(const FinalInstruction &Earlier,
   });
 }
 
-void report(const FinalCode &Code, unsigned Index, unsigned Cause,
-            StringRef What, const InFlight &Pending, Findings &Found) {
-  Found.add({Rule::Wait, Severity::Wrong, Index, Cause,
-             formatv("{0}; it needs a wait for {1}({2})", What,
-                     nameOf(*Code.Target, Pending.counter()),
-                     Pending.neededCount())});
+Finding lacksWait(const FinalCode &Code, unsigned Index, unsigned Cause,
+                  StringRef What, HardwareCounter Counter, unsigned Count) {
+  return {Rule::Wait, Severity::Wrong, Index, Cause,
+          formatv("{0}; it needs a wait for {1}({2})", What,
+                  nameOf(*Code.Target, Counter), Count)};
 }
 
 void followVectorWork(const FinalCode &Code, unsigned Valu,
                       const BitVector &Expert, Findings &Found) {
   followPathsAfter(
-      Code, Valu, InFlight(*Code.Target, Code[Valu], VaVdst),
-      [&](unsigned Index, InFlight &Pending) {
+      Code, Valu, VectorProgress(*Code.Target, Code[Valu]),
+      [&](unsigned Index, VectorProgress &Pending) {
         const FinalInstruction &I = Code[Index];
         if (Pending.finishesAt(I) || !Expert[Index])
           return false;
         if (!I.isVectorAccess())
           return true;
-        if (usesVectorResult(Code[Valu], I))
-          report(Code, Index, Valu,
-                 "uses a register that {0} may not have written yet", Pending,
-                 Found);
-        else if (overwritesSource(Code[Valu], I, /*OnlyVgprs=*/true))
-          report(Code, Index, Valu,
-                 "overwrites a register that {0} may not have read yet",
-                 Pending, Found);
+        const bool OfResult = usesVectorResult(Code[Valu], I);
+        if (!OfResult && !overwritesSource(Code[Valu], I, /*OnlyVgprs=*/true))
+          return true;
+        Finding F = lacksWait(
+            Code, Index, Valu,
+            OfResult ? "uses a register that {0} may not have written yet"
+                     : "overwrites a register that {0} may not have read yet",
+            VaVdst, Pending.neededCount());
+        F.Is = Pending.severityOfUse(OfResult);
+        if (F.Is == Severity::Close)
+          F.What += ", though AMD has measured such a distance to be enough";
+        Found.add(std::move(F));
         return true;
       });
 }
 
-void followSources(const FinalCode &Code, unsigned Access,
-                   HardwareCounter Release, Findings &Found) {
+void followSources(const FinalCode &Code, unsigned Access, Findings &Found) {
   const FinalInstruction &Reader = Code[Access];
-  const bool ForReplay = Release == XCnt;
   followPathsAfter(
-      Code, Access, SourcesHeld(*Code.Target, Reader, Release),
+      Code, Access, SourcesHeld(*Code.Target, Reader, VmVsrc),
       [&](unsigned Index, SourcesHeld &Pending) {
         const FinalInstruction &I = Code[Index];
-        // Scalar and vector accesses are never translated at the same time.
-        const bool OtherKind =
-            ForReplay && I.Streams[XCnt] != NotCounted && I.Runs != Reader.Runs;
-        if (Pending.finishesAt(I) || OtherKind)
+        const auto Report = [&](StringRef What) {
+          Found.add(lacksWait(Code, Index, Access, What, VmVsrc,
+                              Pending.held().neededCount()));
+        };
+        if (Pending.finishesAt(I))
           return false;
-        if (!overwritesSource(Reader, I, /*OnlyVgprs=*/!ForReplay))
+        if (returns(I))
+          Report("returns while {0} may not have read its registers yet");
+        if (!overwritesSource(Reader, I, /*OnlyVgprs=*/true))
           return true;
         // A later access of the same stream writes after this one has read.
         if (!Pending.held().isInOrderWith(I))
-          report(Code, Index, Access,
-                 ForReplay
-                     ? "overwrites a register that a replay of {0} would need"
-                     : "overwrites a register that {0} may not have read yet",
-                 Pending.held(), Found);
+          Report("overwrites a register that {0} may not have read yet");
         return false;
+      });
+}
+
+/// An access whose address may not be translated yet.
+struct Replayable {
+  SourcesHeld Sources;
+  SmallVector<unsigned> Later; ///< The accesses that are translated after it.
+  /// One of those has overwritten a source of another. LLVM takes that for a
+  /// wait, and no source says whether the hardware makes it one.
+  bool IsTakenForDone = false;
+
+  bool covers(const Replayable &Other) const {
+    return Sources.covers(Other.Sources) &&
+           IsTakenForDone <= Other.IsTakenForDone;
+  }
+};
+
+void followReplay(const FinalCode &Code, unsigned Access, Findings &Found) {
+  const FinalInstruction &Reader = Code[Access];
+  followPathsAfter(
+      Code, Access, Replayable{SourcesHeld(*Code.Target, Reader, XCnt), {}},
+      [&](unsigned Index, Replayable &Now) {
+        const FinalInstruction &I = Code[Index];
+        // Scalar and vector accesses are never translated at the same time.
+        const bool OtherKind =
+            I.Streams[XCnt] != NotCounted && I.Runs != Reader.Runs;
+        if (Now.Sources.finishesAt(I) || OtherKind)
+          return false;
+        const bool Overwrites =
+            overwritesSource(Reader, I, /*OnlyVgprs=*/false);
+        if (Now.Sources.held().isInOrderWith(I)) {
+          Now.IsTakenForDone |= any_of(Now.Later, [&](unsigned Other) {
+            return overwritesSource(Code[Other], I, /*OnlyVgprs=*/true);
+          });
+          Now.Later.push_back(Index);
+        } else if (Overwrites) {
+          Finding F =
+              lacksWait(Code, Index, Access,
+                        "overwrites a register that a replay of {0} would need",
+                        XCnt, Now.Sources.held().neededCount());
+          if (Now.IsTakenForDone)
+            F = {Rule::Replay, Severity::Unknown, Index, Access,
+                 F.What + ", unless a load waits for the accesses whose "
+                          "sources it overwrites, as LLVM assumes"};
+          Found.add(std::move(F));
+        }
+        return !Overwrites;
       });
 }
 
@@ -190,29 +275,32 @@ void checkAsyncArrivals(const FinalCode &Code, Findings &Found) {
 } // namespace
 
 BitVector findExpertMode(const FinalCode &Code) {
-  return Code.Target->HasExpertMode ? findExtent(Code, ExpertMode)
+  return Code.Target->HasExpertMode ? findExtent(Code, ExpertMode, Written::On)
                                     : BitVector(Code.size());
 }
 
 void checkSoftwareInterlocks(const FinalCode &Code, Findings &Found) {
-  const Gpu &G = *Code.Target;
-  const BitVector Expert = findExpertMode(Code);
-  for (const unsigned Index : Expert.set_bits()) {
-    if (Code[Index].Streams[VaVdst] != NotCounted)
-      followVectorWork(Code, Index, Expert, Found);
-    if (Code[Index].Streams[VmVsrc] != NotCounted)
-      followSources(Code, Index, VmVsrc, Found);
-  }
-  checkAsyncArrivals(Code, Found);
-  if (!G.HasAddressCounter)
-    return;
+  const auto CheckExpert = [&](const BitVector &Expert, Findings &Into) {
+    for (const unsigned Index : Expert.set_bits()) {
+      if (Code[Index].Streams[VaVdst] != NotCounted)
+        followVectorWork(Code, Index, Expert, Into);
+      if (Code[Index].Streams[VmVsrc] != NotCounted)
+        followSources(Code, Index, Into);
+    }
+  };
   // No source says that prefetches or asynchronous copies are ever replayed.
-  const BitVector Replayed = findExtent(Code, MultiGroupReplay);
-  for (const unsigned Index : Replayed.set_bits())
-    if (const FinalInstruction &I = Code[Index];
-        I.Streams[XCnt] != NotCounted && I.Streams[AsyncCnt] == NotCounted &&
-        !I.Opcode.contains("PREFETCH"))
-      followSources(Code, Index, XCnt, Found);
+  const auto CheckReplay = [&](const BitVector &Replayed, Findings &Into) {
+    for (const unsigned Index : Replayed.set_bits())
+      if (const FinalInstruction &I = Code[Index];
+          I.Streams[XCnt] != NotCounted && I.Streams[AsyncCnt] == NotCounted &&
+          !I.Opcode.contains("PREFETCH"))
+        followReplay(Code, Index, Into);
+  };
+  if (Code.Target->HasExpertMode)
+    checkInMode(Code, ExpertMode, Found, CheckExpert);
+  if (Code.Target->HasAddressCounter)
+    checkInMode(Code, MultiGroupReplay, Found, CheckReplay);
+  checkAsyncArrivals(Code, Found);
 }
 
 } // namespace coexec::verify

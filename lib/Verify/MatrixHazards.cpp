@@ -11,8 +11,8 @@
 //   v_mfma v[12:15], ...      1         7
 //   v_fma_f32 v20, v8, ...    2         8      close, but not wrong
 //
-// gfx1250 counts vector instructions instead. There LLVM pads for the A0
-// stepping, and only what is too close for B0 too is wrong.
+// gfx1250 counts vector instructions instead. Its table has the distances of
+// the A0 stepping, and later ones need only as many as the WMMA has slots.
 //
 //===----------------------------------------------------------------------===//
 
@@ -26,12 +26,13 @@ namespace coexec::verify {
 namespace {
 
 struct Need {
-  unsigned Padded = 0;  ///< What a compiler should leave.
-  unsigned Certain = 0; ///< Anything less is known to be wrong.
+  unsigned Padded = 0;          ///< What a compiler should leave.
+  unsigned Certain = 0;         ///< Anything less is known to be wrong.
+  unsigned OnFirstStepping = 0; ///< The same for gfx1250's A0.
 };
 
-Need certainly(unsigned States) { return {States, States}; }
-Need asPrecaution(unsigned States) { return {States, 0}; }
+Need certainly(unsigned States) { return {States, States, States}; }
+Need asPrecaution(unsigned States) { return {States, 0, 0}; }
 
 /// On CDNA 3 and later, f32 and f64 products do not run on the matrix core.
 bool runsOnMatrixCore(const FinalInstruction &I) {
@@ -81,7 +82,8 @@ Need needOf(const Gpu &G, const FinalInstruction &First,
   if (Earlier.As == RegisterUse::Accumulator)
     return Overwritten(Table.AccumulatorOverwritten);
   const bool IsScale = Earlier.Field == BankField::None;
-  return (IsScale ? asPrecaution : certainly)(Table.FactorOverwritten);
+  return IsScale ? Need{Table.FactorOverwritten, 0, Table.FactorOverwritten}
+                 : certainly(Table.FactorOverwritten);
 }
 
 Need needOf(const Gpu &G, const FinalInstruction &First,
@@ -95,7 +97,8 @@ Need needOf(const Gpu &G, const FinalInstruction &First,
         continue;
       const Need This = needOf(G, First, Earlier, Second, Later);
       Most = {std::max(Most.Padded, This.Padded),
-              std::max(Most.Certain, This.Certain)};
+              std::max(Most.Certain, This.Certain),
+              std::max(Most.OnFirstStepping, This.OnFirstStepping)};
     }
   }
   return Most;
@@ -153,6 +156,13 @@ struct Distance {
   }
 };
 
+Severity severityOf(const Gpu &G, const Need &Needed, unsigned Elapsed) {
+  if (Elapsed < Needed.Certain)
+    return Severity::Wrong;
+  return Elapsed < Needed.OnFirstStepping ? onFirstStepping(G)
+                                          : Severity::Close;
+}
+
 void followProduct(const FinalCode &Code, unsigned Product, Findings &Found) {
   const Gpu &G = *Code.Target;
   const FinalInstruction &First = Code[Product];
@@ -174,9 +184,7 @@ void followProduct(const FinalCode &Code, unsigned Product, Findings &Found) {
     if (G.Isa == Family::Cdna)
       D.stallFor(I);
     if (D.Counted < Needed.Padded)
-      Found.add(tooClose(Rule::MatrixHazard,
-                         D.Elapsed < Needed.Certain ? Severity::Wrong
-                                                    : Severity::Close,
+      Found.add(tooClose(Rule::MatrixHazard, severityOf(G, Needed, D.Elapsed),
                          Index, Product, Needed.Padded - D.Counted, ""));
     D.issue(G, I);
     return D.Counted < Reach && !I.has(Call);

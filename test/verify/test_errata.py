@@ -96,6 +96,13 @@ CASES = {
     "a copy's address is overwritten": ("gfx1250", EXPERT, [
         ASYNC, f"v92 = V_MOV_B32_e32 0, {EXEC}",
     ], r"vm_vsrc\(0\); v_mov_b32"),
+    "expert mode ends under an access": ("gfx1250", EXPERT, [
+        f"DS_WRITE_B32_gfx9 v0, v1, 0, 0, {EXEC}", "S_SETREG_IMM32_B32 0, 2074, implicit-def $mode, implicit $mode",
+    ], r"vm_vsrc\(0\); s_setreg"),
+    "expert mode comes from an SGPR": ("gfx1250", [], [
+        "S_SETREG_B32 $sgpr0, 2074, implicit-def $mode, implicit $mode",
+        f"DS_WRITE_B32_gfx9 v0, v1, 0, 0, {EXEC}", f"v1 = V_MOV_B32_e32 0, {EXEC}",
+    ], r"vm_vsrc\(0\); v_mov_b32"),
     "the entry sequence": ("gfx1250", [], [
         "S_NOP 0",
     ], r"^s_mov_b64 s\[64:65\], 0; v_nop; global_prefetch_b8 v0, s\[64:65\] scope:SCOPE_SE"),

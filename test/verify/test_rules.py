@@ -42,6 +42,10 @@ WAITS = [
     ("gfx1250", f"{EXPERT}; v_mov_b32 v1, 0; {{s_wait_alu depctr_va_vdst(0);}} ds_load_b32 v0, v1"),
     ("gfx1250", f"{EXPERT}; ds_store_b32 v0, v1; {{s_wait_alu depctr_vm_vsrc(0);}} v_mov_b32 v1, 0"),
     ("gfx1250", f"{REPLAY}; global_load_b32 v0, v[2:3], off; {{s_wait_xcnt 0;}} v_mov_b32 v2, 0"),
+    ("gfx1250", f"{EXPERT}; ds_store_b32 v0, v1; {{s_wait_alu depctr_vm_vsrc(0);}} s_set_pc_i64 s[30:31]"),
+    # The mode can come from an SGPR.
+    ("gfx1250", "s_mov_b32 s9, 2; s_setreg_b32 hwreg(26, 0, 2), s9; ds_store_b32 v0, v1; "
+                "{s_wait_alu depctr_vm_vsrc(0);} v_mov_b32 v1, 0"),
     # A barrier's answer in SCC comes late.
     ("gfx1201", "s_barrier_signal_isfirst -1; {s_wait_kmcnt 0;} s_cselect_b32 s0, 1, 0"),
     ("gfx1250", "s_barrier_signal_isfirst -1; {s_barrier_wait -1;} s_cmp_eq_u32 s0, 0"),
@@ -62,8 +66,9 @@ CASES = {
         ("gfx942", "v_exp_f32 v0, v1; {s_nop 0;} v_add_f32 v2, v0, v0"),
         ("gfx942", "v_readfirstlane_b32 s4, v0; {s_nop 4;} global_load_dword v1, v2, s[4:5]"),
         ("gfx950", "buffer_store_dwordx4 v[0:3], v4, s[0:3], s4 offen; {s_nop 0;} v_mov_b32 v1, 0"),
-        ("gfx1250", "v_exp_f32 v0, v1; {v_nop;} v_mov_b32 v1, 0"),
-        ("gfx1250", "v_sqrt_f16 v1.h, v2.l; {v_nop;} v_add_f32 v3, v1, v1"),
+        ("gfx1250", f"v_exp_f32 v8, v30; {{v_nop;}} {WMMA}"),
+        ("gfx1250-strict", "v_exp_f32 v0, v1; {v_nop;} v_mov_b32 v1, 0"),
+        ("gfx1250-strict", "v_sqrt_f16 v1.h, v2.l; {v_nop;} v_add_f32 v3, v1, v1"),
         ("gfx1100", f"v_sqrt_f16 v1.h, v2.l; {{{DRAIN};}} v_add_f16 v3.l, v1.h, v2.l"),
         ("gfx1100", f"v_sqrt_f16 v1.h, v2.l; {{{DRAIN};}} v_add_f32 v3, v1, v1"),
         ("gfx1100", f"v_sqrt_f32 v1, v2; {{{DRAIN};}} v_add_f16 v3.l, v1.h, v2.l"),
@@ -87,7 +92,7 @@ class Rules(unittest.TestCase):
                     self.assertRegex(unsafe.stdout, rf": error: .*\[{rule}\]")
 
     def test_a_transcendental_endangers_only_its_own_half(self):
-        for gpu in ("gfx1100", "gfx1250"):
+        for gpu in ("gfx1100", "gfx1250-strict"):
             for mine, other in ("lh", "hl"):
                 with self.subTest(gpu=gpu, half=mine):
                     result = verify(gpu, f"v_sqrt_f16 v1.{mine}, v1.{mine}; v_add_f16 v1.{other}, 2.0, v1.{other}")

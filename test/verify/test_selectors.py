@@ -1,4 +1,4 @@
-"""The repairs of `op_sel`, judged by what the final instructions compute."""
+"""The repairs of `op_sel` and other modifiers, judged by what the final instructions compute."""
 
 import itertools
 import re
@@ -211,6 +211,23 @@ class Bf16Constants(unittest.TestCase):
         }
         for code, expected in cases.items():
             self.assertEqual(findings("gfx1250", code), expected, code)
+
+
+class SignedZeros(unittest.TestCase):
+    def test_a_product_adds_minus_zero_and_a_real_sum_keeps_its_plus_zero(self):
+        operations = {"fmul float %a, %b": "neg(0)", "call float @llvm.fma.f32(float %x, float %b, float 0.0)": "0"}
+        template = """define half @f(float %a, float %b, half %h) "denormal-fp-math-f32"="preserve-sign" {{
+          %x = fpext half %h to float
+          %p = {}
+          %r = fptrunc float %p to half
+          ret half %r
+        }}"""
+        for gpu, (operation, addend) in itertools.product(("gfx90a", "gfx950", "gfx1250"), operations.items()):
+            flags = [*PLUGIN, "-coexec-repair", "-mattr=-real-true16"]
+            result = llc(gpu, flags, template.format(operation))
+            self.assertEqual(result.returncode, 0, complaint(result))
+            (code,) = bodies(result.stdout).values()
+            self.assertEqual([parse(line)[1][3] for line in code if "_mix" in line], [addend], code)
 
 
 if __name__ == "__main__":

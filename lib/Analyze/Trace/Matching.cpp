@@ -80,7 +80,7 @@ Expected<StringRef> inferGpu(const ThreadTrace &Trace,
     const auto SharesTiming = [&](StringRef Other) {
       return findGpu(Other)->Matrix.data() == G.Matrix.data();
     };
-    if (isGeneric(G.Name) || !canBeFrom(Trace, G.Name) ||
+    if (isGeneric(G.Name) || G.IsFirstStepping || !canBeFrom(Trace, G.Name) ||
         any_of(Fitting, SharesTiming))
       continue;
     if (Error E = checkFits(Selected, G.Name))

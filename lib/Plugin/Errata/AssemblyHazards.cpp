@@ -57,7 +57,7 @@ Paddings findPadding(const MachineFunction &MF, const RepairContext &Context) {
     Check(Final.code(), Found);
   Paddings Needed;
   for (const verify::Finding &F : Found.take()) {
-    const bool IsCertain = F.Is == verify::Severity::Wrong;
+    const bool IsCertain = F.Is >= verify::Severity::FirstStepping;
     if (Final.isWithinStatement(F) ||
         (!IsCertain && (!Context.Stock || F.Broken == verify::Rule::Replay)))
       continue;

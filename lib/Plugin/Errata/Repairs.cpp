@@ -10,6 +10,7 @@ ArrayRef<Repair> allRepairs() {
   static constexpr Repair Repairs[] = {
       {"clobbers", "finalize-isel", declareClobbers},
       {"packed-selectors", "finalize-isel", copyFaultySelections},
+      {"signed-zeros", "finalize-isel", keepSignsOfZeros},
       {"bf16-constants", "detect-dead-lanes", repairBf16Constants},
       {"prologues", "amdgpu-reserve-wwm-regs", extendPrologues},
       {"prologues", "amdgpu-nsa-reassign", shortenPrologues},

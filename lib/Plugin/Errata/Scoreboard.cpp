@@ -53,12 +53,23 @@ struct Outstanding {
 };
 using State = std::vector<Outstanding>;
 
-bool switchesOnExpertMode(const MachineInstr &MI) {
+bool setsSchedulingMode(const MachineInstr &MI) {
   constexpr int64_t SchedulingMode = 26;
-  constexpr int64_t Expert = 2;
-  return opcodeName(MI).starts_with("S_SETREG_IMM32") &&
-         (MI.getOperand(1).getImm() & 0x7ff) == SchedulingMode &&
-         (MI.getOperand(0).getImm() & Expert) != 0;
+  return opcodeName(MI).starts_with("S_SETREG") &&
+         (MI.getOperand(1).getImm() & 0x7ff) == SchedulingMode;
+}
+
+/// A mode that comes from an SGPR may be either.
+constexpr int64_t Expert = 2;
+
+bool switchesOnExpertMode(const MachineInstr &MI) {
+  return setsSchedulingMode(MI) && (MI.getOperand(0).isReg() ||
+                                    (MI.getOperand(0).getImm() & Expert) != 0);
+}
+
+bool leavesExpertMode(const MachineInstr &MI) {
+  return setsSchedulingMode(MI) && (MI.getOperand(0).isReg() ||
+                                    (MI.getOperand(0).getImm() & Expert) == 0);
 }
 
 void joinCounters(const Gpu &G, Event &E) {
@@ -196,7 +207,10 @@ public:
         Exec(Context.Isa.registerNamed("EXEC")), Aliases(*Context.Aliases),
         Events(MF.getNumBlockIDs()) {
     Aliases.enableCrossIterationMode();
-    const bool IsExpert = any_of(MF.front(), switchesOnExpertMode);
+    const bool IsExpert =
+        G.HasExpertMode && any_of(MF, [](const MachineBasicBlock &MBB) {
+          return any_of(MBB, switchesOnExpertMode);
+        });
     Translator Translate(Context.Isa, MF);
     for (MachineBasicBlock &MBB : MF)
       listEvents(MBB, Translate, IsExpert);
@@ -342,6 +356,10 @@ private:
   bool conflicts(const Outstanding &O, const Event &E) const {
     const Instruction &Earlier = O.Op->Encoded;
     const Instruction &Later = E.Encoded;
+    // The normal mode protects only what is issued under it.
+    if ((O.On.Kind == VectorSources || O.On.Kind == VectorResults) &&
+        leavesExpertMode(*E.MI))
+      return true;
     const bool InOrder = O.On.Key != OutOfOrder && is_contained(E.Joins, O.On);
     if (O.On.Kind == VectorSources)
       return !InOrder && shareRegister(Earlier, false, Later, true, true);

@@ -146,11 +146,12 @@ std::string FinalFunction::findFault(const verify::Baseline *Stock) {
   erase_if(Found, [](const verify::Finding &F) {
     return F.Is == verify::Severity::Close && F.Broken == verify::Rule::Replay;
   });
-  // What the code does not show is the author's to know, but for work that a
-  // new allocation has put above a restore of EXEC.
+  // What the code does not show is the author's to know. But a new order must
+  // not raise a doubt about a restore of EXEC or about a replay.
   erase_if(Found, [&](const verify::Finding &F) {
     return F.Is == verify::Severity::Unknown &&
-           !(Stock && F.Broken == verify::Rule::Mask);
+           !(Stock && is_contained({verify::Rule::Mask, verify::Rule::Replay},
+                                   F.Broken));
   });
   // In stock's order, a distance that is not known to be wrong is the author's.
   erase_if(Found, [&](const verify::Finding &F) {

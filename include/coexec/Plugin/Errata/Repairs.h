@@ -67,6 +67,10 @@ bool copyFaultySelections(llvm::MachineFunction &MF, RepairContext &Context);
 /// Swaps them, once nothing commutes instructions any more.
 bool swapFaultySelections(llvm::MachineFunction &MF, RepairContext &Context);
 
+/// After instruction selection: a product that became a v_fma_mix gets -0 as
+/// its addend, which keeps the sign of a zero.
+bool keepSignsOfZeros(llvm::MachineFunction &MF, RepairContext &Context);
+
 /// After the last folding of operands: makes bf16 arithmetic get the inline
 /// constants that LLVM meant.
 bool repairBf16Constants(llvm::MachineFunction &MF, RepairContext &Context);

@@ -7,7 +7,9 @@
 
 namespace coexec {
 
-/// Bits of a source's modifiers. Each makes one result take the high half.
+// Bits of a source's modifiers. Each selector makes one result take the high
+// half.
+constexpr int64_t Negate = 1;
 constexpr int64_t OpSel = 4;
 constexpr int64_t OpSelHi = 8;
 
