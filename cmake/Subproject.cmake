@@ -1,16 +1,10 @@
 # Gives a project that includes ours what find_package(CoExec) would.
 
 set(llvm_version "${LLVM_VERSION_MAJOR}.${LLVM_VERSION_MINOR}")
-# Ninja compiles a target's sources without waiting for a library or program that it depends on, but does wait for a
-# custom target.
 if(TARGET CoExec)
   add_library(CoExec::plugin ALIAS CoExec)
   set_target_properties(CoExec PROPERTIES COEXEC_LLVM_VERSION "${llvm_version}")
-  add_custom_target(CoExecPluginBuilt)
-  add_dependencies(CoExecPluginBuilt CoExec)
 endif()
-add_custom_target(CoExecLauncherBuilt)
-add_dependencies(CoExecLauncherBuilt coexec-cc)
 # A link rule takes no generator expression before CMake 3.27, so this path is the same for every configuration.
 list(TRANSFORM COEXEC_TOOLS PREPEND coexec- OUTPUT_VARIABLE programs)
 set_target_properties(${programs} PROPERTIES RUNTIME_OUTPUT_DIRECTORY "$<1:${PROJECT_BINARY_DIR}/bin>")

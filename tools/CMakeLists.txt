@@ -1,7 +1,8 @@
 coexec_program(coexec-llc USES Launch Plugin SOURCES
   coexec-llc/Input.cpp coexec-llc/Main.cpp coexec-llc/Preparation.cpp)
 coexec_program(coexec-cc USES Launch SOURCES
-  coexec-cc/Main.cpp coexec-cc/ScratchDirectory.cpp coexec-cc/StandIn.cpp)
+  coexec-cc/Caching.cpp coexec-cc/Compile.cpp coexec-cc/Main.cpp coexec-cc/ScratchDirectory.cpp
+  coexec-cc/StandIn.cpp coexec-cc/Wrappers.cpp)
 add_dependencies(coexec-cc coexec-llc)
 coexec_program(coexec-replay USES Schedule SOURCES coexec-replay/Main.cpp)
 

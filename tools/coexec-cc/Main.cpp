@@ -5,19 +5,17 @@
 // After each of the compiler's jobs that generates code for a GPU, it tries our
 // back end on the same input, and leaves the better output for the next job.
 //
-// Where Clang generates the code, we run the driver's jobs ourselves. Where lld
-// does, the driver runs them, and finds us in lld's place: see StandIn.h.
+// Compile.h has how, and Caching.h how we work beside ccache and sccache.
 //
 //===----------------------------------------------------------------------===//
 
+#include "Caching.h"
+#include "Compile.h"
 #include "ScratchDirectory.h"
 #include "StandIn.h"
-#include "coexec/Launch/Jobs.h"
-#include "coexec/Launch/Replacement.h"
 #include "coexec/Launch/Selection.h"
 #include "llvm/Config/llvm-config.h"
-#include "llvm/Support/Process.h"
-#include "llvm/Support/Program.h"
+#include <sysexits.h>
 
 using namespace coexec;
 using namespace coexec::launch;
@@ -25,7 +23,8 @@ using namespace llvm;
 
 namespace {
 
-constexpr StringRef Usage = R"(usage: coexec-cc [options] COMPILER ARGUMENT...
+constexpr StringRef Usage =
+    R"(usage: coexec-cc [options] [ccache | sccache] COMPILER ARGUMENT...
 
 Runs a Clang-based HIP compiler, and replaces its GPU code with CoExec's where that is safe and faster.
 
@@ -39,11 +38,6 @@ Runs a Clang-based HIP compiler, and replaces its GPU code with CoExec's where t
   --help, --version
 )";
 
-struct Request {
-  Options Asked;
-  CommandLine Command;
-};
-
 bool isBackEndOption(StringRef Option) {
   const StringRef Name = Option.ltrim('-');
   return Name.starts_with("coexec-") || Name.starts_with("amdgpu-") ||
@@ -51,6 +45,7 @@ bool isBackEndOption(StringRef Option) {
 }
 
 Expected<Request> readRequest(ArrayRef<std::string> Arguments) {
+  const ArrayRef<std::string> All = Arguments;
   Options Asked;
   for (; !Arguments.empty() && Arguments.front().starts_with('-');
        Arguments = Arguments.drop_front()) {
@@ -75,64 +70,7 @@ Expected<Request> readRequest(ArrayRef<std::string> Arguments) {
     return createStringError("there is no program '" + Arguments.front() + "'");
   if (Error E = checkTunedFile(Asked.Settings))
     return E;
-  return Request{std::move(Asked), Arguments.vec()};
-}
-
-/// The program shares our terminal and standard input. Returns its exit code.
-int run(const CommandLine &Command) {
-  std::string Failure;
-  const int Code = sys::ExecuteAndWait(findProgram(Command.front()),
-                                       to_vector_of<StringRef>(Command),
-                                       std::nullopt, {}, 0, 0, &Failure);
-  if (Code < 0)
-    errs() << "coexec-cc: error: '" << Command.front()
-           << "' failed: " << Failure << '\n';
-  return Code < 0 ? 1 : Code;
-}
-
-/// No jobs if the driver objects, or is to run none.
-DriverPlan askDriver(CommandLine Command, const std::string &Directory) {
-  if (any_of(withResponseFiles(Command), [](StringRef Flag) {
-        return Flag == "-###" || Flag == "-fdriver-only";
-      }))
-    return {};
-  Command.emplace_back("-###");
-  // The driver names its temporary files, and removes them before we use them.
-  // In a directory of ours, nobody else can take those names meanwhile.
-  const std::optional<std::string> Saved = sys::Process::GetEnv("TMPDIR");
-  setenv("TMPDIR", Directory.c_str(), /*replace=*/1);
-  const std::optional<ProcessResult> Run =
-      expectedToOptional(runCommand(Command, "", Forever));
-  // A crash report has to outlive our directory.
-  if (Saved)
-    setenv("TMPDIR", Saved->c_str(), /*replace=*/1);
-  else
-    unsetenv("TMPDIR");
-  return Run && Run->succeeded() ? readDriverPlan(Run->Errors) : DriverPlan();
-}
-
-/// The driver writes a compilation database itself, outside any job.
-Error writeDatabaseEntries(CommandLine Command) {
-  if (none_of(withResponseFiles(Command), [](StringRef Flag) {
-        return Flag.starts_with("-MJ") || Flag == "-gen-cdb-fragment-path";
-      }))
-    return Error::success();
-  Command.emplace_back("-fdriver-only");
-  return outputOf(Command, "", Forever).takeError();
-}
-
-Expected<int> runJobs(const DriverPlan &Plan, const Request &Compile) {
-  errs() << Plan.Warnings;
-  if (Error E = writeDatabaseEntries(Compile.Command))
-    return E;
-  for (const CommandLine &Job : Plan.Jobs) {
-    if (const int Code = run(Job); Code != 0)
-      return Code;
-    if (const std::optional<CommandLine> Ended = compileEndedBy(Job, Plan))
-      if (Error E = improve(*Ended, Plan.Version, Compile.Asked))
-        return E;
-  }
-  return 0;
+  return Request{std::move(Asked), All.drop_back(Arguments.size()), Arguments};
 }
 
 Expected<int> runAsLinker(StringRef OurPath, const CommandLine &Arguments) {
@@ -146,28 +84,100 @@ Expected<int> runAsLinker(StringRef OurPath, const CommandLine &Arguments) {
   Expected<Request> Link = readRequest(Whole);
   if (!Link)
     return Link.takeError();
-  const int Code = run(Link->Command);
-  if (Code == 0 && IsForGpu)
-    if (Error E = improve(withResponseFiles(Link->Command), Given->Version,
-                          Link->Asked))
-      return E;
-  return Code;
+  return IsForGpu ? linkForGpu(*Link, Given->Version, OurPath)
+                  : run(Link->Command);
+}
+
+/// For a cache behind the launcher. No cache stores a compile that fails, so
+/// that is how we end if another try may give other code.
+Expected<int> runAsCompiler(StringRef OurPath, const CommandLine &Arguments,
+                            const std::string &Directory) {
+  CommandLine Whole;
+  if (Error E = readCompilerHandover(OurPath).moveInto(Whole))
+    return E;
+  const size_t OptionCount = Whole.size() - 1;
+  const auto IsDigest = [](StringRef Word) {
+    return Word.starts_with(DigestFlag);
+  };
+  copy_if(Arguments, std::back_inserter(Whole), std::not_fn(IsDigest));
+  // The cache is asking about the compiler, or about the source.
+  if (none_of(Arguments, IsDigest) || is_contained(Arguments, "-E"))
+    return run(ArrayRef(Whole).drop_front(OptionCount));
+  Expected<Request> Compile = readRequest(Whole);
+  if (!Compile)
+    return Compile.takeError();
+  Expected<DriverPlan> Plan = askDriver(Compile->Command, Directory);
+  if (!Plan)
+    return Plan.takeError();
+  Expected<Outcome> Done = compile(*Compile, *Plan, Directory);
+  if (!Done)
+    return Done.takeError();
+  return Done->MayPass ? EX_TEMPFAIL : Done->Code;
+}
+
+Expected<int> preprocessForCache(const Request &Compile,
+                                 const DriverPlan &Plan) {
+  if (const int Code = run(Compile.Command); Code != 0)
+    return Code;
+  const std::string Output =
+      valueOf(withResponseFiles(Compile.Command), "-o").str();
+  if (Error E = inputsForCache(Compile.Flags, Compile.Command.front(), Plan)
+                    .addToPreprocessed(Output.empty() ? "-" : Output))
+    return E;
+  return 0;
+}
+
+Expected<Outcome> compileWithCache(const Request &Compile,
+                                   const CommandLine &Cache,
+                                   const DriverPlan &Plan,
+                                   const std::string &Directory) {
+  if (!Cache.empty() && !writesSideFiles(Compile.Flags)) {
+    Expected<CommandLine> Cached =
+        throughCache({Cache, Compile.Command}, Compile.Flags, Plan, Directory);
+    if (!Cached)
+      return Cached.takeError();
+    if (const int Code = run(*Cached); Code != EX_TEMPFAIL)
+      return Outcome{Code};
+    errs() << "coexec-cc: that may pass, so it tries again without the cache\n";
+  }
+  return compile(Compile, Plan, Directory);
 }
 
 Expected<int> runAsLauncher(ArrayRef<std::string> Arguments,
                             const std::string &Directory) {
-  Expected<Request> Compile = readRequest(Arguments);
-  if (!Compile)
-    return Compile.takeError();
-  const DriverPlan Plan = askDriver(Compile->Command, Directory);
-  if (any_of(Plan.Jobs, [&](const CommandLine &Job) {
-        return compileEndedBy(Job, Plan).has_value();
-      }))
-    return runJobs(Plan, *Compile);
-  if (Error E = standInForLinker(
-          Plan, Arguments.drop_back(Compile->Command.size()), Directory))
+  const std::optional<CompilerCache> Front = cacheInFront();
+  // sccache tries its compiler with no argument but its own.
+  if (Front && !Front->isCcache() && !Arguments.empty() &&
+      is_contained({"-E", "-vV"}, Arguments.front()))
+    return createStringError("sccache cannot run coexec-cc as its compiler; "
+                             "run 'coexec-cc sccache COMPILER ...'");
+  if (Error E = Front ? checkCacheInFront(*Front) : Error::success())
     return E;
-  return run(Compile->Command);
+  Request Compile;
+  Unwrapped Parts;
+  DriverPlan Plan;
+  if (Error E = readRequest(Arguments).moveInto(Compile))
+    return E;
+  if (Error E = unwrap(Compile.Command).moveInto(Parts))
+    return E;
+  const CommandLine AsGiven = std::exchange(Compile.Command, Parts.Compile);
+  if (Error E = askDriver(Compile.Command, Directory).moveInto(Plan))
+    return E;
+  if (Front && is_contained(withResponseFiles(Compile.Command), "-E"))
+    return preprocessForCache(Compile, Plan);
+  if (!generatesGpuCode(Plan))
+    return run(AsGiven);
+
+  Expected<Outcome> Done = compileWithCache(
+      Compile, Front ? CommandLine() : Parts.Cache, Plan, Directory);
+  if (!Done)
+    return Done.takeError();
+  if (Done->Code != 0)
+    return Done->Code;
+  if (Error E = Done->MayPass ? arrangeRetry(Compile.Flags, Plan, Front)
+                              : listInputs(inputsOf(Compile.Flags), Plan))
+    return E;
+  return 0;
 }
 
 } // namespace
@@ -175,16 +185,18 @@ Expected<int> runAsLauncher(ArrayRef<std::string> Arguments,
 int main(int Count, char **Given) {
   const CommandLine Arguments(Given + 1, Given + Count);
   const ExitOnError Exit("coexec-cc: error: ");
-  if (isStandIn(Given[0]))
+  if (isLinkerStandIn(Given[0]))
     return Exit(runAsLinker(Given[0], Arguments));
+  const bool IsCompiler = isCompilerStandIn(Given[0]);
   if (const StringRef First = Count > 1 ? Given[1] : "";
-      First == "--help" || First == "--version") {
+      !IsCompiler && (First == "--help" || First == "--version")) {
     outs() << (First == "--help" ? Usage
                                  : "coexec-cc " COEXEC_VERSION
                                    ", LLVM version " LLVM_VERSION_STRING "\n");
     return 0;
   }
   return Exit(withScratchDirectory([&](const std::string &Directory) {
-    return Exit(runAsLauncher(Arguments, Directory));
+    return Exit(IsCompiler ? runAsCompiler(Given[0], Arguments, Directory)
+                           : runAsLauncher(Arguments, Directory));
   }));
 }

@@ -1,10 +1,12 @@
-//===- StandIn.h - The launcher in lld's place ------------------*- C++ -*-===//
+//===- StandIn.h - The launcher in another program's place ------*- C++ -*-===//
 //
 // Under -fgpu-rdc, -foffload-lto and the new offload driver, lld generates the
 // code. We cannot run those jobs ourselves: the old driver writes files between
 // them, and the new one leaves them to clang-linker-wrapper, which removes the
 // code object as it ends. Both look for lld in COMPILER_PATH first, so we put a
 // link to ourselves there, with a file beside it that says what to do.
+//
+// A cache behind us gets such a link as its compiler: see Caching.h.
 //
 //===----------------------------------------------------------------------===//
 
@@ -29,9 +31,21 @@ llvm::Error standInForLinker(const launch::DriverPlan &Plan,
                              const std::string &Directory);
 
 /// Whether a program that was started as \p Path is to act as the linker.
-bool isStandIn(llvm::StringRef Path);
+bool isLinkerStandIn(llvm::StringRef Path);
 
 llvm::Expected<Handover> readHandover(llvm::StringRef StandInPath);
+
+/// Returns the path of a program in \p Directory that acts as \p Compiler does
+/// behind a launcher with \p Options.
+llvm::Expected<std::string>
+standInForCompiler(llvm::StringRef Compiler,
+                   llvm::ArrayRef<std::string> Options,
+                   const std::string &Directory);
+
+bool isCompilerStandIn(llvm::StringRef Path);
+
+/// The options, and then the compiler.
+llvm::Expected<CommandLine> readCompilerHandover(llvm::StringRef StandInPath);
 
 } // namespace coexec
 

@@ -11,9 +11,12 @@
 #ifndef COEXEC_LAUNCH_JOBS_H
 #define COEXEC_LAUNCH_JOBS_H
 
-#include "coexec/Support/Process.h"
+#include "coexec/Support/Arguments.h"
 
 namespace coexec::launch {
+
+using coexec::suffixOf;
+using coexec::withResponseFiles;
 
 struct DriverPlan {
   std::string Version;  ///< The line that names the compiler.
@@ -22,15 +25,6 @@ struct DriverPlan {
 };
 
 DriverPlan readDriverPlan(llvm::StringRef Printed);
-
-/// Replaces each @file that can be read with the arguments in it.
-CommandLine withResponseFiles(const CommandLine &Command);
-
-/// The text after the last \p Prefix that starts an argument; empty if none.
-llvm::StringRef suffixOf(const CommandLine &Job, llvm::StringRef Prefix);
-
-/// The argument after the last \p Flag; empty if there is none.
-llvm::StringRef valueOf(const CommandLine &Job, llvm::StringRef Flag);
 
 /// Whether \p Job is Clang's, and writes an object file for an AMD GPU.
 bool isDeviceCompile(const CommandLine &Job);

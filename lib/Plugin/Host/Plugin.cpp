@@ -1,6 +1,7 @@
 //===- Plugin.cpp - What LLVM finds when it loads us ----------------------===//
 
 #include "coexec/LlvmVersions.h"
+#include "coexec/Plugin/Host/BuildTools.h"
 #include "coexec/Plugin/Host/Entry.h"
 #include "coexec/Plugin/Host/StrategyName.h"
 #include "coexec/Plugin/Options/Requests.h"
@@ -50,6 +51,7 @@ bool enterHost() {
   if (!hostIsOurLlvm())
     return false;
   coexec::joinCodeGen();
+  coexec::showInputsToBuildTools();
   return true;
 }
 

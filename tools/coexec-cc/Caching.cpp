@@ -1,0 +1,169 @@
+//===- Caching.cpp - The launcher beside ccache and sccache ---------------===//
+
+#include "Caching.h"
+#include "StandIn.h"
+#include "coexec/Support/Files.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
+#include "llvm/Support/Regex.h"
+#include <cstring>
+#include <link.h>
+
+using namespace llvm;
+
+namespace coexec {
+namespace {
+
+/// Empty if LLVM is linked in. coexec-llc loads the same one.
+std::string llvmLibrary() {
+  std::string Path;
+  dl_iterate_phdr(
+      [](dl_phdr_info *Loaded, size_t, void *Found) {
+        if (sys::path::filename(Loaded->dlpi_name).starts_with("libLLVM"))
+          *static_cast<std::string *>(Found) = realPath(Loaded->dlpi_name);
+        return 0;
+      },
+      &Path);
+  return Path;
+}
+
+StringRef dependencyFileOf(const CommandLine &Job) {
+  return valueOf(Job, "-dependency-file");
+}
+
+bool hasPrefixCommand(const CompilerCache &Ccache) {
+  if (any_of(Ccache.Command, [](StringRef Word) {
+        return Word.starts_with("prefix_command=");
+      }))
+    return true;
+  const std::optional<std::string> Prefix = expectedToOptional(
+      outputOf({Ccache.Program, "--get-config", "prefix_command"}));
+  return !Prefix || !StringRef(*Prefix).trim().empty();
+}
+
+/// ccache's own options come before its compiler, and each has an equals sign.
+bool isOurCache(const CompilerCache &Ccache) {
+  const auto Compiler = find_if(Ccache.Command, [](StringRef Word) {
+    return !sys::path::filename(Word).starts_with("ccache") &&
+           !Word.contains('=');
+  });
+  return Compiler != Ccache.Command.end() &&
+         realPath(findProgram(*Compiler)) == realPath(programPath());
+}
+
+} // namespace
+
+BuildInputs inputsOf(ArrayRef<std::string> Options) {
+  BuildInputs Inputs{{programPath(), pathFrom(programPath(), "coexec-llc")},
+                     {}};
+  if (const std::string Library = llvmLibrary(); !Library.empty())
+    Inputs.Files.push_back(Library);
+  for (const std::string &Option : Options)
+    if (!Inputs.addFileOf(Option))
+      Inputs.Facts.push_back(Option);
+  return Inputs;
+}
+
+BuildInputs inputsForCache(ArrayRef<std::string> Options, StringRef Compiler,
+                           const launch::DriverPlan &Plan) {
+  BuildInputs Inputs = inputsOf(Options);
+  // clang and clang++ are one file, and hipcc only starts the real compiler.
+  Inputs.Facts.emplace_back(sys::path::filename(Compiler));
+  Inputs.Facts.push_back(Plan.Version);
+  const std::string Driver = realPath(findProgram(Compiler));
+  Inputs.Files.push_back(Driver);
+  if (!Plan.Jobs.empty() && realPath(Plan.Jobs.front().front()) != Driver)
+    Inputs.Files.push_back(Plan.Jobs.front().front());
+  // A cache in front cannot tell that PATH now leads to another compiler, so it
+  // has to ask us each time. It does that once an input mentions the time, and
+  // this string puts the mention into our own program.
+  Inputs.Facts.emplace_back(" __TIME__ ");
+  return Inputs;
+}
+
+bool writesSideFiles(ArrayRef<std::string> Options) {
+  return any_of(Options, [](StringRef Option) {
+    return is_contained({"coexec-dump-regions", "pass-remarks-output"},
+                        Option.ltrim('-').split('=').first);
+  });
+}
+
+Expected<CommandLine> throughCache(const Unwrapped &Command,
+                                   ArrayRef<std::string> Options,
+                                   const launch::DriverPlan &Plan,
+                                   const std::string &Directory) {
+  const std::string &Compiler = Command.Compile.front();
+  // sccache's server first tries the stand-in from a directory of its own.
+  Expected<std::string> StandIn = standInForCompiler(
+      absolutePath(findProgram(Compiler)), Options, Directory);
+  if (!StandIn)
+    return StandIn.takeError();
+  // ccache goes by the name at the end of the link.
+  setenv("CCACHE_COMPILERTYPE", "clang", /*replace=*/1);
+  // The stand-in is not on the machines that distcc would send it to.
+  setenv("CCACHE_PREFIX", "", /*replace=*/1);
+  setenv("CCACHE_PREFIX_CPP", "", /*replace=*/1);
+  CommandLine Whole = Command.Cache;
+  Whole.push_back(*StandIn);
+  Whole.push_back(DigestFlag.str() +
+                  inputsForCache(Options, Compiler, Plan).digest());
+  append_range(Whole, drop_begin(Command.Compile));
+  return Whole;
+}
+
+Error checkCacheInFront(const CompilerCache &Front) {
+  if (!Front.isCcache() || isOurCache(Front) || !hasPrefixCommand(Front))
+    return Error::success();
+  return createStringError(
+      "ccache leaves its prefix_command (CCACHE_PREFIX) out of its keys, so it "
+      "would mix CoExec's code with the compiler's; remove coexec-cc from "
+      "there, and run 'coexec-cc ccache COMPILER ...'");
+}
+
+bool mayPass(StringRef Reason) {
+  // The signals are those that come from outside, or from a limit. A crash
+  // would happen again. A shell exits with 126 or more if its program is
+  // missing or was killed.
+  const Regex Ending(
+      "died of signal ([12379]|1[3-5]|2[45]) |timed out|there is no program|"
+      "cannot start|out of memory|"
+      "exited with (12[6-9]|1[3-9][0-9])");
+  constexpr int Faults[] = {EACCES, EAGAIN, EDQUOT, EFBIG,  EIO,   EMFILE,
+                            ENFILE, ENOENT, ENOMEM, ENOSPC, EROFS, ESTALE};
+  return Ending.match(Reason) || any_of(Faults, [&](int Fault) {
+           return Reason.contains(std::strerror(Fault));
+         });
+}
+
+Error listInputs(const BuildInputs &Inputs, const launch::DriverPlan &Plan) {
+  for (const CommandLine &Job : Plan.Jobs)
+    if (Error E = Inputs.addToDependencyFile(dependencyFileOf(Job)))
+      return E;
+  return Error::success();
+}
+
+Error arrangeRetry(ArrayRef<std::string> Options,
+                   const launch::DriverPlan &Plan,
+                   const std::optional<CompilerCache> &Front) {
+  const bool HasDependencyFile = any_of(Plan.Jobs, [](const CommandLine &Job) {
+    return !dependencyFileOf(Job).empty();
+  });
+  if (!Front && (HasDependencyFile || !isUnderBuildTool())) {
+    BuildInputs Inputs = inputsOf(Options);
+    Inputs.Files.emplace_back("/nonexistent/coexec-tries-again");
+    return listInputs(Inputs, Plan);
+  }
+  const CommandLine &Last = Plan.Jobs.back();
+  const StringRef Bundle = suffixOf(Last, "-output=");
+  const StringRef Output = Bundle.empty() ? valueOf(Last, "-o") : Bundle;
+  if (sys::fs::is_regular_file(Output))
+    if (const std::error_code Failure = sys::fs::remove(Output))
+      return createFileError(Output, Failure);
+  // ccache stores nothing if the output is missing, and runs us again alone.
+  if (Front && Front->isCcache())
+    return Error::success();
+  return createStringError("that may pass, but no later build would try again, "
+                           "so the output is removed; build again");
+}
+
+} // namespace coexec

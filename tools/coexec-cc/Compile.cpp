@@ -1,0 +1,146 @@
+//===- Compile.cpp - The compiler's jobs, with ours between them ----------===//
+
+#include "Compile.h"
+#include "Caching.h"
+#include "StandIn.h"
+#include "coexec/Support/Files.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Process.h"
+#include "llvm/Support/Program.h"
+
+using namespace coexec::launch;
+using namespace llvm;
+
+namespace coexec {
+namespace {
+
+/// The linker's stand-in leaves this file beside itself to say
+/// Outcome::MayPass, since the driver passes on no exit code.
+constexpr StringRef MayPassName = "may-pass";
+
+class ScopedVariable {
+public:
+  ScopedVariable(const char *Name, const std::string &Value)
+      : Name(Name), Saved(sys::Process::GetEnv(Name)) {
+    setenv(Name, Value.c_str(), /*replace=*/1);
+  }
+  ScopedVariable(const ScopedVariable &) = delete;
+  ScopedVariable &operator=(const ScopedVariable &) = delete;
+  ~ScopedVariable() {
+    if (Saved)
+      setenv(Name, Saved->c_str(), /*replace=*/1);
+    else
+      unsetenv(Name);
+  }
+
+private:
+  const char *Name;
+  std::optional<std::string> Saved;
+};
+
+/// The compiler may be a script that calls a cache. That would store the
+/// driver's plan, or our code, as the compiler's own output.
+struct CachesOff {
+  ScopedVariable Ccache{"CCACHE_DISABLE", "1"};
+  ScopedVariable Sccache{"SCCACHE_NO_CACHE", "1"};
+};
+
+/// The driver writes a compilation database itself, outside any job.
+Error writeDatabaseEntries(CommandLine Command) {
+  if (none_of(withResponseFiles(Command), [](StringRef Flag) {
+        return Flag.starts_with("-MJ") || Flag == "-gen-cdb-fragment-path";
+      }))
+    return Error::success();
+  Command.emplace_back("-fdriver-only");
+  return outputOf(Command, "", Forever).takeError();
+}
+
+bool compilesInClang(const DriverPlan &Plan) {
+  return any_of(Plan.Jobs, [&](const CommandLine &Job) {
+    return compileEndedBy(Job, Plan).has_value();
+  });
+}
+
+Expected<Outcome> runJobs(const DriverPlan &Plan, const Request &Compile) {
+  errs() << Plan.Warnings;
+  if (Error E = writeDatabaseEntries(Compile.Command))
+    return E;
+  bool MayPass = false;
+  for (const CommandLine &Job : Plan.Jobs) {
+    if (const int Code = run(Job); Code != 0)
+      return Outcome{Code};
+    if (const std::optional<CommandLine> Ended = compileEndedBy(Job, Plan))
+      if (Error E = improve(*Ended, Plan.Version, Compile.Asked,
+                            [&](StringRef Why) { MayPass |= mayPass(Why); }))
+        return E;
+  }
+  return Outcome{0, MayPass};
+}
+
+} // namespace
+
+int run(const CommandLine &Command) {
+  std::string Failure;
+  const int Code = sys::ExecuteAndWait(findProgram(Command.front()),
+                                       to_vector_of<StringRef>(Command),
+                                       std::nullopt, {}, 0, 0, &Failure);
+  if (Code < 0)
+    errs() << "coexec-cc: error: '" << Command.front()
+           << "' failed: " << Failure << '\n';
+  return Code < 0 ? 1 : Code;
+}
+
+Expected<DriverPlan> askDriver(CommandLine Command,
+                               const std::string &Directory) {
+  if (any_of(withResponseFiles(Command), [](StringRef Flag) {
+        return Flag == "-###" || Flag == "-fdriver-only";
+      }))
+    return DriverPlan();
+  Command.emplace_back("-###");
+  const CachesOff Off;
+  // The driver names its temporary files, and removes them before we use them.
+  // In a directory of ours, nobody else can take those names meanwhile. A crash
+  // report of a later job has to outlive that directory.
+  const ScopedVariable Temporary("TMPDIR", Directory);
+  Expected<ProcessResult> Run = runCommand(Command, "", Forever);
+  if (!Run)
+    return Run.takeError();
+  // With no plan, the compile would quietly keep the compiler's code.
+  if (WIFSIGNALED(Run->Status))
+    return createStringError("'" + Command.front() +
+                             "' failed: " + Run->describeFailure());
+  return Run->succeeded() ? readDriverPlan(Run->Errors) : DriverPlan();
+}
+
+bool generatesGpuCode(const DriverPlan &Plan) {
+  return compilesInClang(Plan) || any_of(Plan.Jobs, isDeviceLink) ||
+         any_of(Plan.Jobs, isLinkerWrapper);
+}
+
+Expected<Outcome> compile(const Request &Compile, const DriverPlan &Plan,
+                          const std::string &Directory) {
+  const CachesOff Off;
+  if (compilesInClang(Plan))
+    return runJobs(Plan, Compile);
+  if (Error E = standInForLinker(Plan, Compile.Flags, Directory))
+    return E;
+  const int Code = run(Compile.Command);
+  return Outcome{Code,
+                 Code == 0 && sys::fs::exists(Directory + "/" + MayPassName)};
+}
+
+Expected<int> linkForGpu(const Request &Link, StringRef Version,
+                         StringRef OurPath) {
+  if (const int Code = run(Link.Command); Code != 0)
+    return Code;
+  bool MayPass = false;
+  if (Error E = improve(withResponseFiles(Link.Command), Version, Link.Asked,
+                        [&](StringRef Why) { MayPass |= mayPass(Why); }))
+    return E;
+  if (MayPass)
+    if (Error E = writeFile(pathFrom(OurPath, MayPassName), ""))
+      return E;
+  return 0;
+}
+
+} // namespace coexec
