@@ -10,6 +10,7 @@
 #include "Input.h"
 #include "Preparation.h"
 #include "coexec/Plugin/Host/Entry.h"
+#include "coexec/Plugin/Options/Requests.h"
 #include "coexec/Support/Files.h"
 #include "coexec/Support/Tool.h"
 #include "llvm/Analysis/TargetLibraryInfo.h"
@@ -171,6 +172,8 @@ Error compile(const Flags &Given) {
       readModule(Given.Input, Given.TargetTriple, Context);
   if (!M)
     return M.takeError();
+  // A tuned entry is bound to the IR as its producer wrote it.
+  recordIrDigests(**M);
   const launch::Preparation Theirs = launch::preparationFor(Given.Producer);
   upgradeAttributes(**M, Theirs);
   Expected<std::unique_ptr<TargetMachine>> TM = makeTargetMachine(**M, *Level);
