@@ -22,12 +22,18 @@ def builds():
             yield path, PLUGIN + EXPERT
 
 
+def verify(path, assembly):
+    """Our code for gfx1250 must be safe on its first stepping too."""
+    strictest = ["--mcpu=gfx1250-strict"] if path.parent.name == "gfx1250" else []
+    return analyze("--verify", *strictest, text=assembly)
+
+
 class FinalMutations(unittest.TestCase):
     def build(self, job):
         path, flags = job
         result = llc(path.parent.name, flags, path.read_text())
         self.assertEqual(result.returncode, 0, complaint(result))
-        self.assertEqual(analyze("--verify", text=result.stdout).returncode, 0)
+        self.assertEqual(verify(path, result.stdout).returncode, 0)
         return path, result.stdout
 
     def test_all_are_caught(self):
@@ -43,7 +49,7 @@ class FinalMutations(unittest.TestCase):
 
         def miss(mutation):
             kind, path, assembly, rule, edits = mutation
-            result = analyze("--verify", text=mutate(assembly, edits))
+            result = verify(path, mutate(assembly, edits))
             errors = [line for line in result.stdout.splitlines() if ": error: " in line]
             if result.returncode == 2 and any(line.endswith(f"[{rule}]") for line in errors):
                 return None

@@ -142,7 +142,8 @@ class Errata(unittest.TestCase):
             with self.subTest(name):
                 assembly, ours = self.compile(gpu, plugin + flags, code)
                 self.assertRegex(ours, wanted)
-                verified = analyze("--verify", f"--mcpu={gpu}", text=assembly)
+                strictest = "gfx1250-strict" if gpu == "gfx1250" else gpu
+                verified = analyze("--verify", f"--mcpu={strictest}", text=assembly)
                 self.assertEqual(verified.returncode, 0, verified.stdout + verified.stderr)
                 if LLVM_MAJOR == 22:
                     self.assertNotRegex(self.compile(gpu, flags, code)[1], wanted)

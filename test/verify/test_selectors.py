@@ -112,6 +112,22 @@ class PackedF32(unittest.TestCase):
             ]
             self.assertEqual(run_packed(code), wanted, code)
 
+    def test_a_function_without_matrix_work_is_repaired_from_ir(self):
+        loads = "".join(
+            f"  %{x}0 = load volatile <2 x float>, ptr addrspace(1) %p\n"
+            f"  %{x} = shufflevector <2 x float> %{x}0, <2 x float> poison, <2 x i32> <i32 1, i32 {high}>\n"
+            for x, high in zip("abc", (1, 0, 1), strict=True)
+        )
+        source = f"""define <2 x float> @f(ptr addrspace(1) %p) {{\n{loads}
+          %r = call <2 x float> @llvm.fma.v2f32(<2 x float> %a, <2 x float> %b, <2 x float> %c)
+          ret <2 x float> %r
+        }}"""
+        for flags, status in ((["-coexec-skip-repairs=packed-selectors"], 2), ([], 0)):
+            lenient = [flag for flag in PLUGIN if flag != "-coexec-fatal-checks"]
+            result = llc("gfx950", [*lenient, "-coexec-repair", *flags], source)
+            self.assertEqual(result.returncode, 0, complaint(result))
+            self.assertEqual(analyze("--verify", text=result.stdout).returncode, status, result.stdout)
+
     def test_a_swap_adds_no_instruction_and_only_gfx950_needs_it(self):
         form = ("fma", [("v[0:1]", OP_SEL_HI), ("v[2:3]", OP_SEL | OP_SEL_HI), ("v[4:5]", OP_SEL_HI)], 0)
         for gpu, selectors in {"gfx950": "1,0,0", "gfx9-4-generic": "1,0,0", "gfx942": "0,1,0"}.items():
