@@ -98,7 +98,13 @@ Error holdToLimitsOf(StringRef Theirs, const CommandLine &Settings, Module &M) {
 
 std::string findViolation(StringRef Object) {
   const auto Functions = expectedToOptional(functionsOf(Object));
-  return Functions ? keepTheirs(analyseAll(*Functions), "").Violation : "";
+  if (!Functions)
+    return "";
+  // The verifier needs no timings.
+  std::vector<KernelReport> Reports(Functions->size());
+  for (const auto &[Report, K] : zip_equal(Reports, *Functions))
+    Report.Subject = &K;
+  return keepTheirs(Reports, "").Violation;
 }
 
 Expected<BuildVerdict> judgeSafety(StringRef Ours, StringRef Theirs) {

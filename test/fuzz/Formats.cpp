@@ -155,7 +155,7 @@ constexpr Format Formats[] = {
        return isOk(applyModelFile(*findGpu("gfx950"),
                                   Scratch::save("model.json", Bytes)));
      }},
-    {"tuned", "data/tuned-v1.json",
+    {"tuned", "data/tuned-v2.json",
      [](StringRef Bytes) {
        return isOk(TunedFile::read(Scratch::save("tuned.json", Bytes)));
      }},

@@ -27,7 +27,7 @@ class Faulty(Case):
 
     def add_flags(self, strategy, *flags):
         """Gives one candidate's compile more flags, which the tuner does not know of."""
-        more = f"test $strategy != {strategy} || set -- \"$@\" {shlex.join(map(str, flags))}\nenv "
+        more = f'test $strategy != {strategy} || set -- "$@" {shlex.join(map(str, flags))}\nenv '
         self.compiler.write_text(self.compiler.read_text().replace("env ", more))
 
     def exported(self):

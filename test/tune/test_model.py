@@ -55,13 +55,14 @@ class Model(Case):
     def test_expert_mode_is_tried_only_when_asked(self):
         run = [ROOT / "hip-kernels/gated_mlp.hip", "--arch=gfx1250", "--candidate=coexec:effort=fast"]
         run.append(self.slow_interlocks())
-        self.assertEqual(list(self.standings(*run)["candidates"]), ["stock", "coexec:effort=fast"])
+        plain = list(self.standings(*run)["candidates"])
+        self.assertEqual([name for name in plain if name != "repaired"], ["stock", "coexec:effort=fast"])
         self.assertIn("gfx1250 has an expert scheduling mode, which --expert-mode", self.tune("run", *run))
         self.tune("export", "tuned.json")
         self.assertFalse(self.rebuild(run[0], "gfx1250")["expert_mode"])
 
         found = self.standings(*run, "--expert-mode")
-        self.assertEqual(list(found["candidates"])[2:], ["stock+expert", "coexec:effort=fast+expert"])
+        self.assertEqual(list(found["candidates"]), [*plain, "stock+expert", "coexec:effort=fast+expert"])
         self.assertRegex(found["winner"], r"\+expert$")
         self.tune("export", "tuned.json")
         self.assertIn("turns on expert scheduling mode", self.errors)

@@ -117,13 +117,15 @@ Expected<int> exportCommand() {
     Wanted = **Picked;
   }
   std::vector<Winner> All;
-  if (Error E = chooseWinners(*Opened->Db, Wanted, warn).moveInto(All))
+  std::vector<std::string> Warnings;
+  if (Error E = chooseWinners(*Opened->Db, Wanted, Warnings).moveInto(All))
     return E;
   if (All.empty())
     return createStringError("the store has no finished run with a winner");
   const json::Value File = TunedFormat.stamp(json::Object{{"kernels", All}});
   if (Error E = saveOutput(Output, formatv("{0:2}\n", File).str()))
     return std::move(E);
+  for_each(Warnings, warn);
   if (Output != "-" && !isStream(Output))
     outs() << formatv(
         "Wrote {0} winner{1}. For CMake: coexec_enable(TARGET TUNED {2})\n",

@@ -99,7 +99,9 @@ std::vector<std::string> proposeCandidates(const CandidateHints &Hints) {
 
 void addExpertCandidates(std::vector<std::string> &Names) {
   std::vector<std::string> Bases = {Stock.str()};
-  append_range(Bases, Names);
+  // Like any candidate, stock+expert is repaired.
+  copy_if(Names, std::back_inserter(Bases),
+          [](StringRef Name) { return Name != Repaired; });
   for (const StringRef Base : Bases)
     if (const std::string Name = (Base + ExpertSuffix).str();
         !Base.ends_with(ExpertSuffix) && !is_contained(Names, Name))

@@ -28,10 +28,10 @@ struct Winner {
 
 /// One for each name, GPU and code in \p Runs, which come oldest first. A newer
 /// winner replaces an older one, but a modelled one never replaces a measured
-/// one.
+/// one. \p Warnings gets what a user of the file has to know.
 llvm::Expected<std::vector<Winner>>
 chooseWinners(Store &Db, llvm::ArrayRef<RunGroup> Runs,
-              llvm::function_ref<void(const llvm::Twine &)> Warn);
+              std::vector<std::string> &Warnings);
 
 } // namespace coexec::tune
 
