@@ -10,7 +10,7 @@ namespace coexec::verify {
 namespace {
 
 /// A counter's streams only need to differ from each other.
-enum : Stream { Ordered = Unordered + 1, Second, Third, Fourth };
+enum : Stream { Ordered = Unordered + 1, Second, Third };
 
 void countScalar(const Gpu &G, FinalInstruction &I) {
   const bool Accesses = I.Runs == Pipeline::ScalarMemory;
@@ -66,12 +66,7 @@ void assignStreams(const Gpu &G, FinalInstruction &I) {
   if (I.has(Nop))
     return;
   if (I.isValu()) {
-    // Each of the vector unit's pipelines has a latency of its own.
-    const bool OnMatrixUnit = I.Shape && I.Shape->Hazards.ResultToFactor != 0;
-    I.Streams[VaVdst] = OnMatrixUnit             ? Second
-                        : I.has(Transcendental)  ? Third
-                        : I.has(DoublePrecision) ? Fourth
-                                                 : Ordered;
+    I.Streams[VaVdst] = Unordered; // VectorProgress knows more.
   } else if (I.Runs == Pipeline::Lds) {
     I.Streams[I.Opcode.contains("ASYNC") ? AsyncCnt : DsCnt] = Ordered;
     I.Streams[VmVsrc] = Ordered;

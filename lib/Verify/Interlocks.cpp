@@ -165,12 +165,18 @@ void followVectorWork(const FinalCode &Code, unsigned Valu,
             OfResult ? "uses a register that {0} may not have written yet"
                      : "overwrites a register that {0} may not have read yet",
             VaVdst, Pending.neededCount());
-        F.Is = Pending.severityOfUse(OfResult);
-        if (F.Is == Severity::Close)
-          F.What += ", though AMD has measured such a distance to be enough";
+        Pending.weigh(F, OfResult);
         Found.add(std::move(F));
         return true;
       });
+}
+
+/// Whether \p I jumps to the return address of LLVM's calling convention.
+bool returns(const FinalInstruction &I) {
+  // LLVM's own opcode for a return does not list the address.
+  return I.has(JumpsToRegister) && I.Target == FinalInstruction::NoTarget &&
+         (I.Operands.empty() ||
+          I.reads(Registers::whole(Registers::FirstSgpr + 30, 2)));
 }
 
 void followSources(const FinalCode &Code, unsigned Access, Findings &Found) {

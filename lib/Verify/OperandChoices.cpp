@@ -71,7 +71,7 @@ bool overwritesOwnSource(const FinalInstruction &I) {
          });
 }
 
-void checkSelectors(const FinalInstruction &I, unsigned Index,
+void checkModifiers(const FinalInstruction &I, unsigned Index,
                     Findings &Found) {
   const auto Report = [&](Severity Is, StringRef What) {
     Found.add({Rule::Operand, Is, Index, std::nullopt, What.str()});
@@ -80,6 +80,9 @@ void checkSelectors(const FinalInstruction &I, unsigned Index,
     Report(Severity::Wrong,
            "has an op_sel with which gfx950 may compute the low result from a "
            "stale register, while any wave runs an MFMA");
+  constexpr unsigned Forever = 0x8000;
+  if (I.Opcode == "S_MONITOR_SLEEP" && (I.Immediate & Forever) != 0)
+    Report(Severity::Wrong, "sleeps without a limit, which gfx1250 must not");
   if (I.has(IgnoresConstant))
     Report(Severity::Wrong, "reads the low half of its constant, but a bf16 is "
                             "in the high half; it needs op_sel");
@@ -108,7 +111,7 @@ void checkOperandChoices(const FinalCode &Code, Findings &Found) {
       Report("has a result that overlaps one of its sources");
     if (G.Isa == Family::Gfx125 && Code[Index].Opcode == "S_ADD_PC_I64")
       Report("is unreliable on this GPU; a long branch needs s_set_pc_i64");
-    checkSelectors(Code[Index], Index, Found);
+    checkModifiers(Code[Index], Index, Found);
   }
 }
 

@@ -22,8 +22,11 @@ bool isOrderedProduct(const FinalInstruction &I) {
   return isOnMatrixUnit(I) && I.Operands.front().Regs.count() >= 8;
 }
 
-bool isPlain(const FinalInstruction &I) {
-  return !isOnMatrixUnit(I) && !I.has(Transcendental | DoublePrecision);
+/// The f64 instructions that every source takes for such.
+bool isDoubleArithmetic(const FinalInstruction &I) {
+  return any_of(
+      ArrayRef<StringRef>{"V_ADD_", "V_MUL_", "V_FMA", "V_MIN", "V_MAX"},
+      [&](StringRef Name) { return I.Opcode.starts_with(Name); });
 }
 
 /// A scaled WMMA is two instructions to the counter (pull request 196353).
@@ -37,46 +40,80 @@ void addUpTo(uint8_t &Count, unsigned More, unsigned Limit) {
 
 } // namespace
 
-VectorProgress::VectorProgress(const Gpu &G, const FinalInstruction &Valu)
-    : G(&G), Own(Valu.Streams[VaVdst]),
-      HoldsBackPlainOnes(isOrderedProduct(Valu)) {}
+VectorProgress::Order::Order(const FinalInstruction &Valu, bool OrdersProducts,
+                             bool MergesDoubles)
+    : OrdersProducts(OrdersProducts), MergesDoubles(MergesDoubles),
+      Own(unitOf(Valu)),
+      HoldsBackPlainOnes(OrdersProducts && isOrderedProduct(Valu)) {}
 
-bool VectorProgress::finishesAt(const FinalInstruction &I) {
-  const unsigned Capacity = capacityOf(*G, VaVdst);
-  if (I.Streams[VaVdst] != NotCounted) {
-    const unsigned Count = countOf(I);
-    const bool IsOwn = I.Streams[VaVdst] == Own;
-    InPipeline += IsOwn ? Count : 0;
-    HoldsBackPlainOnes |= isOrderedProduct(I);
-    if (IsOwn || isOrderedProduct(I) || (HoldsBackPlainOnes && isPlain(I)))
-      addUpTo(InOrder, Count, Capacity + 1);
-    addUpTo(Later, Count, UntilResultWritten);
-    addUpTo(LaterProducts, isOnMatrixUnit(I) ? Count : 0, ManyProducts);
-  }
-  // A full counter holds back the next instruction, which acts as a wait.
-  const unsigned Left = std::min<unsigned>(I.Waits[VaVdst], Capacity);
-  IsDoneInOrder |= Left < InOrder;
-  return Left < InPipeline;
+VectorProgress::Unit
+VectorProgress::Order::unitOf(const FinalInstruction &I) const {
+  if (isOnMatrixUnit(I))
+    return Unit::Matrix;
+  if (I.has(Transcendental))
+    return Unit::Transcendental;
+  return I.has(DoublePrecision) && (!MergesDoubles || isDoubleArithmetic(I))
+             ? Unit::Double
+             : Unit::Plain;
 }
 
-Severity VectorProgress::severityOfUse(bool OfResult) const {
-  if (G->Isa != Family::Gfx125)
-    return Severity::Wrong;
-  if (IsDoneInOrder && !G->IsFirstStepping)
-    return Severity::FirstStepping;
+void VectorProgress::Order::issue(const FinalInstruction &I,
+                                  unsigned Capacity) {
+  if (I.Streams[VaVdst] != NotCounted) {
+    const bool IsOrdered = OrdersProducts && isOrderedProduct(I);
+    HoldsBackPlainOnes |= IsOrdered;
+    if (unitOf(I) == Own || IsOrdered ||
+        (HoldsBackPlainOnes && unitOf(I) == Unit::Plain))
+      addUpTo(Outstanding, countOf(I), Capacity + 1);
+  }
+  // A full counter holds back the next instruction, which acts as a wait.
+  IsDone |= std::min<unsigned>(I.Waits[VaVdst], Capacity) < Outstanding;
+}
+
+bool VectorProgress::Order::covers(const Order &Other) const {
+  return Other.IsDone || (!IsDone && Outstanding <= Other.Outstanding &&
+                          HoldsBackPlainOnes <= Other.HoldsBackPlainOnes);
+}
+
+VectorProgress::VectorProgress(const Gpu &G, const FinalInstruction &Valu)
+    : G(&G), Sure(Valu, /*OrdersProducts=*/false, /*MergesDoubles=*/false),
+      AfterFirstStepping(Valu, G.Isa == Family::Gfx125 && !G.IsFirstStepping,
+                         /*MergesDoubles=*/false),
+      AsLlvmCounts(Valu, AfterFirstStepping.OrdersProducts,
+                   /*MergesDoubles=*/true) {}
+
+bool VectorProgress::finishesAt(const FinalInstruction &I) {
+  for (Order *View : {&Sure, &AfterFirstStepping, &AsLlvmCounts})
+    View->issue(I, capacityOf(*G, VaVdst));
+  if (I.Streams[VaVdst] != NotCounted) {
+    addUpTo(Later, countOf(I), UntilResultWritten);
+    addUpTo(LaterProducts, isOnMatrixUnit(I) ? countOf(I) : 0, ManyProducts);
+  }
+  return Sure.IsDone;
+}
+
+void VectorProgress::weigh(Finding &F, bool OfResult) const {
   const unsigned Needed = !OfResult ? UntilSourcesRead
                           : LaterProducts < ManyProducts
                               ? UntilResultWritten
                               : UntilResultWrittenAmidProducts;
-  return Later >= Needed ? Severity::Close : Severity::Wrong;
+  if (AfterFirstStepping.IsDone) {
+    F.Is = Severity::FirstStepping;
+  } else if (G->Isa == Family::Gfx125 && Later >= Needed) {
+    F.Is = Severity::Close;
+    F.What += ", though AMD has measured such a distance to be enough";
+  } else if (AsLlvmCounts.IsDone) {
+    F.Is = Severity::Unknown;
+    F.What += ", unless the f64 instructions here finish in order with the "
+              "others, as LLVM assumes";
+  }
 }
 
 bool VectorProgress::covers(const VectorProgress &Other) const {
-  const bool CoversOrder =
-      Other.IsDoneInOrder || (!IsDoneInOrder && InOrder <= Other.InOrder &&
-                              HoldsBackPlainOnes <= Other.HoldsBackPlainOnes);
-  return InPipeline <= Other.InPipeline && CoversOrder &&
-         Later <= Other.Later && LaterProducts <= Other.LaterProducts;
+  return Sure.covers(Other.Sure) &&
+         AfterFirstStepping.covers(Other.AfterFirstStepping) &&
+         AsLlvmCounts.covers(Other.AsLlvmCounts) && Later <= Other.Later &&
+         LaterProducts <= Other.LaterProducts;
 }
 
 } // namespace coexec::verify

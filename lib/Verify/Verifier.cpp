@@ -52,29 +52,12 @@ std::vector<Finding> Findings::take() {
   return All;
 }
 
-bool returns(const FinalInstruction &I) {
-  // LLVM's own opcode for a return does not list the address.
-  return I.has(JumpsToRegister) && I.Target == FinalInstruction::NoTarget &&
-         (I.Operands.empty() ||
-          I.reads(Registers::whole(Registers::FirstSgpr + 30, 2)));
-}
-
-static void noteUnknownJumps(const FinalCode &Code, Findings &Found) {
-  for (const auto &[Index, I] : enumerate(Code.Instructions))
-    if (I.has(JumpsToRegister) && I.Target == FinalInstruction::NoTarget &&
-        !returns(I))
-      Found.add({Rule::Wait, Severity::Unknown, static_cast<unsigned>(Index),
-                 std::nullopt,
-                 "jumps to an address that is not known, so nothing that is in "
-                 "flight here is followed there"});
-}
-
 std::vector<Finding> verify(const FinalCode &Code) {
   Findings Found;
   for (const auto Check :
        {checkLoadResults, checkSoftwareInterlocks, checkMatrixHazards,
         checkHazards, checkOperandChoices, checkJoins, checkCopies,
-        checkSgprReadHazards, checkBanks, checkOperandReuse, noteUnknownJumps})
+        checkSgprReadHazards, checkBanks, checkOperandReuse})
     Check(Code, Found);
   return Found.take();
 }

@@ -148,6 +148,15 @@ class Errata(unittest.TestCase):
                 if LLVM_MAJOR == 22:
                     self.assertNotRegex(self.compile(gpu, flags, code)[1], wanted)
 
+    def test_a_monitor_sleep_gets_an_end(self):
+        calls = "".join(f"call void @llvm.amdgcn.s.monitor.sleep(i16 {count})\n" for count in (-32768, 5))
+        source = f"define amdgpu_kernel void @kernel() {{\n{calls}ret void\n}}"
+        for flags, counts, status in (([], [0x8000, 5], 2), ([*PLUGIN, "-coexec-repair"], [0x2000, 5], 0)):
+            assembly = llc("gfx1250", flags, source).stdout
+            found = re.findall(r"s_monitor_sleep (\w+)", assembly)
+            self.assertEqual([int(count, 0) & 0xFFFF for count in found], counts)
+            self.assertEqual(analyze("--verify", text=assembly).returncode, status)
+
 
 if __name__ == "__main__":
     unittest.main()

@@ -49,8 +49,9 @@ ON_EVERY_STEPPING = {
     "a load that LLVM takes for a wait": (
         f"{REPLAY}; global_load_b32 v0, v[2:3], off; global_load_b32 v1, v[4:5], off; "
         "global_load_b32 v4, v[6:7], off; v_mov_b32 v2, 0", ["unknown"]),
-    "a jump to an unknown address": ("s_set_pc_i64 s[4:5]", ["unknown"]),
-    "a return": ("s_set_pc_i64 s[30:31]", []),
+    "an f64 conversion counts as plain": (f"{EXPERT}; v_mov_b32 v0, 0; v_cvt_f64_f32 v[2:3], v4; {wait(1)}; {STORE}",
+                                          ["unknown"]),
+    "f64 arithmetic does not": (f"{EXPERT}; v_add_f64 v[0:1], v[2:3], v[2:3]; {MOVE} {wait(1)}; {STORE}", ["violation"]),
 }  # fmt: skip
 
 
@@ -72,7 +73,7 @@ class Notes(unittest.TestCase):
         self.assertEqual(kinds("gfx1201", f"{EXPERT}; {product}; {MOVE * 12} {wait(12)}; {OVERWRITE}"), ["violation"])
 
     def test_the_text_counts_each_kind(self):
-        text = verify("gfx1250", "v_exp_f32 v0, v1; v_mov_b32 v2, v0; s_set_pc_i64 s[4:5]").stdout
+        text = verify("gfx1250", "v_exp_f32 v0, v1; v_mov_b32 v2, v0; v_pk_mul_bf16 v3, v4, 0.5").stdout
         self.assertIn("no violations, 1 place unsafe on the A0 stepping only, 1 place that cannot be judged", text)
         self.assertIn("note: on the A0 stepping, 'v_mov_b32", text)
 

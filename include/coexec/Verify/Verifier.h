@@ -53,9 +53,6 @@ void checkBanks(const FinalCode &Code, Findings &Found);
 /// A WMMA that announces reuse of an operand is followed by one that reuses it.
 void checkOperandReuse(const FinalCode &Code, Findings &Found);
 
-/// Whether \p I jumps to the return address of LLVM's calling convention.
-bool returns(const FinalInstruction &I);
-
 /// Disassembly gives only the low bits of each VGPR. This adds the banks that
 /// are selected where it is used.
 void applyBanks(FinalCode &Code);

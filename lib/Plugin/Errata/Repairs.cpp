@@ -11,6 +11,7 @@ ArrayRef<Repair> allRepairs() {
       {"clobbers", "finalize-isel", declareClobbers},
       {"packed-selectors", "finalize-isel", copyFaultySelections},
       {"signed-zeros", "finalize-isel", keepSignsOfZeros},
+      {"endless-sleeps", "finalize-isel", boundEndlessSleeps},
       {"bf16-constants", "detect-dead-lanes", repairBf16Constants},
       {"prologues", "amdgpu-reserve-wwm-regs", extendPrologues},
       {"prologues", "amdgpu-nsa-reassign", shortenPrologues},

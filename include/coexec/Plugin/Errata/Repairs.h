@@ -71,6 +71,9 @@ bool swapFaultySelections(llvm::MachineFunction &MF, RepairContext &Context);
 /// its addend, which keeps the sign of a zero.
 bool keepSignsOfZeros(llvm::MachineFunction &MF, RepairContext &Context);
 
+/// After instruction selection: gives each s_monitor_sleep an end.
+bool boundEndlessSleeps(llvm::MachineFunction &MF, RepairContext &Context);
+
 /// After the last folding of operands: makes bf16 arithmetic get the inline
 /// constants that LLVM meant.
 bool repairBf16Constants(llvm::MachineFunction &MF, RepairContext &Context);
