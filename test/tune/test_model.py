@@ -53,7 +53,7 @@ class Model(Case):
                 self.assertIn("modelled", found["candidates"]["coexec"])
 
     def test_expert_mode_is_tried_only_when_asked(self):
-        run = [ROOT / "hip-kernels/gated_mlp.hip", "--arch=gfx1250", "--candidate=coexec:effort=fast"]
+        run = [ROOT / "hip-kernels/gemm.hip", "--arch=gfx1250", "--candidate=coexec:effort=fast"]
         run.append(self.slow_interlocks())
         plain = list(self.standings(*run)["candidates"])
         self.assertEqual([name for name in plain if name != "repaired"], ["stock", "coexec:effort=fast"])
