@@ -10,7 +10,7 @@ import unittest
 from pathlib import Path
 
 from conda import from_conda_forge
-from toolchain import BUILD, LLVM
+from toolchain import BUILD, LLVM, STRESS
 
 HERE = Path(__file__).resolve().parent
 CLANG = LLVM / "clang++"
@@ -35,6 +35,8 @@ class Case(unittest.TestCase):
         self.directory = Path(self.enterContext(tempfile.TemporaryDirectory()))
         self.environment = {name: value for name, value in os.environ.items() if "CCACHE" not in name}
         self.environment.update(CCACHE_DIR=str(self.directory / "cache"), PATH=f"{LLVM}:{os.environ['PATH']}")
+        # ccache distrusts a new file, and would not show its direct mode.
+        self.environment["CCACHE_SLOPPINESS"] = "include_file_ctime,include_file_mtime"
         self.prefix = self.directory / "coexec"
         self.launcher, self.generator = self.prefix / "bin/coexec-cc", self.prefix / "bin/coexec-llc"
         self.plugin = self.prefix / "lib/libCoExec.so"
@@ -50,7 +52,7 @@ class Case(unittest.TestCase):
             shutil.copy2(BUILD / path.relative_to(self.prefix), path)
 
     def write(self, name, text):
-        """ccache distrusts a new file, and would not show its direct mode."""
+        """The file looks old, so that only its contents show an edit."""
         path = self.directory / name
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(text)
@@ -160,6 +162,12 @@ class EachCache:
                 uncached = [CLANG, *driver, *self.plugin_flags()]
                 self.check([self.cache, *uncached], [self.cache, CLANG, *driver], uncached, self.plugin)
 
+    def test_an_edited_header_is_still_seen(self):
+        for command in ([self.launcher, *OURS, self.cache, CLANG], [self.cache, CLANG, *self.plugin_flags()]):
+            for name in ("First", "Second"):
+                self.write("header.h", f"int {name} = 1;\n")
+                self.assertIn(name.encode(), self.compile(*command, "-include", "header.h"))
+
     def test_settings_have_their_own_entries(self):
         for effort in ("fast", "default", "fast"):
             ours = [self.launcher, f"-coexec-effort={effort}"]
@@ -196,7 +204,6 @@ class DebiansCcache(EachCache, Case):
         self.check_launcher([self.cache], ["clang++"], NEW_DRIVER, CCACHE_SLOPPINESS="time_macros,include_file_ctime")
 
     def test_in_front_it_sees_another_compiler_in_path(self):
-        self.environment["CCACHE_SLOPPINESS"] = "include_file_ctime,include_file_mtime"
         self.write("other/clang++", f'#!/bin/sh\nexec "{CLANG}" "$@" -Dkernel=other\n')
         command = [self.cache, self.launcher, *OURS, "clang++"]
         self.assertNotIn(b"other", self.compile(*command))
@@ -237,6 +244,7 @@ def newer_caches():
     return from_conda_forge("caches", "ccache>=4.10", "sccache>=0.10") / "bin"
 
 
+@unittest.skipUnless(STRESS, "Debian's has the same tests")
 class NewCcache(DebiansCcache):
     @classmethod
     def setUpClass(cls):
