@@ -110,7 +110,7 @@ class EachCache:
         self.assert_hits(plain, stock, **variables)
 
         self.tune({"amdgpu-sched-strategy": "default"})
-        self.assertTrue(self.compile(*cached, **variables) == stock, self.said)
+        self.assertTrue(self.compile(*uncached) == self.compile(*cached, **variables) != ours, self.said)
         self.tune(WINNER)
         self.assert_hits(cached, ours, **variables)
         for path in ("model.json", replaced):
