@@ -15,9 +15,6 @@
 
 namespace coexec::launch {
 
-using coexec::suffixOf;
-using coexec::withResponseFiles;
-
 struct DriverPlan {
   std::string Version;  ///< The line that names the compiler.
   std::string Warnings; ///< The driver's own, which no job repeats.

@@ -167,8 +167,8 @@ Error FrontEnd::prepareIr(std::string &Key) {
   const StringRef Ir = (*File)->getBuffer();
   TextDigest = digestOf(Ir);
   Key += TextDigest + digestFilesMarkedIn(Ir) +
-         digestFilesAmong(launch::withResponseFiles(
-             ArrayRef(Args).drop_front().drop_back()));
+         digestFilesAmong(
+             withResponseFiles(ArrayRef(Args).drop_front().drop_back()));
   BackEndArgs = Args;
   return Error::success();
 }
@@ -180,11 +180,11 @@ void FrontEnd::takeBackEndFlags(const CommandLine &Job) {
                      ? Job.front()
                      : Clang.Path};
   append_range(BackEndArgs, irFlags(Input.Gpu));
-  const StringRef Version = launch::suffixOf(Job, "-mcode-object-version=");
+  const StringRef Version = suffixOf(Job, "-mcode-object-version=");
   erase(BackEndArgs, codeObjectFlag(Input.Gpu));
   if (!Version.empty())
     BackEndArgs.push_back("-mcode-object-version=" + Version.str());
-  const StringRef Level = launch::suffixOf(Job, "-O");
+  const StringRef Level = suffixOf(Job, "-O");
   Optimises = !Level.empty() && Level != "0";
   BackEndArgs.push_back(Optimises ? "-O" + Level.str() : "-O0");
   for (const auto &[Flag, Value] : zip(Job, drop_begin(Job)))
@@ -229,7 +229,7 @@ Error FrontEnd::prepare() {
     std::string Key = join(KeyFlags, StringRef("\0", 1)) + '\n';
     Preparation = toString(Input.isIr() ? prepareIr(Key) : prepareSource(Key));
     Digest = digestOf(Key);
-    OwnStrategy = launch::suffixOf(BackEndArgs, "-amdgpu-sched-strategy=");
+    OwnStrategy = suffixOf(BackEndArgs, "-amdgpu-sched-strategy=");
   }
   return Preparation->empty() ? Error::success()
                               : createStringError(*Preparation);
