@@ -21,6 +21,47 @@ std::vector<const LoopReport *> loopsOf(const KernelReport &Report) {
   return Loops;
 }
 
+/// Either build may have unrolled, so loops are compared for the same matrix
+/// work.
+double scaleOf(const LoopReport &Mine, const LoopReport &Other) {
+  return Other.MatrixCycles != 0 ? Other.MatrixCycles / Mine.MatrixCycles : 1;
+}
+
+Error checkNoLoss(const ByCondition &Ours, double Scale,
+                  const ByCondition &Theirs, const Residency &Waves) {
+  for (const MemoryCondition C : MemoryConditions)
+    if (const double Cycles = Scale * Ours[C];
+        isClearlyFaster(Theirs[C], Cycles, Waves))
+      return createStringError(formatv("under {0} memory a loop takes {1:F0} "
+                                       "modelled cycles, against {2:F0}",
+                                       nameOf(C), Cycles, Theirs[C])
+                                   .str());
+  return Error::success();
+}
+
+std::vector<Residency> possibleResidencies(const KernelReport &Report,
+                                           const Launch &Range) {
+  const Kernel &K = *Report.Subject;
+  Launch Own = Range;
+  Own.MaxWaves = Report.Launched.MaxWaves;
+  return possibleResidencies(K.Model, Own, K.VectorRegisters);
+}
+
+/// Both builds must have the same loops.
+Error checkOtherLaunches(const KernelReport &Ours, const KernelReport &Theirs) {
+  for (const auto &[OurWaves, TheirWaves] :
+       otherResidencies(possibleResidencies(Ours, Theirs.Launched),
+                        possibleResidencies(Theirs, Theirs.Launched)))
+    for (const auto &[Mine, Other] : zip_equal(loopsOf(Ours), loopsOf(Theirs)))
+      if (Error E =
+              checkNoLoss(rangeAmong(*Mine, OurWaves), scaleOf(*Mine, *Other),
+                          rangeAmong(*Other, TheirWaves), TheirWaves))
+        return createStringError(
+            "at an occupancy of " + Twine(TheirWaves.waves()) +
+            ", which the launch may have, " + toString(std::move(E)));
+  return Error::success();
+}
+
 /// The gain of the matrix loops, which is 1 if it is within the model's noise.
 Expected<double> compareLoops(const KernelReport &Ours,
                               const KernelReport &Theirs) {
@@ -34,21 +75,18 @@ Expected<double> compareLoops(const KernelReport &Ours,
     const bool IsMatrixLoop = Other->MatrixCycles != 0;
     if (IsMatrixLoop != (Mine->MatrixCycles != 0))
       return createStringError("its loops differ");
-    // Either may have unrolled, so they are compared for the same matrix work.
-    const double Scale =
-        IsMatrixLoop ? Other->MatrixCycles / Mine->MatrixCycles : 1;
-    for (const MemoryCondition C : MemoryConditions)
-      if (const double Cycles = Scale * Mine->Range[C];
-          isClearlyFaster(Other->Range[C], Cycles, Theirs.Waves))
-        return createStringError(formatv("under {0} memory a loop takes {1:F0} "
-                                         "modelled cycles, against {2:F0}",
-                                         nameOf(C), Cycles, Other->Range[C])
-                                     .str());
+    const double Scale = scaleOf(*Mine, *Other);
+    if (Scale * Mine->UntimedCalls > Other->UntimedCalls)
+      return createStringError("a loop has more calls that cannot be timed");
+    if (Error E = checkNoLoss(Mine->Range, Scale, Other->Range, Theirs.Waves))
+      return E;
     if (IsMatrixLoop) {
       Before += Other->Range.geometricMean();
       After += Scale * Mine->Range.geometricMean();
     }
   }
+  if (Error E = checkOtherLaunches(Ours, Theirs))
+    return E;
   return Before != 0 && isClearlyFaster(After, Before, Theirs.Waves)
              ? Before / After
              : 1;
@@ -64,6 +102,12 @@ Expected<double> compareFunctions(const KernelReport &Mine,
   if (Mine.Waves.waves() < Other.Waves.waves())
     return createStringError("it fits %u waves, against %u", Mine.Waves.waves(),
                              Other.Waves.waves());
+  if (const unsigned Limit = registersForSameWaves(Theirs.Model, Other.Launched,
+                                                   Theirs.VectorRegisters);
+      Ours.VectorRegisters > Limit)
+    return createStringError("its %u registers fit fewer waves than %u on some "
+                             "GPU or in some workgroup that may run it",
+                             Ours.VectorRegisters, Limit);
   return compareLoops(Mine, Other);
 }
 

@@ -2,6 +2,7 @@
 
 #include "coexec/Analyze/Report.h"
 #include "coexec/Model/Classifier.h"
+#include "coexec/Object/Calls.h"
 #include "coexec/Verify/Verifier.h"
 #include "llvm/ADT/BitVector.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -112,6 +113,11 @@ std::vector<std::string> describeUntimed(const Kernel &K,
   return Caveats;
 }
 
+bool isUntimedCall(const Kernel &K, unsigned Index) {
+  return K.Code[Index].is(OpcodeTrait::Call) &&
+         !(K.HoldsCallees && K.Callees.contains(Index));
+}
+
 LoopReport analyseLoop(const Kernel &K, const ControlFlow &Flow,
                        const HotPath &Path, const Residency &Waves,
                        bool KeepEvents) {
@@ -147,6 +153,8 @@ LoopReport analyseLoop(const Kernel &K, const ControlFlow &Flow,
       std::min(Report.Bound.Cycles, Report.Bound.Resource == "memory"
                                         ? Report.cycles()
                                         : std::ranges::min(Report.Range));
+  Report.UntimedCalls = count_if(
+      Report.Body, [&](unsigned Index) { return isUntimedCall(K, Index); });
   Report.Caveats = describeUntimed(K, Report.Body);
   return Report;
 }
@@ -169,16 +177,45 @@ std::vector<HazardReport> findHazards(const Kernel &K,
   return Hazards;
 }
 
-std::vector<std::string> describeCalls(const Kernel &K,
-                                       ArrayRef<LoopReport> Loops) {
+std::vector<std::string> describeCalls(ArrayRef<LoopReport> Loops) {
   std::vector<std::string> Caveats;
   for (const LoopReport &Loop : Loops)
     for (const unsigned Index : Loop.Body)
-      if (const StringRef Opcode = K.Code[Index].Opcode;
-          hasTrait(Opcode, OpcodeTrait::Call))
+      if (isUntimedCall(*Loop.Owner, Index))
         Caveats.push_back(formatv("the callee at +{0:x} is not timed",
-                                  K.Lines[Index].Offset));
+                                  Loop.Owner->Lines[Index].Offset));
   return Caveats;
+}
+
+/// Null if no loop calls a function that we can see. \p Assumed is made to
+/// speak of the result.
+std::shared_ptr<const Kernel> inlineCallsInLoops(const Kernel &K,
+                                                 const ControlFlow &Flow,
+                                                 Assumptions &Assumed) {
+  std::vector<unsigned> Calls;
+  for (const ControlFlow::Block &B : Flow.blocks())
+    if (B.Loop != ControlFlow::NoLoop)
+      for (auto Call = K.Callees.lower_bound(B.Begin);
+           Call != K.Callees.lower_bound(B.End); ++Call)
+        Calls.push_back(Call->first);
+  if (Calls.empty())
+    return nullptr;
+  InlinedKernel Inlined = inlineCalls(K, Calls);
+  for (const auto &[Index, Odds] : std::exchange(Assumed.Odds, {}))
+    Assumed.Odds[Inlined.NewIndex[Index]] = Odds;
+  return std::make_shared<Kernel>(std::move(Inlined.Code));
+}
+
+Launch launchOf(const Kernel &K, const ReportOptions &Options) {
+  Launch L = K.Limits;
+  L.LdsBytes =
+      Options.LdsBytes.value_or(L.LdsBytes + Options.DynamicLds.value_or(0));
+  L.MayAddLds &= !Options.LdsBytes && !Options.DynamicLds;
+  if (const std::optional<unsigned> Size = Options.BlockSize)
+    L.boundGroupSize(*Size, *Size);
+  if (Options.Waves)
+    L = {L.GroupSize, L.LdsBytes, L.MaxWaves};
+  return L;
 }
 
 } // namespace
@@ -204,9 +241,8 @@ const Listing &LoopReport::sourceNear(unsigned Step) const {
 }
 
 KernelReport analyse(const Kernel &K, const ReportOptions &Options) {
-  Launch Limits = K.Limits;
-  Limits.LdsBytes = Options.LdsBytes.value_or(Limits.LdsBytes);
   KernelReport Report;
+  const Launch &Limits = Report.Launched = launchOf(K, Options);
   Report.Subject = &K;
   Report.LdsBytes = Limits.LdsBytes;
   // A fragment's registers say little about its kernel's.
@@ -220,15 +256,20 @@ KernelReport analyse(const Kernel &K, const ReportOptions &Options) {
     Report.Waves.Groups = *Count / Report.Waves.WavesPerGroup;
   }
 
-  const ControlFlow Flow(K.Final, K.IsFragment);
+  const ControlFlow OwnFlow(K.Final, K.IsFragment);
+  Assumptions Assumed = Options.Assumed;
+  if (Options.TimesCallees)
+    Report.WithCallees = inlineCallsInLoops(K, OwnFlow, Assumed);
+  const Kernel &Timed = Report.WithCallees ? *Report.WithCallees : K;
+  const ControlFlow Flow =
+      Report.WithCallees ? ControlFlow(Timed.Final) : OwnFlow;
   // A nest comes before the loops that it holds.
   BitVector InNest(Flow.blocks().size());
-  for (const HotPath &Path :
-       findHotPaths(K.Model, Flow, K.Code, Options.Assumed)) {
+  for (const HotPath &Path : findHotPaths(K.Model, Flow, Timed.Code, Assumed)) {
     const bool IsNest = Path.Of->IsNest;
     LoopReport &Loop =
         (IsNest ? Report.Nests : Report.Loops)
-            .emplace_back(analyseLoop(K, Flow, Path, Report.Waves,
+            .emplace_back(analyseLoop(Timed, Flow, Path, Report.Waves,
                                       Options.KeepEvents && !IsNest));
     Loop.LdsBytes = Limits.LdsBytes;
     Loop.IsOutermost = !InNest[Path.Of->Header];
@@ -238,8 +279,8 @@ KernelReport analyse(const Kernel &K, const ReportOptions &Options) {
   }
   sortDescending(Report.Loops, &LoopReport::MatrixCycles);
   sortDescending(Report.Nests, &LoopReport::MatrixCycles);
-  Report.Hazards = findHazards(K, Flow);
-  Report.Caveats = describeCalls(K, Report.Loops);
+  Report.Hazards = findHazards(K, OwnFlow);
+  Report.Caveats = describeCalls(Report.Loops);
   append_range(Report.Caveats, findCaveats(K));
   if (std::cmp_greater(Options.Waves.value_or(0), K.Model.MaxWaves) ||
       std::cmp_greater(Limits.LdsBytes, K.Model.LdsBytes))
@@ -262,6 +303,16 @@ std::vector<const LoopReport *> KernelReport::outermost() const {
       Found.push_back(&Loop);
   sortDescending(Found, &LoopReport::MatrixCycles);
   return Found;
+}
+
+ByCondition rangeAmong(const LoopReport &Loop, Residency Waves) {
+  const Gpu &G = Loop.Owner->Model;
+  Waves.Staggered = Loop.Waves.Staggered;
+  ByCondition Range = cyclesByCondition(
+      G, Loop.Steps, Waves, steadyStateCycles(G, Loop.Steps, Waves));
+  for (double &Cycles : Range)
+    Cycles /= Loop.WalkIterations;
+  return Range;
 }
 
 LoopReport retime(LoopReport Loop, const Gpu &G) {

@@ -3,8 +3,10 @@
 #include "coexec/Launch/Judge.h"
 #include "coexec/Object/CodeObject.h"
 #include "coexec/Object/Interface.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Object/ObjectFile.h"
+#include "llvm/Support/AMDGPUAddrSpace.h"
 
 using namespace llvm;
 
@@ -39,15 +41,17 @@ bool hasCode(StringRef Object) {
          });
 }
 
-std::vector<KernelReport> analyseAll(ArrayRef<Kernel> Functions) {
+std::vector<KernelReport> analyseAll(ArrayRef<Kernel> Functions,
+                                     const ReportOptions &Launched) {
   std::vector<KernelReport> Reports;
   for (const Kernel &K : Functions)
-    Reports.push_back(analyse(K, {}));
+    Reports.push_back(analyse(K, Launched));
   return Reports;
 }
 
 Expected<BuildVerdict> judgeBy(decltype(compareBuilds) &Compare, StringRef Ours,
-                               StringRef Theirs) {
+                               StringRef Theirs,
+                               const ReportOptions &Launched) {
   if (Error E = checkSameInterface(Ours, Theirs))
     return E;
   std::vector<Kernel> OurFunctions;
@@ -56,7 +60,8 @@ Expected<BuildVerdict> judgeBy(decltype(compareBuilds) &Compare, StringRef Ours,
     return E;
   if (Error E = functionsOf(Theirs).moveInto(TheirFunctions))
     return E;
-  return Compare(analyseAll(OurFunctions), analyseAll(TheirFunctions));
+  return Compare(analyseAll(OurFunctions, Launched),
+                 analyseAll(TheirFunctions, Launched));
 }
 
 } // namespace
@@ -76,11 +81,32 @@ Expected<bool> hasMatrixWork(StringRef Object) {
   });
 }
 
+ReportOptions launchOf(const Module &M, const CommandLine &Settings) {
+  const auto IsDynamic = [&](const GlobalVariable &Array) {
+    return Array.getAddressSpace() == AMDGPUAS::LOCAL_ADDRESS &&
+           M.getDataLayout().getTypeAllocSize(Array.getValueType()) == 0;
+  };
+  ReportOptions Launched;
+  if (none_of(M.globals(), IsDynamic))
+    Launched.DynamicLds = 0;
+  for (const StringRef Setting : Settings) {
+    const auto [Name, Text] = Setting.ltrim('-').split('=');
+    unsigned Value = 0;
+    if (Name == "coexec-dynamic-lds" && to_integer(Text, Value, 10))
+      Launched.DynamicLds = Value;
+    if (Name == "coexec-block-size" && to_integer(Text, Value, 10) &&
+        Value != 0)
+      Launched.BlockSize = Value;
+  }
+  return Launched;
+}
+
 Error holdToLimitsOf(StringRef Theirs, const CommandLine &Settings, Module &M) {
   Expected<std::vector<Kernel>> Functions = functionsOf(Theirs);
   if (!Functions)
     return Functions.takeError();
-  for (const KernelReport &Report : analyseAll(*Functions)) {
+  for (const KernelReport &Report :
+       analyseAll(*Functions, launchOf(M, Settings))) {
     Function *F = M.getFunction(Report.Subject->Name);
     if (!F || F->getCallingConv() != CallingConv::AMDGPU_KERNEL)
       continue;
@@ -108,11 +134,12 @@ std::string findViolation(StringRef Object) {
 }
 
 Expected<BuildVerdict> judgeSafety(StringRef Ours, StringRef Theirs) {
-  return judgeBy(compareSafety, Ours, Theirs);
+  return judgeBy(compareSafety, Ours, Theirs, {});
 }
 
-Expected<BuildVerdict> judge(StringRef Ours, StringRef Theirs) {
-  return judgeBy(compareBuilds, Ours, Theirs);
+Expected<BuildVerdict> judge(StringRef Ours, StringRef Theirs,
+                             const ReportOptions &Launched) {
+  return judgeBy(compareBuilds, Ours, Theirs, Launched);
 }
 
 } // namespace coexec::launch

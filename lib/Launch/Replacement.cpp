@@ -48,10 +48,11 @@ Expected<std::string> link(CommandLine Job, StringRef Object) {
   return readObject(Output.path());
 }
 
-/// What the user has singled out.
+/// What the user has singled out, and what is known of the launches.
 struct Selection {
   Winners Tuned = Winners::None;
   bool IsMarked = false;
+  ReportOptions Launched;
 };
 
 /// Runs \p Job up to the back end, and adds the limits that \p Theirs sets.
@@ -79,7 +80,8 @@ Expected<Selection> writeBitcode(const CommandLine &Job, StringRef Theirs,
   WriteBitcodeToFile(*M, Out, /*ShouldPreserveUseListOrder=*/true);
   if (Error E = writeFile(Path, Bitcode))
     return E;
-  return Selection{winnersIn(*M, *Target, File, Warnings), hasMarks(*M)};
+  return Selection{winnersIn(*M, *Target, File, Warnings), hasMarks(*M),
+                   launchOf(*M, Asked.Settings)};
 }
 
 /// Its Output is what the job would write, and its Errors are our diagnostics.
@@ -184,9 +186,10 @@ Error replaceOutput(const CommandLine &Job, StringRef Version,
       generate(*Translated, Bitcode.path(), Version, Asked);
   if (!Ours)
     return Ours.takeError();
-  Expected<BuildVerdict> Verdict = Asked.Force || Chosen.Tuned == Winners::All
-                                       ? judgeSafety(Ours->Output, Theirs)
-                                       : judge(Ours->Output, Theirs);
+  Expected<BuildVerdict> Verdict =
+      Asked.Force || Chosen.Tuned == Winners::All
+          ? judgeSafety(Ours->Output, Theirs)
+          : judge(Ours->Output, Theirs, Chosen.Launched);
   if (!Verdict)
     return Verdict.takeError();
   if (!Verdict->Objection.empty())

@@ -1,6 +1,7 @@
 //===- CodeObject.cpp - The kernels of one AMD GPU ELF file ---------------===//
 
 #include "coexec/Object/CodeObject.h"
+#include "coexec/Object/Calls.h"
 #include "coexec/Object/Decoder.h"
 #include "coexec/Object/Metadata.h"
 #include "coexec/Object/SourceLines.h"
@@ -107,14 +108,17 @@ Expected<std::vector<SymbolData>> readSymbols(const Elf &File) {
   return Found;
 }
 
-/// The workgroup size of each kernel that has a launch bound of its own.
-StringMap<unsigned> readLaunchBounds(StringRef Image) {
-  StringMap<unsigned> Bounds;
+/// The sizes of workgroup that each kernel takes.
+StringMap<Launch> readLaunchBounds(StringRef Image) {
+  StringMap<Launch> Bounds;
   // The code can be analysed without them, so a damaged note is not an error.
-  if (const auto Kernels = expectedToOptional(readKernelMetadata(Image)))
-    for (const KernelMetadata &M : *Kernels)
-      if (M.MaxWorkgroupSize < DefaultLaunchBound)
-        Bounds[M.Symbol] = M.MaxWorkgroupSize;
+  if (const auto Kernels = expectedToOptional(readKernelMetadata(Image))) {
+    for (const KernelMetadata &M : *Kernels) {
+      const unsigned Most =
+          std::min<uint64_t>(M.MaxWorkgroupSize, DefaultLaunchBound);
+      Bounds[M.Symbol].boundGroupSize(M.RequiresWorkgroupSize ? Most : 1, Most);
+    }
+  }
   return Bounds;
 }
 
@@ -178,12 +182,116 @@ Expected<std::vector<SymbolData>> readContents(const Elf &File) {
   return Symbols;
 }
 
+/// For each place that the linker has yet to fill, its symbol plus its addend.
+using Relocations =
+    std::map<object::SectionedAddress, object::SectionedAddress>;
+
+/// Leaves out what is damaged, since only the timing of callees depends on it.
+Relocations readRelocations(const Elf &File) {
+  Relocations Found;
+  for (const object::SectionRef &Table : File.sections()) {
+    const auto Patched = expectedToOptional(Table.getRelocatedSection());
+    if (!File.isRelocatableObject() || !Patched ||
+        *Patched == File.section_end() || !(*Patched)->isText())
+      continue;
+    for (const object::ELFRelocationRef R : Table.relocations()) {
+      object::SectionedAddress &To =
+          Found[{R.getOffset(), (*Patched)->getIndex()}];
+      const object::elf_symbol_iterator Symbol = R.getSymbol();
+      if (Symbol == File.symbol_end())
+        continue;
+      const auto Section = expectedToOptional(Symbol->getSection());
+      const auto Address = expectedToOptional(Symbol->getAddress());
+      const auto Addend = expectedToOptional(R.getAddend());
+      if (Section && *Section != File.section_end() && Address && Addend)
+        To = {*Address + *Addend, (*Section)->getIndex()};
+    }
+  }
+  return Found;
+}
+
 const Gpu *modelOf(const Elf &File) {
   for (const Gpu &G : allGpus())
     if ((File.getPlatformFlags() & ELF::EF_AMDGPU_MACH) == G.ElfMachine)
       return &G;
   return nullptr;
 }
+
+/// Decodes the functions of one code object, and what they call.
+class FunctionReader {
+public:
+  FunctionReader(const Elf &File, const Gpu &Model,
+                 ArrayRef<SymbolData> Symbols)
+      : File(File), Model(Model), Symbols(Symbols), Sources(File),
+        Decode(Model) {}
+
+  Expected<Kernel> read(const SymbolData &Function) {
+    Kernel K;
+    K.Name = Function.Name;
+    K.Model = Model;
+    K.IsFragment = K.Name == FragmentName;
+    K.Final.Replay = xnackOf(File);
+    const auto Locate = [&](Listing &Line) {
+      Sources.locate({Function.Address.Address + Line.Offset,
+                      Function.Address.SectionIndex},
+                     Line);
+    };
+    if (Error E = Decode.decode(Function.Bytes, Locate, K))
+      return E;
+    Open.push_back(&Function);
+    findCallees(K, [&](uint64_t ProgramCounter, uint64_t Literal) {
+      return calleeAt(addressOf(Function, ProgramCounter, Literal));
+    });
+    Open.pop_back();
+    return K;
+  }
+
+private:
+  /// A linked object has the distance in the literal, and any other in a
+  /// relocation.
+  object::SectionedAddress addressOf(const SymbolData &Function,
+                                     uint64_t ProgramCounter,
+                                     uint64_t Literal) {
+    const auto [Start, Section] = Function.Address;
+    if (Literal + sizeof(int32_t) > Function.Bytes.size())
+      return {};
+    if (!Relocated)
+      Relocated = readRelocations(File);
+    if (const auto To = Relocated->find({Start + Literal, Section});
+        To != Relocated->end())
+      return {To->second.Address - (Literal - ProgramCounter),
+              To->second.SectionIndex};
+    const auto Distance = static_cast<int32_t>(
+        support::endian::read32le(&Function.Bytes[Literal]));
+    return {Start + ProgramCounter + Distance, Section};
+  }
+
+  std::shared_ptr<const Kernel> calleeAt(object::SectionedAddress Address) {
+    // A chain of calls takes as much of our stack.
+    constexpr size_t MaxDepth = 16;
+    const SymbolData *Function = partition_point(
+        Symbols, [&](const SymbolData &S) { return S.Address < Address; });
+    if (Function == Symbols.end() || !(Function->Address == Address) ||
+        !Function->IsFunction || is_contained(Open, Function) ||
+        Open.size() > MaxDepth)
+      return nullptr;
+    if (!Callees.contains(Function)) {
+      std::optional<Kernel> Read = expectedToOptional(read(*Function));
+      Callees[Function] =
+          Read ? std::make_shared<Kernel>(std::move(*Read)) : nullptr;
+    }
+    return Callees[Function];
+  }
+
+  const Elf &File;
+  const Gpu &Model;
+  ArrayRef<SymbolData> Symbols;
+  SourceLines Sources;
+  Decoder Decode;
+  std::optional<Relocations> Relocated;
+  SmallVector<const SymbolData *> Open; ///< The callers of what is being read.
+  DenseMap<const SymbolData *, std::shared_ptr<const Kernel>> Callees;
+};
 
 } // namespace
 
@@ -240,25 +348,20 @@ Error readCodeObject(StringRef Image, const Gpu &Model, KernelFile &Into,
     if (!E.IsFunction)
       Descriptors[E.Name.drop_back(DescriptorSuffix.size())] = E.Bytes;
 
-  const StringMap<unsigned> Bounds = readLaunchBounds(Image);
-  SourceLines Sources(*File);
-  Decoder Decode(Model);
+  const StringMap<Launch> Bounds = readLaunchBounds(Image);
+  FunctionReader Reader(*File, Model, Symbols);
   for (const SymbolData &Function : Symbols) {
     if (!Function.IsFunction || (IsWanted && !IsWanted(Function.Name)))
       continue;
     Kernel K;
-    K.Name = Function.Name;
-    K.Model = Model;
-    K.IsFragment = K.Name == FragmentName;
-    K.Final.Replay = xnackOf(*File);
-    const auto Locate = [&](Listing &Line) {
-      Sources.locate({Function.Address.Address + Line.Offset,
-                      Function.Address.SectionIndex},
-                     Line);
-    };
-    if (Error E = Decode.decode(Function.Bytes, Locate, K))
+    if (Error E = Reader.read(Function).moveInto(K))
       return E;
-    K.Limits.GroupSize = Bounds.lookup(K.Name);
+    K.Limits = Bounds.lookup(K.Name);
+    // A code object does not say whether its LDS is all static.
+    K.Limits.MayAddLds = any_of(K.Code, [](const Instruction &I) {
+      return I.Op.Is == Kind::Lds || I.is(OpcodeTrait::Flat) ||
+             I.is(OpcodeTrait::CopiesLds) || I.is(OpcodeTrait::Call);
+    });
     const auto Descriptor = Descriptors.find(K.Name);
     if (Error E = Descriptor == Descriptors.end()
                       ? Error::success()

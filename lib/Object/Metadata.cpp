@@ -68,6 +68,7 @@ KernelMetadata readKernel(DocNode Kernel) {
   M.ArgumentBytes = numberIn(Kernel, ".kernarg_segment_size");
   M.StaticLds = numberIn(Kernel, ".group_segment_fixed_size");
   M.MaxWorkgroupSize = numberIn(Kernel, ".max_flat_workgroup_size");
+  M.RequiresWorkgroupSize = !listIn(Kernel, ".reqd_workgroup_size").empty();
   for (const DocNode Argument : listIn(Kernel, ".args"))
     if (const StringRef Kind = textIn(Argument, ".value_kind");
         !Kind.starts_with("hidden_"))

@@ -48,6 +48,9 @@ cl::opt<unsigned> Waves("waves", cl::cat(Category), cl::value_desc("count"),
                         cl::desc("Waves per SIMD, instead of as many as fit"));
 cl::opt<unsigned> LdsBytes("lds", cl::cat(Category), cl::value_desc("bytes"),
                            cl::desc("A workgroup's LDS, static and dynamic"));
+cl::opt<unsigned> BlockSize("block-size", cl::cat(Category),
+                            cl::value_desc("count"),
+                            cl::desc("Work-items in each workgroup"));
 cl::opt<unsigned>
     Trips("trips", cl::cat(Category), cl::value_desc("count"),
           cl::init(NominalTrips),
@@ -142,6 +145,8 @@ Error checkArguments() {
     return E;
   if (given(Waves) && (Waves < 1 || Waves > 16))
     return createStringError("--waves must be from 1 to 16");
+  if (given(BlockSize) && (BlockSize < 1 || BlockSize > DefaultLaunchBound))
+    return createStringError("--block-size must be from 1 to 1024");
   if (Trips < 1 || Trips > MaxTrips)
     return createStringError("--trips must be from 1 to " + Twine(MaxTrips));
   if (Json && Timeline)
@@ -199,7 +204,8 @@ readAssumptions(ArrayRef<const Kernel *> Kernels) {
 
 ReportOptions reportOptions(const Assumptions &Assumed) {
   const bool KeepEvents = Timeline || !TraceFile.empty() || !PageFile.empty();
-  return {given(Waves), given(LdsBytes), KeepEvents, Assumed};
+  return {given(Waves), given(LdsBytes), KeepEvents,
+          Assumed,      std::nullopt,    given(BlockSize)};
 }
 
 Error load(Build &B) {

@@ -17,6 +17,11 @@ struct ReportOptions {
   Assumptions Assumed = {};
   /// How many of Waves belong to one workgroup, instead of the launch bound's.
   std::optional<unsigned> WavesPerGroup = std::nullopt;
+  std::optional<unsigned> BlockSize = std::nullopt; ///< Work-items.
+  /// Instead of LdsBytes, what the launch adds to the static LDS.
+  std::optional<unsigned> DynamicLds = std::nullopt;
+  /// A loop's indices are then into a copy of the kernel with its callees.
+  bool TimesCallees = true;
 };
 
 struct Loss {
@@ -52,6 +57,7 @@ struct LoopReport {
   Residency Waves;
   unsigned LdsBytes = 0; ///< Of a workgroup.
   bool InExpertMode = false;
+  unsigned UntimedCalls = 0;
   bool IsOutermost = true; ///< No nest's cycles include it.
   double MatrixCycles = 0;
   double IdleCycles = 0;
@@ -89,6 +95,9 @@ struct KernelReport {
   const Kernel *Subject = nullptr;
   unsigned LdsBytes = 0;
   Residency Waves;
+  Launch Launched; ///< The kernel's limits, and what the options add.
+  /// What the loops point into, if they have calls.
+  std::shared_ptr<const Kernel> WithCallees;
   std::vector<LoopReport> Loops; ///< Most matrix work first.
   std::vector<LoopReport> Nests; ///< Each with its inner loops; likewise.
   std::vector<HazardReport> Hazards;
@@ -105,6 +114,9 @@ std::vector<std::string> findCaveats(const Kernel &K);
 
 /// The result points into \p K.
 KernelReport analyse(const Kernel &K, const ReportOptions &Options);
+
+/// What Range would be among \p Waves.
+ByCondition rangeAmong(const LoopReport &Loop, Residency Waves);
 
 /// Returns \p Loop with the cycles, causes and stalls that it has under \p G,
 /// which differs from its own model only in latencies and transfer rates.

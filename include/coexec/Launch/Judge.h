@@ -16,6 +16,9 @@ namespace coexec::launch {
 /// false for a GPU that has no model.
 llvm::Expected<bool> hasMatrixWork(llvm::StringRef Object);
 
+/// What the user's \p Settings and the code of \p M say of its launches.
+ReportOptions launchOf(const llvm::Module &M, const CommandLine &Settings);
+
 /// Binds each function of \p M to the scratch and waves that it has in \p
 /// Theirs, so that the scheduler retries where it would lose by them. A
 /// limit that the user's \p Settings give prevails.
@@ -30,8 +33,8 @@ llvm::Expected<BuildVerdict> judgeSafety(llvm::StringRef Ours,
                                          llvm::StringRef Theirs);
 
 /// Both fail if the two cannot be compared.
-llvm::Expected<BuildVerdict> judge(llvm::StringRef Ours,
-                                   llvm::StringRef Theirs);
+llvm::Expected<BuildVerdict> judge(llvm::StringRef Ours, llvm::StringRef Theirs,
+                                   const ReportOptions &Launched);
 
 } // namespace coexec::launch
 

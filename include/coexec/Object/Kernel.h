@@ -7,6 +7,8 @@
 #include "coexec/Model/Occupancy.h"
 #include "coexec/Verify/FinalCode.h"
 #include "llvm/Support/Error.h"
+#include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -49,6 +51,10 @@ struct Kernel {
   /// The instructions that we cannot decode or time, in order. In Code and in
   /// Final, each is a scalar instruction that does nothing.
   std::vector<unsigned> Untimed;
+  /// By the index of the call, for each direct one within the code object that
+  /// is not recursive.
+  std::map<unsigned, std::shared_ptr<const Kernel>> Callees;
+  bool HoldsCallees = false;        ///< The code of each follows its call.
   std::vector<std::string> Caveats; ///< What its file leaves in doubt.
 };
 

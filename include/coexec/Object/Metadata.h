@@ -27,6 +27,7 @@ struct KernelMetadata {
   uint64_t ArgumentBytes = 0;              ///< With the hidden ones.
   uint64_t StaticLds = 0;
   uint64_t MaxWorkgroupSize = 0;
+  bool RequiresWorkgroupSize = false; ///< The largest is the only one.
 };
 
 /// Fails if \p Image is not a sound ELF file. A note that is missing or is not

@@ -134,6 +134,8 @@ KernelReport analyseAsTraced(const MeasuredKernel &M, StringRef TracePath,
   Notes Said = M.Notes;
   const unsigned Waves = takeWaves(M, Flow, Options, Said);
   takeOdds(M, Flow, KeepsTrips, Options.Assumed, Said);
+  // A trace has rows for the kernel's own instructions.
+  Options.TimesCallees = false;
   KernelReport Report = analyse(M.Code, Options);
   bool IsExact = true;
   for (LoopReport &Loop : concat<LoopReport>(Report.Loops, Report.Nests)) {
