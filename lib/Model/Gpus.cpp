@@ -431,7 +431,8 @@ constexpr Gpu gfx1154() {
   return G;
 }
 
-/// The A0 stepping, which lacks a few of gfx1250's instructions.
+/// The A0 stepping. It lacks a few of gfx1250's instructions, which we leave to
+/// the compiler that makes its code.
 constexpr Gpu gfx1250Strict() {
   Gpu G = like(gfx1250(), "gfx1250-strict", Gfx1250StrictMachine);
   G.EncodedAs = "gfx1250";

@@ -3,7 +3,8 @@
 // A copy into LDS has no register that shows who reads its data, and reading
 // one buffer while another fills is the usual way. So two cases alone are
 // reported: a read of the very address that a copy is filling, and a copy that
-// no wait ever finishes.
+// no wait ever finishes. Tensor copies also have a limit on how many may be in
+// flight.
 //
 //===----------------------------------------------------------------------===//
 

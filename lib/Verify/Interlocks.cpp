@@ -4,7 +4,8 @@
 // vector instructions (va_vdst), and nothing waits for it to read its VGPRs
 // (vm_vsrc). In multi-group replay mode, an access may be run again until its
 // address is translated (xcnt), so its sources must stay as they are. A kernel
-// turns on each mode with s_setreg, and the rules hold only where it has.
+// turns on each mode with s_setreg, and the rules hold only where it has. A
+// mode that comes from an SGPR of unknown value gives notes, not violations.
 //
 //===----------------------------------------------------------------------===//
 

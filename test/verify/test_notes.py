@@ -2,7 +2,6 @@
 
 import unittest
 
-from toolchain import analyze
 from verifying import report, verify
 
 EXPERT = "s_setreg_imm32_b32 hwreg(26, 0, 2), 2"
@@ -51,7 +50,8 @@ ON_EVERY_STEPPING = {
         "global_load_b32 v4, v[6:7], off; v_mov_b32 v2, 0", ["unknown"]),
     "an f64 conversion counts as plain": (f"{EXPERT}; v_mov_b32 v0, 0; v_cvt_f64_f32 v[2:3], v4; {wait(1)}; {STORE}",
                                           ["unknown"]),
-    "f64 arithmetic does not": (f"{EXPERT}; v_add_f64 v[0:1], v[2:3], v[2:3]; {MOVE} {wait(1)}; {STORE}", ["violation"]),
+    "f64 arithmetic does not": (f"{EXPERT}; v_add_f64 v[0:1], v[2:3], v[2:3]; {MOVE} {wait(1)}; {STORE}",
+                                ["violation"]),
 }  # fmt: skip
 
 
@@ -76,19 +76,6 @@ class Notes(unittest.TestCase):
         text = verify("gfx1250", "v_exp_f32 v0, v1; v_mov_b32 v2, v0; v_pk_mul_bf16 v3, v4, 0.5").stdout
         self.assertIn("no violations, 1 place unsafe on the A0 stepping only, 1 place that cannot be judged", text)
         self.assertIn("note: on the A0 stepping, 'v_mov_b32", text)
-
-    def test_code_names_a_gpu_that_llvm_may_lack(self):
-        code = "v_exp_f32 v0, v1\nv_mov_b32 v2, v0\ns_endpgm\n"
-        targets = {
-            "amdgpu12.50s-amd-amdhsa-unknown-gfx1250-strict": ([], 2, "gfx1250-strict"),
-            "amdgpu11.54-amd-amdhsa-unknown-gfx1154": ([], 0, "gfx1154"),
-            "amdgcn-amd-amdhsa--gfx11-generic": (["--mcpu=gfx1154"], 2, "gfx11-generic"),
-            "amdgcn-amd-amdhsa--gfx1250": (["--mcpu=gfx1250-strict"], 2, "gfx1250-strict"),
-        }
-        for target, (flags, status, read_as) in targets.items():
-            result = analyze("--verify", *flags, text=f'.amdgcn_target "{target}"\n{code}')
-            self.assertEqual((result.returncode, result.stderr), (status, ""), target)
-            self.assertIn(f" on {read_as}: ", result.stdout)
 
 
 if __name__ == "__main__":

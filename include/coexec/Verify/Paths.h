@@ -53,8 +53,8 @@ void followPathsFrom(const FinalCode &Code, unsigned First, State Initial,
 
 /// The same from just after \p Opener.
 template <typename State, typename Visitor>
-void followPathsAfter(const FinalCode &Code, unsigned Opener, State Initial,
-                      Visitor Visit) {
+void followPathsAfter(const FinalCode &Code, unsigned Opener,
+                      const State &Initial, Visitor Visit) {
   if (Code[Opener].FallsThrough)
     followPathsFrom(Code, Opener + 1, Initial, Visit);
   if (Code[Opener].Target != FinalInstruction::NoTarget)
