@@ -41,4 +41,7 @@ endif()
 if(COEXEC_TESTS)
   enable_testing()
   add_subdirectory(test)
+elseif(COEXEC_STATIC)
+  # For `tools/dev try-wheel`, which links it from the wheel's own objects.
+  add_subdirectory(test/support EXCLUDE_FROM_ALL)
 endif()

@@ -49,5 +49,5 @@ if(COEXEC_STATIC)
   # LLVM's own list has shared libraries, and Z3, which only its static analyser calls.
   set_property(TARGET LLVMSupport PROPERTY INTERFACE_LINK_LIBRARIES LLVMDemangle z zstd)
   set(CMAKE_FIND_LIBRARY_SUFFIXES .a)
-  add_link_options(-static LINKER:--gc-sections)
+  add_link_options("$<$<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>:-static>" LINKER:--gc-sections)
 endif()

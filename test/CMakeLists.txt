@@ -3,11 +3,7 @@ find_package(benchmark REQUIRED)
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
 find_program(COEXEC_LIT NAMES lit llvm-lit HINTS "${LLVM_TOOLS_BINARY_DIR}" REQUIRED)
 
-add_library(CoExecTestPlugin MODULE
-  support/FinalMutations.cpp support/LoopMutations.cpp support/Mutations.cpp
-  support/TestPlugin.cpp)
-coexec_configure(CoExecTestPlugin)
-target_link_libraries(CoExecTestPlugin PRIVATE CoExecPlugin)
+add_subdirectory(support)
 
 file(GLOB unit_tests CONFIGURE_DEPENDS unit/*.cpp)
 coexec_program(coexec-unit-tests USES Analyze Plugin SOURCES support/Regions.cpp ${unit_tests})

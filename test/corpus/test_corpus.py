@@ -5,11 +5,9 @@ import math
 import re
 import unittest
 
-from toolchain import BUILD, EXPERT, LLVM_MAJOR, PLUGIN, analyze, complaint, in_parallel, llc
+from toolchain import BUILD, EXPERT, PLUGIN, analyze, complaint, in_parallel, llc
 
 MANIFEST = json.loads((BUILD / "corpus/manifest.json").read_text())
-# LLVM 23 renamed the tensor copies' intrinsics.
-ENTRIES = [entry for entry in MANIFEST if LLVM_MAJOR == 22 or "tdm" not in entry["name"]]
 
 # The search is deterministic. These lie about 2% under what it gives with LLVM 22, in modelled efficiency.
 LEAST_GAIN = {"gfx942": 1.41, "gfx950": 1.52, "gfx1250": 2.15}
@@ -33,9 +31,9 @@ def cycles_per_matrix_cycle(result):
 class Corpus(unittest.TestCase):
     @classmethod
     def setUpClass(cls):
-        stock = in_parallel(lambda entry: compile_with([], entry), ENTRIES)
-        ours = in_parallel(lambda entry: compile_with(PLUGIN, entry), ENTRIES)
-        cls.builds = list(zip(ENTRIES, stock, ours, strict=True))
+        stock = in_parallel(lambda entry: compile_with([], entry), MANIFEST)
+        ours = in_parallel(lambda entry: compile_with(PLUGIN, entry), MANIFEST)
+        cls.builds = list(zip(MANIFEST, stock, ours, strict=True))
 
     def check_verifies(self, ours):
         self.assertEqual((ours.returncode, complaint(ours)), (0, ""))
@@ -58,7 +56,7 @@ class Corpus(unittest.TestCase):
                     self.check_verifies(ours)
 
     def test_expert_mode_verifies(self):
-        entries = [entry for entry in ENTRIES if entry["arch"] == "gfx1250" and entry["matrix_instructions"]]
+        entries = [entry for entry in MANIFEST if entry["arch"] == "gfx1250" and entry["matrix_instructions"]]
         for entry, ours in zip(entries, in_parallel(lambda e: compile_with(PLUGIN + EXPERT, e), entries), strict=True):
             with self.subTest(entry["file"]):
                 self.assertIn("HW_REG_WAVE_SCHED_MODE", ours.stdout)
@@ -71,7 +69,7 @@ class Corpus(unittest.TestCase):
             gain = math.prod(gains) ** (1 / len(gains))
             print(f"{gpu}: {gain:.3f}")
             with self.subTest(gpu):
-                self.assertGreaterEqual(gain, least if LLVM_MAJOR == 22 else 0.9 * least)
+                self.assertGreaterEqual(gain, least)
 
 
 if __name__ == "__main__":

@@ -7,7 +7,7 @@ import subprocess
 import unittest
 from pathlib import Path
 
-from toolchain import LLVM, LLVM_MAJOR, PLUGIN, SANITIZER, analyze, complaint, in_parallel, llc
+from toolchain import LLVM, PLUGIN, SANITIZER, analyze, complaint, in_parallel, llc
 
 # In modelled cycles of the outermost loop. These lie about 5% under what the search gives with LLVM 22.
 LEAST_GAIN = {
@@ -49,7 +49,7 @@ class Styles(unittest.TestCase):
                 self.assertLessEqual(after["scratch_bytes"], before["scratch_bytes"])
                 self.assertGreaterEqual(after["waves"], before["waves"])
                 gain = outer_cycles(before) / outer_cycles(after)
-                self.assertGreaterEqual(gain, least if LLVM_MAJOR == 22 else 1)
+                self.assertGreaterEqual(gain, least)
 
 
 if __name__ == "__main__":

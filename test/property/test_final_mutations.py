@@ -6,7 +6,7 @@ import unittest
 from collections import Counter, defaultdict
 
 from final_mutations import mutate, mutations
-from toolchain import BUILD, EXPERT, LLVM_MAJOR, PLUGIN, STRESS, analyze, complaint, in_parallel, llc
+from toolchain import BUILD, EXPERT, PLUGIN, STRESS, analyze, complaint, in_parallel, llc
 
 MUTATIONS = 10_000 if STRESS else 280
 
@@ -15,7 +15,7 @@ def builds():
     paths = sorted(BUILD.glob("corpus/*/*.ll" if STRESS else "corpus/*/attn_fwd.ll"))
     # Few of our schedules leave padding after a product.
     for path in dict.fromkeys([*paths, BUILD / "corpus/gfx90a/attn_fwd_causal.ll"]):
-        if path.stem in ("softmax", "rmsnorm") or (LLVM_MAJOR > 22 and "tdm" in path.stem):
+        if path.stem in ("softmax", "rmsnorm"):
             continue
         yield path, PLUGIN
         if path.parent.name == "gfx1250":
