@@ -46,7 +46,19 @@ bool communicates(const MachineInstr &MI) {
   return isAtomicOrVolatile(MI);
 }
 
+/// Where LLVM has replaced the arguments, this mark is all that is left of
+/// them.
+bool isMarkedUnwritten(const MachineMemOperand *Place) {
+  const MDNode *Scopes = Place->getAAInfo().Scope;
+  return Scopes && any_of(Scopes->operands(), [](const MDOperand &Scope) {
+           return cast<MDNode>(Scope)->getOperand(0).equalsStr(
+               "coexec-unwritten");
+         });
+}
+
 bool mayChange(const MachineMemOperand *Place) {
+  if (isMarkedUnwritten(Place))
+    return false;
   if (Place->isInvariant() || !Place->getValue())
     return !Place->isInvariant();
   SmallVector<const Value *> Bases;

@@ -34,7 +34,9 @@ public:
   }
 
   void read(const MachineOperand &MO, SmallVectorImpl<Word> &Into) {
-    if (!MO.isReg())
+    if (MO.isImm())
+      Into.push_back(MO.getImm());
+    else if (!MO.isReg())
       Into.push_back(hash_value(MO));
     else if (!MO.getReg() || MO.isUndef())
       Into.push_back(0);
@@ -84,11 +86,24 @@ private:
   DenseMap<MCRegUnit, Word> Physical;
 };
 
-bool isPlainAddition(const MachineInstr &MI) {
+/// Empty unless \p MI is an addition or a shift of 32 bits.
+std::optional<uint32_t> compute(const MachineInstr &MI, ArrayRef<Word> In) {
   const StringRef Name = opcodeOf(MI);
   constexpr unsigned Clamp = 3;
-  return Name == "V_ADD_U32_e32" ||
-         (Name == "V_ADD_U32_e64" && MI.getOperand(Clamp).getImm() == 0);
+  constexpr Word Bits = 31;
+  if (Name == "V_ADD_U32_e32" ||
+      (Name == "V_ADD_U32_e64" && MI.getOperand(Clamp).getImm() == 0))
+    return In[0] + In[1];
+  // A made-up distance could shift all that tells two values apart out of them.
+  const auto IsConstant = [&](unsigned N) { return MI.getOperand(N).isImm(); };
+  if ((Name == "V_LSHLREV_B32_e32" || Name == "V_LSHLREV_B32_e64") &&
+      IsConstant(1))
+    return In[1] << (In[0] & Bits);
+  if (Name == "V_LSHL_ADD_U32_e64" && IsConstant(2))
+    return (In[0] << (In[1] & Bits)) + In[2];
+  if (Name == "V_ADD_LSHL_U32_e64" && IsConstant(3))
+    return (In[0] + In[1]) << (In[2] & Bits);
+  return std::nullopt;
 }
 
 bool isGlobalLoad(const MachineInstr &MI) {
@@ -118,13 +133,13 @@ void execute(const MachineInstr &MI, Registers &State, LoopValues::Run &Seen) {
   else if (hasEffect(MI))
     Seen.OtherEffects.push_back(Result = mix(Result, Seen.OtherEffects.size()));
 
-  const bool Adds = isPlainAddition(MI);
+  const std::optional<uint32_t> Computed = compute(MI, Inputs);
   for (const MachineOperand &MO : MI.all_defs())
     State.write(MO, [&](size_t N) {
       if (MI.isCopy() && MO.getReg().isVirtual() && N < Inputs.size())
         return Inputs[N];
-      return Adds ? Inputs[0] + Inputs[1]
-                  : mix(mix(Result, MO.getOperandNo()), N);
+      return Computed ? Word{*Computed}
+                      : mix(mix(Result, MO.getOperandNo()), N);
     });
 }
 

@@ -90,7 +90,7 @@ class Stage:
         return for_tritons_assembler(ours, stock)
 
     def judge(self, ours: bytes, theirs: bytes, metadata: Metadata) -> Verdict:
-        return self.request.tools.judge(ours, theirs, metadata["name"], metadata["shared"])
+        return self.request.tools.judge(ours, theirs, metadata["name"], metadata["shared"], block_size(metadata))
 
     def code_object(self, assembly: str, metadata: Metadata) -> bytes:
         try:

@@ -174,10 +174,10 @@ class Toolchain:
         report: dict[str, Any] = json.loads(run(command, code_object)[0])
         return report
 
-    def judge(self, ours: bytes, theirs: bytes, kernel: str, lds: int) -> Verdict:
+    def judge(self, ours: bytes, theirs: bytes, kernel: str, lds: int, block_size: int) -> Verdict:
         with tempfile.NamedTemporaryFile(suffix=".hsaco") as file:
             Path(file.name).write_bytes(theirs)
-            report = self.report(ours, kernel, lds, "--judge", file.name)
+            report = self.report(ours, kernel, lds, f"--block-size={block_size}", "--judge", file.name)
         mine = named(kernel, [found for found in report["kernels"] if found["input"] == 1])
         verdict = {key: report["verdict"].get(key) for key in ("objection", "mended", "cost", "violation")}
         return Verdict(Figures.from_report(mine), **verdict)

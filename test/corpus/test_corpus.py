@@ -1,16 +1,17 @@
 """Every corpus kernel passes every check, is scheduled as its trial was, and needs no more than stock does."""
 
 import json
-import math
 import re
 import unittest
+from statistics import geometric_mean
 
 from toolchain import BUILD, EXPERT, PLUGIN, analyze, complaint, in_parallel, llc
 
 MANIFEST = json.loads((BUILD / "corpus/manifest.json").read_text())
 
-# The search is deterministic. These lie about 2% under what it gives with LLVM 22, in modelled efficiency.
-LEAST_GAIN = {"gfx942": 1.41, "gfx950": 1.52, "gfx1250": 2.15}
+# The geometric mean of modelled matrix efficiency, whichever LLVM makes the code. These are 1.41, 1.52 and 2.15 times
+# that of stock LLVM 22, and about 2% under what the search gives there. It is deterministic.
+LEAST_EFFICIENCY = {"gfx942": 0.732, "gfx950": 0.629, "gfx1250": 0.5225}
 
 
 def compile_with(flags, entry):
@@ -21,11 +22,11 @@ def figure(result, name):
     return int(re.search(rf"^; {name}: (\d+)", result.stdout, re.M)[1])
 
 
-def cycles_per_matrix_cycle(result):
+def efficiency(result):
     """Under the analyser, which reads the emitted code and so does not rely on what the plugin says of itself."""
     (kernel,) = json.loads(analyze("--json", text=result.stdout).stdout)["kernels"]
     loops = [loop for loop in kernel["loops"] if loop["matrix_cycles"]]
-    return sum(loop["cycles"] for loop in loops) / sum(loop["matrix_cycles"] for loop in loops)
+    return sum(loop["matrix_cycles"] for loop in loops) / sum(loop["cycles"] for loop in loops)
 
 
 class Corpus(unittest.TestCase):
@@ -63,13 +64,15 @@ class Corpus(unittest.TestCase):
                 self.check_verifies(ours)
 
     def test_the_modelled_gain_holds(self):
-        for gpu, least in LEAST_GAIN.items():
-            pairs = [(s, o) for entry, s, o in self.builds if entry["arch"] == gpu and entry["matrix_instructions"]]
-            gains = in_parallel(lambda pair: cycles_per_matrix_cycle(pair[0]) / cycles_per_matrix_cycle(pair[1]), pairs)
-            gain = math.prod(gains) ** (1 / len(gains))
-            print(f"{gpu}: {gain:.3f}")
+        for gpu, least in LEAST_EFFICIENCY.items():
+            builds = [build for build in self.builds if build[0]["arch"] == gpu and build[0]["matrix_instructions"]]
+            stock, ours = (in_parallel(efficiency, [build[side] for build in builds]) for side in (1, 2))
+            print(f"{gpu}: {geometric_mean(ours):.4f}, a gain of {geometric_mean(ours) / geometric_mean(stock):.3f}")
             with self.subTest(gpu):
-                self.assertGreaterEqual(gain, least)
+                self.assertGreaterEqual(geometric_mean(ours), least)
+            for (entry, *_), before, after in zip(builds, stock, ours, strict=True):
+                with self.subTest(entry["file"]):
+                    self.assertGreaterEqual(after / before, 0.98)
 
 
 if __name__ == "__main__":

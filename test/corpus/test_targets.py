@@ -10,6 +10,7 @@ from toolchain import BUILD, EXPERT, GPUS, LLVM, PLUGIN, RELATIVES, STRESS, anal
 
 MANIFEST = json.loads((BUILD / "corpus/manifest.json").read_text())
 TARGETS = [*GPUS, *(target for relatives in RELATIVES.values() for target in relatives)]
+NOT_IN_EVERY_LLVM = ["gfx1154", "gfx1250-strict"]
 RDNA = [target for target in TARGETS if re.match("gfx1(1|20|2-)", target)]
 
 # A kernel that needs all VGPRs up to the given one.
@@ -52,7 +53,7 @@ class Facts(unittest.TestCase):
     def test_the_analyser_lists_these_targets(self):
         with tempfile.NamedTemporaryFile() as file:
             llc("gfx908", ["-filetype=obj", "-o", file.name], WIDE_MAD)
-            self.assertCountEqual(re.findall(r"gfx[\w-]+", analyze(file.name).stderr), TARGETS)
+            self.assertCountEqual(re.findall(r"gfx[\w-]+", analyze(file.name).stderr), TARGETS + NOT_IN_EVERY_LLVM)
 
     def test_code_objects_name_their_target_and_fit_as_many_waves_as_llc_says(self):
         source = "".join(SIZED.format(last) for count in range(8, 256, 8) for last in (count - 1, count))

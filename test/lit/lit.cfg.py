@@ -18,6 +18,7 @@ config.excludes = ["Inputs"]
 config.test_source_root = str(HERE)
 config.test_exec_root = str(BUILD / "test/lit")
 config.environment["PATH"] = os.pathsep.join([str(BUILD / "bin"), str(LLVM), os.environ["PATH"]])
+config.environment |= {name: value for name, value in os.environ.items() if name.startswith("COEXEC_")}
 config.environment["ASAN_OPTIONS"] = "allow_user_poisoning=0"
 if SANITIZER:
     config.available_features.add("sanitized")

@@ -14,7 +14,8 @@ MUTATIONS = 10_000 if STRESS else 280
 def builds():
     paths = sorted(BUILD.glob("corpus/*/*.ll" if STRESS else "corpus/*/attn_fwd.ll"))
     # Few of our schedules leave padding after a product.
-    for path in dict.fromkeys([*paths, BUILD / "corpus/gfx90a/attn_fwd_causal.ll"]):
+    padded = [BUILD / "corpus" / name for name in ("gfx90a/attn_fwd_causal.ll", "gfx1250/gemm_128x128.ll")]
+    for path in dict.fromkeys([*paths, *padded]):
         if path.stem in ("softmax", "rmsnorm"):
             continue
         yield path, PLUGIN

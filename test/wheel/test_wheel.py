@@ -66,6 +66,7 @@ class Wheel(unittest.TestCase):
 
     def test_the_package(self):
         cases = ["Example", "Hooking", "OtherProcesses", "Refusals", "Workarounds"]
+        cases += ["AsTritonWould", "Drift", "PassingFailures", "Violations"]
         script = ROOT / "test/triton/in_triton.py"
         self.run_bare(self.python, "-B", script, *cases, PYTHONPATH=str(self.home), PATH=os.defpath)
 

@@ -2,8 +2,7 @@
 //
 // Memory may be read before it is written, and a register may not. Two of
 // LLVM's passes forget that, and leave machine code that its own verifier
-// rejects. Our orders spill other values than stock's, and so can meet them
-// where stock's code does not.
+// rejects. One of them can also give two values the same register.
 //
 //===----------------------------------------------------------------------===//
 
@@ -69,7 +68,7 @@ MCRegister widerRegisterReadAfter(const MachineInstr &Undefined,
 } // namespace
 
 bool pinPartlyDefinedSlots(MachineFunction &MF, RepairContext &Context) {
-  if (!Context.Stock || !Context.Intervals || !Context.Slots ||
+  if (!Context.Intervals || !Context.Slots ||
       Context.Slots->getNumIntervals() == 0)
     return false;
   MapVector<int, SmallVector<MachineInstr *>> AccessesOf;

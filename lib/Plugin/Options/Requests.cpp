@@ -7,6 +7,7 @@
 #include "coexec/Plugin/Host/StrategyName.h"
 #include "coexec/Plugin/Options/LoopHints.h"
 #include "coexec/Plugin/Options/Settings.h"
+#include "coexec/Plugin/Options/UnwrittenArguments.h"
 #include "coexec/Support/IrDigest.h"
 #include "coexec/Support/TunedFile.h"
 #include "llvm/ADT/StringExtras.h"
@@ -195,8 +196,10 @@ public:
     for (Function &F : compat::definitionsOf(M)) {
       if (Error E = claimStrategyName(F))
         fail(F, toString(std::move(E)));
-      if (isSelected(F))
-        recordLoopHints(F);
+      if (!isSelected(F))
+        continue;
+      recordLoopHints(F);
+      recordUnwrittenArguments(F);
     }
     return true;
   }

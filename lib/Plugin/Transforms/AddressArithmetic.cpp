@@ -8,6 +8,9 @@
 //         load a                  loop:  load a
 //         i = add i, 128                 a = add a, 128
 //
+// LLVM 23 counts elements instead, and shifts the counter to get bytes. Such a
+// sum counts by itself too, with a step that is shifted likewise.
+//
 // LLVM also leaves some loop-invariant arithmetic in place, to save registers.
 // We hoist it where stock's code has registers to spare.
 //
@@ -17,17 +20,27 @@
 #include "coexec/Plugin/Transforms/Blocks.h"
 #include "coexec/Plugin/Transforms/SimpleLoop.h"
 #include "coexec/Plugin/Transforms/Transform.h"
+#include "llvm/CodeGen/MachineInstrBuilder.h"
 #include "llvm/CodeGen/MachineRegisterInfo.h"
+#include "llvm/CodeGen/TargetInstrInfo.h"
 
 using namespace llvm;
 
 namespace coexec {
 namespace {
 
+/// An instruction whose result grows with a counter.
+struct Sum {
+  MachineInstr *MI;
+  const MachineOperand *Addend; ///< An invariant; null if it only shifts.
+  unsigned Shift;
+};
+
 /// A counter that only serves to make sums.
 struct FoldedCounter {
   MachineInstr *Increment;
-  SmallVector<MachineInstr *, 1> Sums;
+  const MachineOperand *Step;
+  SmallVector<Sum, 1> Sums;
 };
 
 struct LoopEdit {
@@ -58,7 +71,8 @@ public:
         Found.Counters.push_back(std::move(*Counter));
     for (const FoldedCounter &Counter : Found.Counters) {
       Found.Leaving.insert(Counter.Increment);
-      Found.Leaving.insert_range(Counter.Sums);
+      for (const Sum &S : Counter.Sums)
+        Found.Leaving.insert(S.MI);
     }
     return std::move(Found);
   }
@@ -98,22 +112,38 @@ private:
                   [&](const MachineOperand &MO) { return isInvariant(MO); });
   }
 
-  /// The invariant that \p MI adds to \p Counter; null if it does anything
-  /// else.
-  const MachineOperand *addendOf(const MachineInstr &MI,
-                                 Register Counter) const {
-    const StringRef Name = opcodeName(MI);
-    constexpr unsigned Clamp = 3;
-    if (Name != "V_ADD_U32_e32" &&
-        (Name != "V_ADD_U32_e64" || MI.getOperand(Clamp).getImm() != 0))
-      return nullptr;
-    for (const unsigned N : {1, 2})
-      if (const MachineOperand &MO = MI.getOperand(N);
-          MO.isReg() && MO.getReg() == Counter && MO.getSubReg() == 0 &&
-          isInvariant(MI.getOperand(3 - N)) && !MI.isBundled() &&
-          ownsResult(MI))
-        return &MI.getOperand(3 - N);
-    return nullptr;
+  /// Empty unless \p MI only adds an invariant to \p Counter, shifts it by a
+  /// constant, or does both.
+  std::optional<Sum> sumOf(MachineInstr &MI, Register Counter) const {
+    /// The positions of its operands; 0 for one that it lacks.
+    struct Form {
+      StringRef Opcode;
+      unsigned Counter, Addend, Shift, Clamp;
+    };
+    constexpr Form Forms[] = {
+        {"V_ADD_U32_e32", 1, 2, 0, 0},      {"V_ADD_U32_e32", 2, 1, 0, 0},
+        {"V_ADD_U32_e64", 1, 2, 0, 3},      {"V_ADD_U32_e64", 2, 1, 0, 3},
+        {"V_LSHLREV_B32_e32", 2, 0, 1, 0},  {"V_LSHLREV_B32_e64", 2, 0, 1, 0},
+        {"V_LSHL_ADD_U32_e64", 1, 3, 2, 0}, {"V_ADD_LSHL_U32_e64", 1, 2, 3, 0},
+        {"V_ADD_LSHL_U32_e64", 2, 1, 3, 0}};
+    for (const Form &F : Forms) {
+      if (opcodeName(MI) != F.Opcode || MI.isBundled() || !ownsResult(MI))
+        continue;
+      const auto At = [&](unsigned Position) {
+        return Position == 0 ? nullptr : &MI.getOperand(Position);
+      };
+      const MachineOperand &Counted = MI.getOperand(F.Counter);
+      const MachineOperand *Addend = At(F.Addend);
+      const MachineOperand *Shift = At(F.Shift);
+      const MachineOperand *Clamp = At(F.Clamp);
+      if (Counted.isReg() && Counted.getReg() == Counter &&
+          Counted.getSubReg() == 0 && (!Addend || isInvariant(*Addend)) &&
+          (!Shift || (Shift->isImm() && isUInt<5>(Shift->getImm()))) &&
+          (!Clamp || Clamp->getImm() == 0))
+        return Sum{&MI, Addend,
+                   Shift ? static_cast<unsigned>(Shift->getImm()) : 0};
+    }
+    return std::nullopt;
   }
 
   /// Whether the loop needs a register for \p MO only because of this use.
@@ -130,19 +160,22 @@ private:
     if (!isArithmetic(Increment) || !ownsResult(Increment))
       return std::nullopt;
     const Register R = resultOf(Increment);
-    if (!addendOf(Increment, R) || isLiveInto(exitOf(Loop), R))
+    const std::optional<Sum> Own = sumOf(Increment, R);
+    if (!Own || !Own->Addend || Own->Shift != 0 ||
+        !(Own->Addend->isReg() || Own->Addend->isImm()) ||
+        isLiveInto(exitOf(Loop), R))
       return std::nullopt;
-    FoldedCounter Counter{&Increment, {}};
+    FoldedCounter Counter{&Increment, Own->Addend, {}};
     size_t Freed = 1;
     for (MachineInstr &User : MRI.use_nodbg_instructions(R)) {
       if (User.getParent() != &Loop || &User == &Increment)
         continue;
-      const MachineOperand *Base = addendOf(User, R);
-      if (!Base || isLiveInto(Loop, resultOf(User)) ||
+      const std::optional<Sum> Made = sumOf(User, R);
+      if (!Made || isLiveInto(Loop, resultOf(User)) ||
           isLiveInto(exitOf(Loop), resultOf(User)))
         return std::nullopt;
-      Counter.Sums.push_back(&User);
-      Freed += isLastNeed(*Base) ? 1 : 0;
+      Counter.Sums.push_back(*Made);
+      Freed += Made->Addend && isLastNeed(*Made->Addend) ? 1 : 0;
     }
     // Each sum comes to live through the whole loop.
     if (Counter.Sums.empty() || Counter.Sums.size() > Freed)
@@ -157,25 +190,68 @@ private:
   LoopEdit Found;
 };
 
+/// Makes each step once for each shift of it, ahead of the loop.
+class ShiftedSteps {
+public:
+  ShiftedSteps(MachineBasicBlock &Preheader, InstructionSet &Isa)
+      : Preheader(Preheader), Isa(Isa) {}
+
+  /// \p Like is a register of the class that the result may have.
+  MachineOperand get(const MachineOperand &Step, unsigned Shift,
+                     Register Like) {
+    if (Step.isImm())
+      return MachineOperand::CreateImm(
+          static_cast<int32_t>(static_cast<uint32_t>(Step.getImm()) << Shift));
+    MachineFunction &MF = *Preheader.getParent();
+    Register &Shifted = Made[{Step.getReg(), Step.getSubReg(), Shift}];
+    if (!Shifted) {
+      Shifted = MF.getRegInfo().cloneVirtualRegister(Like);
+      BuildMI(Preheader, Preheader.getFirstTerminator(), DebugLoc(),
+              MF.getSubtarget().getInstrInfo()->get(
+                  Isa.opcodeNamed("V_LSHLREV_B32_e64")),
+              Shifted)
+          .addImm(Shift)
+          .add(Step);
+    }
+    return MachineOperand::CreateReg(Shifted, /*isDef=*/false);
+  }
+
+private:
+  MachineBasicBlock &Preheader;
+  InstructionSet &Isa;
+  DenseMap<std::tuple<Register, unsigned, unsigned>, Register> Made;
+};
+
 /// Returns the loop's new preheader.
-MachineBasicBlock &carryOut(const LoopEdit &Edit) {
+MachineBasicBlock &carryOut(const LoopEdit &Edit, InstructionSet &Isa) {
   MachineBasicBlock &Loop = *Edit.Loop;
   MachineFunction &MF = *Loop.getParent();
-  for (const auto &[Increment, Sums] : Edit.Counters) {
-    dropDebugValues(Loop, resultOf(*Increment));
-    for (const MachineInstr *Sum : Sums) {
-      MachineInstr *Own = MF.CloneMachineInstr(Increment);
-      Own->substituteRegister(resultOf(*Increment), resultOf(*Sum), 0,
-                              *MF.getSubtarget().getRegisterInfo());
-      Own->clearFlags(MachineInstr::NoUWrap | MachineInstr::NoSWrap);
-      Loop.insert(Loop.getFirstTerminator(), Own);
-    }
-  }
+  const TargetSubtargetInfo &STI = MF.getSubtarget();
   // In their old order, they give each sum the value of its first trip.
   MachineBasicBlock &Before = addPreheader(Loop);
   for (MachineInstr &MI : make_early_inc_range(Loop))
     if (Edit.Leaving.contains(&MI))
       Before.splice(Before.getFirstTerminator(), &Loop, MI);
+  ShiftedSteps Steps(Before, Isa);
+  for (const auto &[Increment, Step, Sums] : Edit.Counters) {
+    dropDebugValues(Loop, resultOf(*Increment));
+    for (const Sum &S : Sums) {
+      const Register R = resultOf(*S.MI);
+      if (S.Shift != 0) {
+        // Only this encoding takes any constant on every GPU.
+        BuildMI(Loop, Loop.getFirstTerminator(), Increment->getDebugLoc(),
+                STI.getInstrInfo()->get(Isa.opcodeNamed("V_ADD_U32_e32")), R)
+            .add(Steps.get(*Step, S.Shift, R))
+            .addReg(R);
+        continue;
+      }
+      MachineInstr *Own = MF.CloneMachineInstr(Increment);
+      Own->substituteRegister(resultOf(*Increment), R, 0,
+                              *STI.getRegisterInfo());
+      Own->clearFlags(MachineInstr::NoUWrap | MachineInstr::NoSWrap);
+      Loop.insert(Loop.getFirstTerminator(), Own);
+    }
+  }
   return Before;
 }
 
@@ -196,7 +272,7 @@ public:
     for (const LoopEdit &Edit : Edits)
       Expected.emplace_back(*Edit.Loop, *At.Facts.Intervals);
     for (const auto &[Edit, Values] : zip_equal(Edits, Expected))
-      if (const auto Fault = Values.compare(carryOut(Edit)))
+      if (const auto Fault = Values.compare(carryOut(Edit, At.Isa)))
         fail(At.MF.getFunction(),
              "the checker rejected simpler addresses: " + Fault->describe());
     reanalyse(At.MF, At.Facts);

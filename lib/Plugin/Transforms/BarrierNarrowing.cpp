@@ -23,12 +23,12 @@
 #include "coexec/Assembly/Statement.h"
 #include "coexec/LlvmVersions.h"
 #include "coexec/Plugin/Lowering/Origins.h"
+#include "coexec/Plugin/Options/UnwrittenArguments.h"
 #include "coexec/Plugin/Transforms/GroupUniformity.h"
 #include "coexec/Plugin/Transforms/Transform.h"
 #include "llvm/ADT/DepthFirstIterator.h"
 #include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/ADT/SetVector.h"
-#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/CodeGen/TargetInstrInfo.h"
 #include "llvm/CodeGen/TargetSubtargetInfo.h"
 #include "llvm/Support/AMDGPUAddrSpace.h"
@@ -153,15 +153,7 @@ bool readsReadOnlyArgument(const MachineInstr &MI) {
       !(is(MI, OpcodeTrait::Global) || is(MI, OpcodeTrait::Buffer)))
     return false;
   const MachineMemOperand &Read = *MI.memoperands().front();
-  SmallVector<const Value *> Objects;
-  if (Read.getValue())
-    getUnderlyingObjects(Read.getValue(), Objects);
-  const auto IsUnwritten = [](const Value *Object) {
-    const auto *A = dyn_cast<Argument>(Object);
-    return A && A->hasNoAliasAttr() && A->onlyReadsMemory();
-  };
-  return Read.isInvariant() ||
-         (!Objects.empty() && all_of(Objects, IsUnwritten));
+  return Read.isInvariant() || readsUnwrittenArgument(Read);
 }
 
 /// The instructions of \p MBB, with the members of a bundle in its place.

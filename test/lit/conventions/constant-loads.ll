@@ -3,7 +3,7 @@
 
 ; DEFINE: %{compile} = %coexec -mcpu=gfx950 -coexec-keep-loops
 ; RUN: sed 's/noalias readonly //; s/) %%from$/&, !invariant.load !{}/' %s | %{compile} | FileCheck %s
-; RUN: %if !llvm-23 %{ cat %s | %{compile} | FileCheck %s %}
+; RUN: cat %s | %{compile} | FileCheck %s
 ; CHECK: Inner Loop Header
 ; CHECK: global_load
 ; CHECK: s_barrier

@@ -1,0 +1,25 @@
+//===- UnwrittenArguments.h - Carries __restrict to machine code -*- C++ -*-==//
+//
+// LLVM 23 replaces a kernel's pointer arguments with loads, after which nothing
+// says that one was noalias and readonly. So before that, each load from such
+// an argument gets an alias scope of ours. No access excludes that scope, and
+// so it changes no answer of LLVM's.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef COEXEC_PLUGIN_OPTIONS_UNWRITTENARGUMENTS_H
+#define COEXEC_PLUGIN_OPTIONS_UNWRITTENARGUMENTS_H
+
+#include "llvm/CodeGen/MachineMemOperand.h"
+#include "llvm/IR/Function.h"
+
+namespace coexec {
+
+void recordUnwrittenArguments(llvm::Function &F);
+
+/// Whether \p Read is of a __restrict argument that the kernel never writes.
+bool readsUnwrittenArgument(const llvm::MachineMemOperand &Read);
+
+} // namespace coexec
+
+#endif // COEXEC_PLUGIN_OPTIONS_UNWRITTENARGUMENTS_H
