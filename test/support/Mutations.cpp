@@ -246,8 +246,16 @@ void mistagBarriers(MachineBasicBlock &MBB, raw_ostream &OS) {
 /// If \p Loop is rotated, spoils each copy and then the entry's branch.
 void spoilCopies(MachineBasicBlock &Loop, raw_ostream &OS) {
   MachineBasicBlock *Entry = Loop.getPrevNode(), *Exit = Loop.getNextNode();
+  // Rotation forbids merging its copies. So do the numbers of accesses, but a
+  // head always has arithmetic too.
+  const auto IsCopy = [](const MachineBasicBlock &MBB) {
+    return !MBB.empty() && all_of(MBB, [](MI I) {
+      return I.isTerminator() || I.isDebugInstr() ||
+             I.getFlag(MachineInstr::NoMerge);
+    });
+  };
   if (!Loop.isSuccessor(&Loop) || !Entry || !Exit || Exit->succ_size() != 1 ||
-      Exit->empty() || !Exit->front().getFlag(MachineInstr::NoMerge))
+      Entry->succ_size() != 2 || !IsCopy(*Entry) || !IsCopy(*Exit))
     return;
   const RotatedLoop Blocks{*Entry, Loop, *Exit, **Exit->succ_begin()};
   // The loop has been mixed since, so it takes the copies' order for a while.
