@@ -86,6 +86,9 @@ bool valuWritesExec(Inst I) { return I.isValu() && I.writes(Exec); }
 bool valuWritesSgpr(Inst I) { return I.isValu() && sgprWrite(I) != 0; }
 bool saluWritesM0(Inst I) { return I.Runs == Pipeline::Scalar && I.writes(M0); }
 bool writesPart(Inst I) { return I.has(PartialResult); }
+bool mixesIntoHalf(Inst I) {
+  return I.Opcode.contains("_MIXLO_") || I.Opcode.contains("_MIXHI_");
+}
 bool isDoubleProduct(Inst I) { return I.Shape && I.has(DoublePrecision); }
 bool isScaled(Inst I) { return I.Shape && I.Opcode.contains("_SCALE"); }
 bool isPackedPermute(Inst I) { return I.Opcode.starts_with("V_PERM_PK16"); }
@@ -270,6 +273,10 @@ constexpr Hazard Table[] = {
   {Cdna3, writesPart, [](Inst A, Inst B) {
      return B.isValu() && overwritesResult(A, B); },
    1, 0, "whose partial result it completes"},
+  // Only the newest LLVM pads this, and no failure has been reported.
+  {Cdna3, mixesIntoHalf, [](Inst A, Inst B) {
+     return B.isValu() && (feedsVgpr(A, B) || overwritesResult(A, B)); },
+   1, 0, "whose 16-bit result it uses"},
   {Cdna3, [](Inst A) { return valuWritesSgpr(A) && !A.has(ReadsLane); },
    readsSgprConstant, 2, 2, "whose SGPR result it reads"},
   {Cdna3, [](Inst A) { return A.has(ReadsLane); },

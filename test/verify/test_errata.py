@@ -9,6 +9,7 @@ import unittest
 
 from dialect import translate
 from toolchain import EXPERT, LLVM_MAJOR, PLUGIN, analyze, complaint, llc
+from verifying import findings
 
 FLOAT = "implicit $mode, implicit $exec"
 EXEC = "implicit $exec"
@@ -147,6 +148,23 @@ class Errata(unittest.TestCase):
                 self.assertEqual(verified.returncode, 0, verified.stdout + verified.stderr)
                 if LLVM_MAJOR == 22:
                     self.assertNotRegex(self.compile(gpu, flags, code)[1], wanted)
+
+    def test_a_mixed_half_is_not_forwarded(self):
+        source = """define i32 @f(<2 x half> %pair, float %a, float %b, i32 %mask) {
+          %product = fmul float %a, %b
+          %narrow = fptrunc float %product to half
+          %both = insertelement <2 x half> %pair, half %narrow, i32 1
+          %bits = bitcast <2 x half> %both to i32
+          %result = xor i32 %bits, %mask
+          ret i32 %result
+        }"""
+        for gpu, padding in (("gfx90a", ""), ("gfx942", r"s_nop 0\s+"), ("gfx950", r"s_nop 0\s+")):
+            with self.subTest(gpu):
+                assembly = llc(gpu, [*PLUGIN, "-coexec-repair"], source).stdout
+                self.assertRegex(assembly, rf"v_fma_mixhi_f16 .*\s+{padding}v_xor_b32")
+        for half in ("lo", "hi"):
+            unpadded = f"v_fma_mix{half}_f16 v0, v1, v2, v3; v_xor_b32 v4, v0, v5"
+            self.assertEqual(findings("gfx942", unpadded), ([], ["hazard"]))
 
     def test_a_monitor_sleep_gets_an_end(self):
         calls = "".join(f"call void @llvm.amdgcn.s.monitor.sleep(i16 {count})\n" for count in (-32768, 5))

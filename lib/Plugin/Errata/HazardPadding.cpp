@@ -166,6 +166,44 @@ bool padPackedPermutes(MachineFunction &MF, InstructionSet &Isa) {
   return Changed;
 }
 
+/// Whether a vector instruction may touch \p MI's result straight after it.
+bool isResultUsedAtOnce(const MachineInstr &MI) {
+  const TargetRegisterInfo *TRI = MI.getMF()->getSubtarget().getRegisterInfo();
+  const Register Result = MI.getOperand(0).getReg();
+  for (const MachineInstr *Next = MI.getNextNode(); Next;
+       Next = Next->getNextNode()) {
+    if (Next->isMetaInstruction() || Next->isBundle())
+      continue;
+    // An inline statement may be empty.
+    if (Next->isInlineAsm())
+      return true;
+    return opcodeName(*Next).starts_with("V_") &&
+           (Next->readsRegister(Result, TRI) ||
+            Next->modifiesRegister(Result, TRI));
+  }
+  return true;
+}
+
+/// From CDNA 3 on, a result in half of a register is not forwarded. LLVM 22 and
+/// 23 do not count those of v_fma_mixlo and v_fma_mixhi as such.
+bool padMixedHalves(MachineFunction &MF, const Gpu &G) {
+  if (G.Isa != Family::Cdna || G.Name == "gfx90a")
+    return false;
+  bool Changed = false;
+  for (MachineBasicBlock &MBB : MF) {
+    for (MachineInstr &MI : MBB) {
+      const StringRef Name = opcodeName(MI);
+      if (!(Name.contains("_MIXLO_") || Name.contains("_MIXHI_")) ||
+          !isResultUsedAtOnce(MI))
+        continue;
+      MF.getSubtarget().getInstrInfo()->insertNoops(
+          MBB, std::next(MachineBasicBlock::iterator(MI)), 1);
+      Changed = true;
+    }
+  }
+  return Changed;
+}
+
 /// gfx1250's A0 stepping needs two v_nops before a write of MODE. Nothing runs
 /// before those that open a kernel.
 bool padModeWrites(MachineFunction &MF, InstructionSet &Isa) {
@@ -197,6 +235,7 @@ bool padModeWrites(MachineFunction &MF, InstructionSet &Isa) {
 
 bool padMissedHazards(MachineFunction &MF, RepairContext &Context) {
   bool Changed = padPackedPermutes(MF, Context.Isa);
+  Changed |= padMixedHalves(MF, Context.Isa.gpu());
   Changed |= padModeWrites(MF, Context.Isa);
   return Padder(MF, Context.Isa).run() || Changed;
 }
