@@ -17,12 +17,18 @@ void Applier::prepare(MachineFunction &MF) {
     Strategy.emplace(MF.getFunction(), Planned.StockStrategy);
 }
 
+void Applier::preparePostRA(MachineFunction &MF) {
+  if (Planned.reordersBeforeAllocation())
+    Pinned.emplace(MF);
+}
+
 bool Applier::run(Stage When, MachineFunction &MF, const Analyses &Facts) {
   COEXEC_ASSERT((When == Stage::BeforeAllocation) ==
                     (Facts.Intervals != nullptr),
                 "only the pre-RA stage has live intervals");
   Strategy.reset();
   Cap.reset();
+  Pinned.reset();
   // A plan that starts earlier has had its numbers since before stock's
   // scheduler.
   if (When == Stage::AfterAllocation && When == Planned.Start &&

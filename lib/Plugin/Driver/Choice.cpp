@@ -87,8 +87,7 @@ void tryEarlyPlans(const Subject &Unscheduled, const Subject &Function,
           ArrayRef<StringRef>{"max-ilp", "max-memory-clause"});
     for (const StringRef Strategy : Strategies)
       withStockOrder(Unscheduled, Strategy, [&](const Subject &Reordered) {
-        if (Guard Others(Reordered, Stock, Result);
-            Others.tryStockStrategy(Hints))
+        if (Guard Others(Reordered, Stock, Result); Others.tryStockStrategy())
           Others.tryBeforeAllocation(Hints);
       });
   }

@@ -110,13 +110,10 @@ bool Guard::tryAfterAllocationOnly(Stage Start, Overruled Hints) {
   return Improvements != Before;
 }
 
-bool Guard::tryStockStrategy(Overruled Hints) {
+bool Guard::tryStockStrategy() {
   const unsigned Before = Improvements;
   Plan Tried;
   Tried.Start = Stage::BeforeAllocation;
-  // LLVM's post-RA scheduler would swap accesses that other lanes may share.
-  Tried.AfterAllocation = !forbidsPostRAScheduling(Function.MF.getFunction());
-  Tried.Hints = Hints;
   Tried.Transforms = {&assemblyRegisters()};
   judge(Tried);
   return Improvements != Before;

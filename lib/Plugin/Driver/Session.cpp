@@ -7,6 +7,7 @@
 #include "coexec/Plugin/Driver/Choice.h"
 #include "coexec/Plugin/Host/Diagnostics.h"
 #include "coexec/Plugin/Host/StrategyName.h"
+#include "coexec/Plugin/Lowering/Origins.h"
 #include "coexec/Plugin/Lowering/Statements.h"
 #include "llvm/ADT/StringSet.h"
 #include "llvm/CodeGen/TargetInstrInfo.h"
@@ -60,6 +61,9 @@ public:
 
   void decide(Stage When, const Checkpoint &Now) override {
     SelectedFunction &Ours = *Functions.at(&Now.MF.getFunction());
+    if (Ours.IsDecided && When == Stage::BeforeAllocation &&
+        Ours.Planned.reordersBeforeAllocation())
+      numberAccesses(Now.MF);
     if (Ours.IsDecided ||
         !choosePlan(When, {Now.MF, Ours.Isa, Ours.Asked, Now}, Ours.Reached))
       return;
@@ -117,6 +121,11 @@ private:
     Ours->IsDecided = !isSelected(F) || !Obstacle.empty();
     if (Ours->IsDecided && !Ours->Asked.Repair)
       return nullptr;
+    // The tuner may have chosen that strategy, with no result compared.
+    if (const StringRef Strategy = otherStrategyOf(F); !Strategy.empty()) {
+      Ours->Planned.Start = Stage::BeforeAllocation;
+      Ours->Planned.StockStrategy = Strategy;
+    }
     return Ours;
   }
 

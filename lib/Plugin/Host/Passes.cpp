@@ -144,10 +144,12 @@ public:
 
 protected:
   bool runOnMachineFunction(MachineFunction &MF) override {
-    const Applier *Ours = applierFor(MF);
+    Applier *Ours = applierFor(MF);
     if (forbidsPostRAScheduling(MF.getFunction()) ||
         (Ours && Ours->replacesStockPostRA()))
       shared().Gate.close(MF.getFunction().getContext());
+    else if (Ours)
+      Ours->preparePostRA(MF);
     return false;
   }
 };

@@ -39,6 +39,11 @@ bool isSelected(const Function &F) {
          (Strategy == "coexec" && !F.hasFnAttribute(LeftToLlvm));
 }
 
+StringRef otherStrategyOf(const Function &F) {
+  const StringRef Strategy = strategyOf(F);
+  return isSelected(F) || Strategy == "default" ? "" : Strategy;
+}
+
 StrategyOverride::StrategyOverride(Function &F, StringRef Strategy)
     : F(F), Users(F.getFnAttribute(StrategyName)) {
   F.addFnAttr(StrategyName, Strategy);

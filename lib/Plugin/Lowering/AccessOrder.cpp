@@ -106,6 +106,22 @@ bool restoreSourceOrder(const RegionBuilder &Builder, const Checker &Judge,
   return Changed;
 }
 
+PinnedStores::PinnedStores(MachineFunction &MF) {
+  for (MachineBasicBlock &MBB : MF) {
+    for (MachineInstr &MI : MBB) {
+      if (!MI.mayStore() || MI.memoperands_empty())
+        continue;
+      Hidden.emplace_back(&MI, MI.memoperands());
+      MI.dropMemRefs(MF);
+    }
+  }
+}
+
+PinnedStores::~PinnedStores() {
+  for (const auto &[MI, Places] : Hidden)
+    MI->setMemRefs(*MI->getMF(), Places);
+}
+
 AccessPlaces placesOfAccesses(const MachineFunction &MF) {
   AccessPlaces Places;
   for (const MachineBasicBlock &MBB : MF)

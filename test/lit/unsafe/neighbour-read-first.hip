@@ -7,9 +7,18 @@
 // RUN: %{build} %coexec-in-clang -mllvm -coexec-effort=fast && %{rule} | grep holds && coexec-analyze --verify %t.s
 // RUN: %{build} %coexec-in-clang -mllvm -coexec-effort=max && %{rule} | grep holds && coexec-analyze --verify %t.s
 
+// Another strategy of LLVM's leaves the read first, unless we have had a hand in choosing it.
+// DEFINE: %{other} = %{build} %coexec-in-clang -DSTRATEGY='__attribute__((annotate("amdgpu-sched-strategy=iterative-ilp")))'
+// RUN: %{other} -mllvm -coexec-repair && %{rule} | grep holds && coexec-analyze --verify %t.s
+// RUN: %if !llvm-23 %{ %{other} && %{rule} | grep broken %}
+// RUN: %{build} %coexec-in-clang -mllvm -coexec-also-try=iterative-ilp && %{rule} | grep holds
+
+#ifndef STRATEGY
+#define STRATEGY
+#endif
 typedef int Int4 __attribute__((ext_vector_type(4)));
 #define PRODUCT(A, B, C) __builtin_amdgcn_mfma_i32_16x16x32_i8(__builtin_bit_cast(long, A.xy), __builtin_bit_cast(long, B.xy), C, 0, 0, 0)
-extern "C" __attribute__((global, amdgpu_flat_work_group_size(64, 64), amdgpu_waves_per_eu(1, 1)))
+extern "C" STRATEGY __attribute__((global, amdgpu_flat_work_group_size(64, 64), amdgpu_waves_per_eu(1, 1)))
 void k(const Int4 *In, Int4 *Out, unsigned Trips) {
   __attribute__((shared)) Int4 Tile[65];
   unsigned Lane = __builtin_amdgcn_workitem_id_x();

@@ -7,6 +7,10 @@
 // RUN: %{build} %coexec-in-clang && %{rule} | grep holds && coexec-analyze --verify %t.s
 // RUN: %{build} %coexec-in-clang -mllvm -coexec-effort=fast && %{rule} | grep holds && coexec-analyze --verify %t.s
 
+// Without the repair the fault is there, and costs the plan that has it.
+// RUN: %if !llvm-23 %{ %{build} %coexec-in-clang -mllvm -coexec-skip-repairs=prologues -Rpass-analysis=coexec 2>&1 \
+// RUN:   | grep 'the verifier rejects it, since .SCRATCH_STORE.* leaves out the lanes' %}
+
 #define KERNEL(n) extern "C" __attribute__((global, amdgpu_flat_work_group_size(n, n))) void
 #define VEC(T, n) T __attribute__((ext_vector_type(n)))
 #define TID __builtin_amdgcn_workitem_id_x()

@@ -33,9 +33,10 @@ public:
   }
 
   /// Stock's post-RA scheduler would undo the order chosen before allocation.
-  bool replacesStockPostRA() const {
-    return Planned.reordersBeforeAllocation();
-  }
+  bool replacesStockPostRA() const { return Planned.BeforeAllocation; }
+
+  /// Call ahead of that scheduler, if it runs.
+  void preparePostRA(llvm::MachineFunction &MF);
 
   /// Call ahead of stock's pre-RA scheduler.
   void prepare(llvm::MachineFunction &MF);
@@ -62,7 +63,8 @@ private:
   bool HasChanged = false; ///< Whether the function is no longer stock's.
   RepairContext Repairs;
   std::optional<StrategyOverride> Strategy; ///< In force until the first stage.
-  std::optional<RegisterCap> Cap; ///< In force between the two stages.
+  std::optional<RegisterCap> Cap;     ///< In force between the two stages.
+  std::optional<PinnedStores> Pinned; ///< In force until the second stage.
 };
 
 } // namespace coexec

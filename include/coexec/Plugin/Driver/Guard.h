@@ -40,9 +40,8 @@ public:
 
   bool tryBeforeAllocation(Overruled Hints);
   bool tryAfterAllocationOnly(Stage Start, Overruled Hints);
-  /// The order of the subject's strategy, with no search of ours before
-  /// allocation.
-  bool tryStockStrategy(Overruled Hints);
+  /// The order of the subject's strategy, with no search of ours.
+  bool tryStockStrategy();
 
   /// Whether a search had all the freedom that it could use, and found loops no
   /// faster than stock's. Plans with less freedom will not either.

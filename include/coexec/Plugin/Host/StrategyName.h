@@ -21,6 +21,9 @@ llvm::StringRef strategyFlag();
 /// Whether \p F asks for the plugin, by attribute, flag or module flag.
 bool isSelected(const llvm::Function &F);
 
+/// The strategy of LLVM's that \p F has in place of the default; else empty.
+llvm::StringRef otherStrategyOf(const llvm::Function &F);
+
 /// Where LLVM has a "coexec" of its own, respells \p F's choice so that LLVM
 /// runs it for "upstream-coexec" and not for "coexec".
 llvm::Error claimStrategyName(llvm::Function &F);

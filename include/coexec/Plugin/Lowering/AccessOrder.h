@@ -28,6 +28,21 @@ namespace coexec {
 bool restoreSourceOrder(const RegionBuilder &Builder, const Checker &Judge,
                         llvm::MachineFunction &MF);
 
+/// While it lives, LLVM's post-RA scheduler moves no access across a store,
+/// since the stores do not say what they write.
+class PinnedStores {
+public:
+  explicit PinnedStores(llvm::MachineFunction &MF);
+  PinnedStores(const PinnedStores &) = delete;
+  PinnedStores &operator=(const PinnedStores &) = delete;
+  ~PinnedStores();
+
+private:
+  std::vector<std::pair<llvm::MachineInstr *,
+                        llvm::SmallVector<llvm::MachineMemOperand *, 2>>>
+      Hidden;
+};
+
 /// The position of each access in one compile's final code, by its number.
 using AccessPlaces = llvm::DenseMap<unsigned, unsigned>;
 
