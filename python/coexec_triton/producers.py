@@ -22,6 +22,7 @@ REVISION = re.compile(rb"LLVM version [\w.]+ \(([^()\0]+)\)")
 TARGET_LINES = (r"^\s*\.amdgcn_target .*$", r"^amdhsa\.target: .*$")
 ENTRY_WORKAROUND = re.compile(r"^\s*s_mov_b64 .*\n\s*v_nop\n\s*global_prefetch_b8 ", re.M)
 PREFETCH_SIZE = re.compile(r"\(\(instprefsize\((?P<bytes>.+)\)<<(?P<shift>\d+)\)&(?P<mask>\d+)\)>>(?P=shift)$", re.M)
+XNACK_MASK = re.compile(r"^\s*\.amdhsa_reserve_xnack_mask .*$", re.M)
 CACHE_LINE_BYTES = 128
 
 
@@ -60,13 +61,21 @@ def llvm_flags(options: Any) -> list[str]:
     return list(amd.get_llvm_flags(options.arch if takes_name else options))
 
 
+def gpus_without_register_halves() -> tuple[str, ...]:
+    """Those for which Triton's back end does not use operands such as v0.h, and its assembler may refuse them."""
+    if hasattr(amd, "compile_amdgpu"):  # From Triton 3.9.
+        return ()
+    is_triton_38 = hasattr(amd, "disable_real_true16_feature")
+    return ("gfx11",) if is_triton_38 else ("gfx11", "gfx12")
+
+
 def generator_flags(options: Any) -> list[str]:
     """What Triton tells its own code generator outside the IR."""
     try:
         flags = [f"-mcpu={options.arch}"]
         if options.enable_fp_fusion:
             flags.append("-fp-contract=fast")
-        if options.arch.startswith("gfx11") and not hasattr(amd, "compile_amdgpu"):  # Before Triton 3.9.
+        if options.arch.startswith(gpus_without_register_halves()):
             flags.append("-mattr=-real-true16")
         if hasattr(amd, "is_expert_scheduling_enabled") and amd.is_expert_scheduling_enabled(options.arch):
             flags.append("-amdgpu-expert-scheduling-mode")
@@ -92,4 +101,6 @@ def for_tritons_assembler(ours: str, stock: str) -> str:
     for pattern in TARGET_LINES:  # Each release accepts only its own spelling.
         if (theirs := re.search(pattern, stock, re.M)) and (mine := re.search(pattern, ours, re.M)):
             ours = ours.replace(mine[0], theirs[0])
+    if not XNACK_MASK.search(stock):  # It only restates the target, and Triton 3.6 knows of no XNACK on gfx1250.
+        ours = XNACK_MASK.sub("", ours)
     return ours if "instprefsize(" in stock else PREFETCH_SIZE.sub(spell_prefetch_size, ours)

@@ -4,6 +4,10 @@
 #include "coexec/LlvmVersions.h"
 #include "llvm/Analysis/TargetTransformInfo.h"
 #include "llvm/IR/AutoUpgrade.h"
+#include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicInst.h"
+#include "llvm/IR/IntrinsicsAMDGPU.h"
 #include "llvm/IR/LegacyPassManager.h"
 #include "llvm/Pass.h"
 #include "llvm/Transforms/IPO/AlwaysInliner.h"
@@ -12,6 +16,27 @@
 using namespace llvm;
 
 namespace coexec {
+namespace {
+
+bool arrivesAtBarrier(const Instruction &I) {
+  constexpr Intrinsic::ID Arrivals[] = {
+      Intrinsic::amdgcn_s_barrier, Intrinsic::amdgcn_s_barrier_signal,
+      Intrinsic::amdgcn_s_barrier_signal_var,
+      Intrinsic::amdgcn_s_barrier_signal_isfirst};
+  const auto *Call = dyn_cast<IntrinsicInst>(&I);
+  return Call && is_contained(Arrivals, Call->getIntrinsicID());
+}
+
+/// A source that works with its own compiler may have a barrier with no fence.
+void fenceBarriers(Function &F) {
+  const SyncScope::ID Workgroup =
+      F.getContext().getOrInsertSyncScopeID("workgroup");
+  for (Instruction &I : instructions(F))
+    if (arrivesAtBarrier(I))
+      IRBuilder(&I).CreateFence(AtomicOrdering::Release, Workgroup);
+}
+
+} // namespace
 
 void upgradeAttributes(Module &M, const launch::Preparation &Theirs) {
   for (Function &F : M) {
@@ -31,6 +56,8 @@ void prepareToStandIn(Module &M, const TargetMachine &TM,
                       const launch::Preparation &Theirs) {
   for (Function &F : compat::definitionsOf(M)) {
     F.addFnAttr("coexec-repair", "true");
+    if (Theirs.WaitsAtBarriers && TM.getTargetCPU().starts_with("gfx1"))
+      fenceBarriers(F);
     if (Theirs.Inlines && !F.hasFnAttribute(Attribute::NoInline) &&
         !F.use_empty())
       F.addFnAttr(Attribute::AlwaysInline);

@@ -19,6 +19,8 @@ RELEASES = {
     "7.2": Release("rocm-llvm-python==7.2.2.562.46", "rocm/llvm/librocmllvm.so"),
     "10": Release("rocm-bindings-compiler==10.0.0.0.1.2", "rocm/bindings/llvm/libLLVM.so"),
 }
+# ROCm 7.2.1 and later have the LLVM above.
+EARLIER_RELEASES = {"7.2.0": Release("rocm-llvm-python==7.2.0.562.45", "rocm/llvm/librocmllvm.so")}
 
 # ROCm 10's library wants ROCm's own builds of zlib and zstd, which its wheel lacks. Code generation calls neither.
 COMPRESSORS = ("librocm_sysdeps_z.so.1", "librocm_sysdeps_zstd.so.1")
@@ -42,7 +44,7 @@ def stub_compressors(tools: Toolchain, library: Path) -> None:
 
 def rocm_library(tools: Toolchain, version: str) -> Path:
     """Takes about 250 MB under the build directory, and needs the network the first time only."""
-    release, environment = RELEASES[version], tools.build.resolve() / "rocm" / version
+    release, environment = (RELEASES | EARLIER_RELEASES)[version], tools.build.resolve() / "rocm" / version
     packages, finished = environment / "packages", environment / "finished"
     if not (finished.exists() and finished.read_text() == release.requirement):
         venv.create(environment, clear=True, symlinks=True, with_pip=True)

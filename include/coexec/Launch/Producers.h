@@ -25,6 +25,8 @@ struct Preparation {
   bool Inlines = false;
   /// Runs InferAddressSpaces, which later releases leave to the optimiser.
   bool InfersAddressSpaces = false;
+  /// From gfx11, waits for every access at a barrier, with or without a fence.
+  bool WaitsAtBarriers = false;
   /// Does not read "denormal-fp-math-f32", although its front end writes it.
   bool IgnoresDenormalMode = false;
 };
@@ -42,8 +44,8 @@ Preparation preparationFor(llvm::StringRef Producer);
 /// The flags that tell coexec-llc whose IR it has.
 CommandLine producerFlags(llvm::StringRef Producer, bool AllowUnaudited);
 
-/// Prints a line for each back end that has passed the audit against our LLVM:
-/// its name, its revision and its GPUs, with tabs between them.
+/// Prints a line for each audit: our LLVM's release, the other back end's name
+/// and revision, and the GPUs that passed, with tabs between them.
 void listAudited(llvm::raw_ostream &OS);
 
 } // namespace coexec::launch

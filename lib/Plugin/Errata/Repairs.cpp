@@ -24,6 +24,7 @@ ArrayRef<Repair> allRepairs() {
       {"waits", "si-memory-legalizer", markFenceWaits},
       {"waits", "si-insert-waitcnts", repairWaits},
       {"mark-waits", "si-insert-waitcnts", repairMarkWaits},
+      {"cache-waits", "si-insert-waitcnts", awaitCacheOperations},
       {"tensor-copies", "si-insert-waitcnts", limitTensorCopies},
       {"entry-sequence", "post-RA-hazard-rec", addEntrySequence},
       {"operand-reuse", "post-RA-hazard-rec", clearFalseReuse},

@@ -48,6 +48,7 @@ def main() -> None:
     parser.add_argument("gpu", choices=GPUS)
     parser.add_argument("--only", metavar="REGEX", default="", help="kernels to compile, such as gfx950/vllm_moe")
     parser.add_argument("--save", type=Path, metavar="FOLDER", help="where to keep IR, assembly and code objects")
+    parser.add_argument("--every-case", action="store_true", help="try those that are listed for other GPUs too")
     arguments = parser.parse_args()
     gpu = GPUS[arguments.gpu]
     install_torch(gpu)
@@ -56,7 +57,7 @@ def main() -> None:
     project.prepare(gpu)
     for case in project.CASES:
         name = f"{gpu.arch}/{arguments.project}_{case.name}"
-        if gpu.arch in case.gpus and re.search(arguments.only, name):
+        if (arguments.every_case or gpu.arch in case.gpus) and re.search(arguments.only, name):
             # An older Triton lacks what some kernels use, and may abort on them.
             child = get_context("fork").Process(target=report, args=(case, gpu, name, arguments))
             child.start()

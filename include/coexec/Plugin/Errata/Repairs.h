@@ -71,6 +71,9 @@ bool swapFaultySelections(llvm::MachineFunction &MF, RepairContext &Context);
 /// its addend, which keeps the sign of a zero.
 bool keepSignsOfZeros(llvm::MachineFunction &MF, RepairContext &Context);
 
+/// After LLVM's waits: orders each global_wb and global_inv with the accesses.
+bool awaitCacheOperations(llvm::MachineFunction &MF, RepairContext &Context);
+
 /// After instruction selection: gives each s_monitor_sleep an end.
 bool boundEndlessSleeps(llvm::MachineFunction &MF, RepairContext &Context);
 
