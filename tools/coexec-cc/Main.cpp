@@ -28,7 +28,7 @@ constexpr StringRef Usage =
 
 Runs a Clang-based HIP compiler, and replaces its GPU code with CoExec's where that is safe and faster.
 
-  --allow-forks   Take IR from vendors' forks of Clang too, whose workarounds may be lost
+  --allow-forks   Take IR from an unaudited Clang too, whose workarounds may be lost
   --opt-in        Schedule only the kernels that are marked, or that -coexec-tuned lists
   --force         Take CoExec's code even if the model finds it no faster, and fail if that is not safe
   --verbose       Say what was gained, with the scheduler's remarks

@@ -28,7 +28,7 @@ cl::opt<std::string> PluginPath("plugin", cl::sub(commands().Run),
 cl::opt<bool>
     AllowForks("allow-forks", cl::sub(commands().Run),
                cl::sub(commands().Profile), cl::sub(commands().Doctor),
-               cl::desc("Let coexec-cc take IR from a vendor's fork of Clang"));
+               cl::desc("Let coexec-cc take IR from an unaudited Clang"));
 cl::opt<bool> Json("json", cl::sub(commands().Run), cl::sub(commands().Compare),
                    cl::sub(commands().Replay),
                    cl::desc("Print JSON instead of a table"));
