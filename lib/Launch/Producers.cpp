@@ -61,10 +61,16 @@ constexpr GpuList OfTriton39 = {Since19, Since20, "gfx1154 gfx1250"};
 // clang-format off
 constexpr BackEnd BackEnds[] = {
   {"Clang 19.1.0", "19.1.0", AsClang20, {Of19, Of19}},
+  {"Clang 19.1.2", "19.1.2", AsClang20, {Of19, Of19}},
   {"Clang 19.1.7", "19.1.7", AsClang20, {Of19, Of19}},
+  {"Clang 20.1.0", "20.1.0", AsClang20, {Of20, Of20}},
+  {"Clang 20.1.1", "20.1.1", AsClang20, {Of20, Of20}},
+  {"Clang 20.1.4", "20.1.4", AsClang20, {Of20, Of20}},
   {"Clang 20.1.8", "20.1.8", AsClang20, {Of20, Of20}},
   {"Clang 21.1.0", "21.1.0", AsClang21, {Of20, Of20}},
   {"Clang 21.1.8", "21.1.8", AsClang21, {Of20, Of20}},
+  {"Clang 22.1.0", "22.1.0", AsClang, {Of22, Of22}},
+  {"Clang 22.1.1", "22.1.1", AsClang, {Of22, Of22}},
   {"Clang 22.1.2", "22.1.2", AsClang, {Of22, Of22}},
   {"Clang 22.1.8", "22.1.8", AsClang, {Of22, Of22}},
   {"Clang 23.1.4", "23.1.4", AsClang, {None, Of23}},

@@ -10,7 +10,7 @@ from toolchain import BUILD, LLVM, SANITIZER
 SCRIPTS = Path(__file__).resolve().parents[2] / "tools/scripts"
 LOST = (
     "feature: only they have bf16-from-upper-fp32",
-    "form: only we use v_pk_mul_bf16 of a constant's low and low half",
+    "form: only we use v_pk_add_bf16 of a constant's low and low half",
     "feature: only they have needs-tdm-drain",
     "wait: we have more tensor accesses in flight at tensor_load_to_lds",
 )

@@ -120,11 +120,12 @@ def main() -> None:
     generators = [Generator(path.absolute(), settings) for path in arguments.generator or built]
     if not generators:
         sys.exit(f"{tools.build} has no coexec-llc")
-    accounts = [
-        account
-        for account in read_accounts()
-        if account.repair not in arguments.skip_repairs.split(",") or not account.repair
-    ]
+    try:
+        accounts = read_accounts()
+    except ValueError as error:
+        sys.exit(str(error))
+    skipped = set(arguments.skip_repairs.split(",")) - {""}
+    accounts = [account for account in accounts if account.repair not in skipped]
     failed = []
     for name in arguments.producers:
         try:

@@ -38,8 +38,12 @@ class Account:
 
 def read_accounts(path: Path = ACCOUNTS) -> list[Account]:
     """Raises ValueError for an entry that is incomplete, or that could cover a release which nobody has looked at."""
+    try:
+        entries = tomllib.loads(path.read_text()).get("account", [])
+    except tomllib.TOMLDecodeError as error:
+        raise ValueError(f"{path}: {error}") from error
     accounts = []
-    for number, entry in enumerate(tomllib.loads(path.read_text())["account"], 1):
+    for number, entry in enumerate(entries, 1):
         try:
             account = Account(**entry)
         except TypeError as error:

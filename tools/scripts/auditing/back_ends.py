@@ -64,10 +64,10 @@ def unstable(major: int, tools: Toolchain, cache: Path) -> list[str | Path]:
 
 Installer = Callable[[Toolchain, Path], list[str | Path]]
 
-CONDA_RELEASES = ("19.1.0", "20.1.8", "21.1.0", "21.1.8", "22.1.2")
+CONDA_RELEASES = {"19.1": (0, 2), "20.1": (0, 1, 4, 8), "21.1": (0, 8), "22.1": (0, 1, 2)}
 PRODUCERS: dict[str, Installer] = {
     **{f"Triton {v}": partial(triton, "triton", v) for v in ("3.6.0", "3.7.0", "3.7.1", "3.8.0", "3.9.0")},
-    **{f"Clang {version}": partial(conda, version) for version in CONDA_RELEASES},
+    **{f"Clang {b}.{n}": partial(conda, f"{b}.{n}") for b, numbers in CONDA_RELEASES.items() for n in numbers},
     "Clang 19.1.7": partial(debian, 19),
     "Clang 22.1.8": partial(debian, 22),
     "Clang 23.1.4": partial(unstable, 23),
