@@ -13,7 +13,6 @@ using namespace llvm;
 namespace coexec::launch {
 namespace {
 
-constexpr unsigned OldestMajor = 19;
 constexpr StringRef BeforeNumber = "clang version ";
 
 /// These build LLVM's releases as they are, so a number identifies the code.

@@ -19,6 +19,9 @@
 
 namespace coexec::launch {
 
+/// The oldest Clang whose IR we take.
+constexpr unsigned OldestMajor = 19;
+
 /// What a producer's own back end does to its IR, and ours would not.
 struct Preparation {
   /// Inlines every function that is not `noinline`.

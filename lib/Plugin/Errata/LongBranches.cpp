@@ -12,6 +12,7 @@
 
 #include "coexec/Plugin/Errata/Repairs.h"
 #include "coexec/Plugin/Lowering/MachineRegion.h"
+#include "llvm/CodeGen/BranchRelaxation.h"
 #include "llvm/CodeGen/MachineInstrBuilder.h"
 #include "llvm/CodeGen/MachineRegisterInfo.h"
 #include "llvm/CodeGen/TargetInstrInfo.h"
@@ -22,45 +23,70 @@ using namespace llvm;
 namespace coexec {
 namespace {
 
+bool isCalleeSaved(MCRegister R, const MachineRegisterInfo &MRI) {
+  for (const MCPhysReg *Saved = MRI.getCalleeSavedRegs(); *Saved; ++Saved)
+    if (MRI.getTargetRegisterInfo()->regsOverlap(R, *Saved))
+      return true;
+  return false;
+}
+
 /// Two SGPRs that the function never names, so that no load fills them and no
 /// replay needs them. LLVM keeps such a pair for long branches.
 MCRegister findUnusedPair(const MachineFunction &MF, InstructionSet &Isa) {
-  // A callee may overwrite only the first few. A write of s102 has a hazard.
+  const MachineRegisterInfo &MRI = MF.getRegInfo();
+  // A callee's return address and stack pointer start at s30. A write of s102
+  // has a hazard.
   const unsigned End = isKernel(MF) ? 102 : 30;
   for (unsigned First = 0; First < End; First += 2) {
     const MCRegister Pair =
         Isa.registerNamed(formatv("SGPR{0}_SGPR{1}", First, First + 1).str());
-    if (!MF.getRegInfo().isPhysRegUsed(Pair, /*SkipRegMaskTest=*/true))
+    if (!MRI.isPhysRegUsed(Pair, /*SkipRegMaskTest=*/true) &&
+        !isCalleeSaved(Pair, MRI))
       return Pair;
   }
   return {};
 }
 
-} // namespace
-
-bool replaceRelativeJumps(MachineFunction &MF, RepairContext &Context) {
+SmallVector<MachineInstr *> findRelativeJumps(MachineFunction &MF) {
   SmallVector<MachineInstr *> Jumps;
   for (MachineBasicBlock &MBB : MF)
     for (MachineInstr &MI : MBB)
       if (opcodeName(MI) == "S_ADD_PC_I64")
         Jumps.push_back(&MI);
+  return Jumps;
+}
+
+void jumpThrough(MCRegister Address, MachineInstr &Jump, InstructionSet &Isa) {
+  MachineFunction &MF = *Jump.getMF();
+  const auto Add = [&](StringRef Opcode) {
+    return BuildMI(
+        *Jump.getParent(), Jump, Jump.getDebugLoc(),
+        MF.getSubtarget().getInstrInfo()->get(Isa.opcodeNamed(Opcode)));
+  };
+  Add("S_GETPC_B64")
+      .addDef(Address)
+      ->setPostInstrSymbol(MF, Jump.getPostInstrSymbol());
+  Add("S_ADD_U64").addDef(Address).addReg(Address).add(Jump.getOperand(0));
+  Add("S_SETPC_B64").addReg(Address);
+  Jump.eraseFromParent();
+}
+
+} // namespace
+
+bool replaceRelativeJumps(MachineFunction &MF, RepairContext &Context) {
+  SmallVector<MachineInstr *> Jumps = findRelativeJumps(MF);
   const MCRegister Address =
       Jumps.empty() ? MCRegister() : findUnusedPair(MF, Context.Isa);
   // Without a pair the jumps stay, and the verifier reports them.
   if (!Address)
     return false;
-  for (MachineInstr *Jump : Jumps) {
-    const auto Add = [&](StringRef Opcode) {
-      return BuildMI(*Jump->getParent(), Jump, Jump->getDebugLoc(),
-                     MF.getSubtarget().getInstrInfo()->get(
-                         Context.Isa.opcodeNamed(Opcode)));
-    };
-    Add("S_GETPC_B64")
-        .addDef(Address)
-        ->setPostInstrSymbol(MF, Jump->getPostInstrSymbol());
-    Add("S_ADD_U64").addDef(Address).addReg(Address).add(Jump->getOperand(0));
-    Add("S_SETPC_B64").addReg(Address);
-    Jump->eraseFromParent();
+  // The new form is longer, which may put other branches out of range.
+  MachineFunctionAnalysisManager NoAnalyses;
+  while (!Jumps.empty()) {
+    for (MachineInstr *Jump : Jumps)
+      jumpThrough(Address, *Jump, Context.Isa);
+    BranchRelaxationPass().run(MF, NoAnalyses);
+    Jumps = findRelativeJumps(MF);
   }
   return true;
 }

@@ -210,6 +210,11 @@ void reorder(MachineBasicBlock &MBB, ArrayRef<MachineInstr *> Wanted,
   dissolveMemoryClauses(MBB);
   permute(MBB, Wanted);
   recomputeLivenessFlags(MBB);
+  // That takes a bundle for one instruction, and so kills a register in each
+  // member that reads it. The flags turn false once the bundle is unpacked.
+  for (MachineInstr &MI : MBB.instrs())
+    if (MI.isInsideBundle())
+      MI.clearKillInfo();
 }
 
 } // namespace coexec

@@ -126,8 +126,17 @@ CommandLine behindLauncher(const CommandLine &Args, CommandLine Launcher,
 Expected<Compiler> baselineCompiler(StringRef Named) {
   if (!Named.empty())
     return Compiler::find(Named);
-  const std::string Rocm = rocmCompiler();
-  return Compiler::find(Rocm.empty() ? ownCompiler() : Rocm);
+  SmallVector<std::string> Choices = {rocmCompiler(), ownCompiler()};
+  for (unsigned Major = LLVM_VERSION_MAJOR; Major >= launch::OldestMajor;
+       --Major)
+    Choices.push_back("clang-" + std::to_string(Major));
+  for (const std::string &Choice : Choices)
+    if (!findProgram(Choice).empty())
+      return Compiler::find(Choice);
+  return createStringError("neither ROCm nor clang-" +
+                           Twine(launch::OldestMajor) + " to clang-" +
+                           Twine(LLVM_VERSION_MAJOR) +
+                           " was found; name a compiler with --compiler");
 }
 
 Expected<Toolchain> Toolchain::find(const ToolchainRequest &Request) {

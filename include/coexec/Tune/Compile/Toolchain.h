@@ -45,7 +45,8 @@ struct ToolchainRequest {
   bool AllowForks = false;
 };
 
-/// The one that is \p Named, or else ROCm's, or else our own LLVM's.
+/// The one that is \p Named, or else ROCm's, our own LLVM's, or the newest
+/// older one.
 llvm::Expected<Compiler> baselineCompiler(llvm::StringRef Named);
 
 struct Toolchain {
