@@ -21,6 +21,14 @@ std::vector<const LoopReport *> loopsOf(const KernelReport &Report) {
   return Loops;
 }
 
+bool haveSameLoops(const KernelReport &Ours, const KernelReport &Theirs) {
+  return std::ranges::equal(
+      loopsOf(Ours), loopsOf(Theirs),
+      [](const LoopReport *Mine, const LoopReport *Other) {
+        return (Mine->MatrixCycles == 0) == (Other->MatrixCycles == 0);
+      });
+}
+
 /// Either build may have unrolled, so loops are compared for the same matrix
 /// work.
 double scaleOf(const LoopReport &Mine, const LoopReport &Other) {
@@ -65,22 +73,17 @@ Error checkOtherLaunches(const KernelReport &Ours, const KernelReport &Theirs) {
 /// The gain of the matrix loops, which is 1 if it is within the model's noise.
 Expected<double> compareLoops(const KernelReport &Ours,
                               const KernelReport &Theirs) {
-  const std::vector<const LoopReport *> OurLoops = loopsOf(Ours);
-  const std::vector<const LoopReport *> TheirLoops = loopsOf(Theirs);
-  if (OurLoops.size() != TheirLoops.size())
+  if (!haveSameLoops(Ours, Theirs))
     return createStringError("its loops differ");
   double Before = 0;
   double After = 0;
-  for (const auto &[Mine, Other] : zip_equal(OurLoops, TheirLoops)) {
-    const bool IsMatrixLoop = Other->MatrixCycles != 0;
-    if (IsMatrixLoop != (Mine->MatrixCycles != 0))
-      return createStringError("its loops differ");
+  for (const auto &[Mine, Other] : zip_equal(loopsOf(Ours), loopsOf(Theirs))) {
     const double Scale = scaleOf(*Mine, *Other);
     if (Scale * Mine->UntimedCalls > Other->UntimedCalls)
       return createStringError("a loop has more calls that cannot be timed");
     if (Error E = checkNoLoss(Mine->Range, Scale, Other->Range, Theirs.Waves))
       return E;
-    if (IsMatrixLoop) {
+    if (Other->MatrixCycles != 0) {
       Before += Other->Range.geometricMean();
       After += Scale * Mine->Range.geometricMean();
     }
@@ -143,6 +146,13 @@ Expected<double> compareSpeed(ArrayRef<KernelReport> Ours,
 }
 
 } // namespace
+
+std::string findLossUnderOtherLaunch(const KernelReport &Ours,
+                                     const KernelReport &Theirs) {
+  return haveSameLoops(Ours, Theirs)
+             ? toString(checkOtherLaunches(Ours, Theirs))
+             : "";
+}
 
 BuildVerdict keepTheirs(ArrayRef<KernelReport> Theirs, std::string Objection) {
   BuildVerdict Result{std::move(Objection)};

@@ -3,10 +3,10 @@
 #include "coexec/Launch/Judge.h"
 #include "coexec/Object/CodeObject.h"
 #include "coexec/Object/Interface.h"
+#include "coexec/Support/DynamicLds.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Object/ObjectFile.h"
-#include "llvm/Support/AMDGPUAddrSpace.h"
 
 using namespace llvm;
 
@@ -82,12 +82,8 @@ Expected<bool> hasMatrixWork(StringRef Object) {
 }
 
 ReportOptions launchOf(const Module &M, const CommandLine &Settings) {
-  const auto IsDynamic = [&](const GlobalVariable &Array) {
-    return Array.getAddressSpace() == AMDGPUAS::LOCAL_ADDRESS &&
-           M.getDataLayout().getTypeAllocSize(Array.getValueType()) == 0;
-  };
   ReportOptions Launched;
-  if (none_of(M.globals(), IsDynamic))
+  if (none_of(M.getFunctionDefs(), mayUseDynamicLds))
     Launched.DynamicLds = 0;
   for (const StringRef Setting : Settings) {
     const auto [Name, Text] = Setting.ltrim('-').split('=');

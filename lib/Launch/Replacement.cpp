@@ -80,8 +80,8 @@ Expected<Selection> writeBitcode(const CommandLine &Job, StringRef Theirs,
   WriteBitcodeToFile(*M, Out, /*ShouldPreserveUseListOrder=*/true);
   if (Error E = writeFile(Path, Bitcode))
     return E;
-  return Selection{winnersIn(*M, *Target, File, Warnings), hasMarks(*M),
-                   launchOf(*M, Asked.Settings)};
+  return Selection{winnersIn(*M, *Target, File, Asked.Settings, Warnings),
+                   hasMarks(*M), launchOf(*M, Asked.Settings)};
 }
 
 /// Its Output is what the job would write, and its Errors are our diagnostics.
@@ -124,6 +124,14 @@ void warnOfViolation(const CommandLine &Job, StringRef Violation) {
     note(Job, "warning: the verifier rejects the output: " + Violation);
 }
 
+/// Whether our back end could make \p Theirs faster, or mend it.
+Expected<bool> hasRoomToImprove(StringRef Theirs) {
+  Expected<bool> HasMatrixWork = hasMatrixWork(Theirs);
+  if (!HasMatrixWork || *HasMatrixWork)
+    return HasMatrixWork;
+  return !findViolation(Theirs).empty();
+}
+
 /// As far as the compiler's output tells, before its IR is known.
 Expected<bool> mayBeWorthCompiling(StringRef Theirs, StringRef Gpu,
                                    const TunedFile &File,
@@ -133,7 +141,8 @@ Expected<bool> mayBeWorthCompiling(StringRef Theirs, StringRef Gpu,
     return Kernels ? Expected<bool>(!Kernels->empty()) : Kernels.takeError();
   }
   Expected<bool> IsListed = listsKernelOf(File, Theirs, Gpu);
-  return !IsListed || *IsListed ? std::move(IsListed) : hasMatrixWork(Theirs);
+  return !IsListed || *IsListed ? std::move(IsListed)
+                                : hasRoomToImprove(Theirs);
 }
 
 Expected<bool> isWorthCompiling(StringRef Theirs, const Selection &Chosen,
@@ -148,7 +157,7 @@ Expected<bool> isWorthCompiling(StringRef Theirs, const Selection &Chosen,
     return !Asked.OptIn || Tuned == Winners::AllStock;
   if (Asked.OptIn || Tuned == Winners::AllStock)
     return false;
-  return hasMatrixWork(Theirs);
+  return hasRoomToImprove(Theirs);
 }
 
 /// Fails with the reason for which the compiler's code stays. \p Warnings gets
@@ -180,8 +189,11 @@ Error replaceOutput(const CommandLine &Job, StringRef Version,
                     .moveInto(Chosen))
     return E;
   if (Expected<bool> Worth = isWorthCompiling(Theirs, Chosen, Asked);
-      !Worth || !*Worth)
+      !Worth || !*Worth) {
+    if (Worth)
+      warnOfViolation(Job, findViolation(Theirs));
     return Worth.takeError();
+  }
   Expected<ProcessResult> Ours =
       generate(*Translated, Bitcode.path(), Version, Asked);
   if (!Ours)

@@ -19,14 +19,28 @@ bool isStock(const TextMap &Attributes) {
   });
 }
 
+/// The last that \p Settings give, or an empty one.
+StringRef valueOfSetting(const CommandLine &Settings, StringRef Wanted) {
+  for (const StringRef Setting : reverse(Settings))
+    if (const auto [Name, Value] = Setting.ltrim('-').split('=');
+        Name == Wanted)
+      return Value;
+  return "";
+}
+
+bool isForOtherLaunch(const TextMap &Attributes, const CommandLine &Settings) {
+  return any_of(Attributes, [&](const auto &Attribute) {
+    const auto &[Name, Value] = Attribute;
+    const StringRef Stated = valueOfSetting(Settings, Name);
+    return (Name == "coexec-dynamic-lds" || Name == "coexec-block-size") &&
+           !Stated.empty() && Stated != Value;
+  });
+}
+
 } // namespace
 
 Expected<TunedFile> readTunedFile(const CommandLine &Settings) {
-  StringRef Path;
-  for (const StringRef Setting : Settings)
-    if (const auto [Name, Value] = Setting.ltrim('-').split('=');
-        Name == "coexec-tuned")
-      Path = Value;
+  const StringRef Path = valueOfSetting(Settings, "coexec-tuned");
   return Path.empty() ? TunedFile() : TunedFile::read(Path);
 }
 
@@ -47,6 +61,7 @@ Expected<bool> listsKernelOf(const TunedFile &File, StringRef Object,
 }
 
 Winners winnersIn(Module &M, const TargetId &Target, const TunedFile &File,
+                  const CommandLine &Settings,
                   std::vector<std::string> &Warnings) {
   size_t Kernels = 0;
   size_t Stock = 0;
@@ -66,7 +81,8 @@ Winners winnersIn(Module &M, const TargetId &Target, const TunedFile &File,
     if (!Found.Attributes)
       continue;
     ++(isStock(*Found.Attributes) ? Stock : Others);
-    Proven += Found.IsBound && !isStock(*Found.Attributes);
+    Proven += Found.IsBound && !isStock(*Found.Attributes) &&
+              !isForOtherLaunch(*Found.Attributes, Settings);
   }
   if (Others != 0)
     return Proven == Kernels ? Winners::All : Winners::Some;

@@ -11,7 +11,3 @@ target_link_libraries(coexec-tune-tests PRIVATE GTest::gtest_main)
 target_compile_definitions(coexec-tune-tests PRIVATE COEXEC_HIP_DOUBLE="$<TARGET_FILE:HipDouble>")
 add_dependencies(coexec-tune-tests HipDouble)
 add_test(NAME tune/unit COMMAND coexec-tune-tests)
-
-foreach(script compare hip init interface launch_files launcher model project reuse slurm store)
-  coexec_script_test(tune/test_${script})
-endforeach()

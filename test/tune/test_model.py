@@ -203,5 +203,25 @@ class Model(Case):
         self.refuses("--shard must be I/N", "run", "kernels", *MODEL, "--shard=2/2")
 
 
+class UnknownLaunch(Case):
+    def test_a_winner_loses_in_no_launch_that_is_left_open(self):
+        source = ROOT / "test/lit/guard/unknown-lds.hip"
+        run = [source, "--arch=gfx950", "--backend=model", "--candidate=iterative-minreg"]
+        found = self.standings(*run)
+        self.assertEqual(found["winner"], "stock")
+        self.assertIn("which the launch may have", found["candidates"]["iterative-minreg"]["note"])
+        stated = self.standings(*run, "--lds=4096")
+        self.assertNotIn("which the launch may have", stated["candidates"]["iterative-minreg"]["note"])
+
+    def test_a_winner_is_judged_again_for_another_launch(self):
+        source = ROOT / "test/lit/guard/unknown-lds.hip"
+        found = self.standings(source, "--arch=gfx950", "--backend=model", "--candidate=coexec", "--lds=4096")
+        self.assertEqual(found["winner"], "coexec")
+        self.tune("export", "tuned.json")
+        for lds, is_tuned in ((4096, True), (131072, False)):
+            self.build(source, "gfx950", launcher=["--verbose", f"-coexec-dynamic-lds={lds}"])
+            self.assertEqual("won in the tuner" in self.errors, is_tuned, self.errors)
+
+
 if __name__ == "__main__":
     unittest.main()

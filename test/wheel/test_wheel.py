@@ -1,4 +1,4 @@
-"""Installs the portable wheel and the newest Triton outside the checkout, as a user would."""
+"""Installs the portable wheel and Triton outside the checkout, as a user would."""
 
 import json
 import os
@@ -23,7 +23,9 @@ print(json.dumps({"record": getattr(kernel.metadata, "coexec", None), "assembly"
 """
 
 
-class Wheel(unittest.TestCase):
+class Installed(unittest.TestCase):
+    triton = os.environ.get("COEXEC_TEST_TRITON", NEWEST)
+
     @classmethod
     def setUpClass(cls):
         wheels = sorted((ROOT / "build/packages").glob("coexec-*.whl"), key=os.path.getmtime)
@@ -32,7 +34,7 @@ class Wheel(unittest.TestCase):
         cls.prefix = cls.home / "environment"
         cls.python = cls.prefix / "bin/python"
         venv.create(cls.prefix, symlinks=True, with_pip=True)
-        pip_install(cls.python, wheels[-1], f"triton=={os.environ.get('COEXEC_TEST_TRITON', NEWEST)}")
+        pip_install(cls.python, wheels[-1], f"triton=={cls.triton}")
         for example in (ROOT / "examples/triton").glob("*.py"):
             shutil.copy(example, cls.home)
 
@@ -49,6 +51,24 @@ class Wheel(unittest.TestCase):
         self.assertEqual(result.stderr, "")
         return json.loads(result.stdout)
 
+
+class WithTriton36(Installed):
+    """Its assembler is older than our LLVM, and has to take what we print."""
+
+    triton = "3.6.0"
+
+    def test_every_gpu_gets_our_code(self):
+        for gpu in ("gfx90a", "gfx942", "gfx950", "gfx1100", "gfx1151", "gfx1201", "gfx1250"):
+            with self.subTest(gpu):
+                record = self.compile("ATTENTION", gpu, COEXEC_TRITON="1")["record"]
+                self.assertEqual(record["kept"], "coexec", record)
+
+
+class WithTriton37(WithTriton36):
+    triton = "3.7.1"
+
+
+class Wheel(Installed):
     def test_the_variable_alone_gives_our_code(self):
         for gpu in ("gfx942", "gfx950", "gfx1250"):
             with self.subTest(gpu):
@@ -85,6 +105,11 @@ class Wheel(unittest.TestCase):
         self.run_bare(self.prefix / "bin/coexec-cc", *command, "ours")
         report = self.run_bare(self.prefix / "bin/coexec-analyze", "--judge", "--json", "theirs", "ours")
         self.assertGreater(json.loads(report.stdout)["verdict"]["gain"], 1.1)
+
+    def test_the_tuner_takes_an_older_clang(self):
+        (self.home / "clang-22").symlink_to(LLVM / "clang")
+        report = self.run_bare(self.prefix / "bin/coexec-tune", "doctor", PATH=str(self.home))
+        self.assertIn("clang-22", report.stdout)
 
     def test_it_needs_only_glibc_2_28(self):
         programs = sorted((self.prefix / "bin").glob("coexec-*"))

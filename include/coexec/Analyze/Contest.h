@@ -27,6 +27,11 @@ struct BuildVerdict {
   std::string Violation = {}; ///< One that the winner has.
 };
 
+/// How \p Ours is clearly slower at an occupancy that the launch may have,
+/// other than the likeliest. It is empty too if their loops cannot be paired.
+std::string findLossUnderOtherLaunch(const KernelReport &Ours,
+                                     const KernelReport &Theirs);
+
 /// The verdict where \p Objection rules ours out.
 BuildVerdict keepTheirs(llvm::ArrayRef<KernelReport> Theirs,
                         std::string Objection);

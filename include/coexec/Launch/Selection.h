@@ -24,7 +24,7 @@ enum class Winners {
   SomeStock, ///< Those that apply keep stock's code.
   AllStock,  ///< Likewise, and each kernel has one.
   Some,      ///< An entry asks for other code, which has yet to be judged.
-  All        ///< For each kernel's very code, a candidate beat stock.
+  All ///< For each kernel's very code and launch, a candidate beat stock.
 };
 
 /// The one that \p Settings name, or an empty one.
@@ -40,7 +40,8 @@ llvm::Expected<bool> listsKernelOf(const TunedFile &File,
 
 /// Adds to \p Warnings what the back end will say of entries that it ignores.
 Winners winnersIn(llvm::Module &M, const TargetId &Target,
-                  const TunedFile &File, std::vector<std::string> &Warnings);
+                  const TunedFile &File, const CommandLine &Settings,
+                  std::vector<std::string> &Warnings);
 
 /// Whether a function asks for CoExec's strategy, as with COEXEC_ON.
 bool hasMarks(const llvm::Module &M);

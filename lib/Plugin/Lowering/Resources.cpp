@@ -2,13 +2,13 @@
 
 #include "coexec/Plugin/Lowering/Resources.h"
 #include "coexec/Plugin/Lowering/MachineRegion.h"
+#include "coexec/Support/DynamicLds.h"
 #include "llvm/CodeGen/MachineFrameInfo.h"
 #include "llvm/CodeGen/TargetRegisterInfo.h"
 #include "llvm/CodeGen/TargetSubtargetInfo.h"
 #include "llvm/IR/Module.h"
 #include "llvm/MC/MCContext.h"
 #include "llvm/MC/MCExpr.h"
-#include "llvm/Support/AMDGPUAddrSpace.h"
 #include "llvm/Target/TargetMachine.h"
 
 using namespace llvm;
@@ -25,26 +25,6 @@ std::pair<unsigned, unsigned> rangeAttribute(const Function &F,
   };
   const auto [Low, High] = F.getFnAttribute(Name).getValueAsString().split(',');
   return {Parse(Low), Parse(High)};
-}
-
-/// Dynamic LDS is an array of no size, or an argument that points to LDS. If a
-/// callee uses such an array, LLVM has given the kernel a use of one too.
-bool mayUseDynamicLds(const Function &F) {
-  const auto PointsToLds = [](const Value &V) {
-    return V.getType()->isPointerTy() &&
-           V.getType()->getPointerAddressSpace() == AMDGPUAS::LOCAL_ADDRESS;
-  };
-  const auto MayBeOurs = [&](const User *U) {
-    const auto *I = dyn_cast<llvm::Instruction>(U);
-    return !I || I->getFunction() == &F;
-  };
-  return any_of(F.args(), PointsToLds) ||
-         any_of(F.getParent()->globals(), [&](const GlobalVariable &Array) {
-           return PointsToLds(Array) &&
-                  F.getDataLayout().getTypeAllocSize(Array.getValueType()) ==
-                      0 &&
-                  any_of(Array.users(), MayBeOurs);
-         });
 }
 
 Launch launchOf(const Function &F, const Settings &Asked) {

@@ -1,6 +1,7 @@
 //===- KernelCode.cpp - The code that a kernel is tuned on ----------------===//
 
 #include "coexec/Tune/Compile/KernelCode.h"
+#include "coexec/Support/DynamicLds.h"
 #include "coexec/Support/IrDigest.h"
 #include "coexec/Support/KernelName.h"
 #include "llvm/IR/LLVMContext.h"
@@ -31,6 +32,8 @@ bool addAsParsed(StringRef IrPath, const ParserCallbacks &Callbacks,
       Code.Digests.push_back(Own.Digest);
     for (const Function *Callee : drop_begin(Own.Functions))
       Code.Callees.emplace(Callee->getName());
+    Code.HasOnlyStaticLds =
+        none_of(make_pointee_range(Own.Functions), mayUseDynamicLds);
   }
   return M->getDataLayout() !=
          DataLayout(Triple("amdgcn-amd-amdhsa").computeDataLayout());

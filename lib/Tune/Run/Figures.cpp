@@ -1,7 +1,7 @@
 //===- Figures.cpp - The model's view of a compiled kernel ----------------===//
 
 #include "coexec/Tune/Run/Figures.h"
-#include "coexec/Analyze/Report.h"
+#include "coexec/Analyze/Contest.h"
 #include "coexec/Model/ModelFile.h"
 #include "coexec/Object/CodeObject.h"
 #include "llvm/ADT/StringMap.h"
@@ -45,6 +45,22 @@ violationsIn(const Kernel &K, const KernelCode &Code,
   return All;
 }
 
+Error readFunctions(StringRef Image, const Gpu &Table, StringRef ModelFile,
+                    const std::set<std::string> &Symbols, KernelFile &Read) {
+  Expected<Gpu> Model = applyModelFile(Table, ModelFile);
+  if (!Model)
+    return Model.takeError();
+  return readCodeObject(Image, *Model, Read, [&](StringRef Symbol) {
+    return Symbols.contains(Symbol.str());
+  });
+}
+
+const Kernel *findKernel(const KernelFile &Read, StringRef Symbol) {
+  const auto Found =
+      find_if(Read.Kernels, [&](const Kernel &K) { return K.Name == Symbol; });
+  return Found == Read.Kernels.end() ? nullptr : &*Found;
+}
+
 } // namespace
 
 void addFigures(StringRef Image, ArrayRef<KernelMetadata> Kernels,
@@ -60,13 +76,8 @@ void addFigures(StringRef Image, ArrayRef<KernelMetadata> Kernels,
     Symbols.insert(Callees.begin(), Callees.end());
   }
   KernelFile Read;
-  Expected<Gpu> Model = applyModelFile(*Table, ModelFile);
   const std::string Fault =
-      toString(Model ? readCodeObject(Image, *Model, Read,
-                                      [&](StringRef Symbol) {
-                                        return Symbols.contains(Symbol.str());
-                                      })
-                     : Model.takeError());
+      toString(readFunctions(Image, *Table, ModelFile, Symbols, Read));
   StringMap<const Kernel *> BySymbol;
   for (const Kernel &K : Read.Kernels)
     BySymbol[K.Name] = &K;
@@ -85,6 +96,35 @@ void addFigures(StringRef Image, ArrayRef<KernelMetadata> Kernels,
     R.Model = figuresOf(*K, Wanted.StaticLds + DynamicLds.at(Wanted.Symbol));
     R.Checks.emplace().Violations =
         violationsIn(*K, codeOf(Codes, K->Name), BySymbol);
+  }
+}
+
+void addLaunchLosses(StringRef Image, StringRef StockImage,
+                     const ChosenKernels &DynamicLds, StringRef ModelFile,
+                     MutableArrayRef<Result> Results) {
+  std::set<std::string> Symbols;
+  for (const Result &R : Results)
+    if (R.Model && R.Model->HasMatrixWork)
+      Symbols.insert(R.Kernel);
+  if (Symbols.empty())
+    return;
+  const Gpu &Table = *findGpu(Results.front().Gpu);
+  KernelFile Ours;
+  KernelFile Theirs;
+  // A kernel that cannot be read has no modelled gain, and so cannot win by it.
+  consumeError(readFunctions(Image, Table, ModelFile, Symbols, Ours));
+  consumeError(readFunctions(StockImage, Table, ModelFile, Symbols, Theirs));
+  for (Result &R : Results) {
+    const Kernel *Mine = findKernel(Ours, R.Kernel);
+    const Kernel *Other = findKernel(Theirs, R.Kernel);
+    if (!Mine || !Other || !R.Checks || errorToBool(checkUnderstood(*Other)))
+      continue;
+    ReportOptions Launched;
+    if (const auto Stated = DynamicLds.find(R.Kernel);
+        Stated != DynamicLds.end())
+      Launched.DynamicLds = Stated->second;
+    R.Checks->LaunchLoss = findLossUnderOtherLaunch(analyse(*Mine, Launched),
+                                                    analyse(*Other, Launched));
   }
 }
 

@@ -27,6 +27,16 @@ ChosenKernels withDynamicLds(const TuningInput &Input,
   return All;
 }
 
+/// Without a launch file, a size of 0 only means that the user gave none.
+ChosenKernels knownLds(const TuningInput &Input, const KernelCodes &Codes,
+                       ChosenKernels Lds) {
+  std::erase_if(Lds, [&](const auto &Entry) {
+    return !Input.Spec && Entry.second == 0 &&
+           !codeOf(Codes, Entry.first).HasOnlyStaticLds;
+  });
+  return Lds;
+}
+
 std::string keyOf(const KernelState &State, StringRef Candidate) {
   const TuningInput &Input = State.Input;
   std::string Key = join_items('\n', "model", State.Compile.digest(), Input.Gpu,
@@ -229,14 +239,17 @@ private:
             JobStatus::NotRun,
             "the plugin did not run on it; try `coexec-tune doctor`"};
     }
-    addFigures(Code.Image, Kernels,
-               State.Compile.frontEndFor(T.Candidate).kernels(), Lds, ModelFile,
-               T.Results);
+    const KernelCodes &Codes = State.Compile.frontEndFor(T.Candidate).kernels();
+    addFigures(Code.Image, Kernels, Codes, Lds, ModelFile, T.Results);
     for (Result &Own : T.Results)
       (Own.Checks ? *Own.Checks : Own.Checks.emplace()).InterfaceFault =
           InterfaceFault;
     if (T.Candidate == Stock)
       addIrDigests(State, T.Results);
+    else
+      addLaunchLosses(Code.Image,
+                      References.at(T.State).get(C.Tools, State.Compile).Image,
+                      knownLds(Input, Codes, Lds), ModelFile, T.Results);
     if (StringRef(T.Candidate).starts_with(Stock))
       noteOwnChoices(State.Compile.frontEndFor(T.Candidate), T.Results);
     return Error::success();

@@ -122,7 +122,10 @@ StringRef KernelResults::findRegression(const CandidateResults &Cand) const {
     return "";
   if (New->ScratchBytes > Old->ScratchBytes)
     return "more scratch";
-  return New->Waves < Old->Waves ? "fewer waves" : "";
+  if (New->Waves < Old->Waves)
+    return "fewer waves";
+  const std::optional<CodeChecks> &Checks = Cand.Compile->Checks;
+  return Checks ? StringRef(Checks->LaunchLoss) : "";
 }
 
 std::string KernelResults::findFault(const CandidateResults &Cand) const {

@@ -14,6 +14,7 @@ namespace coexec::tune {
 struct KernelCode {
   std::vector<std::string> Digests; ///< Of its IR, one for each distinct form.
   std::set<std::string> Callees;
+  bool HasOnlyStaticLds = false;
 
   bool operator==(const KernelCode &) const = default;
 };

@@ -17,6 +17,13 @@ void addFigures(llvm::StringRef Image, llvm::ArrayRef<KernelMetadata> Kernels,
                 llvm::StringRef ModelFile,
                 llvm::MutableArrayRef<Result> Results);
 
+/// Sets the LaunchLoss of each of \p Results that has a Model, by comparing
+/// \p Image with \p StockImage. \p DynamicLds lacks the kernels whose launch
+/// may have any amount.
+void addLaunchLosses(llvm::StringRef Image, llvm::StringRef StockImage,
+                     const ChosenKernels &DynamicLds, llvm::StringRef ModelFile,
+                     llvm::MutableArrayRef<Result> Results);
+
 } // namespace coexec::tune
 
 #endif // COEXEC_TUNE_RUN_FIGURES_H

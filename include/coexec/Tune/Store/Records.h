@@ -47,16 +47,19 @@ struct ModelFigures {
   }
 };
 
-/// What is known of whether a compiled kernel is right.
+/// What is known of whether a compiled kernel may replace stock's.
 struct CodeChecks {
   /// In the kernel and its callees. Absent if the verifier cannot read them.
   std::optional<std::vector<VerifierViolation>> Violations;
   /// How its symbols, arguments or modes differ from stock's, if they do.
   std::string InterfaceFault;
+  /// How it is slower than stock in a launch that was not ruled out, if it is.
+  std::string LaunchLoss;
 
   void fields(auto &&Field) {
     Field("violations", Violations);
     Field("interface_fault", InterfaceFault);
+    Field("launch_loss", LaunchLoss);
   }
 };
 
