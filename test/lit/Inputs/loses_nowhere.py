@@ -1,6 +1,6 @@
 """Usage: loses_nowhere.py STOCK OURS LDS...
 
-Fails if, with any of those sizes of LDS, the analyser finds our first loop slower than stock's by over the model's noise.
+Fails if, with any of those sizes of LDS, our first loop is slower than stock's by more than the model's noise.
 """
 
 import json
