@@ -99,6 +99,7 @@ otherResidencies(ArrayRef<Residency> Ours, ArrayRef<Residency> Theirs) {
     if (Mine != Ours.front() || Other != Theirs.front())
       Distinct.emplace(Other.waves(), Mine, Other);
   std::vector<std::pair<Residency, Residency>> Pairs;
+  Pairs.reserve(Distinct.size());
   for (const auto &[Waves, Mine, Other] : Distinct)
     Pairs.emplace_back(Mine, Other);
   return Pairs;

@@ -480,6 +480,27 @@ class Refusals(Case):
         self.assertIsNone(knobs.runtime.add_stages_inspection_hook)
 
 
+class Tuned(Case):
+    def assembly(self, **settings):
+        with coexec_triton.enable(**settings):
+            return GAINING.compile(GPU).asm["amdgcn"]
+
+    def test_an_entry_applies_only_to_the_code_that_was_tuned(self):
+        plain = GAINING.compile(GPU)
+        (self.directory / "kernel.ll").write_text(plain.asm["llir"])
+        run = ["run", "kernel.ll", f"--arch={GPU}", f"--lds={plain.metadata.shared}", "--backend=model"]
+        for arguments in ([*run, "--candidate=stock"], ["export", "tuned.json"]):
+            subprocess.run(
+                [PREFIX / "bin/coexec-tune", *arguments], cwd=self.directory, check=True, capture_output=True
+            )
+        tuned, untuned = self.directory / "tuned.json", self.assembly()
+        self.assertNotEqual(self.assembly(tuned=tuned), untuned)
+        stale = json.loads(tuned.read_text())
+        stale["kernels"][0]["code"] = [digest[::-1] for digest in stale["kernels"][0]["code"]]
+        tuned.write_text(json.dumps(stale))
+        self.assertEqual(self.assembly(tuned=tuned), untuned)
+
+
 class OwnBuild(Case):
     """With a CoExec that was not installed by pip."""
 

@@ -31,7 +31,7 @@ class Wheels(unittest.TestCase):
 
     def test_newest_that_llvm_22_reads(self):
         cases = ["Example", "Hooking", "AsTritonWould", "Violations", "PassingFailures", "Drift", "OtherProcesses"]
-        self.check("3.7.1", *cases, "Refusals", "OwnBuild")
+        self.check("3.7.1", *cases, "Refusals", "Tuned", "OwnBuild")
 
     def test_pytorch(self):
         """PyPI's PyTorch does not load without gigabytes of CUDA's libraries."""

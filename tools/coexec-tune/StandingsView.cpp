@@ -99,8 +99,8 @@ void addMeasured(const KernelResults &K, const CandidateResults &Cand,
                   formatv("{0:F3}", J.Control.Median)});
     const std::string Change = IsStock && ShowAll ? "" : nameOf(J.Change).str();
     const std::string Remark = remarkOn(K, Cand);
-    Finish(Cells,
-           Change + (Change.empty() || Remark.empty() ? "" : "; ") + Remark);
+    const StringRef Separator = Change.empty() || Remark.empty() ? "" : "; ";
+    Finish(Cells, (Change + Separator + Remark).str());
   }
 }
 

@@ -13,6 +13,7 @@
 #include "coexec/Plugin/Lowering/MachineRegion.h"
 #include "llvm/ADT/Sequence.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/CodeGen/TargetSubtargetInfo.h"
 
 using namespace llvm;
 
