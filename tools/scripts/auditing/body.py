@@ -11,7 +11,7 @@ from pathlib import Path
 from compiling import ROOT, Toolchain
 from corpus import unpack_corpus
 
-from . import arithmetic_probes, control_probes, hazard_probes, memory_probes
+from . import agpr_probes, arithmetic_probes, control_probes, hazard_probes, memory_probes
 from .back_ends import Ours, Refused, Theirs
 from .cache import Cache, digest
 from .probes import CDNA3, GFX11, GFX120, GFX1250, Unit
@@ -137,13 +137,14 @@ def probe_groups() -> dict[str, list[list[Unit]]]:
     modules = {
         "arithmetic": arithmetic_probes,
         "memory": memory_probes,
+        "agprs": agpr_probes,
         "hazards": hazard_probes,
         "control": control_probes,
     }
     return {part: list(module.groups()) for part, module in modules.items()}
 
 
-PARTS = ("arithmetic", "memory", "hazards", "control", "kernels")
+PARTS = ("arithmetic", "memory", "agprs", "hazards", "control", "kernels")
 
 
 def groups_for(gpu: str, parts: list[str], tools: Toolchain, store: Cache, *, expert: bool) -> Iterator[Group]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import product
 
-from .probes import BUFFER, CDNA, CDNA3, CDNA4, EVERY, GFX12, GFX1250, GLOBAL, LDS, PRIVATE, Probe, Unit, unit
+from .probes import BUFFER, CDNA3, CDNA4, EVERY, GFX12, GFX1250, GLOBAL, LDS, PRIVATE, Probe, Unit, unit
 
 SPACES = {"flat": "ptr", "global": GLOBAL, "LDS": LDS}
 SCOPES = {"system": EVERY, "agent": EVERY, "cluster": GFX1250, "workgroup": EVERY, "wavefront": EVERY}
@@ -209,21 +209,6 @@ def buffers() -> Unit:
     return unit("buffer addressing", probes)
 
 
-def accumulator_accesses(space: str, pointer: str) -> Unit:
-    """Loads into AGPRs and stores from them, alone and in pairs, which only a crowded kernel would otherwise have."""
-    probes = []
-    for kind, strides in product(WIDTHS[2:], ([0], [0, 3], [0, 512])):
-        probe = Probe(f"accumulators {space} {kind} {strides}")
-        base = probe.argument(pointer)
-        places = [probe.value(f"getelementptr inbounds {kind}, {pointer} {base}, i32 {n}") for n in strides]
-        values = [probe.value(f"load {kind}, {pointer} {place}") for place in places]
-        probe.do(*(f'call void asm sideeffect "", "a"({kind} {value})' for value in values))
-        values = [probe.value(f'call {kind} asm sideeffect "", "=a"()') for _ in places]
-        probe.do(*(f"store {kind} {value}, {pointer} {place}" for value, place in zip(values, places, strict=True)))
-        probes.append(probe)
-    return unit(f"{space} accesses of AGPRs", probes, CDNA)
-
-
 def copies(number: int, name: str, arguments: str, gpus: tuple[str, ...]) -> Unit:
     """One copy ahead of a barrier, and more in a row than any limit that a back end is likely to set."""
     probes = []
@@ -295,5 +280,4 @@ def groups() -> Iterator[list[Unit]]:
         ),
         *(sequence(*entry) for entry in SEQUENCES),
     ]
-    yield [accumulator_accesses(space, pointer) for space, pointer in spaces]
     yield [replace(sequence(*entry), is_prepared=True) for entry in BARRIERS]
