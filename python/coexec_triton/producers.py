@@ -23,6 +23,8 @@ TARGET_LINES = (r"^\s*\.amdgcn_target .*$", r"^amdhsa\.target: .*$")
 ENTRY_WORKAROUND = re.compile(r"^\s*s_mov_b64 .*\n\s*v_nop\n\s*global_prefetch_b8 ", re.M)
 PREFETCH_SIZE = re.compile(r"\(\(instprefsize\((?P<bytes>.+)\)<<(?P<shift>\d+)\)&(?P<mask>\d+)\)>>(?P=shift)$", re.M)
 XNACK_MASK = re.compile(r"^\s*\.amdhsa_reserve_xnack_mask .*$", re.M)
+ENCODED = re.compile(r"^\t(?P<instruction>\S.*?)\s*; encoding: \[(?P<bytes>.*)\]$(\n\s*;\s+fixup .*)*", re.M)
+VGPR = re.compile(r"\bv\d+\b")
 CACHE_LINE_BYTES = 128
 
 
@@ -69,6 +71,13 @@ def gpus_without_register_halves() -> tuple[str, ...]:
     return ("gfx11",) if is_triton_38 else ("gfx11", "gfx12")
 
 
+def gpus_with_old_assembler() -> tuple[str, ...]:
+    """Those for which Triton's assembler refuses some instructions of ours, and has to be given their bytes."""
+    if hasattr(amd, "compile_amdgpu"):
+        return ()
+    return ("gfx12",) if triton.__version__.startswith("3.6") else ("gfx120",)
+
+
 def generator_flags(options: Any) -> list[str]:
     """What Triton tells its own code generator outside the IR."""
     try:
@@ -77,6 +86,8 @@ def generator_flags(options: Any) -> list[str]:
             flags.append("-fp-contract=fast")
         if options.arch.startswith(gpus_without_register_halves()):
             flags.append("-mattr=-real-true16")
+        if options.arch.startswith(gpus_with_old_assembler()):
+            flags.append("-show-mc-encoding")
         if hasattr(amd, "is_expert_scheduling_enabled") and amd.is_expert_scheduling_enabled(options.arch):
             flags.append("-amdgpu-expert-scheduling-mode")
         unknown = [flag for flag in llvm_flags(options) if flag.partition("=")[0] not in TUNING_FLAGS]
@@ -94,8 +105,22 @@ def spell_prefetch_size(found: re.Match[str]) -> str:
     return f"{lines}+{most}-max({lines}, {most})"
 
 
+def is_too_new(instruction: str) -> bool:
+    """The hardware takes these, but older assemblers do not."""
+    if instruction.startswith("s_set_vgpr_msb"):  # Its high byte records the banks before it.
+        return True
+    first, _, second = (set(VGPR.findall(half.partition(",")[2])) for half in instruction.partition("::"))
+    return bool(first & second)  # Both halves of a VOPD pair read one VGPR (llvm-project 196198).
+
+
+def spell_instruction(found: re.Match[str]) -> str:
+    text = found["instruction"]
+    return f"\t.byte {found['bytes']} ; {text}" if is_too_new(text) else f"\t{text}"
+
+
 def for_tritons_assembler(ours: str, stock: str) -> str:
     """Raises ToolError if Triton's LLVM works around a hardware fault that ours does not know."""
+    ours = ENCODED.sub(spell_instruction, ours)
     if ENTRY_WORKAROUND.search(stock) and not ENTRY_WORKAROUND.search(ours):
         raise ToolError("our code lacks the entry sequence that Triton's LLVM requires on this GPU")
     for pattern in TARGET_LINES:  # Each release accepts only its own spelling.

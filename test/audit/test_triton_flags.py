@@ -44,5 +44,15 @@ class Flags(unittest.TestCase):
             flags("gfx942", get_llvm_flags=lambda options, more: [])
 
 
+class Spelling(unittest.TestCase):
+    def test_only_what_is_too_new_becomes_bytes(self):
+        shared = "v_dual_mul_f32 v0, v2, v9 :: v_dual_mul_f32 v1, v3, v9"
+        apart = "v_dual_mul_f32 v0, v2, v9 :: v_dual_mul_f32 v1, v3, v0"
+        ours = f"\t{shared} ; encoding: [0x02,0x13]\n\t{apart} ; encoding: [0x02,0x01]\n"
+        ours += "\ts_branch .L1   ; encoding: [A,A,0xa0,0xbf]\n     ;   fixup A - offset: 0\n.L1:\n"
+        wanted = f"\t.byte 0x02,0x13 ; {shared}\n\t{apart}\n\ts_branch .L1\n.L1:\n"
+        self.assertEqual(producers.for_tritons_assembler(ours, ""), wanted)
+
+
 if __name__ == "__main__":
     unittest.main()

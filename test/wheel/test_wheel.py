@@ -60,8 +60,10 @@ class WithTriton36(Installed):
     def test_every_gpu_gets_our_code(self):
         for gpu in ("gfx90a", "gfx942", "gfx950", "gfx1100", "gfx1151", "gfx1201", "gfx1250"):
             with self.subTest(gpu):
-                record = self.compile("ATTENTION", gpu, COEXEC_TRITON="1")["record"]
-                self.assertEqual(record["kept"], "coexec", record)
+                # Either may lose the contest, or have no matrix instruction in this release.
+                records = [self.compile(kernel, gpu, COEXEC_TRITON="1")["record"] for kernel in ("ATTENTION", "GEMM")]
+                self.assertEqual([record["failed"] for record in records], [False, False], records)
+                self.assertIn("coexec", [record["kept"] for record in records], records)
 
 
 class WithTriton37(WithTriton36):
