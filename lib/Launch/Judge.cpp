@@ -1,6 +1,7 @@
 //===- Judge.cpp - Our object file, against the compiler's own ------------===//
 
 #include "coexec/Launch/Judge.h"
+#include "coexec/Launch/Selection.h"
 #include "coexec/Object/CodeObject.h"
 #include "coexec/Object/Interface.h"
 #include "coexec/Support/DynamicLds.h"
@@ -85,15 +86,12 @@ ReportOptions launchOf(const Module &M, const CommandLine &Settings) {
   ReportOptions Launched;
   if (none_of(M.getFunctionDefs(), mayUseDynamicLds))
     Launched.DynamicLds = 0;
-  for (const StringRef Setting : Settings) {
-    const auto [Name, Text] = Setting.ltrim('-').split('=');
-    unsigned Value = 0;
-    if (Name == "coexec-dynamic-lds" && to_integer(Text, Value, 10))
-      Launched.DynamicLds = Value;
-    if (Name == "coexec-block-size" && to_integer(Text, Value, 10) &&
-        Value != 0)
-      Launched.BlockSize = Value;
-  }
+  unsigned Value = 0;
+  if (to_integer(valueOfSetting(Settings, "coexec-dynamic-lds"), Value, 10))
+    Launched.DynamicLds = Value;
+  if (to_integer(valueOfSetting(Settings, "coexec-block-size"), Value, 10) &&
+      Value != 0)
+    Launched.BlockSize = Value;
   return Launched;
 }
 

@@ -19,15 +19,6 @@ bool isStock(const TextMap &Attributes) {
   });
 }
 
-/// The last that \p Settings give, or an empty one.
-StringRef valueOfSetting(const CommandLine &Settings, StringRef Wanted) {
-  for (const StringRef Setting : reverse(Settings))
-    if (const auto [Name, Value] = Setting.ltrim('-').split('=');
-        Name == Wanted)
-      return Value;
-  return "";
-}
-
 bool isForOtherLaunch(const TextMap &Attributes, const CommandLine &Settings) {
   return any_of(Attributes, [&](const auto &Attribute) {
     const auto &[Name, Value] = Attribute;
@@ -38,6 +29,14 @@ bool isForOtherLaunch(const TextMap &Attributes, const CommandLine &Settings) {
 }
 
 } // namespace
+
+StringRef valueOfSetting(const CommandLine &Settings, StringRef Wanted) {
+  for (const StringRef Setting : reverse(Settings))
+    if (const auto [Name, Value] = Setting.ltrim('-').split('=');
+        Name == Wanted)
+      return Value;
+  return "";
+}
 
 Expected<TunedFile> readTunedFile(const CommandLine &Settings) {
   const StringRef Path = valueOfSetting(Settings, "coexec-tuned");

@@ -16,8 +16,9 @@ using Access = std::pair<uint32_t, uint32_t>; // Instruction, register.
 /// scalar instructions set SCC, and would otherwise form one chain.
 DenseSet<Access> findDeadDefs(ArrayRef<Instruction> Code) {
   DenseSet<Access> Dead;
-  // With the instruction that does it, since one may name a register twice, as
-  // "$vcc_lo = ..., implicit-def $vcc" does.
+  // Maps a register to the instruction that overwrites it next. One that names
+  // it twice, as "$vcc_lo = ..., implicit-def $vcc" does, must not make its own
+  // definition dead.
   DenseMap<uint32_t, uint32_t> OverwrittenNext;
   for (uint32_t I = Code.size(); I-- > 0;) {
     // The next block in the layout need not be the one that runs next.

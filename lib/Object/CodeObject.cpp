@@ -267,7 +267,7 @@ private:
   }
 
   std::shared_ptr<const Kernel> calleeAt(object::SectionedAddress Address) {
-    // A chain of calls takes as much of our stack.
+    // Callees are read recursively, so this bounds our own stack.
     constexpr size_t MaxDepth = 16;
     const SymbolData *Function = partition_point(
         Symbols, [&](const SymbolData &S) { return S.Address < Address; });

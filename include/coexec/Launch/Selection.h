@@ -27,6 +27,10 @@ enum class Winners {
   All ///< For each kernel's very code and launch, a candidate beat stock.
 };
 
+/// The last value that \p Settings give to \p Wanted; empty if they give none.
+llvm::StringRef valueOfSetting(const CommandLine &Settings,
+                               llvm::StringRef Wanted);
+
 /// The one that \p Settings name, or an empty one.
 llvm::Expected<TunedFile> readTunedFile(const CommandLine &Settings);
 

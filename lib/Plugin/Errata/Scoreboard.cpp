@@ -59,7 +59,8 @@ bool setsSchedulingMode(const MachineInstr &MI) {
          (MI.getOperand(1).getImm() & 0x7ff) == SchedulingMode;
 }
 
-/// A mode that comes from an SGPR may be either.
+/// The bit of SCHED_MODE for expert mode. A write from an SGPR may set it or
+/// clear it, so it counts as both.
 constexpr int64_t Expert = 2;
 
 bool switchesOnExpertMode(const MachineInstr &MI) {

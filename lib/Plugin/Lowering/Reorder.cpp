@@ -210,8 +210,9 @@ void reorder(MachineBasicBlock &MBB, ArrayRef<MachineInstr *> Wanted,
   dissolveMemoryClauses(MBB);
   permute(MBB, Wanted);
   recomputeLivenessFlags(MBB);
-  // That takes a bundle for one instruction, and so kills a register in each
-  // member that reads it. The flags turn false once the bundle is unpacked.
+  // recomputeLivenessFlags() treats a bundle as one instruction, so it sets a
+  // kill flag on every member that reads a register. Once the bundle is
+  // unpacked, all but the last of those flags would be wrong.
   for (MachineInstr &MI : MBB.instrs())
     if (MI.isInsideBundle())
       MI.clearKillInfo();

@@ -55,10 +55,11 @@ Error readFunctions(StringRef Image, const Gpu &Table, StringRef ModelFile,
   });
 }
 
-const Kernel *findKernel(const KernelFile &Read, StringRef Symbol) {
-  const auto Found =
-      find_if(Read.Kernels, [&](const Kernel &K) { return K.Name == Symbol; });
-  return Found == Read.Kernels.end() ? nullptr : &*Found;
+StringMap<const Kernel *> bySymbol(const KernelFile &Read) {
+  StringMap<const Kernel *> All;
+  for (const Kernel &K : Read.Kernels)
+    All[K.Name] = &K;
+  return All;
 }
 
 } // namespace
@@ -78,9 +79,7 @@ void addFigures(StringRef Image, ArrayRef<KernelMetadata> Kernels,
   KernelFile Read;
   const std::string Fault =
       toString(readFunctions(Image, *Table, ModelFile, Symbols, Read));
-  StringMap<const Kernel *> BySymbol;
-  for (const Kernel &K : Read.Kernels)
-    BySymbol[K.Name] = &K;
+  const StringMap<const Kernel *> BySymbol = bySymbol(Read);
   for (const auto &[Wanted, R] : zip_equal(Kernels, Results)) {
     const Kernel *K = BySymbol.lookup(Wanted.Symbol);
     const std::string Obstacle = K ? toString(checkUnderstood(*K))
@@ -114,9 +113,11 @@ void addLaunchLosses(StringRef Image, StringRef StockImage,
   // A kernel that cannot be read has no modelled gain, and so cannot win by it.
   consumeError(readFunctions(Image, Table, ModelFile, Symbols, Ours));
   consumeError(readFunctions(StockImage, Table, ModelFile, Symbols, Theirs));
+  const StringMap<const Kernel *> OurKernels = bySymbol(Ours);
+  const StringMap<const Kernel *> TheirKernels = bySymbol(Theirs);
   for (Result &R : Results) {
-    const Kernel *Mine = findKernel(Ours, R.Kernel);
-    const Kernel *Other = findKernel(Theirs, R.Kernel);
+    const Kernel *Mine = OurKernels.lookup(R.Kernel);
+    const Kernel *Other = TheirKernels.lookup(R.Kernel);
     if (!Mine || !Other || !R.Checks || errorToBool(checkUnderstood(*Other)))
       continue;
     ReportOptions Launched;
