@@ -2,7 +2,7 @@
 
 #include "coexec/Analyze/Contest.h"
 #include "coexec/Analyze/Violations.h"
-#include "coexec/Model/Margin.h"
+#include "coexec/Model/Simulation/Margin.h"
 #include "llvm/ADT/StringMap.h"
 #include "llvm/Support/FormatVariadic.h"
 

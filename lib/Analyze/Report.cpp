@@ -1,8 +1,8 @@
 //===- Report.cpp - Where a kernel's cycles go ----------------------------===//
 
 #include "coexec/Analyze/Report.h"
+#include "coexec/Code/Calls.h"
 #include "coexec/Model/Classifier.h"
-#include "coexec/Object/Calls.h"
 #include "coexec/Verify/Verifier.h"
 #include "llvm/ADT/BitVector.h"
 #include "llvm/Support/FormatVariadic.h"

@@ -1,7 +1,7 @@
 //===- Violations.cpp - Which of two builds is less wrong -----------------===//
 
 #include "coexec/Analyze/Violations.h"
-#include "coexec/Object/Kernel.h"
+#include "coexec/Code/Kernel.h"
 #include "coexec/Verify/Verifier.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSet.h"

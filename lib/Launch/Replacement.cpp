@@ -8,7 +8,7 @@
 #include "coexec/Launch/Selection.h"
 #include "coexec/Object/CodeObject.h"
 #include "coexec/Object/Metadata.h"
-#include "coexec/Support/Files.h"
+#include "coexec/Support/System/Files.h"
 #include "llvm/Bitcode/BitcodeWriter.h"
 #include "llvm/IR/Module.h"
 #include "llvm/IRReader/IRReader.h"

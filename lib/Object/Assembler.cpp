@@ -6,7 +6,7 @@
 #include "coexec/Object/Encodings.h"
 #include "coexec/Object/Input.h"
 #include "coexec/Object/McTarget.h"
-#include "coexec/Support/Confinement.h"
+#include "coexec/Support/System/Confinement.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/BinaryFormat/ELF.h"
 #include "llvm/MC/MCAsmBackend.h"

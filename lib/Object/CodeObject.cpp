@@ -1,7 +1,7 @@
 //===- CodeObject.cpp - The kernels of one AMD GPU ELF file ---------------===//
 
 #include "coexec/Object/CodeObject.h"
-#include "coexec/Object/Calls.h"
+#include "coexec/Code/Calls.h"
 #include "coexec/Object/Decoder.h"
 #include "coexec/Object/Metadata.h"
 #include "coexec/Object/SourceLines.h"

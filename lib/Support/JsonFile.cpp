@@ -1,7 +1,7 @@
 //===- JsonFile.cpp - Reads JSON that may be malformed --------------------===//
 
 #include "coexec/Support/JsonFile.h"
-#include "coexec/Support/Files.h"
+#include "coexec/Support/System/Files.h"
 #include "coexec/Support/Text.h"
 
 using namespace llvm;

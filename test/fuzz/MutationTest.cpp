@@ -1,7 +1,7 @@
 //===- MutationTest.cpp - Seeded damage to each format --------------------===//
 
 #include "Formats.h"
-#include "coexec/Support/Files.h"
+#include "coexec/Support/System/Files.h"
 #include <gtest/gtest.h>
 #include <random>
 

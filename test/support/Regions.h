@@ -3,7 +3,7 @@
 #ifndef COEXEC_TEST_REGIONS_H
 #define COEXEC_TEST_REGIONS_H
 
-#include "coexec/Model/Steps.h"
+#include "coexec/Model/Simulation/Steps.h"
 #include "coexec/Schedule/Problem/Region.h"
 
 namespace coexec::test {

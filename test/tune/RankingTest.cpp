@@ -1,7 +1,7 @@
 //===- RankingTest.cpp - Winners under the model --------------------------===//
 
 #include "coexec/Tune/Run/Ranking.h"
-#include "coexec/Model/Margin.h"
+#include "coexec/Model/Simulation/Margin.h"
 #include <gtest/gtest.h>
 
 using namespace coexec;

@@ -1,6 +1,6 @@
 //===- SimulatorTest.cpp - The model against hardware measurements --------===//
 
-#include "coexec/Model/Simulator.h"
+#include "coexec/Model/Simulation/Simulator.h"
 #include "Regions.h"
 #include "llvm/Support/JSON.h"
 #include "llvm/Support/MemoryBuffer.h"

@@ -7,7 +7,7 @@
 
 #include "Views.h"
 #include "coexec/Analyze/Advice.h"
-#include "coexec/Model/Margin.h"
+#include "coexec/Model/Simulation/Margin.h"
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace llvm;

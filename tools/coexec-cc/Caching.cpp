@@ -2,7 +2,7 @@
 
 #include "Caching.h"
 #include "StandIn.h"
-#include "coexec/Support/Files.h"
+#include "coexec/Support/System/Files.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/Regex.h"

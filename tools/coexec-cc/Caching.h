@@ -15,8 +15,8 @@
 
 #include "Wrappers.h"
 #include "coexec/Launch/Jobs.h"
-#include "coexec/Support/Ancestors.h"
-#include "coexec/Support/BuildInputs.h"
+#include "coexec/Support/System/Ancestors.h"
+#include "coexec/Support/System/BuildInputs.h"
 
 namespace coexec {
 

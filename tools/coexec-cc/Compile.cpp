@@ -3,7 +3,7 @@
 #include "Compile.h"
 #include "Caching.h"
 #include "StandIn.h"
-#include "coexec/Support/Files.h"
+#include "coexec/Support/System/Files.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Process.h"
 #include "llvm/Support/Program.h"

@@ -1,7 +1,7 @@
 //===- StandIn.cpp - The launcher in another program's place --------------===//
 
 #include "StandIn.h"
-#include "coexec/Support/Files.h"
+#include "coexec/Support/System/Files.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"

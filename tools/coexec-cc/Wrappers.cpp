@@ -1,7 +1,7 @@
 //===- Wrappers.cpp - What stands between us and the compiler -------------===//
 
 #include "Wrappers.h"
-#include "coexec/Support/Files.h"
+#include "coexec/Support/System/Files.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/Process.h"

@@ -3,7 +3,7 @@
 #ifndef COEXEC_CC_WRAPPERS_H
 #define COEXEC_CC_WRAPPERS_H
 
-#include "coexec/Support/Process.h"
+#include "coexec/Support/System/Process.h"
 
 namespace coexec {
 

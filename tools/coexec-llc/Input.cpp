@@ -4,7 +4,7 @@
 #include "coexec/LlvmVersions.h"
 #include "coexec/Model/Gpu.h"
 #include "coexec/Support/Assert.h"
-#include "coexec/Support/Files.h"
+#include "coexec/Support/System/Files.h"
 #include "coexec/Support/TargetId.h"
 #include "coexec/Support/Text.h"
 #include "llvm/ADT/SetVector.h"

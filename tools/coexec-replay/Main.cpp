@@ -11,7 +11,7 @@
 #include "coexec/Schedule/List/Orderings.h"
 #include "coexec/Schedule/Problem/RegionFile.h"
 #include "coexec/Schedule/Search/Search.h"
-#include "coexec/Support/Files.h"
+#include "coexec/Support/System/Files.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/InitLLVM.h"

@@ -2,7 +2,7 @@
 
 #include "Options.h"
 #include "coexec/Launch/Producers.h"
-#include "coexec/Support/Files.h"
+#include "coexec/Support/System/Files.h"
 #include "coexec/Support/Text.h"
 #include "coexec/Tune/Compile/Installation.h"
 #include "coexec/Tune/Compile/Probe.h"

@@ -2,7 +2,7 @@
 
 #include "Options.h"
 #include "Views.h"
-#include "coexec/Support/Files.h"
+#include "coexec/Support/System/Files.h"
 #include "coexec/Support/Text.h"
 #include "coexec/Tune/Run/Measuring.h"
 #include "coexec/Tune/Worker/Client.h"

@@ -1,7 +1,7 @@
 //===- Main.cpp - Benchmarks kernels with and without the plugin ----------===//
 
 #include "Options.h"
-#include "coexec/Support/Tool.h"
+#include "coexec/Support/System/Tool.h"
 #include "coexec/Tune/Compile/Installation.h"
 #include "llvm/Support/InitLLVM.h"
 

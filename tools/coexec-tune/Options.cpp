@@ -1,7 +1,7 @@
 //===- Options.cpp - Commands, and their shared options -------------------===//
 
 #include "Options.h"
-#include "coexec/Support/Files.h"
+#include "coexec/Support/System/Files.h"
 #include "coexec/Support/TargetId.h"
 #include "coexec/Support/Text.h"
 

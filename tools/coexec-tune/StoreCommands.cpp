@@ -2,7 +2,7 @@
 
 #include "Options.h"
 #include "Views.h"
-#include "coexec/Support/Files.h"
+#include "coexec/Support/System/Files.h"
 #include "coexec/Support/TunedFile.h"
 #include "coexec/Tune/Run/Winners.h"
 #include "coexec/Tune/Serialize.h"

@@ -5,8 +5,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "coexec/Support/Files.h"
-#include "coexec/Support/Process.h"
+#include "coexec/Support/System/Files.h"
+#include "coexec/Support/System/Process.h"
 #include "coexec/Tune/Worker/Experiment.h"
 #include <sys/resource.h>
 

@@ -17,7 +17,7 @@
 #ifndef COEXEC_ANALYZE_ATTRIBUTION_H
 #define COEXEC_ANALYZE_ATTRIBUTION_H
 
-#include "coexec/Model/Simulator.h"
+#include "coexec/Model/Simulation/Simulator.h"
 #include <deque>
 #include <map>
 #include <optional>

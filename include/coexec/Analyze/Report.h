@@ -5,8 +5,8 @@
 
 #include "coexec/Analyze/Attribution.h"
 #include "coexec/Analyze/Trace/Measurement.h"
-#include "coexec/Flow/HotPath.h"
-#include "coexec/Object/Kernel.h"
+#include "coexec/Code/HotPath.h"
+#include "coexec/Code/Kernel.h"
 
 namespace coexec {
 

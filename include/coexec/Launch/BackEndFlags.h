@@ -9,7 +9,7 @@
 #ifndef COEXEC_LAUNCH_BACKENDFLAGS_H
 #define COEXEC_LAUNCH_BACKENDFLAGS_H
 
-#include "coexec/Support/Process.h"
+#include "coexec/Support/System/Process.h"
 
 namespace coexec::launch {
 

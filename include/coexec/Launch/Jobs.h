@@ -11,7 +11,7 @@
 #ifndef COEXEC_LAUNCH_JOBS_H
 #define COEXEC_LAUNCH_JOBS_H
 
-#include "coexec/Support/Arguments.h"
+#include "coexec/Support/System/Arguments.h"
 
 namespace coexec::launch {
 

@@ -4,7 +4,7 @@
 #define COEXEC_LAUNCH_JUDGE_H
 
 #include "coexec/Analyze/Contest.h"
-#include "coexec/Support/Process.h"
+#include "coexec/Support/System/Process.h"
 
 namespace llvm {
 class Module;

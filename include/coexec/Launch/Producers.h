@@ -15,7 +15,7 @@
 #ifndef COEXEC_LAUNCH_PRODUCERS_H
 #define COEXEC_LAUNCH_PRODUCERS_H
 
-#include "coexec/Support/Process.h"
+#include "coexec/Support/System/Process.h"
 
 namespace coexec::launch {
 

@@ -3,7 +3,7 @@
 #ifndef COEXEC_LAUNCH_REPLACEMENT_H
 #define COEXEC_LAUNCH_REPLACEMENT_H
 
-#include "coexec/Support/Process.h"
+#include "coexec/Support/System/Process.h"
 
 namespace coexec::launch {
 

@@ -9,7 +9,7 @@
 #ifndef COEXEC_LAUNCH_SELECTION_H
 #define COEXEC_LAUNCH_SELECTION_H
 
-#include "coexec/Support/Process.h"
+#include "coexec/Support/System/Process.h"
 #include "coexec/Support/TunedFile.h"
 
 namespace llvm {

@@ -8,7 +8,7 @@
 #ifndef COEXEC_OBJECT_ASSEMBLER_H
 #define COEXEC_OBJECT_ASSEMBLER_H
 
-#include "coexec/Object/Kernel.h"
+#include "coexec/Code/Kernel.h"
 #include "coexec/Support/TargetId.h"
 
 namespace coexec {

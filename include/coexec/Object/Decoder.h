@@ -3,8 +3,8 @@
 #ifndef COEXEC_OBJECT_DECODER_H
 #define COEXEC_OBJECT_DECODER_H
 
+#include "coexec/Code/Kernel.h"
 #include "coexec/Isa/InstructionSet.h"
-#include "coexec/Object/Kernel.h"
 #include "coexec/Object/McTarget.h"
 #include "coexec/Verify/Viewer.h"
 #include "llvm/MC/MCContext.h"

@@ -3,8 +3,8 @@
 #ifndef COEXEC_OBJECT_INPUT_H
 #define COEXEC_OBJECT_INPUT_H
 
-#include "coexec/Object/Kernel.h"
-#include "coexec/Support/Files.h"
+#include "coexec/Code/Kernel.h"
+#include "coexec/Support/System/Files.h"
 
 namespace coexec {
 
@@ -12,7 +12,6 @@ namespace coexec {
 /// or damaged file can take.
 constexpr size_t MaxAssemblyBytes = size_t{64} << 20;
 constexpr size_t MaxBinaryBytes = size_t{4} << 30;
-constexpr size_t MaxKernelInstructions = 500000;
 
 struct InputOptions {
   /// A target ID. It picks from a bundle, or names the GPU of code that names

@@ -3,7 +3,7 @@
 #ifndef COEXEC_OBJECT_SOURCELINES_H
 #define COEXEC_OBJECT_SOURCELINES_H
 
-#include "coexec/Object/Kernel.h"
+#include "coexec/Code/Kernel.h"
 #include "llvm/DebugInfo/DWARF/DWARFContext.h"
 
 namespace coexec {

@@ -1,8 +1,8 @@
 //===- Tables.cpp - A trace's sums, as CSV or JSON ------------------------===//
 
 #include "coexec/Analyze/Trace/Tables.h"
-#include "coexec/Support/Files.h"
 #include "coexec/Support/JsonFile.h"
+#include "coexec/Support/System/Files.h"
 #include "coexec/Support/Text.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"

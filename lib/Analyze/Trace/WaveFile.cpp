@@ -6,8 +6,8 @@
 //===----------------------------------------------------------------------===//
 
 #include "coexec/Analyze/Trace/WaveFile.h"
-#include "coexec/Support/Files.h"
 #include "coexec/Support/JsonFile.h"
+#include "coexec/Support/System/Files.h"
 #include "coexec/Support/Text.h"
 
 using namespace llvm;

@@ -1,8 +1,8 @@
 //===- Applier.cpp - Carries out a plan on a function ---------------------===//
 
 #include "coexec/Plugin/Driver/Applier.h"
+#include "coexec/Plugin/Constraints/AccessOrder.h"
 #include "coexec/Plugin/Driver/Planner.h"
-#include "coexec/Plugin/Lowering/AccessOrder.h"
 #include "coexec/Plugin/Lowering/DebugValues.h"
 #include "coexec/Plugin/Lowering/Origins.h"
 #include "coexec/Plugin/Lowering/Verification.h"

@@ -1,7 +1,7 @@
 //===- Choice.cpp - Which plans the guard tries, and in what order --------===//
 
 #include "coexec/Plugin/Driver/Choice.h"
-#include "coexec/Plugin/Lowering/Conventions.h"
+#include "coexec/Plugin/Constraints/Conventions.h"
 #include "coexec/Plugin/Lowering/Origins.h"
 #include "coexec/Plugin/Lowering/Statements.h"
 #include "llvm/ADT/SetVector.h"

@@ -2,8 +2,8 @@
 
 #include "coexec/Plugin/Driver/Outcome.h"
 #include "coexec/Assembly/Statement.h"
-#include "coexec/Model/Margin.h"
-#include "coexec/Model/Simulator.h"
+#include "coexec/Model/Simulation/Margin.h"
+#include "coexec/Model/Simulation/Simulator.h"
 #include "coexec/Plugin/Lowering/Translator.h"
 #include "llvm/CodeGen/MachineBranchProbabilityInfo.h"
 #include "llvm/Support/FormatVariadic.h"

@@ -2,7 +2,7 @@
 
 #include "coexec/Plugin/Errata/Scoreboard.h"
 #include "coexec/Assembly/Statement.h"
-#include "coexec/Plugin/Lowering/Aliasing.h"
+#include "coexec/Plugin/Constraints/Aliasing.h"
 #include "coexec/Plugin/Lowering/MachineRegion.h"
 #include "coexec/Plugin/Lowering/Origins.h"
 #include "coexec/Plugin/Lowering/Translator.h"

@@ -1,9 +1,9 @@
 //===- BuildTools.cpp - The plugin as an input of the build ---------------===//
 
 #include "coexec/Plugin/Host/BuildTools.h"
-#include "coexec/Support/Ancestors.h"
-#include "coexec/Support/Arguments.h"
-#include "coexec/Support/BuildInputs.h"
+#include "coexec/Support/System/Ancestors.h"
+#include "coexec/Support/System/Arguments.h"
+#include "coexec/Support/System/BuildInputs.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/Path.h"
 #include <cstdio>

@@ -1,8 +1,8 @@
 //===- RegionBuilder.cpp - From machine code to a Region ------------------===//
 
 #include "coexec/Plugin/Lowering/RegionBuilder.h"
+#include "coexec/Plugin/Constraints/AsyncMarks.h"
 #include "coexec/Plugin/Host/ExpertMode.h"
-#include "coexec/Plugin/Lowering/AsyncMarks.h"
 #include "coexec/Plugin/Lowering/Translator.h"
 
 using namespace llvm;

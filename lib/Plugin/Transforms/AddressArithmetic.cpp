@@ -18,7 +18,7 @@
 
 #include "coexec/Check/LoopValues.h"
 #include "coexec/Plugin/Transforms/Blocks.h"
-#include "coexec/Plugin/Transforms/SimpleLoop.h"
+#include "coexec/Plugin/Transforms/Loops/SimpleLoop.h"
 #include "coexec/Plugin/Transforms/Transform.h"
 #include "llvm/CodeGen/MachineInstrBuilder.h"
 #include "llvm/CodeGen/MachineRegisterInfo.h"

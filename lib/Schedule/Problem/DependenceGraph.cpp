@@ -3,7 +3,7 @@
 #include "coexec/Schedule/Problem/DependenceGraph.h"
 #include "coexec/Model/Dependences.h"
 #include "coexec/Model/Hazards.h"
-#include "coexec/Model/Steps.h"
+#include "coexec/Model/Simulation/Steps.h"
 #include "coexec/Support/Assert.h"
 #include "llvm/ADT/STLExtras.h"
 

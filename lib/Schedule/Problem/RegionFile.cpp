@@ -7,8 +7,8 @@
 
 #include "coexec/Schedule/Problem/RegionFile.h"
 #include "coexec/Model/Classifier.h"
-#include "coexec/Support/Files.h"
 #include "coexec/Support/JsonFile.h"
+#include "coexec/Support/System/Files.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/JSON.h"

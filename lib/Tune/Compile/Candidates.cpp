@@ -2,7 +2,7 @@
 
 #include "coexec/Tune/Compile/Candidates.h"
 #include "coexec/Schedule/List/Orderings.h"
-#include "coexec/Support/Files.h"
+#include "coexec/Support/System/Files.h"
 #include "llvm/ADT/StringExtras.h"
 
 using namespace llvm;

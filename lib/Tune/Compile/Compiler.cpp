@@ -3,7 +3,7 @@
 #include "coexec/Tune/Compile/Compiler.h"
 #include "coexec/Launch/Jobs.h"
 #include "coexec/Launch/Producers.h"
-#include "coexec/Support/Files.h"
+#include "coexec/Support/System/Files.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
 

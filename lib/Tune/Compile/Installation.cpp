@@ -1,8 +1,8 @@
 //===- Installation.cpp - Finds our programs and the compilers ------------===//
 
 #include "coexec/Tune/Compile/Installation.h"
-#include "coexec/Support/Files.h"
-#include "coexec/Support/Process.h"
+#include "coexec/Support/System/Files.h"
+#include "coexec/Support/System/Process.h"
 #include "coexec/Tune/Compile/Compiler.h"
 #include "llvm/Config/llvm-config.h"
 #include "llvm/Support/FileSystem.h"

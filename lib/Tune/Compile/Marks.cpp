@@ -1,7 +1,7 @@
 //===- Marks.cpp - Kernels whose source chooses their strategy ------------===//
 
 #include "coexec/Tune/Compile/Marks.h"
-#include "coexec/Support/Files.h"
+#include "coexec/Support/System/Files.h"
 #include "coexec/Tune/Compile/Candidates.h"
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/Constants.h"

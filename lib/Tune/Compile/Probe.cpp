@@ -1,7 +1,7 @@
 //===- Probe.cpp - Tries a compiler on a small kernel ---------------------===//
 
 #include "coexec/Tune/Compile/Probe.h"
-#include "coexec/Support/Files.h"
+#include "coexec/Support/System/Files.h"
 
 using namespace llvm;
 

@@ -1,7 +1,7 @@
 //===- Remarks.cpp - Tells which functions the plugin ran on --------------===//
 
 #include "coexec/Tune/Compile/Remarks.h"
-#include "coexec/Support/Files.h"
+#include "coexec/Support/System/Files.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Remarks/Remark.h"
 #include "llvm/Remarks/RemarkParser.h"

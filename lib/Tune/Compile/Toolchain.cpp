@@ -5,7 +5,7 @@
 #include "coexec/Model/ModelFile.h"
 #include "coexec/Object/Input.h"
 #include "coexec/Support/Digest.h"
-#include "coexec/Support/Files.h"
+#include "coexec/Support/System/Files.h"
 #include "coexec/Support/TunedFile.h"
 #include "coexec/Tune/Compile/Installation.h"
 #include "coexec/Tune/Compile/NamedFiles.h"

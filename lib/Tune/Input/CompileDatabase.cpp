@@ -1,8 +1,8 @@
 //===- CompileDatabase.cpp - A project's HIP commands ---------------------===//
 
 #include "coexec/Tune/Input/CompileDatabase.h"
-#include "coexec/Support/Files.h"
 #include "coexec/Support/JsonFile.h"
+#include "coexec/Support/System/Files.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSet.h"
 #include "llvm/Support/CommandLine.h"

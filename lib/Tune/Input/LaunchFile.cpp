@@ -2,7 +2,7 @@
 
 #include "coexec/Tune/Input/LaunchFile.h"
 #include "coexec/Support/Digest.h"
-#include "coexec/Support/Files.h"
+#include "coexec/Support/System/Files.h"
 #include "coexec/Support/Text.h"
 #include "coexec/Tune/Input/Expression.h"
 #include "coexec/Tune/Input/YamlTree.h"

@@ -1,7 +1,7 @@
 //===- SourceFiles.cpp - Finds the sources under some paths ---------------===//
 
 #include "coexec/Tune/Input/SourceFiles.h"
-#include "coexec/Support/Files.h"
+#include "coexec/Support/System/Files.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
 #include <filesystem>

@@ -3,7 +3,7 @@
 #include "coexec/Tune/Input/TuningInput.h"
 #include "coexec/Model/Gpu.h"
 #include "coexec/Model/Targets.h"
-#include "coexec/Support/Files.h"
+#include "coexec/Support/System/Files.h"
 #include "coexec/Support/TargetId.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/LLVMContext.h"

@@ -1,7 +1,7 @@
 //===- Context.cpp - What the phases of a run share -----------------------===//
 
 #include "coexec/Tune/Run/Context.h"
-#include "coexec/Support/Date.h"
+#include "coexec/Support/System/Date.h"
 #include "coexec/Support/Text.h"
 #include "coexec/Tune/Compile/Signature.h"
 #include "llvm/ADT/StringSet.h"

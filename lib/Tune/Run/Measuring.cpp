@@ -2,8 +2,8 @@
 
 #include "coexec/Tune/Run/Measuring.h"
 #include "coexec/Support/Digest.h"
-#include "coexec/Support/Files.h"
 #include "coexec/Support/KernelName.h"
+#include "coexec/Support/System/Files.h"
 #include "coexec/Tune/Compile/Signature.h"
 #include "coexec/Tune/Run/Parallel.h"
 #include "coexec/Tune/Run/Ranking.h"

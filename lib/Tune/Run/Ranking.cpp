@@ -1,7 +1,7 @@
 //===- Ranking.cpp - Picks each kernel's best candidate -------------------===//
 
 #include "coexec/Tune/Run/Ranking.h"
-#include "coexec/Model/Margin.h"
+#include "coexec/Model/Simulation/Margin.h"
 #include "llvm/ADT/STLExtras.h"
 #include <cmath>
 

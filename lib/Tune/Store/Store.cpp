@@ -7,8 +7,8 @@
 
 #include "coexec/Tune/Store/Store.h"
 #include "coexec/Support/Digest.h"
-#include "coexec/Support/Files.h"
 #include "coexec/Support/JsonFile.h"
+#include "coexec/Support/System/Files.h"
 #include "coexec/Tune/Serialize.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"

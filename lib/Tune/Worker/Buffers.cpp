@@ -2,7 +2,7 @@
 
 #include "coexec/Tune/Worker/Buffers.h"
 #include "coexec/Support/Digest.h"
-#include "coexec/Support/Files.h"
+#include "coexec/Support/System/Files.h"
 #include <cmath>
 #include <cstring>
 #include <random>

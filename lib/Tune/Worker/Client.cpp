@@ -1,7 +1,7 @@
 //===- Client.cpp - Runs jobs in a worker process -------------------------===//
 
 #include "coexec/Tune/Worker/Client.h"
-#include "coexec/Support/Files.h"
+#include "coexec/Support/System/Files.h"
 #include "coexec/Support/Text.h"
 
 using namespace llvm;

@@ -9,7 +9,7 @@
 #define COEXEC_ANALYZE_TRACE_FLOWCOUNTS_H
 
 #include "coexec/Analyze/Trace/Rebuild.h"
-#include "coexec/Flow/ControlFlow.h"
+#include "coexec/Code/ControlFlow.h"
 #include <map>
 
 namespace coexec {

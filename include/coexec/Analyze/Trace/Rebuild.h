@@ -4,7 +4,7 @@
 #define COEXEC_ANALYZE_TRACE_REBUILD_H
 
 #include "coexec/Analyze/Trace/ThreadTrace.h"
-#include "coexec/Object/Kernel.h"
+#include "coexec/Code/Kernel.h"
 
 namespace coexec {
 

@@ -12,9 +12,9 @@
 #ifndef COEXEC_PLUGIN_DRIVER_OUTCOME_H
 #define COEXEC_PLUGIN_DRIVER_OUTCOME_H
 
-#include "coexec/Flow/HotPath.h"
+#include "coexec/Code/HotPath.h"
 #include "coexec/Model/Memory.h"
-#include "coexec/Plugin/Lowering/AccessOrder.h"
+#include "coexec/Plugin/Constraints/AccessOrder.h"
 #include "coexec/Plugin/Lowering/Resources.h"
 #include "coexec/Plugin/Lowering/Verification.h"
 

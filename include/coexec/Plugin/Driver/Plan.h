@@ -3,7 +3,7 @@
 #ifndef COEXEC_PLUGIN_DRIVER_PLAN_H
 #define COEXEC_PLUGIN_DRIVER_PLAN_H
 
-#include "coexec/Plugin/Lowering/AccessOrder.h"
+#include "coexec/Plugin/Constraints/AccessOrder.h"
 #include "coexec/Plugin/Lowering/Resources.h"
 #include "coexec/Plugin/Transforms/Transform.h"
 #include "coexec/Verify/Baseline.h"

@@ -3,8 +3,8 @@
 #ifndef COEXEC_PLUGIN_LOWERING_REGIONBUILDER_H
 #define COEXEC_PLUGIN_LOWERING_REGIONBUILDER_H
 
+#include "coexec/Plugin/Constraints/Constraints.h"
 #include "coexec/Plugin/Host/Stage.h"
-#include "coexec/Plugin/Lowering/Constraints.h"
 #include "coexec/Plugin/Lowering/MachineRegion.h"
 #include "coexec/Schedule/Problem/Region.h"
 #include "llvm/Analysis/AliasAnalysis.h"

@@ -17,7 +17,7 @@
 #ifndef COEXEC_SCHEDULE_LIST_DEADLINES_H
 #define COEXEC_SCHEDULE_LIST_DEADLINES_H
 
-#include "coexec/Model/Simd.h"
+#include "coexec/Model/Simulation/Simd.h"
 #include "coexec/Schedule/Problem/DependenceGraph.h"
 
 namespace coexec {

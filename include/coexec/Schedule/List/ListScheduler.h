@@ -25,7 +25,7 @@
 #ifndef COEXEC_SCHEDULE_LIST_LISTSCHEDULER_H
 #define COEXEC_SCHEDULE_LIST_LISTSCHEDULER_H
 
-#include "coexec/Model/Simd.h"
+#include "coexec/Model/Simulation/Simd.h"
 #include "coexec/Schedule/Problem/CodePredictor.h"
 #include "coexec/Schedule/Problem/Liveness.h"
 #include "llvm/Support/raw_ostream.h"

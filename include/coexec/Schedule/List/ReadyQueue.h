@@ -3,7 +3,7 @@
 #ifndef COEXEC_SCHEDULE_LIST_READYQUEUE_H
 #define COEXEC_SCHEDULE_LIST_READYQUEUE_H
 
-#include "coexec/Model/Simd.h"
+#include "coexec/Model/Simulation/Simd.h"
 #include "coexec/Schedule/Problem/Region.h"
 #include "llvm/ADT/STLExtras.h"
 #include <limits>

@@ -21,7 +21,7 @@
 #ifndef COEXEC_SCHEDULE_PROBLEM_CODEPREDICTOR_H
 #define COEXEC_SCHEDULE_PROBLEM_CODEPREDICTOR_H
 
-#include "coexec/Model/Steps.h"
+#include "coexec/Model/Simulation/Steps.h"
 #include "coexec/Schedule/Problem/DependenceGraph.h"
 
 namespace coexec {

@@ -15,7 +15,7 @@
 #ifndef COEXEC_SCHEDULE_SEARCH_SCORER_H
 #define COEXEC_SCHEDULE_SEARCH_SCORER_H
 
-#include "coexec/Model/Simulator.h"
+#include "coexec/Model/Simulation/Simulator.h"
 #include "coexec/Schedule/Problem/CodePredictor.h"
 #include "coexec/Schedule/Problem/Liveness.h"
 

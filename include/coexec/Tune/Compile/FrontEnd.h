@@ -15,7 +15,7 @@
 #ifndef COEXEC_TUNE_COMPILE_FRONTEND_H
 #define COEXEC_TUNE_COMPILE_FRONTEND_H
 
-#include "coexec/Support/Files.h"
+#include "coexec/Support/System/Files.h"
 #include "coexec/Tune/Compile/Compiler.h"
 #include "coexec/Tune/Compile/KernelCode.h"
 #include "coexec/Tune/Input/TuningInput.h"

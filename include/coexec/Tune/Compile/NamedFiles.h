@@ -3,7 +3,7 @@
 #ifndef COEXEC_TUNE_COMPILE_NAMEDFILES_H
 #define COEXEC_TUNE_COMPILE_NAMEDFILES_H
 
-#include "coexec/Support/Process.h"
+#include "coexec/Support/System/Process.h"
 
 namespace coexec::tune {
 

@@ -3,7 +3,7 @@
 #ifndef COEXEC_TUNE_COMPILE_PROBE_H
 #define COEXEC_TUNE_COMPILE_PROBE_H
 
-#include "coexec/Support/Process.h"
+#include "coexec/Support/System/Process.h"
 #include "coexec/Tune/Compile/Compiler.h"
 
 namespace coexec::tune {

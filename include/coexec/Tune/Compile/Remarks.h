@@ -16,7 +16,7 @@
 #ifndef COEXEC_TUNE_COMPILE_REMARKS_H
 #define COEXEC_TUNE_COMPILE_REMARKS_H
 
-#include "coexec/Support/Process.h"
+#include "coexec/Support/System/Process.h"
 #include <set>
 
 namespace coexec::tune {

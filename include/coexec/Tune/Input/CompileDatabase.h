@@ -7,7 +7,7 @@
 #ifndef COEXEC_TUNE_INPUT_COMPILEDATABASE_H
 #define COEXEC_TUNE_INPUT_COMPILEDATABASE_H
 
-#include "coexec/Support/Process.h"
+#include "coexec/Support/System/Process.h"
 #include <map>
 
 namespace coexec::tune {

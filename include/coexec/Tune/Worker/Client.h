@@ -9,7 +9,7 @@
 #ifndef COEXEC_TUNE_WORKER_CLIENT_H
 #define COEXEC_TUNE_WORKER_CLIENT_H
 
-#include "coexec/Support/Process.h"
+#include "coexec/Support/System/Process.h"
 #include "coexec/Tune/Worker/Job.h"
 
 namespace coexec::tune {

@@ -1,0 +1,39 @@
+//===- Margin.h - When a modelled gain counts -------------------*- C++ -*-===//
+//
+// The model is not exact, so code replaces its baseline only if it saves more
+// than the model's noise. The plugin, the tuner and, through coexec-analyze's
+// JSON, the Triton package all apply this one rule.
+//
+// Against a loop of 1000 cycles, one of 985 is clearly faster where a workgroup
+// has the SIMD to itself. Where several share it, the loop has to reach 970.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef COEXEC_MODEL_SIMULATION_MARGIN_H
+#define COEXEC_MODEL_SIMULATION_MARGIN_H
+
+#include "coexec/Model/Occupancy.h"
+
+namespace coexec {
+
+/// The fraction of its cycles within which two versions of a loop cannot be
+/// told apart. Workgroups that share a SIMD settle into a pattern of taking
+/// turns, which a small change in timing can upset, so their noise is larger.
+inline double modelNoise(const Residency &Waves) {
+  return Waves.Groups > 1 ? 0.03 : 0.01;
+}
+
+/// Both counts are for the same work. \p Waves is the baseline's residency.
+inline bool isClearlyFaster(double Cycles, double BaselineCycles,
+                            const Residency &Waves) {
+  return Cycles <= BaselineCycles * (1 - modelNoise(Waves));
+}
+
+/// The same rule as a ratio: the least BaselineCycles / Cycles that passes.
+inline double minimumGain(const Residency &Waves) {
+  return 1 / (1 - modelNoise(Waves));
+}
+
+} // namespace coexec
+
+#endif // COEXEC_MODEL_SIMULATION_MARGIN_H

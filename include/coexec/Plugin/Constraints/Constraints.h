@@ -1,0 +1,27 @@
+//===- Constraints.h - Orders that registers do not express -----*- C++ -*-===//
+
+#ifndef COEXEC_PLUGIN_CONSTRAINTS_CONSTRAINTS_H
+#define COEXEC_PLUGIN_CONSTRAINTS_CONSTRAINTS_H
+
+#include "coexec/Check/Reordering.h"
+#include "coexec/Plugin/Constraints/Conventions.h"
+#include "coexec/Schedule/Problem/Region.h"
+#include "llvm/Analysis/AliasAnalysis.h"
+
+namespace coexec {
+
+/// What \p R was translated from; a null ends each block.
+using Originals = llvm::ArrayRef<llvm::MachineInstr *>;
+
+/// Keeps instructions on their side of barriers, waits, hints and anything
+/// with an effect that we do not know.
+void addFenceConstraints(Region &R, Originals Source, const Conventions &Rules,
+                         InstructionSet &Isa);
+
+/// Keeps accesses in order that may touch the same memory.
+void addMemoryConstraints(Region &R, Originals Source, InstructionSet &Isa,
+                          llvm::AAResults &AA, IterationBoundary Boundary);
+
+} // namespace coexec
+
+#endif // COEXEC_PLUGIN_CONSTRAINTS_CONSTRAINTS_H

@@ -1,0 +1,116 @@
+//===- Calls.cpp - Which function a call goes to --------------------------===//
+
+#include "coexec/Code/Calls.h"
+#include "llvm/ADT/DenseMap.h"
+#include "llvm/ADT/Sequence.h"
+
+using namespace llvm;
+
+namespace coexec {
+namespace {
+
+/// The first register of the first operand with that role; 0 if there is none.
+unsigned registerOf(const verify::FinalInstruction &I,
+                    verify::RegisterUse::Role As) {
+  for (const verify::RegisterUse &Use : I.Operands)
+    if (Use.As == As)
+      return Use.Regs.first();
+  return 0;
+}
+
+bool returns(const verify::FinalInstruction &I) {
+  return I.has(verify::JumpsToRegister) &&
+         I.Target == verify::FinalInstruction::NoTarget;
+}
+
+void link(Kernel &K, unsigned From, unsigned To) {
+  K.Lines[From].Target = To;
+  K.Final.addBranch(From, To);
+}
+
+/// Appends \p From to \p Into, and returns where each instruction went. A
+/// callee's returns jump to just after it.
+std::vector<unsigned>
+append(const Kernel &From, function_ref<bool(unsigned)> IsInlined, Kernel &Into,
+       std::vector<std::pair<unsigned, unsigned>> &Jumps) {
+  std::vector<unsigned> NewIndex;
+  for (const unsigned Index : seq(From.Final.size())) {
+    NewIndex.push_back(Into.Code.size());
+    if (binary_search(From.Untimed, Index))
+      Into.Untimed.push_back(Into.Code.size());
+    Into.Code.push_back(From.Code[Index]);
+    Into.Lines.push_back(From.Lines[Index]);
+    Into.Final.Instructions.push_back(From.Final[Index]);
+    const auto Call = From.Callees.find(Index);
+    if (Call == From.Callees.end() || !IsInlined(Index) ||
+        Index + 1 == From.Code.size() ||
+        Into.Code.size() + Call->second->Code.size() > MaxKernelInstructions)
+      continue;
+    Into.Callees.insert({NewIndex.back(), Call->second});
+    for (const unsigned Own :
+         append(*Call->second, [](unsigned) { return true; }, Into, Jumps))
+      if (returns(Into.Final[Own]))
+        Jumps.emplace_back(Own, Into.Code.size());
+  }
+  for (const auto [Index, I] : enumerate(From.Final.Instructions)) {
+    if (I.Target == verify::FinalInstruction::NoTarget)
+      continue;
+    Into.Final.Instructions[NewIndex[Index]].Target = NewIndex[I.Target];
+    Into.Lines[NewIndex[Index]].Target = NewIndex[I.Target];
+  }
+  return NewIndex;
+}
+
+} // namespace
+
+void findCallees(Kernel &K, FunctionFinder Find) {
+  using verify::RegisterUse;
+  constexpr uint64_t Word = 4;
+  DenseMap<unsigned, uint64_t> ProgramCounters;
+  DenseMap<unsigned, std::shared_ptr<const Kernel>> Held;
+  for (const auto [Index, I] : enumerate(K.Final.Instructions)) {
+    const uint64_t Offset = K.Lines[Index].Offset;
+    const unsigned Result = registerOf(I, RegisterUse::Result);
+    const unsigned Source = registerOf(I, RegisterUse::Source);
+    const auto Counter = ProgramCounters.find(Source);
+    if (I.has(verify::Call)) {
+      if (std::shared_ptr<const Kernel> Callee = Held.lookup(Source))
+        K.Callees[Index] = std::move(Callee);
+    } else if (I.Opcode.starts_with("S_GETPC")) {
+      ProgramCounters[Result] = Offset + Word;
+    } else if (I.Opcode.starts_with("S_ADD_U") &&
+               Counter != ProgramCounters.end()) {
+      Held[Result] = Find(Counter->second, Offset + Word);
+      ProgramCounters.erase(Counter);
+    } else if (I.Runs == verify::Pipeline::Scalar ||
+               I.Runs == verify::Pipeline::ScalarMemory) {
+      // A load takes the address from the global offset table. A register that
+      // is spilled mostly comes back where it was, so lanes are not followed.
+      const bool Copies =
+          I.Opcode.starts_with("S_MOV_") || I.Opcode.starts_with("S_LOAD_");
+      std::shared_ptr<const Kernel> Callee =
+          Copies ? Held.lookup(Source) : nullptr;
+      Held[Result] = std::move(Callee);
+    }
+  }
+}
+
+InlinedKernel inlineCalls(const Kernel &K, ArrayRef<unsigned> Calls) {
+  InlinedKernel Result{K, {}};
+  Kernel &Into = Result.Code;
+  Into.Code.clear();
+  Into.Lines.clear();
+  Into.Final.Instructions.clear();
+  Into.Untimed.clear();
+  Into.Callees.clear();
+  Into.HoldsCallees = true;
+  std::vector<std::pair<unsigned, unsigned>> Returns;
+  Result.NewIndex = append(
+      K, [&](unsigned Index) { return binary_search(Calls, Index); }, Into,
+      Returns);
+  for (const auto &[From, To] : Returns)
+    link(Into, From, To);
+  return Result;
+}
+
+} // namespace coexec

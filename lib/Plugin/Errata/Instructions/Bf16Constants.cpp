@@ -1,0 +1,115 @@
+//===- Bf16Constants.cpp - Gives bf16 arithmetic its inline constants -----===//
+//
+// LLVM 22 and 23 take the inline constant 0.5 for 0x00003f00. gfx1250 supplies
+// the f32, 0x3f000000, whose halves are the other way round. So each selector
+// of such a source is turned over. Where an instruction has no selector, or the
+// f32 has a low half that is not zero, the constant goes through a register.
+//
+//===----------------------------------------------------------------------===//
+
+#include "coexec/LlvmVersions.h"
+#include "coexec/Plugin/Errata/Instructions/Selectors.h"
+#include "coexec/Plugin/Errata/Repairs.h"
+#include "coexec/Plugin/Lowering/MachineRegion.h"
+#include "llvm/ADT/Sequence.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/CodeGen/TargetSubtargetInfo.h"
+
+using namespace llvm;
+
+namespace coexec {
+namespace {
+
+constexpr int64_t InverseOfTwoPi = 0x3e22;
+
+/// Integer constants are in the low half, as LLVM expects.
+bool isFloatingConstant(int64_t Bits) {
+  return is_contained<int64_t>({0x3f00, 0xbf00, 0x3f80, 0xbf80, 0x4000, 0xc000,
+                                0x4080, 0xc080, InverseOfTwoPi},
+                               Bits);
+}
+
+/// LLVM widens an operand of 16 bits with zeros or with its sign.
+bool isNarrowConstant(const MachineOperand &Value) {
+  return Value.isImm() && isFloatingConstant(Value.getImm() & 0xffff);
+}
+
+/// A later LLVM selects the high half by itself.
+bool llvmKnowsTheFault(const MCSubtargetInfo &STI) {
+  return any_of(STI.getAllProcessorFeatures(), [](const auto &Feature) {
+    return compat::nameOf(Feature) == "bf16-from-upper-fp32";
+  });
+}
+
+void useRegister(MachineInstr &MI, MachineOperand &Value, unsigned Move) {
+  Value.ChangeToRegister(moveToRegister(MI, Move, Value), /*isDef=*/false);
+}
+
+bool repairPacked(MachineInstr &MI, unsigned Sources, InstructionSet &Isa) {
+  bool Changed = false;
+  for (const unsigned Position : seq(Sources)) {
+    const PackedSource Source(MI, Position);
+    if (!Source.Value.isImm() || !isFloatingConstant(Source.Value.getImm()))
+      continue;
+    if (Source.Value.getImm() == InverseOfTwoPi && Source.has(OpSel | OpSelHi))
+      useRegister(MI, Source.Value, Isa.opcodeNamed("V_MOV_B32_e32"));
+    else
+      Source.toggle(OpSel | OpSelHi);
+    Changed = true;
+  }
+  return Changed;
+}
+
+/// Here op_sel_hi says that a source is a bf16. LLVM 23 gives op_sel to the
+/// constants that it selects, but not to those that it folds in later.
+bool repairMixed(MachineInstr &MI) {
+  bool Changed = false;
+  for (const unsigned Position : seq(3U)) {
+    const PackedSource Source(MI, Position);
+    if (isNarrowConstant(Source.Value) && Source.has(OpSelHi) &&
+        !Source.has(OpSel)) {
+      Source.toggle(OpSel);
+      Changed = true;
+    }
+  }
+  return Changed;
+}
+
+bool repairSingleSource(MachineInstr &MI, InstructionSet &Isa) {
+  // Only the long encoding has modifiers before the source.
+  MachineOperand &Value =
+      MI.getOperand(opcodeName(MI).ends_with("_e64") ? 2 : 1);
+  if (!isNarrowConstant(Value))
+    return false;
+  useRegister(MI, Value, Isa.opcodeNamed("S_MOV_B32"));
+  return true;
+}
+
+bool repair(MachineInstr &MI, InstructionSet &Isa) {
+  StringRef Name = opcodeName(MI).take_until(isLower).rtrim('_');
+  if (!Name.consume_front("V_") || !Name.consume_back("_BF16"))
+    return false;
+  if (Name.starts_with("PK_"))
+    return repairPacked(MI, Name == "PK_FMA" ? 3 : 2, Isa);
+  if (Name.starts_with("FMA_MIX"))
+    return repairMixed(MI);
+  return is_contained({"CVT_F32", "RCP", "SQRT", "RSQ", "LOG", "EXP", "SIN",
+                       "COS", "TANH"},
+                      Name) &&
+         repairSingleSource(MI, Isa);
+}
+
+} // namespace
+
+bool repairBf16Constants(MachineFunction &MF, RepairContext &Context) {
+  if (!Context.Isa.gpu().HasF32ConstantsForBf16 ||
+      llvmKnowsTheFault(MF.getSubtarget()))
+    return false;
+  bool Changed = false;
+  for (MachineBasicBlock &MBB : MF)
+    for (MachineInstr &MI : MBB)
+      Changed |= repair(MI, Context.Isa);
+  return Changed;
+}
+
+} // namespace coexec

@@ -1,0 +1,177 @@
+//===- Unrolling.cpp - Writes out the short inner loops of a nest ---------===//
+//
+// A nest's loads and barriers are in its outer loop, and its products in an
+// inner one, so neither can hide under the other:
+//
+//   outer: load; barrier                     outer: load; barrier
+//   inner: read; product  (2 trips)   gives         read; product
+//          barrier                                  read; product
+//                                                   barrier
+//
+// Once all of its inner loops are written out, the outer one is a region like
+// any other. We unroll nothing for less.
+//
+//===----------------------------------------------------------------------===//
+
+#include "coexec/LlvmVersions.h"
+#include "coexec/Plugin/Options/LoopHints.h"
+#include "coexec/Plugin/Transforms/Blocks.h"
+#include "coexec/Plugin/Transforms/Loops/TripCount.h"
+#include "coexec/Plugin/Transforms/Transform.h"
+#include "llvm/ADT/SetVector.h"
+#include "llvm/CodeGen/MachineDominators.h"
+#include "llvm/CodeGen/TargetInstrInfo.h"
+
+using namespace llvm;
+
+namespace coexec {
+namespace {
+
+constexpr unsigned MaxTrips = 32;
+/// Instructions in the outer loop afterwards. Twice this many would fill the
+/// instruction cache, and rotation makes a copy.
+constexpr size_t MaxSize = 4096;
+
+struct ShortLoop {
+  MachineBasicBlock *Body;
+  unsigned Trips;
+};
+
+size_t sizeOf(const MachineBasicBlock &MBB) {
+  return count_if(MBB.instrs(), std::not_fn(&MachineInstr::isDebugInstr));
+}
+
+bool canCopy(const MachineInstr &MI) {
+  return !MI.isNotDuplicable() && !MI.isCall() && !MI.isPosition();
+}
+
+/// The inner loops of \p Outer, if they are all to be written out.
+std::vector<ShortLoop> findShortLoops(const MachineLoop &Outer,
+                                      const Site &At) {
+  if (!holdsMatrixWork(Outer.getBlocks()))
+    return {};
+  std::vector<ShortLoop> Found;
+  size_t Size =
+      compat::sumOf(map_range(make_pointee_range(Outer.blocks()), sizeOf));
+  for (const MachineLoop *Inner : Outer) {
+    if (isShortLoop(Inner))
+      continue;
+    MachineBasicBlock &Body = *Inner->getHeader();
+    if (Inner->getNumBlocks() != 1 || !Body.livein_empty() ||
+        !all_of(Body, canCopy) ||
+        (At.Hints == Overruled::Nothing &&
+         forbidsUnrolling(Body.getBasicBlock())))
+      return {};
+    const auto Trips = findTripCount(*Inner, *At.Facts.Intervals, MaxTrips);
+    // The checker needs a count of its own, to compare with ours.
+    if (!Trips || !tripCountInIr(Body))
+      return {};
+    Size += (*Trips - 1) * sizeOf(Body);
+    Found.push_back({&Body, *Trips});
+  }
+  return Size <= MaxSize ? Found : std::vector<ShortLoop>();
+}
+
+void unroll(const ShortLoop &Loop) {
+  MachineBasicBlock &Body = *Loop.Body;
+  const TargetInstrInfo &TII = *Body.getParent()->getSubtarget().getInstrInfo();
+  TII.removeBranch(Body);
+  Body.removeSuccessor(&Body, /*NormalizeSuccProbs=*/true);
+  const auto Last = std::prev(Body.end());
+  for (unsigned Trip = 1; Trip < Loop.Trips; ++Trip)
+    copyInstructions(Body.begin(), std::next(Last), Body, Body.end());
+  TII.insertUnconditionalBranch(Body, *Body.succ_begin(), {});
+
+  // Nothing reads the comparisons that decided the branch any more.
+  const TargetRegisterInfo *TRI =
+      Body.getParent()->getSubtarget().getRegisterInfo();
+  for (MachineInstr &MI : make_early_inc_range(Body))
+    if (opcodeName(MI).starts_with("S_CMP") &&
+        Body.computeRegisterLiveness(TRI, MI.getDesc().implicit_defs().front(),
+                                     std::next(MachineBasicBlock::iterator(MI)),
+                                     ~0U) == MachineBasicBlock::LQR_Dead)
+      MI.eraseFromParent();
+}
+
+class UnrollLoops final : public Change {
+public:
+  explicit UnrollLoops(std::vector<ShortLoop> Found) : Loops(std::move(Found)) {
+    for (const ShortLoop &Loop : Loops)
+      Sources.push_back(Loop.Body->getBasicBlock());
+  }
+
+  std::optional<Violation> check(const Site &) const override {
+    for (const auto &[Body, Trips] : Loops)
+      if (tripCountInIr(*Body) != Trips)
+        return Violation{&Body->back(), "does not end its loop after " +
+                                            std::to_string(Trips) + " trips"};
+    return std::nullopt;
+  }
+
+  void apply(const Site &At) const override {
+    SetVector<MachineBasicBlock *> Headers;
+    for (const ShortLoop &Loop : Loops) {
+      Headers.insert(
+          At.Facts.Loops.getLoopFor(Loop.Body)->getParentLoop()->getHeader());
+      unroll(Loop);
+    }
+    At.Facts.Dominators->recalculate(At.MF);
+    At.Facts.Loops.calculate(*At.Facts.Dominators);
+    for (const MachineBasicBlock *Header : Headers)
+      straighten(*At.Facts.Loops.getLoopFor(Header));
+    reanalyse(At.MF, At.Facts);
+  }
+
+  void describe(Remark &R) const override {
+    R << "wrote out " << Field("Loops", Loops.size()) << " inner loops";
+  }
+
+  /// Alias analysis speaks of one trip: even of a store after the loop, it may
+  /// only say that it misses the loads of the last.
+  bool mixesIterations() const override { return true; }
+  std::vector<const BasicBlock *> removedLoops() const override {
+    return Sources;
+  }
+
+private:
+  std::vector<ShortLoop> Loops;
+  std::vector<const BasicBlock *> Sources;
+};
+
+class InnerLoopUnrolling final : public Transform {
+public:
+  StringRef label() const override { return "unrolling inner loops"; }
+  bool isAllowed(const Settings &Asked) const override {
+    return !Asked.KeepLoops;
+  }
+  bool reshapesLoops() const override { return true; }
+
+  std::unique_ptr<Change> proposeForFunction(const Site &At) const override {
+    std::vector<ShortLoop> Found;
+    for (const MachineLoop *Outer : At.Facts.Loops.getLoopsInPreorder())
+      append_range(Found, findShortLoops(*Outer, At));
+    return Found.empty() ? nullptr
+                         : std::make_unique<UnrollLoops>(std::move(Found));
+  }
+};
+
+} // namespace
+
+bool hasNoUnrollHint(MachineFunction &MF) {
+  MachineDominatorTree Dominators(MF);
+  const MachineLoopInfo Loops(Dominators);
+  return any_of(Loops.getLoopsInPreorder(), [](const MachineLoop *Loop) {
+    if (!Loop->isInnermost() || Loop->isOutermost() ||
+        !forbidsUnrolling(Loop->getHeader()->getBasicBlock()) ||
+        !holdsMatrixWork(Loop->getParentLoop()->getBlocks()))
+      return false;
+    return tripCountInIr(*Loop->getHeader()).value_or(MaxTrips + 1) <= MaxTrips;
+  });
+}
+
+const Transform &innerLoopUnrolling() {
+  static const InnerLoopUnrolling Instance;
+  return Instance;
+}
+
+} // namespace coexec
