@@ -5,7 +5,7 @@ find_program(COEXEC_LIT NAMES lit llvm-lit HINTS "${LLVM_TOOLS_BINARY_DIR}" REQU
 
 add_subdirectory(support)
 
-file(GLOB unit_tests CONFIGURE_DEPENDS unit/*.cpp)
+file(GLOB_RECURSE unit_tests CONFIGURE_DEPENDS unit/*.cpp)
 coexec_program(coexec-unit-tests USES Analyze Plugin SOURCES support/Regions.cpp ${unit_tests})
 target_include_directories(coexec-unit-tests PRIVATE support)
 target_link_libraries(coexec-unit-tests PRIVATE GTest::gtest_main)
