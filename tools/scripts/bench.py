@@ -6,8 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from statistics import fmean, geometric_mean
 
-import production
-from compiling import MAIN_GPUS, Figures, Toolchain, argument_parser
+from benchmarks import production
+from compiling import MAIN_GPUS, Timed, Toolchain, argument_parser
 from corpus import Kernel, print_table, read_folder, unpack_corpus
 from triton_wheel import NEWEST
 
@@ -16,7 +16,7 @@ STOCK_STRATEGIES = ("max-ilp", "max-memory-clause", "iterative-ilp", "iterative-
 BEST_STOCK = "best stock strategy for each kernel"
 
 
-Results = dict[str, Figures]
+Results = dict[str, Timed]
 
 
 def compile_all(tools: Toolchain, kernel: Kernel, efforts: list[str], model: list[str]) -> Results:
@@ -52,7 +52,7 @@ def summary_row(name: str, results: dict[Kernel, Results], gpus: list[str]) -> l
     ]
 
 
-def cause_rows(results: dict[Kernel, Figures], gpus: list[str]) -> list[list[str]]:
+def cause_rows(results: dict[Kernel, Timed], gpus: list[str]) -> list[list[str]]:
     def share(cause: str, gpu: str) -> float:
         shares = [f.stalls[cause] / f.cycles for kernel, f in results.items() if kernel.gpu == gpu and f.cycles]
         return fmean(shares or [0])

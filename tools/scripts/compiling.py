@@ -21,12 +21,30 @@ class Figures:
     registers: int
     scratch: int
     waves: int
-    seconds: float  # Measured CPU time of the compile.
-    kibibytes: int
 
     @property
     def efficiency(self) -> float:
         return self.matrix_cycles / self.cycles if self.cycles else 0.0
+
+
+@dataclass(frozen=True)
+class Timed(Figures):
+    seconds: float  # Measured CPU time of the compile.
+    kibibytes: int
+
+
+def read_figures(report: bytes) -> Figures:
+    """Reads what `coexec-analyze --json` prints for a file with one kernel."""
+    kernel = json.loads(report)["kernels"][-1]  # Its callees come first.
+    loops = [loop for loop in kernel["loops"] + kernel["nests"] if loop["outermost"] and loop["matrix_cycles"]]
+    return Figures(
+        cycles=sum(loop["cycles"] for loop in loops),
+        matrix_cycles=sum(loop["matrix_cycles"] for loop in loops),
+        stalls=sum((Counter({s["cause"]: s["cycles"] for s in loop["stalls"]}) for loop in loops), Counter()),
+        registers=kernel["vector_registers"],
+        scratch=kernel["scratch_bytes"],
+        waves=kernel["waves"],
+    )
 
 
 @dataclass(frozen=True)
@@ -45,7 +63,7 @@ class Toolchain:
         subprocess.check_call([self.llvm / "clang", *flags, "-S", "-emit-llvm", "-o", ir, source])
         return ir
 
-    def measure(self, command: list[str], analysis: list[str]) -> Figures:
+    def measure(self, command: list[str], analysis: list[str]) -> Timed:
         """Runs a command that prints assembly or a code object."""
         with tempfile.TemporaryFile() as assembly:
             compiler = subprocess.Popen(command, stdout=assembly)
@@ -55,18 +73,7 @@ class Toolchain:
                 raise subprocess.CalledProcessError(compiler.returncode, command)
             assembly.seek(0)
             report = subprocess.check_output([self.build / "bin/coexec-analyze", "--json", *analysis], stdin=assembly)
-        kernel = json.loads(report)["kernels"][-1]  # Its callees come first.
-        loops = [loop for loop in kernel["loops"] + kernel["nests"] if loop["outermost"] and loop["matrix_cycles"]]
-        return Figures(
-            cycles=sum(loop["cycles"] for loop in loops),
-            matrix_cycles=sum(loop["matrix_cycles"] for loop in loops),
-            stalls=sum((Counter({s["cause"]: s["cycles"] for s in loop["stalls"]}) for loop in loops), Counter()),
-            registers=kernel["vector_registers"],
-            scratch=kernel["scratch_bytes"],
-            waves=kernel["waves"],
-            seconds=usage.ru_utime + usage.ru_stime,
-            kibibytes=usage.ru_maxrss,
-        )
+        return Timed(**vars(read_figures(report)), seconds=usage.ru_utime + usage.ru_stime, kibibytes=usage.ru_maxrss)
 
 
 def argument_parser(description: str | None) -> argparse.ArgumentParser:

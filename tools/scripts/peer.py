@@ -10,9 +10,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from statistics import geometric_mean
 
+from benchmarks.code_objects import Analyser, Code
 from compiling import MAIN_GPUS, Toolchain, argument_parser
 from corpus import Kernel, print_table, unpack_corpus
-from peer_code import Analyser, Code
 from rocm_wheel import RELEASES, rocm_library
 from triton_wheel import NEWEST, python_with_triton
 
@@ -93,7 +93,7 @@ def compare_with_rocm(shop: Workshop, tools: Toolchain, version: str, ours: Buil
 
 def compare_with_upstream(shop: Workshop, tools: Toolchain, ours: Build) -> None:
     """Each scheduler is held against its own compiler's default, since the two LLVMs differ in much else."""
-    triton = [str(python_with_triton(tools.build, NEWEST)), str(SCRIPTS / "peer_llc.py")]
+    triton = [str(python_with_triton(tools.build, NEWEST)), str(SCRIPTS / "triton_llc.py")]
     # Triton's LLVM renamed the tensor copies' intrinsics, and takes the old ones for calls.
     kernels = [k for k in ours if k.gpu in MAIN_GPUS and "amdgcn.tensor." not in k.path.read_text()]
     builds = {

@@ -11,10 +11,10 @@ from pathlib import Path
 from compiling import ROOT, Toolchain
 from corpus import unpack_corpus
 
-from . import agpr_probes, arithmetic_probes, control_probes, hazard_probes, memory_probes
 from .back_ends import Ours, Refused, Theirs
 from .cache import Cache, digest
-from .probes import CDNA3, GFX11, GFX120, GFX1250, Unit
+from .probes import agprs, arithmetic, control, hazards, memory
+from .probes.writing import CDNA3, GFX11, GFX120, GFX1250, Unit
 
 HEADER = """target datalayout = "e-p:64:64-p1:64:64-p2:32:32-p3:32:32-p4:64:64-p5:32:32-p6:32:32-p7:160:256:256:32\
 -p8:128:128-p9:192:256:256:32-i64:64-v16:16-v24:32-v32:32-v48:64-v96:128-v192:256-v256:256-v512:512-v1024:1024\
@@ -135,11 +135,11 @@ def in_expert_mode(unit: Unit) -> Unit:
 @cache
 def probe_groups() -> dict[str, list[list[Unit]]]:
     modules = {
-        "arithmetic": arithmetic_probes,
-        "memory": memory_probes,
-        "agprs": agpr_probes,
-        "hazards": hazard_probes,
-        "control": control_probes,
+        "arithmetic": arithmetic,
+        "memory": memory,
+        "agprs": agprs,
+        "hazards": hazards,
+        "control": control,
     }
     return {part: list(module.groups()) for part, module in modules.items()}
 

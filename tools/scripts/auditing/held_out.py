@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-from production import PROJECTS, WORKER
-from production_environment import DEPENDENCIES, unpack_projects
+from benchmarks.environment import DEPENDENCIES, unpack_projects
+from benchmarks.production import PROJECTS, WORKER
 from triton_wheel import pip_install
 
 from .back_ends import Generator, Theirs

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from itertools import product
 
-from .memory_probes import COARSE_MEMORY, SPACES, UPDATES, WIDTHS
-from .probes import BUFFER, CDNA, CDNA4, LDS, PRIVATE, Probe, Unit, unit
+from .memory import COARSE_MEMORY, SPACES, UPDATES, WIDTHS
+from .writing import BUFFER, CDNA, CDNA4, LDS, PRIVATE, Probe, Unit, unit
 
 POINTERS = SPACES | {"private": PRIVATE, "buffer": BUFFER}
 NARROW, WIDE = WIDTHS[:2], WIDTHS[2:]

@@ -5,15 +5,14 @@ import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
+from compiling import Figures, read_figures
+
 VERIFIER_FOUND_VIOLATION = 2
 
 
 @dataclass(frozen=True)
-class Code:
+class Code(Figures):
     path: Path
-    efficiency: float  # Modelled, over the outermost matrix loops. It is 0 if there are none.
-    scratch: int
-    waves: int
 
 
 @dataclass(frozen=True)
@@ -21,12 +20,8 @@ class Analyser:
     program: Path
 
     def read(self, path: Path, lds: int) -> Code:
-        report = json.loads(subprocess.check_output([self.program, "--json", f"--lds={lds}", path]))
-        kernel = report["kernels"][-1]  # Its callees come first.
-        loops = [loop for loop in kernel["loops"] + kernel["nests"] if loop["outermost"] and loop["matrix_cycles"]]
-        cycles = sum(loop["cycles"] for loop in loops)
-        efficiency = sum(loop["matrix_cycles"] for loop in loops) / cycles if cycles else 0.0
-        return Code(path, efficiency, kernel["scratch_bytes"], kernel["waves"])
+        report = subprocess.check_output([self.program, "--json", f"--lds={lds}", path])
+        return Code(**vars(read_figures(report)), path=path)
 
     def verifies(self, code: Code) -> bool:
         verifier = subprocess.run([self.program, "--verify", code.path], stdout=subprocess.DEVNULL)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import permutations, product
 
-from .probes import CDNA, CDNA3, CDNA4, EVERY, GFX12, GFX1250, WAVE32, Probe, Unit, constant, shape, unit, vector
+from .writing import CDNA, CDNA3, CDNA4, EVERY, GFX12, GFX1250, WAVE32, Probe, Unit, constant, shape, unit, vector
 
 FLOATS = ("half", "bfloat", "float", "double", "<2 x half>", "<2 x bfloat>", "<2 x float>")
 INTEGERS = ("i8", "i16", "i32", "i64", "<2 x i16>", "<2 x i32>")

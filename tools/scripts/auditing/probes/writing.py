@@ -1,4 +1,4 @@
-"""Writes probes: small functions of IR, each of which makes a back end show how it handles one thing."""
+"""What all probes are written with."""
 
 import re
 from collections.abc import Iterable

@@ -13,11 +13,12 @@ from pathlib import Path
 from typing import Any
 
 from compiling import MAIN_GPUS
-from production_environment import RELEASES, find_wheel, python_with_wheel, unpack_projects
-from production_report import Outcome, print_report
+
+from .environment import RELEASES, find_wheel, python_with_wheel, unpack_projects
+from .report import Outcome, print_report
 
 PROJECTS = ("vllm", "fla")
-WORKER = Path(__file__).with_name("workloads") / "compile_cases.py"
+WORKER = Path(__file__).parents[1] / "workloads/compile_cases.py"
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import product
 
-from .probes import BUFFER, CDNA3, CDNA4, EVERY, GFX12, GFX1250, GLOBAL, LDS, PRIVATE, Probe, Unit, unit
+from .writing import BUFFER, CDNA3, CDNA4, EVERY, GFX12, GFX1250, GLOBAL, LDS, PRIVATE, Probe, Unit, unit
 
 SPACES = {"flat": "ptr", "global": GLOBAL, "LDS": LDS}
 SCOPES = {"system": EVERY, "agent": EVERY, "cluster": GFX1250, "workgroup": EVERY, "wavefront": EVERY}

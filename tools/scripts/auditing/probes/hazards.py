@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import product
 
-from .probes import (
+from .writing import (
     BUFFER,
     CDNA,
     CDNA3,

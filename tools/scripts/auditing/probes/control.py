@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from .probes import BUFFER, GLOBAL, LDS, PRIVATE, Probe, Unit, unit
+from .writing import BUFFER, GLOBAL, LDS, PRIVATE, Probe, Unit, unit
 
 # Beyond the 128 KiB that a branch's offset reaches.
 LONG_BLOCK = 'call void asm sideeffect ".space 140000", ""()'
