@@ -1,10 +1,10 @@
 //===- Report.cpp - Where a kernel's cycles go ----------------------------===//
 
 #include "coexec/Analyze/Report.h"
-#include "coexec/Code/Calls.h"
+#include "coexec/LlvmVersions.h"
 #include "coexec/Model/Classifier.h"
 #include "coexec/Verify/Verifier.h"
-#include "llvm/ADT/BitVector.h"
+#include "llvm/ADT/Sequence.h"
 #include "llvm/Support/FormatVariadic.h"
 #include <cmath>
 
@@ -18,7 +18,8 @@ constexpr int IterationsShown = 2;
 
 template <typename T, typename Key>
 void sortDescending(std::vector<T> &Items, Key KeyOf) {
-  // Ties keep their order.
+  // Ties keep their order. stable_sort would do, but in libstdc++ 12 it draws a
+  // warning from Clang.
   std::multimap<double, T, std::greater<>> Sorted;
   for (T &Item : Items)
     Sorted.emplace(std::invoke(KeyOf, Item), std::move(Item));
@@ -33,6 +34,8 @@ double roundToParts(double Cycles) {
 
 /// Rounds the running sum, so that no error builds up.
 void summarise(const std::map<Blame, double> &Idle, LoopReport &Report) {
+  Report.IdleCycles = 0;
+  Report.Causes.clear();
   double Exact = 0;
   for (const auto &[Where, Cycles] : Idle) {
     Exact += Cycles;
@@ -60,7 +63,8 @@ void startAtZero(std::vector<TimedIssue> &Events) {
 }
 
 /// Fills in what the events of one simulation show.
-void attribute(const Gpu &G, bool KeepEvents, LoopReport &Report) {
+void attribute(const Gpu &G, const SimulationSetup &Setup, bool KeepEvents,
+               LoopReport &Report) {
   const ArrayRef<unsigned> Positions = Report.Walk;
   const auto InBody = [&](Blame Where) {
     Where.Step = Positions[Where.Step];
@@ -71,23 +75,20 @@ void attribute(const Gpu &G, bool KeepEvents, LoopReport &Report) {
   Attribution Charges(Report.Steps, Report.Waves.waves());
   std::vector<unsigned> Issues(Report.Body.size());
   Report.Stalls.assign(Report.Body.size(), 0);
-  Report.IdleCycles = 0;
-  Report.Causes.clear();
   Report.Events.clear();
   const int Shown = std::max<int>(1, IterationsShown / Report.WalkIterations);
-  traceLoop(G, Report.Steps, steadyStateSetup(Report.Steps, Report.Waves),
-            [&](IssueEvent E) {
-              std::optional<Blame> Stalled = Charges.onIssue(E);
-              if (E.Iteration < 0)
-                return;
-              E.Index = Positions[E.Index];
-              ++Issues[E.Index];
-              Report.Stalls[E.Index] += E.Issued.Time - E.Ready;
-              if (Stalled)
-                Stalled = InBody(*Stalled);
-              if (KeepEvents && E.Iteration < Shown)
-                Report.Events.push_back({E, Stalled});
-            });
+  traceLoop(G, Report.Steps, Setup, [&](IssueEvent E) {
+    std::optional<Blame> Stalled = Charges.onIssue(E);
+    if (E.Iteration < 0)
+      return;
+    E.Index = Positions[E.Index];
+    ++Issues[E.Index];
+    Report.Stalls[E.Index] += E.Issued.Time - E.Ready;
+    if (Stalled)
+      Stalled = InBody(*Stalled);
+    if (KeepEvents && E.Iteration < Shown)
+      Report.Events.push_back({E, Stalled});
+  });
   for (const auto [Total, Count] : zip_equal(Report.Stalls, Issues))
     Total /= std::max(1U, Count);
   std::map<Blame, double> Idle;
@@ -113,25 +114,22 @@ std::vector<std::string> describeUntimed(const Kernel &K,
   return Caveats;
 }
 
-bool isUntimedCall(const Kernel &K, unsigned Index) {
-  return K.Code[Index].is(OpcodeTrait::Call) &&
-         !(K.HoldsCallees && K.Callees.contains(Index));
-}
-
-LoopReport analyseLoop(const Kernel &K, const ControlFlow &Flow,
-                       const HotPath &Path, const Residency &Waves,
-                       bool KeepEvents) {
-  const double Iterations = Path.Iterations;
+/// \p Body must hold the instructions of \p Path.
+LoopReport analysePath(const Contestant &Function, const HotPath &Path,
+                       std::vector<unsigned> Body, bool KeepEvents) {
+  const KernelTiming &Timing = Function.timing();
+  const Kernel &K = Timing.code();
+  const Residency &Waves = Function.resources().Waves;
+  const SimulationSetup Setup = KernelTiming::setupFor(Path, Waves);
   LoopReport Report;
   Report.Owner = &K;
-  Report.Body = Flow.bodyOf(*Path.Of);
-  Report.Blocks = Path.Of->Blocks.size();
-  Report.Waves = Waves;
-  Report.Waves.Staggered = Path.Of->Staggered;
+  Report.Body = std::move(Body);
+  Report.Waves = Setup.Waves;
+  Report.LdsBytes = Function.launch().LdsBytes;
   Report.InExpertMode = Path.InExpertMode;
-  Report.MatrixCycles = matrixCycles(Path.Steps) / Iterations;
+  Report.MatrixCycles = Path.MatrixCycles;
   Report.Bound = resourceBound(K.Model, Path.Steps, Waves.waves());
-  Report.Bound.Cycles /= Iterations;
+  Report.Bound.Cycles /= Path.Iterations;
 
   Report.Steps = Path.Steps;
   Report.WalkIterations = Path.Iterations;
@@ -139,30 +137,96 @@ LoopReport analyseLoop(const Kernel &K, const ControlFlow &Flow,
   for (const unsigned Index : Path.Instructions) {
     Report.Walk.push_back(lower_bound(Report.Body, Index) -
                           Report.Body.begin());
-    Report.Runs[Report.Walk.back()] += 1 / Iterations;
+    Report.Runs[Report.Walk.back()] += 1.0 / Path.Iterations;
   }
-  attribute(K.Model, KeepEvents, Report);
+  attribute(Timing.modelFor(Path, {Waves}), Setup, KeepEvents, Report);
+  return Report;
+}
 
-  Report.Range = cyclesByCondition(K.Model, Path.Steps, Report.Waves,
-                                   Report.cycles() * Iterations);
-  for (double &Cycles : Report.Range)
-    Cycles = roundToParts(Cycles / Iterations);
+/// The typical figure is the one that the causes add up to.
+void setRange(const ByCondition &Range, LoopReport &Report) {
+  for (const MemoryCondition C : MemoryConditions)
+    Report.Range[C] =
+        Range[C] == Range.typical() ? Report.cycles() : roundToParts(Range[C]);
   // A few iterations can slightly beat a steady state's bound, by leaving more
   // work queued than they found. Only memory's bound depends on the condition.
   Report.Bound.Cycles =
       std::min(Report.Bound.Cycles, Report.Bound.Resource == "memory"
                                         ? Report.cycles()
                                         : std::ranges::min(Report.Range));
-  Report.UntimedCalls = count_if(
-      Report.Body, [&](unsigned Index) { return isUntimedCall(K, Index); });
-  Report.Caveats = describeUntimed(K, Report.Body);
+}
+
+LoopReport analyseLoop(const Contestant &Function, const TimedLoop &Loop,
+                       bool KeepEvents) {
+  const KernelTiming &Timing = Function.timing();
+  LoopReport Report =
+      analysePath(Function, Loop, Timing.flow().bodyOf(*Loop.Of),
+                  KeepEvents && !Loop.Of->IsNest);
+  setRange(Timing.range(Loop, Function.resources().Waves), Report);
+  Report.Blocks = Loop.Of->Blocks.size();
+  Report.IsOutermost = Loop.IsOutermost;
+  Report.HasKnownTrips = Loop.KnownTrips.has_value();
+  Report.Caveats = describeUntimed(*Report.Owner, Report.Body);
   return Report;
 }
 
-std::vector<HazardReport> findHazards(const Kernel &K,
-                                      const ControlFlow &Flow) {
+/// Adds the losses and the runs of \p Trips iterations of \p Part.
+void addTrips(const LoopReport &Part, double Trips,
+              std::map<Blame, double> &Idle, MutableArrayRef<double> Runs) {
+  for (const CauseTotal &Total : Part.Causes) {
+    for (auto [Where, Cycles] : Total.Losses) {
+      Where.Step = Part.Body[Where.Step];
+      if (Where.Awaited)
+        Where.Awaited = Part.Body[*Where.Awaited];
+      Idle[Where] += Trips * Cycles;
+    }
+  }
+  for (const auto [Index, Count] : zip_equal(Part.Body, Part.Runs))
+    Runs[Index] += Trips * Count;
+}
+
+/// \p Loops has a report for each loop of the function's timing.
+LoopReport analyseWhole(const Contestant &Function, ArrayRef<LoopReport> Loops,
+                        const TripCounts &Trips, bool KeepEvents) {
+  const KernelTiming &Timing = Function.timing();
+  const Residency &Waves = Function.resources().Waves;
+  std::vector<unsigned> Everything;
+  append_range(Everything, seq(Timing.code().Final.size()));
+  LoopReport Whole = analysePath(Function, Timing.entryToExit(),
+                                 std::move(Everything), KeepEvents);
+  Whole.IsWholeKernel = true;
+  Whole.Blocks = Timing.flow().blocks().size();
+  std::map<Blame, double> Idle;
+  std::vector<double> Runs(Whole.Runs.size());
+  addTrips(Whole, 1, Idle, Runs);
+  double Largest = Whole.Bound.Cycles;
+  for (const auto &[Timed, Loop] : zip_equal(Timing.loops(), Loops)) {
+    const double Others = std::max(0.0, Loop.Trips - Timed.TripsOnPath);
+    if (Others == 0)
+      continue;
+    addTrips(Loop, Others, Idle, Runs);
+    Whole.Bound.Cycles += Others * Loop.Bound.Cycles;
+    if (Others * Loop.Bound.Cycles > Largest) {
+      Largest = Others * Loop.Bound.Cycles;
+      Whole.Bound.Resource = Loop.Bound.Resource;
+    }
+  }
+  Whole.Runs = std::move(Runs);
+  Whole.MatrixCycles = roundToParts(Timing.matrixCycles(Trips));
+  // The causes come from the gaps between matrix instructions, whose sum over a
+  // few iterations differs slightly from the judge's figure.
+  const ByCondition Range = Timing.range(Trips, Waves);
+  const double Charged = compat::sumOf(make_second_range(Idle));
+  for (double &Cycles : make_second_range(Idle))
+    Cycles *= std::max(0.0, Range.typical() - Whole.MatrixCycles) / Charged;
+  summarise(Idle, Whole);
+  setRange(Range, Whole);
+  return Whole;
+}
+
+std::vector<HazardReport> findHazards(const Kernel &K, bool IsLoopBody) {
   verify::Findings Found;
-  if (Flow.closesFragment()) {
+  if (IsLoopBody) {
     verify::FinalCode Loop = K.Final;
     Loop.addBranch(Loop.size() - 1, 0);
     verify::checkMatrixHazards(Loop, Found);
@@ -177,45 +241,13 @@ std::vector<HazardReport> findHazards(const Kernel &K,
   return Hazards;
 }
 
-std::vector<std::string> describeCalls(ArrayRef<LoopReport> Loops) {
+std::vector<std::string> describeCalls(const Kernel &K) {
   std::vector<std::string> Caveats;
-  for (const LoopReport &Loop : Loops)
-    for (const unsigned Index : Loop.Body)
-      if (isUntimedCall(*Loop.Owner, Index))
-        Caveats.push_back(formatv("the callee at +{0:x} is not timed",
-                                  Loop.Owner->Lines[Index].Offset));
+  for (const auto [Index, Line] : enumerate(K.Lines))
+    if (K.isUntimedCall(Index))
+      Caveats.push_back(
+          formatv("the callee at +{0:x} is not timed", Line.Offset));
   return Caveats;
-}
-
-/// Null if no loop calls a function that we can see. \p Assumed is made to
-/// speak of the result.
-std::shared_ptr<const Kernel> inlineCallsInLoops(const Kernel &K,
-                                                 const ControlFlow &Flow,
-                                                 Assumptions &Assumed) {
-  std::vector<unsigned> Calls;
-  for (const ControlFlow::Block &B : Flow.blocks())
-    if (B.Loop != ControlFlow::NoLoop)
-      for (auto Call = K.Callees.lower_bound(B.Begin);
-           Call != K.Callees.lower_bound(B.End); ++Call)
-        Calls.push_back(Call->first);
-  if (Calls.empty())
-    return nullptr;
-  InlinedKernel Inlined = inlineCalls(K, Calls);
-  for (const auto &[Index, Odds] : std::exchange(Assumed.Odds, {}))
-    Assumed.Odds[Inlined.NewIndex[Index]] = Odds;
-  return std::make_shared<Kernel>(std::move(Inlined.Code));
-}
-
-Launch launchOf(const Kernel &K, const ReportOptions &Options) {
-  Launch L = K.Limits;
-  L.LdsBytes =
-      Options.LdsBytes.value_or(L.LdsBytes + Options.DynamicLds.value_or(0));
-  L.MayAddLds &= !Options.LdsBytes && !Options.DynamicLds;
-  if (const std::optional<unsigned> Size = Options.BlockSize)
-    L.boundGroupSize(*Size, *Size);
-  if (Options.Waves)
-    L = {L.GroupSize, L.LdsBytes, L.MaxWaves};
-  return L;
 }
 
 } // namespace
@@ -223,9 +255,11 @@ Launch launchOf(const Kernel &K, const ReportOptions &Options) {
 std::vector<std::string> findCaveats(const Kernel &K) {
   std::vector<std::string> Caveats = K.Caveats;
   append_range(Caveats, describeUntimed(K, K.Untimed));
-  for (const auto &[I, Line] : zip_equal(K.Code, K.Lines)) {
+  for (const auto &[I, Final, Line] :
+       zip_equal(K.Code, K.Final.Instructions, K.Lines)) {
     const bool Returns = StringRef(Line.Text).ends_with("s[30:31]");
-    if (!Line.Target && !Returns && I.is(OpcodeTrait::ComputedJump))
+    if (Final.Target == verify::FinalInstruction::NoTarget && !Returns &&
+        I.is(OpcodeTrait::ComputedJump))
       Caveats.push_back(
           formatv("the computed jump at +{0:x} is not followed", Line.Offset));
   }
@@ -240,50 +274,35 @@ const Listing &LoopReport::sourceNear(unsigned Step) const {
   return line(Step);
 }
 
-KernelReport analyse(const Kernel &K, const ReportOptions &Options) {
+KernelReport analyse(Kernel Read, const ReportOptions &Options) {
   KernelReport Report;
-  const Launch &Limits = Report.Launched = launchOf(K, Options);
+  Report.Judged = std::make_shared<Contestant>(std::move(Read), Options.Stated,
+                                               Options.Odds);
+  const Contestant &Function = *Report.Judged;
+  const Kernel &K = Function.code();
+  const KernelTiming &Timing = Function.timing();
+  const ControlFlow &Flow = Timing.flow();
   Report.Subject = &K;
-  Report.LdsBytes = Limits.LdsBytes;
-  // A fragment's registers say little about its kernel's.
-  if (!K.IsFragment)
-    Report.Waves = residencyOf(K.Model, Limits, K.VectorRegisters);
-  if (const std::optional<unsigned> Count = Options.Waves) {
-    Report.Waves.WavesPerGroup =
-        Options.WavesPerGroup.value_or(Report.Waves.WavesPerGroup);
-    if (*Count % Report.Waves.WavesPerGroup != 0)
-      Report.Waves.WavesPerGroup = 1;
-    Report.Waves.Groups = *Count / Report.Waves.WavesPerGroup;
-  }
+  Report.LdsBytes = Function.launch().LdsBytes;
+  Report.Waves = Function.resources().Waves;
 
-  const ControlFlow OwnFlow(K.Final, K.IsFragment);
-  Assumptions Assumed = Options.Assumed;
-  if (Options.TimesCallees)
-    Report.WithCallees = inlineCallsInLoops(K, OwnFlow, Assumed);
-  const Kernel &Timed = Report.WithCallees ? *Report.WithCallees : K;
-  const ControlFlow Flow =
-      Report.WithCallees ? ControlFlow(Timed.Final) : OwnFlow;
-  // A nest comes before the loops that it holds.
-  BitVector InNest(Flow.blocks().size());
-  for (const HotPath &Path : findHotPaths(K.Model, Flow, Timed.Code, Assumed)) {
-    const bool IsNest = Path.Of->IsNest;
-    LoopReport &Loop =
-        (IsNest ? Report.Nests : Report.Loops)
-            .emplace_back(analyseLoop(Timed, Flow, Path, Report.Waves,
-                                      Options.KeepEvents && !IsNest));
-    Loop.LdsBytes = Limits.LdsBytes;
-    Loop.IsOutermost = !InNest[Path.Of->Header];
-    if (IsNest)
-      for (const unsigned Block : Path.Of->Blocks)
-        InNest.set(Block);
-  }
+  const TripCounts Trips = Timing.trips(Function.trips().Likeliest);
+  std::vector<LoopReport> Loops;
+  for (const auto &[Loop, Count] : zip_equal(Timing.loops(), Trips))
+    Loops.emplace_back(analyseLoop(Function, Loop, Options.KeepEvents)).Trips =
+        K.IsFragment ? 0 : Count;
+  if (!K.IsFragment && Timing.cycles(Trips, {Report.Waves}) > 0)
+    Report.Whole = analyseWhole(Function, Loops, Trips,
+                                Options.KeepEvents && Loops.empty());
+  for (auto [Timed, Loop] : zip_equal(Timing.loops(), Loops))
+    (Timed.Of->IsNest ? Report.Nests : Report.Loops).push_back(std::move(Loop));
   sortDescending(Report.Loops, &LoopReport::MatrixCycles);
   sortDescending(Report.Nests, &LoopReport::MatrixCycles);
-  Report.Hazards = findHazards(K, OwnFlow);
-  Report.Caveats = describeCalls(Report.Loops);
+  Report.Hazards = findHazards(K, Flow.closesFragment());
+  Report.Caveats = describeCalls(Timing.code());
   append_range(Report.Caveats, findCaveats(K));
-  if (std::cmp_greater(Options.Waves.value_or(0), K.Model.MaxWaves) ||
-      std::cmp_greater(Limits.LdsBytes, K.Model.LdsBytes))
+  if (std::cmp_greater(Options.Stated.Waves.value_or(0), K.Model.MaxWaves) ||
+      std::cmp_greater(Report.LdsBytes, K.Model.LdsBytes))
     Report.Caveats.push_back(formatv("it cannot run so: {0} has {1} bytes of "
                                      "LDS, and up to {2} waves on a SIMD",
                                      K.Model.Name, K.Model.LdsBytes,
@@ -305,14 +324,15 @@ std::vector<const LoopReport *> KernelReport::outermost() const {
   return Found;
 }
 
-ByCondition rangeAmong(const LoopReport &Loop, Residency Waves) {
-  const Gpu &G = Loop.Owner->Model;
-  Waves.Staggered = Loop.Waves.Staggered;
-  ByCondition Range = cyclesByCondition(
-      G, Loop.Steps, Waves, steadyStateCycles(G, Loop.Steps, Waves));
-  for (double &Cycles : Range)
-    Cycles /= Loop.WalkIterations;
-  return Range;
+double KernelReport::cyclesOutsideLoops() const {
+  double Cycles = Whole ? Whole->cycles() : 0;
+  for (const LoopReport *Loop : outermost())
+    Cycles -= Loop->Trips * Loop->cycles();
+  return std::max(0.0, Cycles);
+}
+
+ArrayRef<LoopReport> KernelReport::timelines() const {
+  return Loops.empty() && Whole ? ArrayRef(*Whole) : ArrayRef(Loops);
 }
 
 LoopReport retime(LoopReport Loop, const Gpu &G) {
@@ -321,7 +341,8 @@ LoopReport retime(LoopReport Loop, const Gpu &G) {
     if (S.Op.isVectorAccess())
       S.Op.Busy =
           classify(G, Loop.Owner->Code[Loop.Body[Position]].Opcode)->Busy;
-  attribute(G, /*KeepEvents=*/false, Loop);
+  attribute(G, steadyStateSetup(Loop.Steps, Loop.Waves), /*KeepEvents=*/false,
+            Loop);
   return Loop;
 }
 

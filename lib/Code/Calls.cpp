@@ -23,15 +23,10 @@ bool returns(const verify::FinalInstruction &I) {
          I.Target == verify::FinalInstruction::NoTarget;
 }
 
-void link(Kernel &K, unsigned From, unsigned To) {
-  K.Lines[From].Target = To;
-  K.Final.addBranch(From, To);
-}
-
 /// Appends \p From to \p Into, and returns where each instruction went. A
 /// callee's returns jump to just after it.
 std::vector<unsigned>
-append(const Kernel &From, function_ref<bool(unsigned)> IsInlined, Kernel &Into,
+append(const Kernel &From, Kernel &Into,
        std::vector<std::pair<unsigned, unsigned>> &Jumps) {
   std::vector<unsigned> NewIndex;
   for (const unsigned Index : seq(From.Final.size())) {
@@ -39,25 +34,21 @@ append(const Kernel &From, function_ref<bool(unsigned)> IsInlined, Kernel &Into,
     if (binary_search(From.Untimed, Index))
       Into.Untimed.push_back(Into.Code.size());
     Into.Code.push_back(From.Code[Index]);
-    Into.Lines.push_back(From.Lines[Index]);
+    if (!From.Lines.empty())
+      Into.Lines.push_back(From.Lines[Index]);
     Into.Final.Instructions.push_back(From.Final[Index]);
     const auto Call = From.Callees.find(Index);
-    if (Call == From.Callees.end() || !IsInlined(Index) ||
-        Index + 1 == From.Code.size() ||
+    if (Call == From.Callees.end() || Index + 1 == From.Code.size() ||
         Into.Code.size() + Call->second->Code.size() > MaxKernelInstructions)
       continue;
     Into.Callees.insert({NewIndex.back(), Call->second});
-    for (const unsigned Own :
-         append(*Call->second, [](unsigned) { return true; }, Into, Jumps))
+    for (const unsigned Own : append(*Call->second, Into, Jumps))
       if (returns(Into.Final[Own]))
         Jumps.emplace_back(Own, Into.Code.size());
   }
-  for (const auto [Index, I] : enumerate(From.Final.Instructions)) {
-    if (I.Target == verify::FinalInstruction::NoTarget)
-      continue;
-    Into.Final.Instructions[NewIndex[Index]].Target = NewIndex[I.Target];
-    Into.Lines[NewIndex[Index]].Target = NewIndex[I.Target];
-  }
+  for (const auto [Index, I] : enumerate(From.Final.Instructions))
+    if (I.Target != verify::FinalInstruction::NoTarget)
+      Into.Final.Instructions[NewIndex[Index]].Target = NewIndex[I.Target];
   return NewIndex;
 }
 
@@ -95,7 +86,7 @@ void findCallees(Kernel &K, FunctionFinder Find) {
   }
 }
 
-InlinedKernel inlineCalls(const Kernel &K, ArrayRef<unsigned> Calls) {
+InlinedKernel inlineCalls(const Kernel &K) {
   InlinedKernel Result{K, {}};
   Kernel &Into = Result.Code;
   Into.Code.clear();
@@ -105,11 +96,9 @@ InlinedKernel inlineCalls(const Kernel &K, ArrayRef<unsigned> Calls) {
   Into.Callees.clear();
   Into.HoldsCallees = true;
   std::vector<std::pair<unsigned, unsigned>> Returns;
-  Result.NewIndex = append(
-      K, [&](unsigned Index) { return binary_search(Calls, Index); }, Into,
-      Returns);
+  Result.NewIndex = append(K, Into, Returns);
   for (const auto &[From, To] : Returns)
-    link(Into, From, To);
+    Into.Final.addBranch(From, To);
   return Result;
 }
 

@@ -107,7 +107,7 @@ ControlFlow::ControlFlow(const verify::FinalCode &Code, bool IsFragment)
                    cyclesIn(allOf(Blocks.size()), std::nullopt, Blocks).empty();
   if (ClosesFragment)
     link(Blocks.size() - 1, 0);
-  countMatrixWorkAhead();
+  countWorkAhead();
   findLoops();
   classifyLoops();
   findStaggeredLoops();
@@ -137,17 +137,19 @@ void ControlFlow::link(unsigned From, unsigned To) {
 }
 
 /// In post order, the target of a back edge has yet to get its count.
-void ControlFlow::countMatrixWorkAhead() {
+void ControlFlow::countWorkAhead() {
   std::vector<Vertex> Graph =
       graphOf(allOf(Blocks.size()), std::nullopt, Blocks);
   for (const Vertex *V : post_order(&Graph.back())) {
     if (V == &Graph.back())
       continue;
     Block &B = Blocks[V->Block];
-    unsigned Most = 0;
     for (const unsigned To : B.Successors)
-      Most = std::max(Most, Blocks[To].MatrixInstructionsAhead);
-    B.MatrixInstructionsAhead = B.MatrixInstructions + Most;
+      B.Ahead = std::max(B.Ahead, Blocks[To].Ahead);
+    B.Ahead.MatrixInstructions += B.MatrixInstructions;
+    B.Ahead.Accesses +=
+        count_if(codeOf(B), std::mem_fn(&FinalInstruction::isVectorAccess));
+    B.Ahead.Instructions += B.End - B.Begin;
   }
 }
 

@@ -56,8 +56,10 @@ public:
                                   [](unsigned Parts) { return Parts == 0; });
       if (has_single_bit(Path.Iterations) &&
           (Repeats || Path.Iterations == MaxIterations ||
-           Path.Instructions.size() > Limit))
+           Path.Instructions.size() > Limit)) {
+        Path.AssumesMatrixTrips = AssumesMatrixTrips;
         return Result::Done;
+      }
     }
   }
 
@@ -136,12 +138,13 @@ private:
     if (Current.Trips >= TripLimit)
       return true;
     if (const std::optional<double> Odds = oddsOf(B))
-      return (Current.Trips + 0.5) * (LeavesByJumping ? *Odds : 1 - *Odds) >= 1;
+      return hasRunItsTrips(Current.Trips, *Odds, LeavesByJumping);
     if (Known && (*Known == LeavesByJumping || !Current.AvoidedBreak))
       return *Known == LeavesByJumping;
+    AssumesMatrixTrips |= L.HasMatrixWork;
     return Current.Trips >= (L.IsBrief         ? 1
                              : L.HasMatrixWork ? Assumed.MatrixTrips
-                                               : Assumed.OtherTrips);
+                                               : OtherTrips);
   }
 
   /// For a branch whose two sides both stay in its loop.
@@ -155,14 +158,13 @@ private:
       Visits[B.Loop].AvoidedBreak = true;
       return Stays->second == side(B, true);
     }
-    const StringRef Opcode = Flow.code()[B.End - 1].Opcode;
-    if (Opcode.starts_with("S_CBRANCH_EXEC"))
-      return Opcode.ends_with("NZ");
+    if (const auto Jumps = jumpsWithActiveLanes(Flow.code()[B.End - 1]))
+      return *Jumps;
     const auto WorkAhead = [&](bool Jumps) {
       const unsigned To = side(B, Jumps);
       return To == Flow.loops()[B.Loop].Header
                  ? 0
-                 : Flow.blocks()[To].MatrixInstructionsAhead;
+                 : Flow.blocks()[To].Ahead.MatrixInstructions;
     };
     if (WorkAhead(true) != WorkAhead(false))
       return WorkAhead(true) > WorkAhead(false);
@@ -186,7 +188,9 @@ private:
   unsigned TripLimit;
   ScalarValues Values;
   DenseMap<unsigned, Visit> Visits; ///< By loop.
-  /// By block, the parts of a jump that its odds have earned and not yet spent.
+  bool AssumesMatrixTrips = false;
+  /// By block, the accumulated probability of a jump, in sixteenths. The branch
+  /// jumps whenever that reaches one.
   DenseMap<unsigned, unsigned> Credit;
   /// The block of this iteration's last guess, and the side that it passed
   /// over.
@@ -197,7 +201,7 @@ HotPath walk(const ControlFlow &Flow, const Loop &Root,
              const Assumptions &Assumed, StayingSides &Staying) {
   // Each break that is found starts the walk again.
   constexpr unsigned MaxBreaks = 16;
-  HotPath Path{&Root, {}, {}};
+  HotPath Path{&Root};
   for (unsigned TripLimit = MaxTrips, Breaks = 0;
        TripLimit != 0 && Breaks <= MaxBreaks;) {
     const Walk::Result Ended =
@@ -210,7 +214,7 @@ HotPath walk(const ControlFlow &Flow, const Loop &Root,
       ++Breaks;
   }
   // The rules lead nowhere, so every block counts once.
-  return {&Root, Flow.bodyOf(Root), {}};
+  return {&Root, Flow.bodyOf(Root)};
 }
 
 /// A pasted loop lacks the instruction that sets the mode, but its waits show
@@ -227,22 +231,43 @@ BitVector findExpertMode(const ControlFlow &Flow) {
   return verify::findExpertMode(Code);
 }
 
-StepList stepsAlong(const Gpu &G, ArrayRef<unsigned> Path,
-                    const verify::FinalCode &Final, ArrayRef<Instruction> Code,
-                    const BitVector &InExpertMode) {
+/// Fills in what follows from the instructions of \p Path.
+void addSteps(const Gpu &G, const verify::FinalCode &Final,
+              ArrayRef<Instruction> Code, const BitVector &InExpertMode,
+              HotPath &Path) {
+  const ArrayRef<unsigned> Order = Path.Instructions;
   std::vector<Instruction> Run;
-  Run.reserve(Path.size());
-  for (const auto [Position, Index] : enumerate(Path)) {
+  Run.reserve(Order.size());
+  for (const auto [Position, Index] : enumerate(Order)) {
     Operation &Op = Run.emplace_back(Code[Index]).Op;
-    const unsigned Next = Path[(Position + 1) % Path.size()];
+    const unsigned Next = Order[(Position + 1) % Order.size()];
     if (Op.has(Branch) && (Next != Index + 1 || !Final[Index].FallsThrough))
       takeBranch(G, Op);
     Op.Traits |= InExpertMode[Index] && Op.isVectorAccess() ? Expert : 0;
   }
-  return toSteps(G, Run, /*IsLoop=*/true);
+  Path.Steps = toSteps(G, Run, /*IsLoop=*/Path.Of != nullptr);
+  Path.MatrixCycles =
+      static_cast<double>(matrixCycles(Path.Steps)) / Path.Iterations;
+  Path.InExpertMode = !Order.empty() && InExpertMode[Order.front()];
+  Path.IsStaggered = Path.Of && Path.Of->Staggered;
 }
 
 } // namespace
+
+std::optional<bool>
+jumpsWithActiveLanes(const verify::FinalInstruction &Branch) {
+  if (!Branch.Opcode.starts_with("S_CBRANCH_EXEC"))
+    return std::nullopt;
+  return Branch.Opcode.ends_with("NZ");
+}
+
+HotPath pathAlong(const Gpu &G, const ControlFlow &Flow,
+                  ArrayRef<Instruction> Code,
+                  std::vector<unsigned> Instructions) {
+  HotPath Path{nullptr, std::move(Instructions)};
+  addSteps(G, Flow.code(), Code, findExpertMode(Flow), Path);
+  return Path;
+}
 
 std::vector<HotPath> findHotPaths(const Gpu &G, const ControlFlow &Flow,
                                   ArrayRef<Instruction> Code,
@@ -254,10 +279,8 @@ std::vector<HotPath> findHotPaths(const Gpu &G, const ControlFlow &Flow,
   for (const Loop &L : reverse(Flow.loops())) {
     if (L.IsBrief || L.Height > MaxHeight)
       continue;
-    HotPath &Path = Paths.emplace_back(walk(Flow, L, Assumed, Staying));
-    Path.Steps =
-        stepsAlong(G, Path.Instructions, Flow.code(), Code, InExpertMode);
-    Path.InExpertMode = InExpertMode[Path.Instructions.front()];
+    addSteps(G, Flow.code(), Code, InExpertMode,
+             Paths.emplace_back(walk(Flow, L, Assumed, Staying)));
   }
   std::ranges::reverse(Paths);
   return Paths;

@@ -14,55 +14,18 @@ using namespace llvm;
 namespace coexec::launch {
 namespace {
 
-Expected<std::vector<Kernel>> functionsOf(StringRef Object) {
-  Expected<const Gpu *> Model = gpuOfCodeObject(Object);
-  if (!Model)
-    return Model.takeError();
-  if (!*Model)
-    return createStringError("there is no model of this GPU");
-  KernelFile Read;
-  if (Error E = readCodeObject(Object, **Model, Read))
-    return E;
-  if (!Read.SkippedKernels.empty())
-    return createStringError(Read.SkippedKernels.front());
-  for (const Kernel &K : Read.Kernels)
-    if (Error E = checkUnderstood(K))
-      return E;
-  return std::move(Read.Kernels);
+Expected<JudgedObject> read(StringRef Object, const StatedLaunch &Launched) {
+  return JudgedObject::read(Object, "", [&](StringRef) { return Launched; });
 }
 
-/// A source file with host code alone still makes an object for each GPU.
-bool hasCode(StringRef Object) {
-  const auto File = expectedToOptional(
-      object::ObjectFile::createELFObjectFile(MemoryBufferRef(Object, "")));
-  return File &&
-         any_of((*File)->symbols(), [](const object::SymbolRef &Symbol) {
-           return expectedToOptional(Symbol.getType()) ==
-                  object::SymbolRef::ST_Function;
-         });
-}
-
-std::vector<KernelReport> analyseAll(ArrayRef<Kernel> Functions,
-                                     const ReportOptions &Launched) {
-  std::vector<KernelReport> Reports;
-  for (const Kernel &K : Functions)
-    Reports.push_back(analyse(K, Launched));
-  return Reports;
-}
-
-Expected<BuildVerdict> judgeBy(decltype(compareBuilds) &Compare, StringRef Ours,
-                               StringRef Theirs,
-                               const ReportOptions &Launched) {
-  if (Error E = checkSameInterface(Ours, Theirs))
+Expected<ObjectVerdict> judgeBy(Criterion By, StringRef Ours, StringRef Theirs,
+                                const StatedLaunch &Launched) {
+  JudgedObject Mine;
+  JudgedObject Other;
+  if (Error E = joinErrors(read(Ours, Launched).moveInto(Mine),
+                           read(Theirs, Launched).moveInto(Other)))
     return E;
-  std::vector<Kernel> OurFunctions;
-  std::vector<Kernel> TheirFunctions;
-  if (Error E = functionsOf(Ours).moveInto(OurFunctions))
-    return E;
-  if (Error E = functionsOf(Theirs).moveInto(TheirFunctions))
-    return E;
-  return Compare(analyseAll(OurFunctions, Launched),
-                 analyseAll(TheirFunctions, Launched));
+  return compareObjects(Mine, Other, By);
 }
 
 } // namespace
@@ -71,19 +34,14 @@ Expected<bool> hasMatrixWork(StringRef Object) {
   Expected<const Gpu *> Model = gpuOfCodeObject(Object);
   if (!Model)
     return Model.takeError();
-  if (!*Model || !hasCode(Object))
+  if (!*Model)
     return false;
-  Expected<std::vector<Kernel>> Functions = functionsOf(Object);
-  if (!Functions)
-    return Functions.takeError();
-  return any_of(*Functions, [](const Kernel &K) {
-    return any_of(K.Code,
-                  [](const Instruction &I) { return I.Op.Is == Kind::Matrix; });
-  });
+  Expected<JudgedObject> Read = read(Object, {});
+  return Read ? Expected<bool>(Read->hasMatrixWork()) : Read.takeError();
 }
 
-ReportOptions launchOf(const Module &M, const CommandLine &Settings) {
-  ReportOptions Launched;
+StatedLaunch launchOf(const Module &M, const CommandLine &Settings) {
+  StatedLaunch Launched;
   if (none_of(M.getFunctionDefs(), mayUseDynamicLds))
     Launched.DynamicLds = 0;
   unsigned Value = 0;
@@ -96,12 +54,11 @@ ReportOptions launchOf(const Module &M, const CommandLine &Settings) {
 }
 
 Error holdToLimitsOf(StringRef Theirs, const CommandLine &Settings, Module &M) {
-  Expected<std::vector<Kernel>> Functions = functionsOf(Theirs);
-  if (!Functions)
-    return Functions.takeError();
-  for (const KernelReport &Report :
-       analyseAll(*Functions, launchOf(M, Settings))) {
-    Function *F = M.getFunction(Report.Subject->Name);
+  Expected<JudgedObject> Read = read(Theirs, launchOf(M, Settings));
+  if (!Read)
+    return Read.takeError();
+  for (const auto &Rival : Read->Functions) {
+    Function *F = M.getFunction(Rival->code().Name);
     if (!F || F->getCallingConv() != CallingConv::AMDGPU_KERNEL)
       continue;
     const auto Limit = [&](StringRef Name, unsigned Value) {
@@ -110,30 +67,24 @@ Error holdToLimitsOf(StringRef Theirs, const CommandLine &Settings, Module &M) {
           }))
         F->addFnAttr(Name, std::to_string(Value));
     };
-    Limit("coexec-max-scratch", Report.Subject->ScratchBytes);
-    Limit("coexec-min-waves", Report.Waves.waves());
+    Limit("coexec-max-scratch", Rival->resources().ScratchBytes);
+    Limit("coexec-min-waves", Rival->resources().Waves.waves());
   }
   return Error::success();
 }
 
 std::string findViolation(StringRef Object) {
-  const auto Functions = expectedToOptional(functionsOf(Object));
-  if (!Functions)
-    return "";
-  // The verifier needs no timings.
-  std::vector<KernelReport> Reports(Functions->size());
-  for (const auto &[Report, K] : zip_equal(Reports, *Functions))
-    Report.Subject = &K;
-  return keepTheirs(Reports, "").Violation;
+  const auto Read = expectedToOptional(read(Object, {}));
+  return Read ? Read->findViolation() : "";
 }
 
-Expected<BuildVerdict> judgeSafety(StringRef Ours, StringRef Theirs) {
-  return judgeBy(compareSafety, Ours, Theirs, {});
+Expected<ObjectVerdict> judgeSafety(StringRef Ours, StringRef Theirs) {
+  return judgeBy(Criterion::SafetyOnly, Ours, Theirs, {});
 }
 
-Expected<BuildVerdict> judge(StringRef Ours, StringRef Theirs,
-                             const ReportOptions &Launched) {
-  return judgeBy(compareBuilds, Ours, Theirs, Launched);
+Expected<ObjectVerdict> judge(StringRef Ours, StringRef Theirs,
+                              const StatedLaunch &Launched) {
+  return judgeBy(Criterion::Model, Ours, Theirs, Launched);
 }
 
 } // namespace coexec::launch

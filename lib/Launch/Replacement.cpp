@@ -52,7 +52,7 @@ Expected<std::string> link(CommandLine Job, StringRef Object) {
 struct Selection {
   Winners Tuned = Winners::None;
   bool IsMarked = false;
-  ReportOptions Launched;
+  StatedLaunch Launched;
 };
 
 /// Runs \p Job up to the back end, and adds the limits that \p Theirs sets.
@@ -109,14 +109,14 @@ Expected<ProcessResult> generate(const BackEndJob &Ours,
 }
 
 /// Why our code is taken, by a verdict that has no objection.
-std::string justify(const BuildVerdict &Verdict, Winners Tuned,
+std::string justify(const ObjectVerdict &Verdict, Winners Tuned,
                     const Options &Asked) {
   if (!Verdict.Mended.empty())
     return "since the verifier rejects the compiler's: " + Verdict.Mended +
            (Verdict.Cost.empty() ? "" : "; the cost is that " + Verdict.Cost);
   if (Asked.Force || Tuned == Winners::All)
     return Asked.Force ? "as --force asks" : "which won in the tuner";
-  return formatv("for a modelled gain of up to {0:F2}", Verdict.Gain);
+  return "for " + describeGain(Verdict.Gain.value_or(1));
 }
 
 void warnOfViolation(const CommandLine &Job, StringRef Violation) {
@@ -198,7 +198,7 @@ Error replaceOutput(const CommandLine &Job, StringRef Version,
       generate(*Translated, Bitcode.path(), Version, Asked);
   if (!Ours)
     return Ours.takeError();
-  Expected<BuildVerdict> Verdict =
+  Expected<ObjectVerdict> Verdict =
       Asked.Force || Chosen.Tuned == Winners::All
           ? judgeSafety(Ours->Output, Theirs)
           : judge(Ours->Output, Theirs, Chosen.Launched);

@@ -152,7 +152,6 @@ Error Decoder::decode(ArrayRef<uint8_t> Bytes, Locator Locate, Kernel &K) {
     }
     const verify::FinalInstruction &Final =
         K.Final.Instructions.emplace_back(View.view(Inst));
-    Line.FallsThrough = Final.FallsThrough;
     if (const auto Target = Far.targetOf(Inst, Final.Opcode, Offset + Size))
       Branches.emplace_back(K.Code.size(), *Target);
     if (uint64_t Target = 0;
@@ -166,7 +165,6 @@ Error Decoder::decode(ArrayRef<uint8_t> Bytes, Locator Locate, Kernel &K) {
         K.Lines, [&](const Listing &L) { return L.Offset < Offset; });
     if (Found == K.Lines.end() || Found->Offset != Offset)
       continue;
-    K.Lines[From].Target = Found - K.Lines.begin();
     K.Final.addBranch(From, Found - K.Lines.begin());
   }
   verify::applyBanks(K.Final);

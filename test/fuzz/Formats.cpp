@@ -59,7 +59,7 @@ bool acceptsCode(StringRef Bytes) {
   if (!Read)
     return false;
   for (const Kernel &K : Read->Kernels) {
-    for_each(analyse(K, {std::nullopt, std::nullopt, true}).Loops, adviseOn);
+    for_each(analyse(K, {{}, {}, true}).Loops, adviseOn);
     verify::verify(K.Final);
   }
   return true;

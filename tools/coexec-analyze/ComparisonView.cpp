@@ -2,6 +2,7 @@
 
 #include "Views.h"
 #include "coexec/Analyze/Advice.h"
+#include "coexec/Judge/Match.h"
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace llvm;
@@ -20,11 +21,14 @@ void printRow(raw_ostream &OS, const Twine &Label, double Old, double New,
 
 void compareLoops(const LoopReport &Old, const LoopReport &New, StringRef Noun,
                   raw_ostream &OS) {
-  OS << formatv("\n  {0} at {1} and at {2}\n", Noun,
-                printable(Old.sourceNear(0).place()),
-                printable(New.sourceNear(0).place()));
+  if (Old.IsWholeKernel)
+    OS << "\n  " << Noun << '\n';
+  else
+    OS << formatv("\n  {0} at {1} and at {2}\n", Noun,
+                  printable(Old.sourceNear(0).place()),
+                  printable(New.sourceNear(0).place()));
   printRow(OS, "instructions", Old.Body.size(), New.Body.size());
-  // One build may have written the loop out twice.
+  // One build may have unrolled the loop.
   const double Scale = Old.MatrixCycles != 0 && New.MatrixCycles != 0
                            ? Old.MatrixCycles / New.MatrixCycles
                            : 1;
@@ -35,7 +39,8 @@ void compareLoops(const LoopReport &Old, const LoopReport &New, StringRef Noun,
   const auto PrintCycles = [&](const Twine &Label, double A, double B) {
     printRow(OS, Label, A, Scale * B, 1);
   };
-  PrintCycles("cycles per iteration", Old.cycles(), New.cycles());
+  PrintCycles(Old.IsWholeKernel ? "cycles per wave" : "cycles per iteration",
+              Old.cycles(), New.cycles());
   for (const auto C : {MemoryCondition::Cached, MemoryCondition::Hbm})
     if (!all_equal(Old.Range) || !all_equal(New.Range))
       PrintCycles(C == MemoryCondition::Hbm ? "  all from HBM"
@@ -53,6 +58,20 @@ void compareLoops(const LoopReport &Old, const LoopReport &New, StringRef Noun,
     PrintCycles("  " + textOf(Why).Label, Cycles[0], Cycles[1]);
 }
 
+/// The judge gives B's loops the trips that do A's matrix work.
+void compareWholeKernels(const KernelReport &Old, const KernelReport &New,
+                         raw_ostream &OS) {
+  const std::optional<Match> M =
+      Match::of(*New.Judged, *Old.Judged, Old.Judged->trips().Likeliest);
+  if (!M || !Old.Whole || !New.Whole)
+    return;
+  printRow(OS, "cycles of the whole kernel",
+           M->Theirs.cycles(M->TheirTrips, {Old.Waves}),
+           M->Ours.cycles(M->OurTrips, {New.Waves}));
+  if (Old.Loops.empty() && New.Loops.empty())
+    compareLoops(*Old.Whole, *New.Whole, "From entry to exit", OS);
+}
+
 void compareKernels(const KernelReport &Old, const KernelReport &New,
                     raw_ostream &OS) {
   OS << formatv("\n{0} on {1}\n  {2,-36}{3,10}{4,10}{5,10}\n",
@@ -68,6 +87,7 @@ void compareKernels(const KernelReport &Old, const KernelReport &New,
   for (const auto &[Side, Report] : {std::pair{"A", &Old}, {"B", &New}})
     for (const std::string &Caveat : Report->Caveats)
       OS << "  Note on " << Side << ": " << printable(Caveat) << ".\n";
+  compareWholeKernels(Old, New, OS);
   // One build has unrolled the inner loops of a nest.
   if (Old.Nests.size() != New.Nests.size()) {
     for (const auto &[A, B] : zip(Old.outermost(), New.outermost()))
@@ -87,8 +107,8 @@ void printVerdict(const Verdict &Judged, raw_ostream &OS) {
     OS << "\nB may replace A, since it mends a violation: "
        << printable(Judged.Mended) << '\n';
   else
-    OS << formatv("\nB may replace A, for a gain of up to {0:F2}.\n",
-                  Judged.Gain);
+    OS << "\nB may replace A, for " << describeGain(Judged.Gain.value_or(1))
+       << ".\n";
   if (!Judged.Cost.empty())
     OS << "That has a cost: " << printable(Judged.Cost) << '\n';
   if (!Judged.Violation.empty())
@@ -136,7 +156,7 @@ void printComparison(const Build &Old, const Build &New, raw_ostream &OS) {
 json::Object verdictToJson(const Verdict &Judged) {
   json::Object Fields;
   if (Judged.Objection.empty())
-    Fields["gain"] = Judged.Gain;
+    Fields["gain"] = Judged.Gain.value_or(1);
   for (const auto &[Name, Text] : {std::pair{"objection", &Judged.Objection},
                                    {"mended", &Judged.Mended},
                                    {"cost", &Judged.Cost},

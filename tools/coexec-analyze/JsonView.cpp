@@ -30,7 +30,8 @@ namespace {
 
 constexpr int FormatVersion = 1;
 
-json::Object loopToJson(const LoopReport &Loop) {
+/// The fields that a loop shares with a whole kernel.
+json::Object timingToJson(const LoopReport &Loop) {
   json::Array Stalls;
   for (const CauseTotal &Total : Loop.Causes) {
     json::Array Places;
@@ -66,7 +67,6 @@ json::Object loopToJson(const LoopReport &Loop) {
       {"clocks_range", json::Array{Low * Clocks, High * Clocks}},
       {"clocks_by_memory", std::move(Conditions)},
       {"expert_mode", Loop.InExpertMode},
-      {"outermost", Loop.IsOutermost},
       {"matrix_cycles", Loop.MatrixCycles},
       {"idle_cycles", Loop.IdleCycles},
       {"matrix_efficiency", Loop.efficiency()},
@@ -87,7 +87,10 @@ json::Object toJson(const KernelReport &Report) {
                                    {"instruction", toJson(*H.Victim)},
                                    {"missing_wait_states", H.Missing}});
   const auto WithMeasurement = [&](const LoopReport &Loop) -> json::Value {
-    json::Object Fields = loopToJson(Loop);
+    json::Object Fields = timingToJson(Loop);
+    Fields["outermost"] = Loop.IsOutermost;
+    Fields["trips"] = Loop.Trips;
+    Fields["trips_known"] = Loop.HasKnownTrips;
     if (Report.Measured)
       Fields["measured"] = measurementToJson(Loop);
     return Fields;
@@ -107,6 +110,11 @@ json::Object toJson(const KernelReport &Report) {
       {"hazards", std::move(Hazards)},
       {"untimed_instructions", K.Untimed.size()},
       {"caveats", json::Array(map_range(Report.Caveats, printable))}};
+  if (Report.Whole) {
+    json::Object Whole = timingToJson(*Report.Whole);
+    Whole["cycles_outside_loops"] = Report.cyclesOutsideLoops();
+    Fields["whole"] = std::move(Whole);
+  }
   if (Report.Measured)
     Fields["trace"] = json::Object{
         {"path", printable(Report.Measured->TracePath)},
@@ -138,7 +146,7 @@ void writeJson(Builds All, raw_ostream &OS) {
                    {"skipped", skippedToJson(All)}};
   if (All.front().Fit)
     Top["fit"] = fitToJson(*All.front().Fit);
-  if (const std::optional<Verdict> &Judged = All.back().Judged)
+  if (const auto &Judged = All.back().Judged)
     Top["verdict"] = verdictToJson(*Judged);
   OS << formatv("{0:1}\n", json::Value(std::move(Top)));
 }

@@ -51,11 +51,9 @@ cl::opt<unsigned> LdsBytes("lds", cl::cat(Category), cl::value_desc("bytes"),
 cl::opt<unsigned> BlockSize("block-size", cl::cat(Category),
                             cl::value_desc("count"),
                             cl::desc("Work-items in each workgroup"));
-cl::opt<unsigned>
-    Trips("trips", cl::cat(Category), cl::value_desc("count"),
-          cl::init(NominalTrips),
-          cl::desc("Trips of a nest's inner matrix loops, where the code does "
-                   "not state them"));
+cl::opt<std::string>
+    Trips("trips", cl::cat(Category), cl::value_desc("count or range"),
+          cl::desc("Trips of the matrix loops whose code does not state them"));
 cl::list<std::string>
     TakenOdds("taken", cl::cat(Category), cl::CommaSeparated,
               cl::value_desc("place=odds"),
@@ -147,8 +145,8 @@ Error checkArguments() {
     return createStringError("--waves must be from 1 to 16");
   if (given(BlockSize) && (BlockSize < 1 || BlockSize > DefaultLaunchBound))
     return createStringError("--block-size must be from 1 to 1024");
-  if (Trips < 1 || Trips > MaxTrips)
-    return createStringError("--trips must be from 1 to " + Twine(MaxTrips));
+  if (Trips.getNumOccurrences() != 0 && !TripRange::parse(Trips))
+    return createStringError("--trips must be " + TripRange::Syntax);
   if (Json && Timeline)
     return createStringError(
         "--timeline is text; use --trace for events as JSON");
@@ -168,10 +166,9 @@ void refuseDamaged(void *Path, const char *Reason, bool) {
   std::_Exit(1);
 }
 
-/// The assumptions for each of \p Kernels.
-Expected<std::vector<Assumptions>>
-readAssumptions(ArrayRef<const Kernel *> Kernels) {
-  std::vector<Assumptions> All(Kernels.size(), {{}, Trips});
+/// The odds for each of \p Kernels.
+Expected<std::vector<BranchOdds>> readOdds(ArrayRef<const Kernel *> Kernels) {
+  std::vector<BranchOdds> All(Kernels.size());
   for (const StringRef Given : TakenOdds) {
     auto [Place, Fraction] = Given.split('=');
     const bool IsOffset = Place.consume_front("+");
@@ -183,15 +180,16 @@ readAssumptions(ArrayRef<const Kernel *> Kernels) {
                                " must be a line or +offset, '=', and odds from "
                                "0 to 1");
     bool Found = false;
-    for (const auto &[K, Assumed] : zip_equal(Kernels, All)) {
+    for (const auto &[K, Own] : zip_equal(Kernels, All)) {
       for (const auto &[Index, Line] : enumerate(K->Lines)) {
         const bool IsThere =
             IsOffset ? Number == Line.Offset
                      : Number == Line.Line ||
                            (Number != 0 && Number == Line.CallerLine);
-        if (!Line.Target || !Line.FallsThrough || !IsThere)
+        const verify::FinalInstruction &I = K->Final[Index];
+        if (!I.isBranch() || !I.FallsThrough || !IsThere)
           continue;
-        Assumed.Odds[Index] = Odds;
+        Own[Index] = Odds;
         Found = true;
       }
     }
@@ -202,10 +200,13 @@ readAssumptions(ArrayRef<const Kernel *> Kernels) {
   return All;
 }
 
-ReportOptions reportOptions(const Assumptions &Assumed) {
-  const bool KeepEvents = Timeline || !TraceFile.empty() || !PageFile.empty();
-  return {given(Waves), given(LdsBytes), KeepEvents,
-          Assumed,      std::nullopt,    given(BlockSize)};
+ReportOptions reportOptions(const BranchOdds &Odds) {
+  return {{.LdsBytes = given(LdsBytes),
+           .BlockSize = given(BlockSize),
+           .Trips = TripRange::parse(Trips),
+           .Waves = given(Waves)},
+          Odds,
+          Timeline || !TraceFile.empty() || !PageFile.empty()};
 }
 
 Error load(Build &B) {
@@ -217,15 +218,15 @@ Error load(Build &B) {
   if (Error E = readKernels(*B.File, {GpuName, KernelName, ModelFile})
                     .moveInto(B.Read))
     return E;
-  Expected<std::vector<Assumptions>> Assumed = readAssumptions(
+  Expected<std::vector<BranchOdds>> Odds = readOdds(
       to_vector_of<const Kernel *>(make_pointer_range(B.Read.Kernels)));
-  if (!Assumed)
-    return Assumed.takeError();
-  for (const auto &[K, Own] : zip_equal(B.Read.Kernels, *Assumed)) {
+  if (!Odds)
+    return Odds.takeError();
+  for (const auto &[K, Own] : zip_equal(B.Read.Kernels, *Odds)) {
     if (Verify)
       B.Findings.push_back(verify::verify(K.Final));
     else
-      B.Reports.push_back(analyse(K, reportOptions(Own)));
+      B.Reports.push_back(analyse(std::move(K), reportOptions(Own)));
   }
   return Error::success();
 }
@@ -244,13 +245,12 @@ Error loadMeasured(Build &B, const ThreadTrace &Trace) {
   const ScopedFatalErrorHandler Backstop(refuseDamaged, &B.Path);
   if (Error E = findMeasured(Trace).moveInto(B.Measured))
     return E;
-  Expected<std::vector<Assumptions>> Assumed = readAssumptions(map_to_vector(
+  Expected<std::vector<BranchOdds>> Odds = readOdds(map_to_vector(
       B.Measured, [](const MeasuredKernel &M) { return &M.Code; }));
-  if (!Assumed)
-    return Assumed.takeError();
-  for (const auto &[M, Own] : zip_equal(B.Measured, *Assumed))
-    B.Reports.push_back(analyseAsTraced(M, Trace.Path, reportOptions(Own),
-                                        given(Trips).has_value()));
+  if (!Odds)
+    return Odds.takeError();
+  for (const auto &[M, Own] : zip_equal(B.Measured, *Odds))
+    B.Reports.push_back(analyseAsTraced(M, Trace.Path, reportOptions(Own)));
   return FitFile.empty() ? Error::success()
                          : fitModel(B.Reports).moveInto(B.Fit);
 }
@@ -261,14 +261,11 @@ Error save(StringRef Path, Builds All, void (*Write)(Builds, raw_ostream &)) {
   return writeFileWith(Path, [&](raw_ostream &OS) { Write(All, OS); });
 }
 
-Verdict judge(const Build &Ours, const Build &Theirs) {
-  std::string Obstacle = toString(
-      checkSameInterface(Ours.File->getBuffer(), Theirs.File->getBuffer()));
-  for (const Build *B : {&Ours, &Theirs})
-    if (Obstacle.empty() && !B->Read.SkippedKernels.empty())
-      Obstacle = B->Read.SkippedKernels.front();
-  return Obstacle.empty() ? compareBuilds(Ours.Reports, Theirs.Reports)
-                          : keepTheirs(Theirs.Reports, Obstacle);
+JudgedObject forJudging(const Build &B) {
+  JudgedObject Object{B.File->getBuffer(), {}, B.Read.SkippedKernels};
+  for (const KernelReport &Report : B.Reports)
+    Object.Functions.push_back(Report.Judged);
+  return Object;
 }
 
 bool isWrong(const Build &B) {
@@ -309,7 +306,8 @@ Error run(std::vector<Build> &All) {
     if (Error E = writeFile(FitFile, formatModelFile(Fit->Fitted)))
       return E;
   if (Judge)
-    All.back().Judged = judge(All.back(), All.front());
+    All.back().Judged =
+        compareObjects(forJudging(All.back()), forJudging(All.front()));
   if (Verify)
     (Json ? writeFindingsJson : printFindings)(All, outs());
   else if (Json)

@@ -33,7 +33,8 @@ void writePage(Builds All, raw_ostream &OS) {
     for (const KernelReport &Report : B.Reports) {
       json::Object Fields = toJson(Report);
       Fields["title"] = readableName(*Report.Subject);
-      Fields["timelines"] = json::Array(map_range(Report.Loops, timelineOf));
+      Fields["timelines"] =
+          json::Array(map_range(Report.timelines(), timelineOf));
       Kernels.push_back(std::move(Fields));
     }
     Inputs.push_back(json::Object{{"path", printable(B.Path)},

@@ -28,12 +28,48 @@ std::string describe(const LoopReport &Loop, const Blame &Where) {
 
 void printAdvice(const LoopReport &Loop, raw_ostream &OS) {
   if (const StringRef Left = adviceAtBound(Loop); !Left.empty())
-    OS << "\n    The loop is at its bound. " << Left << '\n';
+    OS << "\n    The " << (Loop.IsWholeKernel ? "kernel" : "loop")
+       << " is at its bound. " << Left << '\n';
   for (const auto &[Rank, Item] : enumerate(adviseOn(Loop)))
     OS << formatv(
         "{0}    {1}. {2} (up to {3:F0} cycles)\n       Start at {4}.\n",
         Rank == 0 ? "\n    What would win most:\n" : "", Rank + 1, Item.Text,
         Item.Cycles, printable(Item.At->place()));
+}
+
+void printCycles(const LoopReport &Loop, raw_ostream &OS) {
+  OS << formatv("\n    {0:F1} cycles per {1}, matrix efficiency {2:P1}\n",
+                Loop.cycles(), Loop.IsWholeKernel ? "wave" : "iteration",
+                Loop.efficiency());
+  if (!all_equal(Loop.Range))
+    OS << formatv("    {0:F1} if every load hits in the cache, {1:F1} if all "
+                  "come from HBM\n",
+                  Loop.Range[MemoryCondition::Cached],
+                  Loop.Range[MemoryCondition::Hbm]);
+  OS << formatv("    {0:F1} cycles at best, bound by {1}{2}\n",
+                Loop.Bound.Cycles, Loop.Bound.Resource,
+                Loop.Bound.Resource == "memory" ? " at its typical speed" : "");
+}
+
+void printShare(const LoopReport &Of, double Cycles, const Twine &Label,
+                raw_ostream &OS) {
+  OS << formatv("    {0,7:F1} {1,6:P1}  {2}\n", Cycles, Cycles / Of.cycles(),
+                Label.str());
+}
+
+void printCauses(const LoopReport &Loop, raw_ostream &OS) {
+  if (Loop.Causes.empty())
+    return;
+  OS << '\n';
+  printShare(Loop, Loop.IdleCycles, "matrix unit idle", OS);
+  for (const CauseTotal &Total : Loop.Causes) {
+    printShare(Loop, Total.Cycles, "  " + textOf(Total.Why).Label, OS);
+    for (const Loss &L : ArrayRef(Total.Losses).take_front(LossesShown))
+      if (L.Cycles >= Loop.cycles() / 100)
+        OS << formatv("{0,24}{1:F1}: {2}\n", "", L.Cycles,
+                      describe(Loop, L.Where));
+  }
+  printAdvice(Loop, OS);
 }
 
 void printLoop(const LoopReport &Loop, StringRef Noun, raw_ostream &OS) {
@@ -44,31 +80,34 @@ void printLoop(const LoopReport &Loop, StringRef Noun, raw_ostream &OS) {
                   compat::sumOf(Loop.Runs));
   if (Loop.InExpertMode)
     OS << ", in expert mode";
-  OS << formatv("\n    {0:F1} cycles per iteration, matrix efficiency {1:P1}\n",
-                Loop.cycles(), Loop.efficiency());
-  if (!all_equal(Loop.Range))
-    OS << formatv("    {0:F1} if every load hits in the cache, {1:F1} if all "
-                  "come from HBM\n",
-                  Loop.Range[MemoryCondition::Cached],
-                  Loop.Range[MemoryCondition::Hbm]);
-  OS << formatv("    {0:F1} cycles at best, bound by {1}{2}\n",
-                Loop.Bound.Cycles, Loop.Bound.Resource,
-                Loop.Bound.Resource == "memory" ? " at its typical speed" : "");
+  printCycles(Loop, OS);
   for (const std::string &Caveat : Loop.Caveats)
     OS << "    Note: " << printable(Caveat) << ".\n";
-  if (Loop.Causes.empty())
-    return;
-  OS << formatv("\n    {0,7:F1} {1,6:P1}  matrix unit idle\n", Loop.IdleCycles,
-                Loop.IdleCycles / Loop.cycles());
-  for (const CauseTotal &Total : Loop.Causes) {
-    OS << formatv("    {0,7:F1} {1,6:P1}    {2}\n", Total.Cycles,
-                  Total.Cycles / Loop.cycles(), textOf(Total.Why).Label);
-    for (const Loss &L : ArrayRef(Total.Losses).take_front(LossesShown))
-      if (L.Cycles >= Loop.cycles() / 100)
-        OS << formatv("{0,24}{1:F1}: {2}\n", "", L.Cycles,
-                      describe(Loop, L.Where));
+  printCauses(Loop, OS);
+}
+
+void printWhole(const KernelReport &Report, const LoopReport &Whole,
+                raw_ostream &OS) {
+  OS << formatv("\n  Whole kernel: {0} instructions{1}", Whole.Body.size(),
+                Report.Loops.empty() ? ", and no loop" : "");
+  printCycles(Whole, OS);
+  if (!Report.Loops.empty()) {
+    OS << '\n';
+    const std::vector<const LoopReport *> Outermost = Report.outermost();
+    for (const LoopReport &Loop : make_pointee_range(Outermost))
+      printShare(Whole, Loop.Trips * Loop.cycles(),
+                 Loop.Trips == 0
+                     ? nameOf(Loop) + ", which this path does not reach"
+                     : formatv("{0}, for {1:F0} {2}trip{3}", nameOf(Loop),
+                               Loop.Trips, Loop.HasKnownTrips ? "" : "assumed ",
+                               Loop.Trips == 1 ? "" : "s")
+                           .str(),
+                 OS);
+    printShare(Whole, Report.cyclesOutsideLoops(), "outside the loops", OS);
   }
-  printAdvice(Loop, OS);
+  // Where the loops take most of the time, their own causes say the same.
+  if (Report.cyclesOutsideLoops() >= Whole.cycles() / 4)
+    printCauses(Whole, OS);
 }
 
 void printKernel(const KernelReport &Report, raw_ostream &OS) {
@@ -98,7 +137,9 @@ void printKernel(const KernelReport &Report, raw_ostream &OS) {
                   quote(*H.Victim), H.Missing, quote(*H.Matrix));
   if (Report.Hazards.size() > HazardsShown)
     OS << formatv("  --json lists all {0} hazards.\n", Report.Hazards.size());
-  if (Report.Loops.empty())
+  if (Report.Whole)
+    printWhole(Report, *Report.Whole, OS);
+  else if (Report.Loops.empty())
     OS << "  It has no loop.\n";
   for (const LoopReport &Loop : Report.Loops) {
     printLoop(Loop, "Loop", OS);

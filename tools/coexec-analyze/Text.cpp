@@ -25,4 +25,10 @@ StringRef stallLabel(const Blame &Stalled) {
                                            : textOf(Stalled.Why).Label;
 }
 
+std::string nameOf(const LoopReport &Loop) {
+  return Loop.IsWholeKernel
+             ? "the whole kernel"
+             : "the loop at " + printable(Loop.sourceNear(0).place());
+}
+
 } // namespace coexec

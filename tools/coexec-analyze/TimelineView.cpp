@@ -19,11 +19,10 @@ using namespace llvm;
 namespace coexec {
 
 static void printLoop(const LoopReport &Loop, raw_ostream &OS) {
-  OS << formatv("\nModelled timeline of the loop at {0} in {1}\n"
+  OS << formatv("\nModelled timeline of {0} in {1}\n"
                 "Busy units: Matrix, Vector, LDS, Global memory\n\n"
                 "cycle wave units  instruction\n",
-                printable(Loop.sourceNear(0).place()),
-                readableName(*Loop.Owner));
+                nameOf(Loop), readableName(*Loop.Owner));
   constexpr StringRef LetterOfUnit = "MVVLG.";
   std::map<char, Cycle> BusyUntil;
   for (const auto &[Event, Stalled] : Loop.Events) {
@@ -46,7 +45,7 @@ static void printLoop(const LoopReport &Loop, raw_ostream &OS) {
 
 void printTimeline(const Build &B, raw_ostream &OS) {
   for (const KernelReport &Report : B.Reports)
-    for (const LoopReport &Loop : Report.Loops)
+    for (const LoopReport &Loop : Report.timelines())
       printLoop(Loop, OS);
 }
 

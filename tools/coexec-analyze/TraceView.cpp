@@ -23,8 +23,8 @@ static void writeLoop(const Build &B, const LoopReport &Loop, unsigned Process,
                            {"args", std::move(Fields)}});
   };
   const std::string Title =
-      formatv("{0}: {1}, loop at {2} (modelled; 1 us is 1 cycle)", B.Path,
-              readableName(*Loop.Owner), Loop.line(0).place());
+      formatv("{0}: {1}, {2} (modelled; 1 us is 1 cycle)", B.Path,
+              readableName(*Loop.Owner), nameOf(Loop));
   Describe("process_name", 0, json::Object{{"name", printable(Title)}});
   const Lanes Laid(Loop);
   // A trace's thread IDs are global.
@@ -58,7 +58,7 @@ void writeTrace(Builds All, raw_ostream &OS) {
     Out.attributeArray("traceEvents", [&] {
       for (const Build &B : All)
         for (const KernelReport &Report : B.Reports)
-          for (const LoopReport &Loop : Report.Loops)
+          for (const LoopReport &Loop : Report.timelines())
             writeLoop(B, Loop, ++Process, Out);
     });
   });

@@ -13,8 +13,6 @@
 
 namespace coexec {
 
-using Verdict = BuildVerdict;
-
 /// The kernels of one input file.
 struct Build {
   std::string Path;
@@ -26,7 +24,8 @@ struct Build {
   /// With --measured, the reports are of these kernels instead.
   std::vector<MeasuredKernel> Measured;
   std::optional<ModelFit> Fit;
-  std::optional<Verdict> Judged; ///< With --judge, against the first build.
+  std::optional<ObjectVerdict>
+      Judged; ///< With --judge, against the first build.
 
   std::vector<std::string> skipped() const {
     std::vector<std::string> All = Read.SkippedKernels;
@@ -59,6 +58,9 @@ llvm::json::Array skippedToJson(Builds All);
 llvm::json::Object toJson(const Listing &Line);
 /// One entry of the JSON view's "kernels".
 llvm::json::Object toJson(const KernelReport &Report);
+
+/// Such as "the loop at line 12", or "the whole kernel".
+std::string nameOf(const LoopReport &Loop);
 
 /// With its parameters if that fits a line, and otherwise its tagged name.
 std::string readableName(const Kernel &K);

@@ -17,10 +17,13 @@ function add(parent, tag, text = "", className = "") {
   return element;
 }
 
+// A kernel with no loop is shown from entry to exit.
+const loopsOf = (kernel) => (kernel.loops.length || !kernel.whole ? kernel.loops : [kernel.whole]);
+
 class Panel {
   constructor(build, kernel, index, worstStall) {
     this.worstStall = worstStall;
-    this.loop = kernel.loops[index];
+    this.loop = loopsOf(kernel)[index];
     Object.assign(this, kernel.timelines[index]);
     this.end = this.slices.reduce((end, slice) => Math.max(end, slice[2]), 1);
     this.chosen = -1;
@@ -31,6 +34,10 @@ class Panel {
       `${kernel.gpu}, ${kernel.vector_registers} registers, ${kernel.waves} wave${kernel.waves > 1 ? "s" : ""} per SIMD; ` +
       `${cached} cycles from the cache, ${hbm} from HBM; ` +
       `${this.loop.bound.cycles.toFixed(0)} cycles at best, bound by ${this.loop.bound.unit}`, "quiet");
+    if (kernel.whole && kernel.whole !== this.loop) {
+      add(lanes, "p", `The whole kernel takes ${kernel.whole.cycles.toFixed(0)} cycles for each wave` +
+        (this.loop.trips ? `, with ${this.loop.trips} ${this.loop.trips_known ? "" : "assumed "}trips of this loop.` : "."), "quiet");
+    }
     if (kernel.trace) this.addMeasurement(lanes, kernel);
     this.canvas = add(lanes, "canvas");
     this.listen();
@@ -205,16 +212,16 @@ function show({ kernel, index }) {
     build.kernels.filter((other) => oneEach || (other.name === kernel.name && other.gpu === kernel.gpu));
   const shown = builds.flatMap((build) => {
     const own = namesakes(build)[namesakes(builds[0]).indexOf(kernel)];
-    return own?.loops[index] ? [[build, own]] : [];
+    return own && loopsOf(own)[index] ? [[build, own]] : [];
   });
-  const worstStall = Math.max(...shown.map(([, own]) => own.loops[index].stalls[0]?.cycles ?? 0));
+  const worstStall = Math.max(...shown.map(([, own]) => loopsOf(own)[index].stalls[0]?.cycles ?? 0));
   panels = shown.map(([build, own]) => new Panel(build, own, index, worstStall));
   zoom(Infinity);
 }
 
-const choices = builds[0].kernels.flatMap((kernel) => kernel.loops.map((_, index) => ({ kernel, index })));
+const choices = builds[0].kernels.flatMap((kernel) => loopsOf(kernel).map((_, index) => ({ kernel, index })));
 const menu = document.getElementById("loop");
-for (const { kernel, index } of choices) add(menu, "option", `${kernel.title} on ${kernel.target}, loop ${index + 1}`);
+for (const { kernel, index } of choices) add(menu, "option", `${kernel.title} on ${kernel.target}, ${kernel.loops.length ? `loop ${index + 1}` : "entry to exit"}`);
 menu.onchange = () => show(choices[menu.selectedIndex]);
 document.getElementById("zoom-in").onclick = () => zoom(0.5);
 document.getElementById("zoom-out").onclick = () => zoom(2);
@@ -222,4 +229,4 @@ document.getElementById("fit").onclick = () => zoom(Infinity);
 if (builds[0].kernels[0].trace) document.getElementById("basis").textContent = "Modelled, unless called measured.";
 onresize = redraw;
 if (choices.length) show(choices[0]);
-else add(document.getElementById("lanes"), "p", "The input has no loop.");
+else add(document.getElementById("lanes"), "p", "The input has no code to time.");

@@ -1,48 +1,53 @@
-//===- Contest.h - Our build, against another compiler's --------*- C++ -*-===//
+//===- Contest.h - Our code object, against another compiler's --*- C++ -*-===//
 //
-// The scheduler's guard compares with our LLVM's stock code. The user's
-// compiler may do better than that, so the launcher and the Triton package
-// compare finished code objects too. Right comes before fast:
-//
-// 1. Ours loses if it has a violation that theirs lacks.
-// 2. Ours wins if it mends one of theirs, whatever that costs.
-// 3. Ours wins if it is worse in no way, and clearly faster in some function.
+// The judge compares one function with another. A code object is replaced as a
+// whole, so ours wins if some function of it does and no other loses.
 //
 //===----------------------------------------------------------------------===//
 
 #ifndef COEXEC_ANALYZE_CONTEST_H
 #define COEXEC_ANALYZE_CONTEST_H
 
-#include "coexec/Analyze/Report.h"
+#include "coexec/Judge/Verdict.h"
+#include "coexec/Object/CodeObject.h"
+#include <map>
 
 namespace coexec {
 
-/// Whether our build may replace theirs. Not the plugin's Verdict, which is of
-/// one function's plans.
-struct BuildVerdict {
-  std::string Objection = {}; ///< Empty if it may.
-  double Gain = 1;            ///< The largest of any function, as modelled.
-  std::string Mended = {};    ///< A violation that only theirs has.
-  std::string Cost = {};      ///< How ours is worse, though it wins by mending.
-  std::string Violation = {}; ///< One that the winner has.
+using LaunchFinder = llvm::function_ref<StatedLaunch(llvm::StringRef Symbol)>;
+
+/// A code object, decoded once. Its functions are verified and timed when a
+/// question first needs that. Threads may share it.
+struct JudgedObject {
+  /// An object without code has no functions. \p IsWanted may be null.
+  static llvm::Expected<JudgedObject> read(llvm::StringRef Image,
+                                           llvm::StringRef ModelFile,
+                                           LaunchFinder LaunchOf,
+                                           NameFilter IsWanted = nullptr);
+
+  /// Null if it has no such function.
+  const Contestant *find(llvm::StringRef Symbol) const;
+  bool hasMatrixWork() const;
+  /// Names a violation and its function; empty if there is none.
+  std::string findViolation(NameFilter IsWanted = nullptr) const;
+
+  llvm::StringRef Image; ///< The caller keeps it alive.
+  std::vector<std::shared_ptr<const Contestant>> Functions;
+  std::vector<std::string> SkippedKernels; ///< Why each could not be read.
 };
 
-/// How \p Ours is clearly slower at an occupancy that the launch may have,
-/// other than the likeliest. It is empty too if their loops cannot be paired.
-std::string findLossUnderOtherLaunch(const KernelReport &Ours,
-                                     const KernelReport &Theirs);
+/// Its gain and figures are those of the function that decides: the one with
+/// the objection, or else the one that gains most.
+struct ObjectVerdict : Verdict {
+  std::map<std::string, Verdict, std::less<>> Functions = {};
+};
 
-/// The verdict where \p Objection rules ours out.
-BuildVerdict keepTheirs(llvm::ArrayRef<KernelReport> Theirs,
-                        std::string Objection);
-
-/// By the first two rules alone, for where a measurement stands in for the
-/// third.
-BuildVerdict compareSafety(llvm::ArrayRef<KernelReport> Ours,
-                           llvm::ArrayRef<KernelReport> Theirs);
-
-BuildVerdict compareBuilds(llvm::ArrayRef<KernelReport> Ours,
-                           llvm::ArrayRef<KernelReport> Theirs);
+/// Checks that both have the same interface, and compares the functions that
+/// \p IsWanted accepts, or all of them.
+ObjectVerdict compareObjects(const JudgedObject &Ours,
+                             const JudgedObject &Theirs,
+                             Criterion By = Criterion::Model,
+                             NameFilter IsWanted = nullptr);
 
 } // namespace coexec
 

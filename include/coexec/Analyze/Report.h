@@ -5,23 +5,14 @@
 
 #include "coexec/Analyze/Attribution.h"
 #include "coexec/Analyze/Trace/Measurement.h"
-#include "coexec/Code/HotPath.h"
-#include "coexec/Code/Kernel.h"
+#include "coexec/Judge/Contestant.h"
 
 namespace coexec {
 
 struct ReportOptions {
-  std::optional<unsigned> Waves;
-  std::optional<unsigned> LdsBytes; ///< Static and dynamic.
+  StatedLaunch Stated = {};
+  BranchOdds Odds = {};
   bool KeepEvents = false;
-  Assumptions Assumed = {};
-  /// How many of Waves belong to one workgroup, instead of the launch bound's.
-  std::optional<unsigned> WavesPerGroup = std::nullopt;
-  std::optional<unsigned> BlockSize = std::nullopt; ///< Work-items.
-  /// Instead of LdsBytes, what the launch adds to the static LDS.
-  std::optional<unsigned> DynamicLds = std::nullopt;
-  /// A loop's indices are then into a copy of the kernel with its callees.
-  bool TimesCallees = true;
 };
 
 struct Loss {
@@ -44,6 +35,7 @@ struct TimedIssue {
 /// Cycles are modelled, and for one iteration of one wave under typical memory.
 /// They are multiples of 1/64, so that they add up exactly in floating point.
 /// Blames and events name an instruction by its position in Body.
+/// A whole kernel is described as a loop whose iteration is one wave.
 struct LoopReport {
   const Kernel *Owner = nullptr;
   std::vector<unsigned> Body; ///< Indices into the kernel, in layout order.
@@ -57,8 +49,12 @@ struct LoopReport {
   Residency Waves;
   unsigned LdsBytes = 0; ///< Of a workgroup.
   bool InExpertMode = false;
-  unsigned UntimedCalls = 0;
   bool IsOutermost = true; ///< No nest's cycles include it.
+  /// How often it runs in the whole kernel's figure, which is 0 unless it is
+  /// outermost and on the path from entry to exit.
+  double Trips = 0;
+  bool HasKnownTrips = false;
+  bool IsWholeKernel = false;
   double MatrixCycles = 0;
   double IdleCycles = 0;
   ByCondition Range; ///< Its typical figure is cycles().
@@ -92,12 +88,12 @@ struct HazardReport {
 };
 
 struct KernelReport {
+  std::shared_ptr<const Contestant> Judged; ///< Owns what the rest points into.
   const Kernel *Subject = nullptr;
   unsigned LdsBytes = 0;
   Residency Waves;
-  Launch Launched; ///< The kernel's limits, and what the options add.
-  /// What the loops point into, if they have calls.
-  std::shared_ptr<const Kernel> WithCallees;
+  /// From entry to exit. A fragment has none.
+  std::optional<LoopReport> Whole;
   std::vector<LoopReport> Loops; ///< Most matrix work first.
   std::vector<LoopReport> Nests; ///< Each with its inner loops; likewise.
   std::vector<HazardReport> Hazards;
@@ -107,16 +103,16 @@ struct KernelReport {
   /// The loops and nests that no other holds, by which two builds compare even
   /// if one has unrolled inner loops. Most matrix work first.
   std::vector<const LoopReport *> outermost() const;
+  /// The part of the whole kernel's cycles that no loop's trips account for.
+  double cyclesOutsideLoops() const;
+  /// What a timeline shows: the loops, or the whole kernel if it has none.
+  llvm::ArrayRef<LoopReport> timelines() const;
 };
 
 /// What neither the figures nor the verifier can cover.
 std::vector<std::string> findCaveats(const Kernel &K);
 
-/// The result points into \p K.
-KernelReport analyse(const Kernel &K, const ReportOptions &Options);
-
-/// What Range would be among \p Waves.
-ByCondition rangeAmong(const LoopReport &Loop, Residency Waves);
+KernelReport analyse(Kernel K, const ReportOptions &Options);
 
 /// Returns \p Loop with the cycles, causes and stalls that it has under \p G,
 /// which differs from its own model only in latencies and transfer rates.

@@ -34,9 +34,9 @@ struct InlinedKernel {
   std::vector<unsigned> NewIndex; ///< Of each of the function's own.
 };
 
-/// Inlines the sorted \p Calls of \p K whose callee is known, and those
-/// callees' own. The result is for timing, and not for the verifier.
-InlinedKernel inlineCalls(const Kernel &K, llvm::ArrayRef<unsigned> Calls);
+/// Inlines each call whose callee is known, and those callees' own. The result
+/// is for timing, and not for the verifier.
+InlinedKernel inlineCalls(const Kernel &K);
 
 } // namespace coexec
 

@@ -16,6 +16,16 @@ public:
   /// only the innermost loops are found.
   static constexpr unsigned MaxDepth = 32;
 
+  /// What no schedule changes comes first, so that two builds agree on which of
+  /// two paths has more.
+  struct Work {
+    unsigned MatrixInstructions = 0;
+    unsigned Accesses = 0;
+    unsigned Instructions = 0;
+
+    auto operator<=>(const Work &) const = default;
+  };
+
   struct Block {
     unsigned Begin = 0; ///< Its first instruction.
     unsigned End = 0;   ///< One past its last.
@@ -25,7 +35,7 @@ public:
     unsigned Loop = NoLoop; ///< The innermost one that holds it.
     unsigned MatrixInstructions = 0;
     /// The most that any path from its start runs, before a back edge.
-    unsigned MatrixInstructionsAhead = 0;
+    Work Ahead;
   };
 
   struct Loop {
@@ -57,6 +67,10 @@ public:
   llvm::ArrayRef<Block> blocks() const { return Blocks; }
   /// In layout order, each before the loops that it holds.
   llvm::ArrayRef<Loop> loops() const { return Loops; }
+  /// Null for NoLoop.
+  const Loop *loopAt(unsigned Index) const {
+    return Index == NoLoop ? nullptr : &Loops[Index];
+  }
 
   /// The instructions of \p L, in layout order.
   std::vector<unsigned> bodyOf(const Loop &L) const;
@@ -71,7 +85,7 @@ private:
   void findLoops();
   void classifyLoops();
   void findStaggeredLoops();
-  void countMatrixWorkAhead();
+  void countWorkAhead();
   bool isWaterfallOrSpin(const Loop &L) const;
   bool isConditionalBarrier(unsigned Index) const;
 

@@ -2,8 +2,7 @@
 //
 // The simulator runs a straight list of steps. So a loop with branches is
 // walked for as many iterations as it takes for each branch to go each way in
-// proportion, with its inner loops unrolled. The plugin and the analyser both
-// time this walk.
+// proportion, with its inner loops unrolled.
 //
 // A branch never leaves the loop that is walked. Otherwise the first of these
 // rules that applies decides it:
@@ -32,23 +31,45 @@ constexpr unsigned NominalTrips = 32;
 /// A walk cuts a longer inner loop short.
 constexpr unsigned MaxTrips = 256;
 
+/// A loop without matrix work is taken to copy a tile in so many trips, and the
+/// outer loop of a nest to work on so many tiles. A brief loop runs once.
+constexpr unsigned OtherTrips = 4;
+
+/// How likely a branch is to jump, by the index of the instruction.
+using BranchOdds = std::map<unsigned, double>;
+
 struct Assumptions {
-  /// How likely a branch is to jump, by the index of the instruction.
-  std::map<unsigned, double> Odds;
-  /// Of an inner loop with matrix work. One without is taken to copy a tile, in
-  /// OtherTrips, and a brief one runs once.
-  unsigned MatrixTrips = NominalTrips;
-  unsigned OtherTrips = 4;
+  BranchOdds Odds;
+  unsigned MatrixTrips = NominalTrips; ///< Of an inner loop with matrix work.
 };
 
 struct HotPath {
-  const ControlFlow::Loop *Of = nullptr;
+  const ControlFlow::Loop *Of = nullptr; ///< Null if it is no loop's.
   /// The instruction of each step, in the order of issue.
-  std::vector<unsigned> Instructions;
-  StepList Steps;
+  std::vector<unsigned> Instructions = {};
+  StepList Steps = {};
   unsigned Iterations = 1; ///< That the steps cover; a power of two.
+  double MatrixCycles = 0; ///< In one iteration.
   bool InExpertMode = false;
+  bool IsStaggered = false;
+  /// It holds an inner matrix loop whose code does not state its trips.
+  bool AssumesMatrixTrips = false;
 };
+
+/// Whether \p Branch jumps while some lane is active; empty if it does not test
+/// EXEC.
+std::optional<bool>
+jumpsWithActiveLanes(const verify::FinalInstruction &Branch);
+
+/// Whether a loop is over after \p Trips, if its exit branch has these \p Odds.
+inline bool hasRunItsTrips(unsigned Trips, double Odds, bool ExitJumps) {
+  return (Trips + 0.5) * (ExitJumps ? Odds : 1 - Odds) >= 1;
+}
+
+/// The path that runs \p Instructions once.
+HotPath pathAlong(const Gpu &G, const ControlFlow &Flow,
+                  llvm::ArrayRef<Instruction> Code,
+                  std::vector<unsigned> Instructions);
 
 /// A path for each loop that is not brief, in the order of \p Flow. Nests of
 /// more than four levels have none. \p Code has the model's view of each

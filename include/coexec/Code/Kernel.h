@@ -1,4 +1,9 @@
 //===- Kernel.h - A function of final machine code --------------*- C++ -*-===//
+//
+// The plugin makes one from a trial compile, and the object reader from bytes.
+// The verifier, the judge and the analyser read nothing else.
+//
+//===----------------------------------------------------------------------===//
 
 #ifndef COEXEC_CODE_KERNEL_H
 #define COEXEC_CODE_KERNEL_H
@@ -24,8 +29,6 @@ struct Listing {
   /// If that line was inlined, the line of the user's own that calls it.
   std::string CallerFile;
   unsigned CallerLine = 0;
-  std::optional<unsigned> Target; ///< The instruction that it branches to.
-  bool FallsThrough = true;
 
   /// The source line, after its caller's; or else the offset.
   std::string place() const;
@@ -38,12 +41,16 @@ constexpr llvm::StringRef FragmentName = "(fragment)";
 
 struct Kernel {
   std::string target() const { return (Model.Name + TargetSettings).str(); }
+  bool isUntimedCall(unsigned Index) const {
+    return Final[Index].has(verify::Call) &&
+           !(HoldsCallees && Callees.contains(Index));
+  }
 
   std::string Name;
   Gpu Model;
   std::string TargetSettings; ///< Such as ":xnack-".
   std::vector<Instruction> Code;
-  std::vector<Listing> Lines; ///< One for each of Code.
+  std::vector<Listing> Lines; ///< One for each of Code; none in the plugin.
   verify::FinalCode Final;    ///< The same instructions, for the verifier.
   /// Pasted code with no function around it.
   bool IsFragment = false;

@@ -17,7 +17,7 @@ namespace coexec::launch {
 llvm::Expected<bool> hasMatrixWork(llvm::StringRef Object);
 
 /// What the user's \p Settings and the code of \p M say of its launches.
-ReportOptions launchOf(const llvm::Module &M, const CommandLine &Settings);
+StatedLaunch launchOf(const llvm::Module &M, const CommandLine &Settings);
 
 /// Binds each function of \p M to the scratch and waves that it has in \p
 /// Theirs, so that the scheduler retries where it would lose by them. A
@@ -29,12 +29,13 @@ llvm::Error holdToLimitsOf(llvm::StringRef Theirs, const CommandLine &Settings,
 std::string findViolation(llvm::StringRef Object);
 
 /// The part of judging that no measurement can stand in for.
-llvm::Expected<BuildVerdict> judgeSafety(llvm::StringRef Ours,
-                                         llvm::StringRef Theirs);
+llvm::Expected<ObjectVerdict> judgeSafety(llvm::StringRef Ours,
+                                          llvm::StringRef Theirs);
 
 /// Both fail if the two cannot be compared.
-llvm::Expected<BuildVerdict> judge(llvm::StringRef Ours, llvm::StringRef Theirs,
-                                   const ReportOptions &Launched);
+llvm::Expected<ObjectVerdict> judge(llvm::StringRef Ours,
+                                    llvm::StringRef Theirs,
+                                    const StatedLaunch &Launched);
 
 } // namespace coexec::launch
 

@@ -112,7 +112,7 @@ void attachRows(const Assembly &Written, MeasuredKernel &M) {
         "the trace lists only instructions with hits, so any s_wait_alu or "
         "s_set_vgpr_msb is not modelled; give the code file too");
   const size_t Last = M.Code.Lines.size() - 2;
-  if (M.Code.Lines[Last].FallsThrough && M.Counts[Last].Hits != 0)
+  if (M.Code.Final[Last].FallsThrough && M.Counts[Last].Hits != 0)
     M.Notes.emplace_back("the trace's listing stops before the kernel's end");
 }
 

@@ -25,18 +25,18 @@ bool leavesInnerMatrixLoop(const ControlFlow &Flow,
 }
 
 void takeOdds(const MeasuredKernel &M, const ControlFlow &Flow, bool KeepsTrips,
-              Assumptions &Assumed, Notes &Said) {
+              BranchOdds &Odds, Notes &Said) {
   const std::map<unsigned, double> Measured = measureOdds(M, Flow);
-  const bool HasGiven = KeepsTrips || !Assumed.Odds.empty();
+  const bool HasGiven = KeepsTrips || !Odds.empty();
   unsigned Open = 0;
   for (const ControlFlow::Block &B : Flow.blocks()) {
     const unsigned Branch = B.End - 1;
     if (B.Loop == ControlFlow::NoLoop || B.Successors.size() != 2 ||
-        M.Counts[Branch].Hits == 0 || Assumed.Odds.contains(Branch) ||
+        M.Counts[Branch].Hits == 0 || Odds.contains(Branch) ||
         (KeepsTrips && leavesInnerMatrixLoop(Flow, B)))
       continue;
     if (const auto Found = Measured.find(Branch); Found != Measured.end())
-      Assumed.Odds.insert(*Found);
+      Odds.insert(*Found);
     else if (Flow.loops()[B.Loop].Parent != ControlFlow::NoLoop ||
              all_of(B.Successors, [&](unsigned To) {
                return Flow.loops()[B.Loop].contains(To);
@@ -86,24 +86,23 @@ unsigned mostWavesPossible(const MeasuredKernel &M, const ControlFlow &Flow,
 
 /// Returns the waves per SIMD that the measured times are shared among.
 unsigned takeWaves(const MeasuredKernel &M, const ControlFlow &Flow,
-                   ReportOptions &Options, Notes &Said) {
+                   StatedLaunch &Stated, Notes &Said) {
   const Kernel &K = M.Code;
-  Launch Limits = K.Limits;
-  Limits.LdsBytes = Options.LdsBytes.value_or(Limits.LdsBytes);
+  const Launch Limits = Stated.narrow(K.Limits);
   const Residency Fit = residencyOf(K.Model, Limits, K.VectorRegisters);
   std::optional<unsigned> Traced = M.Traced->Waves;
   if (Traced > static_cast<unsigned>(K.Model.MaxWaves))
     Traced.reset();
-  if (Options.Waves) {
-    Said.push_back(countOf(*Options.Waves, "wave") + " per SIMD, as given");
-    if (Traced && Traced != Options.Waves)
+  if (Stated.Waves) {
+    Said.push_back(countOf(*Stated.Waves, "wave") + " per SIMD, as given");
+    if (Traced && Traced != Stated.Waves)
       Said.back() += formatv("; the measured figures are for {0}", *Traced);
   } else if (Traced) {
-    Options.Waves = Traced;
+    Stated.Waves = Traced;
     Said.push_back(countOf(*Traced, "wave") + " per SIMD, as measured");
   } else {
-    Options.Waves = mostWavesPossible(M, Flow, Fit.waves());
-    Said.push_back(countOf(*Options.Waves, "wave") +
+    Stated.Waves = mostWavesPossible(M, Flow, Fit.waves());
+    Said.push_back(countOf(*Stated.Waves, "wave") +
                    " per SIMD, assumed as the most that the kernel and the "
                    "hits allow; if that is wrong, pass --waves");
   }
@@ -117,26 +116,26 @@ unsigned takeWaves(const MeasuredKernel &M, const ControlFlow &Flow,
       return {2, "assumed, since some waves pass an extra barrier"};
     return {1, "assumed"};
   }();
-  const bool Divides = *Options.Waves % PerGroup == 0;
-  Options.WavesPerGroup = Divides ? PerGroup : 1;
-  if (*Options.Waves > 1)
+  const bool Divides = *Stated.Waves % PerGroup == 0;
+  Stated.WavesPerGroup = Divides ? PerGroup : 1;
+  if (*Stated.Waves > 1)
     Said.push_back(formatv("a workgroup has {0} of them, {1}",
-                           *Options.WavesPerGroup,
-                           Divides ? Basis : "assumed"));
-  return Traced.value_or(*Options.Waves);
+                           *Stated.WavesPerGroup, Divides ? Basis : "assumed"));
+  return Traced.value_or(*Stated.Waves);
 }
 
 } // namespace
 
 KernelReport analyseAsTraced(const MeasuredKernel &M, StringRef TracePath,
-                             ReportOptions Options, bool KeepsTrips) {
+                             ReportOptions Options) {
   const ControlFlow Flow(M.Code.Final, M.Code.IsFragment);
   Notes Said = M.Notes;
-  const unsigned Waves = takeWaves(M, Flow, Options, Said);
-  takeOdds(M, Flow, KeepsTrips, Options.Assumed, Said);
+  const unsigned Waves = takeWaves(M, Flow, Options.Stated, Said);
+  takeOdds(M, Flow, Options.Stated.Trips.has_value(), Options.Odds, Said);
   // A trace has rows for the kernel's own instructions.
-  Options.TimesCallees = false;
-  KernelReport Report = analyse(M.Code, Options);
+  Kernel Own = M.Code;
+  Own.Callees.clear();
+  KernelReport Report = analyse(std::move(Own), Options);
   bool IsExact = true;
   for (LoopReport &Loop : concat<LoopReport>(Report.Loops, Report.Nests)) {
     measureLoop(M, Waves, Loop);

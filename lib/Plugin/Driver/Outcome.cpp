@@ -291,21 +291,7 @@ bool hasEqualLoops(const Outcome &Ours, const Outcome &Stock) {
 std::string findFault(const Outcome &Ours, const Resources &Allowed) {
   if (!Ours.Fault.empty())
     return "the verifier rejects it, since " + Ours.Fault;
-  if (Ours.Used.ScratchBytes > Allowed.ScratchBytes)
-    return formatv("{0} bytes of scratch, against a limit of {1}",
-                   Ours.Used.ScratchBytes, Allowed.ScratchBytes);
-  if (Ours.Used.Waves.waves() < Allowed.Waves.waves())
-    return formatv("{0} registers fit {1} waves, against a minimum of {2}",
-                   Ours.Used.VectorRegisters, Ours.Used.Waves.waves(),
-                   Allowed.Waves.waves());
-  if (Ours.Used.VectorRegisters > Allowed.RegisterLimit)
-    return formatv("{0} registers fit fewer waves than {1} on some GPU or in "
-                   "some workgroup that may run it",
-                   Ours.Used.VectorRegisters, Allowed.RegisterLimit);
-  if (risksWaves(Ours.Used, Allowed))
-    return "its registers might fit fewer waves beside a callee's that are not "
-           "known";
-  return "";
+  return findExcess(Ours.Used, Allowed);
 }
 
 std::string findClearLoss(const Outcome &Ours, const Outcome &Stock) {

@@ -82,14 +82,6 @@ Callees calleesOf(const MachineFunction &MF) {
   return Found;
 }
 
-bool risksWaves(const Resources &Ours, const Resources &Stock) {
-  const auto &Mine = Ours.BesideUnknownCallee;
-  const auto &Theirs = Stock.BesideUnknownCallee;
-  return Mine && Theirs && Stock.Waves.Groups > 1 &&
-         (Mine->Vgprs > alignTo(Theirs->Vgprs, 4) ||
-          Mine->Agprs > Theirs->Agprs);
-}
-
 Resources resourcesOf(const MachineFunction &MF, InstructionSet &Isa,
                       const Settings &Asked, const Callees &Called) {
   RegisterCounts Counts = Called.Needed;
@@ -109,14 +101,10 @@ Resources resourcesOf(const MachineFunction &MF, InstructionSet &Isa,
   if (static_cast<int>(Counts.Sgprs) > G.SgprsForMaxWaves &&
       (L.MaxWaves == 0 || L.MaxWaves >= static_cast<unsigned>(G.MaxWaves)))
     L.MaxWaves = G.MaxWaves - 1;
-  const unsigned Used = Counts.vector();
-  return {Used,
-          MF.getFrameInfo().getStackSize(),
-          residencyOf(G, L, Used),
-          registersForSameWaves(G, L, Used),
-          possibleResidencies(G, L, Used),
-          Called.HasUnknown && G.MaxAgprs != 0 ? std::optional(Counts)
-                                               : std::nullopt};
+  Resources Used(G, L, Counts.vector(), MF.getFrameInfo().getStackSize());
+  if (Called.HasUnknown && G.MaxAgprs != 0)
+    Used.BesideUnknownCallee = Counts;
+  return Used;
 }
 
 Resources allowance(Resources Stock, const Function &F, const Gpu &G,

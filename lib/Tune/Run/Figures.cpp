@@ -2,6 +2,7 @@
 
 #include "coexec/Tune/Run/Figures.h"
 #include "coexec/Analyze/Contest.h"
+#include "coexec/Analyze/Report.h"
 #include "coexec/Model/ModelFile.h"
 #include "coexec/Object/CodeObject.h"
 #include "llvm/ADT/StringMap.h"
@@ -12,7 +13,7 @@ namespace coexec::tune {
 namespace {
 
 ModelFigures figuresOf(const Kernel &K, uint64_t LdsBytes) {
-  const KernelReport Report = analyse(K, {std::nullopt, LdsBytes, false, {}});
+  const KernelReport Report = analyse(K, {{.LdsBytes = LdsBytes}});
   ModelFigures F;
   const std::vector<const LoopReport *> Outermost = Report.outermost();
   for (const LoopReport &Loop : make_pointee_range(Outermost)) {
@@ -120,12 +121,13 @@ void addLaunchLosses(StringRef Image, StringRef StockImage,
     const Kernel *Other = TheirKernels.lookup(R.Kernel);
     if (!Mine || !Other || !R.Checks || errorToBool(checkUnderstood(*Other)))
       continue;
-    ReportOptions Launched;
+    StatedLaunch Launched;
     if (const auto Stated = DynamicLds.find(R.Kernel);
         Stated != DynamicLds.end())
       Launched.DynamicLds = Stated->second;
-    R.Checks->LaunchLoss = findLossUnderOtherLaunch(analyse(*Mine, Launched),
-                                                    analyse(*Other, Launched));
+    if (const Verdict Judged = compare({*Mine, Launched}, {*Other, Launched});
+        Judged.LosingWaves)
+      R.Checks->LaunchLoss = Judged.Objection;
   }
 }
 

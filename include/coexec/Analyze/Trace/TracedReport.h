@@ -12,7 +12,7 @@ namespace coexec {
 /// waves and odds that \p Options lacks, and unless \p KeepsTrips, the trips of
 /// inner matrix loops. The result points into \p M.
 KernelReport analyseAsTraced(const MeasuredKernel &M, llvm::StringRef TracePath,
-                             ReportOptions Options, bool KeepsTrips);
+                             ReportOptions Options);
 
 } // namespace coexec
 

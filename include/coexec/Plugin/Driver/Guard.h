@@ -18,6 +18,7 @@ struct Rejection {
   std::string Reason;
 };
 
+inline namespace guard {
 struct Verdict {
   Plan Chosen;
   std::optional<Outcome> Stock; ///< Both are empty without trials.
@@ -30,6 +31,7 @@ struct Verdict {
   std::optional<double> GainWithoutBarriers;
   std::string Restriction; ///< Why some plans were not open to us.
 };
+} // namespace guard
 
 class Guard {
 public:

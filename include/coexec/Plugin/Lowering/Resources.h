@@ -4,7 +4,7 @@
 #define COEXEC_PLUGIN_LOWERING_RESOURCES_H
 
 #include "coexec/Isa/InstructionSet.h"
-#include "coexec/Model/Occupancy.h"
+#include "coexec/Judge/Resources.h"
 #include "coexec/Plugin/Options/Settings.h"
 #include "coexec/Schedule/Problem/Pressure.h"
 #include "llvm/CodeGen/MachineFunction.h"
@@ -20,28 +20,6 @@ struct Callees {
 
 /// \p MF must be the user's own function, whose callees LLVM has emitted.
 Callees calleesOf(const llvm::MachineFunction &MF);
-
-struct Resources {
-  unsigned VectorRegisters = 0;
-  uint64_t ScratchBytes = 0;
-  Residency Waves; ///< Under the likeliest launch.
-  /// The most vector registers that cost no wave.
-  unsigned RegisterLimit = std::numeric_limits<int16_t>::max();
-  std::vector<Residency> PossibleWaves;
-  /// Set only if a callee's VGPRs or AGPRs may add to those of the other file.
-  std::optional<RegisterCounts> BesideUnknownCallee;
-};
-
-/// Whether a callee that we cannot see might fit fewer waves with \p Ours.
-bool risksWaves(const Resources &Ours, const Resources &Stock);
-
-/// Whether \p Ours spills no more than \p Stock, and fits as many waves.
-inline bool fitsAsWell(const Resources &Ours, const Resources &Stock) {
-  return Ours.ScratchBytes <= Stock.ScratchBytes &&
-         Ours.Waves.waves() >= Stock.Waves.waves() &&
-         Ours.VectorRegisters <= Stock.RegisterLimit &&
-         !risksWaves(Ours, Stock);
-}
 
 /// \p MF must have its registers and its frame.
 Resources resourcesOf(const llvm::MachineFunction &MF, InstructionSet &Isa,

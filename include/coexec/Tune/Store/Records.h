@@ -10,7 +10,7 @@
 #ifndef COEXEC_TUNE_STORE_RECORDS_H
 #define COEXEC_TUNE_STORE_RECORDS_H
 
-#include "coexec/Analyze/Violations.h"
+#include "coexec/Judge/Violations.h"
 #include "coexec/Tune/Compile/Candidates.h"
 #include "coexec/Tune/Worker/Job.h"
 

@@ -1,6 +1,6 @@
 //===- Violations.cpp - Which of two builds is less wrong -----------------===//
 
-#include "coexec/Analyze/Violations.h"
+#include "coexec/Judge/Violations.h"
 #include "coexec/Code/Kernel.h"
 #include "coexec/Verify/Verifier.h"
 #include "llvm/ADT/StringExtras.h"

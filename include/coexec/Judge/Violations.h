@@ -6,8 +6,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef COEXEC_ANALYZE_VIOLATIONS_H
-#define COEXEC_ANALYZE_VIOLATIONS_H
+#ifndef COEXEC_JUDGE_VIOLATIONS_H
+#define COEXEC_JUDGE_VIOLATIONS_H
 
 #include "llvm/ADT/ArrayRef.h"
 #include <string>
@@ -44,4 +44,4 @@ const VerifierViolation *findMended(llvm::ArrayRef<VerifierViolation> Ours,
 
 } // namespace coexec
 
-#endif // COEXEC_ANALYZE_VIOLATIONS_H
+#endif // COEXEC_JUDGE_VIOLATIONS_H

@@ -1,0 +1,97 @@
+//===- KernelTiming.h - A kernel's cycles from entry to exit ----*- C++ -*-===//
+//
+// Simulating every trip would take too long. So the path from entry to exit is
+// simulated with one trip of each loop, as waves run it one after another, and
+// each loop's other trips are added at their rate in steady state:
+//
+//   prologue, one trip, epilogue    2,000 cycles
+//   31 more trips of 600           18,600
+//   the whole kernel               20,600
+//
+// As for a loop, these are the SIMD's cycles for each wave that it completes.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef COEXEC_JUDGE_KERNELTIMING_H
+#define COEXEC_JUDGE_KERNELTIMING_H
+
+#include "coexec/Code/HotPath.h"
+#include "coexec/Code/Kernel.h"
+#include "coexec/Model/Simulation/Simulator.h"
+#include <mutex>
+
+namespace coexec {
+
+/// What a time depends on, besides the code and its trip counts.
+struct Scenario {
+  Residency Waves;
+  MemoryCondition Memory = MemoryCondition::Typical;
+  bool IsStressed = false; ///< LDS and barriers are slower than in the tables.
+
+  auto operator<=>(const Scenario &) const = default;
+};
+
+struct TimedLoop : HotPath {
+  bool IsOutermost = true; ///< No nest's cycles include it.
+  std::optional<unsigned> KnownTrips = {};
+  /// How many of its trips the path from entry to exit holds: about one, or
+  /// none if the path goes round it.
+  double TripsOnPath = 0;
+  unsigned UntimedCalls = 0;
+};
+
+/// One for each loop of a KernelTiming, and 0 for all but the outermost.
+using TripCounts = std::vector<double>;
+
+/// Simulates when first asked, and threads may share it.
+class KernelTiming {
+public:
+  KernelTiming(const Kernel &K, const Assumptions &Assumed);
+
+  const Kernel &code() const { return K; }
+  const ControlFlow &flow() const { return Flow; }
+  /// In layout order, each nest before its loops.
+  llvm::ArrayRef<TimedLoop> loops() const { return Loops; }
+  const HotPath &entryToExit() const { return EntryToExit; }
+
+  /// With \p MatrixTrips for each loop that does the kernel's main work and
+  /// whose code states none. Any other such loop runs OtherTrips times.
+  TripCounts trips(unsigned MatrixTrips) const;
+
+  /// For one iteration of \p Path, which is a loop or entryToExit().
+  double cycles(const HotPath &Path, Scenario When) const;
+  /// Of the whole kernel.
+  double cycles(const TripCounts &Trips, const Scenario &When) const;
+  double matrixCycles(const TripCounts &Trips) const;
+
+  /// Either of those under each memory condition.
+  ByCondition range(const auto &Timed, const Residency &Waves) const {
+    ByCondition Cycles;
+    for (const MemoryCondition C : MemoryConditions)
+      Cycles[C] = cycles(Timed, {Waves, C});
+    return Cycles;
+  }
+
+  /// The whole kernel's sum of a figure that \p Of gives for one iteration.
+  double sum(const TripCounts &Trips,
+             llvm::function_ref<double(const HotPath &)> Of) const;
+
+  /// How cycles() runs the simulator.
+  Gpu modelFor(const HotPath &Path, const Scenario &When) const;
+  static SimulationSetup setupFor(const HotPath &Path, Residency Waves);
+
+private:
+  void placeLoopsOnPath();
+
+  const Kernel &K;
+  ControlFlow Flow;
+  std::vector<TimedLoop> Loops;
+  HotPath EntryToExit;
+
+  mutable std::mutex Lock;
+  mutable std::map<std::pair<const HotPath *, Scenario>, double> Simulated;
+};
+
+} // namespace coexec
+
+#endif // COEXEC_JUDGE_KERNELTIMING_H
