@@ -74,7 +74,7 @@ bool acceptsTraceAt(StringRef Path) {
   if (!Kernels)
     return false;
   for (const MeasuredKernel &M : *Kernels)
-    analyseAsTraced(M, Path, {}, /*KeepsTrips=*/false);
+    analyseAsTraced(M, Path, {});
   return true;
 }
 
