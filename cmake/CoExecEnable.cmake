@@ -1,7 +1,7 @@
 # coexec_enable(<target> [OPT_IN] [ALLOW_FORKS] [TUNED <file>] [MODEL <file>] [SETTINGS <name>=<value>...])
 #
 # Schedules the target's HIP kernels with CoExec: through the plugin if the compiler can load it, and otherwise through
-# coexec-cc. See docs/cmake.md.
+# coexec-cc. See docs/launcher.md.
 
 include_guard(GLOBAL)
 cmake_policy(PUSH)

@@ -1,7 +1,7 @@
 //===- Passes.h - Our places in LLVM's pipeline -----------------*- C++ -*-===//
 //
 // Each of our passes follows one of LLVM's, which we call its hook. The passes
-// only gather analyses and call the Session. docs/pipeline.md lists them.
+// only gather analyses and call the Session. docs/architecture.md has more.
 //
 //===----------------------------------------------------------------------===//
 

@@ -1,6 +1,6 @@
 //===- RegionFile.h - Saves and loads regions -------------------*- C++ -*-===//
 //
-// docs/regions.md describes the format.
+// docs/architecture.md describes the format.
 //
 //===----------------------------------------------------------------------===//
 

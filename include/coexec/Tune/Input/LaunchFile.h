@@ -21,7 +21,7 @@ struct LaunchSpec {
   std::vector<ProblemSize> Sizes;
 };
 
-/// docs/launch-files.md has the format. \p Gpu decides what `wave` and `fp8`
+/// docs/tune.md has the format. \p Gpu decides what `wave` and `fp8`
 /// mean.
 llvm::Expected<std::vector<LaunchSpec>> readLaunchFile(llvm::StringRef Path,
                                                        llvm::StringRef Gpu);
