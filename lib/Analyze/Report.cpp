@@ -307,6 +307,10 @@ KernelReport analyse(Kernel Read, const ReportOptions &Options) {
                                      "LDS, and up to {2} waves on a SIMD",
                                      K.Model.Name, K.Model.LdsBytes,
                                      K.Model.MaxWaves));
+  if (Function.trips().Likeliest > MaxTrips &&
+      any_of(Timing.loops(), std::mem_fn(&HotPath::AssumesMatrixTrips)))
+    Report.Caveats.push_back(formatv(
+        "a nest is timed with at most {0} trips of each inner loop", MaxTrips));
   if (Flow.isTooDeep())
     Report.Caveats.push_back(
         formatv("its loops nest more than {0} deep, so only the innermost of "

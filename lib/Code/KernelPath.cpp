@@ -37,6 +37,8 @@ public:
   }
 
 private:
+  enum class Exits : uint8_t { None, AllKnown, SomeUnknown };
+
   const Loop *parentOf(const Loop &L) const { return Flow.loopAt(L.Parent); }
 
   const Loop *outermostLoopOf(const Block &B) const {
@@ -52,16 +54,19 @@ private:
     const verify::FinalInstruction &Branch = Flow.code()[B.End - 1];
     if (Target == Next)
       return Next;
-    if (const std::optional<bool> Known = Values.isTaken(Branch))
-      return *Known ? Target : Next;
+    const std::optional<bool> Known = Values.isTaken(Branch);
     const auto Given = Odds.find(B.End - 1);
     const bool HasOdds = Given != Odds.end();
-    if (Outermost && Outermost->contains(Target) != Outermost->contains(Next)) {
-      const bool ExitJumps = Outermost->contains(Next);
-      HasUnknownExit |= !HasOdds;
-      if (HasOdds && hasRunItsTrips(Trips, Given->second, ExitJumps))
-        return ExitJumps ? Target : Next;
-    }
+    const bool IsExit =
+        Outermost && Outermost->contains(Target) != Outermost->contains(Next);
+    if (IsExit)
+      Seen = std::max(Seen,
+                      Known || HasOdds ? Exits::AllKnown : Exits::SomeUnknown);
+    if (Known)
+      return *Known ? Target : Next;
+    if (IsExit && HasOdds &&
+        hasRunItsTrips(Trips, Given->second, Outermost->contains(Next)))
+      return Outermost->contains(Next) ? Target : Next;
     if (const Loop *Own = Flow.loopAt(B.Loop);
         Own && Own->contains(Target) != Own->contains(Next))
       return Own->contains(Target) ? Target : Next;
@@ -87,11 +92,11 @@ private:
     }
     const Loop *Entered = To ? outermostLoopOf(Flow.blocks()[*To]) : nullptr;
     if (Entered != Outermost) {
-      if (Outermost && !HasUnknownExit)
+      if (Seen == Exits::AllKnown)
         Path.KnownTrips[Outermost] = Trips;
       Outermost = Entered;
       Trips = 1;
-      HasUnknownExit = false;
+      Seen = Exits::None;
     }
     return To;
   }
@@ -99,7 +104,8 @@ private:
   bool isCounting() const {
     // This bounds the time that counting takes, to about 50 ms.
     constexpr size_t MaxExecuted = 1 << 22;
-    return !HasUnknownExit && Trips < MaxCountedTrips && Executed < MaxExecuted;
+    return Seen == Exits::AllKnown && Trips < MaxCountedTrips &&
+           Executed < MaxExecuted;
   }
 
   /// Returns the likeliest block after \p L; empty if the loop is endless.
@@ -130,7 +136,7 @@ private:
   const Loop *Outermost =
       Flow.blocks().empty() ? nullptr : outermostLoopOf(Flow.blocks().front());
   unsigned Trips = 1;
-  bool HasUnknownExit = false;
+  Exits Seen = Exits::None; ///< Those that it has passed.
 };
 
 } // namespace

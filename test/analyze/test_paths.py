@@ -70,7 +70,7 @@ class Branches(unittest.TestCase):
             ("--taken=2=1.5", "odds from 0 to 1"),
             ("--taken=2=nan", "odds from 0 to 1"),
             ("--taken=skip", "must be a line or +offset"),
-            ("--trips=0", "--trips must be from 1 to 256"),
+            ("--trips=0", "--trips must be a count from 1 to 1000000"),
         ):
             with self.subTest(option):
                 result = analyze("--mcpu=gfx942", option, text=guarded("s_cbranch_vccz").replace(";", "\n"))
