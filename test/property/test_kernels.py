@@ -14,7 +14,7 @@ STYLED = range(random_kernels.FIRST_STYLED, random_kernels.FIRST_STYLED + KERNEL
 # 21446 spills a register that only a dead copy reads.
 STREAMING = sorted({*range(random_kernels.FIRST_STREAMING, random_kernels.FIRST_STREAMING + KERNELS), 21446})
 # What the remarks say of each way in which production kernels are changed.
-FREEDOMS = ("assembly statements", "only skips plain work", "without a branch", "wrote out")
+FREEDOMS = ("assembly statements", "only skips plain work", "without a branch", "unrolled ")
 # Only the verifier knows this rule, so a plan can break it and be dropped, even one of LLVM's strategies.
 LOST_CACHE_OPERATION = "that stock's code has between them"
 
@@ -79,7 +79,7 @@ class RandomKernels(unittest.TestCase):
 
     def test_kernels_that_stream_from_memory_compile_no_worse_than_stock(self):
         _, remarks = self.compile_all(STREAMING)
-        for change in ("a trip further ahead", "instructions out of loops"):
+        for change in ("software-pipelined", "instructions out of loops"):
             self.assertGreater(sum(change in said for said in remarks), KERNELS / 12, change)
 
     def test_every_kernel_compiles_no_worse_than_stock(self):

@@ -49,8 +49,7 @@ void extendBounds(MachineFunction &MF) {
 /// Branches are folded only while the applier runs.
 class FoldMutations final : public Transform {
 public:
-  StringRef label() const override { return "mutating"; }
-  bool isAllowed(const Settings &) const override { return true; }
+  FoldMutations() : Transform({.Name = "mutation", .Label = "mutating"}) {}
 
   std::unique_ptr<Change> proposeForFunction(const Site &At) const override {
     test::runFoldMutations(At.MF, At.Judge, errs());
@@ -83,7 +82,7 @@ public:
     return &Work.emplace(*Isa, Asked, Planned, Events);
   }
 
-  void decide(Stage, const Checkpoint &Now) override {
+  void decide(Stage, const Snapshot &Now) override {
     if (std::exchange(Decided, Current) == Current)
       return;
     if (Planned.Start == Stage::BeforeAllocation)

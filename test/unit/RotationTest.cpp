@@ -63,13 +63,13 @@ TEST(Rotation, PutsLoadsAheadOnlyWhereTheRegistersAllow) {
   const Decision Plain = findOrderOrRotation(R, Shape, addNoConstraints, {});
   EXPECT_FALSE(Plain.LoadsAhead);
 
-  Shape.ForLoadsAhead = Pressure::of(RegisterFile::AnyVector, 16);
+  Shape.ForPipeline = Pressure::of(RegisterFile::AnyVector, 16);
   const Decision Ahead = findOrderOrRotation(R, Shape, addNoConstraints, {});
   ASSERT_TRUE(Ahead.LoadsAhead);
   EXPECT_LT(Ahead.CyclesAfter, 0.6 * Plain.CyclesAfter);
   EXPECT_GE(Ahead.PeakAfter.Vector, 16);
 
-  Shape.ForLoadsAhead = Pressure::of(RegisterFile::AnyVector, 257);
+  Shape.ForPipeline = Pressure::of(RegisterFile::AnyVector, 257);
   EXPECT_FALSE(findOrderOrRotation(R, Shape, addNoConstraints, {}).LoadsAhead);
 }
 

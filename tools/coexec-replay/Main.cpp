@@ -47,10 +47,13 @@ int main(int Count, char **Arguments) {
       cl::desc("How long to search"),
       cl::values(clEnumValN(Effort::Fast, "fast", "A few hundred orders"),
                  clEnumValN(Effort::Default, "default", "A few thousand"),
-                 clEnumValN(Effort::Max, "max", "Twelve times as many")));
+                 clEnumValN(Effort::Max, "max", "Three times as many")));
   const cl::opt<std::string> Only("ordering", cl::cat(Category),
                                   cl::value_desc("name"),
                                   cl::desc("Search from this ordering only"));
+  const cl::opt<std::string> Overrides(
+      "heuristics", cl::cat(Category), cl::value_desc("name=value,..."),
+      cl::desc("Override constants of the search"));
   const cl::opt<bool> Trace("trace", cl::cat(Category),
                             cl::desc("Print the ready queues and each pick"));
   cl::HideUnrelatedOptions(Category);
@@ -66,6 +69,10 @@ int main(int Count, char **Arguments) {
         return O.Name == Only;
       }))
     Exit(createStringError("there is no ordering '" + Only + "'"));
+  Heuristics Constants;
+  if (Overrides.getNumOccurrences() != 0)
+    if (const std::string Wanted = Constants.set(Overrides); !Wanted.empty())
+      Exit(createStringError("--heuristics must be " + Wanted));
   BumpPtrAllocator Arena;
   StringSaver Names(Arena);
   Expected<Region> R = loadRegion(Path, Names);
@@ -73,7 +80,8 @@ int main(int Count, char **Arguments) {
     Exit(createFileError(Path, R.takeError()));
 
   SearchOptions Options;
-  Options.Budget = SearchBudget(Level);
+  Options.Budget = SearchBudget(Level, 1, Constants);
+  Options.Constants = &Constants;
   Options.OnlyOrdering = Only;
   Options.Trace = Trace ? &outs() : nullptr;
   const Decision D = findOrder(*R, Options);

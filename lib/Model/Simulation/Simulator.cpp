@@ -284,29 +284,6 @@ Gpu stressed(Gpu G) {
   return G;
 }
 
-Gpu forScoring(const Gpu &Timing, MemoryCondition Condition) {
-  Gpu G = stressed(under(Timing, Condition));
-  // A score covers too few iterations for a latency that varies. A wave waits
-  // for the slowest of several loads, so the score adds twice the spread to the
-  // mean latency.
-  G.Memory.Latency += G.Memory.Latency * 2 * G.Memory.Spread / 100;
-  G.Memory.Spread = 0;
-  // What covers one latency covers a shorter one, and a very short one would
-  // let loads come late.
-  G.Memory.Latency = std::max(G.Memory.Latency, Timing.Memory.Latency * 2 / 3);
-  // A limit of bandwidth binds all orders alike, and would only hide how they
-  // differ. The guard judges the result with it.
-  G.Memory.Bandwidth = G.MemoryRate;
-  // Sources disagree on the bytes that can be in flight. A tight limit rewards
-  // loads that are spread out, and a wide one loads that come early.
-  G.MemoryInFlight = Condition == MemoryCondition::Cached
-                         ? G.MemoryInFlight * 3 / 4
-                         : G.MemoryInFlight * 9 / 4;
-  // Where waves are only assumed to take turns, half the score assumes not.
-  G.IssuesOldestFirst |= Condition == MemoryCondition::Hbm;
-  return G;
-}
-
 double straightLineCycles(const Gpu &G, ArrayRef<Step> Steps) {
   return SingleWaveSimd(G).run(Steps);
 }

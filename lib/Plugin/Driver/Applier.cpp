@@ -12,6 +12,11 @@ using namespace llvm;
 
 namespace coexec {
 
+static std::string rejectionOf(StringRef Label, const Violation &Found) {
+  return ("the checker rejected " + Label + ", since " + Found.describe())
+      .str();
+}
+
 void Applier::prepare(MachineFunction &MF) {
   if (!Planned.StockStrategy.empty())
     Strategy.emplace(MF.getFunction(), Planned.StockStrategy);
@@ -66,34 +71,39 @@ bool Applier::checkAndApply(const Transform &By,
   if (!Edit)
     return false;
   if (const std::optional<Violation> Found = Edit->check(At)) {
-    Events.onCheckFailed(At.MF.getFunction(), "the checker rejected " +
-                                                  By.label() + ", since " +
-                                                  Found->describe());
+    Events.onCheckFailed(At.MF.getFunction(), rejectionOf(By.Is.Label, *Found));
     return false;
   }
-  Edit->apply(At);
+  apply(*Edit, By.Is.Label, At);
   Events.onFunctionChanged(At.MF, By, *Edit);
   return true;
 }
 
+// The error ends a trial compile, so such a change never reaches the user's
+// function.
+void Applier::apply(const Change &Edit, StringRef Label, const Site &At) {
+  if (const std::optional<Violation> Found = Edit.apply(At)) {
+    Planned.FailedCheck = rejectionOf(Label, *Found);
+    fail(At.MF.getFunction(), *Planned.FailedCheck);
+  }
+}
+
 bool Applier::transformFunction(const Site &At) {
-  bool Changed = false;
-  Planned.Reshaping.clear();
+  Planned.Applied.clear();
   Planned.RemovedLoops.clear();
   for (const Transform *T : Planned.Transforms) {
-    if (T->reshapesLoops() && !Planned.BeforeAllocation)
+    // Only a search before allocation can make use of these.
+    if (T->Is.Droppable && !Planned.BeforeAllocation)
       continue;
     const std::unique_ptr<Change> Edit = T->proposeForFunction(At);
     if (!checkAndApply(*T, Edit, At))
       continue;
-    Changed = true;
-    if (T->reshapesLoops())
-      Planned.Reshaping.push_back(T);
+    Planned.Applied.push_back(T);
     append_range(Planned.RemovedLoops, Edit->removedLoops());
-    Planned.HasUnrolled |= Edit->mixesIterations();
+    Planned.HasMixedIterations |= Edit->mixesIterations();
   }
   forbidMerging(At.MF);
-  return Changed;
+  return !Planned.Applied.empty();
 }
 
 bool Applier::transformRegions(Stage When, const Site &Function) {
@@ -117,14 +127,7 @@ bool Applier::transformRegions(Stage When, const Site &Function) {
   for (const auto &[Index, Where, Chosen] : enumerate(Regions, Plans)) {
     Site At = Function;
     At.Where = &Where;
-    // Allocation replaces instructions and blocks, so after it we cannot tell
-    // where in a rotated loop the next iteration begins. Rotation copies the
-    // trips of an unrolled loop to outside any loop, and loads ahead copy a
-    // rotated body there.
-    At.Boundary.IsKnown = !Planned.HasUnrolled &&
-                          (When == Stage::BeforeAllocation ||
-                           !(Where.LoopDepth == 0 ? Planned.peelsIterations()
-                                                  : Planned.mixesIterations()));
+    At.Boundary.IsKnown = Planned.knowsIterations(When, Where.LoopDepth != 0);
     if (Chosen.Fingerprint == 0 && Search)
       Chosen = Search->plan(At, Index);
     const std::string WhyLeftAlone = carryOut(Chosen, At);
@@ -142,7 +145,7 @@ bool Applier::transformScheduledLoops(const Site &Function,
                                       const Resources &Used) {
   const RegionBuilder Builder = builderFor(Function, Planned, Used);
   bool Changed = false;
-  // A rotation adds blocks, so the regions are found afresh.
+  // A change may have added blocks, so the regions are found afresh.
   for (const MachineRegion &Where :
        findRegions(Function.MF, Function.Facts.Loops)) {
     if (!Where.IsLoop || !Where.hasMatrixWork() ||
@@ -170,7 +173,8 @@ std::string Applier::carryOut(const RegionPlan &Chosen, const Site &At) {
                          "a region keeps its order, since " + Reason);
     return Reason;
   }
-  Chosen.Edit->apply(At);
+  apply(*Chosen.Edit,
+        Chosen.ProposedBy ? Chosen.ProposedBy->Is.Label : "a new order", At);
   return "";
 }
 

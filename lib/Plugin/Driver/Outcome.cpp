@@ -5,6 +5,7 @@
 #include "coexec/Model/Simulation/Margin.h"
 #include "coexec/Model/Simulation/Simulator.h"
 #include "coexec/Plugin/Lowering/Translator.h"
+#include "coexec/Schedule/Search/Scorer.h"
 #include "llvm/CodeGen/MachineBranchProbabilityInfo.h"
 #include "llvm/Support/FormatVariadic.h"
 #include <cmath>
@@ -61,7 +62,7 @@ Assumptions assumptionsFor(const FinalFunction &Final,
 }
 
 Outcome::Loop measureLoop(const Gpu &G, const HotPath &Path, Residency Waves,
-                          Effort Level) {
+                          const Settings &Asked) {
   Waves.Staggered = Path.Of->Staggered;
   const double Iterations = Path.Iterations;
   const double Typical = steadyStateCycles(G, Path.Steps, Waves);
@@ -83,9 +84,11 @@ Outcome::Loop measureLoop(const Gpu &G, const HotPath &Path, Residency Waves,
   for (double &Cycles : Result.Cycles)
     Cycles /= Iterations;
   const auto Scored = [&](MemoryCondition C) {
-    return steadyStateCycles(forScoring(G, C), Path.Steps, Waves) / Iterations;
+    return steadyStateCycles(forScoring(G, C, Asked.Constants), Path.Steps,
+                             Waves) /
+           Iterations;
   };
-  if (Level == Effort::Max)
+  if (Asked.Level == Effort::Max)
     Result.Score = std::sqrt(Scored(MemoryCondition::Cached) *
                              Scored(MemoryCondition::Hbm));
   return Result;
@@ -190,7 +193,7 @@ Outcome measure(const MachineFunction &MF, const FinalFunction &Final,
   for (const HotPath &Path :
        findHotPaths(G, Flow, Code, assumptionsFor(Final, Flow))) {
     Outcome::Loop &L = Result.Loops.emplace_back(
-        measureLoop(G, Path, Result.Used.Waves, Asked.Level));
+        measureLoop(G, Path, Result.Used.Waves, Asked));
     Result.SpillsInMatrixLoop |=
         L.MatrixCycles != 0 && !L.IsNest &&
         any_of(Path.Steps, [](const Step &S) { return S.Op.has(Scratch); });

@@ -1,8 +1,8 @@
 //===- Planner.cpp - Searches for a change to each region -----------------===//
 
 #include "coexec/Plugin/Driver/Planner.h"
+#include "coexec/Code/HotPath.h"
 #include "coexec/LlvmVersions.h"
-#include "coexec/Plugin/Driver/Outcome.h"
 #include "llvm/Support/FormatVariadic.h"
 #include <cmath>
 
@@ -12,11 +12,7 @@ namespace coexec {
 namespace {
 
 /// How many instructions of \p Where are likely to run.
-double weightOf(const MachineRegion &Where) {
-  // Past this depth, one loop would take the whole budget.
-  constexpr unsigned MaxDepth = 3;
-  // With no matrix instruction to hide under, an order can win less.
-  constexpr double WithoutMatrixWork = 0.25;
+double weightOf(const MachineRegion &Where, const Heuristics &Constants) {
   const std::vector<MachineInstr *> Code = Where.instructions();
   // A rare block runs about as often as the code around its loop.
   const auto Rare =
@@ -24,8 +20,9 @@ double weightOf(const MachineRegion &Where) {
         return MI && is_contained(Where.RareBlocks, MI->getParent());
       }));
   return (static_cast<double>(Code.size()) - Rare + Rare / NominalTrips) *
-         std::pow(NominalTrips, std::min(Where.LoopDepth, MaxDepth)) *
-         (Where.hasMatrixWork() ? 1 : WithoutMatrixWork);
+         std::pow(NominalTrips,
+                  std::min(Where.LoopDepth, Constants.MaxLoopDepth)) *
+         (Where.hasMatrixWork() ? 1 : Constants.WeightWithoutMatrixWork);
 }
 
 /// Debug information must not change the code.
@@ -37,15 +34,14 @@ double sizeOf(const MachineFunction &MF) {
 }
 
 Pressure budgetOf(const Site &At, const Plan &Planned, unsigned Limit) {
-  // SGPR tuples are aligned to four, so allocation leaves gaps between them.
-  constexpr int16_t SgprMargin = 8;
-  const auto Margin = static_cast<int16_t>(Planned.Margin);
+  const auto SgprReserve = static_cast<int16_t>(At.Asked.Constants.SgprReserve);
+  const auto Reserve = static_cast<int16_t>(Planned.Reserve);
   Pressure Budget = availableRegisters(At.MF, Limit);
-  // Where half the file is AGPRs, the VGPRs bear half the margin.
-  const auto VgprMargin = static_cast<int16_t>(
-      Budget.Vgprs < Budget.Vector ? Margin * Budget.Vgprs / Budget.Vector
-                                   : Margin);
-  Budget -= Pressure{VgprMargin, 0, Margin, SgprMargin};
+  // Where half the file is AGPRs, the VGPRs bear half the reserve.
+  const auto VgprReserve = static_cast<int16_t>(
+      Budget.Vgprs < Budget.Vector ? Reserve * Budget.Vgprs / Budget.Vector
+                                   : Reserve);
+  Budget -= Pressure{VgprReserve, 0, Reserve, SgprReserve};
   if (At.Asked.RegisterBudget != 0)
     Budget.Vector =
         std::min(Budget.Vector, static_cast<int16_t>(At.Asked.RegisterBudget));
@@ -55,9 +51,10 @@ Pressure budgetOf(const Site &At, const Plan &Planned, unsigned Limit) {
 /// A prologue or epilogue gains little from more registers, and its tuples
 /// leave the most gaps. If it spilled, the guard would take registers from the
 /// loop.
-Pressure besideLoop(Pressure Budget) {
+Pressure besideLoop(Pressure Budget, const Heuristics &Constants) {
   for (int16_t *Limit : {&Budget.Vgprs, &Budget.Vector})
-    *Limit = static_cast<int16_t>(*Limit - *Limit / 4);
+    *Limit =
+        static_cast<int16_t>(*Limit - *Limit / Constants.BesideLoopDivisor);
   return Budget;
 }
 
@@ -81,7 +78,8 @@ Planner::Planner(const Site &Function, const Plan &Planned,
       HasMatrixLoop(any_of(Regions, [](const MachineRegion &Where) {
         return Where.IsLoop && Where.hasMatrixWork();
       })) {
-  transform(Regions, std::back_inserter(Shares), weightOf);
+  for (const MachineRegion &Where : Regions)
+    Shares.push_back(weightOf(Where, Function.Asked.Constants));
   const double Total = compat::sumOf(Shares);
   for (double &Share : Shares)
     Share /= Total;
@@ -127,19 +125,21 @@ RegionPlan Planner::plan(const Site &At, size_t Index) const {
   if (!Result.WhyLeftAlone.empty())
     return Result;
 
+  const Heuristics &Constants = At.Asked.Constants;
   Region R = Builder.build(*At.Where, At.Boundary);
   if (!R.IsLoop && HasMatrixLoop)
-    R.Budget = besideLoop(R.Budget);
+    R.Budget = besideLoop(R.Budget, Constants);
   if (!At.Asked.DumpDirectory.empty())
     Result.Dump = R;
   raw_string_ostream Trace(Result.Trace);
   SearchOptions Options;
   Options.Budget =
-      SearchBudget(Planned.Level.value_or(At.Asked.Level), Shares[Index])
-          .inProportionTo(Shares[Index] * FunctionSize /
-                          (1 + Planned.FailuresBefore));
+      SearchBudget(Planned.Level.value_or(At.Asked.Level), Shares[Index],
+                   Constants)
+          .inProportionTo(Shares[Index] * FunctionSize / Planned.BudgetDivisor);
   if (R.Allocated && Planned.BeforeAllocation)
     Options.Budget = Options.Budget.forRefinement();
+  Options.Constants = &Constants;
   Options.Seed = Planned.Seed;
   Options.OnlyOrdering = At.Asked.Ordering;
   Options.Trace = At.Asked.Trace ? &Trace : nullptr;

@@ -1,6 +1,7 @@
 //===- Reporter.cpp - Tells the user what happened ------------------------===//
 
 #include "coexec/Plugin/Driver/Reporter.h"
+#include "coexec/Plugin/Driver/Assessor.h"
 #include "coexec/Schedule/Problem/RegionFile.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -37,14 +38,14 @@ void describeOutcome(Remark &R, const Outcome &Stock, const Outcome &Ours) {
 void describePlan(Remark &R, const Plan &P) {
   if (P.BeforeAllocation)
     R << Field("Plan", P.AfterAllocation ? "pre-RA and post-RA" : "pre-RA")
-      << " with a margin of " << Field("Margin", P.Margin) << " registers";
+      << " with " << Field("Margin", P.Reserve) << " registers in reserve";
   else
     R << Field("Plan", P.AfterAllocation ? "post-RA only" : "stock code");
   if (!P.StockStrategy.empty())
     R << ", from " << Field("StockStrategy", P.StockStrategy);
   for (const Transform *T : P.Transforms)
     if (P.uses(T))
-      R << ", " << T->label();
+      R << ", " << T->Is.Label;
 }
 
 void describeOrder(Remark &R, const Decision &D, bool IsAllocated) {
@@ -78,7 +79,7 @@ void dumpRegion(const Region &R, const MachineFunction &MF, size_t Index,
 
 void UserReporter::onFunctionChanged(MachineFunction &MF, const Transform &By,
                                      const Change &Edit) {
-  emitDetail(MF.front(), By.reshapesLoops() ? "LoopsReshaped" : By.label(),
+  emitDetail(MF.front(), By.Is.RemarkName,
              [&](Remark &R) { Edit.describe(R); });
 }
 
@@ -115,18 +116,20 @@ void UserReporter::onCheckFailed(const Function &F, const Twine &Message) {
   (Asked.FatalChecks ? fail : warn)(F, Message);
 }
 
-void reportVerdict(MachineFunction &MF, const Verdict &Reached) {
+void reportVerdict(MachineFunction &MF, const Choice &Reached) {
+  const Attempt &Best = Reached.best();
   emitVerdict(MF, "Verdict", [&](Remark &R) {
     R << "chose ";
-    describePlan(R, Reached.Chosen);
-    if (Reached.Stock && Reached.Ours) {
+    describePlan(R, Best.Tried);
+    if (Best.Result) {
       R << ": ";
-      describeOutcome(R, *Reached.Stock, *Reached.Ours);
+      describeOutcome(R, Best.Result->Measured->Stock,
+                      Best.Result->Measured->Ours);
     }
     if (!Reached.Restriction.empty())
       R << " (" << Field("Restriction", Reached.Restriction) << ")";
   });
-  if (const std::optional<double> Gain = Reached.GainOverHints)
+  if (const std::optional<double> Gain = Best.GainOverHints)
     emitVerdict(MF, "HintsOverruled", [&](Remark &R) {
       R << "overruled the hints about speed, for a modelled gain of at least "
         << percent(*Gain) << "%; coexec-overrule-hints=false keeps them";
@@ -137,11 +140,13 @@ void reportVerdict(MachineFunction &MF, const Verdict &Reached) {
         << percent(*Gain) << "% more; if none guards correctness, set "
         << "coexec-overrule-hints=true";
     });
-  for (const Rejection &Tried : Reached.Rejections) {
+  for (const Attempt &A : Reached.Attempts) {
+    if (A.Rejection.empty())
+      continue;
     emitDetail(MF.front(), "Retreat", [&](Remark &R) {
       R << "rejected ";
-      describePlan(R, Tried.Rejected);
-      R << ": " << Field("Reason", Tried.Reason);
+      describePlan(R, A.Tried);
+      R << ": " << Field("Reason", A.Rejection);
     });
   }
 }

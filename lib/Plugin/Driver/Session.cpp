@@ -26,7 +26,7 @@ struct SelectedFunction {
   Gpu Model;
   InstructionSet Isa;
   Settings Asked;
-  Verdict Reached;
+  Choice Reached;
   bool IsDecided = false;
   Plan Planned; ///< Stock, until it is decided.
   UserReporter Events;
@@ -59,7 +59,7 @@ public:
     return Entry->second ? &Entry->second->Work : nullptr;
   }
 
-  void decide(Stage When, const Checkpoint &Now) override {
+  void decide(Stage When, const Snapshot &Now) override {
     SelectedFunction &Ours = *Functions.at(&Now.MF.getFunction());
     if (Ours.IsDecided && When == Stage::BeforeAllocation &&
         Ours.Planned.reordersBeforeAllocation())
@@ -69,7 +69,7 @@ public:
       return;
     Ours.IsDecided = true;
     reportVerdict(Now.MF, Ours.Reached);
-    Ours.Planned = std::move(Ours.Reached.Chosen);
+    Ours.Planned = std::exchange(Ours.Reached, {}).best().Tried;
   }
 
   void finish(MachineFunction &MF, const Analyses &Facts) override {

@@ -52,14 +52,12 @@ private:
 
 void withStockOrder(const Subject &Unscheduled, StringRef Strategy,
                     function_ref<void(const Subject &)> Continue) {
-  withStockOrder(Unscheduled.From, Strategy, [&](const Checkpoint &Ordered) {
-    Continue({Unscheduled.MF, Unscheduled.Isa, Unscheduled.Asked, Ordered,
-              Strategy});
+  withStockOrder(Unscheduled.From, Strategy, [&](const Snapshot &Ordered) {
+    Continue({Unscheduled.MF, Unscheduled.Isa, Unscheduled.Asked, Ordered});
   });
 }
 
 std::optional<Outcome> runTrial(const Subject &Function, Plan &Planned) {
-  Planned.StockStrategy = Function.StockStrategy;
   Planned.IsCompared = true;
   Planned.Called = calleesOf(Function.MF);
   const auto Trial =

@@ -65,7 +65,7 @@ public:
   explicit IntervalsPass(IntervalsUser Run)
       : MachineFunctionPass(ID), Run(std::move(Run)) {}
 
-  StringRef getPassName() const override { return "CoExec checkpoint"; }
+  StringRef getPassName() const override { return "CoExec snapshot"; }
 
   void getAnalysisUsage(AnalysisUsage &Usage) const override {
     Usage.addRequired<LiveIntervalsWrapperPass>();
@@ -129,7 +129,7 @@ private:
 class SidePipeline {
 public:
   /// \p Trial may be null, for stock's passes alone.
-  SidePipeline(const Checkpoint &From, StringRef After, StringRef Last,
+  SidePipeline(const Snapshot &From, StringRef After, StringRef Last,
                const std::shared_ptr<Session> &Trial)
       : From(From), Passes(From.MF.getFunction().getParent()),
         Filter(Passes, After, Last) {
@@ -171,7 +171,7 @@ public:
   }
 
 private:
-  const Checkpoint &From;
+  const Snapshot &From;
   legacy::FunctionPassManager Passes;
   RemainingPasses Filter;
   MachineModuleInfoWrapperPass *Functions; ///< Owned by Passes.
@@ -179,8 +179,8 @@ private:
 
 } // namespace
 
-void withStockOrder(const Checkpoint &Unscheduled, StringRef Strategy,
-                    function_ref<void(const Checkpoint &)> Continue) {
+void withStockOrder(const Snapshot &Unscheduled, StringRef Strategy,
+                    function_ref<void(const Snapshot &)> Continue) {
   Function &F = Unscheduled.MF.getFunction();
   std::optional<Silence> Quiet(F.getContext());
   std::optional<StrategyOverride> Override;
@@ -196,7 +196,7 @@ void withStockOrder(const Checkpoint &Unscheduled, StringRef Strategy,
   Passes.run();
 }
 
-bool runSidePipeline(const Checkpoint &From, Stage Start,
+bool runSidePipeline(const Snapshot &From, Stage Start,
                      const std::shared_ptr<Session> &Trial) {
   const Silence Quiet(From.MF.getFunction().getContext());
   SidePipeline(From,

@@ -3,6 +3,7 @@
 #include "coexec/Plugin/Options/Settings.h"
 #include "coexec/Plugin/Errata/Repairs.h"
 #include "coexec/Plugin/Host/StrategyName.h"
+#include "coexec/Plugin/Transforms/Transform.h"
 #include "coexec/Schedule/List/Orderings.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/StringExtras.h"
@@ -63,6 +64,11 @@ std::string effort(StringRef Text, Settings &Into) {
   return "";
 }
 
+std::string trips(StringRef Text, Settings &Into) {
+  Into.Trips = TripRange::parse(Text);
+  return Into.Trips ? "" : TripRange::Syntax.str();
+}
+
 std::string ordering(StringRef Text, Settings &Into) {
   SmallVector<StringRef> Names{"auto"};
   for (const Ordering &O : allOrderings())
@@ -82,16 +88,39 @@ std::string alsoTry(StringRef Text, Settings &Into) {
   return "";
 }
 
+std::string listOf(const SetVector<StringRef> &Names, StringRef Text,
+                   std::vector<StringRef> &Into) {
+  for (const StringRef Name : split(Text, ',')) {
+    if (!Names.contains(Name.trim()))
+      return "a list of " + join(Names, ", ");
+    Into.push_back(*find(Names, Name.trim()));
+  }
+  return "";
+}
+
 std::string skipRepairs(StringRef Text, Settings &Into) {
   SetVector<StringRef> Names;
   for (const Repair &R : allRepairs())
     Names.insert(R.Name);
-  for (const StringRef Name : split(Text, ',')) {
-    if (!Names.contains(Name))
-      return "a list of " + join(Names, ", ");
-    Into.SkippedRepairs.push_back(Name.str());
-  }
-  return "";
+  return listOf(Names, Text, Into.SkippedRepairs);
+}
+
+std::string skipTransforms(StringRef Text, Settings &Into) {
+  SetVector<StringRef> Names;
+  for (const Transform *T : allTransforms())
+    Names.insert(T->Is.Name);
+  return listOf(Names, Text, Into.SkippedTransforms);
+}
+
+template <const Transform &(*...Transforms)()>
+std::string skipIfSet(StringRef Text, Settings &Into) {
+  if (parseSwitch(Text) == true)
+    append_values(Into.SkippedTransforms, Transforms().Is.Name...);
+  return parseSwitch(Text) ? "" : "true or false";
+}
+
+std::string heuristics(StringRef Text, Settings &Into) {
+  return Into.Constants.set(Text);
 }
 
 struct Setting {
@@ -112,6 +141,8 @@ constexpr Setting Table[] = {
    number<&Settings::DynamicLds, 1 << 20>},
   {"coexec-block-size", "count", "Work-items in each workgroup of the launch",
    number<&Settings::BlockSize, 1024>},
+  {"coexec-trips", "count or range",
+   "How often a matrix loop runs, if its code does not say", trips},
   {"coexec-waves", "count", "The most waves that will share a SIMD",
    number<&Settings::Waves, 16>},
   {"coexec-register-budget", "count", "The most vector registers to keep live",
@@ -125,12 +156,18 @@ constexpr Setting Table[] = {
    overruleHints},
   {"coexec-keep-fences", "",
    "Let no global load cross a barrier, even where that is safe",
-   boolean<&Settings::KeepFences>},
+   skipIfSet<barrierNarrowing>},
   {"coexec-lds-only-barriers", "",
    "Promise that workgroup barriers need to order only LDS",
    boolean<&Settings::LdsOnlyBarriers>},
   {"coexec-keep-loops", "", "Rotate and unroll no loop, and so copy no code",
-   boolean<&Settings::KeepLoops>},
+   skipIfSet<loopRotation, softwarePipelining, innerLoopUnrolling,
+             addressArithmetic>},
+  {"coexec-skip-transforms", "names", "Do without these transformations",
+   skipTransforms},
+  {"coexec-heuristics", "name=value,...",
+   "Override constants of the planner and the search, to price them",
+   heuristics},
   {RepairName, "",
    "Repair LLVM's faults and verify, even where nothing is scheduled",
    boolean<&Settings::Repair>},

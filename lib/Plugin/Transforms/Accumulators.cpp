@@ -135,7 +135,7 @@ public:
     return checkMoveToAgprs(At.MF, Moved);
   }
 
-  void apply(const Site &At) const override {
+  std::optional<Violation> apply(const Site &At) const override {
     MachineRegisterInfo &MRI = At.MF.getRegInfo();
     SetVector<MachineInstr *> Products;
     for (const Register R : Moved) {
@@ -154,6 +154,7 @@ public:
           At.Isa.opcodeNamed((Before + After).str())));
     }
     reanalyse(At.MF, At.Facts);
+    return std::nullopt;
   }
 
   void describe(Remark &R) const override {
@@ -166,9 +167,10 @@ private:
 
 class AccumulatorsInAgprs final : public Transform {
 public:
-  StringRef label() const override { return "accumulating in AGPRs"; }
-  bool isAllowed(const Settings &) const override { return true; }
-  bool reshapesLoops() const override { return true; }
+  AccumulatorsInAgprs()
+      : Transform({.Name = "agprs",
+                   .Label = "accumulating in AGPRs",
+                   .Droppable = true}) {}
 
   std::unique_ptr<Change> proposeForFunction(const Site &At) const override {
     const Gpu &G = At.Isa.gpu();

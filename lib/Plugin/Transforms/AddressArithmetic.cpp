@@ -260,24 +260,22 @@ public:
   explicit SimplifyLoops(std::vector<LoopEdit> Edits)
       : Edits(std::move(Edits)) {}
 
-  /// The checker needs the changed code, so apply() calls it.
-  std::optional<Violation> check(const Site &) const override {
-    return std::nullopt;
-  }
-
-  void apply(const Site &At) const override {
+  std::optional<Violation> apply(const Site &At) const override {
     // A loop's new preheader may become the exit of the one before it.
     std::vector<LoopValues> Expected;
     Expected.reserve(Edits.size());
     for (const LoopEdit &Edit : Edits)
       Expected.emplace_back(*Edit.Loop, *At.Facts.Intervals);
+    std::optional<Violation> Found;
     for (const auto &[Edit, Values] : zip_equal(Edits, Expected))
-      if (const auto Fault = Values.compare(carryOut(Edit, At.Isa)))
-        fail(At.MF.getFunction(),
-             "the checker rejected simpler addresses: " + Fault->describe());
+      if (auto Fault = Values.compare(carryOut(Edit, At.Isa)))
+        Found = std::move(Fault);
     reanalyse(At.MF, At.Facts);
+    if (Found)
+      return Found;
     for (const LoopEdit &Edit : Edits)
       eraseDeadArithmetic(*Edit.Loop->getPrevNode(), *At.Facts.Intervals);
+    return std::nullopt;
   }
 
   void describe(Remark &R) const override {
@@ -297,18 +295,15 @@ private:
 
 class AddressArithmetic final : public Transform {
 public:
-  StringRef label() const override { return "simplifying addresses"; }
-  bool isAllowed(const Settings &Asked) const override {
-    return !Asked.KeepLoops;
-  }
-  bool reshapesLoops() const override { return true; }
+  AddressArithmetic()
+      : Transform({.Name = "addresses",
+                   .Label = "simplifying addresses",
+                   .Droppable = true}) {}
 
   std::unique_ptr<Change> proposeForFunction(const Site &At) const override {
-    // The order has better uses for most of the registers that stock leaves.
-    constexpr int SpareDivisor = 4;
     const int Spare = (availableRegisters(At.MF, At.Stock.RegisterLimit).Vgprs -
                        static_cast<int>(At.Stock.VectorRegisters)) /
-                      SpareDivisor;
+                      At.Asked.Constants.HoistingDivisor;
     std::vector<LoopEdit> Edits;
     for (const MachineRegion &Where : findRegions(At.MF, At.Facts.Loops)) {
       if (!isSimpleLoop(Where, At.Isa) || !Where.hasMatrixWork())

@@ -1,4 +1,4 @@
-//===- AssemblyRegisters.cpp - Declares what statements use in silence ----===//
+//===- AssemblyRegisters.cpp - Declares the hidden operands of assembly ---===//
 //
 // Authors seldom tell the compiler that a statement writes M0, and cannot tell
 // it that one reads M0 or EXEC. Their kernel works in the order that it
@@ -16,17 +16,22 @@ using namespace llvm;
 namespace coexec {
 namespace {
 
+std::vector<MachineInstr *> findStatements(MachineFunction &MF) {
+  std::vector<MachineInstr *> Statements;
+  for (MachineBasicBlock &MBB : MF)
+    for (MachineInstr &MI : MBB)
+      if (MI.isInlineAsm() && !readStatement(MI)->undeclaredBy(MI).empty() &&
+          whyOpaque(MI).empty())
+        Statements.push_back(&MI);
+  return Statements;
+}
+
 class DeclareRegisters final : public Change {
 public:
   explicit DeclareRegisters(std::vector<MachineInstr *> Statements)
       : Statements(std::move(Statements)) {}
 
-  /// More operands only forbid more.
-  std::optional<Violation> check(const Site &) const override {
-    return std::nullopt;
-  }
-
-  void apply(const Site &At) const override {
+  std::optional<Violation> apply(const Site &At) const override {
     for (MachineInstr *Asm : Statements) {
       declareRegisters(*Asm, [](const SpecialRegister &) { return true; });
       const auto Read = readStatement(*Asm);
@@ -34,6 +39,7 @@ public:
         if (At.Facts.Intervals)
           At.Facts.Intervals->removeAllRegUnitsForPhysReg(S.Register);
     }
+    return std::nullopt;
   }
 
   void describe(Remark &R) const override {
@@ -47,16 +53,17 @@ private:
 
 class AssemblyRegisters final : public Transform {
 public:
-  StringRef label() const override { return "AssemblyRead"; }
-  bool isAllowed(const Settings &) const override { return true; }
+  AssemblyRegisters()
+      : Transform({.Name = "assembly-registers",
+                   .Label = "declaring registers",
+                   .RemarkName = "AssemblyRead"}) {}
+
+  bool isNeededBy(MachineFunction &MF) const override {
+    return !findStatements(MF).empty();
+  }
 
   std::unique_ptr<Change> proposeForFunction(const Site &At) const override {
-    std::vector<MachineInstr *> Statements;
-    for (MachineBasicBlock &MBB : At.MF)
-      for (MachineInstr &MI : MBB)
-        if (MI.isInlineAsm() && !readStatement(MI)->undeclaredBy(MI).empty() &&
-            whyOpaque(MI).empty())
-          Statements.push_back(&MI);
+    std::vector<MachineInstr *> Statements = findStatements(At.MF);
     return Statements.empty()
                ? nullptr
                : std::make_unique<DeclareRegisters>(std::move(Statements));

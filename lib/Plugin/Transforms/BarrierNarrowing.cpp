@@ -220,11 +220,12 @@ public:
                           {{from_range, Proved}, {from_range, ConstantLoads}});
   }
 
-  void apply(const Site &) const override {
+  std::optional<Violation> apply(const Site &) const override {
     for (MachineInstr *MI : concat<MachineInstr *const>(Proved, Promised))
       markLdsOnly(*MI);
     for (MachineInstr *MI : ConstantLoads)
       markConstant(*MI);
+    return std::nullopt;
   }
 
   void describe(Remark &R) const override {
@@ -289,10 +290,10 @@ private:
 
 class BarrierNarrowing final : public Transform {
 public:
-  StringRef label() const override { return "BarriersNarrowed"; }
-  bool isAllowed(const Settings &Asked) const override {
-    return !Asked.KeepFences;
-  }
+  BarrierNarrowing()
+      : Transform({.Name = "barrier-narrowing",
+                   .Label = "narrowing barriers",
+                   .RemarkName = "BarriersNarrowed"}) {}
 
   std::unique_ptr<Change> proposeForFunction(const Site &At) const override {
     auto Found = std::make_unique<NarrowedBarriers>(At.MF, At.Isa.gpu(),

@@ -20,9 +20,9 @@ using namespace llvm;
 namespace coexec {
 namespace {
 
-class SideFinder {
+class ConditionalFinder {
 public:
-  explicit SideFinder(const Site &At)
+  explicit ConditionalFinder(const Site &At)
       : Loops(At.Facts.Loops), MRI(At.MF.getRegInfo()),
         TII(*At.MF.getSubtarget().getInstrInfo()) {}
 
@@ -37,7 +37,7 @@ public:
            });
   }
 
-  std::optional<SkippedSide> sideAfter(MachineBasicBlock &Head) const {
+  std::optional<Conditional> conditionalAfter(MachineBasicBlock &Head) const {
     if (Head.succ_size() != 2)
       return std::nullopt;
     for (const unsigned Way : {0, 1})
@@ -47,8 +47,8 @@ public:
     return std::nullopt;
   }
 
-  /// A first look, while empty blocks may still hide the shape of a side.
-  bool mayBeSide(MachineBasicBlock &MBB) const {
+  /// A first look, while empty blocks may still hide its shape.
+  bool mayBeConditional(MachineBasicBlock &MBB) const {
     const auto Work =
         make_range(MBB.getFirstNonDebugInstr(), MBB.getFirstTerminator());
     return MBB.pred_size() == 1 && MBB.succ_size() == 1 &&
@@ -129,39 +129,39 @@ private:
     return Matches ? std::optional(Saves) : std::nullopt;
   }
 
-  std::optional<SkippedSide> follow(MachineBasicBlock &Head,
+  std::optional<Conditional> follow(MachineBasicBlock &Head,
                                     MachineBasicBlock &First,
                                     MachineBasicBlock &Join) const {
     const MachineLoop *Loop = Loops.getLoopFor(&Head);
     const auto Guard = findGuard(Head);
     if (!Guard || !Loop->contains(&Join) || Loops.isLoopHeader(&Join))
       return std::nullopt;
-    SkippedSide Side{&Head, {}, &Join};
+    Conditional If{&Head, {}, &Join};
     if (!(*Guard)->isTerminator()) {
-      Side.SavesExec = &**Guard;
-      Side.RestoresExec = &*Join.getFirstNonDebugInstr();
-      if (!opcodeName(*Side.RestoresExec).starts_with("S_OR_B") ||
-          !writesReserved(*Side.RestoresExec) ||
-          !Side.RestoresExec->readsVirtualRegister(
-              Side.SavesExec->getOperand(0).getReg()))
+      If.SavesExec = &**Guard;
+      If.RestoresExec = &*Join.getFirstNonDebugInstr();
+      if (!opcodeName(*If.RestoresExec).starts_with("S_OR_B") ||
+          !writesReserved(*If.RestoresExec) ||
+          !If.RestoresExec->readsVirtualRegister(
+              If.SavesExec->getOperand(0).getReg()))
         return std::nullopt;
     }
     for (MachineBasicBlock *MBB = &First; MBB;) {
       const auto End = findGuard(*MBB);
       if (MBB->pred_size() != 1 || Loops.getLoopFor(MBB) != Loop ||
           !MBB->isSuccessor(&Join) || MBB->succ_size() > 2 || !End ||
-          (!(*End)->isTerminator() && !Side.SavesExec) ||
+          (!(*End)->isTerminator() && !If.SavesExec) ||
           !std::all_of(MBB->begin(), *End,
                        [&](const MachineInstr &MI) { return isPlainWork(MI); }))
         return std::nullopt;
-      Side.Blocks.push_back(MBB);
+      If.Blocks.push_back(MBB);
       const auto Next =
           find_if(MBB->successors(),
                   [&](const MachineBasicBlock *To) { return To != &Join; });
       MBB = Next == MBB->succ_end() ? nullptr : *Next;
     }
-    return Join.pred_size() == Side.Blocks.size() + 1 ? std::optional(Side)
-                                                      : std::nullopt;
+    return Join.pred_size() == If.Blocks.size() + 1 ? std::optional(If)
+                                                    : std::nullopt;
   }
 
   const MachineLoopInfo &Loops;
@@ -171,7 +171,7 @@ private:
 
 /// The outermost loops in which to fold, that have a branch besides their own.
 std::vector<MachineLoop *> findBranchyNests(const Site &At) {
-  const SideFinder Finder(At);
+  const ConditionalFinder Finder(At);
   std::vector<MachineLoop *> Nests;
   for (MachineLoop *Loop : At.Facts.Loops.getLoopsInPreorder())
     if (none_of(
@@ -182,29 +182,26 @@ std::vector<MachineLoop *> findBranchyNests(const Site &At) {
   return Nests;
 }
 
+/// The checker judges each bundle as part of each order that has it.
 class FoldBranches final : public Change {
 public:
-  /// The checker judges each bundle as part of each order that has it.
-  std::optional<Violation> check(const Site &) const override {
-    return std::nullopt;
-  }
-
-  /// Sides within sides take a round for each level.
-  void apply(const Site &At) const override {
+  /// Nested conditionals take a round for each level.
+  std::optional<Violation> apply(const Site &At) const override {
     for (bool Changed = true; Changed;) {
       for (const MachineLoop *Nest : findBranchyNests(At))
         straighten(*Nest);
       reanalyse(At.MF, At.Facts);
-      std::vector<SkippedSide> Sides;
+      std::vector<Conditional> Conditionals;
       for (const MachineLoop *Nest : findBranchyNests(At))
         for (MachineBasicBlock *MBB : Nest->blocks())
-          if (const auto Side = SideFinder(At).sideAfter(*MBB))
-            Sides.push_back(*Side);
-      Changed = !Sides.empty();
-      fold(Sides, *At.Facts.Intervals, At.Isa);
+          if (const auto If = ConditionalFinder(At).conditionalAfter(*MBB))
+            Conditionals.push_back(*If);
+      Changed = !Conditionals.empty();
+      fold(Conditionals, *At.Facts.Intervals, At.Isa);
       At.Facts.Dominators->recalculate(At.MF);
       At.Facts.Loops.calculate(*At.Facts.Dominators);
     }
+    return std::nullopt;
   }
 
   void describe(Remark &R) const override {
@@ -214,18 +211,19 @@ public:
 
 class BranchFolding final : public Transform {
 public:
-  StringRef label() const override { return "folding branches"; }
-  bool isAllowed(const Settings &) const override { return true; }
-  bool reshapesLoops() const override { return true; }
+  BranchFolding()
+      : Transform({.Name = "branch-folding",
+                   .Label = "folding branches",
+                   .Droppable = true}) {}
 
   std::unique_ptr<Change> proposeForFunction(const Site &At) const override {
-    const SideFinder Finder(At);
-    const auto MayHaveSide = [&](const MachineLoop *Nest) {
+    const ConditionalFinder Finder(At);
+    const auto MayHaveConditional = [&](const MachineLoop *Nest) {
       return any_of(Nest->blocks(), [&](MachineBasicBlock *MBB) {
-        return Finder.mayBeSide(*MBB);
+        return Finder.mayBeConditional(*MBB);
       });
     };
-    return any_of(findBranchyNests(At), MayHaveSide)
+    return any_of(findBranchyNests(At), MayHaveConditional)
                ? std::make_unique<FoldBranches>()
                : nullptr;
   }

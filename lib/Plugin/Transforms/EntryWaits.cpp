@@ -27,15 +27,11 @@ class WaitOnEntry final : public Change {
 public:
   explicit WaitOnEntry(unsigned Allowed) : Allowed(Allowed) {}
 
-  /// One more wait cannot change what the code does.
-  std::optional<Violation> check(const Site &) const override {
-    return std::nullopt;
-  }
-
-  void apply(const Site &At) const override {
+  std::optional<Violation> apply(const Site &At) const override {
     for (MachineBasicBlock *Entry : At.Where->entries())
       waitBefore(*Entry, Entry->getFirstTerminator(), At.Isa, Counter::Load,
                  Allowed);
+    return std::nullopt;
   }
 
   void describe(Remark &R) const override {
@@ -72,8 +68,10 @@ unsigned loadsBehind(const MachineBasicBlock &MBB, Register Result,
 
 class EntryWaits final : public Transform {
 public:
-  StringRef label() const override { return "EntryWaitAdded"; }
-  bool isAllowed(const Settings &) const override { return true; }
+  EntryWaits()
+      : Transform({.Name = "entry-waits",
+                   .Label = "waiting on entry",
+                   .RemarkName = "EntryWaitAdded"}) {}
 
   std::unique_ptr<Change>
   proposeForScheduledLoop(const Site &At,
@@ -81,8 +79,7 @@ public:
     if (At.Facts.Intervals)
       return nullptr;
     const Region Loop = Builder.buildUnconstrained(*At.Where);
-    // A prologue's loads are seldom further away than this.
-    constexpr unsigned Blocks = 5;
+    const unsigned Blocks = At.Asked.Constants.EntryWaitBlocks;
     const std::vector<MachineInstr *> Code = At.Where->instructions();
     const BitVector Carried = findCarriedLoads(Loop);
     unsigned Allowed = WaitCounts::MaxCount;

@@ -1,4 +1,4 @@
-//===- Folding.cpp - Turns a branch and its side into a bundle and back ---===//
+//===- Folding.cpp - Turns a conditional into a bundle and back -----------===//
 //
 // While it is folded, the header's operands stand for all that the bundle reads
 // and writes. The members keep their virtual registers, so that any renaming
@@ -28,16 +28,16 @@ const TargetInstrInfo &opcodesFor(const MachineBasicBlock &MBB) {
 
 /// From what saves EXEC, or else from the head's branches, to what restores it.
 /// It has the members of an earlier bundle in place of its header.
-std::vector<MachineInstr *> instructionsOf(const SkippedSide &Side) {
+std::vector<MachineInstr *> instructionsOf(const Conditional &If) {
   std::vector<MachineInstr *> Code;
-  const auto First = Side.SavesExec ? Side.SavesExec->getIterator()
-                                    : Side.Head->getFirstInstrTerminator();
+  const auto First = If.SavesExec ? If.SavesExec->getIterator()
+                                  : If.Head->getFirstInstrTerminator();
   append_range(Code,
-               make_pointer_range(make_range(First, Side.Head->instr_end())));
-  for (MachineBasicBlock *MBB : Side.Blocks)
+               make_pointer_range(make_range(First, If.Head->instr_end())));
+  for (MachineBasicBlock *MBB : If.Blocks)
     append_range(Code, make_pointer_range(MBB->instrs()));
-  if (Side.RestoresExec)
-    Code.push_back(Side.RestoresExec);
+  if (If.RestoresExec)
+    Code.push_back(If.RestoresExec);
   erase_if(Code, [](const MachineInstr *MI) {
     return MI->isBundle() || MI->isDebugInstr();
   });
@@ -59,19 +59,19 @@ bool isLiveAt(const MachineOperand &MO, SlotIndex Slot,
   });
 }
 
-/// Readies the members' operands, and returns the header's. A register that the
-/// side writes counts as read too if its old value is live, since that survives
-/// in the lanes and the iterations that skip the side.
-std::vector<MachineOperand> summarise(const SkippedSide &Side,
+/// Readies the members' operands, and returns the header's. A register that a
+/// conditional block writes counts as read too if its old value is live, since
+/// that survives in the lanes and the iterations that skip the block.
+std::vector<MachineOperand> summarise(const Conditional &If,
                                       const LiveIntervals &LIS,
                                       InstructionSet &Isa) {
-  const std::vector<MachineInstr *> Code = instructionsOf(Side);
+  const std::vector<MachineInstr *> Code = instructionsOf(If);
   const SlotIndex Start = LIS.getInstructionIndex(*Code.front());
   SetVector<std::pair<Register, unsigned>> Reads;
   SetVector<std::pair<Register, unsigned>> Writes;
   SmallVector<Register> WrittenPhysical;
   const TargetRegisterInfo &TRI =
-      *Side.Head->getParent()->getSubtarget().getRegisterInfo();
+      *If.Head->getParent()->getSubtarget().getRegisterInfo();
   for (MachineInstr *MI : Code) {
     for (MachineOperand &MO : MI->operands()) {
       if (!MO.isReg() || !MO.getReg() || (MO.isUse() && MO.isUndef()))
@@ -146,29 +146,29 @@ void dissolve(MachineInstr &Header) {
   Header.eraseFromParent();
 }
 
-void foldOne(const SkippedSide &Side, ArrayRef<MachineOperand> Operands,
+void foldOne(const Conditional &If, ArrayRef<MachineOperand> Operands,
              InstructionSet &Isa) {
-  MachineBasicBlock &Head = *Side.Head;
+  MachineBasicBlock &Head = *If.Head;
   MachineFunction &MF = *Head.getParent();
   const TargetInstrInfo &TII = opcodesFor(Head);
-  markSkip(Head, *Side.Join, Isa);
+  markSkip(Head, *If.Join, Isa);
   const MachineInstrBuilder Header =
-      BuildMI(Head, Side.SavesExec ? *Side.SavesExec : Head.back(),
+      BuildMI(Head, If.SavesExec ? *If.SavesExec : Head.back(),
               Head.back().getDebugLoc(), TII.get(TargetOpcode::BUNDLE))
           .add(Operands);
-  for (MachineBasicBlock *MBB : Side.Blocks) {
-    if (MBB == Side.Blocks.back())
+  for (MachineBasicBlock *MBB : If.Blocks) {
+    if (MBB == If.Blocks.back())
       TII.removeBranch(*MBB);
     else
-      markSkip(*MBB, *Side.Join, Isa);
+      markSkip(*MBB, *If.Join, Isa);
     for (MachineInstr &MI : make_early_inc_range(*MBB))
       if (MI.isBundle())
         dissolve(MI);
     Head.splice(Head.end(), MBB, MBB->begin(), MBB->end());
   }
-  BuildMI(&Head, {}, TII.get(TargetOpcode::KILL)).addImm(Side.Blocks.size());
-  if (Side.RestoresExec)
-    Head.splice(Head.end(), Side.Join, Side.RestoresExec);
+  BuildMI(&Head, {}, TII.get(TargetOpcode::KILL)).addImm(If.Blocks.size());
+  if (If.RestoresExec)
+    Head.splice(Head.end(), If.Join, If.RestoresExec);
 
   SmallVector<const MachineInstr *> Accesses;
   for (MachineInstr &MI :
@@ -180,13 +180,13 @@ void foldOne(const SkippedSide &Side, ArrayRef<MachineOperand> Operands,
   Header->cloneMergedMemRefs(MF, Accesses);
 
   for (MachineBasicBlock *MBB :
-       concat<MachineBasicBlock *const>(ArrayRef(Side.Head), Side.Blocks))
+       concat<MachineBasicBlock *const>(ArrayRef(If.Head), If.Blocks))
     while (!MBB->succ_empty())
       MBB->removeSuccessor(MBB->succ_begin());
-  for (MachineBasicBlock *MBB : Side.Blocks)
+  for (MachineBasicBlock *MBB : If.Blocks)
     MBB->eraseFromParent();
-  Head.addSuccessor(Side.Join, BranchProbability::getOne());
-  TII.insertUnconditionalBranch(Head, Side.Join, {});
+  Head.addSuccessor(If.Join, BranchProbability::getOne());
+  TII.insertUnconditionalBranch(Head, If.Join, {});
 }
 
 /// A write of some lanes needs a value to write into. Which lanes hold one has
@@ -256,13 +256,13 @@ void unfoldOne(MachineInstr &Header, InstructionSet &Isa) {
 
 } // namespace
 
-void fold(ArrayRef<SkippedSide> Sides, const LiveIntervals &LIS,
+void fold(ArrayRef<Conditional> Conditionals, const LiveIntervals &LIS,
           InstructionSet &Isa) {
-  const auto Operands = map_to_vector(Sides, [&](const SkippedSide &Side) {
-    return summarise(Side, LIS, Isa);
+  const auto Operands = map_to_vector(Conditionals, [&](const Conditional &If) {
+    return summarise(If, LIS, Isa);
   });
-  for (const auto &[Side, Own] : zip_equal(Sides, Operands))
-    foldOne(Side, Own, Isa);
+  for (const auto &[If, Own] : zip_equal(Conditionals, Operands))
+    foldOne(If, Own, Isa);
 }
 
 bool unfold(MachineFunction &MF, const LiveIntervals &LIS,

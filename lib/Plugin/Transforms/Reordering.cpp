@@ -19,9 +19,10 @@ public:
     return std::nullopt;
   }
 
-  void apply(const Site &At) const override {
+  std::optional<Violation> apply(const Site &At) const override {
     for (const BlockOrder &B : changedBlocks(*At.Where))
       reorder(*B.MBB, B.After, At.Facts.Intervals);
+    return std::nullopt;
   }
 
 private:

@@ -16,12 +16,9 @@ using namespace llvm;
 namespace coexec {
 namespace {
 
-/// A longer side is worth skipping, in a wave that has no lanes in it.
-constexpr size_t MaxSize = 24;
-
 struct Skip {
   MachineInstr *Branch;
-  std::vector<const MachineInstr *> Side;
+  std::vector<const MachineInstr *> Skipped;
 };
 
 bool isHarmlessWithoutLanes(const MachineInstr &MI, InstructionSet &Isa) {
@@ -71,14 +68,15 @@ std::optional<Skip> findSkip(MachineBasicBlock &Head, const Site &At,
       if (MI.isBranch() || !isHarmlessWithoutLanes(MI, At.Isa))
         return std::nullopt;
       if (!MI.isMetaInstruction() && !MI.isBundle())
-        Found.Side.push_back(&MI);
+        Found.Skipped.push_back(&MI);
     }
   }
-  const bool Accesses = any_of(Found.Side, [](const MachineInstr *MI) {
+  const bool Accesses = any_of(Found.Skipped, [](const MachineInstr *MI) {
     return MI->mayLoadOrStore(MachineInstr::IgnoreBundle);
   });
-  return Accesses && Found.Side.size() <= MaxSize ? std::optional(Found)
-                                                  : std::nullopt;
+  return Accesses && Found.Skipped.size() <= At.Asked.Constants.MaxUnskippedSize
+             ? std::optional(Found)
+             : std::nullopt;
 }
 
 class DropSkips final : public Change {
@@ -87,18 +85,19 @@ public:
 
   std::optional<Violation> check(const Site &) const override {
     for (const Skip &S : Skips)
-      if (auto Found = checkRunsWithoutLanes(S.Side))
+      if (auto Found = checkRunsWithoutLanes(S.Skipped))
         return Found;
     return std::nullopt;
   }
 
   /// Each block stays in the loops that it was in.
-  void apply(const Site &) const override {
+  std::optional<Violation> apply(const Site &) const override {
     for (const Skip &S : Skips) {
       S.Branch->getParent()->removeSuccessor(S.Branch->getOperand(0).getMBB(),
                                              /*NormalizeSuccProbs=*/true);
       S.Branch->eraseFromParent();
     }
+    return std::nullopt;
   }
 
   void describe(Remark &R) const override {
@@ -112,8 +111,10 @@ private:
 
 class SkipRemoval final : public Transform {
 public:
-  StringRef label() const override { return "SkipsRemoved"; }
-  bool isAllowed(const Settings &) const override { return true; }
+  SkipRemoval()
+      : Transform({.Name = "skip-removal",
+                   .Label = "removing skips",
+                   .RemarkName = "SkipsRemoved"}) {}
 
   std::unique_ptr<Change>
   proposeForScheduledLoop(const Site &At,

@@ -37,12 +37,7 @@ class HoldSources final : public Change {
 public:
   explicit HoldSources(std::vector<Hold> Holds) : Holds(std::move(Holds)) {}
 
-  /// A fake use emits nothing.
-  std::optional<Violation> check(const Site &) const override {
-    return std::nullopt;
-  }
-
-  void apply(const Site &At) const override {
+  std::optional<Violation> apply(const Site &At) const override {
     const MCInstrDesc &FakeUse =
         At.MF.getSubtarget().getInstrInfo()->get(TargetOpcode::FAKE_USE);
     LiveIntervals &LIS = *At.Facts.Intervals;
@@ -61,6 +56,7 @@ public:
       LIS.removeInterval(R);
       LIS.createAndComputeVirtRegInterval(R);
     }
+    return std::nullopt;
   }
 
   void describe(Remark &R) const override {
@@ -88,8 +84,8 @@ public:
   HoldFinder(const Site &At, const Region &Loop)
       : Loop(Loop), Code(At.Where->instructions()), LIS(*At.Facts.Intervals),
         MRI(At.MF.getRegInfo()) {
-    // Longer lives leave more gaps between tuples, so some registers stay free.
-    const int Reserve = Loop.Budget.Vector / 12;
+    const int Reserve =
+        Loop.Budget.Vector / At.Asked.Constants.HoldingReserveDivisor;
     const Liveness Live(Loop);
     std::vector<uint32_t> ReadersLeft = Live.readerCounts();
     Pressure Now = Live.entry();
@@ -174,9 +170,11 @@ private:
 
 class SourceHolding final : public Transform {
 public:
-  StringRef label() const override { return "SourcesHeld"; }
-  bool spendsRegisters() const override { return true; }
-  bool isAllowed(const Settings &) const override { return true; }
+  SourceHolding()
+      : Transform({.Name = "source-holding",
+                   .Label = "holding sources",
+                   .RemarkName = "SourcesHeld",
+                   .SpendsRegisters = true}) {}
 
   std::unique_ptr<Change>
   proposeForScheduledLoop(const Site &At,

@@ -12,18 +12,6 @@ using namespace llvm;
 namespace coexec {
 namespace {
 
-// These bound the time for one pick, and were tuned on the corpus.
-
-/// How far into a queue to look for a node that fits the register budget.
-constexpr size_t MaxTries = 12;
-/// Vector instructions differ in when they can start, as packed ones do from
-/// plain ones, so several are candidates. Other units offer only their first.
-constexpr unsigned VectorCandidates = 3;
-/// More still while one of them could complete a dual issue.
-constexpr unsigned PairingCandidates = 6;
-/// A pending node may be urgent enough to stall for.
-constexpr unsigned PendingCandidates = 2;
-
 /// \p Timing with the latencies that the policy schedules for.
 Gpu scaledTiming(Gpu Timing, const ListPolicy &Policy) {
   const auto Scale = [](int &Cycles, int Percent) {
@@ -53,10 +41,10 @@ class SchedulingRun {
 public:
   SchedulingRun(const DependenceGraph &G, const Liveness &Live,
                 CodePredictor &Predictor, const ListScheduler::Request &Req,
-                raw_ostream *Trace)
-      : G(G), Predictor(Predictor), Req(Req), Policy(Req.Policy), Trace(Trace),
-        Timing(scaledTiming(G.gpu(), Policy)), Clock(Timing),
-        Limiter(Live, Req.Reference, G.region().Budget),
+                const Heuristics &Constants, raw_ostream *Trace)
+      : Constants(Constants), G(G), Predictor(Predictor), Req(Req),
+        Policy(Req.Policy), Trace(Trace), Timing(scaledTiming(G.gpu(), Policy)),
+        Clock(Timing), Limiter(Live, Req.Reference, G.region().Budget),
         Deadlines(findDeadlines(G, Timing, Req.Priorities)), ResultAt(G.size()),
         PredecessorsLeft(G.size()) {}
 
@@ -187,8 +175,10 @@ private:
   void collectCandidates(const ReadyQueue &Queue, Unit U) {
     unsigned Wanted = 1;
     if (U == Unit::Vector)
-      Wanted = Predictor.hasOpenPair() ? PairingCandidates : VectorCandidates;
-    for (const ReadyQueue::Entry &E : Queue.available().take_front(MaxTries)) {
+      Wanted = Predictor.hasOpenPair() ? Constants.PairingCandidates
+                                       : Constants.VectorCandidates;
+    for (const ReadyQueue::Entry &E :
+         Queue.available().take_front(Constants.MaxTries)) {
       if (!mayIssue(E))
         continue;
       Candidates.push_back(candidateFor(E));
@@ -196,8 +186,9 @@ private:
       if (--Wanted == 0 || Candidates.back().Start <= Soonest)
         break;
     }
-    Wanted = PendingCandidates;
-    for (const ReadyQueue::Entry &E : Queue.pending().take_front(MaxTries)) {
+    Wanted = Constants.PendingCandidates;
+    for (const ReadyQueue::Entry &E :
+         Queue.pending().take_front(Constants.MaxTries)) {
       if (!mayIssue(E))
         continue;
       Candidates.push_back(candidateFor(E));
@@ -266,6 +257,7 @@ private:
     *Trace << '\n';
   }
 
+  const Heuristics &Constants;
   const DependenceGraph &G;
   CodePredictor &Predictor;
   const ListScheduler::Request &Req;
@@ -295,7 +287,7 @@ Order ListScheduler::schedule(const Request &Req, raw_ostream *Trace) {
                 "both orders must cover the region");
   COEXEC_ASSERT(Req.Range.Begin <= Req.Range.End && Req.Range.End <= G.size(),
                 "the range must lie within the order");
-  return SchedulingRun(G, Live, Predictor, Req, Trace).run();
+  return SchedulingRun(G, Live, Predictor, Req, Constants, Trace).run();
 }
 
 } // namespace coexec

@@ -104,17 +104,15 @@ Order nodesOfKind(const DependenceGraph &G, std::initializer_list<Kind> Kinds) {
   return Nodes;
 }
 
-void emitByFewestLoads(SeedBuilder &Builder, Order Remaining) {
-  // Both only bound the time for each pick. The candidates cover an 8x8 tile.
-  // If all miss more nodes than MaxMissing, the incoming order decides.
-  constexpr size_t MaxCandidates = 64;
-  constexpr unsigned MaxMissing = 24;
+void emitByFewestLoads(SeedBuilder &Builder, Order Remaining,
+                       const Heuristics &Constants) {
   std::reverse(Remaining.begin(), Remaining.end());
   while (!Remaining.empty()) {
     auto Best = Remaining.rbegin();
-    unsigned Fewest = MaxMissing;
+    unsigned Fewest = Constants.SeedMissing;
     const auto End =
-        Remaining.rbegin() + std::min(MaxCandidates, Remaining.size());
+        Remaining.rbegin() +
+        std::min<size_t>(Constants.SeedCandidates, Remaining.size());
     for (auto It = Remaining.rbegin(); It != End && Fewest > 1; ++It) {
       if (const unsigned Missing = Builder.countMissing(*It, Fewest);
           Missing < Fewest) {
@@ -130,7 +128,7 @@ void emitByFewestLoads(SeedBuilder &Builder, Order Remaining) {
 } // namespace
 
 Order buildSeedOrder(SeedKind Seed, const DependenceGraph &G,
-                     const Liveness &Live) {
+                     const Liveness &Live, const Heuristics &Constants) {
   if (Seed == SeedKind::Incoming)
     return G.incomingOrder();
   SeedBuilder Builder(G, Live);
@@ -146,7 +144,7 @@ Order buildSeedOrder(SeedKind Seed, const DependenceGraph &G,
       Builder.emitWithDependences(N);
     break;
   case SeedKind::FewestLoads:
-    emitByFewestLoads(Builder, MatrixNodes);
+    emitByFewestLoads(Builder, MatrixNodes, Constants);
     break;
   case SeedKind::LoadsFirst:
     for (const NodeId N : nodesOfKind(G, {Kind::Memory}))

@@ -88,7 +88,7 @@ Cut cutAt(const Adjacency<NodeId> &Requirements, NodeId FirstBranch,
 } // namespace
 
 std::vector<Cut> findCuts(const Region &Loop, const LoopShape &Shape,
-                          ArrayRef<NodeId> Nodes) {
+                          ArrayRef<NodeId> Nodes, const Heuristics &Constants) {
   COEXEC_ASSERT(Loop.IsLoop && Loop.Blocks.size() == 1,
                 "only a loop of one block can be cut");
   const auto IsMatrix = [&](NodeId N) {
@@ -98,7 +98,7 @@ std::vector<Cut> findCuts(const Region &Loop, const LoopShape &Shape,
   for (const auto [Position, N] : enumerate(Nodes))
     if (IsMatrix(N))
       MatrixPositions.push_back(Position);
-  if (MatrixPositions.empty())
+  if (MatrixPositions.empty() || !Shape.MayRotate)
     return {};
 
   // How much of the matrix work goes into the head. With none, the head is just
@@ -106,7 +106,8 @@ std::vector<Cut> findCuts(const Region &Loop, const LoopShape &Shape,
   constexpr unsigned Sixteenths[] = {0, 8, 2, 12, 4};
   const Adjacency<NodeId> Requirements = findHeadRequirements(Loop, Shape);
   std::vector<Cut> Cuts;
-  for (const unsigned HeadShare : Sixteenths) {
+  for (const unsigned HeadShare :
+       ArrayRef(Sixteenths).take_front(Constants.Cuts)) {
     Cut Next = cutAt(Requirements, Shape.FirstBranch, Nodes,
                      MatrixPositions[MatrixPositions.size() * HeadShare / 16]);
     if (any_of(ArrayRef(Next.Nodes).take_front(Next.HeadBegin), IsMatrix) &&

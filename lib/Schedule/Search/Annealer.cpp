@@ -1,9 +1,7 @@
 //===- Annealer.cpp - Improves an order by random moves -------------------===//
 //
-// The sizes, odds and weights in this file were tuned on the corpus. None
-// follows from the hardware, and none affects correctness. Any change to them,
-// or to the order in which random numbers are drawn, changes the generated
-// code.
+// Any change to the odds in this file, or to the order in which random numbers
+// are drawn, changes the generated code.
 //
 //===----------------------------------------------------------------------===//
 
@@ -29,21 +27,6 @@ constexpr Move Moves[] = {Move::ShiftOne,          Move::ShiftOne,
                           Move::ShiftGroup,        Move::Reschedule,
                           Move::Reschedule,        Move::ShiftAndReschedule,
                           Move::ShiftAndReschedule};
-
-// The largest sizes of the moves, in nodes. A shift may go further if the list
-// scheduler then repairs the gaps that it leaves.
-constexpr unsigned MaxGroupSize = 16;
-constexpr unsigned MaxSingleShift = 64;
-constexpr unsigned MaxGroupShift = 128;
-constexpr unsigned MaxRepairedShift = 256;
-/// A group is gathered from this many consecutive positions.
-constexpr unsigned GroupSpread = 128;
-/// The length of a rescheduled range is a multiple of this.
-constexpr unsigned RangeUnit = 16;
-constexpr unsigned MaxRangeUnits = 64;
-// A shift mostly disturbs what follows it, so more of that is rescheduled.
-constexpr unsigned MaxRepairBefore = 32;
-constexpr unsigned MaxRepairAfter = 256;
 
 } // namespace
 
@@ -78,21 +61,20 @@ ListPolicy Annealer::randomPolicy() {
 /// them \p Distance up or down. Returns the positions affected, if any.
 std::optional<Span> Annealer::shift(Order &Nodes, unsigned Count,
                                     unsigned Distance) {
-  // Vector and scalar instructions are many, and each matters little, so draw
-  // again on meeting one.
-  constexpr int MaxRedraws = 2;
   const auto IsFiller = [&](unsigned Position) {
     const Operation &Op = G.op(Nodes[Position]);
     return Op.isValu() || Op.Is <= Kind::Scalar;
   };
   unsigned First = randomBelow(G.size());
-  for (int Redraws = 0; Redraws < MaxRedraws && IsFiller(First); ++Redraws)
+  for (unsigned Redraws = 0; Redraws < Constants.MaxRedraws && IsFiller(First);
+       ++Redraws)
     First = randomBelow(G.size());
 
-  SmallVector<NodeId, MaxGroupSize> Chosen;
+  SmallVector<NodeId, 16> Chosen;
   unsigned Last = First;
   for (unsigned P = First;
-       P < std::min(G.size(), First + GroupSpread) && Chosen.size() < Count;
+       P < std::min(G.size(), First + Constants.GroupSpread) &&
+       Chosen.size() < Count;
        ++P) {
     if (G.op(Nodes[P]).Is == G.op(Nodes[First]).Is) {
       Chosen.push_back(Nodes[P]);
@@ -118,27 +100,29 @@ bool Annealer::propose(const Order &Current, Order &Next) {
   Next = Current;
   const Move Chosen = Moves[randomBelow(std::size(Moves))];
   if (Chosen == Move::ShiftOne)
-    return shift(Next, 1, randomSize(MaxSingleShift)).has_value();
-  const unsigned Count = randomSize(MaxGroupSize);
+    return shift(Next, 1, randomSize(Constants.MaxSingleShift)).has_value();
+  const unsigned Count = randomSize(Constants.MaxGroupSize);
   if (Chosen == Move::ShiftGroup)
-    return shift(Next, Count, randomSize(MaxGroupShift)).has_value();
+    return shift(Next, Count, randomSize(Constants.MaxGroupShift)).has_value();
 
   Span Range;
   const Order *Reference = &Current;
   if (Chosen == Move::Reschedule) {
-    const unsigned Length =
-        std::min(G.size(), RangeUnit * randomSize(MaxRangeUnits));
+    const unsigned Length = std::min(
+        G.size(), Constants.RangeUnit * randomSize(Constants.MaxRangeUnits));
     const unsigned Middle = randomBelow(G.size() + 1);
     Range = {Middle - std::min(Middle, Length / 2),
              std::min(G.size(), Middle + Length / 2)};
   } else {
     const std::optional<Span> Changed =
-        shift(Next, Count, randomSize(MaxRepairedShift));
+        shift(Next, Count, randomSize(Constants.MaxRepairedShift));
     if (!Changed)
       return false;
     Range.Begin =
-        Changed->Begin - std::min(Changed->Begin, randomSize(MaxRepairBefore));
-    Range.End = std::min(G.size(), Changed->End + randomSize(MaxRepairAfter));
+        Changed->Begin -
+        std::min(Changed->Begin, randomSize(Constants.MaxRepairBefore));
+    Range.End =
+        std::min(G.size(), Changed->End + randomSize(Constants.MaxRepairAfter));
     // A shift that needs too many registers only sets the priorities.
     if (Scores.spillFactor(Next) <= Scores.spillFactor(Current))
       Reference = &Next;
@@ -148,28 +132,22 @@ bool Annealer::propose(const Order &Current, Order &Next) {
 }
 
 void Annealer::improve(ScoredOrder &Best, uint64_t Budget, Persistence Goes) {
-  // How much worse an accepted order may be at first. It is small, since the
-  // budget is too short to recover from a long way uphill.
-  constexpr double Tolerance = 0.001;
-  // This near the lower bound, what is left to gain is within the model's
-  // error.
-  constexpr double CloseEnough = 1.005;
-  // A smaller gain does not show that the search is getting anywhere.
-  constexpr double Progress = 0.995;
   const uint64_t Cold = steps() + Budget;
   const uint64_t Latest = steps() + Goes.Limit;
   uint64_t End = steps() + Goes.Patience;
   double Milestone = Best.Score;
   ScoredOrder Current = Best;
   Order Next;
-  while (steps() < End && Best.Score > Scores.lowerBound() * CloseEnough) {
+  while (steps() < End &&
+         Best.Score > Scores.lowerBound() * Constants.CloseEnough) {
     const double Temperature =
         static_cast<double>(Cold - std::min(Cold, steps())) /
         static_cast<double>(Budget);
     if (!propose(Current.Nodes, Next))
       continue;
     const double Cutoff =
-        Current.Score * (1 + Tolerance * Temperature * randomBelow(100) / 100);
+        Current.Score *
+        (1 + Constants.Tolerance * Temperature * randomBelow(100) / 100);
     const double Score = Scores.score(Next, Cutoff);
     if (Score > Cutoff)
       continue;
@@ -177,7 +155,7 @@ void Annealer::improve(ScoredOrder &Best, uint64_t Budget, Persistence Goes) {
     Current.Score = Score;
     if (Score < Best.Score)
       Best = Current;
-    if (Score < Milestone * Progress) {
+    if (Score < Milestone * Constants.Progress) {
       Milestone = Score;
       End = std::min(Latest, steps() + Goes.Patience);
     }

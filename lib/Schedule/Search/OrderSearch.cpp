@@ -9,9 +9,10 @@ using namespace llvm;
 namespace coexec {
 
 OrderSearch::OrderSearch(const Region &R, const SearchOptions &Options)
-    : Budget(Options.Budget), OnlyOrdering(Options.OnlyOrdering),
-      Trace(Options.Trace), G(R), Live(R), Scores(G, Live), Scheduler(G, Live),
-      Improver(G, Scores, Scheduler, Options.Seed),
+    : Constants(*Options.Constants), Budget(Options.Budget),
+      OnlyOrdering(Options.OnlyOrdering), Trace(Options.Trace), G(R), Live(R),
+      Scores(G, Live, Constants), Scheduler(G, Live, Constants),
+      Improver(G, Scores, Scheduler, Options.Seed, Constants),
       Incoming(G.incomingOrder()) {}
 
 uint64_t OrderSearch::stepsLeft() const {
@@ -37,7 +38,7 @@ void OrderSearch::addOrderings() {
   SmallVector<Order> Seeds;
   Order LowestPressure = Incoming;
   for (const Ordering &O : allOrderings()) {
-    Seeds.push_back(buildSeedOrder(O.Seed, G, Live));
+    Seeds.push_back(buildSeedOrder(O.Seed, G, Live, Constants));
     if (excessRegisters(Seeds.back()) < excessRegisters(LowestPressure))
       LowestPressure = Seeds.back();
   }
@@ -72,7 +73,7 @@ void OrderSearch::addOrdering(const Ordering &O, const Order &Seed,
     // A scheduler of its own, so that tracing spends none of the budget.
     Req.Policy = BestPolicy;
     raw_string_ostream Picks(PickTraces[O.Name]);
-    ListScheduler(G, Live).schedule(Req, &Picks);
+    ListScheduler(G, Live, Constants).schedule(Req, &Picks);
   }
 }
 
@@ -119,11 +120,13 @@ ScoredOrder OrderSearch::finish() {
   if (!G.region().IsLoop)
     return improve();
   ScoredOrder &Best = chooseStart();
-  // Allocation leaves most loops as good as they were, and a few much worse. So
-  // the budget after it is small, and can grow further.
-  const uint64_t Left = stepsLeft();
-  Improver.improve(Best, Left,
-                   {Left / 2, G.region().Allocated ? 4 * Left : 3 * Left / 2});
+  const auto Times = [Left = static_cast<double>(stepsLeft())](double Factor) {
+    return static_cast<uint64_t>(Factor * Left);
+  };
+  Improver.improve(Best, Times(1),
+                   {Times(Constants.Patience),
+                    Times(G.region().Allocated ? Constants.RefinementOverrun
+                                               : Constants.Overrun)});
   traceResult(Best);
   return Best;
 }
@@ -132,7 +135,8 @@ bool OrderSearch::isClearlyBetter(const Order &Nodes, double Cycles,
                                   double IncomingCycles) {
   // The guard judges the final code, so this only avoids reordering for
   // nothing.
-  const double MinimumGain = Budget.effort() == Effort::Max ? 0.002 : 0.005;
+  const double MinimumGain =
+      Constants.MinimumGain * (Budget.effort() == Effort::Max ? 0.4 : 1);
   // An order may be slower if it relieves enough register pressure.
   return Cycles < IncomingCycles * (1 - MinimumGain) *
                       Scores.spillFactor(Incoming) / Scores.spillFactor(Nodes);

@@ -9,13 +9,6 @@ using namespace llvm;
 namespace coexec {
 namespace {
 
-/// The part of the budget for each short search. It is empirical: enough to
-/// rank the problems, while the winner keeps over a third.
-constexpr double ShortSearch = 0.09;
-/// Rotation doubles the loop's code, so it must score 3% better. The figure is
-/// a judgement, since the model does not cover the instruction cache.
-constexpr double RotationThreshold = 0.97;
-
 /// \p Loop rotated at \p At, or unchanged for an empty cut.
 Region problemAt(const Region &Loop, const Cut &At, Constrainer Constrain) {
   if (At.Nodes.empty())
@@ -36,15 +29,15 @@ SearchOptions partOf(SearchOptions Options, double Fraction) {
 }
 
 ScoredOrder searchBriefly(const Region &R, const SearchOptions &Options) {
-  OrderSearch Search(R, partOf(Options, ShortSearch));
+  OrderSearch Search(R, partOf(Options, Options.Constants->ShortSearch));
   Search.addIncomingOrder();
   Search.addOrderings();
   return Search.improve();
 }
 
-Region withLoadsAhead(Region Loop, const LoopShape &Shape) {
+Region withPipeline(Region Loop, const LoopShape &Shape) {
   Loop.LoadsAhead = true;
-  Loop.Budget -= Shape.ForLoadsAhead.value_or(Pressure());
+  Loop.Budget -= Shape.ForPipeline.value_or(Pressure());
   return Loop;
 }
 
@@ -53,24 +46,23 @@ bool fits(const Region &R, const Order &Nodes) {
 }
 
 /// Whether a wave's trip is so short that a slow load may outlast it.
-bool mayWaitForLoads(const Region &Loop, double Score) {
-  // The slowest loads are assumed to take this many times the mean latency.
-  constexpr double Slowest = 3;
-  return Score * Loop.Waves.waves() < Slowest * Loop.Target->HbmMemory.Latency;
+bool mayWaitForLoads(const Region &Loop, double Score,
+                     const Heuristics &Constants) {
+  return Score * Loop.Waves.waves() <
+         Constants.SlowestLoad * Loop.Target->HbmMemory.Latency;
 }
 
 /// \p Best is an order for the loop \p Ahead with its loads in their own trip.
 /// Empty unless the result is better and fits the registers.
-std::optional<ScoredOrder> tryLoadsAhead(const Region &Ahead,
-                                         const ScoredOrder &Best,
-                                         const SearchOptions &Options) {
-  // A score sees one latency alone, and so only part of what this gains.
-  constexpr double Threshold = 0.99;
-  OrderSearch Search(Ahead, partOf(Options, ShortSearch));
+std::optional<ScoredOrder> tryPipeline(const Region &Ahead,
+                                       const ScoredOrder &Best,
+                                       const SearchOptions &Options) {
+  OrderSearch Search(Ahead, partOf(Options, Options.Constants->ShortSearch));
   Search.addOrder(Best.Nodes, Best.Ordering);
   Search.addOrderings();
   ScoredOrder Found = Search.improve();
-  if (Found.Score >= Best.Score * Threshold || !fits(Ahead, Found.Nodes))
+  if (Found.Score >= Best.Score * Options.Constants->PipelineThreshold ||
+      !fits(Ahead, Found.Nodes))
     return std::nullopt;
   return Found;
 }
@@ -98,7 +90,7 @@ Decision searchEarlierRotation(const Region &Loop, const LoopShape &Shape,
   Region Problem = problemAt(Loop, Earlier.Rotation, Constrain);
   // Under a tighter budget, the second set of registers is the first to go.
   if (Earlier.LoadsAhead && !Earlier.PeakAfter.exceeds(Loop.Budget))
-    Problem = withLoadsAhead(std::move(Problem), Shape);
+    Problem = withPipeline(std::move(Problem), Shape);
   Decision Found = findOrder(Problem, Options);
   noteShape(Found, Loop, Problem, Earlier.Rotation);
   Found.CyclesBefore = Earlier.CyclesBefore;
@@ -123,10 +115,11 @@ Decision findOrderOrRotation(const Region &Loop, const LoopShape &Shape,
     return searchEarlierRotation(Loop, Shape, Constrain, Options);
 
   const ScoredOrder Plain = searchBriefly(Loop, Options);
-  const std::vector<Cut> Cuts = findCuts(Loop, Shape, Plain.Nodes);
+  const std::vector<Cut> Cuts =
+      findCuts(Loop, Shape, Plain.Nodes, *Options.Constants);
   ScoredOrder Best = Plain;
   Cut BestCut;
-  double ToBeat = Plain.Score * RotationThreshold;
+  double ToBeat = Plain.Score * Options.Constants->RotationThreshold;
   for (const Cut &At : Cuts) {
     ScoredOrder Found =
         searchBriefly(problemAt(Loop, At, Constrain), untraced(Options));
@@ -145,18 +138,21 @@ Decision findOrderOrRotation(const Region &Loop, const LoopShape &Shape,
   }
 
   Region Problem = problemAt(Loop, BestCut, Constrain);
-  double Spent = ShortSearch * static_cast<double>(Cuts.size() + 1);
-  if (Shape.ForLoadsAhead && mayWaitForLoads(Loop, Best.Score)) {
-    Region Ahead = withLoadsAhead(Problem, Shape);
-    if (auto Found = tryLoadsAhead(Ahead, Best, untraced(Options))) {
+  double Spent =
+      Options.Constants->ShortSearch * static_cast<double>(Cuts.size() + 1);
+  if (Shape.ForPipeline &&
+      mayWaitForLoads(Loop, Best.Score, *Options.Constants)) {
+    Region Ahead = withPipeline(Problem, Shape);
+    if (auto Found = tryPipeline(Ahead, Best, untraced(Options))) {
       if (Options.Trace)
-        *Options.Trace << formatv("  with loads a trip further ahead, it costs "
-                                  "{0:F1} against {1:F1}\n",
-                                  Found->Score, Best.Score);
+        *Options.Trace << formatv(
+            "  with its loads software-pipelined, it costs "
+            "{0:F1} against {1:F1}\n",
+            Found->Score, Best.Score);
       Problem = std::move(Ahead);
       Best = std::move(*Found);
     }
-    Spent += ShortSearch;
+    Spent += Options.Constants->ShortSearch;
   }
   Decision Result =
       resumeSearch(Problem, Best, partOf(untraced(Options), 1 - Spent));

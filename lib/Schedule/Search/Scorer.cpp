@@ -9,10 +9,33 @@ namespace coexec {
 
 static constexpr SimulationSetup OneWave{{}, 1, 1};
 
-Scorer::Scorer(const DependenceGraph &G, const Liveness &Live)
-    : G(G), Live(Live), Predictor(G),
-      QuickMemory(forScoring(G.gpu(), MemoryCondition::Cached)),
-      SlowMemory(forScoring(G.gpu(), MemoryCondition::Hbm)) {
+Gpu forScoring(const Gpu &Timing, MemoryCondition Condition,
+               const Heuristics &Constants) {
+  Gpu G = under(Timing, Condition);
+  if (Constants.ScoresUnderStress)
+    G = stressed(G);
+  // A score covers too few iterations for a latency that varies.
+  G.Memory.Latency +=
+      G.Memory.Latency * Constants.LatencySpreads * G.Memory.Spread / 100;
+  G.Memory.Spread = 0;
+  G.Memory.Latency =
+      std::max(G.Memory.Latency,
+               Timing.Memory.Latency * Constants.LeastLatencyThirds / 3);
+  if (Constants.ScoresWithoutBandwidth)
+    G.Memory.Bandwidth = G.MemoryRate;
+  const bool IsHbm = Condition == MemoryCondition::Hbm;
+  const int Quarters =
+      IsHbm ? Constants.HbmInFlightQuarters : Constants.CachedInFlightQuarters;
+  G.MemoryInFlight = std::max(1, G.MemoryInFlight * Quarters / 4);
+  G.IssuesOldestFirst |= IsHbm && Constants.ScoresOldestFirst;
+  return G;
+}
+
+Scorer::Scorer(const DependenceGraph &G, const Liveness &Live,
+               const Heuristics &Constants)
+    : Constants(Constants), G(G), Live(Live), Predictor(G),
+      QuickMemory(forScoring(G.gpu(), MemoryCondition::Cached, Constants)),
+      SlowMemory(forScoring(G.gpu(), MemoryCondition::Hbm, Constants)) {
   const StepList &Incoming = Predictor.predict(G.incomingOrder());
   const unsigned Waves = G.region().Waves.waves();
   UsesMemory = usesGlobalMemory(Incoming);
@@ -24,11 +47,8 @@ Scorer::Scorer(const DependenceGraph &G, const Liveness &Live)
 double Scorer::spillFactor(ArrayRef<NodeId> Nodes) const {
   if (G.region().Allocated)
     return 1;
-  // The guard rejects code that spills more than stock's, so a few registers
-  // must outweigh most gains. An empirical slope, rather than a ban, lets an
-  // order that starts over the budget improve by degrees.
-  constexpr double CostOfRegister = 0.03;
-  return 1 + CostOfRegister * Live.peak(Nodes).excessOver(G.region().Budget);
+  return 1 + Constants.CostOfRegister *
+                 Live.peak(Nodes).excessOver(G.region().Budget);
 }
 
 double Scorer::simulate(const Gpu &Timing, const StepList &Final,
@@ -64,17 +84,14 @@ double Scorer::scoreLoop(const StepList &Final, double Factor, double Cutoff) {
   double OneWavePart = 0;
   double Weight = 1;
   if (R.Waves.Groups > 1) {
-    // Separate workgroups need more iterations to settle, and small changes in
-    // timing upset how they interleave. Mixing in the time of a single wave
-    // damps that noise, and covers a launch whose dynamic LDS lets fewer waves
-    // fit. The weight is empirical, and the limit on waves bounds the time.
-    constexpr double OneWaveWeight = 0.25;
-    constexpr unsigned MaxSimulatedWaves = 4;
-    Setup.Waves.Groups = std::clamp(MaxSimulatedWaves / R.Waves.WavesPerGroup,
-                                    1U, R.Waves.Groups);
+    // Separate workgroups need more iterations to settle.
+    Setup.Waves.Groups =
+        std::clamp(Constants.MaxSimulatedWaves / R.Waves.WavesPerGroup, 1U,
+                   R.Waves.Groups);
     Setup.WarmUpIterations = Setup.MeasuredIterations = 2;
-    OneWavePart = OneWaveWeight * simulate(QuickMemory, Final, OneWave);
-    Weight -= OneWaveWeight;
+    OneWavePart =
+        Constants.OneWaveWeight * simulate(QuickMemory, Final, OneWave);
+    Weight -= Constants.OneWaveWeight;
   }
   const auto ScoreOf = [&](double Quick, double Slow) {
     return Factor * (OneWavePart + Weight * std::sqrt(Quick * Slow));

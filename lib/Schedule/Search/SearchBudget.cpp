@@ -1,9 +1,4 @@
 //===- SearchBudget.cpp - How much work a search may do -------------------===//
-//
-// Every figure here trades compile time for modelled cycles, and was tuned on
-// the corpus. docs/results.md gives both for each effort.
-//
-//===----------------------------------------------------------------------===//
 
 #include "coexec/Schedule/Search/SearchBudget.h"
 #include "coexec/Support/Assert.h"
@@ -11,41 +6,31 @@
 #include <cmath>
 
 namespace coexec {
-namespace {
 
-struct EffortLimits {
-  unsigned StepsPerNode;
-  unsigned RefinementStepsPerNode;
-  unsigned Policies;
-  unsigned Finalists;
-};
-
-EffortLimits limitsOf(Effort Level) {
+static unsigned atEffort(Effort Level, unsigned Steps) {
   if (Level == Effort::Fast)
-    return {4'000, 4'000, 1, 1};
-  if (Level == Effort::Max)
-    return {36'000, 9'000, 5, 2};
-  return {12'000, 3'000, 3, 1};
+    return Steps / 3;
+  return Level == Effort::Max ? 3 * Steps : Steps;
 }
-
-} // namespace
 
 // A longer search gains less and less, so the square root moves some of the
 // steps from the hottest region to the others.
-SearchBudget::SearchBudget(Effort Level, double Share)
-    : Level(Level), Scale(std::sqrt(Share)),
-      StepsPerNode(limitsOf(Level).StepsPerNode) {
+SearchBudget::SearchBudget(Effort Level, double Share,
+                           const Heuristics &Constants)
+    : Constants(&Constants), Level(Level), Scale(std::sqrt(Share)),
+      StepsPerNode(atEffort(Level, Constants.StepsPerNode)) {
   COEXEC_ASSERT(Share >= 0 && Share <= 1, "a share is a fraction");
 }
 
 SearchBudget SearchBudget::forRefinement() const {
   SearchBudget Result = *this;
-  Result.StepsPerNode = limitsOf(Level).RefinementStepsPerNode;
+  Result.StepsPerNode = atEffort(Level, Constants->RefinementStepsPerNode);
   return Result;
 }
 
 SearchBudget SearchBudget::inProportionTo(double Instructions) const {
-  const double NodesPerInstruction = Level == Effort::Fast ? 0.5 : 0.25;
+  const double NodesPerInstruction =
+      (Level == Effort::Fast ? 2 : 1) * Constants->NodesPerInstruction;
   SearchBudget Result = *this;
   if (Level != Effort::Max)
     Result.MaxNodes = Instructions * NodesPerInstruction;
@@ -61,18 +46,21 @@ SearchBudget SearchBudget::part(double Fraction) const {
 }
 
 uint64_t SearchBudget::steps(unsigned NumNodes) const {
-  // A small region is cheap to search well, so each gets some extra nodes'
-  // worth.
-  constexpr double ExtraNodes = 150;
-  // Beyond this size the budget grows as a square root, to bound compile time.
-  constexpr double LargeRegion = 1200;
   const double Size =
-      std::min<double>(NumNodes, std::sqrt(LargeRegion * NumNodes));
-  return static_cast<uint64_t>(std::min(Scale * (Size + ExtraNodes), MaxNodes) *
-                               StepsPerNode);
+      std::min<double>(NumNodes, std::sqrt(Constants->LargeRegion * NumNodes));
+  return static_cast<uint64_t>(
+      std::min(Scale * (Size + Constants->ExtraNodes), MaxNodes) *
+      StepsPerNode);
 }
 
-unsigned SearchBudget::policies() const { return limitsOf(Level).Policies; }
-unsigned SearchBudget::finalists() const { return limitsOf(Level).Finalists; }
+unsigned SearchBudget::policies() const {
+  return Level == Effort::Fast
+             ? 1
+             : 1 + (Level == Effort::Max ? 2 : 1) * Constants->RandomPolicies;
+}
+
+unsigned SearchBudget::finalists() const {
+  return Level == Effort::Max ? 2 : 1;
+}
 
 } // namespace coexec

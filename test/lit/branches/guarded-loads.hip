@@ -6,6 +6,8 @@
 // RUN: FileCheck %s --check-prefix=REMARK < %t.err
 // RUN: FileCheck %s --implicit-check-not=global_load_dwordx2 < %t.s
 // RUN: coexec-analyze --verify %t.s
+// RUN: %{ir} | %unguarded -mcpu=gfx942 %remarks -coexec-skip-transforms=branch-folding,skip-removal 2>&1 \
+// RUN:   | not grep -E 'skips plain work|without a branch'
 
 // Debug information changes nothing.
 // DEFINE: %{code} = grep '^[[:space:]][svdg][a-z]*_' | grep -v branch | sed 's/ *;.*//'

@@ -5,6 +5,7 @@
 // DEFINE: %{loop} = sed -n '/Inner Loop Header/,/s_cbranch/p'
 // RUN: %{ir} | %coexec -mcpu=gfx942 -pass-remarks=coexec 2> %t.err > %t.s
 // RUN: grep -q 'accumulating in AGPRs' %t.err
+// RUN: %{ir} | %coexec -mcpu=gfx942 -pass-remarks=coexec -coexec-skip-transforms=agprs 2>&1 | not grep 'in AGPRs'
 // RUN: cat %t.s | %{loop} | FileCheck %s --implicit-check-not=v_accvgpr
 // RUN: coexec-analyze --verify %t.s
 

@@ -4,7 +4,7 @@
 // DEFINE: %{ir} = %hipcc --offload-arch=gfx950 -S -emit-llvm -o - %s %{flags}
 // DEFINE: %{compile} = %coexec -mcpu=gfx950 %remarks -o -
 // RUN: %{ir} | %{compile} 2>&1 > %t.s | FileCheck %s --check-prefix=AHEAD
-// AHEAD: pre-RA loop {{.*}}, with loads a trip further ahead
+// AHEAD: pre-RA loop {{.*}}, with its loads software-pipelined
 
 // Each half waits for its own four loads, while the next four stay in flight.
 // RUN: FileCheck %s < %t.s
@@ -22,7 +22,10 @@
 
 // RUN: %{ir} | %{compile} -coexec-keep-loops 2>&1 | FileCheck %s --check-prefix=STAYS
 // STAYS: chose
-// STAYS-NOT: further ahead
+// STAYS-NOT: software-pipelined
+// RUN: %{ir} | %{compile} -coexec-skip-transforms=software-pipelining 2>&1 | FileCheck %s --check-prefix=STAYS
+// RUN: %{ir} | %{compile} -coexec-skip-transforms=rotation 2>&1 \
+// RUN:   | FileCheck %s --check-prefix=AHEAD --implicit-check-not=rotated
 
 // A load may not pass a store of the trip before, nor a barrier at which other waves publish theirs.
 // REDEFINE: %{flags} = '-DEXTRA=out[k] = sum[0]'

@@ -8,6 +8,7 @@
 
 ; RUN: %coexec -mcpu=gfx942 -coexec-keep-loops %remarks < %s 2>%t | FileCheck %s
 ; RUN: grep 'waits for all but 0 loads before a loop' %t
+; RUN: %coexec -mcpu=gfx942 -coexec-keep-loops -coexec-skip-transforms=entry-waits < %s | FileCheck %s --check-prefix=STOCK
 ; CHECK: s_waitcnt vmcnt(0)
 ; CHECK: Inner Loop Header
 ; CHECK-NOT: vmcnt(0)

@@ -76,9 +76,6 @@ bool usesGlobalMemory(llvm::ArrayRef<Step> Steps);
 /// waves make them. An order that only just covers its waits loses here.
 Gpu stressed(Gpu G);
 
-/// \p Timing under \p Condition, made to show how two orders of a loop differ.
-Gpu forScoring(const Gpu &Timing, MemoryCondition Condition);
-
 /// Cycles that one wave takes to issue \p Steps once, on an idle SIMD.
 double straightLineCycles(const Gpu &G, llvm::ArrayRef<Step> Steps);
 

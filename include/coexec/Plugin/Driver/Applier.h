@@ -53,6 +53,7 @@ private:
   bool transformScheduledLoops(const Site &Function, const Resources &Used);
   bool checkAndApply(const Transform &By, const std::unique_ptr<Change> &Edit,
                      const Site &At);
+  void apply(const Change &Edit, llvm::StringRef Label, const Site &At);
   /// Returns why the region is left alone; empty if it is not.
   std::string carryOut(const RegionPlan &Chosen, const Site &At);
 

@@ -1,80 +1,87 @@
 //===- Guard.h - Never worse than stock -------------------------*- C++ -*-===//
 //
-// Compares trial compiles with stock's, after allocation, and keeps the
-// fastest. A plan that does not fit is tried again with a tighter register
-// budget. One that the verifier rejects is never chosen.
+// The guard goes down a list of plans, has each tried, and keeps the best. It
+// compiles nothing itself, and knows nothing of cycles or loops. All that
+// steers it is the record of its attempts:
+//
+//   stock's code                               kept
+//   both stages, 8 registers in reserve        rejected: it spills
+//   the same with 18                           kept
+//   after allocation only                      not tried, as a search has won
 //
 //===----------------------------------------------------------------------===//
 
 #ifndef COEXEC_PLUGIN_DRIVER_GUARD_H
 #define COEXEC_PLUGIN_DRIVER_GUARD_H
 
-#include "coexec/Plugin/Driver/Trial.h"
+#include "coexec/Plugin/Driver/Plan.h"
 
 namespace coexec {
 
-struct Rejection {
-  Plan Rejected;
-  std::string Reason;
+struct Measurements;
+
+/// What a trial compile shows of a plan. Each text is empty if all is well.
+struct Assessment {
+  std::string Fault;  ///< What the verifier objects to.
+  std::string Excess; ///< How it needs more scratch or registers than it may.
+  std::string Objection; ///< How it fails to be faster than stock's code.
+  /// Its occupancy, if the objection holds only for a less likely launch.
+  std::optional<Residency> LosingWaves;
+  bool IsTie = false; ///< The model cannot tell it from stock's code.
+  double Score = 0;   ///< Ranks the plans. Lower is better.
+
+  uint64_t ScratchBytes = 0;
+  uint64_t AllowedScratchBytes = 0;
+  int AllowedRegisters = 0;
+  bool SpillsInMatrixLoop = false;
+
+  /// How many times faster it is than another, where it gains least.
+  std::function<double(const Assessment &)> LeastGainOver;
+  std::shared_ptr<const Measurements> Measured; ///< For the remarks.
+
+  /// If not, any plan that is acceptable beats it, however slow.
+  bool isAcceptable() const { return Fault.empty() && Excess.empty(); }
+  bool lacksRegisters() const { return !Excess.empty() || SpillsInMatrixLoop; }
 };
 
-inline namespace guard {
-struct Verdict {
-  Plan Chosen;
-  std::optional<Outcome> Stock; ///< Both are empty without trials.
-  std::optional<Outcome> Ours;
-  std::vector<Rejection> Rejections;
-  /// The least gain over the best plan that keeps the author's hints about
-  /// speed, if the chosen one overrules them of its own accord.
-  std::optional<double> GainOverHints;
-  /// The same for a plan that ignores sched_barrier too, and so was not chosen.
+/// Compiles a plan, which records the changes found. Empty if that fails.
+using TrialFunction = llvm::function_ref<std::optional<Assessment>(Plan &)>;
+
+struct Attempt {
+  Plan Tried;
+  std::optional<Assessment> Result = {}; ///< Empty without a trial.
+  std::string Rejection = {}; ///< Empty if it was the best plan so far.
+  unsigned Retries = 0;       ///< For registers, that led to it.
+  /// Set if it would have won, but for a loss at this occupancy.
+  std::optional<Residency> LosingWaves = {};
+  /// The least gain over the best plan that keeps more of the author's hints.
+  std::optional<double> GainOverHints = {};
+};
+
+struct Choice {
+  std::vector<Attempt> Attempts{1}; ///< The first is stock's code.
+  /// What a plan would gain that ignores sched_barrier, and so was not chosen.
   std::optional<double> GainWithoutBarriers;
   std::string Restriction; ///< Why some plans were not open to us.
+
+  const Attempt &stock() const { return Attempts.front(); }
+  const Attempt &best() const;
 };
-} // namespace guard
 
-class Guard {
-public:
-  /// \p Result must hold the best plan so far, and \p Stock be its baseline.
-  Guard(const Subject &Function, Outcome Stock, Verdict &Result);
-
-  // Each returns whether it found a better plan.
-
-  bool tryBeforeAllocation(Overruled Hints);
-  bool tryAfterAllocationOnly(Stage Start, Overruled Hints);
-  /// The order of the subject's strategy, with no search of ours.
-  bool tryStockStrategy();
-
-  /// Whether a search had all the freedom that it could use, and found loops no
-  /// faster than stock's. Plans with less freedom will not either.
-  bool foundNothingToGain() const { return NothingToGain; }
-
-  /// Tries a plan that ignores more hints than the best so far, and chooses it
-  /// only for a large gain. Returns that gain.
-  std::optional<double> tryOverruling(Overruled Hints);
-
-private:
-  int marginStep() const;
-  void tighten(Plan Next);
-  std::optional<Outcome> judge(Plan &Tried);
-  /// Whether any plan that fits and verifies beats \p Best, however slow it is.
-  bool setsNoStandard(const Outcome &Best) const;
-  std::string findLossUnderOtherLaunch(const Outcome &Measured,
-                                       const Plan &Tried);
-
-  const Subject &Function;
-  Outcome Stock;
-  Verdict &Result;
-  Resources Allowed;
-  int Limit; ///< Vector registers at the occupancy that is allowed.
-  /// The best outcome with the hints that tryOverruling() ignores.
-  std::optional<Outcome> Hinted;
-  std::map<Residency, Outcome> RetimedStock;
-  /// Where the last plan lost that won under the likeliest launch.
-  std::optional<Residency> LosingWaves;
-  unsigned Improvements = 0;
-  bool NothingToGain = false;
+struct ListedPlan {
+  Plan Proposed;
+  /// Whether to try it after the attempts so far. It may adapt the plan to
+  /// them. A null condition always holds.
+  bool (*Condition)(Plan &, const Choice &, const Heuristics &) = nullptr;
 };
+
+/// The registers by which a reserve grows, under a limit of \p Allowed.
+int reserveStep(int Allowed, const Heuristics &Constants);
+
+/// Adds to \p SoFar, which must have stock's result. A plan that overrules more
+/// hints than the user has \p Asked is kept only for a large gain.
+void tryPlans(llvm::ArrayRef<ListedPlan> List, TrialFunction Try,
+              const Settings &Asked, Choice &SoFar);
 
 } // namespace coexec
 

@@ -10,6 +10,10 @@
 
 namespace coexec {
 
+inline Overruled hintsOverruledBy(const Settings &Asked) {
+  return Asked.OverruleHints == true ? Overruled::AllHints : Overruled::Nothing;
+}
+
 /// What the planner decided for one region.
 struct RegionPlan {
   /// Of the instructions that it planned for; 0 until it has.
@@ -36,11 +40,10 @@ struct Plan {
   llvm::StringRef StockStrategy;
   Overruled Hints = Overruled::Nothing;
   std::optional<Effort> Level; ///< Instead of the user's.
-  /// Plans that were rejected before it, and have used up compile time.
-  unsigned FailuresBefore = 0;
-  unsigned Seed = 0; ///< Of the search.
+  double BudgetDivisor = 1;    ///< Shortens its searches.
+  unsigned Seed = 0;           ///< Of the search.
   /// Vector registers kept free for the gaps that allocation leaves.
-  int Margin = 0;
+  int Reserve = 0;
   /// The occupancy that the search assumes, if not that of the likeliest
   /// launch.
   std::optional<Residency> SearchedWaves;
@@ -56,11 +59,13 @@ struct Plan {
   bool IsCompared = false;
 
   std::array<std::vector<RegionPlan>, 2> Regions; ///< For each stage.
-  /// Those of Transforms that have changed the shape of a loop.
-  std::vector<const Transform *> Reshaping;
+  /// Those of Transforms that have changed the function as a whole.
+  std::vector<const Transform *> Applied;
   std::vector<const llvm::BasicBlock *> RemovedLoops;
-  /// Whether several trips of a loop lie in one block before it is ordered.
-  bool HasUnrolled = false;
+  /// Whether such a change has put several iterations of a loop in one block.
+  bool HasMixedIterations = false;
+  /// What the checker found in changed code, which fails the compile.
+  std::optional<std::string> FailedCheck;
   /// Of the function at the end of its trial.
   std::optional<uint64_t> FinalFingerprint;
 
@@ -76,22 +81,12 @@ struct Plan {
   std::vector<RegionPlan> &regions(Stage When) {
     return Regions[static_cast<size_t>(When)];
   }
-  /// Whether \p T has changed some region, or the shape of a loop.
-  bool uses(const Transform *T) const {
-    return llvm::is_contained(Reshaping, T) ||
-           llvm::any_of(llvm::concat<const RegionPlan>(Regions[0], Regions[1]),
-                        [&](const RegionPlan &R) { return R.ProposedBy == T; });
-  }
-  bool peelsIterations() const {
-    return llvm::any_of(Regions.front(), [](const RegionPlan &R) {
-      return R.Edit && R.Edit->peelsIterations();
-    });
-  }
-  bool mixesIterations() const {
-    return llvm::any_of(Regions.front(), [](const RegionPlan &R) {
-      return R.Edit && R.Edit->mixesIterations();
-    });
-  }
+  /// Whether \p T has changed the code, and another plan could do without it.
+  bool uses(const Transform *T) const;
+  /// Whether we still know to which iteration each instruction belongs.
+  bool knowsIterations(Stage When, bool IsInLoop) const;
+  /// The same plan, to be searched further from its pre-RA orders.
+  Plan resumed() const;
 };
 
 } // namespace coexec

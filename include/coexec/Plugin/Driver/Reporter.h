@@ -37,7 +37,7 @@ private:
   const Settings &Asked;
 };
 
-void reportVerdict(llvm::MachineFunction &MF, const Verdict &Reached);
+void reportVerdict(llvm::MachineFunction &MF, const Choice &Reached);
 void reportLeftAlone(llvm::MachineFunction &MF, llvm::StringRef Reason);
 
 } // namespace coexec

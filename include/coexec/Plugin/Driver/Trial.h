@@ -20,10 +20,7 @@ struct Subject {
   llvm::MachineFunction &MF;
   InstructionSet &Isa;
   const Settings &Asked;
-  /// What the trials copy, and LLVM's strategy that has ordered it; empty for
-  /// its default.
-  Checkpoint From;
-  llvm::StringRef StockStrategy = "";
+  Snapshot From; ///< What the trials copy.
 };
 
 /// Calls \p Continue with \p Unscheduled as LLVM's \p Strategy leaves it.
@@ -31,7 +28,7 @@ void withStockOrder(const Subject &Unscheduled, llvm::StringRef Strategy,
                     llvm::function_ref<void(const Subject &)> Continue);
 
 /// Compiles the function as \p Planned says, which records the changes found.
-/// The checkpoint must be at the plan's start. Empty if a pass reports an
+/// The snapshot must be at the plan's start. Empty if a pass reports an
 /// error.
 std::optional<Outcome> runTrial(const Subject &Function, Plan &Planned);
 

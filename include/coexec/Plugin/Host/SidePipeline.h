@@ -21,12 +21,12 @@ namespace coexec {
 
 /// Runs stock's pre-RA scheduler on a copy of \p Unscheduled, and hands the
 /// result to \p Continue. An empty \p Strategy is the function's own.
-void withStockOrder(const Checkpoint &Unscheduled, llvm::StringRef Strategy,
-                    llvm::function_ref<void(const Checkpoint &)> Continue);
+void withStockOrder(const Snapshot &Unscheduled, llvm::StringRef Strategy,
+                    llvm::function_ref<void(const Snapshot &)> Continue);
 
 /// Compiles a copy of \p From, which stock's scheduler of the stage \p Start
 /// has just left. Returns false if a pass reports an error.
-bool runSidePipeline(const Checkpoint &From, Stage Start,
+bool runSidePipeline(const Snapshot &From, Stage Start,
                      const std::shared_ptr<Session> &Trial);
 
 } // namespace coexec

@@ -22,7 +22,7 @@ struct Analyses {
 };
 
 /// A function between two passes, from where a trial compile can go on.
-struct Checkpoint {
+struct Snapshot {
   llvm::MachineFunction &MF;
   const llvm::LiveIntervals *Intervals = nullptr; ///< Null after allocation.
 };

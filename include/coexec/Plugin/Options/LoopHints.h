@@ -1,5 +1,4 @@
-//===- LoopHints.h - Carries an author's nounroll to machine code --*- C++
-//-*-===//
+//===- LoopHints.h - Carries nounroll to machine code -----------*- C++ -*-===//
 //
 // The hint is metadata on a loop's branch, which AMDGPU's structuriser
 // replaces. So before it runs, we copy the hint to the instructions of the

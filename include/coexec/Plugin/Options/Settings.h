@@ -8,6 +8,7 @@
 #ifndef COEXEC_PLUGIN_OPTIONS_SETTINGS_H
 #define COEXEC_PLUGIN_OPTIONS_SETTINGS_H
 
+#include "coexec/Judge/StatedLaunch.h"
 #include "coexec/Schedule/Search/Search.h"
 #include "llvm/IR/Function.h"
 #include "llvm/Support/Error.h"
@@ -20,20 +21,21 @@ struct Settings {
   llvm::StringRef AlsoTry; ///< A strategy of LLVM's that always competes.
   std::optional<unsigned> DynamicLds; ///< Bytes.
   unsigned BlockSize = 0;             ///< Work-items; 0 if not stated.
-  unsigned Waves = 0;                 ///< Per SIMD; 0: work it out.
-  unsigned RegisterBudget = 0;        ///< 0: up to the occupancy step.
+  std::optional<TripRange> Trips;
+  unsigned Waves = 0;          ///< Per SIMD; 0: work it out.
+  unsigned RegisterBudget = 0; ///< 0: up to the occupancy step.
   /// What another compiler's code achieves, and so ours has to.
   unsigned MaxScratch = std::numeric_limits<unsigned>::max(); ///< Bytes.
   unsigned MinWaves = 0;
   /// Empty: only hints about speed, and only for a clear gain.
   std::optional<bool> OverruleHints;
-  bool KeepFences = false;
   bool LdsOnlyBarriers = false;
-  bool KeepLoops = false;
   bool Repair = false;
   bool FatalChecks = false;
   bool Trace = false;
-  std::vector<std::string> SkippedRepairs;
+  std::vector<llvm::StringRef> SkippedRepairs;
+  std::vector<llvm::StringRef> SkippedTransforms;
+  Heuristics Constants;
   std::string DumpDirectory;
   std::string ModelFile;
 };

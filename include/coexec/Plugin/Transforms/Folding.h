@@ -1,5 +1,4 @@
-//===- Folding.h - Turns a branch and its side into a bundle and back --*- C++
-//-*-===//
+//===- Folding.h - Turns a conditional into a bundle and back ---*- C++ -*-===//
 
 #ifndef COEXEC_PLUGIN_TRANSFORMS_FOLDING_H
 #define COEXEC_PLUGIN_TRANSFORMS_FOLDING_H
@@ -11,7 +10,7 @@ namespace coexec {
 
 /// Blocks that run one after the other, unless Head or one of them skips to
 /// Join. Check/FoldedBranch.h shows what becomes of them.
-struct SkippedSide {
+struct Conditional {
   llvm::MachineBasicBlock *Head = nullptr;
   llvm::SmallVector<llvm::MachineBasicBlock *, 2> Blocks;
   llvm::MachineBasicBlock *Join = nullptr;
@@ -22,10 +21,10 @@ struct SkippedSide {
 };
 
 /// Leaves a bundle at the end of each head, which then leads to its join alone.
-/// No two sides may share a block but as head and join. \p LIS is stale
+/// No two of them may share a block but as head and join. \p LIS is stale
 /// afterwards.
-void fold(llvm::ArrayRef<SkippedSide> Sides, const llvm::LiveIntervals &LIS,
-          InstructionSet &Isa);
+void fold(llvm::ArrayRef<Conditional> Conditionals,
+          const llvm::LiveIntervals &LIS, InstructionSet &Isa);
 
 /// Does the reverse for all of \p MF, and returns whether there was anything to
 /// do. \p LIS is stale afterwards.

@@ -3,9 +3,12 @@
 // A transformation proposes a Change without touching the function. The applier
 // has the change check itself, and applies it only if that finds nothing:
 //
-//   propose -> Change -> check -> apply -> LLVM's passes -> verifier and guard
-//                          |                                      |
-//                    the code stays                      the plan is dropped
+//   propose -> check -> apply -> LLVM's passes -> verifier and guard
+//                |        |                              |
+//         the code stays  +---- the plan is dropped -----+
+//
+// A rule that compares the code before and after can only run within apply.
+// That is safe, as each change is first applied to a copy of the function.
 //
 // A change need not be profitable, since the guard judges the final code.
 // docs/extending.md says how to add a transformation.
@@ -42,9 +45,15 @@ class Change {
 public:
   virtual ~Change() = default;
 
-  virtual std::optional<Violation> check(const Site &At) const = 0;
-  /// Keeps the site's analyses up to date.
-  virtual void apply(const Site &At) const = 0;
+  /// A change that moves or removes code must be checked here or in apply().
+  /// One that only adds constraints, such as a wait or an operand, need not be.
+  virtual std::optional<Violation> check(const Site &) const {
+    return std::nullopt;
+  }
+  /// Keeps the site's analyses up to date. Returns what the checker finds wrong
+  /// with the changed code.
+  [[nodiscard]] virtual std::optional<Violation>
+  apply(const Site &At) const = 0;
   /// Adds what is particular to this change to its remark.
   virtual void describe(Remark &) const {}
   /// Whether the loop's body then holds parts of different iterations.
@@ -74,21 +83,34 @@ struct RegionProposal {
   std::shared_ptr<const Change> Edit;
 };
 
+struct TransformTraits {
+  llvm::StringRef Name;  ///< For -coexec-skip-transforms.
+  llvm::StringRef Label; ///< Completes "chose pre-RA and post-RA, ...".
+  llvm::StringRef RemarkName = "LoopsReshaped";
+  /// It may cost more than it gains, so the guard also tries without it. Only
+  /// plans that search before allocation have it.
+  bool Droppable = false;
+  /// It only makes use of spare registers, and goes first if spills persist.
+  bool SpendsRegisters = false;
+};
+
 class Transform {
 public:
+  explicit Transform(const TransformTraits &Is) : Is(Is) {}
   virtual ~Transform() = default;
 
-  /// Completes "chose pre-RA and post-RA, ...", for a change to a region or to
-  /// the shape of loops. For any other, it is the name of the remark.
-  virtual llvm::StringRef label() const = 0;
-  virtual bool isAllowed(const Settings &Asked) const = 0;
-  /// Whether it only makes use of spare registers, and is the first thing to
-  /// give up if spills persist.
-  virtual bool spendsRegisters() const { return false; }
+  const TransformTraits Is;
 
-  /// Whether it changes the blocks of loops, which the guard may then try to do
-  /// without. It is only for plans that schedule before allocation.
-  virtual bool reshapesLoops() const { return false; }
+  bool isAllowed(const Settings &Asked) const {
+    return !llvm::is_contained(Asked.SkippedTransforms, Is.Name);
+  }
+  /// Whether the function is safe to reorder only after this transformation.
+  virtual bool isNeededBy(llvm::MachineFunction &) const { return false; }
+  /// Whether a hint about speed may keep it from some part of the function.
+  virtual bool isHeldBackByHint(llvm::MachineFunction &,
+                                const Settings &) const {
+    return false;
+  }
 
   /// Called once in each compile, before any region is scheduled.
   virtual std::unique_ptr<Change> proposeForFunction(const Site &) const {
@@ -118,20 +140,21 @@ const Transform &innerLoopUnrolling();
 const Transform &accumulatorsInAgprs();
 const Transform &addressArithmetic();
 const Transform &loopRotation();
+const Transform &softwarePipelining();
 const Transform &sourceHolding();
 const Transform &skipRemoval();
 const Transform &entryWaits();
 
-/// Whether a nounroll may keep innerLoopUnrolling() from a loop of \p MF.
-bool hasNoUnrollHint(llvm::MachineFunction &MF);
+/// In the order in which they are consulted.
+inline std::vector<const Transform *> allTransforms() {
+  return {&assemblyRegisters(),  &barrierNarrowing(),    &branchFolding(),
+          &innerLoopUnrolling(), &accumulatorsInAgprs(), &addressArithmetic(),
+          &loopRotation(),       &softwarePipelining(),  &sourceHolding(),
+          &skipRemoval(),        &entryWaits()};
+}
 
-/// Those that \p Asked allows, in the order in which they are consulted.
 inline std::vector<const Transform *> allowedTransforms(const Settings &Asked) {
-  std::vector<const Transform *> All{
-      &assemblyRegisters(),  &barrierNarrowing(),    &branchFolding(),
-      &innerLoopUnrolling(), &accumulatorsInAgprs(), &addressArithmetic(),
-      &loopRotation(),       &sourceHolding(),       &skipRemoval(),
-      &entryWaits()};
+  std::vector<const Transform *> All = allTransforms();
   llvm::erase_if(All, [&](const Transform *T) { return !T->isAllowed(Asked); });
   return All;
 }

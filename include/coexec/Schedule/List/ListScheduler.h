@@ -26,6 +26,7 @@
 #define COEXEC_SCHEDULE_LIST_LISTSCHEDULER_H
 
 #include "coexec/Model/Simulation/Simd.h"
+#include "coexec/Schedule/Heuristics.h"
 #include "coexec/Schedule/Problem/CodePredictor.h"
 #include "coexec/Schedule/Problem/Liveness.h"
 #include "llvm/Support/raw_ostream.h"
@@ -62,8 +63,9 @@ struct Span {
 
 class ListScheduler {
 public:
-  ListScheduler(const DependenceGraph &G, const Liveness &Live)
-      : G(G), Live(Live), Predictor(G) {}
+  ListScheduler(const DependenceGraph &G, const Liveness &Live,
+                const Heuristics &Constants = DefaultHeuristics)
+      : Constants(Constants), G(G), Live(Live), Predictor(G) {}
 
   struct Request {
     /// A legal order. The result's pressure is at most this order's or the
@@ -82,6 +84,7 @@ public:
   uint64_t steps() const { return Steps; }
 
 private:
+  const Heuristics &Constants;
   const DependenceGraph &G;
   const Liveness &Live;
   CodePredictor Predictor;

@@ -15,6 +15,7 @@
 #ifndef COEXEC_SCHEDULE_LIST_SEEDORDERS_H
 #define COEXEC_SCHEDULE_LIST_SEEDORDERS_H
 
+#include "coexec/Schedule/Heuristics.h"
 #include "coexec/Schedule/Problem/DependenceGraph.h"
 #include "coexec/Schedule/Problem/Liveness.h"
 
@@ -37,7 +38,8 @@ enum class SeedKind : uint8_t {
 };
 
 Order buildSeedOrder(SeedKind Seed, const DependenceGraph &G,
-                     const Liveness &Live);
+                     const Liveness &Live,
+                     const Heuristics &Constants = DefaultHeuristics);
 
 } // namespace coexec
 

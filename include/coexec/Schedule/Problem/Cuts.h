@@ -18,6 +18,7 @@
 #ifndef COEXEC_SCHEDULE_PROBLEM_CUTS_H
 #define COEXEC_SCHEDULE_PROBLEM_CUTS_H
 
+#include "coexec/Schedule/Heuristics.h"
 #include "coexec/Schedule/Problem/Region.h"
 
 namespace coexec {
@@ -37,13 +38,15 @@ struct LoopShape {
   std::vector<RegisterRange> Local;
   /// The further registers with which its global loads can issue a trip
   /// earlier; empty if they cannot.
-  std::optional<Pressure> ForLoadsAhead = {};
+  std::optional<Pressure> ForPipeline = {};
+  bool MayRotate = true;
 };
 
 /// Up to five cuts of \p Nodes, an order of \p Loop, the most promising first.
 /// Each leaves some matrix work in the tail.
 std::vector<Cut> findCuts(const Region &Loop, const LoopShape &Shape,
-                          llvm::ArrayRef<NodeId> Nodes);
+                          llvm::ArrayRef<NodeId> Nodes,
+                          const Heuristics &Constants = DefaultHeuristics);
 
 /// The code and the live registers of the rotated loop. The caller, who knows
 /// what may alias, adds the constraints.

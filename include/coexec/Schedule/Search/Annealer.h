@@ -33,9 +33,9 @@ struct ScoredOrder {
 class Annealer {
 public:
   Annealer(const DependenceGraph &G, Scorer &Scores, ListScheduler &Scheduler,
-           unsigned Seed)
-      : G(G), Scores(Scores), Scheduler(Scheduler),
-        Random(std::mt19937::default_seed + Seed) {}
+           unsigned Seed, const Heuristics &Constants = DefaultHeuristics)
+      : Constants(Constants), G(G), Scores(Scores), Scheduler(Scheduler),
+        Random(std::mt19937::default_seed + Seed + 100 * Constants.Seed) {}
 
   /// All the work so far, including that of the scorer and the list scheduler.
   uint64_t steps() const {
@@ -67,6 +67,7 @@ private:
   std::optional<Span> shift(Order &Nodes, unsigned Count, unsigned Distance);
   bool propose(const Order &Current, Order &Next);
 
+  const Heuristics &Constants;
   const DependenceGraph &G;
   Scorer &Scores;
   ListScheduler &Scheduler;

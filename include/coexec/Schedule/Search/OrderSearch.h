@@ -61,6 +61,7 @@ private:
   bool isClearlyBetter(const Order &Nodes, double Cycles,
                        double IncomingCycles);
 
+  const Heuristics &Constants;
   SearchBudget Budget;
   llvm::StringRef OnlyOrdering;
   llvm::raw_ostream *Trace;

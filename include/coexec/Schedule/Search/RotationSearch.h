@@ -8,8 +8,8 @@
 //   plain loop      9%       32
 //   first cut       9%       23      the best, and at least 3% under 32
 //   second cut      9%       24
-//   loads ahead     9%       21      the first cut, if its trip is short
-//   loads ahead     64%              resumed from its best order
+//   pipelined       9%       21      the first cut, if its trip is short
+//   pipelined       64%              resumed from its best order
 //
 //===----------------------------------------------------------------------===//
 
@@ -24,9 +24,9 @@ namespace coexec {
 /// Adds the constraints to a loop that was rotated at a cut.
 using Constrainer = llvm::function_ref<void(Region &, const Cut &)>;
 
-/// Like findOrder(), but may rotate \p Loop and put its loads ahead. If there
-/// is an earlier result, its rotation is kept, and only the order is searched
-/// for again.
+/// Like findOrder(), but may rotate \p Loop and software-pipeline its loads. If
+/// there is an earlier result, its rotation is kept, and only the order is
+/// searched for again.
 Decision findOrderOrRotation(const Region &Loop, const LoopShape &Shape,
                              Constrainer Constrain,
                              const SearchOptions &Options);

@@ -16,14 +16,20 @@
 #define COEXEC_SCHEDULE_SEARCH_SCORER_H
 
 #include "coexec/Model/Simulation/Simulator.h"
+#include "coexec/Schedule/Heuristics.h"
 #include "coexec/Schedule/Problem/CodePredictor.h"
 #include "coexec/Schedule/Problem/Liveness.h"
 
 namespace coexec {
 
+/// \p Timing under \p Condition, made to show how two orders of a loop differ.
+Gpu forScoring(const Gpu &Timing, MemoryCondition Condition,
+               const Heuristics &Constants);
+
 class Scorer {
 public:
-  Scorer(const DependenceGraph &G, const Liveness &Live);
+  Scorer(const DependenceGraph &G, const Liveness &Live,
+         const Heuristics &Constants = DefaultHeuristics);
 
   /// Lower is better. Once the score is known to be above \p Cutoff, this may
   /// stop early and return any value that is.
@@ -46,6 +52,7 @@ private:
                   const SimulationSetup &Setup);
   double scoreLoop(const StepList &Final, double Factor, double Cutoff);
 
+  const Heuristics &Constants;
   const DependenceGraph &G;
   const Liveness &Live;
   CodePredictor Predictor;

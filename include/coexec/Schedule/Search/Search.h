@@ -21,6 +21,7 @@ constexpr unsigned MaxRegionSize = 50000;
 
 struct SearchOptions {
   SearchBudget Budget;
+  const Heuristics *Constants = &DefaultHeuristics;
   unsigned Seed = 0; ///< Chooses the random moves.
   /// An earlier result for the same region, to compete with the orderings.
   const Decision *Earlier = nullptr;

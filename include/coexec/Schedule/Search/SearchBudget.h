@@ -11,6 +11,7 @@
 #ifndef COEXEC_SCHEDULE_SEARCH_SEARCHBUDGET_H
 #define COEXEC_SCHEDULE_SEARCH_SEARCHBUDGET_H
 
+#include "coexec/Schedule/Heuristics.h"
 #include <cstdint>
 #include <limits>
 
@@ -22,7 +23,8 @@ class SearchBudget {
 public:
   SearchBudget() : SearchBudget(Effort::Default) {}
   /// \p Share is the region's part of the work in its function, from 0 to 1.
-  explicit SearchBudget(Effort Level, double Share = 1);
+  explicit SearchBudget(Effort Level, double Share = 1,
+                        const Heuristics &Constants = DefaultHeuristics);
 
   /// The smaller budget for a region that we have already scheduled before
   /// register allocation, and that only needs adjusting to its result.
@@ -41,6 +43,7 @@ public:
   unsigned finalists() const;
 
 private:
+  const Heuristics *Constants;
   Effort Level;
   double Scale;
   /// The most nodes' worth of steps that any region gets.

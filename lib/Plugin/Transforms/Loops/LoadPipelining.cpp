@@ -1,4 +1,4 @@
-//===- LoadPipelining.cpp - Issues global loads a trip earlier ------------===//
+//===- LoadPipelining.cpp - Software-pipelines global loads ---------------===//
 
 #include "coexec/Plugin/Transforms/Loops/LoadPipelining.h"
 #include "coexec/Check/LoopValues.h"
@@ -14,9 +14,6 @@ using namespace llvm;
 
 namespace coexec {
 namespace {
-
-/// Twice this many instructions take about a third of CDNA's instruction cache.
-constexpr size_t MaxSize = 1500;
 
 struct Stages {
   std::vector<const MachineInstr *> Loads;
@@ -89,11 +86,9 @@ private:
     }
     const bool AreConstant =
         all_of(make_pointee_range(Found.Loads), isMarkedConstant);
-    return !Found.Loads.empty() && range_size(code()) <= MaxSize &&
-           all_of(Others, [&](const MachineInstr *MI) {
-             return letsLoadsPass(*MI, Isa.describe(MI->getOpcode()),
-                                  AreConstant);
-           });
+    return !Found.Loads.empty() && all_of(Others, [&](const MachineInstr *MI) {
+      return letsLoadsPass(*MI, Isa.describe(MI->getOpcode()), AreConstant);
+    });
   }
 
   bool isWritten(Register Physical) const {
@@ -313,9 +308,13 @@ private:
 
 } // namespace
 
-std::optional<Pressure> registersForLoadsAhead(MachineBasicBlock &Loop,
-                                               InstructionSet &Isa) {
-  const std::optional<Stages> Split = StageFinder(Loop, Isa).run();
+std::optional<Pressure> registersForPipeline(MachineBasicBlock &Loop,
+                                             const Site &At) {
+  if (range_size(
+          instructionsWithoutDebug(Loop.instr_begin(), Loop.instr_end())) >
+      At.Asked.Constants.MaxPipelinedSize)
+    return std::nullopt;
+  const std::optional<Stages> Split = StageFinder(Loop, At.Isa).run();
   if (!Split)
     return std::nullopt;
   const MachineRegisterInfo &MRI = Loop.getParent()->getRegInfo();
@@ -330,8 +329,8 @@ std::optional<Pressure> registersForLoadsAhead(MachineBasicBlock &Loop,
   return Needed;
 }
 
-std::optional<Violation> issueLoadsAhead(MachineBasicBlock &Loop,
-                                         const Site &At) {
+std::optional<Violation> pipelineLoads(MachineBasicBlock &Loop,
+                                       const Site &At) {
   const std::optional<Stages> Split = StageFinder(Loop, At.Isa).run();
   if (!Split)
     return Violation{&Loop.back(), "ends a loop whose loads have to stay"};

@@ -74,11 +74,8 @@ std::optional<LoopShape> shapeOf(const Site &At) {
   if (!isSimpleLoop(Where, Isa))
     return std::nullopt;
   MachineBasicBlock &Loop = *Where.Blocks.front();
-  // A rotation overlaps all trips but one, for twice the code. Loads ahead take
-  // four times the code, and two trips to get going.
-  constexpr unsigned TripsToRotate = 3;
-  constexpr unsigned TripsForLoadsAhead = 8;
-  if (endsBefore(Loop, TripsToRotate, At.Facts))
+  const Heuristics &Constants = At.Asked.Constants;
+  if (endsBefore(Loop, Constants.TripsToRotate, At.Facts))
     return std::nullopt;
   const MachineRegisterInfo &MRI = Loop.getParent()->getRegInfo();
   LoopShape Shape;
@@ -90,18 +87,17 @@ std::optional<LoopShape> shapeOf(const Site &At) {
       if (MO.getReg().isPhysical() && !MRI.isReserved(MO.getReg()))
         Local.insert(MO.getReg());
   }
-  // A longer loop loses little at its back edge, and a copy of it would strain
-  // the instruction cache.
-  constexpr NodeId MaxSize = 4096;
-  if (Shape.FirstBranch > MaxSize)
+  if (Shape.FirstBranch > Constants.MaxRotatedSize)
     return std::nullopt;
   Instruction Named;
   for (const MCRegister R : Local)
     Isa.addOperand(Named, R, Role::Write);
   for (const Operand &O : Named.Operands)
     Shape.Local.push_back(O.Registers);
-  if (!endsBefore(Loop, TripsForLoadsAhead, At.Facts))
-    Shape.ForLoadsAhead = registersForLoadsAhead(Loop, Isa);
+  Shape.MayRotate = loopRotation().isAllowed(At.Asked);
+  if (softwarePipelining().isAllowed(At.Asked) &&
+      !endsBefore(Loop, Constants.TripsToPipeline, At.Facts))
+    Shape.ForPipeline = registersForPipeline(Loop, At);
   return Shape;
 }
 
@@ -160,15 +156,13 @@ public:
                             {P.Tail.size(), Loop.Boundary.IsKnown});
   }
 
-  void apply(const Site &Loop) const override {
+  std::optional<Violation> apply(const Site &Loop) const override {
     const Parts P = split(Loop.Where->instructions());
     MachineBasicBlock &Body = *Loop.Where->Blocks.front();
-    // The new blocks exist only now. An error fails the trial compile, so the
-    // guard drops the plan before it touches the user's function.
-    if (const auto Fault = rotate(Body, P.Head, P.Tail, Loop.Facts))
-      fail(Loop.MF.getFunction(),
-           "the checker rejected a rotation: " + Fault->describe());
+    if (auto Found = rotate(Body, P.Head, P.Tail, Loop.Facts))
+      return Found;
     reorder(Body, P.Mixed, Loop.Facts.Intervals);
+    return std::nullopt;
   }
 
   void describe(Remark &R) const override {
@@ -205,7 +199,7 @@ private:
   Order Nodes;
 };
 
-/// A new order, rotated or not, whose loads then go a trip ahead.
+/// A new order, rotated or not, whose loads are then software-pipelined.
 class PipelinedOrder final : public Change {
 public:
   explicit PipelinedOrder(std::shared_ptr<const Change> NewOrder)
@@ -215,16 +209,15 @@ public:
     return NewOrder->check(Loop);
   }
 
-  void apply(const Site &Loop) const override {
-    NewOrder->apply(Loop);
-    if (const auto Fault = issueLoadsAhead(*Loop.Where->Blocks.front(), Loop))
-      fail(Loop.MF.getFunction(),
-           "the checker rejected earlier loads: " + Fault->describe());
+  std::optional<Violation> apply(const Site &Loop) const override {
+    if (auto Found = NewOrder->apply(Loop))
+      return Found;
+    return pipelineLoads(*Loop.Where->Blocks.front(), Loop);
   }
 
   void describe(Remark &R) const override {
     NewOrder->describe(R);
-    R << ", with loads a trip further ahead";
+    R << ", with its loads software-pipelined";
   }
 
   bool mixesIterations() const override { return true; }
@@ -234,21 +227,20 @@ private:
   std::shared_ptr<const Change> NewOrder;
 };
 
-class LoopRotation final : public Transform {
+/// One search chooses both a loop's rotation and its software pipeline. It runs
+/// as part of the first of the two transformations that is allowed.
+class OverlappedIterations final : public Transform {
 public:
-  StringRef label() const override { return "rotating loops"; }
-  bool isAllowed(const Settings &Asked) const override {
-    return !Asked.KeepLoops;
-  }
+  using Transform::Transform;
 
   std::optional<RegionProposal>
   proposeForRegion(const Site &At,
                    const RegionProblem &Problem) const override {
-    // Each rotation has the liveness of the whole function computed again.
-    constexpr size_t MaxRotations = 12;
-    const std::optional<LoopShape> Shape =
-        Problem.Code.Allocated || Problem.Rank >= MaxRotations ? std::nullopt
-                                                               : shapeOf(At);
+    if ((this != &loopRotation() && loopRotation().isAllowed(At.Asked)) ||
+        Problem.Code.Allocated ||
+        Problem.Rank >= At.Asked.Constants.MaxRotations)
+      return std::nullopt;
+    const std::optional<LoopShape> Shape = shapeOf(At);
     if (!Shape)
       return std::nullopt;
     const std::vector<MachineInstr *> Code = At.Where->instructions();
@@ -271,7 +263,16 @@ public:
 } // namespace
 
 const Transform &loopRotation() {
-  static const LoopRotation Instance;
+  static const OverlappedIterations Instance(
+      {.Name = "rotation", .Label = "rotating loops", .Droppable = true});
+  return Instance;
+}
+
+const Transform &softwarePipelining() {
+  static const OverlappedIterations Instance(
+      {.Name = "software-pipelining",
+       .Label = "software-pipelining loads",
+       .Droppable = true});
   return Instance;
 }
 

@@ -1,4 +1,4 @@
-//===- Unrolling.cpp - Writes out the short inner loops of a nest ---------===//
+//===- Unrolling.cpp - Unrolls the short inner loops of a nest ------------===//
 //
 // A nest's loads and barriers are in its outer loop, and its products in an
 // inner one, so neither can hide under the other:
@@ -8,8 +8,8 @@
 //          barrier                                  read; product
 //                                                   barrier
 //
-// Once all of its inner loops are written out, the outer one is a region like
-// any other. We unroll nothing for less.
+// Once all of its inner loops are fully unrolled, the outer one is a region
+// like any other. We unroll none unless that is the result.
 //
 //===----------------------------------------------------------------------===//
 
@@ -27,11 +27,6 @@ using namespace llvm;
 namespace coexec {
 namespace {
 
-constexpr unsigned MaxTrips = 32;
-/// Instructions in the outer loop afterwards. Twice this many would fill the
-/// instruction cache, and rotation makes a copy.
-constexpr size_t MaxSize = 4096;
-
 struct ShortLoop {
   MachineBasicBlock *Body;
   unsigned Trips;
@@ -45,7 +40,7 @@ bool canCopy(const MachineInstr &MI) {
   return !MI.isNotDuplicable() && !MI.isCall() && !MI.isPosition();
 }
 
-/// The inner loops of \p Outer, if they are all to be written out.
+/// The inner loops of \p Outer, if they are all to be unrolled.
 std::vector<ShortLoop> findShortLoops(const MachineLoop &Outer,
                                       const Site &At) {
   if (!holdsMatrixWork(Outer.getBlocks()))
@@ -62,14 +57,16 @@ std::vector<ShortLoop> findShortLoops(const MachineLoop &Outer,
         (At.Hints == Overruled::Nothing &&
          forbidsUnrolling(Body.getBasicBlock())))
       return {};
-    const auto Trips = findTripCount(*Inner, *At.Facts.Intervals, MaxTrips);
+    const auto Trips = findTripCount(*Inner, *At.Facts.Intervals,
+                                     At.Asked.Constants.MaxUnrolledTrips);
     // The checker needs a count of its own, to compare with ours.
     if (!Trips || !tripCountInIr(Body))
       return {};
     Size += (*Trips - 1) * sizeOf(Body);
     Found.push_back({&Body, *Trips});
   }
-  return Size <= MaxSize ? Found : std::vector<ShortLoop>();
+  return Size <= At.Asked.Constants.MaxUnrolledSize ? Found
+                                                    : std::vector<ShortLoop>();
 }
 
 void unroll(const ShortLoop &Loop) {
@@ -108,7 +105,7 @@ public:
     return std::nullopt;
   }
 
-  void apply(const Site &At) const override {
+  std::optional<Violation> apply(const Site &At) const override {
     SetVector<MachineBasicBlock *> Headers;
     for (const ShortLoop &Loop : Loops) {
       Headers.insert(
@@ -120,10 +117,11 @@ public:
     for (const MachineBasicBlock *Header : Headers)
       straighten(*At.Facts.Loops.getLoopFor(Header));
     reanalyse(At.MF, At.Facts);
+    return std::nullopt;
   }
 
   void describe(Remark &R) const override {
-    R << "wrote out " << Field("Loops", Loops.size()) << " inner loops";
+    R << "unrolled " << Field("Loops", Loops.size()) << " inner loops";
   }
 
   /// Alias analysis speaks of one trip: even of a store after the loop, it may
@@ -140,11 +138,24 @@ private:
 
 class InnerLoopUnrolling final : public Transform {
 public:
-  StringRef label() const override { return "unrolling inner loops"; }
-  bool isAllowed(const Settings &Asked) const override {
-    return !Asked.KeepLoops;
+  InnerLoopUnrolling()
+      : Transform({.Name = "unrolling",
+                   .Label = "unrolling inner loops",
+                   .Droppable = true}) {}
+
+  bool isHeldBackByHint(MachineFunction &MF,
+                        const Settings &Asked) const override {
+    MachineDominatorTree Dominators(MF);
+    const MachineLoopInfo Loops(Dominators);
+    return any_of(Loops.getLoopsInPreorder(), [&](const MachineLoop *Loop) {
+      if (!Loop->isInnermost() || Loop->isOutermost() ||
+          !forbidsUnrolling(Loop->getHeader()->getBasicBlock()) ||
+          !holdsMatrixWork(Loop->getParentLoop()->getBlocks()))
+        return false;
+      const auto Trips = tripCountInIr(*Loop->getHeader());
+      return Trips && *Trips <= Asked.Constants.MaxUnrolledTrips;
+    });
   }
-  bool reshapesLoops() const override { return true; }
 
   std::unique_ptr<Change> proposeForFunction(const Site &At) const override {
     std::vector<ShortLoop> Found;
@@ -156,18 +167,6 @@ public:
 };
 
 } // namespace
-
-bool hasNoUnrollHint(MachineFunction &MF) {
-  MachineDominatorTree Dominators(MF);
-  const MachineLoopInfo Loops(Dominators);
-  return any_of(Loops.getLoopsInPreorder(), [](const MachineLoop *Loop) {
-    if (!Loop->isInnermost() || Loop->isOutermost() ||
-        !forbidsUnrolling(Loop->getHeader()->getBasicBlock()) ||
-        !holdsMatrixWork(Loop->getParentLoop()->getBlocks()))
-      return false;
-    return tripCountInIr(*Loop->getHeader()).value_or(MaxTrips + 1) <= MaxTrips;
-  });
-}
 
 const Transform &innerLoopUnrolling() {
   static const InnerLoopUnrolling Instance;

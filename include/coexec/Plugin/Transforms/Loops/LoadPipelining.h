@@ -1,8 +1,8 @@
-//===- LoadPipelining.h - Issues global loads a trip earlier ----*- C++ -*-===//
+//===- LoadPipelining.h - Software-pipelines global loads -------*- C++ -*-===//
 //
 // A load can be at most one trip ahead of its use, since the next load needs
 // its registers. In a short loop that is less than the latency of memory. So
-// the loads get a second set of registers, and the loop is written out twice,
+// the loads get a second set of registers, and the loop is unrolled twice,
 // to use the sets in turn:
 //
 //   loop: a = load [i]                entry:  a = load [0]; if last, to drain
@@ -25,13 +25,13 @@
 namespace coexec {
 
 /// What the second set takes; empty if the loads of the simple loop \p Loop
-/// cannot go ahead. Neither depends on the loop's order.
-std::optional<Pressure> registersForLoadsAhead(llvm::MachineBasicBlock &Loop,
-                                               InstructionSet &Isa);
+/// cannot be pipelined. Neither depends on the loop's order.
+std::optional<Pressure> registersForPipeline(llvm::MachineBasicBlock &Loop,
+                                             const Site &At);
 
 /// Returns what the checker finds wrong with the change.
-std::optional<Violation> issueLoadsAhead(llvm::MachineBasicBlock &Loop,
-                                         const Site &At);
+std::optional<Violation> pipelineLoads(llvm::MachineBasicBlock &Loop,
+                                       const Site &At);
 
 } // namespace coexec
 

@@ -1,0 +1,173 @@
+//===- PlanList.cpp - Which plans are tried, and when ---------------------===//
+
+#include "coexec/Plugin/Driver/PlanList.h"
+#include "llvm/ADT/SetVector.h"
+
+using namespace llvm;
+
+namespace coexec {
+namespace {
+
+/// Plans of one family differ only in how they search and what they transform.
+bool areOneFamily(const Plan &A, const Plan &B) {
+  const auto Key = [](const Plan &P) {
+    return std::tie(P.BeforeAllocation, P.AfterAllocation, P.StockStrategy,
+                    P.Hints);
+  };
+  return Key(A) == Key(B);
+}
+
+SmallVector<const Attempt *> familyOf(const Plan &P, const Choice &SoFar) {
+  SmallVector<const Attempt *> Family;
+  for (const Attempt &A : SoFar.Attempts)
+    if (areOneFamily(A.Tried, P))
+      Family.push_back(&A);
+  return Family;
+}
+
+bool familyLeads(const Plan &P, const Choice &SoFar) {
+  return areOneFamily(SoFar.best().Tried, P);
+}
+
+/// Whether a search fitted at once, and only equalled stock's code. Plans with
+/// less freedom will do no better.
+bool hasNothingToGain(Overruled Hints, const Choice &SoFar,
+                      const Heuristics &Constants) {
+  return Constants.StopsAtTie && &SoFar.best() == &SoFar.stock() &&
+         SoFar.stock().Result->Fault.empty() &&
+         any_of(SoFar.Attempts, [&](const Attempt &A) {
+           return A.Tried.BeforeAllocation && A.Tried.Hints == Hints &&
+                  A.Retries == 0 && A.Result && A.Result->IsTie &&
+                  A.Result->Fault.empty() && !A.Result->lacksRegisters();
+         });
+}
+
+// The conditions of the list.
+
+bool ifItsStrategyLeads(Plan &P, const Choice &SoFar, const Heuristics &) {
+  return P.StockStrategy.empty() ||
+         P.StockStrategy == SoFar.best().Tried.StockStrategy;
+}
+
+bool forLosingOccupancy(Plan &P, const Choice &SoFar,
+                        const Heuristics &Constants) {
+  for (const Attempt *A : familyOf(P, SoFar))
+    if (A->LosingWaves)
+      P.SearchedWaves = A->LosingWaves;
+  return Constants.TriesOtherOccupancy && P.SearchedWaves &&
+         !familyLeads(P, SoFar);
+}
+
+bool withoutFailedTransforms(Plan &P, const Choice &SoFar,
+                             const Heuristics &Constants) {
+  const auto Failed = familyOf(P, SoFar);
+  if (!Constants.TriesFewerTransforms || Failed.empty() ||
+      familyLeads(P, SoFar) || hasNothingToGain(P.Hints, SoFar, Constants))
+    return false;
+  P.SearchedWaves = Failed.back()->Tried.SearchedWaves;
+  // Dropping transformations rarely stops spills, so the reserve grows too.
+  if (Failed.size() > 1 && Constants.ReservesMoreWithout)
+    P.Reserve += reserveStep(SoFar.stock().Result->AllowedRegisters, Constants);
+  const size_t All = P.Transforms.size();
+  erase_if(P.Transforms, [&](const Transform *T) {
+    return any_of(Failed, [&](const Attempt *A) { return A->Tried.uses(T); });
+  });
+  return P.Transforms.size() != All;
+}
+
+bool ifItsFamilyWasTried(Plan &P, const Choice &SoFar, const Heuristics &) {
+  const auto Family = familyOf(P, SoFar);
+  if (!Family.empty())
+    P.SearchedWaves = Family.back()->Tried.SearchedWaves;
+  return !Family.empty();
+}
+
+bool fromItsFamilysWinner(Plan &P, const Choice &SoFar, const Heuristics &) {
+  if (!familyLeads(P, SoFar))
+    return false;
+  Plan Deeper = SoFar.best().Tried.resumed();
+  Deeper.Level = P.Level;
+  Deeper.Seed = P.Seed;
+  P = std::move(Deeper);
+  return true;
+}
+
+bool unlessSearchesSettledIt(Plan &P, const Choice &SoFar,
+                             const Heuristics &Constants) {
+  return (Constants.TriesPostRaOnly || SoFar.Attempts.size() == 1) &&
+         !SoFar.best().Tried.BeforeAllocation &&
+         !hasNothingToGain(P.Hints, SoFar, Constants);
+}
+
+SmallSetVector<StringRef, 3> otherStrategies(const Settings &Asked) {
+  SmallSetVector<StringRef, 3> Strategies;
+  if (!Asked.AlsoTry.empty())
+    Strategies.insert(Asked.AlsoTry);
+  if (Asked.Level == Effort::Max)
+    Strategies.insert_range(
+        ArrayRef<StringRef>{"max-ilp", "max-memory-clause"});
+  return Strategies;
+}
+
+} // namespace
+
+std::vector<ListedPlan> listSearches(const Latitude &Open,
+                                     const Settings &Asked,
+                                     const Assessment &Stock, Overruled Hints,
+                                     StringRef Strategy) {
+  Plan Search;
+  Search.Start = Open.Start;
+  Search.BeforeAllocation = true;
+  Search.AfterAllocation = Open.MayOrderAfterAllocation;
+  Search.StockStrategy = Strategy;
+  Search.Hints = Hints;
+  Search.Level = Effort::Default;
+  Search.Reserve = Stock.AllowedRegisters / Asked.Constants.FirstReserveDivisor;
+  for (const Transform *T : Open.Transforms)
+    if (!T->Is.SpendsRegisters || Stock.ScratchBytes == 0)
+      Search.Transforms.push_back(T);
+
+  std::vector<ListedPlan> List{{Search, ifItsStrategyLeads},
+                               {Search, forLosingOccupancy},
+                               {Search, withoutFailedTransforms}};
+  if (Asked.Level != Effort::Max)
+    return List;
+  // A search ends in one of many local optima, and allocation can undo what it
+  // wins. So several compete as final code, and the winner is searched further.
+  Search.Level = Effort::Max;
+  for (Search.Seed = 1; Search.Seed <= Asked.Constants.Restarts; ++Search.Seed)
+    List.push_back({Search, ifItsFamilyWasTried});
+  List.push_back({Search, fromItsFamilysWinner});
+  return List;
+}
+
+std::vector<ListedPlan> listPlans(const Latitude &Open, const Settings &Asked,
+                                  const Assessment &Stock) {
+  const Overruled Hints = hintsOverruledBy(Asked);
+  std::vector<ListedPlan> List;
+  if (Open.MayOrderBeforeAllocation) {
+    List = listSearches(Open, Asked, Stock, Hints);
+    for (const StringRef Strategy : otherStrategies(Asked)) {
+      Plan Alone;
+      Alone.Start = Open.Start;
+      Alone.StockStrategy = Strategy;
+      Alone.Transforms = Open.Needed;
+      List.push_back({Alone});
+      append_range(List, listSearches(Open, Asked, Stock, Hints, Strategy));
+    }
+  }
+  if (Open.MayOrderAfterAllocation) {
+    Plan Late;
+    Late.Start = Open.Start;
+    Late.AfterAllocation = true;
+    Late.Hints = Hints;
+    Late.Transforms = Open.Transforms;
+    List.push_back({Late, unlessSearchesSettledIt});
+    List.push_back({Late, forLosingOccupancy});
+  }
+  if (Open.HasCostlyHints && !Asked.OverruleHints.has_value())
+    append_range(List, listSearches(Open, Asked, Stock, Overruled::SpeedHints));
+  return List;
+}
+
+} // namespace coexec

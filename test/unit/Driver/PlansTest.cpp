@@ -1,0 +1,245 @@
+//===- PlansTest.cpp - The guard, with made-up trial compiles -------------===//
+
+#include "coexec/Plugin/Driver/PlanList.h"
+#include "llvm/ADT/StringExtras.h"
+#include <gtest/gtest.h>
+
+using namespace coexec;
+using namespace llvm;
+
+namespace {
+
+const Transform Droppable({.Name = "loops", .Label = "", .Droppable = true});
+const Transform
+    Spending({.Name = "spending", .Label = "", .SpendsRegisters = true});
+
+/// What a trial is to find.
+struct Finding : Assessment {
+  explicit Finding(double Cycles) {
+    Score = Cycles;
+    AllowedRegisters = 256;
+    LeastGainOver = [Cycles](const Assessment &Other) {
+      return Other.Score / Cycles;
+    };
+  }
+
+  bool Compiles = true;
+  bool UsesTransforms = false;
+};
+
+template <typename T, typename Owner>
+Finding with(T Owner::*Member, std::type_identity_t<T> Value, Finding Others) {
+  Others.*Member = std::move(Value);
+  return Others;
+}
+
+Finding slow() { return with(&Finding::Objection, "it is slow", Finding(120)); }
+Finding tie() { return with(&Finding::IsTie, true, slow()); }
+Finding faulty(Finding F) { return with(&Finding::Fault, "it races", F); }
+Finding transformed(Finding F) {
+  return with(&Finding::UsesTransforms, true, F);
+}
+
+Finding spills(unsigned Bytes, double Cycles = 50) {
+  return with(&Finding::ScratchBytes, Bytes,
+              with(&Finding::Excess, "it spills", Finding(Cycles)));
+}
+
+Finding losesAmong(unsigned Groups) {
+  return with(&Finding::LosingWaves, Residency{Groups, 1},
+              with(&Finding::Objection, "it may lose", Finding(50)));
+}
+
+std::string nameOf(const Plan &P) {
+  std::string Name = P.AfterAllocation ? "post-RA" : "LLVM";
+  if (P.BeforeAllocation)
+    Name = "reserve " + std::to_string(P.Reserve);
+  if (!P.StockStrategy.empty())
+    Name += " " + P.StockStrategy.str();
+  if (P.SearchedWaves)
+    Name += " for " + std::to_string(P.SearchedWaves->waves());
+  if (P.BeforeAllocation && !is_contained(P.Transforms, &Droppable))
+    Name += " plain";
+  if (P.Seed != 0)
+    Name += " seed " + std::to_string(P.Seed);
+  return Name + (P.Hints == Overruled::Nothing ? "" : " overruling");
+}
+
+class Plans : public testing::Test {
+protected:
+  /// Returns the plans tried, with a star on the winner. Each gets the next of
+  /// \p Findings, all of which must be asked for.
+  std::string run(ArrayRef<Finding> Findings) {
+    const auto Try = [&](Plan &P) -> std::optional<Assessment> {
+      if (Findings.empty()) {
+        ADD_FAILURE() << "it also tried " << nameOf(P);
+        return std::nullopt;
+      }
+      const Finding &Next = Findings.consume_front();
+      // Each search uses all the registers that it may.
+      P.Regions.front().emplace_back().Choice.PeakAfter.Vector =
+          256 - P.Reserve;
+      if (Next.UsesTransforms)
+        P.Applied = P.Transforms;
+      return Next.Compiles ? std::optional<Assessment>(Next) : std::nullopt;
+    };
+    Reached.Attempts = {{Plan(), Stock}};
+    tryPlans(listPlans(Open, Asked, Stock), Try, Asked, Reached);
+    EXPECT_EQ(Findings.size(), 0U);
+    ListSeparator Comma;
+    std::string Log;
+    for (const Attempt &A : drop_begin(Reached.Attempts))
+      Log += StringRef(Comma).str() + nameOf(A.Tried) +
+             (&A == &Reached.best() ? "*" : "");
+    return Log;
+  }
+
+  const Plan &tried(size_t Index) { return Reached.Attempts[Index].Tried; }
+  std::string rejection(size_t Index) {
+    return Reached.Attempts[Index].Rejection;
+  }
+
+  Finding Stock{100};
+  Latitude Open{.Transforms = {&Droppable, &Spending}};
+  Settings Asked;
+  Choice Reached;
+};
+
+TEST_F(Plans, TheFirstToWinEndsTheList) {
+  EXPECT_EQ(run({Finding(70)}), "reserve 8*");
+}
+
+TEST_F(Plans, ATieEndsItToo) {
+  EXPECT_EQ(run({transformed(tie())}), "reserve 8");
+  EXPECT_EQ(&Reached.best(), &Reached.stock());
+}
+
+TEST_F(Plans, ATieAfterSpillsDoesNot) {
+  EXPECT_EQ(run({spills(4), tie(), Finding(90)}),
+            "reserve 8, reserve 18, post-RA*");
+}
+
+TEST_F(Plans, TheRetreatDropsUsedTransformsAndThenTheFirstStage) {
+  EXPECT_EQ(run({transformed(slow()), Finding(90)}),
+            "reserve 8, reserve 8 plain*");
+  EXPECT_EQ(tried(2).Transforms, std::vector{&Spending});
+  EXPECT_EQ(run({transformed(slow()), slow(), Finding(90)}),
+            "reserve 8, reserve 8 plain, post-RA*");
+  EXPECT_EQ(run({slow(), slow()}), "reserve 8, post-RA");
+  EXPECT_EQ(rejection(2), "it is slow");
+}
+
+TEST_F(Plans, TheReserveGrowsUntilTheCodeFits) {
+  EXPECT_EQ(run({spills(4), spills(4), Finding(70)}),
+            "reserve 8, reserve 18, reserve 38*");
+  EXPECT_EQ(rejection(1), "it spills");
+  EXPECT_EQ(tried(2).Earlier.size(), 1U);
+  EXPECT_TRUE(is_contained(tried(2).Transforms, &Spending));
+  EXPECT_FALSE(is_contained(tried(3).Transforms, &Spending));
+}
+
+TEST_F(Plans, TheReserveGrowsByWhatWasSpilledUpToALimit) {
+  EXPECT_EQ(run({spills(80), Finding(70)}), "reserve 8, reserve 28*");
+  EXPECT_EQ(run({spills(4000), Finding(70)}), "reserve 8, reserve 40*");
+}
+
+TEST_F(Plans, RetriesEndUnlessTheSpillsShrink) {
+  EXPECT_EQ(run({spills(8), spills(8), spills(8), spills(8)}),
+            "reserve 8, reserve 18, reserve 38, post-RA");
+  EXPECT_EQ(run({spills(16), spills(12), spills(8), spills(4), slow()}),
+            "reserve 8, reserve 18, reserve 38, reserve 68, post-RA");
+}
+
+TEST_F(Plans, AWinnerThatSpillsInItsLoopIsRetried) {
+  const Finding Spilling =
+      with(&Finding::SpillsInMatrixLoop, true, Finding(80));
+  EXPECT_EQ(run({Spilling, Finding(70)}), "reserve 8, reserve 18*");
+  EXPECT_EQ(run({Spilling, Finding(90)}), "reserve 8*, reserve 18");
+  EXPECT_EQ(rejection(2), "an earlier plan is faster");
+}
+
+TEST_F(Plans, ALossAtAnotherOccupancyIsSearchedFor) {
+  EXPECT_EQ(run({losesAmong(1), Finding(70)}), "reserve 8, reserve 8 for 1*");
+  EXPECT_EQ(rejection(1), "it may lose");
+  EXPECT_EQ(run({losesAmong(1), transformed(slow()), slow(), losesAmong(2),
+                 losesAmong(3)}),
+            "reserve 8, reserve 8 for 1, reserve 18 for 1 plain, post-RA, "
+            "post-RA for 2");
+}
+
+TEST_F(Plans, NoFaultyPlanWins) {
+  EXPECT_EQ(
+      run({faulty(Finding(10)), with(&Finding::Compiles, false, Finding(10))}),
+      "reserve 8, post-RA");
+  EXPECT_EQ(rejection(1), "the verifier rejects it, since it races");
+  EXPECT_EQ(rejection(2), "it does not compile");
+}
+
+TEST_F(Plans, RightCodeBeatsFaultyStockAtAnyCost) {
+  Stock = faulty(Stock);
+  EXPECT_EQ(run({slow()}), "reserve 8*");
+  EXPECT_EQ(run({spills(4), spills(4, 10), slow()}),
+            "reserve 8, reserve 18, reserve 38*");
+  EXPECT_EQ(rejection(1), "");
+  EXPECT_EQ(rejection(2), "it spills");
+  EXPECT_EQ(run({faulty(tie()), faulty(Finding(10))}), "reserve 8, post-RA");
+}
+
+TEST_F(Plans, WhereStockMissesALimitAnyPlanThatMeetsItWins) {
+  Stock = spills(40, 100);
+  EXPECT_EQ(run({spills(4), slow()}), "reserve 8, reserve 18*");
+  EXPECT_FALSE(is_contained(tried(1).Transforms, &Spending));
+}
+
+TEST_F(Plans, HintsGiveWayOnlyToALargeGain) {
+  Open.MayOrderBeforeAllocation = false;
+  Open.HasCostlyHints = true;
+  EXPECT_EQ(run({Finding(90), Finding(75)}), "post-RA, reserve 8 overruling*");
+  EXPECT_EQ(Reached.best().GainOverHints, 1.2);
+  EXPECT_EQ(run({Finding(90), Finding(85)}), "post-RA*, reserve 8 overruling");
+  EXPECT_EQ(rejection(2),
+            "its gain of 1.06 is too little to overrule the author's hints");
+  Asked.OverruleHints = false;
+  EXPECT_EQ(run({Finding(90)}), "post-RA*");
+}
+
+TEST_F(Plans, AUserWhoOverrulesHintsNeedsNoLargeGain) {
+  Asked.OverruleHints = true;
+  EXPECT_EQ(run({Finding(95)}), "reserve 8 overruling*");
+  EXPECT_EQ(Reached.best().GainOverHints, std::nullopt);
+}
+
+TEST_F(Plans, AnotherStrategyIsSearchedFromOnlyIfItLeads) {
+  Asked.AlsoTry = "max-ilp";
+  Open.Needed = {&Spending};
+  EXPECT_EQ(run({Finding(70), Finding(80)}), "reserve 8*, LLVM max-ilp");
+  EXPECT_EQ(tried(2).Transforms, Open.Needed);
+  EXPECT_EQ(run({Finding(70), Finding(60), Finding(50)}),
+            "reserve 8, LLVM max-ilp, reserve 8 max-ilp*");
+}
+
+TEST_F(Plans, MaxEffortRestartsAndThenResumesTheWinner) {
+  Asked.Level = Effort::Max;
+  Asked.Constants.Restarts = 2;
+  EXPECT_EQ(run({Finding(70), spills(4), Finding(60), Finding(65), Finding(55),
+                 slow(), slow()}),
+            "reserve 8, reserve 8 seed 1, reserve 18 seed 1, reserve 8 seed 2, "
+            "reserve 18 seed 3*, LLVM max-ilp, LLVM max-memory-clause");
+  EXPECT_EQ(tried(1).Level, Effort::Default);
+  EXPECT_EQ(tried(5).Level, Effort::Max);
+  EXPECT_EQ(tried(5).Earlier.size(), 1U);
+}
+
+TEST_F(Plans, AForbiddenStageIsNeverTried) {
+  Open.MayOrderAfterAllocation = false;
+  EXPECT_EQ(run({slow()}), "reserve 8");
+  EXPECT_FALSE(tried(1).AfterAllocation);
+}
+
+TEST_F(Plans, EachFailureShortensTheLaterSearches) {
+  run({spills(4), slow(), slow()});
+  EXPECT_EQ(tried(1).BudgetDivisor, 1);
+  EXPECT_EQ(tried(3).BudgetDivisor, 3);
+}
+
+} // namespace

@@ -1,0 +1,52 @@
+//===- HeuristicsTest.cpp - Overrides of the tuned constants --------------===//
+
+#include "Regions.h"
+#include "coexec/Schedule/Problem/DependenceGraph.h"
+#include "coexec/Schedule/Search/RotationSearch.h"
+#include <gtest/gtest.h>
+
+using namespace coexec;
+using namespace coexec::test;
+
+namespace {
+
+TEST(Heuristics, AListSetsEachThatItNames) {
+  Heuristics Constants;
+  EXPECT_EQ(Constants.set("retries=1, tolerance = 0.5,retries=3"), "");
+  EXPECT_EQ(Constants.Retries, 3U);
+  EXPECT_EQ(Constants.Tolerance, 0.5);
+  EXPECT_EQ(Constants.Seed, DefaultHeuristics.Seed);
+}
+
+TEST(Heuristics, AnythingElseIsRefused) {
+  for (const char *Text : {"", "retries", "retries=", "retries=1.5",
+                           "retries=-1", "retries=9", "retries=1,", "Retries=1",
+                           "tolerance=nan", "tolerance=inf", "tolerance=0.1x"})
+    EXPECT_NE(Heuristics().set(Text), "") << Text;
+}
+
+TEST(Heuristics, ASearchEndsWithALegalOrderAtEitherEndOfEachRange) {
+  std::vector<Heuristics> Extremes;
+#define HEURISTIC(Type, Name, Default, Least, Most, Probe)                     \
+  static_assert(Least <= Default && Default <= Most && Least <= Probe &&       \
+                Probe <= Most && Probe != Default);                            \
+  Extremes.emplace_back().Name = Least;                                        \
+  Extremes.emplace_back().Name = Most;
+#include "coexec/Schedule/Heuristics.def"
+  const Region Loop = gemmLoop(3);
+  const LoopShape Shape{NodeId(Loop.Code.size() - 1), {}, Pressure()};
+  for (const auto &[Index, Constants] : llvm::enumerate(Extremes)) {
+    SCOPED_TRACE(Index);
+    const SearchOptions Options{SearchBudget(Effort::Default, 1e-3, Constants),
+                                &Constants};
+    const Region Random = randomRegion(Index, 60);
+    EXPECT_TRUE(
+        DependenceGraph(Random).isLegal(findOrder(Random, Options).Nodes));
+    const Decision D =
+        findOrderOrRotation(Loop, Shape, [](Region &, const Cut &) {}, Options);
+    EXPECT_TRUE(DependenceGraph(D.rotates() ? rotated(Loop, D.Rotation) : Loop)
+                    .isLegal(D.Nodes));
+  }
+}
+
+} // namespace
