@@ -90,6 +90,7 @@ def remarks(folder):
         ((BUILD / "corpus/gfx1250/gemm_128x128.ll").read_text(), "gfx1250", *EXPERT),
         ((BUILD / "corpus/gfx942/gemm_w4a16.ll").read_text(), "gfx942"),
         ((TEST / "lit/conventions/constant-loads.ll").read_text(), "gfx950"),
+        (LOOP, "gfx950", "-coexec-effort=max"),
         (FENCED_LOOP, "gfx950"),
         (EMPTY, "gfx950"),
     ]

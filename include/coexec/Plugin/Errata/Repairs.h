@@ -3,8 +3,8 @@
 // docs/errata.md lists the faults. Each repair runs right after the pass that
 // it names, and returns whether it changed the function. They work from the
 // model's tables and share no logic with the verifier, which judges the result.
-// Only those of assembly and async marks, of which the model knows too little,
-// ask it.
+// Only the repairs for assembly and for async marks call the verifier, since
+// the model knows too little about those.
 //
 //===----------------------------------------------------------------------===//
 
