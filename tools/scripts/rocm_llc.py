@@ -74,14 +74,13 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--library", type=Path, required=True)
     parser.add_argument("--mcpu", required=True)
-    parser.add_argument("--assembly", action="store_true", help="print assembly instead")
     parser.add_argument("file", type=Path)
     arguments = parser.parse_args()
 
     llvm = Llvm(arguments.library)
     try:
         module = llvm.parse(arguments.file.read_text())
-        code = llvm.generate(module, arguments.mcpu, FILE_ASSEMBLY if arguments.assembly else FILE_OBJECT)
+        code = llvm.generate(module, arguments.mcpu, FILE_OBJECT)
     except ValueError as error:
         sys.exit(f"{arguments.file}: {error}")
     sys.stdout.buffer.write(code)

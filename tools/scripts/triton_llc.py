@@ -19,7 +19,6 @@ def main() -> None:
     parser.add_argument("--version", action="version", version=get_amd_codegen_revision())
     parser.add_argument("--mcpu", required=True)
     parser.add_argument("--attribute", action="append", default=[], metavar="NAME=VALUE", help="for the kernel")
-    parser.add_argument("--assembly", action="store_true", help="print assembly instead")
     parser.add_argument("file", type=Path)
     arguments = parser.parse_args()
 
@@ -27,7 +26,7 @@ def main() -> None:
     options = HIPOptions(arch=arguments.mcpu, enable_fp_fusion=False)
     knobs.amd.use_expert_scheduling = False
     assembly = HIPBackend.make_amdgcn(with_attributes(arguments.file.read_text(), arguments.attribute), {}, options)
-    sys.stdout.buffer.write(assembly.encode() if arguments.assembly else HIPBackend.make_hsaco(assembly, {}, options))
+    sys.stdout.buffer.write(HIPBackend.make_hsaco(assembly, {}, options))
 
 
 if __name__ == "__main__":
