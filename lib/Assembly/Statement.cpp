@@ -79,23 +79,6 @@ Expected<std::vector<MCInst>> parse(StringRef Text, const MachineFunction &MF) {
   return std::move(Out.Instructions);
 }
 
-/// Whether it changes what later instructions do, or which ones run.
-bool reachesBeyondItself(const ParsedInstruction &I) {
-  constexpr StringRef Prefixes[] = {
-      "S_SETREG",    "S_SET_",       "S_SETVSKIP",   "S_SETPC",   "S_SWAPPC",
-      "S_SWAP_PC",   "S_GETPC",      "S_GET_PC",     "S_ADD_PC",  "S_CALL",
-      "S_RFE",       "S_ENDPGM",     "S_BRANCH",     "S_CBRANCH", "S_CLAUSE",
-      "S_DELAY_ALU", "S_ROUND_MODE", "S_DENORM_MODE"};
-  return I.Desc->isBranch() || I.Desc->isCall() || I.Desc->isReturn() ||
-         any_of(Prefixes, [&](StringRef P) { return I.Opcode.starts_with(P); });
-}
-
-/// Whether it reaches registers beyond its fields, or only assembles with some.
-bool dependsOnAllocation(StringRef Opcode) {
-  return Opcode.contains("MOVREL") || Opcode.contains("SWAPREL") ||
-         Opcode.starts_with("V_DUAL_");
-}
-
 /// Follows the registers through a statement's instructions.
 class Reader {
 public:
@@ -132,13 +115,11 @@ private:
                   registerNamed(Name.take_until(isLower).rtrim('_')))
             Field.setReg(Plain);
     I.Desc = &TII.get(Inst.getOpcode());
-    I.Opcode = TII.getName(Inst.getOpcode());
-    const bool IsScalar = I.Opcode.starts_with("S_");
-    if (IsScalar)
-      I.Opcode = I.Opcode.take_until(isLower).rtrim('_');
-    if (reachesBeyondItself(I))
+    I.Opcode = OpcodeRef(Inst.getOpcode(), TII);
+    if (I.Desc->isBranch() || I.Desc->isCall() || I.Desc->isReturn() ||
+        I.Opcode.is(OpcodeTrait::ChangesControl))
       refuse("branches or changes a mode");
-    if (dependsOnAllocation(I.Opcode))
+    if (I.Opcode.is(OpcodeTrait::DependsOnAllocation))
       refuse("depends on which registers it gets");
 
     EndsWithExecWrite = false;
@@ -151,9 +132,9 @@ private:
            Writes ? I.Desc->implicit_defs() : I.Desc->implicit_uses())
         noteSpecial(inWave(R), Writes);
       // LLVM's tables leave these out for some encoded opcodes.
-      if (!Writes && !IsScalar)
+      if (!Writes && !I.Opcode.is(OpcodeTrait::Scalar))
         noteSpecial(inWave(registerNamed("EXEC")), Writes);
-      if (!Writes && (I.Opcode.contains("_LDS") || I.Opcode.contains("ADDTID")))
+      if (!Writes && I.Opcode.is(OpcodeTrait::ReadsM0))
         noteSpecial(registerNamed("M0"), Writes);
     }
     ExecWrites += EndsWithExecWrite ? 1 : 0;

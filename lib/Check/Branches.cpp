@@ -34,14 +34,14 @@ class ExecTracker {
 public:
   /// Returns false if \p MI changes EXEC, or a saved mask, in another way.
   bool run(const MachineInstr &MI) {
-    const StringRef Name = opcodeOf(MI);
+    const verify::Meaning &Opcode = meaningOf(MI);
     for (const MachineOperand &MO : MI.all_defs()) {
       if (is_contained(Saved, MO.getReg()))
         return false;
       Narrower = MO.getReg() == Narrower ? Register() : Narrower;
     }
     if (none_of(MI.all_defs(), isExec)) {
-      if (Name.starts_with("S_AND_B") && !Saved.empty() &&
+      if (Opcode.has(verify::ScalarAnd) && !Saved.empty() &&
           reads(MI, Saved.back()))
         Narrower = MI.getOperand(0).getReg();
       return true;
@@ -51,11 +51,11 @@ public:
       Saved.push_back(MI.getOperand(0).getReg());
       return Saved.back().isVirtual();
     }
-    if (Name.starts_with("S_MOV_B"))
+    if (Opcode.has(verify::ScalarMove))
       return Narrower && reads(MI, std::exchange(Narrower, {}));
     const auto *Restored =
         find_if(Saved, [&](Register R) { return reads(MI, R); });
-    if (!Name.starts_with("S_OR_B") || Restored == Saved.end() ||
+    if (!Opcode.has(verify::ScalarOr) || Restored == Saved.end() ||
         none_of(MI.explicit_uses(), isExec))
       return false;
     Saved.erase(Restored, Saved.end());
@@ -79,27 +79,26 @@ std::optional<Violation> checkFoldedBranch(const MachineInstr &Header) {
                  : isJoinMarker(MI) ? -MI.getOperand(0).getImm()
                                     : 0;
     if (OpenSkips < 0)
-      return Violation{&MI, "ends a side that has not begun"};
+      return Violation{&MI, "ends a conditional block that has not begun"};
     if (hasEffects(MI))
       return Violation{&MI, "has effects that its bundle hides"};
     if (!Exec.run(MI))
       return Violation{&MI, "changes EXEC in a way that its bundle hides"};
   }
   if (OpenSkips != 0 || !Exec.isRestored())
-    return Violation{&Header, "ends before its side does"};
+    return Violation{&Header, "ends before its conditional block does"};
   return std::nullopt;
 }
 
-std::optional<Violation> checkRunsWithoutLanes(Instructions Side) {
-  for (const MachineInstr *MI : Side) {
-    const StringRef Name = opcodeOf(*MI);
-    const bool IgnoresExec = Name.contains("LANE") ||
-                             (Name.starts_with("S_") &&
-                              MI->mayLoadOrStore(MachineInstr::IgnoreBundle)) ||
-                             Name.starts_with("TENSOR_") ||
-                             Name.contains("MFMA") || Name.contains("WMMA");
+std::optional<Violation> checkRunsWithoutLanes(Instructions Block) {
+  for (const MachineInstr *MI : Block) {
+    const verify::Meaning &Opcode = meaningOf(*MI);
+    const bool IgnoresExec =
+        Opcode.has(verify::NamesLane, verify::Tensor, verify::MatrixWork) ||
+        (Opcode.has(verify::OnScalarUnit) &&
+         MI->mayLoadOrStore(MachineInstr::IgnoreBundle));
     const bool Widens =
-        any_of(MI->all_defs(), isExec) && !Name.starts_with("S_AND_");
+        any_of(MI->all_defs(), isExec) && !Opcode.has(verify::OnlyClearsLanes);
     if (hasEffects(*MI) || IgnoresExec || Widens)
       return Violation{MI, "would take effect though no lane is active"};
   }

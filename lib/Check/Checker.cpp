@@ -12,23 +12,26 @@ using namespace llvm;
 
 namespace coexec {
 
-StringRef opcodeOf(const MachineInstr &MI) {
-  return MI.getMF()->getSubtarget().getInstrInfo()->getName(MI.getOpcode());
+const verify::OpcodeMeaning &meaningOf(const MachineInstr &MI) {
+  return verify::meaningOf(MI.getOpcode(),
+                           *MI.getMF()->getSubtarget().getInstrInfo());
 }
 
 SmallVector<Action, 1> actionsOf(const MachineInstr &MI) {
   if (!MI.isInlineAsm()) {
-    Action Own{opcodeOf(MI), MI.mayLoad(MachineInstr::IgnoreBundle),
+    Action Own{&meaningOf(MI), MI.mayLoad(MachineInstr::IgnoreBundle),
                MI.mayStore(MachineInstr::IgnoreBundle), !MI.all_defs().empty()};
     for (const MachineOperand &MO : MI.explicit_operands())
       Own.Immediate = MO.isImm() ? MO.getImm() : Own.Immediate;
     return {Own};
   }
   SmallVector<Action, 1> Actions;
+  const TargetInstrInfo &TII = *MI.getMF()->getSubtarget().getInstrInfo();
   const auto Read = readStatement(MI);
   for (const ParsedInstruction &I : Read->Instructions) {
     Action &Own = Actions.emplace_back(
-        Action{I.Opcode, I.Desc->mayLoad(), I.Desc->mayStore(),
+        Action{&verify::meaningOf(I.Inst.getOpcode(), TII), I.Desc->mayLoad(),
+               I.Desc->mayStore(),
                I.Desc->getNumDefs() != 0 || !I.Desc->implicit_defs().empty()});
     for (const MCOperand &Field : I.Inst)
       Own.Immediate = Field.isImm() ? Field.getImm() : Own.Immediate;
@@ -152,7 +155,7 @@ std::optional<Violation> Checker::checkOvertaking(Instructions Body,
   SmallVector<const MachineInstr *, 0> Others;
   copy_if(Body, std::back_inserter(Others), [&](const MachineInstr *MI) {
     return !is_contained(Loads, MI) && !MI->isTerminator() &&
-           opcodeOf(*MI) != "S_SETPRIO";
+           !meaningOf(*MI).has(verify::SetsPriority);
   });
   SmallVector<const MachineInstr *, 0> Before(Others);
   append_range(Before, Loads);
@@ -191,7 +194,7 @@ Checker::checkEffects(const Reordering &Whole,
   Reordering R{Before, After, {}};
   if (auto Found = match(R))
     return Found;
-  if (auto Found = checkSides(R, Hints))
+  if (auto Found = checkCrossings(R, Hints))
     return Found;
   if (auto Found = checkCountedOrder(R, Counted))
     return Found;

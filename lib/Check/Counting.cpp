@@ -4,7 +4,6 @@
 #include "llvm/CodeGen/MachineFunction.h"
 #include "llvm/CodeGen/TargetRegisterInfo.h"
 #include "llvm/CodeGen/TargetSubtargetInfo.h"
-#include "llvm/Support/Regex.h"
 
 using namespace llvm;
 
@@ -15,55 +14,34 @@ bool isGfx9(const MachineInstr &MI) {
   return MI.getMF()->getSubtarget().getCPU().starts_with("gfx9");
 }
 
-CountedQueues countedBy(const Action &Wait, bool IsGfx9) {
-  CountedQueues Counted;
-  const StringRef Name = Wait.Opcode;
-  const auto Note = [&](Queue Q, uint64_t FieldMask) {
-    const uint64_t Field = Wait.Immediate & FieldMask;
-    Counted[static_cast<size_t>(Q)] = Field != 0 && Field != FieldMask;
-  };
-  if (Name == "S_WAITCNT") {
-    Note(Queue::Loads, IsGfx9 ? 0xc00f : 0xfc00);
-    Note(Queue::Lds, IsGfx9 ? 0x0f00 : 0x03f0);
-  }
-  if (Name.ends_with("CNT_DSCNT")) {
-    Note(Name.contains("LOAD") ? Queue::Loads : Queue::Stores, 0x3f00);
-    Note(Queue::Lds, 0x3f);
-  }
-  constexpr std::pair<StringRef, Queue> Named[] = {
-      {"S_WAIT_LOADCNT", Queue::Loads},   {"S_WAIT_STORECNT", Queue::Stores},
-      {"S_WAIT_DSCNT", Queue::Lds},       {"S_WAITCNT_VMCNT", Queue::Loads},
-      {"S_WAITCNT_VSCNT", Queue::Stores}, {"S_WAITCNT_LGKMCNT", Queue::Lds},
-      {"S_WAIT_ASYNCCNT", Queue::Async},  {"S_WAIT_TENSORCNT", Queue::Tensor}};
-  for (const auto &[Opcode, Q] : Named)
-    if (Name == Opcode)
-      Note(Q, 0xffff);
-  return Counted;
+void addCountedBy(const Action &Wait, bool IsGfx9, CountedQueues &Counted) {
+  for (const verify::CountField &Field : Wait.Opcode->CountFields)
+    if (const unsigned Count = Field.countIn(Wait.Immediate, IsGfx9);
+        Count != 0 && Count != Field.countIn(UINT64_MAX, IsGfx9))
+      Counted.set(Field.Of);
 }
 
-std::optional<Queue> queueOf(const Action &A, bool IsGfx9) {
-  const StringRef Name = A.Opcode;
-  if (Name.starts_with("DS_"))
-    return Queue::Lds;
-  if (!(A.Loads || A.Stores) || Name.starts_with("S_") ||
-      Name.contains("PREFETCH"))
+std::optional<verify::HardwareCounter> queueOf(const Action &A, bool IsGfx9) {
+  using namespace verify;
+  if (A.Opcode->Runs == Pipeline::Lds)
+    return DsCnt;
+  if (!(A.Loads || A.Stores) || A.Opcode->has(OnScalarUnit, Prefetch))
     return std::nullopt;
-  if (Name.starts_with("TENSOR_"))
-    return Queue::Tensor;
-  if (Name.contains("ASYNC"))
-    return Queue::Async;
-  const bool Returns = Name.contains("LOAD") || Name.contains("RTN");
-  return Returns || IsGfx9 ? Queue::Loads : Queue::Stores;
+  if (A.Opcode->has(Tensor))
+    return TensorCnt;
+  if (A.Opcode->has(Async))
+    return AsyncCnt;
+  return A.Opcode->has(ReturnsData) || IsGfx9 ? LoadCnt : StoreCnt;
 }
 
 /// For each position, the sum of the wait states before it.
 std::vector<int> waitStatesIn(Instructions Code) {
   std::vector<int> States{0};
   for (const MachineInstr *MI : Code) {
-    const StringRef Name = opcodeOf(*MI);
-    int Provides = Name.starts_with("V_") ? 1 : 0;
+    const verify::Meaning &Opcode = meaningOf(*MI);
+    int Provides = Opcode.isValu() ? 1 : 0;
     if (isGfx9(*MI) && !MI->isMetaInstruction() && !MI->isInlineAsm())
-      Provides = Name == "S_NOP"
+      Provides = Opcode.has(verify::Nop) && !Opcode.isValu()
                      ? static_cast<int>(MI->getOperand(0).getImm()) + 1
                      : 1;
     States.push_back(States.back() + Provides);
@@ -89,8 +67,8 @@ CountedQueues findCountedQueues(const MachineFunction &MF) {
       if (isOpaqueAssembly(MI))
         return Counted.set();
       for (const Action &A : actionsOf(MI))
-        if (A.Opcode.starts_with("S_WAIT"))
-          Counted |= countedBy(A, isGfx9(MI));
+        if (A.Opcode->has(verify::Wait))
+          addCountedBy(A, isGfx9(MI), Counted);
     }
   }
   return Counted;
@@ -103,11 +81,10 @@ std::optional<Violation> checkCountedOrder(const Reordering &R,
   std::array<unsigned, CountedQueues().size()> Previous{};
   for (const auto [MI, Position] : zip_equal(R.Before, R.NewPosition)) {
     for (const Action &A : actionsOf(*MI)) {
-      const std::optional<Queue> Q = queueOf(A, isGfx9(*MI));
-      if (!Q || !Counted[static_cast<size_t>(*Q)])
+      const auto Q = queueOf(A, isGfx9(*MI));
+      if (!Q || !Counted[*Q])
         continue;
-      const unsigned Earlier =
-          std::exchange(Previous[static_cast<size_t>(*Q)], Position);
+      const unsigned Earlier = std::exchange(Previous[*Q], Position);
       if (Position < Earlier)
         return Violation{MI, "passes " + quote(*R.After[Earlier]) +
                                  ", though a wait counts them"};
@@ -127,8 +104,7 @@ std::optional<Violation> checkAssemblyDistances(const Reordering &R) {
     OldPosition[Is] = Was;
   for (const auto [At, Asm] : enumerate(R.After)) {
     if (!isOpaqueAssembly(*Asm) ||
-        !Regex("v_s?(mfma|wmma)", Regex::IgnoreCase)
-             .match(Asm->getOperand(0).getSymbolName()))
+        !verify::mentionsMatrixWork(Asm->getOperand(0).getSymbolName()))
       continue;
     for (size_t Next = At + 1; Next < R.After.size(); ++Next) {
       const int Distance = New[Next] - New[At];

@@ -19,14 +19,10 @@ namespace coexec {
 namespace {
 
 bool mayPassSignal(const Action &A) {
-  const StringRef Name = A.Opcode;
-  if (Name.starts_with("DS_"))
+  if (A.Opcode->Runs == verify::Pipeline::Lds)
     return A.Stores;
-  if (Name.starts_with("S_WAIT") ||
-      (Name.contains("_LDS") && Name.contains("LOAD")))
-    return false;
-  return A.Loads || A.Stores || Name.starts_with("S_BARRIER") ||
-         Name.starts_with("S_SENDMSG");
+  return !A.Opcode->has(verify::Wait, verify::FillsLds) &&
+         (A.Loads || A.Stores || A.Opcode->has(verify::TalksToWaves));
 }
 
 bool callsFunctionWithoutMemory(const MachineInstr &Call) {
@@ -84,14 +80,13 @@ std::optional<Violation> checkConstantLoads(const MachineFunction &MF,
 }
 
 bool writesSharedMemory(const MachineInstr &MI) {
-  const StringRef Name = opcodeOf(MI);
+  const verify::Meaning &Opcode = meaningOf(MI);
   if (communicates(MI))
     return true;
   if (MI.isBundle() || MI.isInlineAsm() || MI.isCall())
     return false;
-  return MI.mayStore() && !Name.starts_with("DS_") &&
-         !Name.starts_with("S_WAIT") &&
-         !(Name.contains("_LDS") && Name.contains("LOAD")) &&
+  return MI.mayStore() && Opcode.Runs != verify::Pipeline::Lds &&
+         !Opcode.has(verify::Wait, verify::FillsLds) &&
          (MI.memoperands_empty() ||
           any_of(MI.memoperands(), [](const MachineMemOperand *M) {
             return M->getAddrSpace() != AMDGPUAS::PRIVATE_ADDRESS;
@@ -102,7 +97,7 @@ bool writesSharedMemory(const MachineInstr &MI) {
 /// direction. A path ends once it has met each of \p Stops in turn.
 const MachineInstr *findFromWrites(const MachineFunction &MF,
                                    const IsolationClaims &Claims, bool Forward,
-                                   ArrayRef<StringRef> Stops) {
+                                   ArrayRef<verify::Feature> Stops) {
   struct Place {
     const MachineBasicBlock *MBB;
     const MachineInstr *Next;
@@ -124,7 +119,7 @@ const MachineInstr *findFromWrites(const MachineFunction &MF,
       if (Claims.LdsOnly.contains(MI) ||
           (Forward && Claims.ConstantLoads.contains(MI)))
         return MI;
-      Met += Met < Stops.size() && opcodeOf(*MI) == Stops[Met] ? 1 : 0;
+      Met += Met < Stops.size() && meaningOf(*MI).has(Stops[Met]) ? 1 : 0;
     }
     if (MI || Ended())
       continue;
@@ -158,11 +153,11 @@ std::optional<Violation> checkIsolation(const MachineFunction &MF,
           findFromWrites(MF, Claims, /*Forward=*/true, {}))
     return Violation{Late, "can follow a write to global memory"};
   const StringRef Gpu = MF.getSubtarget().getCPU();
-  SmallVector<StringRef> FullBarrier{"S_BARRIER"};
+  SmallVector<verify::Feature> FullBarrier{verify::WholeBarrier};
   if (Gpu.starts_with("gfx12"))
-    FullBarrier = {"S_BARRIER_WAIT", "S_BARRIER_SIGNAL_IMM"};
+    FullBarrier = {verify::AwaitsBarrier, verify::SignalsNumberedBarrier};
   if (!Gpu.starts_with("gfx9"))
-    FullBarrier.push_back("ATOMIC_FENCE");
+    FullBarrier.push_back(verify::Fence);
   if (const MachineInstr *Last =
           findFromWrites(MF, Claims, /*Forward=*/false, FullBarrier))
     return Violation{

@@ -88,27 +88,25 @@ private:
 
 /// Empty unless \p MI is an addition or a shift of 32 bits.
 std::optional<uint32_t> compute(const MachineInstr &MI, ArrayRef<Word> In) {
-  const StringRef Name = opcodeOf(MI);
+  const verify::Meaning &Opcode = meaningOf(MI);
   constexpr unsigned Clamp = 3;
   constexpr Word Bits = 31;
-  if (Name == "V_ADD_U32_e32" ||
-      (Name == "V_ADD_U32_e64" && MI.getOperand(Clamp).getImm() == 0))
+  if (Opcode.has(verify::Adds) && (MI.getNumExplicitOperands() <= Clamp ||
+                                   MI.getOperand(Clamp).getImm() == 0))
     return In[0] + In[1];
   // A made-up distance could shift all that tells two values apart out of them.
   const auto IsConstant = [&](unsigned N) { return MI.getOperand(N).isImm(); };
-  if ((Name == "V_LSHLREV_B32_e32" || Name == "V_LSHLREV_B32_e64") &&
-      IsConstant(1))
+  if (Opcode.has(verify::Shifts) && IsConstant(1))
     return In[1] << (In[0] & Bits);
-  if (Name == "V_LSHL_ADD_U32_e64" && IsConstant(2))
+  if (Opcode.has(verify::ShiftsThenAdds) && IsConstant(2))
     return (In[0] << (In[1] & Bits)) + In[2];
-  if (Name == "V_ADD_LSHL_U32_e64" && IsConstant(3))
+  if (Opcode.has(verify::AddsThenShifts) && IsConstant(3))
     return (In[0] + In[1]) << (In[2] & Bits);
   return std::nullopt;
 }
 
 bool isGlobalLoad(const MachineInstr &MI) {
-  const StringRef Name = opcodeOf(MI);
-  return (Name.starts_with("GLOBAL_") || Name.starts_with("BUFFER_")) &&
+  return meaningOf(MI).has(verify::GlobalOnly) &&
          !MI.mayStore(MachineInstr::IgnoreBundle) &&
          MI.mayLoad(MachineInstr::IgnoreBundle);
 }

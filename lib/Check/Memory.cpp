@@ -22,15 +22,14 @@ std::optional<Touch> touchOf(const MachineInstr &MI, size_t OldPosition,
                              unsigned NewPosition, bool Lds) {
   std::optional<Touch> Found;
   for (const Action &A : actionsOf(MI)) {
-    const StringRef Name = A.Opcode;
-    const bool Copies = Name.contains("_LDS");
-    // Some waits claim to load and store. checkSides() judges what crosses
-    // them.
-    if (!(A.Loads || A.Stores) || Name.starts_with("S_WAIT") ||
-        (!Copies && Name.starts_with("DS_") != Lds &&
-         !Name.starts_with("FLAT_")))
+    const bool Copies = A.Opcode->has(verify::CopiesLds);
+    const bool Reaches = Copies || A.Opcode->has(verify::Flat) ||
+                         (A.Opcode->Runs == verify::Pipeline::Lds) == Lds;
+    // Some waits claim to load and store, but are left to checkCrossings().
+    if (!(A.Loads || A.Stores) || A.Opcode->has(verify::Wait) || !Reaches)
       continue;
-    const bool Writes = Copies ? Name.contains("LOAD") == Lds : A.Stores;
+    const bool Writes =
+        Copies ? A.Opcode->has(verify::FillsLds) == Lds : A.Stores;
     Found = {&MI, OldPosition, NewPosition, Writes || (Found && Found->Writes),
              Lds || !Copies};
   }
@@ -94,10 +93,10 @@ bool touchSeparateObjects(const MachineInstr &A, const MachineInstr &B,
 bool isAtomicOrVolatile(const MachineInstr &MI) {
   // LLVM describes some atomics, such as an arrival at a barrier in LDS, as a
   // plain load and store.
-  const StringRef Name = opcodeOf(MI);
-  if (Name.contains("_ATOMIC_") ||
-      (Name.starts_with("DS_") && MI.mayLoad(MachineInstr::IgnoreBundle) &&
-       MI.mayStore(MachineInstr::IgnoreBundle)))
+  const verify::Meaning &Opcode = meaningOf(MI);
+  if (Opcode.has(verify::Atomic) || (Opcode.Runs == verify::Pipeline::Lds &&
+                                     MI.mayLoad(MachineInstr::IgnoreBundle) &&
+                                     MI.mayStore(MachineInstr::IgnoreBundle)))
     return true;
   return any_of(MI.memoperands(), [](const MachineMemOperand *Place) {
     return Place->isAtomic() || Place->isVolatile();

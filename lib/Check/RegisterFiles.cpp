@@ -13,13 +13,12 @@ std::optional<Violation> checkMoveToAgprs(const MachineFunction &MF,
   const DenseSet<Register> IsMoved(from_range, Moved);
   for (const Register R : Moved) {
     for (const MachineInstr &MI : MF.getRegInfo().reg_nodbg_instructions(R)) {
-      const StringRef Name = opcodeOf(MI);
+
       if (MI.isInlineAsm() || MI.isCall() || MI.isBundled())
         return Violation{&MI, "needs its operands in VGPRs"};
-      if (Name.contains("LANE") || Name.contains("_dpp") ||
-          Name.contains("PERMUTE") || Name.contains("SWIZZLE"))
+      if (meaningOf(MI).has(verify::UsesOtherLanes))
         return Violation{&MI, "may read lanes that a copy leaves out"};
-      if (!Name.contains("MFMA"))
+      if (!meaningOf(MI).has(verify::MatrixWork))
         continue;
       const MachineOperand &Accumulator = MI.getOperand(3);
       if (Accumulator.isReg() &&

@@ -62,8 +62,8 @@ public:
   }
 
 private:
-  /// A side may be skipped, so what it writes may keep its old value, as if it
-  /// were read. checkFoldedBranch() sees to EXEC.
+  /// A conditional block may be skipped, so what it writes may keep its old
+  /// value, as if it were read. checkFoldedBranch() sees to EXEC.
   void addMembers(const MachineInstr &Header, Use &Whole) {
     append(Exec, 0, Whole.Read);
     SmallVector<unsigned, 0> Own; // Physical lanes that a member has written.

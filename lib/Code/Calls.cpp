@@ -67,9 +67,9 @@ void findCallees(Kernel &K, FunctionFinder Find) {
     if (I.has(verify::Call)) {
       if (std::shared_ptr<const Kernel> Callee = Held.lookup(Source))
         K.Callees[Index] = std::move(Callee);
-    } else if (I.Opcode.starts_with("S_GETPC")) {
+    } else if (I.InModel.is(OpcodeTrait::ReadsProgramCounter)) {
       ProgramCounters[Result] = Offset + Word;
-    } else if (I.Opcode.starts_with("S_ADD_U") &&
+    } else if (I.InModel.is(ScalarFunction::Add) &&
                Counter != ProgramCounters.end()) {
       Held[Result] = Find(Counter->second, Offset + Word);
       ProgramCounters.erase(Counter);
@@ -77,8 +77,8 @@ void findCallees(Kernel &K, FunctionFinder Find) {
                I.Runs == verify::Pipeline::ScalarMemory) {
       // A load takes the address from the global offset table. A register that
       // is spilled mostly comes back where it was, so lanes are not followed.
-      const bool Copies =
-          I.Opcode.starts_with("S_MOV_") || I.Opcode.starts_with("S_LOAD_");
+      const bool Copies = I.InModel.is(OpcodeTrait::ScalarMove) ||
+                          I.InModel.is(Kind::ScalarLoad);
       std::shared_ptr<const Kernel> Callee =
           Copies ? Held.lookup(Source) : nullptr;
       Held[Result] = std::move(Callee);

@@ -4,6 +4,7 @@
 #include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/ADT/SCCIterator.h"
 #include "llvm/ADT/Sequence.h"
+#include "llvm/ADT/SmallVectorExtras.h"
 
 using namespace llvm;
 
@@ -102,9 +103,10 @@ BlockSet allOf(size_t Count) {
 ControlFlow::ControlFlow(const verify::FinalCode &Code, bool IsFragment)
     : Code(Code), IsFragment(IsFragment) {
   findBlocks();
-  ClosesFragment = IsFragment && Code.size() != 0 &&
-                   !Code.Instructions.back().Opcode.starts_with("S_ENDPGM") &&
-                   cyclesIn(allOf(Blocks.size()), std::nullopt, Blocks).empty();
+  ClosesFragment =
+      IsFragment && Code.size() != 0 &&
+      !Code.Instructions.back().InModel.is(OpcodeTrait::EndsProgram) &&
+      cyclesIn(allOf(Blocks.size()), std::nullopt, Blocks).empty();
   if (ClosesFragment)
     link(Blocks.size() - 1, 0);
   countWorkAhead();
@@ -199,15 +201,16 @@ void ControlFlow::findLoops() {
 bool ControlFlow::isWaterfallOrSpin(const Loop &L) const {
   constexpr size_t LongestPoll = 16;
   const std::vector<unsigned> Body = bodyOf(L);
-  const auto Has = [&](StringRef Part) {
-    return any_of(Body,
-                  [&](unsigned I) { return Code[I].Opcode.contains(Part); });
+  const auto Has = [&](OpcodeTrait Wanted) {
+    return any_of(Body, [&](unsigned I) { return Code[I].InModel.is(Wanted); });
   };
   const bool OnlyPolls = Body.size() <= LongestPoll &&
-                         (Has("_LOAD") || Has("DS_READ")) && !Has("_STORE") &&
-                         !Has("DS_WRITE") && !Has("_ADD") && !Has("_LDS");
-  return (Has("READFIRSTLANE") && Has("CBRANCH_EXECNZ")) || Has("S_SLEEP") ||
-         Has("CMPSWAP") || Has("DS_CMPST") || OnlyPolls;
+                         Has(OpcodeTrait::Loads) && !Has(OpcodeTrait::Stores) &&
+                         !Has(OpcodeTrait::Adds) &&
+                         !Has(OpcodeTrait::CopiesLds);
+  return (Has(OpcodeTrait::ReadsFirstLane) &&
+          Has(OpcodeTrait::BranchesWithLanes)) ||
+         Has(OpcodeTrait::Spins) || OnlyPolls;
 }
 
 void ControlFlow::classifyLoops() {
@@ -221,20 +224,22 @@ void ControlFlow::classifyLoops() {
   }
 }
 
-/// A barrier that a branch can skip, and that guards no memory access.
+bool staggersWaves(ArrayRef<OpcodeRef> Block) {
+  return any_of(
+             Block,
+             [](OpcodeRef Op) { return Op.is(OpcodeTrait::SignalsBarrier); }) &&
+         none_of(Block, [](OpcodeRef Op) {
+           return simpleOperation(Op->Is).accessesMemory();
+         });
+}
+
 bool ControlFlow::isConditionalBarrier(unsigned Index) const {
   const Block &B = Blocks[Index];
   return B.Predecessors.size() == 1 && B.Successors.size() == 1 &&
          is_contained(Blocks[B.Predecessors.front()].Successors,
                       B.Successors.front()) &&
-         any_of(codeOf(B),
-                [](const FinalInstruction &I) {
-                  return I.has(verify::Barrier);
-                }) &&
-         none_of(codeOf(B), [](const FinalInstruction &I) {
-           return I.isVectorAccess() ||
-                  I.Runs == verify::Pipeline::ScalarMemory;
-         });
+         staggersWaves(
+             map_to_vector(codeOf(B), std::mem_fn(&FinalInstruction::InModel)));
 }
 
 void ControlFlow::findStaggeredLoops() {

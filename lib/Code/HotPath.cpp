@@ -256,9 +256,10 @@ void addSteps(const Gpu &G, const verify::FinalCode &Final,
 
 std::optional<bool>
 jumpsWithActiveLanes(const verify::FinalInstruction &Branch) {
-  if (!Branch.Opcode.starts_with("S_CBRANCH_EXEC"))
+  if (!Branch.InModel.is(OpcodeTrait::BranchesWithLanes) &&
+      !Branch.InModel.is(OpcodeTrait::BranchesWithoutLanes))
     return std::nullopt;
-  return Branch.Opcode.ends_with("NZ");
+  return Branch.InModel.is(OpcodeTrait::BranchesWithLanes);
 }
 
 HotPath pathAlong(const Gpu &G, const ControlFlow &Flow,

@@ -1,7 +1,6 @@
-//===- ScalarValues.cpp - The constants in a wave's scalar registers ------===//
+//===- ScalarValues.cpp - The constants in scalar registers ---------------===//
 
 #include "coexec/Code/ScalarValues.h"
-#include "llvm/ADT/StringSwitch.h"
 
 using namespace llvm;
 
@@ -9,139 +8,138 @@ namespace coexec {
 namespace {
 
 using verify::FinalInstruction;
-using verify::RegisterUse;
+using verify::Registers;
 
-/// An opcode such as S_ADDK_CO_I32, in its parts.
-struct ScalarOpcode {
-  explicit ScalarOpcode(StringRef Opcode) {
-    std::tie(Operation, Condition) = Opcode.drop_front(2).split('_');
-    std::tie(Condition, Type) = Condition.rsplit('_');
-    if (Type.empty())
-      std::swap(Condition, Type);
-    HasShortConstant = Operation.consume_back("K");
+ScalarResult compute(OpcodeRef Opcode, uint64_t A, uint64_t B, bool Carry) {
+  using enum ScalarFunction;
+  const unsigned Bits = Opcode.is(OpcodeTrait::Wide) ? 64 : 32;
+  const bool IsSigned = Opcode.is(OpcodeTrait::Signed);
+  const auto Fit = [&](uint64_t Value) -> uint64_t {
+    return IsSigned ? SignExtend64(Value, Bits) : Value & maxUIntN(Bits);
+  };
+  // SCC is the carry or the overflow of a sum, or whether any bit is set.
+  const auto Sum = [&](uint64_t V) { return ScalarResult{V, Fit(V) != V}; };
+  const auto Mask = [&](uint64_t V) { return ScalarResult{V, Fit(V) != 0}; };
+  A = Fit(A);
+  B = Fit(B);
+  const bool IsLess =
+      IsSigned ? static_cast<int64_t>(A) < static_cast<int64_t>(B) : A < B;
+  switch (Opcode->Computes) {
+  case Add:
+  case AddWithCarry:
+    return Sum(A + B + Carry);
+  case Subtract:
+  case SubtractWithBorrow:
+    return Sum(A - B - Carry);
+  case Multiply:
+    return {A * B};
+  case Minimum:
+  case Maximum: // Generations differ in the SCC of a tie.
+    return {IsLess == Opcode.is(Minimum) ? A : B};
+  case ShiftLeft:
+    return Mask(A << B % Bits);
+  case ShiftRight:
+    return Mask(IsSigned ? static_cast<int64_t>(A) >> B % Bits : A >> B % Bits);
+  case And:
+    return Mask(A & B);
+  case AndNot:
+    return Mask(A & ~B);
+  case Or:
+    return Mask(A | B);
+  case Xor:
+    return Mask(A ^ B);
+  case Equal:
+  case NotEqual:
+    return {.Scc = (A == B) == Opcode.is(Equal)};
+  case Less:
+  case GreaterOrEqual:
+    return {.Scc = IsLess == Opcode.is(Less)};
+  case LessOrEqual:
+  case Greater:
+    return {.Scc = (IsLess || A == B) == Opcode.is(LessOrEqual)};
+  default:
+    return {};
   }
-
-  StringRef Operation;
-  StringRef Condition; ///< Of a comparison, or a qualifier such as CO.
-  StringRef Type;
-  bool HasShortConstant = false;
-};
-
-std::optional<bool> compare(const ScalarOpcode &Op, int64_t A, int64_t B) {
-  if (Op.Type == "U32") {
-    A = static_cast<uint32_t>(A);
-    B = static_cast<uint32_t>(B);
-  } else if (Op.Type != "I32" && Op.Type != "U64") {
-    return std::nullopt;
-  }
-  return StringSwitch<std::optional<bool>>(Op.Condition)
-      .Case("EQ", A == B)
-      .Case("LG", A != B)
-      .Case("LT", A < B)
-      .Case("LE", A <= B)
-      .Case("GT", A > B)
-      .Case("GE", A >= B)
-      .Default(std::nullopt);
-}
-
-std::optional<int64_t> compute(const ScalarOpcode &Op, uint64_t A, uint64_t B) {
-  if (Op.Type.starts_with("F") || Op.Condition.contains("EXEC") ||
-      Op.Condition.contains("CI"))
-    return std::nullopt;
-  if (Op.Condition == "NOT1")
-    B = ~B;
-  return StringSwitch<std::optional<int64_t>>(Op.Operation)
-      .Case("ADD", A + B)
-      .Case("SUB", A - B)
-      .Case("AND", A & B)
-      .Case("ANDN2", A & ~B)
-      .Case("OR", A | B)
-      .Case("XOR", A ^ B)
-      .Default(std::nullopt);
 }
 
 } // namespace
 
-ScalarValues::Value ScalarValues::read(verify::Registers Regs) const {
+ScalarResult evaluateScalar(OpcodeRef Opcode, ScalarValue A, ScalarValue B,
+                            std::optional<bool> Scc) {
+  using enum ScalarFunction;
+  if (ScalarValue &Last = Opcode.is(Move) ? A : B;
+      Last && Opcode.is(OpcodeTrait::ShortSource))
+    Last = Opcode.is(OpcodeTrait::Signed) ? SignExtend64<16>(*Last)
+                                          : *Last & 0xffff;
+  if (Opcode.is(Move))
+    return {A};
+  if (Opcode.is(Select) && Scc)
+    return {*Scc ? A : B};
+  const std::optional<bool> Carry =
+      Opcode.is(AddWithCarry) || Opcode.is(SubtractWithBorrow) ? Scc : false;
+  return A && B && Carry ? compute(Opcode, *A, *B, *Carry) : ScalarResult();
+}
+
+std::optional<bool> evaluateBranch(OpcodeRef Branch, std::optional<bool> Scc,
+                                   ScalarValue Vcc) {
+  const bool OnZero = Branch.is(OpcodeTrait::BranchesIfZero);
+  if (Branch.is(OpcodeTrait::BranchesOnScc) && Scc)
+    return *Scc != OnZero;
+  if (Branch.is(OpcodeTrait::BranchesOnVcc) && Vcc)
+    return (*Vcc == 0) == OnZero;
+  return std::nullopt;
+}
+
+ScalarValue ScalarValues::read(Registers Regs) const {
   if (Regs.overlaps(verify::Exec))
     return -1;
-  const auto Low = Known.find(Regs.first());
-  if (Low == Known.end() || Regs.count() > 2)
+  const size_t First = Regs.first() - Registers::FirstSgpr;
+  if (Regs.count() > 2 || First + Regs.count() > Known.size())
     return std::nullopt;
-  if (Regs.count() == 1)
-    return Low->second;
-  const auto High = Known.find(Regs.first() + 1);
-  if (High == Known.end())
-    return std::nullopt;
-  return int64_t{High->second} << 32 | static_cast<uint32_t>(Low->second);
+  const std::optional<int32_t> Low = Known[First];
+  if (!Low || Regs.count() == 1)
+    return Low;
+  const std::optional<int32_t> High = Known[First + 1];
+  return High ? ScalarValue(Make_64(*High, *Low)) : std::nullopt;
 }
 
-void ScalarValues::write(verify::Registers Regs, Value New) {
-  for (unsigned Word = 0; Word < Regs.count(); ++Word) {
-    if (New && Regs.count() <= 2)
-      Known[Regs.first() + Word] = static_cast<int32_t>(*New >> (32 * Word));
-    else
-      Known.erase(Regs.first() + Word);
-  }
-}
-
-std::array<ScalarValues::Value, 2>
-ScalarValues::sourcesOf(const FinalInstruction &I) const {
-  const ScalarOpcode Op(I.Opcode);
-  std::array<Value, 2> Sources = I.Constants;
-  const RegisterUse *Next = I.Operands.begin();
-  for (Value &Source : Sources) {
-    if (!Source) {
-      Next = std::find_if(Next, I.Operands.end(), [](const RegisterUse &Use) {
-        return Use.As == RegisterUse::Source;
-      });
-      if (Next != I.Operands.end())
-        Source = read(Next++->Regs);
-    } else if (Op.HasShortConstant && Op.Type == "I32") {
-      Source = static_cast<int16_t>(*Source);
-    } else if (Op.Type.ends_with("32")) {
-      Source = static_cast<int32_t>(*Source);
-    }
-  }
-  return Sources;
+ScalarValue ScalarValues::sourceOf(const FinalInstruction &I,
+                                   unsigned Position) const {
+  for (const verify::RegisterUse &Use : I.Operands)
+    if (Use.Index == I.Desc->getNumDefs() + Position)
+      return read(Use.Regs);
+  return I.constantSource(Position);
 }
 
 void ScalarValues::execute(const FinalInstruction &I) {
+  if (I.InModel.is(ScalarFunction::Unknown))
+    forget(I);
+  else
+    assume(I, evaluateScalar(I.InModel, sourceOf(I, 0), sourceOf(I, 1), Scc));
+}
+
+void ScalarValues::assume(const FinalInstruction &I,
+                          const ScalarResult &Result) {
   if (I.has(verify::Call))
-    Known.clear();
-  Value Result;
-  std::optional<bool> NewScc;
-  if (I.Runs == verify::Pipeline::Scalar && I.Opcode.starts_with("S_")) {
-    const ScalarOpcode Op(I.Opcode);
-    const auto [A, B] = sourcesOf(I);
-    if (Op.Operation == "MOV" && Op.Condition.empty())
-      Result = A;
-    else if (Op.Operation == "CSELECT" && Scc)
-      Result = *Scc ? A : B;
-    else if (Op.Operation == "CMP" && A && B)
-      NewScc = compare(Op, *A, *B);
-    else if (A && B)
-      Result = compute(Op, *A, *B);
-    if (Result && Op.Type.starts_with("B"))
-      NewScc = *Result != 0;
+    clear();
+  if (I.has(verify::WritesScc, verify::Call))
+    Scc = Result.Scc;
+  for (const verify::RegisterUse &Use : I.Operands) {
+    if (!Use.writes() || Use.Regs.isVector())
+      continue;
+    const size_t First = Use.Regs.first() - Registers::FirstSgpr;
+    for (size_t N = 0; N < Use.Regs.count() && First + N < Known.size(); ++N)
+      Known[First + N] = Result.Value && N < 2
+                             ? std::optional<int32_t>(*Result.Value >> 32 * N)
+                             : std::nullopt;
   }
-  if (I.has(verify::WritesScc | verify::Call))
-    Scc = NewScc;
-  for (const RegisterUse &Use : I.Operands)
-    if (Use.writes() && !Use.Regs.isVector())
-      write(Use.Regs, Result);
 }
 
 std::optional<bool>
 ScalarValues::isTaken(const FinalInstruction &Branch) const {
-  StringRef Condition = Branch.Opcode;
-  if (Condition.consume_front("S_CBRANCH_SCC") && Scc)
-    return *Scc == (Condition == "1");
-  if (Condition.consume_front("S_CBRANCH_VCC"))
-    if (const Value Mask = read(
-            verify::Registers::whole(verify::Vcc.first(), IsWave32 ? 1 : 2)))
-      return (*Mask == 0) == (Condition == "Z");
-  return std::nullopt;
+  return evaluateBranch(
+      Branch.InModel, Scc,
+      read(Registers::whole(verify::Vcc.first(), IsWave32 ? 1 : 2)));
 }
 
 } // namespace coexec

@@ -10,14 +10,14 @@ using namespace llvm;
 namespace coexec {
 
 std::optional<Instruction> InstructionSet::describe(unsigned Opcode) {
-  const StringRef Name = Opcodes.getName(Opcode);
+  const OpcodeRef Named(Opcode, Opcodes);
   const auto [Entry, IsNew] = Operations.try_emplace(Opcode);
   std::optional<Operation> &Op = Entry->second;
   if (IsNew)
-    Op = classify(G, Name);
+    Op = classify(G, Named);
   if (!Op)
     return std::nullopt;
-  return Instruction{Name, *Op, {}, {}};
+  return Instruction{Named, *Op, {}, {}};
 }
 
 std::optional<Instruction> InstructionSet::translate(const MCInst &Inst) {
@@ -97,13 +97,13 @@ bool InstructionSet::isControl(MCRegister Register) {
   return factsOf(Register).Control;
 }
 
-unsigned InstructionSet::opcodeNamed(StringRef Name) {
+const MCInstrDesc &InstructionSet::opcodeNamed(StringRef Name) {
   const auto [Entry, IsNew] = OpcodesByName.try_emplace(Name, 0);
   if (!IsNew)
-    return Entry->second;
+    return Opcodes.get(Entry->second);
   for (unsigned Opcode = 0; Opcode < Opcodes.getNumOpcodes(); ++Opcode)
     if (Opcodes.getName(Opcode) == Name)
-      return Entry->second = Opcode;
+      return Opcodes.get(Entry->second = Opcode);
   reportFatalInternalError("coexec: this LLVM has no opcode " + Name);
 }
 
@@ -137,7 +137,7 @@ void InstructionSet::assignFields(Instruction &I,
     return;
 
   // C is the third source, or the fourth where that is a sparsity index.
-  const size_t C = I.Opcode.starts_with("V_SMFMAC") ? 3 : 2;
+  const size_t C = I.is(OpcodeTrait::IndexPrecedesAccumulator) ? 3 : 2;
   if (C < Sources.size())
     if (const std::optional<unsigned> Index = Sources[C])
       I.Operands[*Index].Use = Role::Accumulate;

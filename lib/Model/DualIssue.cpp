@@ -25,7 +25,7 @@ bool isFaultyPair(const Gpu &G, const Instruction &First,
     return false;
   // A pair with f64 reads beyond the wave's last VGPR. Keeping every such pair
   // apart costs little, since f64 takes many cycles anyway.
-  if (First.Opcode.contains("F64") || Second.Opcode.contains("F64"))
+  if (First.is(OpcodeTrait::Double) || Second.is(OpcodeTrait::Double))
     return true;
   // A shared source takes two cycles, and LLVM may put the later one first.
   const int Result = Second.Fields.Vgprs[EncodedFields::Destination];

@@ -1,6 +1,7 @@
 //===- AssemblyText.cpp - Fits assembly to our assembler ------------------===//
 
 #include "coexec/Object/AssemblyText.h"
+#include "coexec/Model/OpcodeTable.h"
 #include "coexec/Object/Input.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/SourceMgr.h"
@@ -61,10 +62,11 @@ StringRef targetNamedBy(StringRef Text) {
 }
 
 StringSet<> findBranchTargets(StringRef Text) {
+  const NamePatterns Branches(patternsOf(OpcodeTrait::Branch));
   StringSet<> Targets;
   for (const StringRef Line : split(Text, '\n'))
     if (const auto [Mnemonic, Rest] = getToken(Line);
-        Mnemonic == "s_branch" || Mnemonic.starts_with("s_cbranch_"))
+        Branches.match(Mnemonic.upper()))
       Targets.insert(getToken(Rest, " \t;/").first);
   return Targets;
 }

@@ -1,13 +1,13 @@
 //===- Decoder.cpp - From bytes to the model's instructions ---------------===//
 
 #include "coexec/Object/Decoder.h"
+#include "coexec/Code/ScalarValues.h"
 #include "coexec/LlvmVersions.h"
 #include "coexec/Model/Classifier.h"
 #include "coexec/Object/Encodings.h"
 #include "coexec/Object/Input.h"
 #include "coexec/Verify/Verifier.h"
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/MC/MCExpr.h"
 #include "llvm/MC/MCInst.h"
 #include "llvm/Support/Endian.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -39,42 +39,36 @@ void copyBanks(const verify::FinalInstruction &Final, Instruction &I) {
   }
 }
 
-std::optional<int64_t> constantOf(const MCOperand &Operand) {
-  if (Operand.isImm())
-    return Operand.getImm();
-  int64_t Value = 0;
-  if (Operand.isExpr() && Operand.getExpr()->evaluateAsAbsolute(Value))
-    return Value;
-  return std::nullopt;
-}
-
 /// Finds where the jumps go that LLVM makes of branches too far for 16 bits:
 /// s_add_pc_i64, or s_getpc, an addition of a constant and s_setpc.
 class LongBranches {
 public:
+  explicit LongBranches(const Gpu &G) : Values(G) {}
+
   /// Call for each instruction in turn. \p Next is the offset after it.
-  std::optional<uint64_t> targetOf(const MCInst &Inst, StringRef Opcode,
+  std::optional<uint32_t> targetOf(const verify::FinalInstruction &I,
                                    uint64_t Next) {
-    const std::optional<int64_t> Added =
-        Inst.size() == 0 ? std::nullopt : constantOf(*std::prev(Inst.end()));
-    const std::optional<uint64_t> Before = std::exchange(Address, std::nullopt);
-    if (Opcode.starts_with("S_ADD_PC") && Added)
-      return Next + static_cast<int32_t>(*Added);
-    if (Opcode.starts_with("S_SETPC"))
-      return Before;
-    if (Opcode.starts_with("S_GETPC"))
-      Address = Next;
-    else if ((Opcode == "S_ADD_U32" || Opcode == "S_ADD_U64") && Before &&
-             Added)
-      Address = *Before + static_cast<int32_t>(*Added);
-    else if (Opcode == "S_ADDC_U32" || Opcode == "S_WAITCNT_DEPCTR" ||
-             Opcode == "S_DELAY_ALU" || Opcode == "S_SEXT_I32_I16")
-      Address = Before;
-    return std::nullopt;
+    ScalarValue Target;
+    if (I.InModel.is(OpcodeTrait::RelativeJump) && I.constantSource(0))
+      Target = Next + *I.constantSource(0);
+    else if (FollowsCounter && I.has(verify::JumpsToRegister) &&
+             !I.Operands.empty())
+      Target = Values.read(
+          verify::Registers::whole(I.Operands.front().Regs.first()));
+    if (I.InModel.is(OpcodeTrait::ReadsProgramCounter)) {
+      Values.clear();
+      Values.assume(I, {Next});
+      FollowsCounter = true;
+    } else {
+      Values.execute(I);
+      FollowsCounter &= I.Runs == verify::Pipeline::Scalar && !I.isBranch();
+    }
+    return Target;
   }
 
 private:
-  std::optional<uint64_t> Address;
+  ScalarValues Values;
+  bool FollowsCounter = false; ///< Only scalar work has come since s_getpc.
 };
 
 /// As a disassembler shows what it cannot decode.
@@ -89,7 +83,7 @@ std::string asData(ArrayRef<uint8_t> Bytes) {
 void addUntimed(Kernel &K) {
   constexpr StringRef Opcode = "UNTIMED";
   K.Untimed.push_back(K.Code.size());
-  K.Code.push_back({Opcode, simpleOperation(Kind::Scalar), {}, {}});
+  K.Code.push_back({OpcodeRef(Opcode), simpleOperation(Kind::Scalar), {}, {}});
   K.Final.Instructions.emplace_back().Opcode = Opcode;
 }
 
@@ -119,7 +113,7 @@ std::optional<Instruction> Decoder::translate(const MCInst &Inst,
 
 Error Decoder::decode(ArrayRef<uint8_t> Bytes, Locator Locate, Kernel &K) {
   std::vector<std::pair<size_t, uint64_t>> Branches;
-  LongBranches Far;
+  LongBranches Far(Isa.gpu());
   Analysis->resetState();
   K.Final.Target = findGpu(Isa.gpu().Name);
   for (uint64_t Offset = 0, Size = 0; Offset < Bytes.size(); Offset += Size) {
@@ -152,7 +146,7 @@ Error Decoder::decode(ArrayRef<uint8_t> Bytes, Locator Locate, Kernel &K) {
     }
     const verify::FinalInstruction &Final =
         K.Final.Instructions.emplace_back(View.view(Inst));
-    if (const auto Target = Far.targetOf(Inst, Final.Opcode, Offset + Size))
+    if (const auto Target = Far.targetOf(Final, Offset + Size))
       Branches.emplace_back(K.Code.size(), *Target);
     if (uint64_t Target = 0;
         Analysis->isBranch(Inst) &&

@@ -27,7 +27,7 @@ struct MarkedCopy {
 /// copy from a finished one.
 bool mayObserveCopy(const FinalInstruction &I) {
   return I.isVectorAccess() || I.Runs == Pipeline::ScalarMemory ||
-         I.Runs == Pipeline::Assembly || I.has(Barrier | JumpsToRegister);
+         I.Runs == Pipeline::Assembly || I.has(Barrier, JumpsToRegister);
 }
 
 } // namespace
@@ -37,7 +37,7 @@ std::vector<UnawaitedCopy> findUnawaitedCopies(const FinalCode &Code) {
   unsigned EnoughMarks = 0;
   for (const FinalInstruction &I : Code.Instructions)
     if (I.has(AwaitsMark))
-      EnoughMarks = std::max(EnoughMarks, I.Immediate + 1);
+      EnoughMarks = std::max(EnoughMarks, I.immediate() + 1U);
 
   std::vector<UnawaitedCopy> Found;
   const auto Follow = [&](unsigned Copy, HardwareCounter Counter) {
@@ -54,7 +54,7 @@ std::vector<UnawaitedCopy> findUnawaitedCopies(const FinalCode &Code) {
           }
           if (I.has(MarksCopies))
             State.Marks = std::min(State.Marks + 1, EnoughMarks);
-          if (I.has(AwaitsMark) && State.Marks > I.Immediate) {
+          if (I.has(AwaitsMark) && State.Marks > I.immediate()) {
             State.DueAt = Index;
             State.CountWhenDue = State.Pending.neededCount();
           }

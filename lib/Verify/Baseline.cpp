@@ -14,7 +14,7 @@ bool isAccess(const FinalInstruction &I) {
 }
 
 bool loadsRegisters(const FinalInstruction &I) {
-  return isAccess(I) && !I.has(WritesMemory | FillsLds);
+  return isAccess(I) && !I.has(WritesMemory, FillsLds);
 }
 
 bool isPlainGlobalLoad(const AnnotatedCode &Function, unsigned Index) {
@@ -31,8 +31,8 @@ bool copyRacesWith(const FinalInstruction &Copy,
          (Copy.has(FillsLds) || Direct.has(WritesMemory));
 }
 
-bool isCheckpoint(const AnnotatedCode &Function, unsigned Access,
-                  unsigned Index) {
+bool isSyncPoint(const AnnotatedCode &Function, unsigned Access,
+                 unsigned Index) {
   const FinalInstruction &I = Function.Code[Index];
   const Origin &Known = Function.Origins[Index];
   if (Known.Id == 0)
@@ -58,7 +58,7 @@ struct Flight {
   }
 };
 
-/// Calls `Visit(Access, Checkpoint, Rounds)` with indices into the code.
+/// Calls `Visit(Access, SyncPoint, Rounds)` with indices into the code.
 template <typename Visitor>
 void forEachInFlight(const AnnotatedCode &Function, Visitor Visit) {
   const FinalCode &Code = Function.Code;
@@ -70,7 +70,7 @@ void forEachInFlight(const AnnotatedCode &Function, Visitor Visit) {
     const auto Step = [&](unsigned Index, Flight &Now) {
       if (Now.Pending.finishesAt(Code[Index]))
         return false;
-      if (isCheckpoint(Function, Access, Index))
+      if (isSyncPoint(Function, Access, Index))
         Visit(Access, Index, Now.Rounds);
       if (CountsRounds && Now.Rounds < Baseline::MaxRounds &&
           (Code[Index].has(Barrier) || Function.Origins[Index].Id == Known.Id))
@@ -85,7 +85,7 @@ void forEachInFlight(const AnnotatedCode &Function, Visitor Visit) {
 }
 
 bool isSameOperation(const FinalInstruction &A, const FinalInstruction &B) {
-  return A.Opcode == B.Opcode && A.Immediate == B.Immediate;
+  return A.Opcode == B.Opcode && A.immediate() == B.immediate();
 }
 
 struct Passed {
@@ -112,10 +112,11 @@ void forEachPathWithout(const AnnotatedCode &Function,
     return Known.Id != 0 && !Known.IsLdsOnly && !Known.IsConstant &&
            (Synchronises(Index) || Code[Index].Runs == Pipeline::Memory);
   };
-  const bool WritesBack = Operation.Opcode.contains("_WB");
+
   for (const unsigned From : seq(Code.size())) {
     if (!Matters(From) ||
-        !(Synchronises(From) || (WritesBack && Code[From].has(WritesMemory))))
+        !(Synchronises(From) ||
+          (Operation.has(WritesBack) && Code[From].has(WritesMemory))))
       continue;
     followPathsAfter(Code, From, Passed(), [&](unsigned To, Passed &Path) {
       if (Code[To].has(CacheControl) && isSameOperation(Code[To], Operation))

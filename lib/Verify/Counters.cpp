@@ -2,7 +2,6 @@
 
 #include "coexec/Verify/InFlight.h"
 #include "coexec/Verify/Viewer.h"
-#include "llvm/ADT/StringSwitch.h"
 
 using namespace llvm;
 
@@ -14,50 +13,39 @@ enum : Stream { Ordered = Unordered + 1, Second, Third };
 
 void countScalar(const Gpu &G, FinalInstruction &I) {
   const bool Accesses = I.Runs == Pipeline::ScalarMemory;
-  if (Accesses || I.Opcode.starts_with("S_SENDMSG") ||
-      I.Opcode.starts_with("S_GET_BARRIER_STATE"))
+  if (Accesses || I.has(CountsAsScalarLoad))
     I.Streams[G.HasSplitWaits ? KmCnt : DsCnt] = Unordered;
   if (Accesses)
     I.Streams[XCnt] = Unordered;
 }
 
 void countCacheControl(const Gpu &G, FinalInstruction &I) {
-  if (G.HasSplitWaits)
-    I.Streams[I.Opcode == "GLOBAL_INV" ? LoadCnt : StoreCnt] = Ordered;
-  else if (I.Opcode == "BUFFER_WBL2")
+  if (I.has(CountsAsLoad))
     I.Streams[LoadCnt] = Ordered;
+  else if (G.HasSplitWaits)
+    I.Streams[StoreCnt] = Ordered;
 }
 
 void countMemory(const Gpu &G, FinalInstruction &I) {
-  if (I.Opcode.starts_with("TENSOR_")) {
+  if (I.has(Tensor)) {
     I.Streams[TensorCnt] = Ordered;
     return;
   }
   I.Streams[XCnt] = Ordered;
   I.Streams[VmVsrc] = I.has(Flat) ? Second : Third;
-  if (I.Opcode.contains("PREFETCH"))
+  if (I.has(Prefetch))
     return;
-  if (I.Opcode.contains("ASYNC")) {
+  if (I.has(Async)) {
     I.Streams[AsyncCnt] = I.has(FillsLds) ? Ordered : Second;
     return;
   }
-  const bool Returns = !I.has(WritesMemory) || I.Opcode.contains("_RTN");
+  const bool Returns = !I.has(WritesMemory) || I.has(ReturnsData);
   // On CDNA, a flat access leaves at once the counter that it does not need.
   const Stream Own =
       I.has(Flat) && G.FlatReturnsOutOfOrder ? Unordered : Stream{Ordered};
   I.Streams[Returns || !G.HasStoreCounter ? LoadCnt : StoreCnt] = Own;
   if (I.has(Flat))
     I.Streams[DsCnt] = Own;
-}
-
-/// The hardware finishes address translation before any of these.
-bool drainsTranslations(const FinalInstruction &I) {
-  return I.has(SwitchesBanks | SetsHardwareRegister | GetsHardwareRegister |
-               Call) ||
-         I.Opcode.starts_with("S_BARRIER_") ||
-         I.Opcode.starts_with("S_SENDMSG") ||
-         I.Opcode.starts_with("S_CBRANCH") || I.Opcode == "S_TRAP" ||
-         !I.FallsThrough;
 }
 
 } // namespace
@@ -68,7 +56,7 @@ void assignStreams(const Gpu &G, FinalInstruction &I) {
   if (I.isValu()) {
     I.Streams[VaVdst] = Unordered; // VectorProgress knows more.
   } else if (I.Runs == Pipeline::Lds) {
-    I.Streams[I.Opcode.contains("ASYNC") ? AsyncCnt : DsCnt] = Ordered;
+    I.Streams[I.has(Async) ? AsyncCnt : DsCnt] = Ordered;
     I.Streams[VmVsrc] = Ordered;
   } else if (I.Runs != Pipeline::Memory) {
     countScalar(G, I);
@@ -79,42 +67,15 @@ void assignStreams(const Gpu &G, FinalInstruction &I) {
   }
 }
 
-void assignWaits(const Gpu &G, FinalInstruction &I) {
-  const auto Field = [&](unsigned Shift, unsigned Width) {
-    return static_cast<uint8_t>(I.Immediate >> Shift & ((1U << Width) - 1));
-  };
-  if (drainsTranslations(I))
+void assignWaits(const Gpu &G, ArrayRef<CountField> Fields,
+                 FinalInstruction &I) {
+  if (I.has(DrainsTranslations, EndsFlow))
     I.Waits[XCnt] = 0;
   // A callee waits for everything on entry, and again before it returns.
-  if (I.Opcode == "S_WAIT_IDLE" || I.has(Call)) {
+  if (I.has(AwaitsEverything, Call))
     I.Waits.fill(0);
-  } else if (I.Opcode == "S_WAITCNT") {
-    I.Waits[LoadCnt] =
-        G.HasGfx9WaitcntLayout ? Field(0, 4) | Field(14, 2) << 4 : Field(10, 6);
-    I.Waits[DsCnt] = G.HasGfx9WaitcntLayout ? Field(8, 4) : Field(4, 6);
-  } else if (I.Opcode == "S_WAITCNT_DEPCTR") {
-    I.Waits[VaVdst] = Field(12, 4);
-    I.Waits[VmVsrc] = Field(2, 3);
-  } else if (I.Opcode.ends_with("CNT_DSCNT")) {
-    I.Waits[I.Opcode.contains("LOAD") ? LoadCnt : StoreCnt] = Field(8, 6);
-    I.Waits[DsCnt] = Field(0, 6);
-  } else if (I.Opcode.starts_with("S_WAIT")) {
-    const auto Named =
-        StringSwitch<HardwareCounter>(I.Opcode.rsplit('_').second)
-            .Case("LOADCNT", LoadCnt)
-            .Case("VMCNT", LoadCnt)
-            .Case("STORECNT", StoreCnt)
-            .Case("VSCNT", StoreCnt)
-            .Case("DSCNT", DsCnt)
-            .Case("LGKMCNT", DsCnt)
-            .Case("KMCNT", KmCnt)
-            .Case("ASYNCCNT", AsyncCnt)
-            .Case("TENSORCNT", TensorCnt)
-            .Case("XCNT", XCnt)
-            .Default(NumHardwareCounters);
-    if (Named != NumHardwareCounters)
-      I.Waits[Named] = Field(0, 6);
-  }
+  for (const CountField &Field : Fields)
+    I.Waits[Field.Of] = Field.countIn(I.immediate(), G.HasGfx9WaitcntLayout);
 }
 
 StringRef nameOf(const Gpu &G, HardwareCounter Counter) {

@@ -36,11 +36,10 @@ SmallVector<Source, 3> sourcesOf(const MCInstrDesc &Desc, const MCInst &Inst) {
 }
 
 /// The forms that LLVM 24 avoids on gfx950.
-bool hasFaultySelectors(StringRef Opcode, ArrayRef<Source> Sources) {
-  if (Opcode == "V_PK_FMA_F32")
+bool hasFaultySelectors(ArrayRef<Source> Sources) {
+  if (Sources.size() == 3)
     return Sources[1].selectsHigh() || Sources[2].selectsHigh();
-  return (Opcode == "V_PK_ADD_F32" || Opcode == "V_PK_MUL_F32") &&
-         !Sources[0].selectsHigh() && Sources[1].selectsHigh();
+  return !Sources[0].selectsHigh() && Sources[1].selectsHigh();
 }
 
 /// LLVM gives a floating-point inline constant as its value in the operand's
@@ -54,67 +53,49 @@ bool isBf16Constant(const MCOperand &Value, bool IsPacked) {
          is_contained({0x3f00, 0x3f80, 0x4000, 0x4080}, Bits & 0x7fff);
 }
 
-uint32_t bf16ConstantFeatures(const FinalInstruction &I,
-                              ArrayRef<Source> Sources) {
-  const bool IsPacked = I.Opcode.starts_with("V_PK_");
-  const bool IsMixed = I.Opcode.starts_with("V_FMA_MIX");
-  if (!I.Opcode.ends_with("_BF16") ||
-      !(IsPacked || IsMixed || I.has(Transcendental) ||
-        I.Opcode == "V_CVT_F32_BF16"))
-    return 0;
-  uint32_t Features = 0;
+void viewBf16Constants(ArrayRef<Source> Sources, FinalInstruction &I) {
   for (const Source &S : Sources) {
-    if (!isBf16Constant(*S.Value, IsPacked) || S.selectsHigh() ||
-        (IsMixed && !S.hasSecondSelector()))
+    if (!isBf16Constant(*S.Value, I.has(Packed)) || S.selectsHigh() ||
+        (I.has(MixedPrecision) && !S.hasSecondSelector()))
       continue;
-    Features |= IsPacked && S.hasSecondSelector() ? LowResultIgnoresConstant
-                                                  : IgnoresConstant;
+    I.add(I.has(Packed) && S.hasSecondSelector() ? LowResultIgnoresConstant
+                                                 : IgnoresConstant);
   }
-  return Features;
 }
 
 /// Whether a vector instruction of CDNA 3 moves its result within a register.
-bool writesPartialResult(StringRef Name, const MCInstrDesc &Desc,
-                         const MCInst &Inst) {
-  if (Desc.getNumDefs() == 0 || Name.starts_with("V_CMP"))
-    return false;
-  // These have a constant between their sources, where others have modifiers.
-  if (Name.starts_with("V_FMAMK_") || Name.starts_with("V_MADMK_"))
+bool writesPartialResult(const FinalInstruction &I) {
+  if (I.Desc->getNumDefs() == 0 || I.has(WritesWholeResult))
     return false;
   SmallVector<int64_t, 4> Modifiers;
-  for (const Source &S : sourcesOf(Desc, Inst))
+  for (const Source &S : sourcesOf(*I.Desc, I.Inst))
     if (S.Modifiers)
       Modifiers.push_back(*S.Modifiers);
-  if (Name.contains("_sdwa")) {
+  if (I.has(Sdwa)) {
     // It ends in dst_sel, dst_unused and a selector for each source.
     constexpr int64_t WholeDword = 6;
-    return Inst.getOperand(Desc.getNumOperands() - 2 - Modifiers.size())
+    return I.Inst.getOperand(I.Desc->getNumOperands() - 2 - Modifiers.size())
                .getImm() != WholeDword;
   }
   // Packed math uses the same bit to pick the halves of its sources.
-  if (Modifiers.empty() || Name.starts_with("V_PK_") ||
-      Name.starts_with("V_DOT") || Name.contains("_MIX"))
+  if (Modifiers.empty() || I.has(Packed, DotProduct, MixedPrecision))
     return false;
   constexpr int64_t OddByte = 4;
   constexpr int64_t HighHalf = 8;
-  const bool RoundsToByte =
-      Name.contains("_SR_FP8_") || Name.contains("_SR_BF8_");
-  return (Modifiers.front() & HighHalf) != 0 || Name.contains("PK_FP4_") ||
-         (RoundsToByte && Modifiers.size() > 2 &&
+  return (Modifiers.front() & HighHalf) != 0 || I.has(WritesNibbles) ||
+         (I.has(RoundsToByte) && Modifiers.size() > 2 &&
           (Modifiers[2] & OddByte) != 0);
 }
 
 } // namespace
 
-void viewModifiers(const Gpu &G, StringRef Name, const MCInstrDesc &Desc,
-                   const MCInst &Inst, FinalInstruction &I) {
-  if (G.Isa == Family::Cdna && writesPartialResult(Name, Desc, Inst))
-    I.Features |= PartialResult;
-  if (G.HasPackedSelectorFault && I.has(PackedMath) &&
-      hasFaultySelectors(I.Opcode, sourcesOf(Desc, Inst)))
-    I.Features |= HasFaultySelectors;
-  if (G.HasF32ConstantsForBf16)
-    I.Features |= bf16ConstantFeatures(I, sourcesOf(Desc, Inst));
+void viewModifiers(const Gpu &G, const MCInst &Inst, FinalInstruction &I) {
+  if (G.Isa == Family::Cdna)
+    I.add(PartialResult, writesPartialResult(I));
+  if (G.HasPackedSelectorFault && I.has(PackedF32))
+    I.add(HasFaultySelectors, hasFaultySelectors(sourcesOf(*I.Desc, Inst)));
+  if (G.HasF32ConstantsForBf16 && I.has(TakesBf16Constant))
+    viewBf16Constants(sourcesOf(*I.Desc, Inst), I);
 }
 
 } // namespace coexec::verify

@@ -22,16 +22,9 @@ bool isOrderedProduct(const FinalInstruction &I) {
   return isOnMatrixUnit(I) && I.Operands.front().Regs.count() >= 8;
 }
 
-/// The f64 instructions that every source takes for such.
-bool isDoubleArithmetic(const FinalInstruction &I) {
-  return any_of(
-      ArrayRef<StringRef>{"V_ADD_", "V_MUL_", "V_FMA", "V_MIN", "V_MAX"},
-      [&](StringRef Name) { return I.Opcode.starts_with(Name); });
-}
-
 /// A scaled WMMA is two instructions to the counter (pull request 196353).
 unsigned countOf(const FinalInstruction &I) {
-  return I.Shape && I.Opcode.contains("_SCALE") ? 2 : 1;
+  return I.Shape && I.has(Scaled) ? 2 : 1;
 }
 
 void addUpTo(uint8_t &Count, unsigned More, unsigned Limit) {
@@ -52,7 +45,7 @@ VectorProgress::Order::unitOf(const FinalInstruction &I) const {
     return Unit::Matrix;
   if (I.has(Transcendental))
     return Unit::Transcendental;
-  return I.has(DoublePrecision) && (!MergesDoubles || isDoubleArithmetic(I))
+  return I.has(DoublePrecision) && (!MergesDoubles || I.has(BasicArithmetic))
              ? Unit::Double
              : Unit::Plain;
 }

@@ -2,8 +2,11 @@
 
 #include "coexec/Verify/Viewer.h"
 #include "coexec/Isa/OperandReuse.h"
+#include "coexec/Model/Classifier.h"
+#include "coexec/Model/OpcodeTable.h"
 #include "llvm/ADT/Sequence.h"
 #include "llvm/ADT/StringSwitch.h"
+#include "llvm/MC/MCExpr.h"
 
 using namespace llvm;
 
@@ -41,97 +44,73 @@ BankField sourceField(unsigned Position) {
   return Position < 3 ? static_cast<BankField>(Position) : BankField::None;
 }
 
-/// How many sources the first half of the dual instruction \p Name lists.
-unsigned sourcesOfFirstHalf(StringRef Name) {
-  const bool NamesMask =
-      Name.starts_with("V_DUAL_CNDMASK") && Name.contains("e96");
-  if (Name.starts_with("V_DUAL_MOV_"))
-    return 1;
-  return NamesMask || Name.starts_with("V_DUAL_FMA_") ? 3 : 2;
-}
-
 /// \p Position counts constants too, but no source that is tied to a result.
-void describeVectorSource(StringRef Name, const FinalInstruction &I,
-                          unsigned Position, RegisterUse &Use) {
-  StringRef Operation = Name;
-  if (Name.starts_with("V_DUAL_")) {
-    const auto [First, Second] = Name.split("_X_");
-    const unsigned InFirst = sourcesOfFirstHalf(Name);
-    Use.InSecondHalf = Position >= InFirst;
-    Operation = Use.InSecondHalf ? Second : First;
-    Position -= Use.InSecondHalf ? InFirst : 0;
-  }
-  if (!I.has(Dpp) &&
-      (Name.starts_with("V_MOVRELD") || Name.starts_with("V_MOVRELSD"))) {
+void describeVectorSource(const FinalInstruction &I, unsigned Position,
+                          RegisterUse &Use) {
+  Use.InSecondHalf = I.has(Dual) && Position >= I.SourcesOfFirstHalf;
+  Position -= Use.InSecondHalf ? I.SourcesOfFirstHalf : 0;
+  if (I.has(IndexesResult)) {
     // LLVM lists the base of the indexed result as the first source.
     Use.Field = Position == 0 ? BankField::Result : BankField::Source0;
     return;
   }
-  // The constant of v_fmamk takes the place of the second source.
-  Use.Field =
-      sourceField(Position == 1 && Operation.contains("FMAMK") ? 2 : Position);
-  const bool IsSparse =
-      Name.starts_with("V_SMFMAC") || Name.starts_with("V_SWMMAC");
-  if (Position == 2 && !IsSparse &&
+  const bool SkipsField =
+      Position == 1 &&
+      I.has(Use.InSecondHalf ? SecondHasMiddleConstant : HasMiddleConstant);
+  Use.Field = sourceField(SkipsField ? 2 : Position);
+  if (Position == 2 && !I.has(Sparse) &&
       (I.Runs == Pipeline::Matrix || I.has(DotProduct)))
     Use.As = RegisterUse::Accumulator;
-  else if (Position == 1 && I.has(ReadsLane | WritesLane))
+  else if (Position == 1 && I.has(ReadsLane, WritesLane))
     Use.As = RegisterUse::LaneSelect;
 }
 
 /// \p Position counts only VGPRs and AGPRs that are not tied to a result.
-void describeAccessSource(StringRef Name, const FinalInstruction &I,
-                          unsigned Position, RegisterUse &Use) {
-  const bool IsBuffer = Name.contains("BUFFER_");
-  const bool HasNoAddress = Name.contains("ADDTID");
+void describeAccessSource(const FinalInstruction &I, unsigned Position,
+                          RegisterUse &Use) {
   if (I.Runs == Pipeline::Lds) {
-    Use.Field = sourceField(Position + (HasNoAddress ? 1 : 0));
+    Use.Field = sourceField(Position + (I.has(HasNoAddress) ? 1 : 0));
     return;
   }
-  if (Name.starts_with("IMAGE_"))
+  if (I.has(Image))
     return;
-  if (I.has(FillsLds) && Name.contains("ASYNC")) {
+  if (I.has(FillsLds) && I.has(Async)) {
     // The address in LDS is encoded where a result would be.
     Use.Field = Position == 0 ? BankField::Result : BankField::Source0;
     return;
   }
-  const bool DataIsTied = IsBuffer && Name.contains("_RTN");
-  const bool DataIsFirst =
-      IsBuffer || HasNoAddress || Name.starts_with("SCRATCH_");
-  const bool IsData =
-      I.has(WritesMemory) && !DataIsTied && Position == (DataIsFirst ? 0 : 1);
+  const bool DataIsTied = I.has(Buffer) && I.has(ReturnsData);
+  const bool IsData = I.has(WritesMemory) && !DataIsTied &&
+                      Position == (I.has(DataIsFirst) ? 0 : 1);
   Use.As = IsData ? RegisterUse::StoreData : RegisterUse::Source;
-  Use.Field = !IsData    ? BankField::Source0
-              : IsBuffer ? BankField::Result
-                         : BankField::Source1;
+  Use.Field = !IsData         ? BankField::Source0
+              : I.has(Buffer) ? BankField::Result
+                              : BankField::Source1;
 }
 
 /// The result whose old value operand \p Index is, if any. LLVM's encoded
 /// opcodes keep only one such tie, and the 16-bit flat loads keep none.
-int findTiedResult(StringRef Name, const MCInstrDesc &Desc, unsigned Index) {
+int findTiedResult(const FinalInstruction &I, unsigned Index) {
+  const MCInstrDesc &Desc = *I.Desc;
   if (const int Tied = Desc.getOperandConstraint(Index, MCOI::TIED_TO);
       Tied >= 0)
     return Tied;
   const bool IsLastRegister =
       none_of(Desc.operands().drop_front(Index + 1),
               [](const MCOperandInfo &Info) { return Info.RegClass >= 0; });
-  const bool IsWideDpp = Name.contains("_e64_dpp");
-  const bool KeepsHalf = Name.contains("_LOAD_") && Name.contains("_D16") &&
-                         Index + 1 == Desc.getNumOperands();
-  const bool KeepsBytes =
-      IsWideDpp && IsLastRegister &&
-      (Name.contains("_SR_FP8_") || Name.contains("_SR_BF8_") ||
-       Name.contains("_PK_FP8_F32") || Name.contains("_PK_BF8_F32"));
-  const bool KeepsLanes = IsWideDpp && Name.contains("FMAC") && Index == 1;
-  return KeepsHalf || KeepsBytes || KeepsLanes ? 0 : -1;
+  return (I.has(HalfLoad) && Index + 1 == Desc.getNumOperands()) ||
+                 (I.has(KeepsBytes) && IsLastRegister) ||
+                 (I.has(KeepsLanes) && Index == 1)
+             ? 0
+             : -1;
 }
 
-/// The half that the access \p Name uses. LLVM may have narrowed \p Regs
+/// The half that the access \p I uses. LLVM may have narrowed \p Regs
 /// already.
-Registers halfOf(StringRef Name, Registers Regs) {
+Registers halfOf(const FinalInstruction &I, Registers Regs) {
   if (Regs.End - Regs.Begin != 2)
     return Regs;
-  if (Name.contains("_D16_HI"))
+  if (I.has(HighHalfAccess))
     ++Regs.Begin;
   else
     --Regs.End;
@@ -139,40 +118,36 @@ Registers halfOf(StringRef Name, Registers Regs) {
 }
 
 /// The part of \p Regs that a load fills, or that a wait must protect.
-Registers filledPart(const Gpu &G, StringRef Name, Registers Regs) {
-  if (!Name.contains("_D16"))
+Registers filledPart(const Gpu &G, const FinalInstruction &I, Registers Regs) {
+  if (!I.has(HalfAccess))
     return Regs;
   // Only since gfx12 does a load of one half leave the other alone.
   if (G.Isa < Family::Rdna4)
     return Registers::whole(Regs.first(), Regs.count());
-  return Name.contains("FORMAT") ? Regs : halfOf(Name, Regs);
+  return I.has(Formatted) ? Regs : halfOf(I, Regs);
 }
 
 /// The half of its data that a store of 8 or 16 bits reads, or else all of the
 /// source \p Use.
-Registers storedPart(const Gpu &G, StringRef Name, const RegisterUse &Use) {
-  const bool IsNarrow =
-      any_of(ArrayRef<StringRef>{"_STORE_BYTE", "_STORE_SHORT", "DS_WRITE_B8",
-                                 "DS_WRITE_B16"},
-             [&](StringRef Part) { return Name.contains(Part); });
-  const bool IsData = Name.starts_with("DS_")
+Registers storedPart(const Gpu &G, const FinalInstruction &I,
+                     const RegisterUse &Use) {
+  const bool IsData = I.Runs == Pipeline::Lds
                           ? Use.Field == BankField::Source1
                           : Use.As == RegisterUse::StoreData;
-  return G.NamesRegisterHalves && IsNarrow && IsData ? halfOf(Name, Use.Regs)
-                                                     : Use.Regs;
+  return G.NamesRegisterHalves && I.has(NarrowStore) && IsData
+             ? halfOf(I, Use.Regs)
+             : Use.Regs;
 }
 
-/// What an LDS access or an async copy adds to its address. Both end in the
-/// offset and one more immediate.
-std::optional<int32_t> offsetOf(const FinalInstruction &I, const MCInst &Inst) {
-  const bool HasOne = I.Runs == Pipeline::Lds ? !I.Opcode.contains("READ2") &&
-                                                    !I.Opcode.contains("WRITE2")
-                                              : I.Opcode.contains("_ASYNC_");
-  const auto Immediates =
-      to_vector(make_filter_range(Inst, std::mem_fn(&MCOperand::isImm)));
-  if (!HasOne || Immediates.size() != 2)
-    return std::nullopt;
-  return Immediates.front().getImm();
+/// The disassembler gives an expression for a literal that could have been an
+/// inline constant. If that is 0, a relocation has yet to fill it in.
+MCOperand withoutExpression(const MCOperand &Operand) {
+  if (!Operand.isExpr())
+    return Operand;
+  int64_t Value = 0;
+  return Operand.getExpr()->evaluateAsAbsolute(Value) && Value != 0
+             ? MCOperand::createImm(Value)
+             : MCOperand();
 }
 
 } // namespace
@@ -187,14 +162,12 @@ std::optional<Registers> Viewer::registersOf(MCRegister Register) {
   return Regs;
 }
 
-void Viewer::addRegisters(const MCInst &Inst, FinalInstruction &I) {
-  const MCInstrDesc &Desc = Opcodes.get(Inst.getOpcode());
-  const StringRef Name = Opcodes.getName(Inst.getOpcode());
-  const bool IsDenseMatrix =
-      Name.starts_with("V_MFMA") || Name.starts_with("V_WMMA");
+void Viewer::addRegisters(FinalInstruction &I) {
+  const MCInstrDesc &Desc = *I.Desc;
+  const bool IsDenseMatrix = I.has(MatrixWork) && !I.has(Sparse);
   unsigned Position = 0;
   for (const auto [Index, Info, Given] :
-       zip(seq(Inst.size()), Desc.operands(), Inst)) {
+       zip(seq(I.Inst.size()), Desc.operands(), I.Inst)) {
     if (Info.RegClass < 0)
       continue;
     const std::optional<Registers> Regs =
@@ -202,32 +175,34 @@ void Viewer::addRegisters(const MCInst &Inst, FinalInstruction &I) {
     RegisterUse Use{Regs.value_or(Registers())};
     if (Index < Desc.getNumDefs()) {
       // A swap's second result is encoded as its source.
-      const bool Swaps = Index == 1 && Name.contains("SWAP");
-      Use = {filledPart(G, Name, Use.Regs), RegisterUse::Result,
-             Swaps ? BankField::Source0 : BankField::Result};
-    } else if (const int Tied = findTiedResult(Name, Desc, Index);
+
+      Use = {filledPart(G, I, Use.Regs), RegisterUse::Result,
+             Index == 1 && I.has(Swaps) ? BankField::Source0
+                                        : BankField::Result};
+    } else if (const int Tied = findTiedResult(I, Index);
                Tied >= 0 && !IsDenseMatrix) {
-      if (Name.contains("_D16"))
+      if (I.has(HalfAccess))
         continue; // The load keeps the other half without reading it.
-      Use.Field = Tied == 1 && Name.contains("SWAP") ? BankField::Source0
-                                                     : BankField::Result;
+      Use.Field =
+          Tied == 1 && I.has(Swaps) ? BankField::Source0 : BankField::Result;
       if (I.Runs == Pipeline::Matrix || (I.has(DotProduct) && !I.has(Dpp)))
         Use.As = RegisterUse::Accumulator;
     } else if (I.isValu()) {
-      describeVectorSource(Name, I, Position++, Use);
+      describeVectorSource(I, Position++, Use);
     } else if (Regs && Regs->isVector()) {
-      describeAccessSource(Name, I, Position++, Use);
-      Use.Regs = storedPart(G, Name, Use);
+      describeAccessSource(I, Position++, Use);
+      Use.Regs = storedPart(G, I, Use);
     }
     if (!Regs)
       continue;
-    if (!Regs->isVgpr() || Name.contains("_LD_SCALE"))
+    if (!Regs->isVgpr() || I.has(LoadsScales))
       Use.Field = BankField::None;
+    Use.Index = Index;
     I.Operands.push_back(Use);
   }
   const auto AddImplicit = [&](MCPhysReg Register, RegisterUse::Role As) {
     if (StringRef(RegisterNames.getName(Register)) == "SCC")
-      I.Features |= As == RegisterUse::Result ? WritesScc : ReadsScc;
+      I.add(As == RegisterUse::Result ? WritesScc : ReadsScc);
     std::optional<Registers> Regs = registersOf(Register);
     if (!Regs)
       return;
@@ -242,42 +217,40 @@ void Viewer::addRegisters(const MCInst &Inst, FinalInstruction &I) {
     AddImplicit(Register, RegisterUse::Result);
 }
 
-void Viewer::addImmediates(const MCInst &Inst, FinalInstruction &I) const {
-  const MCInstrDesc &Desc = Opcodes.get(Inst.getOpcode());
-  const StringRef Name = Opcodes.getName(Inst.getOpcode());
-  if (I.Runs == Pipeline::Vector) {
-    viewModifiers(G, Name, Desc, Inst, I);
-  } else if (I.Runs == Pipeline::Matrix) {
-    if (const std::optional<unsigned> A = findReuseOperand(G, Name, Desc)) {
-      I.Features |= Inst.getOperand(*A).getImm() != 0 ? ReusesA : 0U;
-      I.Features |= Inst.getOperand(*A + 1).getImm() != 0 ? ReusesB : 0U;
-    }
-  } else if (Inst.size() != 0 && std::prev(Inst.end())->isImm()) {
-    I.Immediate = std::prev(Inst.end())->getImm();
-    I.Offset = offsetOf(I, Inst);
-    if (I.has(SetsHardwareRegister) && Inst.getOperand(0).isImm())
-      I.Literal = Inst.getOperand(0).getImm();
-  }
+FinalInstruction Viewer::viewOpcode(unsigned Opcode) const {
+  FinalInstruction I;
+  static_cast<Meaning &>(I) = meaningOf(Opcode, Opcodes);
+  I.Opcode = stemOf(Opcodes.getName(Opcode));
+  I.Inst.setOpcode(Opcode);
+  I.Desc = &Opcodes.get(Opcode);
+  I.InModel = OpcodeRef(Opcode, Opcodes);
+  I.FallsThrough = !I.has(EndsFlow);
+  if (I.isVectorAccess() || I.Runs == Pipeline::ScalarMemory)
+    I.add(WritesMemory,
+          I.Desc->mayStore() && !I.has(FillsLds, CacheControl, Prefetch));
+  if (I.Runs == Pipeline::Matrix)
+    if (const std::optional<Operation> Op = classify(G, I.InModel))
+      I.Shape = &G.Matrix[Op->Detail];
+  assignStreams(G, I);
+  return I;
 }
 
 FinalInstruction Viewer::view(const MCInst &Inst) {
   const auto [Entry, IsNew] = ByOpcode.try_emplace(Inst.getOpcode());
-  if (IsNew) {
-    Entry->second = viewOpcode(G, Opcodes.getName(Inst.getOpcode()),
-                               Opcodes.get(Inst.getOpcode()));
-    assignStreams(G, Entry->second);
-  }
+  if (IsNew)
+    Entry->second = viewOpcode(Inst.getOpcode());
   FinalInstruction I = Entry->second;
-  addRegisters(Inst, I);
-  addImmediates(Inst, I);
-  if (I.Runs != Pipeline::Scalar)
-    return I;
-  assignWaits(G, I);
-  const unsigned Results = Opcodes.get(Inst.getOpcode()).getNumDefs();
-  for (const auto [Index, Constant] :
-       zip(seq(Results, std::max(Results, Inst.getNumOperands())), I.Constants))
-    if (Inst.getOperand(Index).isImm())
-      Constant = Inst.getOperand(Index).getImm();
+  for (const MCOperand &Operand : Inst)
+    I.Inst.addOperand(withoutExpression(Operand));
+  addRegisters(I);
+  if (I.Runs == Pipeline::Vector) {
+    viewModifiers(G, Inst, I);
+  } else if (I.Runs == Pipeline::Scalar) {
+    assignWaits(G, meaningOf(Inst.getOpcode(), Opcodes).CountFields, I);
+  } else if (const auto A = findReuseOperand(G, I.InModel, *I.Desc)) {
+    I.add(ReusesA, Inst.getOperand(*A).getImm() != 0);
+    I.add(ReusesB, Inst.getOperand(*A + 1).getImm() != 0);
+  }
   return I;
 }
 

@@ -92,11 +92,9 @@ bool acceptsTraceWith(StringRef Name, StringRef Bytes) {
 }
 
 bool acceptsRegion(StringRef Bytes) {
-  BumpPtrAllocator Arena;
-  StringSaver Names(Arena);
   SearchOptions Brief;
   Brief.Budget = SearchBudget(Effort::Default, 1e-4);
-  const std::optional<Region> R = expectedToOptional(readRegion(Bytes, Names));
+  const std::optional<Region> R = expectedToOptional(readRegion(Bytes));
   if (R)
     findOrder(*R, Brief);
   return R.has_value();

@@ -15,7 +15,7 @@ namespace coexec::test {
 namespace {
 
 bool is(const MachineInstr *MI, StringRef Prefix) {
-  return MI && opcodeOf(*MI).starts_with(Prefix);
+  return MI && opcodeOf(*MI).name().starts_with(Prefix);
 }
 
 const MachineInstr *emittedNeighbour(const MachineInstr &MI, bool Forward) {
@@ -34,7 +34,7 @@ bool drainsBeforeBarrier(const MachineInstr &MI) {
          arrivesAtBarrier(*Next) && !Next->isInlineAsm() &&
          (is(&MI, "S_WAIT_DSCNT")
               ? MI.getOperand(0).getImm() == 0
-              : opcodeOf(MI) == "S_WAITCNT" &&
+              : opcodeOf(MI).name() == "S_WAITCNT" &&
                     (MI.getOperand(0).getImm() & 0x3f0) == 0x070 &&
                     MI.getMF()->getSubtarget().getCPU().starts_with("gfx9"));
 }
@@ -51,7 +51,7 @@ bool invalidatesAfterBarrier(const MachineInstr &MI) {
     if (is(Next, "GLOBAL_LOAD") && !isConstantLoad(*Next) &&
         originOf(*Next).Id != 0)
       return true;
-    if (opcodeOf(*Next).contains("_INV") || is(Next, "S_BARRIER") ||
+    if (opcodeOf(*Next).name().contains("_INV") || is(Next, "S_BARRIER") ||
         Next->isCall() || Next->isInlineAsm() || isAtomicOrVolatile(*Next))
       break;
   }
@@ -88,11 +88,9 @@ void copyUnlanded(MachineFunction &MF, const Gpu &G, AAResults &AA,
           !StringRef(MI.getOperand(0).getSymbolName()).starts_with("ds_"))
         continue;
       const Register Result = MI.all_defs().begin()->getReg();
-      MachineInstr *Copy =
-          BuildMI(MBB, std::next(MI.getIterator()), {},
-                  STI.getInstrInfo()->get(Isa.opcodeNamed("V_MOV_B32_e32")),
-                  Result)
-              .addReg(Result);
+      MachineInstr *Copy = BuildMI(MBB, std::next(MI.getIterator()), {},
+                                   Isa.opcodeNamed(opcodes::VectorMove), Result)
+                               .addReg(Result);
       const bool Caught = !FinalFunction(MF, G, AA).findFault(nullptr).empty();
       Copy->eraseFromParent();
       OS << (Caught ? "caught" : "missed") << " unlanded\n";

@@ -9,7 +9,7 @@ namespace coexec::test {
 namespace {
 
 bool is(const MachineInstr &MI, StringRef Prefix) {
-  return opcodeOf(MI).starts_with(Prefix);
+  return opcodeOf(MI).name().starts_with(Prefix);
 }
 
 bool isGlobalLoad(const MachineInstr &MI) {

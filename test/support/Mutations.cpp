@@ -15,7 +15,9 @@ namespace {
 
 using MI = const MachineInstr &;
 
-bool is(MI I, StringRef Prefix) { return opcodeOf(I).starts_with(Prefix); }
+bool is(MI I, StringRef Prefix) {
+  return opcodeOf(I).name().starts_with(Prefix);
+}
 
 bool says(MI I, StringRef Text) {
   return I.isInlineAsm() &&
@@ -68,13 +70,14 @@ bool refills(MI Copy, MI Read) {
     return I.memoperands_empty() ? nullptr
                                  : I.memoperands().back()->getAAInfo().Scope;
   };
-  return opcodeOf(Copy).contains("_LDS") && is(Read, "DS_READ") &&
+  return opcodeOf(Copy).name().contains("_LDS") && is(Read, "DS_READ") &&
          ((ObjectOf(Copy) && ObjectOf(Copy) == ObjectOf(Read)) ||
           (ScopeOf(Copy) && ScopeOf(Copy) == ScopeOf(Read)));
 }
 
 bool isCountedWait(MI I) {
-  return opcodeOf(I) == "S_WAITCNT" && (I.getOperand(0).getImm() & 0xf) != 0 &&
+  return opcodeOf(I).name() == "S_WAITCNT" &&
+         (I.getOperand(0).getImm() & 0xf) != 0 &&
          (I.getOperand(0).getImm() & 0xf) != 0xf;
 }
 

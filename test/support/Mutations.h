@@ -5,6 +5,7 @@
 
 #include "coexec/Check/Checker.h"
 #include "coexec/Model/Gpu.h"
+#include "coexec/Plugin/Lowering/MachineRegion.h"
 #include "llvm/CodeGen/LiveIntervals.h"
 
 namespace coexec::test {

@@ -35,7 +35,7 @@ Operation operationOf(const Gpu &G, StringRef Matrix, StringRef Token) {
   StringRef Rest = Token.drop_front();
   unsigned Number = 0;
   if (Op.Is == Kind::Nop && !Rest.consumeInteger(10, Number))
-    applyImmediate(G, Opcode, Number, Op);
+    applyImmediate(G, OpcodeRef(Opcode), Number, Op);
   if (Rest.consume_front("v") && !Rest.consumeInteger(10, Number))
     Op.Waits.require(Counter::Load, Number);
   if (Rest.consume_front("l") && !Rest.consumeInteger(10, Number))
@@ -52,7 +52,8 @@ RegisterRange vgprs(uint32_t First, uint16_t Count) {
 Instruction instruction(const Gpu &G, StringRef Opcode,
                         ArrayRef<RegisterRange> Writes,
                         ArrayRef<RegisterRange> Reads) {
-  Instruction I{Opcode, classify(G, Opcode).value(), {}, {}};
+  Instruction I{
+      OpcodeRef(Opcode), classify(G, OpcodeRef(Opcode)).value(), {}, {}};
   for (const RegisterRange &Range : Writes)
     I.Operands.push_back({Range, Role::Write});
   for (const auto [Index, Range] : enumerate(Reads))

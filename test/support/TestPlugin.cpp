@@ -39,7 +39,7 @@ cl::opt<bool>
 void extendBounds(MachineFunction &MF) {
   for (MachineBasicBlock &MBB : MF)
     for (MachineInstr &MI : MBB)
-      if (MBB.isSuccessor(&MBB) && opcodeOf(MI).starts_with("S_CMP_") &&
+      if (MBB.isSuccessor(&MBB) && opcodeOf(MI).name().starts_with("S_CMP_") &&
           MI.getOperand(1).isImm())
         MI.getOperand(1).setImm(MI.getOperand(1).getImm() == 0
                                     ? -1

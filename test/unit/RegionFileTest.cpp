@@ -23,18 +23,15 @@ protected:
   std::string errorAfterReplacing(StringRef From, StringRef To) {
     std::string Text = textOf(test::gemmLoop(2));
     Text.replace(Text.find(From), From.size(), To);
-    return toString(readRegion(Text, Names).takeError());
+    return toString(readRegion(Text).takeError());
   }
-
-  BumpPtrAllocator Arena;
-  StringSaver Names{Arena};
   SearchOptions Quick{SearchBudget(Effort::Fast, 0.01)};
 };
 
 TEST_F(RegionFile, ARegionSchedulesTheSameAfterARoundTrip) {
   for (unsigned Seed = 0; Seed < 50; ++Seed) {
     const Region Original = test::randomRegion(Seed, 60);
-    const Region Loaded = cantFail(readRegion(textOf(Original), Names));
+    const Region Loaded = cantFail(readRegion(textOf(Original)));
     EXPECT_EQ(textOf(Loaded), textOf(Original));
     EXPECT_EQ(findOrder(Loaded, Quick).Nodes, findOrder(Original, Quick).Nodes);
   }
@@ -44,7 +41,7 @@ TEST_F(RegionFile, ItKeepsTheModeAndTheRareBlocks) {
   for (const bool Set : {false, true}) {
     Region Original = test::gemmLoop(2);
     Original.ExpertMode = Original.Blocks.front().IsRare = Set;
-    const Region Loaded = cantFail(readRegion(textOf(Original), Names));
+    const Region Loaded = cantFail(readRegion(textOf(Original)));
     EXPECT_EQ(Loaded.ExpertMode, Set);
     EXPECT_EQ(Loaded.Blocks.front().IsRare, Set);
   }
@@ -73,7 +70,7 @@ TEST_F(RegionFile, DamagedNumbersAreRefusedOrHarmless) {
     const size_t Digit =
         Text.find_first_of("0123456789", Random() % (Text.size() - 24));
     Text.replace(Digit, 1, std::to_string(static_cast<int>(Random() % 80) - 8));
-    Expected<Region> R = readRegion(Text, Names);
+    Expected<Region> R = readRegion(Text);
     if (R)
       EXPECT_EQ(findOrder(*R, Quick).Nodes.size(), R->Code.size());
     else

@@ -24,11 +24,11 @@ namespace {
 /// Ample for MaxRegionSize instructions, and bounds the parser's memory.
 constexpr uint64_t MaxMebibytes = 64;
 
-Expected<Region> loadRegion(StringRef Path, StringSaver &Names) {
+Expected<Region> loadRegion(StringRef Path) {
   Expected<FileContents> File = openFile(Path, MaxMebibytes);
   if (!File)
     return File.takeError();
-  Expected<Region> R = readRegion((*File)->getBuffer(), Names);
+  Expected<Region> R = readRegion((*File)->getBuffer());
   // Each block ends in a marker, which is not an instruction.
   if (R && R->Code.size() > MaxRegionSize + R->Blocks.size())
     return createStringError("it has more than %u instructions", MaxRegionSize);
@@ -73,9 +73,7 @@ int main(int Count, char **Arguments) {
   if (Overrides.getNumOccurrences() != 0)
     if (const std::string Wanted = Constants.set(Overrides); !Wanted.empty())
       Exit(createStringError("--heuristics must be " + Wanted));
-  BumpPtrAllocator Arena;
-  StringSaver Names(Arena);
-  Expected<Region> R = loadRegion(Path, Names);
+  Expected<Region> R = loadRegion(Path);
   if (!R)
     Exit(createFileError(Path, R.takeError()));
 
@@ -93,7 +91,7 @@ int main(int Count, char **Arguments) {
                       R->Budget.Vector);
   outs() << '\n';
   for (const NodeId N : D.Nodes)
-    if (const StringRef Opcode = R->Code[N].Opcode; !Opcode.empty())
+    if (const StringRef Opcode = R->Code[N].Opcode.name(); !Opcode.empty())
       outs() << formatv("{0,6} {1}\n", formatv("#{0}", N), Opcode);
   Exit(flushStandardOutput());
 }

@@ -14,6 +14,7 @@
 #ifndef COEXEC_ASSEMBLY_STATEMENT_H
 #define COEXEC_ASSEMBLY_STATEMENT_H
 
+#include "coexec/Model/Opcodes.h"
 #include "llvm/CodeGen/MachineInstr.h"
 #include "llvm/MC/MCInst.h"
 #include <memory>
@@ -23,8 +24,7 @@ namespace coexec {
 struct ParsedInstruction {
   llvm::MCInst Inst; ///< With stand-in registers.
   const llvm::MCInstrDesc *Desc = nullptr;
-  /// LLVM's name for the opcode. A scalar one lacks the suffix of its encoding.
-  llvm::StringRef Opcode;
+  OpcodeRef Opcode;
   /// Pairs of a field of Inst and the operand of the statement that fills it.
   llvm::SmallVector<std::pair<unsigned, unsigned>, 4> Fields;
 

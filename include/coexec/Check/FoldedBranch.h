@@ -1,20 +1,20 @@
-//===- FoldedBranch.h - A branch and its side, as one bundle ----*- C++ -*-===//
+//===- FoldedBranch.h - A conditional block as one bundle -------*- C++ -*-===//
 //
-// While a loop is scheduled before allocation, a branch that only skips a side
-// block is folded into a bundle, so that the loop is one block:
+// While a loop is scheduled before allocation, a branch that only skips a
+// conditional block is folded into a bundle, so that the loop is one block:
 //
 //   %save = COPY $exec              BUNDLE, with the operands of all members
 //   %mask = S_AND %save, %ok          %save = COPY $exec
 //   $exec = S_MOV_term %mask          %mask = S_AND %save, %ok
 //   S_CBRANCH_EXECZ join              $exec = S_MOV %mask
-// side:                               skip marker
+// then:                               skip marker
 //   %tile = GLOBAL_LOAD ...           %tile = GLOBAL_LOAD ...
 // join:                               join marker
 //   $exec = S_OR $exec, %save         $exec = S_OR $exec, %save
 //
 // The bundle moves as a whole, and becomes the same blocks again before LLVM
-// sees it. So nothing enters or leaves the side, which runs in the lanes that
-// it always did.
+// sees it. So nothing enters or leaves the conditional block, which runs in the
+// lanes that it always did.
 //
 //===----------------------------------------------------------------------===//
 
@@ -32,7 +32,7 @@ inline bool isFoldedBranch(const llvm::MachineInstr &MI) {
 }
 
 /// Markers are KILLs that start with a constant. A skip marker has the odds of
-/// running the side, and then the condition on which it is skipped.
+/// running the block, and then the condition on which it is skipped.
 inline bool isSkipMarker(const llvm::MachineInstr &MI) {
   return MI.isKill() && MI.getNumOperands() > 1 && MI.getOperand(0).isImm();
 }

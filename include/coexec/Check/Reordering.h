@@ -3,6 +3,7 @@
 #ifndef COEXEC_CHECK_REORDERING_H
 #define COEXEC_CHECK_REORDERING_H
 
+#include "coexec/Verify/Opcodes.h"
 #include "llvm/ADT/DenseSet.h"
 #include "llvm/CodeGen/MachineInstr.h"
 #include <bitset>
@@ -36,18 +37,16 @@ struct Reordering {
   std::vector<unsigned> NewPosition; ///< Of each of Before.
 };
 
-/// The queues whose operations a wait can count.
-enum class Queue : uint8_t { Loads, Stores, Lds, Async, Tensor };
-using CountedQueues = std::bitset<5>;
+using CountedQueues = std::bitset<verify::NumHardwareCounters>;
 
-/// Those on which some wait in \p MF lets operations remain.
+/// The counters on which some wait in \p MF lets operations remain.
 CountedQueues findCountedQueues(const llvm::MachineFunction &MF);
 
-llvm::StringRef opcodeOf(const llvm::MachineInstr &MI);
+const verify::OpcodeMeaning &meaningOf(const llvm::MachineInstr &MI);
 
 /// One instruction that the hardware runs for a MachineInstr.
 struct Action {
-  llvm::StringRef Opcode;
+  const verify::OpcodeMeaning *Opcode = nullptr;
   bool Loads = false;
   bool Stores = false;
   bool HasResult = false;
@@ -86,7 +85,7 @@ enum class Overruled : uint8_t {
 };
 
 /// Nothing crosses a barrier, wait, hint or effect that it must not.
-std::optional<Violation> checkSides(const Reordering &R, Overruled Hints);
+std::optional<Violation> checkCrossings(const Reordering &R, Overruled Hints);
 
 /// Whether \p MI claims to order only LDS, so that global loads may cross it.
 bool isLdsOnly(const llvm::MachineInstr &MI);
@@ -119,8 +118,8 @@ std::optional<Violation> checkAssemblyDistances(const Reordering &R);
 /// EXEC as it found it.
 std::optional<Violation> checkFoldedBranch(const llvm::MachineInstr &Header);
 
-/// A wave that skips \p Side for want of lanes may run it instead.
-std::optional<Violation> checkRunsWithoutLanes(Instructions Side);
+/// A wave that skips \p Block for want of lanes may run it instead.
+std::optional<Violation> checkRunsWithoutLanes(Instructions Block);
 
 /// \p Moved may change from VGPRs to AGPRs, with copies for the instructions
 /// that take only VGPRs.

@@ -8,6 +8,10 @@
 
 namespace coexec {
 
+/// Whether a conditional block with these opcodes only makes some waves pass an
+/// extra barrier, as ping-pong kernels do to run half a trip apart.
+bool staggersWaves(llvm::ArrayRef<OpcodeRef> Block);
+
 class ControlFlow {
 public:
   static constexpr unsigned NoLoop = ~0U;

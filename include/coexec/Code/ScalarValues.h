@@ -1,5 +1,4 @@
-//===- ScalarValues.h - The constants in a wave's scalar registers --*- C++
-//-*-===//
+//===- ScalarValues.h - The constants in scalar registers -------*- C++ -*-===//
 //
 // Follows scalar instructions along a path, so that a branch on constants goes
 // the way that it really will. That gives a loop its trip count where the code
@@ -10,7 +9,7 @@
 //   s_cmp_lt_i32 s0, 64    scc = 1
 //   s_cbranch_scc1 loop    taken
 //
-// Only timing depends on this. EXEC is taken to have every lane set.
+// EXEC is taken to have every lane set.
 //
 //===----------------------------------------------------------------------===//
 
@@ -18,27 +17,48 @@
 #define COEXEC_CODE_SCALARVALUES_H
 
 #include "coexec/Verify/FinalCode.h"
-#include "llvm/ADT/DenseMap.h"
 
 namespace coexec {
 
+/// Empty if it is not known. One of 32 bits is extended with its sign.
+using ScalarValue = std::optional<int64_t>;
+
+struct ScalarResult {
+  ScalarValue Value = std::nullopt; ///< A register keeps as much as it holds.
+  std::optional<bool> Scc = std::nullopt; ///< If the opcode writes SCC at all.
+};
+
+/// What \p Opcode makes of its first two sources, whatever registers hold them.
+ScalarResult evaluateScalar(OpcodeRef Opcode, ScalarValue A, ScalarValue B,
+                            std::optional<bool> Scc);
+
+/// Empty if the condition of \p Branch is not known.
+std::optional<bool> evaluateBranch(OpcodeRef Branch, std::optional<bool> Scc,
+                                   ScalarValue Vcc);
+
+/// The physical registers of final code.
 class ScalarValues {
 public:
   explicit ScalarValues(const Gpu &G) : IsWave32(G.WaveSize == 32) {}
 
   void execute(const verify::FinalInstruction &I);
+  /// Goes on as if \p I had computed \p Result.
+  void assume(const verify::FinalInstruction &I, const ScalarResult &Result);
+  /// Makes whatever \p I writes unknown.
+  void forget(const verify::FinalInstruction &I) { assume(I, {}); }
+  void clear() { Known = {}; }
 
   /// Empty if the condition of \p Branch is not known.
   std::optional<bool> isTaken(const verify::FinalInstruction &Branch) const;
 
+  ScalarValue read(verify::Registers Regs) const;
+
 private:
-  using Value = std::optional<int64_t>;
+  ScalarValue sourceOf(const verify::FinalInstruction &I,
+                       unsigned Position) const;
 
-  Value read(verify::Registers Regs) const;
-  void write(verify::Registers Regs, Value New);
-  std::array<Value, 2> sourcesOf(const verify::FinalInstruction &I) const;
-
-  llvm::SmallDenseMap<unsigned, int32_t, 16> Known; ///< By register.
+  /// The SGPRs, VCC and M0, by their encoding.
+  std::array<std::optional<int32_t>, 126> Known;
   std::optional<bool> Scc;
   bool IsWave32 = false;
 };

@@ -1,5 +1,4 @@
-//===- InstructionSet.h - LLVM's opcodes and registers in the model -*- C++
-//-*-//
+//===- InstructionSet.h - LLVM's opcodes and registers ----------*- C++ -*-===//
 
 #ifndef COEXEC_ISA_INSTRUCTIONSET_H
 #define COEXEC_ISA_INSTRUCTIONSET_H
@@ -46,8 +45,8 @@ public:
   bool isSourceField(unsigned Opcode, unsigned Index) const;
 
   /// For building instructions, since LLVM does not export its numbers. Both
-  /// names must exist.
-  unsigned opcodeNamed(llvm::StringRef Name);
+  /// names must exist, and Opcodes.def has those of opcodes.
+  const llvm::MCInstrDesc &opcodeNamed(llvm::StringRef Name);
   llvm::MCRegister registerNamed(llvm::StringRef Name) const;
 
 private:

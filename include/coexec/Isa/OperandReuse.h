@@ -4,6 +4,7 @@
 #define COEXEC_ISA_OPERANDREUSE_H
 
 #include "coexec/Model/Gpu.h"
+#include "coexec/Model/Opcodes.h"
 #include "llvm/MC/MCInstrDesc.h"
 #include <optional>
 
@@ -11,7 +12,7 @@ namespace coexec {
 
 /// The index of the operand matrix_a_reuse, if the opcode has one.
 /// matrix_b_reuse is the next. LLVM does not export its names of operands.
-std::optional<unsigned> findReuseOperand(const Gpu &G, llvm::StringRef Opcode,
+std::optional<unsigned> findReuseOperand(const Gpu &G, OpcodeRef Opcode,
                                          const llvm::MCInstrDesc &Desc);
 
 } // namespace coexec

@@ -1,8 +1,6 @@
-//===- Classifier.h - From opcode names to operations -----------*- C++ -*-===//
+//===- Classifier.h - What an opcode costs on one GPU -----------*- C++ -*-===//
 //
-// AMDGPU's instruction flags are private to the target and move between
-// releases, while its opcode names are public and stable. So the model reads
-// the name, whether of a pseudo or an encoded instruction. On gfx950:
+// Puts the facts of Opcodes.def together with those of a GPU. On gfx950:
 //
 //   DS_READ_B128                 Kind::Lds, 16 bytes for each of 64 lanes
 //   V_EXP_F32_e32                Kind::Trans, occupying its unit for 2 cycles
@@ -19,18 +17,21 @@
 
 namespace coexec {
 
-bool isMatrixOpcode(llvm::StringRef Opcode);
-
 /// Returns nothing for a matrix opcode that \p G's table lacks. Any other
 /// unknown opcode is taken as a one-cycle scalar instruction.
-std::optional<Operation> classify(const Gpu &G, llvm::StringRef Opcode);
+std::optional<Operation> classify(const Gpu &G, OpcodeRef Opcode);
 
 /// The cost of a COPY, which becomes one move for each vector register.
 Operation copyOperation(const Instruction &Copying);
 
 /// Completes a wait, s_nop or s_setprio with its immediate operand.
-void applyImmediate(const Gpu &G, llvm::StringRef Opcode, unsigned Immediate,
+void applyImmediate(const Gpu &G, OpcodeRef Opcode, unsigned Immediate,
                     Operation &Op);
+
+inline unsigned bitsOf(const Gpu &G, const WaitField &Field) {
+  return G.HasGfx9WaitcntLayout && Field.Gfx9Bits != 0 ? Field.Gfx9Bits
+                                                       : Field.Bits;
+}
 
 } // namespace coexec
 

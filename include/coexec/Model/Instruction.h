@@ -3,7 +3,7 @@
 #ifndef COEXEC_MODEL_INSTRUCTION_H
 #define COEXEC_MODEL_INSTRUCTION_H
 
-#include "coexec/Model/OpcodeTraits.h"
+#include "coexec/Model/Opcodes.h"
 #include "coexec/Model/Operation.h"
 #include "llvm/ADT/SmallVector.h"
 
@@ -69,13 +69,13 @@ struct EncodedFields {
 /// One of several instructions that move as one, as those of an assembly
 /// statement do.
 struct Part {
-  llvm::StringRef Opcode;
+  OpcodeRef Opcode;
   Operation Op;
 };
 
 /// What the model needs of a MachineInstr or an MCInst.
 struct Instruction {
-  llvm::StringRef Opcode;
+  OpcodeRef Opcode;
   Operation Op;
   llvm::SmallVector<Operand, 4> Operands;
   EncodedFields Fields;
@@ -83,10 +83,10 @@ struct Instruction {
   /// matters most.
   llvm::SmallVector<Part, 0> Parts = {};
 
-  bool is(OpcodeTrait Wanted) const { return hasTrait(Opcode, Wanted); }
+  bool is(OpcodeTrait Wanted) const { return Opcode.is(Wanted); }
   /// A region has one such empty instruction after each basic block.
   bool marksBlockEnd() const {
-    return Opcode.empty() && Op.Is == Kind::Free && Operands.empty();
+    return Opcode.name().empty() && Op.Is == Kind::Free && Operands.empty();
   }
 };
 

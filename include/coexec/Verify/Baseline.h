@@ -11,10 +11,10 @@
 //   s_barrier                    v_mfma ..., v[0:3]
 //
 // So stock's final code is the specification. An access may be in flight at a
-// checkpoint only if it is in stock's code too, and no path may lose a cache
-// invalidation or write-back. The checkpoints of an access are the barriers and
+// sync point only if it is in stock's code too, and no path may lose a cache
+// invalidation or write-back. The sync points of an access are the barriers and
 // the atomic or volatile stores. Two conflicting accesses of one wave are
-// checkpoints of each other too, where the hardware does not keep them in
+// sync points of each other too, where the hardware does not keep them in
 // order: a copy to or from LDS and an LDS access, or a scalar load and a store.
 //
 //===----------------------------------------------------------------------===//
@@ -55,11 +55,11 @@ public:
 
   explicit Baseline(const AnnotatedCode &Stock);
 
-  /// Whether stock's code can reach \p Checkpoint with \p Access in flight,
+  /// Whether stock's code can reach \p SyncPoint with \p Access in flight,
   /// after so many \p Rounds: barriers, and further issues of the same access.
   /// A load into registers always counts as in its round 0.
-  bool isInFlight(unsigned Access, unsigned Checkpoint, unsigned Rounds) const {
-    return InFlightAt.contains({Access, Checkpoint, Rounds});
+  bool isInFlight(unsigned Access, unsigned SyncPoint, unsigned Rounds) const {
+    return InFlightAt.contains({Access, SyncPoint, Rounds});
   }
 
   std::vector<Finding> compare(const AnnotatedCode &Ours) const;

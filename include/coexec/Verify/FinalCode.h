@@ -10,8 +10,10 @@
 #define COEXEC_VERIFY_FINALCODE_H
 
 #include "coexec/Model/Gpu.h"
+#include "coexec/Model/Opcodes.h"
+#include "coexec/Verify/Opcodes.h"
 #include "llvm/ADT/STLExtras.h"
-#include "llvm/ADT/SmallVector.h"
+#include "llvm/MC/MCInst.h"
 #include <array>
 #include <optional>
 #include <vector>
@@ -67,70 +69,9 @@ struct RegisterUse {
   Role As = Source;
   BankField Field = BankField::None;
   bool InSecondHalf = false; ///< A source of a dual instruction's Y operation.
+  uint8_t Index = UINT8_MAX; ///< Among the MCInst's operands, unless implicit.
 
   bool writes() const { return As == Result; }
-};
-
-enum class Pipeline : uint8_t {
-  Scalar,
-  ScalarMemory,
-  Vector,
-  Matrix,
-  Lds,
-  Memory,
-  Assembly, ///< An inline statement, of which only the operands are known.
-};
-
-enum Feature : uint32_t {
-  Transcendental = 1 << 0,
-  DoublePrecision = 1 << 1,
-  DotProduct = 1 << 2,
-  Dpp = 1 << 3,
-  Permlane = 1 << 4,
-  ReadsLane = 1 << 5,
-  WritesLane = 1 << 6,
-  PartialResult = 1 << 7, ///< Shifts its result into part of a register.
-  Nop = 1 << 8,
-  Flat = 1 << 9, ///< May reach LDS or global memory.
-  WritesMemory = 1 << 10,
-  FillsLds = 1 << 11,     ///< Copies from global memory straight into LDS.
-  ReadsM0Early = 1 << 12, ///< Before a scalar write of it has been forwarded.
-  Barrier = 1 << 13,      ///< Tells the other waves that this one has arrived.
-  CacheControl = 1 << 14,
-  Call = 1 << 15,
-  SetsHardwareRegister = 1 << 16,
-  GetsHardwareRegister = 1 << 17,
-  SwitchesBanks = 1 << 18,
-  ReusesA = 1 << 19,
-  ReusesB = 1 << 20,
-  BranchTarget = 1 << 21,
-  PackedMath = 1 << 22, ///< CDNA does not run it under a matrix instruction.
-  CopiesLds = 1 << 23,  ///< Between LDS and global memory, either way.
-  JumpsToRegister = 1 << 24, ///< A return, a tail call or a long branch.
-  WritesScc = 1 << 25,
-  MarksCopies = 1 << 26, ///< An async mark.
-  AwaitsMark = 1 << 27,  ///< Its immediate is how many marks may remain.
-  ReadsScc = 1 << 28,
-  /// It reads an inline constant as a bf16, and from its low half alone.
-  IgnoresConstant = 1 << 29,
-  /// Packed f32 whose low result takes a high register in a faulty way.
-  HasFaultySelectors = 1 << 30,
-  /// Packed bf16 whose low result takes the low half of an inline constant.
-  LowResultIgnoresConstant = 1U << 31,
-};
-
-/// The counters of outstanding work that a wave can wait on.
-enum HardwareCounter : uint8_t {
-  LoadCnt,  ///< vmcnt before gfx12, which on CDNA counts stores too.
-  StoreCnt, ///< vscnt on gfx11.
-  DsCnt,    ///< lgkmcnt before gfx12, which counts scalar loads too.
-  KmCnt,
-  AsyncCnt,
-  TensorCnt,
-  XCnt,   ///< Accesses whose address is not translated yet.
-  VaVdst, ///< Vector instructions that have not written their result yet.
-  VmVsrc, ///< Accesses that have not read their VGPRs yet.
-  NumHardwareCounters
 };
 
 /// The operations of one stream leave a counter in order. Others overtake them.
@@ -138,22 +79,17 @@ using Stream = uint8_t;
 constexpr Stream NotCounted = 0;
 constexpr Stream Unordered = 1;
 
-struct FinalInstruction {
+struct FinalInstruction : Meaning {
   static constexpr uint8_t NoWait = UINT8_MAX;
   static constexpr unsigned NoTarget = ~0U;
 
   llvm::StringRef Opcode; ///< Without LLVM's suffixes for encodings.
-  Pipeline Runs = Pipeline::Scalar;
-  uint32_t Features = 0;
+  /// Each operand is a register or a constant. One that the linker fills in is
+  /// neither, and so is not valid.
+  llvm::MCInst Inst;
+  const llvm::MCInstrDesc *Desc = nullptr; ///< Null if the opcode is not known.
+  OpcodeRef InModel; ///< For timing. The rules must not read the model's table.
   llvm::SmallVector<RegisterUse, 6> Operands;
-  /// The count of a wait or s_nop, the banks of a switch, the scope of a cache
-  /// operation, or the field that s_setreg and s_getreg name.
-  uint32_t Immediate = 0;
-  uint32_t Literal = 0; ///< What s_setreg_imm32_b32 writes.
-  /// What an LDS access or an async copy adds to its address, if it has one.
-  std::optional<int32_t> Offset;
-  /// Of a scalar instruction's first two sources, those that are constants.
-  std::array<std::optional<int64_t>, 2> Constants;
   const MatrixTiming *Shape = nullptr;
 
   std::array<Stream, NumHardwareCounters> Streams{};
@@ -165,13 +101,6 @@ struct FinalInstruction {
 
   FinalInstruction() { Waits.fill(NoWait); }
 
-  bool has(uint32_t AnyOf) const { return (Features & AnyOf) != 0; }
-  bool isValu() const {
-    return Runs == Pipeline::Vector || Runs == Pipeline::Matrix;
-  }
-  bool isVectorAccess() const {
-    return Runs == Pipeline::Lds || Runs == Pipeline::Memory;
-  }
   bool isBranch() const { return Target != NoTarget || !FallsThrough; }
 
   bool reads(Registers Regs) const {
@@ -185,8 +114,31 @@ struct FinalInstruction {
     });
   }
 
+  /// Empty unless the source at \p Position is a constant.
+  std::optional<int64_t> constantSource(unsigned Position) const {
+    const unsigned Index = Desc ? Desc->getNumDefs() + Position : 0;
+    if (Index < Inst.size() && Inst.getOperand(Index).isImm())
+      return Inst.getOperand(Index).getImm();
+    return std::nullopt;
+  }
+
+  /// The count of a wait or s_nop, the banks of a switch, the scope of a cache
+  /// operation, or the field that s_setreg and s_getreg name. None of these is
+  /// ever a symbol. It is 0 if the opcode has no such operand.
+  uint16_t immediate() const {
+    const bool HasOne = Inst.size() != 0 && std::prev(Inst.end())->isImm();
+    return HasOne ? std::prev(Inst.end())->getImm() : 0;
+  }
+
   /// The register of a s_setreg or s_getreg.
-  unsigned hardwareRegister() const { return Immediate & 63; }
+  unsigned hardwareRegister() const { return immediate() & 63; }
+
+  /// Those that it provides, where every kind of instruction counts.
+  unsigned waitStates() const {
+    if (Runs == Pipeline::Assembly)
+      return 0;
+    return has(Nop) && !isValu() ? (immediate() & 15) + 1 : 1;
+  }
 };
 
 constexpr unsigned ModeRegister = 1;
@@ -208,7 +160,7 @@ struct FinalCode {
   }
   void addBranch(unsigned From, unsigned To) {
     Instructions[From].Target = To;
-    Instructions[To].Features |= BranchTarget;
+    Instructions[To].add(BranchTarget);
   }
 };
 

@@ -12,8 +12,7 @@
 //    has measured how many instructions the unit holds (HWModel.cpp of
 //    StinkyTofu, in ROCm/rocm-libraries), and its own kernels rely on it.
 // 4. A wait, with most kinds of f64 instruction counted as plain ones. LLVM
-// does
-//    so, but StinkyTofu gives them a pipeline of their own.
+//    does so, but StinkyTofu gives them a pipeline of their own.
 //
 //===----------------------------------------------------------------------===//
 

@@ -1,7 +1,7 @@
 //===- Viewer.h - From an MCInst to the verifier's view ---------*- C++ -*-===//
 //
 // LLVM's pseudo opcodes have the same names and operands as the encoded ones,
-// so this serves both. It reads names for itself instead of asking the model,
+// so this serves both. It has its own table of opcodes, and not the model's,
 // on which the scheduler and the repairs rely, so that one mistake cannot fool
 // both sides. Only the tables of matrix shapes are shared.
 //
@@ -19,19 +19,14 @@
 
 namespace coexec::verify {
 
-/// What follows from an opcode's name alone: no operands, waits or branches.
-FinalInstruction viewOpcode(const Gpu &G, llvm::StringRef Name,
-                            const llvm::MCInstrDesc &Desc);
-
 /// Adds the features that follow from the modifiers of the vector instruction
-/// \p Inst.
-void viewModifiers(const Gpu &G, llvm::StringRef Name,
-                   const llvm::MCInstrDesc &Desc, const llvm::MCInst &Inst,
-                   FinalInstruction &I);
+/// \p Inst, which still has its expressions.
+void viewModifiers(const Gpu &G, const llvm::MCInst &Inst, FinalInstruction &I);
 
 /// Fills in the streams of \p I, or the counts that it waits for.
 void assignStreams(const Gpu &G, FinalInstruction &I);
-void assignWaits(const Gpu &G, FinalInstruction &I);
+void assignWaits(const Gpu &G, llvm::ArrayRef<CountField> Fields,
+                 FinalInstruction &I);
 
 /// Remembers its answers, so give each thread its own.
 class Viewer {
@@ -47,8 +42,8 @@ public:
   std::optional<Registers> registersOf(llvm::MCRegister Register);
 
 private:
-  void addRegisters(const llvm::MCInst &Inst, FinalInstruction &I);
-  void addImmediates(const llvm::MCInst &Inst, FinalInstruction &I) const;
+  FinalInstruction viewOpcode(unsigned Opcode) const;
+  void addRegisters(FinalInstruction &I);
 
   const Gpu &G;
   const llvm::MCInstrInfo &Opcodes;

@@ -11,8 +11,7 @@ namespace {
 /// Traces count no hits for these, even where they run.
 bool mayGoUntraced(const Instruction &I) {
   return I.Op.Is == Kind::Free || I.Op.Is == Kind::BankSwitch ||
-         I.Opcode.starts_with("S_WAITCNT_DEPCTR") ||
-         I.Opcode.starts_with("S_WAIT_ALU");
+         I.is(OpcodeTrait::WaitsForAlu);
 }
 
 std::optional<double> runsOf(const ControlFlow::Block &B,

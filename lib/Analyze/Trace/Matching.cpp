@@ -99,8 +99,8 @@ Expected<StringRef> inferGpu(const ThreadTrace &Trace,
 /// The part of an instruction that linking and loading leave as it is.
 std::string fixedPart(StringRef Text) {
   const std::string Plain = plainInstruction(Text);
-  const bool MayHoldAddress =
-      Plain.starts_with("s_add") || Plain.starts_with("s_mov");
+  const bool MayHoldAddress = OpcodeRef::ofMnemonic(getToken(Plain).first)
+                                  .is(OpcodeTrait::MayHoldAddress);
   return MayHoldAddress ? StringRef(Plain).rsplit(',').first.str() : Plain;
 }
 

@@ -69,10 +69,10 @@ Expected<Assembly> writeAssembly(ArrayRef<TraceRow> Rows) {
     }
     Out.add(getToken(Text).first + " .Lrow" + Twine(RowAt(*Target)), &Row);
     if (RowAt(Row.Address + BranchBytes) != Index + 1)
-      Out.add("s_endpgm");
+      Out.add(opcodes::EndProgram.lower());
   }
   Out.add(".Lrow" + Twine(Rows.size()) + ":");
-  Out.add("s_endpgm");
+  Out.add(opcodes::EndProgram.lower());
   return Out;
 }
 
@@ -134,7 +134,7 @@ std::optional<uint64_t> branchTargetOf(const TraceRow &Row) {
   const std::string Text = plainInstruction(Row.Text);
   const auto [Name, Operand] = StringRef(Text).split(' ');
   int64_t Words = 0;
-  if ((Name != "s_branch" && !Name.starts_with("s_cbranch_")) ||
+  if (!OpcodeRef::ofMnemonic(Name).is(OpcodeTrait::Branch) ||
       Operand.getAsInteger(0, Words))
     return std::nullopt;
   // The operand is printed without its sign.

@@ -2,6 +2,7 @@
 
 #include "coexec/Analyze/Trace/Waves.h"
 #include "coexec/Analyze/Trace/WaveFile.h"
+#include "coexec/Model/Opcodes.h"
 #include "coexec/Support/JsonFile.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
@@ -95,12 +96,12 @@ RowsByNumber numberRows(ThreadTrace &Trace) {
       const auto [Name, Rest] = getToken(Row.Text);
       // Of the split barriers, number -1 is the workgroup's.
       const bool OfGroup = is_contained({"-1", "0xffff"}, Rest.trim());
-      const bool IsWhole = Name == "s_barrier";
+      const Kind Is = OpcodeRef::ofMnemonic(Name)->Is;
       if (Row.Number)
         Rows[*Row.Number] = {
             &K, &Row.Counts,
-            IsWhole || (OfGroup && Name.starts_with("s_barrier_signal")),
-            IsWhole || (OfGroup && Name == "s_barrier_wait")};
+            Is == Kind::Barrier || (OfGroup && Is == Kind::Signal),
+            Is == Kind::Barrier || (OfGroup && Is == Kind::BarrierWait)};
     }
   }
   return Rows;

@@ -27,7 +27,7 @@ Conventions::Conventions(const MachineFunction &MF, InstructionSet &Isa,
     if (Hints == Overruled::Nothing)
       freezeHintedRegions(MBB);
     for (const MachineInstr &MI : MBB) {
-      if (is(MI, OpcodeTrait::Wait))
+      if (is(MI, Kind::Wait))
         noteWaits(Translate.translateEncoded(MI).Op);
       if (!MI.isInlineAsm())
         continue;

@@ -38,11 +38,11 @@ std::string findObstacle(const MachineFunction &MF, const Gpu &G) {
   bool HasMatrixWork = false;
   for (const MachineBasicBlock &MBB : MF) {
     for (const MachineInstr &MI : MBB.instrs()) {
-      for (const StringRef Opcode : opcodesOf(MI)) {
-        if (!isMatrixOpcode(Opcode))
+      for (const OpcodeRef Opcode : opcodesOf(MI)) {
+        if (!Opcode.is(Kind::Matrix))
           continue;
         if (!classify(G, Opcode))
-          return ("there is no timing for " + Opcode).str();
+          return ("there is no timing for " + Opcode.name()).str();
         HasMatrixWork = true;
       }
     }

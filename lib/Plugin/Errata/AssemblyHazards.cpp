@@ -14,7 +14,6 @@
 #include "coexec/Verify/Verifier.h"
 #include "llvm/ADT/MapVector.h"
 #include "llvm/CodeGen/MachineInstrBuilder.h"
-#include "llvm/CodeGen/TargetInstrInfo.h"
 
 using namespace llvm;
 
@@ -80,23 +79,15 @@ Paddings findPadding(const MachineFunction &MF, const RepairContext &Context) {
 
 void pad(MachineInstr &MI, const Padding &Needed, InstructionSet &Isa) {
   MachineBasicBlock &MBB = *MI.getParent();
-  const TargetInstrInfo &TII = *MBB.getParent()->getSubtarget().getInstrInfo();
   const MachineBasicBlock::iterator Place =
       MI.isTerminator() ? MBB.getFirstTerminator()
                         : getBundleStart(MI.getIterator());
-  const auto Add = [&](StringRef Opcode) {
-    return BuildMI(MBB, Place, MI.getDebugLoc(),
-                   TII.get(Isa.opcodeNamed(Opcode)));
-  };
   // All fields wait for nothing, but va_vdst, va_sdst, va_vcc and sa_sdst.
   constexpr int64_t AllResults = 0x019c;
   if (Needed.Drains)
-    Add("S_WAITCNT_DEPCTR").addImm(AllResults);
-  if (!Isa.gpu().HasVectorOnlyWaitStates)
-    TII.insertNoops(MBB, Place, Needed.WaitStates);
-  else
-    for (unsigned Left = Needed.WaitStates; Left != 0; --Left)
-      Add("V_NOP_e32");
+    BuildMI(MBB, Place, MI.getDebugLoc(), Isa.opcodeNamed(opcodes::WaitForAlu))
+        .addImm(AllResults);
+  padBefore(MBB, Place, MI.getDebugLoc(), Isa, Needed.WaitStates);
 }
 
 } // namespace

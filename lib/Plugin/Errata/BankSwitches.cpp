@@ -10,17 +10,10 @@
 using namespace llvm;
 
 namespace coexec {
-namespace {
-
-bool switchesBanks(const MachineInstr &MI) {
-  return opcodeName(MI) == "S_SET_VGPR_MSB";
-}
-
-} // namespace
 
 bool writesMode(const MachineInstr &MI) {
   constexpr int64_t Mode = 1;
-  return opcodeName(MI).starts_with("S_SETREG") &&
+  return is(MI, OpcodeTrait::SetsHardwareRegister) &&
          (MI.getOperand(1).getImm() & 63) == Mode;
 }
 
@@ -55,7 +48,7 @@ bool guardBanksFromModeWrites(MachineFunction &MF, RepairContext &Context) {
     for (MachineInstr &MI : MBB.instrs()) {
       if (MI.isMetaInstruction() || MI.isBundle() || isEmptyAssembly(MI))
         continue;
-      if (switchesBanks(MI)) {
+      if (is(MI, Kind::BankSwitch)) {
         if (JustWroteMode)
           TII.insertNoop(MBB, getBundleStart(MI.getIterator()));
         Changed |= JustWroteMode;
@@ -72,7 +65,7 @@ bool guardBanksFromModeWrites(MachineFunction &MF, RepairContext &Context) {
       // LLVM puts the banks into a constant, but cannot into an SGPR. The next
       // round of this loop meets the new switch, and pads it.
       BuildMI(MBB, std::next(MI.getIterator()), MI.getDebugLoc(),
-              TII.get(Context.Isa.opcodeNamed("S_SET_VGPR_MSB")))
+              Context.Isa.opcodeNamed(opcodes::SwitchBanks))
           .addImm(Banks << 8 | Banks);
     }
   }

@@ -8,8 +8,8 @@
 //   s0 = S_LOAD_DWORD ...        rematerialised, and not part of a prologue
 //   exec = S_OR_B64 exec, s[8:9]
 //
-// A spill then goes above both, and stores only the lanes of one side. So while
-// VGPRs are allocated, such instructions claim to write EXEC too.
+// A spill then goes above both, and stores only the lanes of one branch. So
+// while VGPRs are allocated, such instructions claim to write EXEC too.
 //
 //===----------------------------------------------------------------------===//
 
@@ -57,8 +57,7 @@ MachineInstr *findRestore(MachineBasicBlock &MBB) {
     const bool Enters = MI.getOperand(1).isImm();
     if (std::exchange(InWholeWaveCode, Enters) || Enters)
       continue;
-    const StringRef Name = opcodeName(MI);
-    if (!Name.starts_with("S_OR_") && !Name.starts_with("S_MOV_"))
+    if (!is(MI, OpcodeTrait::MayWidenMask))
       break;
     Restore = &MI;
   }

@@ -24,8 +24,8 @@ bool awaitCacheOperations(MachineFunction &MF, RepairContext &Context) {
   bool Changed = false;
   for (MachineBasicBlock &MBB : MF) {
     for (MachineInstr &MI : MBB) {
-      const bool WritesBack = opcodeName(MI) == "GLOBAL_WB";
-      if ((!WritesBack && opcodeName(MI) != "GLOBAL_INV") ||
+      const bool WritesBack = opcodeOf(MI).name() == opcodes::WriteBack;
+      if ((!WritesBack && !is(MI, OpcodeTrait::CacheOperationOfLoads)) ||
           (MI.getOperand(0).getImm() & WideScope) == 0)
         continue;
       const MachineBasicBlock::iterator Place(MI);

@@ -14,15 +14,14 @@ using namespace llvm;
 namespace coexec {
 
 bool declareClobbers(MachineFunction &MF, RepairContext &) {
-  bool Changed = false;
+
   // Kernels leave M0 out of the clobbers on purpose, so it stays undeclared.
   const auto IsAllocatable = [&](const SpecialRegister &S) {
     return !MF.getRegInfo().isReserved(S.Register);
   };
-  for (MachineBasicBlock &MBB : MF)
-    for (MachineInstr &MI : MBB)
-      Changed |= MI.isInlineAsm() && declareRegisters(MI, IsAllocatable);
-  return Changed;
+  return changeEach(MF, [&](MachineInstr &MI) {
+    return MI.isInlineAsm() && declareRegisters(MI, IsAllocatable);
+  });
 }
 
 } // namespace coexec

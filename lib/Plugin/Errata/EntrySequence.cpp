@@ -16,7 +16,6 @@
 #include "coexec/Plugin/Errata/Repairs.h"
 #include "coexec/Plugin/Lowering/MachineRegion.h"
 #include "llvm/CodeGen/MachineInstrBuilder.h"
-#include "llvm/CodeGen/TargetInstrInfo.h"
 
 using namespace llvm;
 
@@ -26,14 +25,15 @@ namespace {
 
 bool setsReplayMode(const MachineInstr &MI) {
   constexpr int64_t Bit25OfMode = 1 | 25 << 6;
-  return opcodeName(MI).starts_with("S_SETREG_IMM32_B32") &&
-         MI.getOperand(1).getImm() == Bit25OfMode;
+  return is(MI, OpcodeTrait::SetsHardwareRegister) &&
+         MI.getOperand(0).isImm() && MI.getOperand(1).getImm() == Bit25OfMode;
 }
 
 /// The first instruction that does more than set up a mode, or \p Entry's end.
 MachineBasicBlock::iterator skipModes(MachineBasicBlock &Entry) {
   return find_if(Entry, [](const MachineInstr &MI) {
-    return !MI.isMetaInstruction() && !opcodeName(MI).starts_with("S_SETREG");
+    return !MI.isMetaInstruction() &&
+           !is(MI, OpcodeTrait::SetsHardwareRegister);
   });
 }
 
@@ -46,8 +46,8 @@ bool addEntrySequence(MachineFunction &MF, RepairContext &Context) {
   MachineBasicBlock &Entry = MF.front();
   // LLVM 23 has an older form, global_wb and v_nop, which this one replaces.
   if (const auto Old = skipModes(Entry);
-      Old != Entry.end() && opcodeName(*Old) == "GLOBAL_WB" &&
-      Old->getNextNode() && opcodeName(*Old->getNextNode()) == "V_NOP_e32")
+      Old != Entry.end() && opcodeOf(*Old).name() == opcodes::WriteBack &&
+      Old->getNextNode() && is(*Old->getNextNode(), OpcodeTrait::VectorNop))
     Entry.erase(Old, std::next(Old, 2));
   MachineBasicBlock::iterator First = Entry.begin();
   const auto End = skipModes(Entry);
@@ -57,15 +57,13 @@ bool addEntrySequence(MachineFunction &MF, RepairContext &Context) {
     First = std::next(Replay);
   }
   const auto Add = [&](StringRef Opcode) {
-    return BuildMI(
-        Entry, First, DebugLoc(),
-        MF.getSubtarget().getInstrInfo()->get(Isa.opcodeNamed(Opcode)));
+    return BuildMI(Entry, First, DebugLoc(), Isa.opcodeNamed(Opcode));
   };
   constexpr int64_t ShaderEngineScope = 8;
   const MCRegister Base = Isa.registerNamed("SGPR64_SGPR65");
-  Add("S_MOV_B64").addDef(Base).addImm(0);
-  Add("V_NOP_e32");
-  Add("GLOBAL_PREFETCH_B8_SADDR")
+  Add(opcodes::ScalarMove64).addDef(Base).addImm(0);
+  Add(opcodes::VectorNop);
+  Add(opcodes::Prefetch)
       .addReg(Base)
       .addReg(Isa.registerNamed("VGPR0"), RegState::Undef)
       .addImm(0)

@@ -129,19 +129,12 @@ private:
   void pad(MachineInstr &MI, unsigned States) {
     emitDetail(*MI.getParent(), "HazardPadded", [&](Remark &R) {
       R << "added " << Field("WaitStates", States) << " wait states before "
-        << Field("Opcode", opcodeName(MI)) << " for a hazard that LLVM missed";
+        << Field("Opcode", opcodeOf(MI).name())
+        << " for a hazard that LLVM missed";
     });
-    MachineBasicBlock &MBB = *MI.getParent();
-    const TargetInstrInfo &TII = *MF.getSubtarget().getInstrInfo();
     // Ahead of the whole bundle, which only lengthens the distance.
-    const MachineBasicBlock::iterator Place(getBundleStart(MI.getIterator()));
-    if (!G.HasVectorOnlyWaitStates) {
-      TII.insertNoops(MBB, Place, States);
-      return;
-    }
-    while (States-- > 0)
-      BuildMI(MBB, Place, MI.getDebugLoc(),
-              TII.get(Isa.opcodeNamed("V_NOP_e32")));
+    padBefore(*MI.getParent(), getBundleStart(MI.getIterator()),
+              MI.getDebugLoc(), Isa, States);
   }
 
   MachineFunction &MF;
@@ -149,22 +142,6 @@ private:
   const Gpu &G;
   std::vector<std::vector<Entry>> Blocks; ///< By number.
 };
-
-/// Only a short vector instruction may issue straight after v_perm_pk16.
-bool padPackedPermutes(MachineFunction &MF, InstructionSet &Isa) {
-  bool Changed = false;
-  for (MachineBasicBlock &MBB : MF) {
-    for (MachineInstr &MI : MBB) {
-      if (!opcodeName(MI).starts_with("V_PERM_PK16"))
-        continue;
-      BuildMI(
-          MBB, std::next(MachineBasicBlock::iterator(MI)), MI.getDebugLoc(),
-          MF.getSubtarget().getInstrInfo()->get(Isa.opcodeNamed("V_NOP_e32")));
-      Changed = true;
-    }
-  }
-  return Changed;
-}
 
 /// Whether a vector instruction may touch \p MI's result straight after it.
 bool isResultUsedAtOnce(const MachineInstr &MI) {
@@ -177,27 +154,28 @@ bool isResultUsedAtOnce(const MachineInstr &MI) {
     // An inline statement may be empty.
     if (Next->isInlineAsm())
       return true;
-    return opcodeName(*Next).starts_with("V_") &&
+    return is(*Next, OpcodeTrait::Vector) &&
            (Next->readsRegister(Result, TRI) ||
             Next->modifiesRegister(Result, TRI));
   }
   return true;
 }
 
-/// From CDNA 3 on, a result in half of a register is not forwarded. LLVM 22 and
-/// 23 do not count those of v_fma_mixlo and v_fma_mixhi as such.
-bool padMixedHalves(MachineFunction &MF, const Gpu &G) {
-  if (G.Isa != Family::Cdna || G.Name == "gfx90a")
-    return false;
+/// Only a short vector instruction may issue straight after v_perm_pk16. And
+/// from CDNA 3 on, a result in half of a register is not forwarded, but LLVM 22
+/// and 23 do not count those of v_fma_mixlo and v_fma_mixhi as such.
+bool padAfterSingleInstructions(MachineFunction &MF, InstructionSet &Isa) {
+  const bool ForwardsHalves =
+      Isa.gpu().Isa != Family::Cdna || Isa.gpu().Name == "gfx90a";
   bool Changed = false;
   for (MachineBasicBlock &MBB : MF) {
     for (MachineInstr &MI : MBB) {
-      const StringRef Name = opcodeName(MI);
-      if (!(Name.contains("_MIXLO_") || Name.contains("_MIXHI_")) ||
-          !isResultUsedAtOnce(MI))
+      if (!is(MI, OpcodeTrait::PackedPermute) &&
+          (ForwardsHalves || !is(MI, OpcodeTrait::MixesIntoHalf) ||
+           !isResultUsedAtOnce(MI)))
         continue;
-      MF.getSubtarget().getInstrInfo()->insertNoops(
-          MBB, std::next(MachineBasicBlock::iterator(MI)), 1);
+      padBefore(MBB, std::next(MachineBasicBlock::iterator(MI)),
+                MI.getDebugLoc(), Isa, 1);
       Changed = true;
     }
   }
@@ -214,16 +192,13 @@ bool padModeWrites(MachineFunction &MF, InstructionSet &Isa) {
   for (MachineBasicBlock &MBB : MF) {
     unsigned Nops = MBB.pred_empty() && isKernel(MF) ? Needed : 0;
     for (MachineInstr &MI : MBB) {
-      const StringRef Name = opcodeName(MI);
       for (; writesMode(MI) && Nops < Needed; ++Nops) {
-        BuildMI(MBB, MI, MI.getDebugLoc(),
-                MF.getSubtarget().getInstrInfo()->get(
-                    Isa.opcodeNamed("V_NOP_e32")));
+        padBefore(MBB, MI, MI.getDebugLoc(), Isa, 1);
         Changed = true;
       }
-      if (Name.starts_with("V_NOP"))
+      if (is(MI, OpcodeTrait::VectorNop))
         ++Nops;
-      else if (Name.starts_with("V_") || MI.isInlineAsm() || MI.isCall() ||
+      else if (is(MI, OpcodeTrait::Vector) || MI.isInlineAsm() || MI.isCall() ||
                MI.isBundle())
         Nops = 0;
     }
@@ -233,9 +208,18 @@ bool padModeWrites(MachineFunction &MF, InstructionSet &Isa) {
 
 } // namespace
 
+void padBefore(MachineBasicBlock &MBB, MachineBasicBlock::iterator Place,
+               const DebugLoc &Line, InstructionSet &Isa, unsigned States) {
+  if (!Isa.gpu().HasVectorOnlyWaitStates)
+    MBB.getParent()->getSubtarget().getInstrInfo()->insertNoops(MBB, Place,
+                                                                States);
+  else
+    for (; States != 0; --States)
+      BuildMI(MBB, Place, Line, Isa.opcodeNamed(opcodes::VectorNop));
+}
+
 bool padMissedHazards(MachineFunction &MF, RepairContext &Context) {
-  bool Changed = padPackedPermutes(MF, Context.Isa);
-  Changed |= padMixedHalves(MF, Context.Isa.gpu());
+  bool Changed = padAfterSingleInstructions(MF, Context.Isa);
   Changed |= padModeWrites(MF, Context.Isa);
   return Padder(MF, Context.Isa).run() || Changed;
 }

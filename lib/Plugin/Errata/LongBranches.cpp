@@ -51,7 +51,7 @@ SmallVector<MachineInstr *> findRelativeJumps(MachineFunction &MF) {
   SmallVector<MachineInstr *> Jumps;
   for (MachineBasicBlock &MBB : MF)
     for (MachineInstr &MI : MBB)
-      if (opcodeName(MI) == "S_ADD_PC_I64")
+      if (is(MI, OpcodeTrait::RelativeJump))
         Jumps.push_back(&MI);
   return Jumps;
 }
@@ -59,15 +59,17 @@ SmallVector<MachineInstr *> findRelativeJumps(MachineFunction &MF) {
 void jumpThrough(MCRegister Address, MachineInstr &Jump, InstructionSet &Isa) {
   MachineFunction &MF = *Jump.getMF();
   const auto Add = [&](StringRef Opcode) {
-    return BuildMI(
-        *Jump.getParent(), Jump, Jump.getDebugLoc(),
-        MF.getSubtarget().getInstrInfo()->get(Isa.opcodeNamed(Opcode)));
+    return BuildMI(*Jump.getParent(), Jump, Jump.getDebugLoc(),
+                   Isa.opcodeNamed(Opcode));
   };
-  Add("S_GETPC_B64")
+  Add(opcodes::GetProgramCounter)
       .addDef(Address)
       ->setPostInstrSymbol(MF, Jump.getPostInstrSymbol());
-  Add("S_ADD_U64").addDef(Address).addReg(Address).add(Jump.getOperand(0));
-  Add("S_SETPC_B64").addReg(Address);
+  Add(opcodes::ScalarAdd64)
+      .addDef(Address)
+      .addReg(Address)
+      .add(Jump.getOperand(0));
+  Add(opcodes::SetProgramCounter).addReg(Address);
   Jump.eraseFromParent();
 }
 

@@ -6,6 +6,15 @@ using namespace llvm;
 
 namespace coexec {
 
+bool changeEach(MachineFunction &MF,
+                function_ref<bool(MachineInstr &)> Change) {
+  bool Changed = false;
+  for (MachineBasicBlock &MBB : MF)
+    for (MachineInstr &MI : MBB.instrs())
+      Changed |= Change(MI);
+  return Changed;
+}
+
 ArrayRef<Repair> allRepairs() {
   static constexpr Repair Repairs[] = {
       {"clobbers", "finalize-isel", declareClobbers},

@@ -55,7 +55,7 @@ using State = std::vector<Outstanding>;
 
 bool setsSchedulingMode(const MachineInstr &MI) {
   constexpr int64_t SchedulingMode = 26;
-  return opcodeName(MI).starts_with("S_SETREG") &&
+  return is(MI, OpcodeTrait::SetsHardwareRegister) &&
          (MI.getOperand(1).getImm() & 0x7ff) == SchedulingMode;
 }
 
@@ -75,18 +75,17 @@ bool leavesExpertMode(const MachineInstr &MI) {
 
 void joinCounters(const Gpu &G, Event &E) {
   const Operation &Op = E.Encoded.Op;
-  const StringRef Name = E.Encoded.Opcode;
   const auto Join = [&](Counter C, uint8_t Key) {
     E.Joins.push_back({static_cast<uint8_t>(indexOf(C)), Key});
   };
   const bool IsFlat = E.Encoded.is(OpcodeTrait::Flat);
-  if (Name == "GLOBAL_INV" || Name == "BUFFER_WBL2")
+  if (E.Encoded.is(OpcodeTrait::CacheOperationOfLoads))
     Join(Counter::Load, 1);
-  else if (Name.starts_with("GLOBAL_WB"))
+  else if (E.Encoded.is(OpcodeTrait::CacheOperationOfStores))
     Join(Counter::Store, 1);
   else if (Op.Is == Kind::ScalarLoad || (IsFlat && G.FlatReturnsOutOfOrder))
     Join(Op.Counts, OutOfOrder);
-  else if (Name.contains("ASYNC"))
+  else if (E.Encoded.is(OpcodeTrait::Async))
     Join(Counter::Async, Op.has(WritesLds) ? 1 : 2);
   else if (Op.Counts != Counter::None)
     Join(Op.Counts, 1);
@@ -110,13 +109,13 @@ void joinTranslations(Event &E) {
 
 void joinExpertCounters(const Gpu &G, Event &E) {
   const Operation &Op = E.Encoded.Op;
-  const StringRef Name = E.Encoded.Opcode;
   if (Op.usesVectorPort() && !Op.has(Padding)) {
     const bool OnMatrixUnit = Op.Is == Kind::Matrix &&
                               G.Matrix[Op.Detail].Hazards.ResultToFactor != 0;
     const Kind Pipeline =
         Op.Is == Kind::Matrix && !OnMatrixUnit ? Kind::Vector : Op.Is;
-    const bool IsDouble = Op.Is == Kind::Vector && Name.contains("F64");
+    const bool IsDouble =
+        Op.Is == Kind::Vector && E.Encoded.is(OpcodeTrait::Double);
     E.Joins.push_back({VectorResults,
                        IsDouble ? uint8_t{1} : static_cast<uint8_t>(Pipeline)});
   } else if (Op.Is == Kind::Lds ||
@@ -137,7 +136,7 @@ Limits limitsOf(const WaitCounts &Waits) {
 
 Limits waitsOf(const MachineInstr &MI, const Instruction &I) {
   Limits Counts = limitsOf(I.Op.Waits);
-  if (MI.isCall() || I.Opcode == "S_WAIT_IDLE")
+  if (MI.isCall() || I.is(OpcodeTrait::WaitsForAll))
     Counts.fill(0);
   return Counts;
 }
@@ -385,7 +384,7 @@ private:
            (!WritesInOrder && shareRegister(Earlier, true, Later, true, false));
   }
 
-  /// Whether \p E is a checkpoint of \p O, and stock's code is done with it
+  /// Whether \p E is a sync point of \p O, and stock's code is done with it
   /// there. Baseline.h defines the terms.
   bool stockHasFinished(const Outstanding &O, const Event &E) {
     const Event &Access = *O.Op;
@@ -395,14 +394,14 @@ private:
     const bool MayCrossNarrowed = Access.Encoded.Op.Is != Kind::Lds &&
                                   !Access.Known.IsOrdered && !Access.Stores &&
                                   !Access.Encoded.is(OpcodeTrait::Flat);
-    const bool IsCheckpoint = E.Arrives
-                                  ? !(E.Known.IsLdsOnly && MayCrossNarrowed)
-                                  : E.Known.IsOrdered && E.Stores;
+    const bool IsSyncPoint = E.Arrives
+                                 ? !(E.Known.IsLdsOnly && MayCrossNarrowed)
+                                 : E.Known.IsOrdered && E.Stores;
     const std::optional<MemorySpace> Race = findRace(Access, E);
-    if ((!IsCheckpoint && !Race) ||
+    if ((!IsSyncPoint && !Race) ||
         Context.Stock->isInFlight(Access.Known.Id, E.Known.Id, O.Rounds))
       return false;
-    return IsCheckpoint ||
+    return IsSyncPoint ||
            (Race && mayAliasInAnyLanes(*Access.MI, *E.MI, *Race, Aliases));
   }
 

@@ -10,7 +10,6 @@
 #include "coexec/Plugin/Lowering/MachineRegion.h"
 #include "llvm/ADT/SmallPtrSet.h"
 #include "llvm/CodeGen/MachineInstrBuilder.h"
-#include "llvm/CodeGen/TargetInstrInfo.h"
 
 using namespace llvm;
 
@@ -19,10 +18,10 @@ namespace {
 
 bool copiesTensor(const MachineInstr &MI) {
   if (!MI.isInlineAsm())
-    return opcodeName(MI).starts_with("TENSOR_");
+    return is(MI, OpcodeTrait::Tensor);
   const StringRef Text = MI.getOperand(0).getSymbolName();
-  return Text.contains_insensitive("tensor_load_to_lds") ||
-         Text.contains_insensitive("tensor_store_from_lds");
+  return Text.contains_insensitive(opcodes::TensorLoad) ||
+         Text.contains_insensitive(opcodes::TensorStore);
 }
 
 /// Whether some path reaches \p Copy from another copy, or from another
@@ -37,11 +36,11 @@ bool mayFollowCopy(const MachineInstr &Copy, int64_t Count) {
     const auto Before = reverse(make_range(MBB->instr_begin(), End));
     const auto Nearest = find_if(Before, [&](const MachineInstr &MI) {
       return copiesTensor(MI) || MI.isCall() ||
-             (opcodeName(MI) == "S_WAIT_TENSORCNT" &&
+             (opcodeOf(MI).name() == opcodes::WaitForTensorCopies &&
               MI.getOperand(0).getImm() <= Count);
     });
     if (Nearest != Before.end()) {
-      if (opcodeName(*Nearest) != "S_WAIT_TENSORCNT")
+      if (!is(*Nearest, Kind::Wait))
         return true;
       continue;
     }
@@ -60,19 +59,14 @@ bool limitTensorCopies(MachineFunction &MF, RepairContext &Context) {
   const int Most = Context.Isa.gpu().MaxTensorCopies;
   if (Most == 0)
     return false;
-  bool Changed = false;
-  for (MachineBasicBlock &MBB : MF) {
-    for (MachineInstr &MI : MBB.instrs()) {
-      if (!copiesTensor(MI) || !mayFollowCopy(MI, Most - 1))
-        continue;
-      BuildMI(MBB, MI, MI.getDebugLoc(),
-              MF.getSubtarget().getInstrInfo()->get(
-                  Context.Isa.opcodeNamed("S_WAIT_TENSORCNT")))
-          .addImm(Most - 1);
-      Changed = true;
-    }
-  }
-  return Changed;
+  return changeEach(MF, [&](MachineInstr &MI) {
+    if (!copiesTensor(MI) || !mayFollowCopy(MI, Most - 1))
+      return false;
+    BuildMI(*MI.getParent(), MI, MI.getDebugLoc(),
+            Context.Isa.opcodeNamed(opcodes::WaitForTensorCopies))
+        .addImm(Most - 1);
+    return true;
+  });
 }
 
 } // namespace coexec

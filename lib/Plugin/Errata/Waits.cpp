@@ -24,7 +24,7 @@ bool drainTranslationsAtSkips(MachineFunction &MF, InstructionSet &Isa) {
   bool Changed = false;
   for (MachineBasicBlock &MBB : MF) {
     const auto Branch = MBB.getFirstTerminator();
-    if (Branch != MBB.end() && opcodeName(*Branch) == "S_CBRANCH_EXECZ") {
+    if (Branch != MBB.end() && is(*Branch, OpcodeTrait::BranchesWithoutLanes)) {
       waitBefore(MBB, Branch, Isa, Counter::Address, 0);
       Changed = true;
     }
@@ -87,7 +87,7 @@ bool repairMarkWaits(MachineFunction &MF, RepairContext &Context) {
     // LLVM's own waits follow it, and one of them may only need tightening.
     do
       ++Place;
-    while (Place != MBB.end() && is(*Place, OpcodeTrait::Wait));
+    while (Place != MBB.end() && is(*Place, Kind::Wait));
     waitBefore(MBB, Place, Context.Isa,
                Copy.Counter == verify::TensorCnt  ? Counter::Tensor
                : Copy.Counter == verify::AsyncCnt ? Counter::Async

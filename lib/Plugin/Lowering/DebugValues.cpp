@@ -98,9 +98,7 @@ bool dropDebugValuesOfWholeWaveCode(MachineFunction &MF) {
   bool HasWholeWaveCode = false;
   for (MachineBasicBlock &MBB : MF) {
     for (MachineInstr &MI : MBB.instrs()) {
-      const StringRef Name = opcodeName(MI);
-      HasWholeWaveCode |= Name.contains("WWM") || Name.contains("WQM") ||
-                          Name.contains("SET_INACTIVE");
+      HasWholeWaveCode |= is(MI, OpcodeTrait::WholeWave);
       if (MI.isDebugInstr())
         Debug.push_back(&MI);
     }

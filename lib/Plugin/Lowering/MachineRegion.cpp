@@ -1,7 +1,7 @@
 //===- MachineRegion.cpp - The blocks that are scheduled together ---------===//
 
 #include "coexec/Plugin/Lowering/MachineRegion.h"
-#include "coexec/Model/Classifier.h"
+#include "coexec/Code/ControlFlow.h"
 #include "coexec/Plugin/Lowering/Statements.h"
 #include "llvm/ADT/StableHashing.h"
 #include "llvm/CodeGen/MachineBlockFrequencyInfo.h"
@@ -17,17 +17,14 @@ namespace {
 /// Four nested guesses of LLVM's still leave a block more likely than this.
 constexpr uint32_t RareOneIn = 20;
 
-/// A barrier that a branch can skip, and that guards no memory access.
 bool isConditionalBarrier(const MachineBasicBlock &MBB) {
   if (MBB.pred_size() != 1 || MBB.succ_size() != 1 ||
       !(*MBB.pred_begin())->isSuccessor(*MBB.succ_begin()))
     return false;
-  return any_of(MBB,
-                [](const MachineInstr &MI) {
-                  return is(MI, OpcodeTrait::Barrier);
-                }) &&
-         none_of(MBB,
-                 [](const MachineInstr &MI) { return MI.mayLoadOrStore(); });
+  SmallVector<OpcodeRef> Opcodes;
+  for (const MachineInstr &MI : MBB.instrs())
+    append_range(Opcodes, opcodesOf(MI));
+  return staggersWaves(Opcodes);
 }
 
 /// The loop whose region holds the blocks of \p Loop; null if each is its own.
@@ -43,9 +40,7 @@ const MachineLoop *findRegionLoop(const MachineLoop &Loop) {
 
 } // namespace
 
-bool holdsMatrixWork(const MachineInstr &MI) {
-  return any_of(opcodesOf(MI), isMatrixOpcode);
-}
+bool holdsMatrixWork(const MachineInstr &MI) { return holds(MI, Kind::Matrix); }
 
 bool holdsMatrixWork(ArrayRef<MachineBasicBlock *> Blocks) {
   return any_of(Blocks, [](const MachineBasicBlock *MBB) {
@@ -64,13 +59,13 @@ bool isShortLoop(const MachineLoop *Inner) {
          !holdsMatrixWork(Inner->getBlocks());
 }
 
-StringRef opcodeName(const MachineInstr &MI) {
-  return MI.getMF()->getSubtarget().getInstrInfo()->getName(MI.getOpcode());
+OpcodeRef opcodeOf(const MachineInstr &MI) {
+  return {MI.getOpcode(), *MI.getMF()->getSubtarget().getInstrInfo()};
 }
 
 bool isReadModifyWrite(const MachineInstr &MI) {
   return is(MI, OpcodeTrait::Atomic) ||
-         (is(MI, OpcodeTrait::Lds) && MI.mayLoad(MachineInstr::IgnoreBundle) &&
+         (is(MI, Kind::Lds) && MI.mayLoad(MachineInstr::IgnoreBundle) &&
           MI.mayStore(MachineInstr::IgnoreBundle));
 }
 

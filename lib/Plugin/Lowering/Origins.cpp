@@ -23,12 +23,7 @@ constexpr unsigned Unnumbered = 1;
 
 bool accessesMemory(const ParsedInstruction &I) {
   return (I.Desc->mayLoad() || I.Desc->mayStore()) &&
-         !hasTrait(I.Opcode, OpcodeTrait::Wait) &&
-         !hasTrait(I.Opcode, OpcodeTrait::Prefetch);
-}
-
-bool signalsBarrier(StringRef Opcode) {
-  return hasTrait(Opcode, OpcodeTrait::SignalsBarrier);
+         !I.Opcode.is(Kind::Wait) && !I.Opcode.is(OpcodeTrait::Prefetch);
 }
 
 bool concernsOtherWaves(const MachineInstr &MI) {
@@ -43,7 +38,7 @@ bool concernsOtherWaves(const MachineInstr &MI) {
            Place->getAddrSpace() != AMDGPUAS::CONSTANT_ADDRESS;
   };
   return MI.mayLoadOrStore(MachineInstr::IgnoreBundle) && !MI.isBundle() &&
-         !is(MI, OpcodeTrait::Wait) && !is(MI, OpcodeTrait::Prefetch) &&
+         !is(MI, Kind::Wait) && !is(MI, OpcodeTrait::Prefetch) &&
          (MI.memoperands_empty() || any_of(MI.memoperands(), IsShared));
 }
 
@@ -84,8 +79,8 @@ bool hasFact(const MachineInstr &MI, StringRef Fact) {
 bool arrivesAtBarrier(const MachineInstr &MI) {
   if (MI.isInlineAsm() && readStatement(MI)->isOpaque())
     return StringRef(MI.getOperand(0).getSymbolName())
-        .contains_insensitive("s_barrier");
-  return any_of(opcodesOf(MI), signalsBarrier);
+        .contains_insensitive(opcodes::Barrier);
+  return holds(MI, OpcodeTrait::SignalsBarrier);
 }
 
 void markLdsOnly(MachineInstr &MI) {
@@ -143,11 +138,11 @@ verify::Origin originOf(const MachineInstr &MI, unsigned Part) {
   if (Read->isOpaque())
     return Known;
   const ParsedInstruction &I = Read->Instructions[Part];
-  if (!accessesMemory(I) && !signalsBarrier(I.Opcode))
+  if (!accessesMemory(I) && !I.Opcode.is(OpcodeTrait::SignalsBarrier))
     return {};
   Known.Id += Known.Id == Unnumbered ? 0 : Part;
   Known.IsOrdered = accessesMemory(I) && I.Desc->mayStore() &&
-                    !hasTrait(I.Opcode, OpcodeTrait::LoadsIntoLds);
+                    !I.Opcode.is(OpcodeTrait::LoadsIntoLds);
   return Known;
 }
 

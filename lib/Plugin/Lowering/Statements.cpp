@@ -12,9 +12,8 @@ namespace coexec {
 
 bool StatementPart::isPlain() const {
   const Operation &Op = Timing.Op;
-  const StringRef Name = Timing.Opcode;
-  if (Timing.is(OpcodeTrait::HiddenState) || Name.contains("BARRIER") ||
-      Name.contains("ORDERED") || Name.starts_with("IMAGE_"))
+  if (Timing.is(OpcodeTrait::HiddenState) ||
+      Timing.is(OpcodeTrait::HiddenEffects))
     return false;
   if (Op.accessesMemory())
     return true;
@@ -23,8 +22,7 @@ bool StatementPart::isPlain() const {
   return (Op.usesVectorPort() ||
           (Op.Is == Kind::Scalar && Timing.is(OpcodeTrait::Scalar))) &&
          any_of(Timing.Operands, std::mem_fn(&Operand::writes)) && !Loads &&
-         !Stores && !Name.starts_with("S_GET") &&
-         !Name.starts_with("S_ALLOC") && !Timing.is(OpcodeTrait::SendsMessage);
+         !Stores;
 }
 
 bool StatementPart::isAtomic() const {
@@ -39,7 +37,7 @@ SmallVector<StatementPart, 1> partsOf(const MachineInstr &Asm,
   for (const ParsedInstruction &I : Read->Instructions) {
     StatementPart &Part = Parts.emplace_back();
     Part.Timing = Isa.translate(I.Inst).value_or(
-        Instruction{"", simpleOperation(Kind::Scalar), {}, {}});
+        Instruction{{}, simpleOperation(Kind::Scalar), {}, {}});
     Part.Timing.Opcode = I.Opcode;
     Operation &Op = Part.Timing.Op;
     Op.markAsAssembly();
@@ -89,9 +87,9 @@ bool isEmptyAssembly(const MachineInstr &MI) {
   return !Read->isOpaque() && Read->Instructions.empty();
 }
 
-SmallVector<StringRef, 1> opcodesOf(const MachineInstr &MI) {
+SmallVector<OpcodeRef, 1> opcodesOf(const MachineInstr &MI) {
   if (!MI.isInlineAsm())
-    return {opcodeName(MI)};
+    return {opcodeOf(MI)};
   const auto Read = readStatement(MI);
   return map_to_vector<1>(Read->Instructions,
                           std::mem_fn(&ParsedInstruction::Opcode));

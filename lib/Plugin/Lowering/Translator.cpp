@@ -138,7 +138,7 @@ Translator::translate(const MachineInstr &MI,
                       function_ref<bool(const MachineOperand &)> Keeps) {
   Instruction I =
       Isa.describe(MI.getOpcode())
-          .value_or(Instruction{"", simpleOperation(Kind::Scalar), {}, {}});
+          .value_or(Instruction{{}, simpleOperation(Kind::Scalar), {}, {}});
   SmallVector<std::optional<unsigned>, 4> Sources;
   std::optional<unsigned> Immediate;
   for (const MachineOperand &MO : MI.operands()) {
@@ -189,21 +189,23 @@ void Translator::timeStatement(const MachineInstr &Asm, Instruction &I) {
 
 void Translator::timeFoldedBranch(const MachineInstr &Header, Instruction &I) {
   std::vector<Instruction> Parts;
-  unsigned RareDepth = 0; // Open skips, from the first whose side is rare.
+  unsigned RareDepth = 0; // Open skips, from the first of a rare block.
   for (const MachineInstr &MI : membersOf(Header)) {
     if (isJoinMarker(MI)) {
       RareDepth -= std::min<unsigned>(RareDepth, MI.getOperand(0).getImm());
     } else if (RareDepth != 0) {
       RareDepth += isSkipMarker(MI) ? 1 : 0;
     } else if (isSkipMarker(MI)) {
-      Parts.push_back(
-          {"S_CBRANCH", simpleOperation(Kind::Scalar, 1, Branch), {}, {}});
+      Parts.push_back({OpcodeRef(opcodes::BranchWithoutLanes),
+                       simpleOperation(Kind::Scalar, 1, Branch),
+                       {},
+                       {}});
       RareDepth = isRare(BranchProbability::getRaw(MI.getOperand(0).getImm()));
     } else if (!MI.isMetaInstruction()) {
       Parts.push_back(translate(MI));
     }
   }
-  // LLVM will wait for a load that the side itself uses.
+  // LLVM will wait for a load that the conditional block itself uses.
   SmallVector<WaitCounts> Waits(Parts.size());
   for (const Dependence &D : findDependences(Parts, /*IsLoop=*/false))
     if (const Counter C = Parts[D.From].Op.Counts;
@@ -219,7 +221,7 @@ void Translator::timeFoldedBranch(const MachineInstr &Header, Instruction &I) {
       continue;
     Operation Wait = simpleOperation(Kind::Wait);
     Wait.Waits = Waits[N];
-    I.Parts.insert(I.Parts.begin() + N, {"S_WAITCNT", Wait});
+    I.Parts.insert(I.Parts.begin() + N, {OpcodeRef(opcodes::Wait), Wait});
   }
 }
 

@@ -20,7 +20,7 @@ verify::FinalInstruction viewOpaque(const MachineInstr &MI,
                                     verify::Viewer &View) {
   verify::FinalInstruction I;
   I.Runs = verify::Pipeline::Assembly;
-  I.Features = arrivesAtBarrier(MI) ? verify::Barrier : 0U;
+  I.add(verify::Barrier, arrivesAtBarrier(MI));
   for (const MachineOperand &MO : MI.operands())
     if (MO.isReg() && !(MO.isUse() && MO.isUndef()))
       if (const auto Regs = View.registersOf(MO.getReg()))
@@ -33,25 +33,16 @@ bool isMarkOrItsWait(const MachineInstr &MI) {
   return is(MI, OpcodeTrait::AsyncMark) || is(MI, OpcodeTrait::AsyncWait);
 }
 
-verify::FinalInstruction viewMark(const MachineInstr &MI) {
-  const bool Waits = is(MI, OpcodeTrait::AsyncWait);
-  verify::FinalInstruction I;
-  I.Features = Waits ? verify::AwaitsMark : verify::MarksCopies;
-  I.Immediate = Waits ? static_cast<uint16_t>(MI.getOperand(0).getImm()) : 0;
-  return I;
-}
-
 verify::FinalInstruction view(const MachineInstr &MI, verify::Viewer &View) {
-  if (isMarkOrItsWait(MI))
-    return viewMark(MI);
+
   if (MI.isInlineAsm())
     return viewOpaque(MI, View);
   MCInst Inst;
   Inst.setOpcode(MI.getOpcode());
   for (const MachineOperand &MO : MI.explicit_operands())
-    Inst.addOperand(MO.isReg()
-                        ? MCOperand::createReg(MO.getReg())
-                        : MCOperand::createImm(MO.isImm() ? MO.getImm() : 0));
+    Inst.addOperand(MO.isReg()   ? MCOperand::createReg(MO.getReg())
+                    : MO.isImm() ? MCOperand::createImm(MO.getImm())
+                                 : MCOperand());
   return View.view(Inst);
 }
 

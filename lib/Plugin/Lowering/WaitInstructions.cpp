@@ -1,37 +1,29 @@
 //===- WaitInstructions.cpp - From a count to a wait instruction ----------===//
 
 #include "coexec/Plugin/Lowering/WaitInstructions.h"
+#include "coexec/Model/Classifier.h"
 #include "coexec/Plugin/Lowering/MachineRegion.h"
 #include "llvm/CodeGen/MachineInstrBuilder.h"
-#include "llvm/CodeGen/TargetInstrInfo.h"
 
 using namespace llvm;
 
 namespace coexec {
 namespace {
 
-/// Where one kind of wait keeps its count.
-struct Encoding {
-  StringRef Opcode;
-  unsigned Field = 0x3f;           ///< Its bits, which need not be adjacent.
-  unsigned WaitsForNothing = 0x3f; ///< With every field at its largest.
-};
-
-Encoding encodingOf(const Gpu &G, Counter Named) {
+/// The opcode that waits on \p Named, and its immediate that waits for nothing.
+std::pair<StringRef, unsigned> idleWaitOn(const Gpu &G, Counter Named) {
+  using namespace opcodes;
+  constexpr StringRef Split[] = {WaitForLoads,       WaitForStores,
+                                 WaitForLds,         WaitForScalarLoads,
+                                 WaitForAsyncCopies, WaitForTensorCopies,
+                                 WaitForAddresses};
   if (Named == Counter::VectorResults || Named == Counter::VectorSources)
-    return {"S_WAITCNT_DEPCTR",
-            Named == Counter::VectorResults ? 0xf000U : 0x001cU, 0xff9f};
-  if (G.HasSplitWaits) {
-    constexpr StringRef Opcodes[] = {
-        "S_WAIT_LOADCNT",  "S_WAIT_STORECNT",  "S_WAIT_DSCNT", "S_WAIT_KMCNT",
-        "S_WAIT_ASYNCCNT", "S_WAIT_TENSORCNT", "S_WAIT_XCNT"};
-    return {Opcodes[indexOf(Named)]};
-  }
+    return {WaitForAlu, 0xff9f};
+  if (G.HasSplitWaits)
+    return {Split[indexOf(Named)], WaitCounts::MaxCount};
   if (Named == Counter::Store)
-    return {"S_WAITCNT_VSCNT"};
-  if (G.HasGfx9WaitcntLayout)
-    return {"S_WAITCNT", Named == Counter::Load ? 0xc00fU : 0x0f00U, 0xcf7f};
-  return {"S_WAITCNT", Named == Counter::Load ? 0xfc00U : 0x03f0U, 0xfff7};
+    return {WaitForGfx11Stores, WaitCounts::MaxCount};
+  return {Wait, G.HasGfx9WaitcntLayout ? 0xcf7f : 0xfff7};
 }
 
 /// Spreads \p Count over the set bits of \p Field.
@@ -46,28 +38,28 @@ unsigned deposit(unsigned Count, unsigned Field) {
 
 void waitBefore(MachineBasicBlock &MBB, MachineBasicBlock::iterator Place,
                 InstructionSet &Isa, Counter Named, unsigned Count) {
-  const Encoding Form = encodingOf(Isa.gpu(), Named);
+  const auto [Opcode, Idle] = idleWaitOn(Isa.gpu(), Named);
   MachineInstr *Wait = nullptr;
   for (MachineInstr &Before : reverse(make_range(MBB.begin(), Place))) {
-    if (opcodeName(Before) == Form.Opcode)
+    if (opcodeOf(Before).name() == Opcode)
       Wait = &Before;
-    if (Wait || !(Before.isMetaInstruction() || is(Before, OpcodeTrait::Wait)))
+    if (Wait || !(Before.isMetaInstruction() || is(Before, Kind::Wait)))
       break;
   }
   if (!Wait) {
-    const TargetInstrInfo &TII =
-        *MBB.getParent()->getSubtarget().getInstrInfo();
     const MachineInstrBuilder New =
-        BuildMI(MBB, Place, MBB.findDebugLoc(Place),
-                TII.get(Isa.opcodeNamed(Form.Opcode)));
-    if (Form.Opcode == "S_WAITCNT_VSCNT")
+        BuildMI(MBB, Place, MBB.findDebugLoc(Place), Isa.opcodeNamed(Opcode));
+    if (Opcode == opcodes::WaitForGfx11Stores)
       New.addReg(Isa.registerNamed("SGPR_NULL"), RegState::Undef);
-    Wait = New.addImm(Form.WaitsForNothing);
+    Wait = New.addImm(Idle);
   }
+  // Where there is one wait for all, other counters are part of the LDS count.
+  const ArrayRef<WaitField> Fields = opcodeOf(*Wait)->Waits;
+  const unsigned Field = bitsOf(
+      Isa.gpu(), Fields.front().Of == Named ? Fields.front() : Fields.back());
   MachineOperand &Bits = Wait->getOperand(Wait->getNumExplicitOperands() - 1);
-  Bits.setImm((Bits.getImm() & ~int64_t{Form.Field}) |
-              std::min<int64_t>(Bits.getImm() & Form.Field,
-                                deposit(Count, Form.Field)));
+  Bits.setImm((Bits.getImm() & ~int64_t{Field}) |
+              std::min<int64_t>(Bits.getImm() & Field, deposit(Count, Field)));
 }
 
 } // namespace coexec

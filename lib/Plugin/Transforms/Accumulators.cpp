@@ -26,20 +26,20 @@ using namespace llvm;
 namespace coexec {
 namespace {
 
-constexpr StringRef VgprForm = "_vgprcd";
-
 /// Whether \p MO is the C or the D of a product in its VGPR form.
 bool isAccumulator(const MachineOperand &MO) {
   constexpr unsigned C = 3;
   return MO.isReg() && MO.getReg().isVirtual() &&
          (MO.getOperandNo() == 0 || MO.getOperandNo() == C) &&
-         opcodeName(*MO.getParent()).contains(VgprForm);
+         opcodeOf(*MO.getParent())
+             .name()
+             .contains(opcodes::VgprAccumulatorForm);
 }
 
 /// Whether \p MI takes either file, wherever it has a vector operand.
 bool takesAgprs(const MachineInstr &MI) {
   return MI.isCopy() || MI.isMetaInstruction() ||
-         opcodeName(MI).starts_with("AV_MOV");
+         is(MI, OpcodeTrait::MovesInEitherFile);
 }
 
 /// Null if \p Class is not one of plain VGPR tuples.
@@ -149,9 +149,9 @@ public:
           R, agprClassFor(*MRI.getRegClass(R), *MRI.getTargetRegisterInfo()));
     }
     for (MachineInstr *MI : Products) {
-      const auto [Before, After] = opcodeName(*MI).split(VgprForm);
-      MI->setDesc(At.MF.getSubtarget().getInstrInfo()->get(
-          At.Isa.opcodeNamed((Before + After).str())));
+      const auto [Before, After] =
+          opcodeOf(*MI).name().split(opcodes::VgprAccumulatorForm);
+      MI->setDesc(At.Isa.opcodeNamed((Before + After).str()));
     }
     reanalyse(At.MF, At.Facts);
     return std::nullopt;

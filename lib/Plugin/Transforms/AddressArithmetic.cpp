@@ -106,8 +106,8 @@ private:
   }
 
   bool isInvariant(const MachineInstr &MI) const {
-    return opcodeName(MI).starts_with("V_") && isArithmetic(MI) &&
-           ownsResult(MI) && !isLiveInto(Loop, resultOf(MI)) &&
+    return is(MI, OpcodeTrait::Vector) && isArithmetic(MI) && ownsResult(MI) &&
+           !isLiveInto(Loop, resultOf(MI)) &&
            all_of(MI.uses(),
                   [&](const MachineOperand &MO) { return isInvariant(MO); });
   }
@@ -117,17 +117,19 @@ private:
   std::optional<Sum> sumOf(MachineInstr &MI, Register Counter) const {
     /// The positions of its operands; 0 for one that it lacks.
     struct Form {
-      StringRef Opcode;
-      unsigned Counter, Addend, Shift, Clamp;
+      OpcodeTrait Computes;
+      unsigned Counter, Addend, Shift;
     };
-    constexpr Form Forms[] = {
-        {"V_ADD_U32_e32", 1, 2, 0, 0},      {"V_ADD_U32_e32", 2, 1, 0, 0},
-        {"V_ADD_U32_e64", 1, 2, 0, 3},      {"V_ADD_U32_e64", 2, 1, 0, 3},
-        {"V_LSHLREV_B32_e32", 2, 0, 1, 0},  {"V_LSHLREV_B32_e64", 2, 0, 1, 0},
-        {"V_LSHL_ADD_U32_e64", 1, 3, 2, 0}, {"V_ADD_LSHL_U32_e64", 1, 2, 3, 0},
-        {"V_ADD_LSHL_U32_e64", 2, 1, 3, 0}};
+    constexpr Form Forms[] = {{OpcodeTrait::IntegerAdd, 1, 2, 0},
+                              {OpcodeTrait::IntegerAdd, 2, 1, 0},
+                              {OpcodeTrait::ShiftLeft, 2, 0, 1},
+                              {OpcodeTrait::ShiftThenAdd, 1, 3, 2},
+                              {OpcodeTrait::AddThenShift, 1, 2, 3},
+                              {OpcodeTrait::AddThenShift, 2, 1, 3}};
+    const bool HasClamp =
+        is(MI, OpcodeTrait::IntegerAdd) && is(MI, OpcodeTrait::LongEncoding);
     for (const Form &F : Forms) {
-      if (opcodeName(MI) != F.Opcode || MI.isBundled() || !ownsResult(MI))
+      if (!is(MI, F.Computes) || MI.isBundled() || !ownsResult(MI))
         continue;
       const auto At = [&](unsigned Position) {
         return Position == 0 ? nullptr : &MI.getOperand(Position);
@@ -135,7 +137,7 @@ private:
       const MachineOperand &Counted = MI.getOperand(F.Counter);
       const MachineOperand *Addend = At(F.Addend);
       const MachineOperand *Shift = At(F.Shift);
-      const MachineOperand *Clamp = At(F.Clamp);
+      const MachineOperand *Clamp = At(HasClamp ? 3 : 0);
       if (Counted.isReg() && Counted.getReg() == Counter &&
           Counted.getSubReg() == 0 && (!Addend || isInvariant(*Addend)) &&
           (!Shift || (Shift->isImm() && isUInt<5>(Shift->getImm()))) &&
@@ -207,9 +209,7 @@ public:
     if (!Shifted) {
       Shifted = MF.getRegInfo().cloneVirtualRegister(Like);
       BuildMI(Preheader, Preheader.getFirstTerminator(), DebugLoc(),
-              MF.getSubtarget().getInstrInfo()->get(
-                  Isa.opcodeNamed("V_LSHLREV_B32_e64")),
-              Shifted)
+              Isa.opcodeNamed(opcodes::VectorShiftLeft), Shifted)
           .addImm(Shift)
           .add(Step);
     }
@@ -240,7 +240,7 @@ MachineBasicBlock &carryOut(const LoopEdit &Edit, InstructionSet &Isa) {
       if (S.Shift != 0) {
         // Only this encoding takes any constant on every GPU.
         BuildMI(Loop, Loop.getFirstTerminator(), Increment->getDebugLoc(),
-                STI.getInstrInfo()->get(Isa.opcodeNamed("V_ADD_U32_e32")), R)
+                Isa.opcodeNamed(opcodes::VectorAdd), R)
             .add(Steps.get(*Step, S.Shift, R))
             .addReg(R);
         continue;

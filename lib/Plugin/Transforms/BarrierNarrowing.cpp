@@ -55,7 +55,7 @@ template <typename Range> bool leadsToBarrier(Range Neighbours) {
   for (const MachineInstr &MI : Neighbours) {
     if (is(MI, OpcodeTrait::Barrier))
       return true;
-    if (MI.mayLoadOrStore() && !is(MI, OpcodeTrait::Wait) &&
+    if (MI.mayLoadOrStore() && !is(MI, Kind::Wait) &&
         !MI.isDereferenceableInvariantLoad())
       return false;
   }
@@ -75,16 +75,15 @@ Event eventOfStatement(const MachineInstr &Asm) {
   const auto Read = readStatement(Asm);
   Event Strongest = Read->isOpaque() ? Event::Message : Event::None;
   for (const ParsedInstruction &I : Read->Instructions) {
-    const auto Is = [&](OpcodeTrait T) { return hasTrait(I.Opcode, T); };
+    const auto Is = [&](auto Wanted) { return I.Opcode.is(Wanted); };
     const bool Accesses = I.Desc->mayLoad() || I.Desc->mayStore();
-    const bool Computes =
-        !Accesses && !Is(OpcodeTrait::Barrier) &&
-        !Is(OpcodeTrait::SendsMessage) &&
-        (Is(OpcodeTrait::Scalar) || I.Opcode.starts_with("V_"));
-    if (Is(OpcodeTrait::Wait))
+    const bool Computes = !Accesses && !Is(OpcodeTrait::Barrier) &&
+                          !Is(OpcodeTrait::SendsMessage) &&
+                          (Is(OpcodeTrait::Scalar) || Is(OpcodeTrait::Vector));
+    if (Is(Kind::Wait))
       Strongest = std::max(Strongest, Event::Wait);
     else if (!Computes && !Is(OpcodeTrait::LoadsIntoLds) &&
-             !(Is(OpcodeTrait::Lds) && !I.Desc->mayStore()))
+             !(Is(Kind::Lds) && !I.Desc->mayStore()))
       Strongest = Event::Message;
   }
   return Strongest;
@@ -114,7 +113,7 @@ Event eventOf(const MachineInstr &MI) {
                ? Event::Release
                : Event::Acquire;
   }
-  if (is(MI, OpcodeTrait::WholeBarrier))
+  if (is(MI, Kind::Barrier))
     return Event::Barrier;
   if (is(MI, OpcodeTrait::NumberedBarrierHalf)) {
     constexpr int16_t WholeWorkgroup = -1;
@@ -123,14 +122,14 @@ Event eventOf(const MachineInstr &MI) {
     return is(MI, OpcodeTrait::SignalsBarrier) ? Event::Signal
                                                : Event::BarrierWait;
   }
-  if (is(MI, OpcodeTrait::Wait))
+  if (is(MI, Kind::Wait))
     return Event::Wait;
-  if (MI.isMetaInstruction() || is(MI, OpcodeTrait::SetsPriority) ||
+  if (MI.isMetaInstruction() || is(MI, Kind::Priority) ||
       is(MI, OpcodeTrait::EndsProgram) || MI.isBranch())
     return Event::None;
   // No other wave sees a hardware register. LLVM writes one in gfx1250's
   // prologue.
-  if (opcodeName(MI).starts_with("S_SETREG"))
+  if (is(MI, OpcodeTrait::SetsHardwareRegister))
     return Event::None;
   const bool IsOrdered =
       any_of(MI.memoperands(), [](const MachineMemOperand *Place) {
@@ -138,7 +137,7 @@ Event eventOf(const MachineInstr &MI) {
       });
   if (MI.hasUnmodeledSideEffects() || IsOrdered || isReadModifyWrite(MI))
     return Event::Message;
-  if (is(MI, OpcodeTrait::Lds) || is(MI, OpcodeTrait::LoadsIntoLds))
+  if (is(MI, Kind::Lds) || is(MI, OpcodeTrait::LoadsIntoLds))
     return Event::None;
   if (MI.mayLoad() && MI.memoperands_empty())
     return Event::Message; // It may be volatile.

@@ -7,7 +7,6 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "coexec/Model/Classifier.h"
 #include "coexec/Plugin/Transforms/Blocks.h"
 #include "coexec/Plugin/Transforms/Folding.h"
 #include "coexec/Plugin/Transforms/Transform.h"
@@ -86,17 +85,17 @@ private:
           return MO.isEarlyClobber() && !MRI.hasOneDef(MO.getReg());
         }))
       return false;
-    const StringRef Name = opcodeName(MI);
+
     // Other pseudo instructions may become blocks, or mark whole-wave code.
-    const bool IsKnown = MI.isCopy() || Name.starts_with("V_") ||
-                         Name.starts_with("AV_MOV") ||
+    const bool IsKnown = MI.isCopy() || is(MI, OpcodeTrait::Vector) ||
+                         is(MI, OpcodeTrait::MovesInEitherFile) ||
                          is(MI, OpcodeTrait::Scalar) || MI.mayLoadOrStore();
     return IsKnown && !MI.isBundle() && !MI.isInlineAsm() &&
-           !isMatrixOpcode(Name) && !MI.hasUnmodeledSideEffects() &&
+           !is(MI, Kind::Matrix) && !MI.hasUnmodeledSideEffects() &&
            !MI.hasOrderedMemoryRef() && !isReadModifyWrite(MI) &&
            !MI.mayRaiseFPException() && !MI.isNotDuplicable() &&
            !writesReserved(MI) && !is(MI, OpcodeTrait::HiddenState) &&
-           !is(MI, OpcodeTrait::CopiesLds) && !is(MI, OpcodeTrait::Wait);
+           !is(MI, OpcodeTrait::CopiesLds) && !is(MI, Kind::Wait);
   }
 
   /// Where the code starts that narrows EXEC at the end of \p MBB; its first
@@ -113,8 +112,8 @@ private:
           return is(MI, OpcodeTrait::UniformBranch);
         }))
       return First;
-    if (!opcodeName(*First).starts_with("S_MOV_B") || !writesReserved(*First) ||
-        opcodeName(*std::next(First)) != "S_CBRANCH_EXECZ" ||
+    if (!is(*First, OpcodeTrait::ScalarMove) || !writesReserved(*First) ||
+        !is(*std::next(First), OpcodeTrait::BranchesWithoutLanes) ||
         std::distance(MBB.begin(), First) < 2)
       return std::nullopt;
     const MachineInstr &Narrows = *std::prev(First);
@@ -122,7 +121,7 @@ private:
     const bool Matches =
         Saves->isCopy() && writesReserved(*Saves) &&
         Saves->getOperand(0).getSubReg() == 0 &&
-        opcodeName(Narrows).starts_with("S_AND_B") &&
+        is(Narrows, ScalarFunction::And) &&
         Narrows.readsVirtualRegister(Saves->getOperand(0).getReg()) &&
         First->getOperand(1).isReg() &&
         First->getOperand(1).getReg() == Narrows.getOperand(0).getReg();
@@ -140,7 +139,7 @@ private:
     if (!(*Guard)->isTerminator()) {
       If.SavesExec = &**Guard;
       If.RestoresExec = &*Join.getFirstNonDebugInstr();
-      if (!opcodeName(*If.RestoresExec).starts_with("S_OR_B") ||
+      if (!is(*If.RestoresExec, ScalarFunction::Or) ||
           !writesReserved(*If.RestoresExec) ||
           !If.RestoresExec->readsVirtualRegister(
               If.SavesExec->getOperand(0).getReg()))

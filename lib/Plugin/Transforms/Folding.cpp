@@ -20,8 +20,6 @@ using namespace llvm;
 namespace coexec {
 namespace {
 
-constexpr StringRef TerminatorSuffix = "_term";
-
 const TargetInstrInfo &opcodesFor(const MachineBasicBlock &MBB) {
   return *MBB.getParent()->getSubtarget().getInstrInfo();
 }
@@ -131,8 +129,9 @@ void markSkip(MachineBasicBlock &From, MachineBasicBlock &Join,
   const DebugLoc Place = From.findBranchDebugLoc();
   TII.removeBranch(From);
   for (MachineInstr &MI : From.terminators())
-    if (StringRef Name = opcodeName(MI); Name.consume_back(TerminatorSuffix))
-      MI.setDesc(TII.get(Isa.opcodeNamed(Name)));
+    if (StringRef Name = opcodeOf(MI).name();
+        Name.consume_back(opcodes::TerminatorForm))
+      MI.setDesc(Isa.opcodeNamed(Name));
   Condition.back().setIsInternalRead(); // The header reads it, if need be.
   BuildMI(&From, Place, TII.get(TargetOpcode::KILL))
       .addImm(Skips.getCompl().getNumerator())
@@ -224,11 +223,11 @@ void restoreSkip(MachineInstr &Marker, MachineBasicBlock &Join,
   From.setSuccProbability(From.succ_begin(), Runs);
   From.addSuccessor(&Join, Runs.getCompl());
   if (MachineInstr *Before = Marker.getPrevNode();
-      Before && opcodeName(*Before).starts_with("S_MOV_B") &&
+      Before && is(*Before, OpcodeTrait::ScalarMove) &&
       Before->getOperand(0).getReg().isPhysical() &&
       Isa.isControl(Before->getOperand(0).getReg()))
-    Before->setDesc(TII.get(
-        Isa.opcodeNamed((opcodeName(*Before) + TerminatorSuffix).str())));
+    Before->setDesc(Isa.opcodeNamed(
+        (opcodeOf(*Before).name() + opcodes::TerminatorForm).str()));
   TII.insertBranch(From, &Join, nullptr,
                    to_vector(drop_begin(Marker.operands())),
                    Marker.getDebugLoc());

@@ -30,14 +30,15 @@ bool isHarmlessWithoutLanes(const MachineInstr &MI, InstructionSet &Isa) {
       I->is(OpcodeTrait::HiddenState) || I->is(OpcodeTrait::CopiesLds))
     return false;
   if (I->Op.isValu())
-    return !I->Opcode.contains("LANE") && !I->Opcode.starts_with("V_CMPX");
+    return !I->is(OpcodeTrait::NamesLane) &&
+           !I->is(OpcodeTrait::VectorCompareToExec);
   if (I->Op.Is != Kind::Scalar)
     return I->Op.isVectorAccess();
   const bool WritesExec = any_of(MI.all_defs(), [&](const MachineOperand &MO) {
     return Isa.isControl(MO.getReg());
   });
   return I->is(OpcodeTrait::Scalar) && !MI.mayLoadOrStore() && !MI.isCall() &&
-         (!WritesExec || I->Opcode.starts_with("S_AND_"));
+         (!WritesExec || I->is(OpcodeTrait::NarrowsMask));
 }
 
 /// \p Dropped has the skips that come later in the layout.
@@ -45,7 +46,7 @@ std::optional<Skip> findSkip(MachineBasicBlock &Head, const Site &At,
                              ArrayRef<Skip> Dropped) {
   const auto Branch = find_if(
       Head.terminators(), [](const MachineInstr &MI) { return MI.isBranch(); });
-  if (Branch == Head.end() || opcodeName(*Branch) != "S_CBRANCH_EXECZ" ||
+  if (Branch == Head.end() || !is(*Branch, OpcodeTrait::BranchesWithoutLanes) ||
       Head.succ_size() != 2)
     return std::nullopt;
   Skip Found{&*Branch, {}};

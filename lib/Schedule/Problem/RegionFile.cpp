@@ -70,7 +70,7 @@ json::Object toJson(StringRef Opcode, const Operation &Op) {
 }
 
 json::Object toJson(const Instruction &I) {
-  json::Object Fields = toJson(I.Opcode, I.Op);
+  json::Object Fields = toJson(I.Opcode.name(), I.Op);
   json::Array Operands;
   for (const Operand &O : I.Operands) {
     json::Array Entry = toJson(O.Registers);
@@ -80,7 +80,7 @@ json::Object toJson(const Instruction &I) {
   Fields["operands"] = std::move(Operands);
   json::Array Parts;
   for (const Part &P : I.Parts)
-    Parts.push_back(toJson(P.Opcode, P.Op));
+    Parts.push_back(toJson(P.Opcode.name(), P.Op));
   if (!Parts.empty())
     Fields["parts"] = std::move(Parts);
   if (I.Fields.Vgprs != EncodedFields().Vgprs)
@@ -173,11 +173,10 @@ RegisterRange readRange(const JsonCursor &C) {
 }
 
 /// Fills in the opcode and the timing of \p I, which must have its operands.
-void readOperation(const JsonCursor &C, const Gpu &G, StringSaver &Names,
-                   Instruction &I) {
-  I.Opcode = Names.save(C["opcode"].text());
+void readOperation(const JsonCursor &C, const Gpu &G, Instruction &I) {
+  I.Opcode = OpcodeRef(C["opcode"].text());
   if (const std::optional<Operation> Op = classify(G, I.Opcode))
-    I.Op = I.Opcode == "COPY" ? copyOperation(I) : *Op;
+    I.Op = I.Opcode.name() == "COPY" ? copyOperation(I) : *Op;
   else
     C["opcode"].reject("an instruction of " + G.Name);
   if (C["free"].flag())
@@ -198,17 +197,16 @@ void readOperation(const JsonCursor &C, const Gpu &G, StringSaver &Names,
     I.Op.markAsAssembly();
 }
 
-Instruction readInstruction(const JsonCursor &C, const Gpu &G,
-                            StringSaver &Names) {
+Instruction readInstruction(const JsonCursor &C, const Gpu &G) {
   Instruction I;
   C["operands"].forEach([&](const JsonCursor &O) {
     I.Operands.push_back({readRange(O), O.at(3).choice<Role>(RoleNames)});
   });
-  readOperation(C, G, Names, I);
+  readOperation(C, G, I);
   if (const JsonCursor Parts = C["parts"]; Parts.present())
     Parts.forEach([&](const JsonCursor &P) {
       Instruction One;
-      readOperation(P, G, Names, One);
+      readOperation(P, G, One);
       I.Parts.push_back({One.Opcode, One.Op});
     });
   if (const JsonCursor Fields = C["fields"]; Fields.present())
@@ -284,7 +282,7 @@ Error saveRegion(const Region &R, StringRef Path) {
   return writeFileWith(Path, [&](raw_ostream &OS) { writeRegion(R, OS); });
 }
 
-Expected<Region> readRegion(StringRef Text, StringSaver &Names) {
+Expected<Region> readRegion(StringRef Text) {
   Expected<json::Value> Document = parseJson(Text);
   if (!Document)
     return Document.takeError();
@@ -313,7 +311,7 @@ Expected<Region> readRegion(StringRef Text, StringSaver &Names) {
   };
   R.Budget = {Limit("vgprs"), Limit("agprs"), Limit("vector"), Limit("sgprs")};
   Root["code"].forEach([&](const JsonCursor &C) {
-    R.Code.push_back(readInstruction(C, *R.Target, Names));
+    R.Code.push_back(readInstruction(C, *R.Target));
   });
   readStructure(Root, R);
   if (!FirstError.empty())

@@ -36,12 +36,13 @@ struct Selectors {
         Bank = Bits >> 2 * Field & 3;
     };
     JustWroteMode = writesMode(I);
+    const std::optional<int64_t> Mode = I.constantSource(0);
     if (I.has(SwitchesBanks))
-      Unpack(I.Immediate);
-    else if (JustWroteMode && !I.Opcode.contains("IMM32"))
+      Unpack(I.immediate());
+    else if (JustWroteMode && !Mode)
       Banks.fill(Unknown);
     else if (JustWroteMode) // MODE has the result's selector first.
-      Unpack((I.Literal >> 14 & 0x3f) | (I.Literal >> 12 & 3) << 6);
+      Unpack((*Mode >> 14 & 0x3f) | (*Mode >> 12 & 3) << 6);
     else if (I.has(Call))
       Banks = {};
   }

@@ -18,16 +18,11 @@ using namespace llvm;
 namespace coexec::verify {
 namespace {
 
-bool readsLds(const FinalInstruction &I) {
-  return I.Opcode.starts_with("DS_READ") || I.Opcode.starts_with("DS_LOAD");
-}
-
 /// A barrier in LDS can count a copy in, and a wave can poll it. Which copies
 /// it counts is in memory or in a descriptor, where we cannot see it.
 bool usesLdsBarriers(const FinalCode &Code) {
-  return any_of(Code.Instructions, [](const FinalInstruction &I) {
-    return I.Runs == Pipeline::Lds && I.Opcode.contains("BARRIER_ARRIVE");
-  });
+  return any_of(Code.Instructions,
+                [](const FinalInstruction &I) { return I.has(ArrivesInLds); });
 }
 
 /// The first VGPR source, which for a copy too is the address in LDS.
@@ -38,10 +33,21 @@ std::optional<Registers> ldsAddressOf(const FinalInstruction &I) {
   return std::nullopt;
 }
 
+/// What an LDS access or an async copy adds to its address. Both end in the
+/// offset and one more immediate.
+std::optional<int64_t> offsetOf(const FinalInstruction &I) {
+  const auto Immediates =
+      to_vector(make_filter_range(I.Inst, std::mem_fn(&MCOperand::isImm)));
+  if (I.has(HasTwoOffsets) || Immediates.size() != 2)
+    return std::nullopt;
+  return Immediates.front().getImm();
+}
+
 void findReadOfOwnAddress(const FinalCode &Code, unsigned Copy, Severity Is,
                           Findings &Found) {
   const std::optional<Registers> Address = ldsAddressOf(Code[Copy]);
-  if (!Address || !Code[Copy].Offset)
+  const std::optional<int64_t> Offset = offsetOf(Code[Copy]);
+  if (!Address || !Offset)
     return;
   followPathsAfter(
       Code, Copy, InFlight(*Code.Target, Code[Copy], AsyncCnt),
@@ -50,8 +56,8 @@ void findReadOfOwnAddress(const FinalCode &Code, unsigned Copy, Severity Is,
         const unsigned Needed = Pending.neededCount();
         if (Pending.finishesAt(I))
           return false;
-        if (readsLds(I) && ldsAddressOf(I) == Address &&
-            I.Offset == Code[Copy].Offset)
+        if (I.has(ReadsLds) && ldsAddressOf(I) == Address &&
+            offsetOf(I) == Offset)
           Found.add({Rule::Wait, Is, Index, Copy,
                      formatv("reads the LDS that {{0} may not have filled yet; "
                              "it needs a wait for asynccnt({0})",
@@ -68,7 +74,7 @@ void findReadWithoutAnyWait(const FinalCode &Code, unsigned Copy,
   bool IsAwaited = false;
   followPathsAfter(Code, Copy, Reached(), [&](unsigned Index, Reached) {
     IsAwaited |= Code[Index].Waits[Counter] != FinalInstruction::NoWait;
-    if (!Read && readsLds(Code[Index]))
+    if (!Read && Code[Index].has(ReadsLds))
       Read = Index;
     return !IsAwaited;
   });

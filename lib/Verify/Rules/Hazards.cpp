@@ -48,12 +48,7 @@ Generation generationOf(const Gpu &G) {
 
 constexpr unsigned Cleared = 100;
 
-unsigned anyInstruction(Inst I) {
-  if (I.Runs == Pipeline::Assembly)
-    return 0;
-  return I.Opcode == "S_NOP" ? (I.Immediate & 15) + 1 : 1;
-}
-
+unsigned anyInstruction(Inst I) { return I.waitStates(); }
 unsigned vectorInstruction(Inst I) { return I.isValu() ? 1 : 0; }
 
 /// v_nop is discarded too early to count.
@@ -67,7 +62,7 @@ unsigned vectorUntilDrained(Inst I) {
 
 unsigned sgprWrite(Inst I) {
   constexpr unsigned SaSdstAndVaSdst = 0x0e01;
-  if (I.Opcode == "S_WAITCNT_DEPCTR" && (I.Immediate & SaSdstAndVaSdst) == 0)
+  if (I.has(AwaitsAlu) && (I.immediate() & SaSdstAndVaSdst) == 0)
     return Cleared;
   const bool Computes = I.isValu() || I.Runs == Pipeline::Scalar;
   return Computes && any_of(I.Operands, [](const RegisterUse &Use) {
@@ -86,12 +81,10 @@ bool valuWritesExec(Inst I) { return I.isValu() && I.writes(Exec); }
 bool valuWritesSgpr(Inst I) { return I.isValu() && sgprWrite(I) != 0; }
 bool saluWritesM0(Inst I) { return I.Runs == Pipeline::Scalar && I.writes(M0); }
 bool writesPart(Inst I) { return I.has(PartialResult); }
-bool mixesIntoHalf(Inst I) {
-  return I.Opcode.contains("_MIXLO_") || I.Opcode.contains("_MIXHI_");
-}
+bool mixesIntoHalf(Inst I) { return I.has(MixesIntoHalf); }
 bool isDoubleProduct(Inst I) { return I.Shape && I.has(DoublePrecision); }
-bool isScaled(Inst I) { return I.Shape && I.Opcode.contains("_SCALE"); }
-bool isPackedPermute(Inst I) { return I.Opcode.starts_with("V_PERM_PK16"); }
+bool isScaled(Inst I) { return I.Shape && I.has(Scaled); }
+bool isPackedPermute(Inst I) { return I.has(PackedPermute); }
 
 bool writesScratchAlias(Inst I) {
   return I.writes(Registers::whole(Registers::FirstSgpr + 102, 2));
@@ -109,8 +102,7 @@ bool storesWideWithoutSgprOffset(Inst I) {
     return Use.As == Role::Source && !Use.Regs.isVector() &&
            Use.Regs.count() == 1;
   };
-  return storesWide(I) &&
-         !(I.Opcode.contains("BUFFER_") && any_of(I.Operands, IsOffset));
+  return storesWide(I) && !(I.has(Buffer) && any_of(I.Operands, IsOffset));
 }
 
 // What it endangers.
@@ -155,21 +147,16 @@ bool overwritesData(Inst Store, Inst I) {
          });
 }
 
-bool takesMask(Inst I) {
-  return I.Opcode.starts_with("V_CNDMASK") || I.Opcode.starts_with("V_ADDC") ||
-         I.Opcode.starts_with("V_SUBB");
-}
-
 bool readsSgprConstant(Inst First, Inst I) {
   const auto IsConstant = [&](const RegisterUse &Use) {
     return !Use.Regs.isVector() && Use.As == Role::Source &&
-           !(takesMask(I) && Use.Regs.count() == 2);
+           !(I.has(TakesMask) && Use.Regs.count() == 2);
   };
   return I.isValu() && feeds(First, I, IsConstant);
 }
 
 bool readsMask(Inst First, Inst I) {
-  return takesMask(I) && feeds(First, I, [](const RegisterUse &Use) {
+  return I.has(TakesMask) && feeds(First, I, [](const RegisterUse &Use) {
            return !Use.Regs.isVector() && Use.Regs != Exec;
          });
 }
@@ -191,12 +178,12 @@ bool runsBesideTrans(Inst Trans, Inst I) {
 }
 
 /// Both halves of a dual instruction take one source from VGPRs of one parity.
-bool losesInterlock(Inst First, Inst Dual) {
-  if (!Dual.Opcode.starts_with("V_DUAL_"))
+bool losesInterlock(Inst First, Inst Pair) {
+  if (!Pair.has(Dual))
     return false;
-  return feeds(First, Dual, [&](const RegisterUse &Use) {
+  return feeds(First, Pair, [&](const RegisterUse &Use) {
     return Use.Field <= BankField::Source1 &&
-           any_of(Dual.Operands, [&](const RegisterUse &Other) {
+           any_of(Pair.Operands, [&](const RegisterUse &Other) {
              return Other.Field == Use.Field && Other.Regs != Use.Regs &&
                     Other.Regs.first() % 2 == Use.Regs.first() % 2;
            });
@@ -217,7 +204,7 @@ struct Hazard {
 // clang-format off
 constexpr Hazard Table[] = {
   {Cdna, setsRegister, [](Inst A, Inst B) {
-     return B.has(SetsHardwareRegister | GetsHardwareRegister) &&
+     return B.has(SetsHardwareRegister, GetsHardwareRegister) &&
             A.hardwareRegister() == B.hardwareRegister(); },
    2, 2, "which sets the same hardware register"},
   {Cdna, saluWritesM0, [](Inst, Inst B) {
@@ -229,7 +216,7 @@ constexpr Hazard Table[] = {
      return feedsSgprAs(A, B, Role::LaneSelect); },
    4, 4, "which writes its lane number"},
   {Cdna, valuWritesSgpr, [](Inst A, Inst B) {
-     return B.Opcode.starts_with("V_DIV_FMAS") && A.writes(Vcc); },
+     return B.has(ReadsVccEarly) && A.writes(Vcc); },
    4, 4, "which writes VCC"},
   {Cdna, valuWritesSgpr, [](Inst A, Inst B) {
      return B.Runs == Pipeline::Memory && feedsSgprAs(A, B, Role::Source); },
@@ -256,7 +243,7 @@ constexpr Hazard Table[] = {
    2, 1, "whose result it multiplies or accumulates"},
   {Cdna, isDot, followsDot, 3, 3, "whose result it uses"},
   {Cdna, isDoubleProduct, [](Inst, Inst B) {
-     return B.Opcode == "V_FMA_F64" || B.Opcode == "V_FMAC_F64"; },
+     return B.has(SharesUnitWithProducts); },
    2, 2, "which shares its unit"},
   {Cdna2, storesWideWithoutSgprOffset, overwritesData,
    1, 1, "whose data it overwrites"},
@@ -284,7 +271,7 @@ constexpr Hazard Table[] = {
   // The ISA guide needs nothing before a carry-in, but LLVM pads all the same.
   {Cdna3, valuWritesSgpr, readsMask, 2, 0, "whose mask it reads"},
   {Cdna3, valuWritesExec, [](Inst, Inst B) {
-     return B.has(ReadsLane | WritesLane | Permlane); },
+     return B.has(ReadsLane, WritesLane, Permlane); },
    4, 4, "which writes EXEC"},
   {Cdna3, isPlainValu, [](Inst A, Inst B) {
      return B.has(ReadsLane) && feedsVgpr(A, B); },

@@ -35,8 +35,8 @@ std::optional<int64_t> constantIn(const FinalCode &Code, unsigned User,
   for (unsigned Index = User; Index != 0 && !Code[Index].has(BranchTarget);) {
     const FinalInstruction &I = Code[--Index];
     if (I.writes(Sgpr) || I.has(Call))
-      return I.Opcode == "S_MOV_B32" || I.Opcode == "S_MOVK_I32"
-                 ? I.Constants[0]
+      return I.has(ScalarMove) && I.Operands.front().Regs == Sgpr
+                 ? I.constantSource(0)
                  : std::nullopt;
   }
   return std::nullopt;
@@ -46,16 +46,14 @@ enum class Written : uint8_t { Nothing, Off, On, Unknown };
 
 Written valueWritten(const FinalCode &Code, unsigned Index, ModeBit Mode) {
   const FinalInstruction &I = Code[Index];
-  const unsigned Offset = I.Immediate >> 6 & 31;
-  const unsigned Width = (I.Immediate >> 11 & 31) + 1;
+  const unsigned Offset = I.immediate() >> 6 & 31;
+  const unsigned Width = (I.immediate() >> 11 & 31) + 1;
   if (!I.has(SetsHardwareRegister) || I.hardwareRegister() != Mode.Register ||
       Mode.Bit < Offset || Mode.Bit >= Offset + Width)
     return Written::Nothing;
-  std::optional<int64_t> Value = I.Literal;
-  if (!I.Opcode.contains("IMM32"))
-    Value = I.Operands.empty()
-                ? std::nullopt
-                : constantIn(Code, Index, I.Operands.front().Regs);
+  const std::optional<int64_t> Value =
+      I.Operands.empty() ? I.constantSource(0)
+                         : constantIn(Code, Index, I.Operands.front().Regs);
   if (!Value)
     return Written::Unknown;
   return (*Value >> (Mode.Bit - Offset) & 1) != 0 ? Written::On : Written::Off;
@@ -251,7 +249,7 @@ void followReplay(const FinalCode &Code, unsigned Access, Findings &Found) {
 }
 
 bool arrivesAsynchronously(const FinalInstruction &I) {
-  return I.Opcode.starts_with("DS_ATOMIC_ASYNC_BARRIER_ARRIVE");
+  return I.has(ArrivesInLds) && I.has(Async);
 }
 
 /// In any mode, ds_atomic_async_barrier_arrive_b64 must be the only access that
@@ -300,7 +298,7 @@ void checkSoftwareInterlocks(const FinalCode &Code, Findings &Found) {
     for (const unsigned Index : Replayed.set_bits())
       if (const FinalInstruction &I = Code[Index];
           I.Streams[XCnt] != NotCounted && I.Streams[AsyncCnt] == NotCounted &&
-          !I.Opcode.contains("PREFETCH"))
+          !I.has(Prefetch))
         followReplay(Code, Index, Into);
   };
   if (Code.Target->HasExpertMode)

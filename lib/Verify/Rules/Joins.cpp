@@ -34,36 +34,20 @@ std::optional<Fork> forkAt(const FinalCode &Code, unsigned Index) {
   const FinalInstruction &I = Code[Index];
   if (I.Target == FinalInstruction::NoTarget)
     return std::nullopt;
-  if (I.Opcode == "S_CBRANCH_EXECZ")
+  if (I.has(JumpsWithoutLanes))
     return Fork{Index, Index + 1, I.Target};
-  if (I.Opcode == "S_CBRANCH_EXECNZ")
+  if (I.has(JumpsWithLanes))
     return Fork{Index, I.Target, Index + 1};
   return std::nullopt;
 }
 
 bool entersWholeWave(const FinalInstruction &I) {
-  return I.Opcode.contains("_SAVEEXEC") && I.Constants[0] == -1;
-}
-
-/// \p I must write EXEC.
-bool bringsLanesBack(const FinalInstruction &I) {
-  return I.Opcode.starts_with("S_OR_") || I.Opcode.starts_with("S_MOV_") ||
-         I.Opcode.starts_with("S_ANDN2_SAVEEXEC");
-}
-
-bool accessesStack(const FinalInstruction &I) {
-  return I.Opcode.starts_with("SCRATCH_") ||
-         (I.Opcode.starts_with("BUFFER_") && I.Opcode.ends_with("_OFFSET") &&
-          !I.has(CopiesLds));
+  return I.has(SavesExec) && I.constantSource(0) == -1;
 }
 
 /// Whether \p I is of the kinds that an allocator adds.
 bool onlyMoves(const FinalInstruction &I) {
-  return accessesStack(I) ||
-         (!I.has(Dpp) &&
-          any_of(ArrayRef<StringRef>{"V_MOV_B", "V_DUAL_MOV_B", "V_PK_MOV_B",
-                                     "V_ACCVGPR_"},
-                 [&](StringRef Name) { return I.Opcode.starts_with(Name); }));
+  return I.has(AccessesStack, VectorMove);
 }
 
 auto vectorOperands(const FinalInstruction &I, bool Written) {
@@ -88,13 +72,13 @@ std::optional<Top> findTop(const FinalCode &Code, unsigned First) {
       break;
     if (!I.writes(Exec)) {
       if (!InWholeWave && (I.isValu() || I.isVectorAccess()) &&
-          !I.has(ReadsLane | WritesLane | Nop))
+          !I.has(ReadsLane, WritesLane, Nop))
         Found.Work.push_back(Index);
     } else if (InWholeWave || entersWholeWave(I)) {
       InWholeWave = !InWholeWave;
     } else {
       Found.Restore = Index;
-      return bringsLanesBack(I) ? std::optional(Found) : std::nullopt;
+      return I.has(BringsLanesBack) ? std::optional(Found) : std::nullopt;
     }
   }
   return std::nullopt;
@@ -112,7 +96,7 @@ bool isReadAfter(const FinalCode &Code, unsigned Restore, Registers Regs) {
 
 bool outlivesRestore(const FinalCode &Code, const FinalInstruction &I,
                      unsigned Restore) {
-  return (accessesStack(I) && I.has(WritesMemory)) ||
+  return (I.has(AccessesStack) && I.has(WritesMemory)) ||
          any_of(vectorOperands(I, /*Written=*/true),
                 [&](const RegisterUse &Use) {
                   return isReadAfter(Code, Restore, Use.Regs);

@@ -48,13 +48,13 @@ void followBarrierAnswer(const FinalCode &Code, unsigned Asker,
                          Findings &Found) {
   followPathsAfter(Code, Asker, Reached(), [&](unsigned Index, Reached) {
     const FinalInstruction &I = Code[Index];
-    if (I.Waits[KmCnt] == 0 || I.Opcode == "S_BARRIER_WAIT")
+    if (I.Waits[KmCnt] == 0 || I.has(AwaitsBarrier))
       return false;
-    if (I.has(ReadsScc | WritesScc))
+    if (I.has(ReadsScc, WritesScc))
       Found.add({Rule::Wait, Severity::Wrong, Index, Asker,
                  "uses SCC, which {0} may not have written yet; it needs a "
                  "wait for kmcnt(0)"});
-    return !I.has(ReadsScc | WritesScc);
+    return !I.has(ReadsScc, WritesScc);
   });
 }
 
@@ -62,7 +62,7 @@ void followBarrierAnswer(const FinalCode &Code, unsigned Asker,
 
 void checkLoadResults(const FinalCode &Code, Findings &Found) {
   for (const auto &[Index, I] : enumerate(Code.Instructions)) {
-    if (I.Opcode.starts_with("S_BARRIER_") && I.has(WritesScc))
+    if (I.has(SplitBarrier) && I.has(WritesScc))
       followBarrierAnswer(Code, Index, Found);
     for (const HardwareCounter Counter : CompletionCounters)
       if (I.Streams[Counter] != NotCounted &&

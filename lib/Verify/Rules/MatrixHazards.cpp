@@ -140,8 +140,8 @@ struct Distance {
 
   void issue(const Gpu &G, const FinalInstruction &I) {
     unsigned States = I.isValu() ? 1 : 0;
-    if (!G.HasVectorOnlyWaitStates && I.Runs != Pipeline::Assembly)
-      States = I.Opcode == "S_NOP" ? (I.Immediate & 15) + 1 : 1;
+    if (!G.HasVectorOnlyWaitStates)
+      States = I.waitStates();
     stallFor(I);
     Counted += States;
     Elapsed += States;
@@ -177,7 +177,7 @@ void followProduct(const FinalCode &Code, unsigned Product, Findings &Found) {
     const FinalInstruction &I = Code[Index];
     Need Needed = needOf(G, First, I);
     // The other function may start by using any of the registers.
-    if (I.has(Call | JumpsToRegister) && I.Target == FinalInstruction::NoTarget)
+    if (I.has(Call, JumpsToRegister) && I.Target == FinalInstruction::NoTarget)
       Needed = asPrecaution(Reach - 1);
     if (G.Isa == Family::Gfx125)
       Needed.Certain = std::min(Needed.Certain, Shadow + (I.Shape ? 1 : 0));

@@ -28,12 +28,8 @@ std::optional<Registers> findLastVgpr(const FinalCode &Code) {
 /// Whether \p I reads \p Last as 32 bits where the unit fetches 64, and so
 /// beyond the wave's registers.
 bool readsBeyond(const Gpu &G, const FinalInstruction &I, Registers Last) {
-  const bool IsWideShift = I.Opcode == "V_LSHLREV_B64" ||
-                           I.Opcode == "V_LSHRREV_B64" ||
-                           I.Opcode == "V_ASHRREV_I64";
-  const bool IsWidePair =
-      I.Opcode.starts_with("V_DUAL_") && I.has(DoublePrecision);
-  return (G.Isa == Family::Cdna ? IsWideShift : IsWidePair) &&
+  const bool IsWidePair = I.has(Dual) && I.has(DoublePrecision);
+  return (G.Isa == Family::Cdna ? I.has(WideShift) : IsWidePair) &&
          any_of(I.Operands, [&](const RegisterUse &Use) {
            return !Use.writes() && Use.Regs == Last;
          });
@@ -42,7 +38,7 @@ bool readsBeyond(const Gpu &G, const FinalInstruction &I, Registers Last) {
 /// A pair that takes several cycles runs its first half before the second has
 /// read its sources.
 bool overtakesSecondHalf(const FinalInstruction &I) {
-  if (!I.Opcode.starts_with("V_DUAL_"))
+  if (!I.has(Dual))
     return false;
   const auto Half = [&](bool Second) {
     return make_filter_range(I.Operands, [=](const RegisterUse &Use) {
@@ -64,7 +60,7 @@ bool overtakesSecondHalf(const FinalInstruction &I) {
 /// It may use the addend's high half where that is undefined, which we cannot
 /// see.
 bool overwritesOwnSource(const FinalInstruction &I) {
-  return (I.Opcode == "V_MAD_U64_U32" || I.Opcode == "V_MAD_I64_I32") &&
+  return I.has(WideMultiplyAdd) &&
          any_of(I.Operands, [&](const RegisterUse &Use) {
            return !Use.writes() && Registers::whole(Use.Regs.first())
                                        .overlaps(I.Operands.front().Regs);
@@ -81,7 +77,7 @@ void checkModifiers(const FinalInstruction &I, unsigned Index,
            "has an op_sel with which gfx950 may compute the low result from a "
            "stale register, while any wave runs an MFMA");
   constexpr unsigned Forever = 0x8000;
-  if (I.Opcode == "S_MONITOR_SLEEP" && (I.Immediate & Forever) != 0)
+  if (I.has(MaySleepForever) && (I.immediate() & Forever) != 0)
     Report(Severity::Wrong, "sleeps without a limit, which gfx1250 must not");
   if (I.has(IgnoresConstant))
     Report(Severity::Wrong, "reads the low half of its constant, but a bf16 is "
@@ -109,7 +105,7 @@ void checkOperandChoices(const FinalCode &Code, Findings &Found) {
       Report("overwrites a source of its second half before that reads it");
     if (G.HasWideMadFault && overwritesOwnSource(Code[Index]))
       Report("has a result that overlaps one of its sources");
-    if (G.Isa == Family::Gfx125 && Code[Index].Opcode == "S_ADD_PC_I64")
+    if (G.Isa == Family::Gfx125 && Code[Index].has(JumpsByOffset))
       Report("is unreliable on this GPU; a long branch needs s_set_pc_i64");
     checkModifiers(Code[Index], Index, Found);
   }

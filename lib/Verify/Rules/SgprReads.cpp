@@ -42,14 +42,14 @@ BitVector findAfterVectorRead(const FinalCode &Code, Registers Pair) {
 
 bool commitsWrite(const FinalInstruction &I, bool ByValu, Registers Written) {
   if (I.Runs == Pipeline::ScalarMemory || I.Runs == Pipeline::Memory ||
-      I.has(Call) || I.Opcode == "S_WAIT_IDLE")
+      I.has(Call, AwaitsEverything))
     return true;
   const bool IsVcc = Written.overlaps(Vcc);
-  if (I.Opcode == "S_WAITCNT_DEPCTR") {
+  if (I.has(AwaitsAlu)) {
     constexpr unsigned SaSdst = 0x0001;
     constexpr unsigned VaVcc = 0x0002;
     constexpr unsigned VaSdst = 0x0e00;
-    return (I.Immediate & (!ByValu ? SaSdst : IsVcc ? VaVcc : VaSdst)) == 0;
+    return (I.immediate() & (!ByValu ? SaSdst : IsVcc ? VaVcc : VaSdst)) == 0;
   }
   // A scalar read still waits for all of the vector unit's scalar results.
   return ByValu && I.Runs == Pipeline::Scalar && I.reads(IsVcc ? Vcc : Sgprs);

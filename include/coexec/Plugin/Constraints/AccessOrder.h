@@ -1,5 +1,4 @@
-//===- AccessOrder.h - Accesses in the order that the author wrote -*- C++
-//-*-=//
+//===- AccessOrder.h - Accesses in the author's order -----------*- C++ -*-===//
 //
 // LLVM's schedulers swap two accesses if one lane's addresses differ, though
 // another lane's may meet. A kernel can then be right by luck, where the

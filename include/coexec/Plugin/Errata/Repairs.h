@@ -54,6 +54,17 @@ struct Repair {
 /// Those with the same hook run in this order.
 llvm::ArrayRef<Repair> allRepairs();
 
+/// Calls \p Change for each instruction, those in bundles too, and returns
+/// whether any call did. It may add instructions, but not erase its own.
+bool changeEach(llvm::MachineFunction &MF,
+                llvm::function_ref<bool(llvm::MachineInstr &)> Change);
+
+/// Adds \p States wait states before \p Place, of the kind that the GPU counts.
+void padBefore(llvm::MachineBasicBlock &MBB,
+               llvm::MachineBasicBlock::iterator Place,
+               const llvm::DebugLoc &Line, InstructionSet &Isa,
+               unsigned States);
+
 /// Whether \p MI is an s_setreg of MODE.
 bool writesMode(const llvm::MachineInstr &MI);
 

@@ -4,7 +4,7 @@
 #define COEXEC_PLUGIN_LOWERING_MACHINEREGION_H
 
 #include "coexec/Check/FoldedBranch.h"
-#include "coexec/Model/OpcodeTraits.h"
+#include "coexec/Model/Opcodes.h"
 #include "llvm/CodeGen/MachineLoopInfo.h"
 
 namespace coexec {
@@ -40,11 +40,14 @@ bool isShortLoop(const llvm::MachineLoop *Inner);
 /// Whether LLVM bundled these accesses only to keep them together.
 bool isMemoryClause(const llvm::MachineInstr &Header);
 
-llvm::StringRef opcodeName(const llvm::MachineInstr &MI);
+OpcodeRef opcodeOf(const llvm::MachineInstr &MI);
 
-inline bool is(const llvm::MachineInstr &MI, OpcodeTrait Wanted) {
-  return hasTrait(opcodeName(MI), Wanted);
+/// \p Wanted is an OpcodeTrait, a Kind or a ScalarFunction.
+template <typename Property>
+bool is(const llvm::MachineInstr &MI, Property Wanted) {
+  return opcodeOf(MI).is(Wanted);
 }
+
 /// Whatever its memory operands say, which for some intrinsics is "plain".
 bool isReadModifyWrite(const llvm::MachineInstr &MI);
 /// Whether code that runs with these odds counts for nothing in a loop's time.

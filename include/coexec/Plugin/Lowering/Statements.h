@@ -36,7 +36,13 @@ bool declareRegisters(llvm::MachineInstr &Asm,
 bool isEmptyAssembly(const llvm::MachineInstr &MI);
 
 /// The opcodes of \p MI: its own, or those of its statement.
-llvm::SmallVector<llvm::StringRef, 1> opcodesOf(const llvm::MachineInstr &MI);
+llvm::SmallVector<OpcodeRef, 1> opcodesOf(const llvm::MachineInstr &MI);
+
+/// Whether any of those has an OpcodeTrait or a Kind.
+template <typename Property>
+bool holds(const llvm::MachineInstr &MI, Property Wanted) {
+  return any_of(opcodesOf(MI), [&](OpcodeRef Own) { return Own.is(Wanted); });
+}
 
 } // namespace coexec
 

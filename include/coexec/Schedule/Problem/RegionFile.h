@@ -9,7 +9,6 @@
 
 #include "coexec/Schedule/Problem/Region.h"
 #include "llvm/Support/Error.h"
-#include "llvm/Support/StringSaver.h"
 
 namespace coexec {
 
@@ -18,9 +17,7 @@ void writeRegion(const Region &R, llvm::raw_ostream &OS);
 /// Creates the directory, and replaces any older file only once complete.
 llvm::Error saveRegion(const Region &R, llvm::StringRef Path);
 
-/// The result's opcode names live in \p Names.
-llvm::Expected<Region> readRegion(llvm::StringRef Text,
-                                  llvm::StringSaver &Names);
+llvm::Expected<Region> readRegion(llvm::StringRef Text);
 
 } // namespace coexec
 

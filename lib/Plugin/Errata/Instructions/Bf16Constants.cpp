@@ -12,7 +12,6 @@
 #include "coexec/Plugin/Errata/Repairs.h"
 #include "coexec/Plugin/Lowering/MachineRegion.h"
 #include "llvm/ADT/Sequence.h"
-#include "llvm/ADT/StringExtras.h"
 #include "llvm/CodeGen/TargetSubtargetInfo.h"
 
 using namespace llvm;
@@ -41,7 +40,8 @@ bool llvmKnowsTheFault(const MCSubtargetInfo &STI) {
   });
 }
 
-void useRegister(MachineInstr &MI, MachineOperand &Value, unsigned Move) {
+void useRegister(MachineInstr &MI, MachineOperand &Value,
+                 const MCInstrDesc &Move) {
   Value.ChangeToRegister(moveToRegister(MI, Move, Value), /*isDef=*/false);
 }
 
@@ -52,7 +52,7 @@ bool repairPacked(MachineInstr &MI, unsigned Sources, InstructionSet &Isa) {
     if (!Source.Value.isImm() || !isFloatingConstant(Source.Value.getImm()))
       continue;
     if (Source.Value.getImm() == InverseOfTwoPi && Source.has(OpSel | OpSelHi))
-      useRegister(MI, Source.Value, Isa.opcodeNamed("V_MOV_B32_e32"));
+      useRegister(MI, Source.Value, Isa.opcodeNamed(opcodes::VectorMove));
     else
       Source.toggle(OpSel | OpSelHi);
     Changed = true;
@@ -78,25 +78,19 @@ bool repairMixed(MachineInstr &MI) {
 bool repairSingleSource(MachineInstr &MI, InstructionSet &Isa) {
   // Only the long encoding has modifiers before the source.
   MachineOperand &Value =
-      MI.getOperand(opcodeName(MI).ends_with("_e64") ? 2 : 1);
+      MI.getOperand(is(MI, OpcodeTrait::LongEncoding) ? 2 : 1);
   if (!isNarrowConstant(Value))
     return false;
-  useRegister(MI, Value, Isa.opcodeNamed("S_MOV_B32"));
+  useRegister(MI, Value, Isa.opcodeNamed(opcodes::ScalarMove));
   return true;
 }
 
 bool repair(MachineInstr &MI, InstructionSet &Isa) {
-  StringRef Name = opcodeName(MI).take_until(isLower).rtrim('_');
-  if (!Name.consume_front("V_") || !Name.consume_back("_BF16"))
-    return false;
-  if (Name.starts_with("PK_"))
-    return repairPacked(MI, Name == "PK_FMA" ? 3 : 2, Isa);
-  if (Name.starts_with("FMA_MIX"))
+  if (is(MI, OpcodeTrait::PackedBf16))
+    return repairPacked(MI, is(MI, OpcodeTrait::PackedFma) ? 3 : 2, Isa);
+  if (is(MI, OpcodeTrait::MixedBf16))
     return repairMixed(MI);
-  return is_contained({"CVT_F32", "RCP", "SQRT", "RSQ", "LOG", "EXP", "SIN",
-                       "COS", "TANH"},
-                      Name) &&
-         repairSingleSource(MI, Isa);
+  return is(MI, OpcodeTrait::UnaryBf16) && repairSingleSource(MI, Isa);
 }
 
 } // namespace
@@ -105,11 +99,8 @@ bool repairBf16Constants(MachineFunction &MF, RepairContext &Context) {
   if (!Context.Isa.gpu().HasF32ConstantsForBf16 ||
       llvmKnowsTheFault(MF.getSubtarget()))
     return false;
-  bool Changed = false;
-  for (MachineBasicBlock &MBB : MF)
-    for (MachineInstr &MI : MBB)
-      Changed |= repair(MI, Context.Isa);
-  return Changed;
+  return changeEach(MF,
+                    [&](MachineInstr &MI) { return repair(MI, Context.Isa); });
 }
 
 } // namespace coexec

@@ -14,17 +14,13 @@ namespace coexec {
 bool boundEndlessSleeps(MachineFunction &MF, RepairContext &) {
   constexpr int64_t Forever = 0x8000;
   constexpr int64_t Bounded = 0x2000; // As Triton 3.9's LLVM has it.
-  bool Changed = false;
-  for (MachineBasicBlock &MBB : MF) {
-    for (MachineInstr &MI : MBB) {
-      if (opcodeName(MI) != "S_MONITOR_SLEEP" ||
-          (MI.getOperand(0).getImm() & Forever) == 0)
-        continue;
-      MI.getOperand(0).setImm(Bounded);
-      Changed = true;
-    }
-  }
-  return Changed;
+  return changeEach(MF, [&](MachineInstr &MI) {
+    if (!is(MI, OpcodeTrait::SleepsOnMonitor) ||
+        (MI.getOperand(0).getImm() & Forever) == 0)
+      return false;
+    MI.getOperand(0).setImm(Bounded);
+    return true;
+  });
 }
 
 } // namespace coexec

@@ -7,7 +7,6 @@
 //===----------------------------------------------------------------------===//
 
 #include "coexec/Isa/OperandReuse.h"
-#include "coexec/Model/Classifier.h"
 #include "coexec/Plugin/Errata/Repairs.h"
 #include "coexec/Plugin/Lowering/MachineRegion.h"
 #include "llvm/CodeGen/TargetSubtargetInfo.h"
@@ -36,7 +35,7 @@ bool isSharedWith(const MachineInstr &Product, unsigned Factor,
   for (const MachineInstr &MI : Neighbours) {
     if (MI.isCall() || MI.isInlineAsm() || MI.modifiesRegister(Kept, TRI))
       return false;
-    if (isMatrixOpcode(opcodeName(MI)))
+    if (is(MI, Kind::Matrix))
       return MI.getOpcode() == Product.getOpcode() &&
              factorOf(MI, Factor) == Kept;
   }
@@ -46,26 +45,25 @@ bool isSharedWith(const MachineInstr &Product, unsigned Factor,
 } // namespace
 
 bool clearFalseReuse(MachineFunction &MF, RepairContext &Context) {
-  bool Changed = false;
-  for (MachineBasicBlock &MBB : MF) {
-    for (MachineInstr &MI : MBB.instrs()) {
-      const std::optional<unsigned> First =
-          findReuseOperand(Context.Isa.gpu(), opcodeName(MI), MI.getDesc());
-      for (unsigned Factor = 0; First && Factor < 2; ++Factor) {
-        MachineOperand &Bit = MI.getOperand(*First + Factor);
-        const auto Later =
-            make_range(std::next(MI.getIterator()), MBB.instr_end());
-        const auto Earlier =
-            make_range(std::next(MI.getReverseIterator()), MBB.instr_rend());
-        if (Bit.getImm() == 0 || (isSharedWith(MI, Factor, Later) &&
-                                  isSharedWith(MI, Factor, Earlier)))
-          continue;
-        Bit.setImm(0);
-        Changed = true;
-      }
+  return changeEach(MF, [&](MachineInstr &MI) {
+    MachineBasicBlock &MBB = *MI.getParent();
+    bool Changed = false;
+    const std::optional<unsigned> First =
+        findReuseOperand(Context.Isa.gpu(), opcodeOf(MI), MI.getDesc());
+    for (unsigned Factor = 0; First && Factor < 2; ++Factor) {
+      MachineOperand &Bit = MI.getOperand(*First + Factor);
+      const auto Later =
+          make_range(std::next(MI.getIterator()), MBB.instr_end());
+      const auto Earlier =
+          make_range(std::next(MI.getReverseIterator()), MBB.instr_rend());
+      if (Bit.getImm() == 0 || (isSharedWith(MI, Factor, Later) &&
+                                isSharedWith(MI, Factor, Earlier)))
+        continue;
+      Bit.setImm(0);
+      Changed = true;
     }
-  }
-  return Changed;
+    return Changed;
+  });
 }
 
 } // namespace coexec

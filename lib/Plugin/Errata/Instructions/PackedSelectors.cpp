@@ -38,7 +38,7 @@ void copyHighToLow(MachineInstr &MI, const PackedSource &Source,
   MachineOperand &Value = Source.Value;
   if (!Value.isReg())
     Value.ChangeToRegister(
-        moveToRegister(MI, Isa.opcodeNamed("V_MOV_B64_PSEUDO"), Value),
+        moveToRegister(MI, Isa.opcodeNamed(opcodes::VectorMove64), Value),
         /*isDef=*/false);
   const Register Copy = MRI.cloneVirtualRegister(MI.getOperand(0).getReg());
   const auto HalfOf = [&](unsigned Half) {
@@ -84,41 +84,33 @@ void swapOperands(MachineOperand &A, MachineOperand &B) {
 bool copyFaultySelections(MachineFunction &MF, RepairContext &Context) {
   if (!Context.Isa.gpu().HasPackedSelectorFault)
     return false;
-  bool Changed = false;
-  for (MachineBasicBlock &MBB : MF) {
-    for (MachineInstr &MI : MBB) {
-      if (opcodeName(MI) != "V_PK_FMA_F32")
-        continue;
-      const PackedSource A(MI, 0), B(MI, 1), C(MI, 2);
-      const bool BothFactors = A.has(OpSel) && B.has(OpSel);
-      Changed |= BothFactors || C.has(OpSel);
-      if (BothFactors)
-        copyHighToLow(MI, B, Context.Isa);
-      if (C.has(OpSel))
-        copyHighToLow(MI, C, Context.Isa);
-    }
-  }
-  return Changed;
+  return changeEach(MF, [&](MachineInstr &MI) {
+    if (!is(MI, OpcodeTrait::PackedF32) || !is(MI, OpcodeTrait::PackedFma))
+      return false;
+    const PackedSource A(MI, 0), B(MI, 1), C(MI, 2);
+    const bool BothFactors = A.has(OpSel) && B.has(OpSel);
+    const bool IsFaulty = BothFactors || C.has(OpSel);
+    if (BothFactors)
+      copyHighToLow(MI, B, Context.Isa);
+    if (C.has(OpSel))
+      copyHighToLow(MI, C, Context.Isa);
+    return IsFaulty;
+  });
 }
 
 bool swapFaultySelections(MachineFunction &MF, RepairContext &Context) {
   if (!Context.Isa.gpu().HasPackedSelectorFault)
     return false;
-  bool Changed = false;
-  for (MachineBasicBlock &MBB : MF) {
-    for (MachineInstr &MI : MBB.instrs()) {
-      if (!is_contained({"V_PK_ADD_F32", "V_PK_MUL_F32", "V_PK_FMA_F32"},
-                        opcodeName(MI)))
-        continue;
-      const PackedSource A(MI, 0), B(MI, 1);
-      if (A.has(OpSel) || !B.has(OpSel))
-        continue;
-      swapOperands(A.Modifiers, B.Modifiers);
-      swapOperands(A.Value, B.Value);
-      Changed = true;
-    }
-  }
-  return Changed;
+  return changeEach(MF, [&](MachineInstr &MI) {
+    if (!is(MI, OpcodeTrait::PackedF32))
+      return false;
+    const PackedSource A(MI, 0), B(MI, 1);
+    if (A.has(OpSel) || !B.has(OpSel))
+      return false;
+    swapOperands(A.Modifiers, B.Modifiers);
+    swapOperands(A.Value, B.Value);
+    return true;
+  });
 }
 
 } // namespace coexec

@@ -9,11 +9,10 @@ using namespace llvm;
 
 namespace coexec {
 
-Register moveToRegister(MachineInstr &User, unsigned Opcode,
+Register moveToRegister(MachineInstr &User, const MCInstrDesc &Move,
                         const MachineOperand &Value) {
   MachineFunction &MF = *User.getMF();
   const TargetSubtargetInfo &STI = MF.getSubtarget();
-  const MCInstrDesc &Move = STI.getInstrInfo()->get(Opcode);
   const TargetRegisterClass *Class = STI.getRegisterInfo()->getRegClass(
       STI.getInstrInfo()->getOpRegClassID(Move.operands().front()));
   const Register Result = MF.getRegInfo().createVirtualRegister(Class);

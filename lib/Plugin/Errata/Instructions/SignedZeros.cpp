@@ -15,20 +15,16 @@ using namespace llvm;
 namespace coexec {
 
 bool keepSignsOfZeros(MachineFunction &MF, RepairContext &) {
-  bool Changed = false;
-  for (MachineBasicBlock &MBB : MF) {
-    for (MachineInstr &MI : MBB) {
-      if (!opcodeName(MI).starts_with("V_FMA_MIX"))
-        continue;
-      const PackedSource Addend(MI, 2);
-      if (!Addend.Value.isImm() || Addend.Value.getImm() != 0 ||
-          Addend.has(Negate))
-        continue;
-      Addend.toggle(Negate);
-      Changed = true;
-    }
-  }
-  return Changed;
+  return changeEach(MF, [&](MachineInstr &MI) {
+    if (!is(MI, OpcodeTrait::MixedFma))
+      return false;
+    const PackedSource Addend(MI, 2);
+    if (!Addend.Value.isImm() || Addend.Value.getImm() != 0 ||
+        Addend.has(Negate))
+      return false;
+    Addend.toggle(Negate);
+    return true;
+  });
 }
 
 } // namespace coexec

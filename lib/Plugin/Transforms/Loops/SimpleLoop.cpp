@@ -52,8 +52,7 @@ bool isArithmetic(const MachineInstr &MI) {
   return !MI.mayLoadOrStore() && !MI.hasUnmodeledSideEffects() &&
          !MI.isConvergent() && !MI.isInlineAsm() && !MI.isBundled() &&
          !MI.isTerminator() && MI.getNumOperands() != 0 &&
-         !holdsMatrixWork(MI) && !opcodeName(MI).contains("WWM") &&
-         !opcodeName(MI).contains("WQM");
+         !holdsMatrixWork(MI) && !is(MI, OpcodeTrait::WholeWave);
 }
 
 SmallVector<MachineInstr *, 1> writersIn(const MachineBasicBlock &MBB,

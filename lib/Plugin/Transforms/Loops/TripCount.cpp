@@ -1,8 +1,8 @@
 //===- TripCount.cpp - How often a loop runs, from its scalar code --------===//
 
 #include "coexec/Plugin/Transforms/Loops/TripCount.h"
+#include "coexec/Code/ScalarValues.h"
 #include "coexec/Plugin/Lowering/MachineRegion.h"
-#include "llvm/ADT/StringSwitch.h"
 #include "llvm/CodeGen/MachineRegisterInfo.h"
 
 using namespace llvm;
@@ -10,7 +10,7 @@ using namespace llvm;
 namespace coexec {
 namespace {
 
-using Value = std::optional<int64_t>;
+using Value = ScalarValue;
 
 /// Knows whole registers of 32 or 64 bits, and the halves of the latter. A lane
 /// mask is 0 or -1, as some lane is active and all that are go the same way.
@@ -21,14 +21,14 @@ public:
         TRI(*MRI.getTargetRegisterInfo()), Start(LIS.getMBBEndIdx(&Entry)) {}
 
   void run(const MachineInstr &MI) {
-    const StringRef Name = opcodeName(MI);
     const auto Source = [&](unsigned N) {
       N += MI.getNumExplicitDefs();
       return N < MI.getNumExplicitOperands() ? read(MI.getOperand(N)) : Value();
     };
-    const bool IsScalar = MI.isCopy() || Name.starts_with("S_");
-    const auto [Result, Flag] = IsScalar ? evaluate(Name, Source(0), Source(1))
-                                         : std::pair<Value, Value>();
+    const auto [Result, Flag] =
+        is(MI, ScalarFunction::Unknown)
+            ? ScalarResult()
+            : evaluateScalar(opcodeOf(MI), Source(0), Source(1), Scc);
     for (const MachineOperand &MO : MI.all_defs()) {
       if (MO.getReg().isVirtual())
         write(MO, MO.isImplicit() ? Value() : Result);
@@ -41,12 +41,7 @@ public:
 
   /// For a conditional branch.
   std::optional<bool> isTaken(const MachineInstr &Branch) const {
-    const StringRef Name = opcodeName(Branch);
-    const Value Condition = Name.contains("SCC") ? Scc : Vcc;
-    if (!Condition)
-      return std::nullopt;
-    return (*Condition != 0) ==
-           (Name.ends_with("SCC1") || Name.ends_with("NZ"));
+    return evaluateBranch(opcodeOf(Branch), Scc, Vcc);
   }
 
 private:
@@ -62,50 +57,6 @@ private:
       return {TRI.getSubRegIdxOffset(Part) / 32,
               TRI.getSubRegIdxSize(Part) / 32};
     return {0, TRI.getRegSizeInBits(MO.getReg(), MRI).getFixedValue() / 32};
-  }
-
-  /// The result and SCC. A result of 32 bits is cut to size as it is written.
-  std::pair<Value, Value> evaluate(StringRef Name, Value A, Value B) const {
-    if (Name == "COPY" || Name.starts_with("S_MOV_B"))
-      return {A, {}};
-    if (!A || !B)
-      return {};
-    const bool IsUnsigned = Name.ends_with("U32");
-    const int64_t X = IsUnsigned              ? static_cast<uint32_t>(*A)
-                      : Name.ends_with("I32") ? static_cast<int32_t>(*A)
-                                              : *A;
-    const int64_t Y = IsUnsigned              ? static_cast<uint32_t>(*B)
-                      : Name.ends_with("I32") ? static_cast<int32_t>(*B)
-                                              : *B;
-    const auto Add = [&](uint64_t Carry) -> std::pair<Value, Value> {
-      const uint64_t Sum = static_cast<uint64_t>(X) + Y + Carry;
-      return {Sum, IsUnsigned ? Value(Sum >> 32) : Value()};
-    };
-    if (Name == "S_ADD_I32" || Name == "S_ADD_U32" || Name == "S_ADD_U64")
-      return Add(0);
-    if (Name == "S_ADDC_U32" && Scc)
-      return Add(*Scc);
-    if (Name == "S_SUB_I32")
-      return {X - Y, {}};
-    if (Name.starts_with("S_CSELECT_B") && Scc)
-      return {*Scc != 0 ? A : B, {}};
-    if (Name.starts_with("S_AND_B"))
-      return {X & Y, {}};
-    if (Name.starts_with("S_ANDN2_B"))
-      return {X & ~Y, {}};
-    if (Name.starts_with("S_XOR_B"))
-      return {X ^ Y, {}};
-    if (Name.consume_front("S_CMP_") || Name.consume_front("S_CMPK_"))
-      return {{},
-              StringSwitch<Value>(Name)
-                  .StartsWith("EQ_", X == Y)
-                  .StartsWith("LG_", X != Y)
-                  .StartsWith("LT_", X < Y)
-                  .StartsWith("LE_", X <= Y)
-                  .StartsWith("GT_", X > Y)
-                  .StartsWith("GE_", X >= Y)
-                  .Default({})};
-    return {};
   }
 
   Value read(const MachineOperand &MO) const {
@@ -144,7 +95,7 @@ private:
     for (const VNInfo *Def = Interval.getVNInfoBefore(Start);
          Def && !Def->isPHIDef(); Def = Interval.getVNInfoBefore(Def->def)) {
       const MachineInstr &MI = *LIS.getInstructionFromIndex(Def->def);
-      if (!opcodeName(MI).starts_with("S_MOV_B") || !MI.getOperand(1).isImm())
+      if (!is(MI, OpcodeTrait::ScalarMove) || !MI.getOperand(1).isImm())
         return {};
       if (const auto [First, Count] = dwordsOf(MI.getOperand(0));
           Wanted.second >= First && Wanted.second < First + Count)
@@ -159,7 +110,7 @@ private:
   const TargetRegisterInfo &TRI;
   SlotIndex Start;
   DenseMap<Dword, Value> Known; ///< What the loop has written.
-  Value Scc;
+  std::optional<bool> Scc;
   Value Vcc;
 };
 

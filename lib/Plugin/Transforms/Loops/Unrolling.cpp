@@ -83,7 +83,7 @@ void unroll(const ShortLoop &Loop) {
   const TargetRegisterInfo *TRI =
       Body.getParent()->getSubtarget().getRegisterInfo();
   for (MachineInstr &MI : make_early_inc_range(Body))
-    if (opcodeName(MI).starts_with("S_CMP") &&
+    if (is(MI, OpcodeTrait::ScalarCompare) &&
         Body.computeRegisterLiveness(TRI, MI.getDesc().implicit_defs().front(),
                                      std::next(MachineBasicBlock::iterator(MI)),
                                      ~0U) == MachineBasicBlock::LQR_Dead)

@@ -1,5 +1,4 @@
-//===- TripCount.h - How often a loop runs, from its scalar code --*- C++
-//-*-===//
+//===- TripCount.h - How often a loop runs, from its code -------*- C++ -*-===//
 
 #ifndef COEXEC_PLUGIN_TRANSFORMS_LOOPS_TRIPCOUNT_H
 #define COEXEC_PLUGIN_TRANSFORMS_LOOPS_TRIPCOUNT_H

@@ -44,10 +44,11 @@ TEST_F(EveryOpcode, UnitAgreesWithLlvm) {
   const uint64_t Buffer = flagOf("BUFFER_LOAD_DWORD_OFFEN", "DS_READ_B32");
   unsigned Checked = 0;
   for (const auto &[Name, Desc] : Opcodes) {
-    if (!Desc->isPseudo() || isMatrixOpcode(Name) || Name.find('_') > 6 ||
-        Name.starts_with("SI_") || Name.contains("_PSEUDO"))
+    if (!Desc->isPseudo() || OpcodeRef(Name).is(Kind::Matrix) ||
+        Name.find('_') > 6 || Name.starts_with("SI_") ||
+        Name.contains("_PSEUDO"))
       continue;
-    const Operation Op = classify(*findGpu("gfx950"), Name).value();
+    const Operation Op = classify(*findGpu("gfx950"), OpcodeRef(Name)).value();
     const bool Transfers = Desc->mayLoad() || Desc->mayStore();
     SCOPED_TRACE(Name.str());
     ++Checked;
@@ -102,11 +103,11 @@ TEST_F(EveryOpcode, EachMatrixOpcodeHasARowOnItsGpu) {
       // The whole word must match, or "_gfx12" would take in "_gfx1250".
       const bool InEncoding =
           Name.ends_with(E.Suffix) || Name.contains(E.Suffix.str() + "_");
-      if (!isMatrixOpcode(Name) || !InEncoding ||
+      if (!OpcodeRef(Name).is(Kind::Matrix) || !InEncoding ||
           any_of(E.Lacks, [&](StringRef Part) { return Name.contains(Part); }))
         continue;
       ++Checked;
-      EXPECT_TRUE(classify(*findGpu(E.Gpu), Name)) << Name.str();
+      EXPECT_TRUE(classify(*findGpu(E.Gpu), OpcodeRef(Name))) << Name.str();
     }
     EXPECT_GT(Checked, 10U);
   }
@@ -115,7 +116,8 @@ TEST_F(EveryOpcode, EachMatrixOpcodeHasARowOnItsGpu) {
 TEST_F(EveryOpcode, VariantsTellMatrixOpcodesApart) {
   std::map<uint16_t, StringRef> Stems;
   for (const StringRef Name : make_first_range(Opcodes)) {
-    const std::optional<Operation> Op = classify(*findGpu("gfx950"), Name);
+    const std::optional<Operation> Op =
+        classify(*findGpu("gfx950"), OpcodeRef(Name));
     if (!Op || Op->Is != Kind::Matrix)
       continue;
     const StringRef Stem =
@@ -127,19 +129,19 @@ TEST_F(EveryOpcode, VariantsTellMatrixOpcodesApart) {
 TEST(Classifier, InputFormatsDecideTheOccupancy) {
   const Gpu &G = *findGpu("gfx950");
   const auto Passes = [&](StringRef Opcode) {
-    return classify(G, Opcode)->Busy;
+    return classify(G, OpcodeRef(Opcode))->Busy;
   };
   EXPECT_EQ(Passes("V_MFMA_F32_16X16X128_F8F6F4_f4_f6_e64"), 4);
   EXPECT_EQ(Passes("V_MFMA_F32_16X16X128_F8F6F4_f4_f8_e64"), 8);
   EXPECT_EQ(Passes("V_SMFMAC_F32_32X32X32_F16_e64"), 8);
   EXPECT_EQ(Passes("V_MFMA_F64_16X16X4F64_e64"), 16);
-  EXPECT_FALSE(classify(*findGpu("gfx942"), test::Mfma));
+  EXPECT_FALSE(classify(*findGpu("gfx942"), OpcodeRef(test::Mfma)));
 }
 
 TEST(Classifier, DecodesWaits) {
   const auto Decode = [](StringRef Name, StringRef Opcode, unsigned Bits) {
     Operation Op = test::instruction(*findGpu(Name), Opcode).Op;
-    applyImmediate(*findGpu(Name), Opcode, Bits, Op);
+    applyImmediate(*findGpu(Name), OpcodeRef(Opcode), Bits, Op);
     return Op.Waits;
   };
   const WaitCounts OnlyLds = Decode("gfx942", "S_WAITCNT", 0xc07f);

@@ -1,4 +1,4 @@
-//===- Sides.cpp - What stays on its side of what -------------------------===//
+//===- Crossings.cpp - What must not move across what ---------------------===//
 
 #include "coexec/Assembly/Statement.h"
 #include "coexec/Check/Reordering.h"
@@ -33,39 +33,24 @@ Kinds only(std::initializer_list<Work> List) {
   return Set;
 }
 
-bool isHint(StringRef Name) {
-  return Name.starts_with("SCHED_") || Name == "IGLP_OPT";
-}
-
-bool synchronises(StringRef Name) {
-  return Name.starts_with("S_WAIT") || Name.starts_with("S_BARRIER") ||
-         Name == "ATOMIC_FENCE" || Name == "WAVE_BARRIER" ||
-         Name.ends_with("ASYNCMARK");
-}
-
 /// Empty for what moves no data, and so is only bound by its registers.
 std::optional<Work> workOf(const Action &A) {
-  const StringRef Name = A.Opcode;
-  if (synchronises(Name))
+  const verify::Meaning &Opcode = *A.Opcode;
+  if (Opcode.has(verify::Synchronises))
     return Synchronisation;
+  if (Opcode.has(verify::OnScalarUnit))
+    return A.Loads || A.Stores ? ScalarRead : Scalar;
   if (A.Loads || A.Stores) {
-    if (Name.starts_with("DS_") || (Name.starts_with("FLAT_") && !A.Stores))
+    if (Opcode.Runs == verify::Pipeline::Lds ||
+        (Opcode.has(verify::Flat) && !A.Stores))
       return A.Stores ? LdsWrite : LdsRead;
-    if (Name.starts_with("S_"))
-      return ScalarRead;
     return A.Stores ? GlobalWrite : GlobalRead;
   }
-  if (Name.starts_with("S_"))
-    return Scalar;
-  if (!Name.starts_with("V_"))
+  if (!Opcode.isValu())
     return std::nullopt;
-  if (Name.contains("MFMA") || Name.contains("WMMA"))
+  if (Opcode.has(verify::MatrixWork))
     return Matrix;
-  for (const StringRef Function : {"_EXP_", "_LOG_", "_RCP_", "_RSQ_", "_SQRT_",
-                                   "_SIN_", "_COS_", "_TANH_"})
-    if (Name.contains(Function) && !Name.contains("FREXP"))
-      return Transcendental;
-  return Vector;
+  return Opcode.has(verify::Transcendental) ? Transcendental : Vector;
 }
 
 Kinds heldByMask(int64_t Mask) {
@@ -82,11 +67,11 @@ Kinds heldByMask(int64_t Mask) {
 Kinds kindsOf(const MachineInstr &MI) {
   Kinds Own;
   Own[VolatileStatement] = MI.isInlineAsm() && isVolatileAssembly(MI);
-  if (MI.isMetaInstruction() && !synchronises(opcodeOf(MI)))
+  if (MI.isMetaInstruction() && !meaningOf(MI).has(verify::Synchronises))
     return Own;
   for (const Action &A : actionsOf(MI))
     if (const std::optional<Work> W = workOf(A);
-        W && !(MI.isInlineAsm() && A.Opcode.contains("_NOP")))
+        W && !(MI.isInlineAsm() && A.Opcode->has(verify::Nop)))
       Own.set(W == GlobalRead && isConstantLoad(MI) ? UnchangingRead : *W);
   return Own;
 }
@@ -103,28 +88,24 @@ Kinds heldBySynchronisation(const MachineInstr &MI) {
 
 /// For one instruction of the statement \p Asm.
 Kinds heldByAction(const Action &A, const MachineInstr &Asm) {
-  const StringRef Name = A.Opcode;
-  if (synchronises(Name))
+  const verify::Meaning &Opcode = *A.Opcode;
+  if (Opcode.has(verify::Synchronises))
     return heldBySynchronisation(Asm);
-  if (Name == "S_SETPRIO")
+  if (Opcode.has(verify::SetsPriority))
     return ~only({Scalar});
-  if (A.Stores && !(Name.contains("_LDS") && Name.contains("LOAD")))
+  if (A.Stores && !Opcode.has(verify::FillsLds))
     return memory();
-  if (A.Loads && Name.starts_with("DS_"))
+  if (A.Loads && Opcode.Runs == verify::Pipeline::Lds)
     return only({LdsRead, LdsWrite});
   if (A.Loads)
     return only({GlobalRead, UnchangingRead, GlobalWrite, ScalarRead});
-  const bool ReadsHardware = Name.starts_with("S_GET") ||
-                             Name.starts_with("S_MEM") ||
-                             Name.starts_with("S_SENDMSG");
-  return A.HasResult && !ReadsHardware ? Kinds() : Kinds().set();
+  return A.HasResult && !Opcode.has(verify::ReadsHardware) ? Kinds()
+                                                           : Kinds().set();
 }
 
 Kinds heldByStatement(const MachineInstr &Asm) {
   const auto Actions = actionsOf(Asm);
-  const auto Pads = [](const Action &A) {
-    return A.Opcode == "S_NOP" || A.Opcode.starts_with("V_NOP");
-  };
+  const auto Pads = [](const Action &A) { return A.Opcode->has(verify::Nop); };
   if (isOpaqueAssembly(Asm) || (!Actions.empty() && all_of(Actions, Pads)))
     return Kinds().set();
   Kinds Held;
@@ -138,19 +119,19 @@ Kinds heldByStatement(const MachineInstr &Asm) {
 
 /// The kinds of work that may not cross \p MI.
 Kinds heldBy(const MachineInstr &MI, Overruled Hints) {
-  const StringRef Name = opcodeOf(MI);
-  if (Name == "SCHED_BARRIER")
+  const verify::Meaning &Opcode = meaningOf(MI);
+  if (Opcode.has(verify::HintWithMask))
     return Hints == Overruled::AllHints ? Kinds()
                                         : heldByMask(MI.getOperand(0).getImm());
-  if (isHint(Name))
+  if (Opcode.has(verify::Hint))
     return Hints == Overruled::Nothing ? Kinds().set() : Kinds();
-  if (Name == "ASYNCMARK")
+  if (Opcode.has(verify::MarksCopies))
     return only({GlobalRead, UnchangingRead, GlobalWrite, Synchronisation});
-  if (Name == "WAIT_ASYNCMARK")
+  if (Opcode.has(verify::AwaitsMark))
     return memory();
-  if (synchronises(Name))
+  if (Opcode.has(verify::Synchronises))
     return heldBySynchronisation(MI);
-  if (Name == "S_SETPRIO")
+  if (Opcode.has(verify::SetsPriority))
     return ~only({Scalar});
   if (MI.isInlineAsm())
     return heldByStatement(MI);
@@ -166,7 +147,7 @@ Kinds heldBy(const MachineInstr &MI, Overruled Hints) {
 
 } // namespace
 
-std::optional<Violation> checkSides(const Reordering &R, Overruled Hints) {
+std::optional<Violation> checkCrossings(const Reordering &R, Overruled Hints) {
   // Of the instructions so far, the one that is now last, for each kind: among
   // those that are of it, and among those that hold it.
   using Last = std::array<std::optional<unsigned>, NumKinds>;
