@@ -1,17 +1,29 @@
-"""Every corpus kernel passes every check, is scheduled as its trial was, and needs no more than stock does."""
+"""Every corpus kernel passes every check, is scheduled as its trial was, and needs no more than stock does.
+
+After a change of speed, run this with COEXEC_RECORD=1 under each LLVM, and review the difference in cycles.json.
+"""
 
 import json
+import os
 import re
+import subprocess
+import tempfile
 import unittest
+from pathlib import Path
 from statistics import geometric_mean
 
-from toolchain import BUILD, EXPERT, PLUGIN, analyze, complaint, in_parallel, llc
+from toolchain import BUILD, EXPERT, LLVM, LLVM_MAJOR, PLUGIN, analyze, complaint, in_parallel, llc
 
 MANIFEST = json.loads((BUILD / "corpus/manifest.json").read_text())
 
 # The geometric mean of modelled matrix efficiency, whichever LLVM makes the code. These are 1.41, 1.52 and 2.15 times
 # that of stock LLVM 22, and about 2% under what the search gives there. It is deterministic.
 LEAST_EFFICIENCY = {"gfx942": 0.732, "gfx950": 0.629, "gfx1250": 0.5225}
+
+# For each LLVM, the modelled cycles of each whole kernel.
+RECORD = Path(__file__).with_name("cycles.json")
+# Another patch release of LLVM may start the search from other code, and so end in another local optimum.
+SLACK, SLACK_FOR_OTHER_RELEASE = 1.01, 1.15
 
 
 def compile_with(flags, entry):
@@ -29,6 +41,15 @@ def efficiency(result):
     return sum(loop["matrix_cycles"] for loop in loops) / sum(loop["cycles"] for loop in loops)
 
 
+def whole_cycles(build):
+    """Stock's and ours, for the same matrix work."""
+    _, stock, ours = build
+    with tempfile.NamedTemporaryFile("w", suffix=".s") as file:
+        Path(file.name).write_text(stock.stdout)
+        comparison = analyze(file.name, "-", text=ours.stdout).stdout
+    return tuple(map(int, re.search(r"cycles of the whole kernel +(\d+) +(\d+)", comparison).groups()))
+
+
 class Corpus(unittest.TestCase):
     @classmethod
     def setUpClass(cls):
@@ -42,7 +63,7 @@ class Corpus(unittest.TestCase):
         verified = analyze("--verify", text=ours.stdout)
         self.assertEqual(verified.returncode, 0, verified.stdout + verified.stderr)
 
-    def test_no_kernel_is_worse_than_stock(self):
+    def test_every_kernel_verifies_and_needs_no_more_than_stock(self):
         self.assertEqual(len(MANIFEST), 64)
         for entry, stock, ours in self.builds:
             with self.subTest(entry["file"]):
@@ -62,6 +83,26 @@ class Corpus(unittest.TestCase):
             with self.subTest(entry["file"]):
                 self.assertIn("HW_REG_WAVE_SCHED_MODE", ours.stdout)
                 self.check_verifies(ours)
+
+    def test_each_kernel_keeps_its_cycles(self):
+        builds = [build for build in self.builds if build[0]["matrix_instructions"]]
+        cycles = dict(zip((entry["file"] for entry, *_ in builds), in_parallel(whole_cycles, builds), strict=True))
+        version = subprocess.check_output([LLVM / "llc", "--version"], text=True)
+        release = re.search(r"LLVM version ([\d.]+)", version)[1]
+        records = json.loads(RECORD.read_text())
+        if os.environ.get("COEXEC_RECORD"):
+            records[str(LLVM_MAJOR)] = {
+                "release": release,
+                "cycles": {name: ours for name, (_, ours) in cycles.items()},
+            }
+            RECORD.write_text(json.dumps(records, indent=1, sort_keys=True) + "\n")
+        record = records[str(LLVM_MAJOR)]
+        slack = SLACK if release == record["release"] else SLACK_FOR_OTHER_RELEASE
+        self.assertEqual(cycles.keys(), record["cycles"].keys())
+        for name, (stock, ours) in cycles.items():
+            with self.subTest(name):
+                self.assertLessEqual(ours, stock)
+                self.assertLessEqual(ours, slack * record["cycles"][name])
 
     def test_the_modelled_gain_holds(self):
         for gpu, least in LEAST_EFFICIENCY.items():
