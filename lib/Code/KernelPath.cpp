@@ -4,6 +4,8 @@
 #include "coexec/Code/ScalarValues.h"
 #include "llvm/ADT/BitVector.h"
 #include "llvm/ADT/Sequence.h"
+#include "llvm/ADT/SetVector.h"
+#include "llvm/ADT/SmallPtrSet.h"
 
 using namespace llvm;
 
@@ -13,12 +15,24 @@ namespace {
 using Block = ControlFlow::Block;
 using Loop = ControlFlow::Loop;
 
+using BlockSet = SmallPtrSet<const Block *, 4>;
+
+struct Walked {
+  KernelPath Path;
+  unsigned MatrixInstructions = 0;
+  /// Guesses shortly before a constant condition led round matrix work.
+  SetVector<const Block *> Suspects;
+};
+
 class KernelWalk {
 public:
-  KernelWalk(const ControlFlow &Flow, const BranchOdds &Odds)
-      : Flow(Flow), Odds(Odds), Values(*Flow.code().Target) {}
+  /// It guesses the other way at the end of each block in \p Reversed.
+  KernelWalk(const ControlFlow &Flow, const BranchOdds &Odds,
+             const BlockSet &Reversed)
+      : Flow(Flow), Odds(Odds), Reversed(Reversed),
+        Values(*Flow.code().Target) {}
 
-  KernelPath run() {
+  Walked run() {
     BitVector IsOnPath(Flow.blocks().size());
     for (std::optional<unsigned> Now = 0; Now && *Now < IsOnPath.size();) {
       const Block &B = Flow.blocks()[*Now];
@@ -26,14 +40,15 @@ public:
         if (IsOnPath[*Now])
           break; // The loops nest too deep for this one to be known.
         IsOnPath.set(*Now);
-        append_range(Path.Instructions, seq(B.Begin, B.End));
+        Result.MatrixInstructions += B.MatrixInstructions;
+        append_range(Result.Path.Instructions, seq(B.Begin, B.End));
       }
       for (const unsigned Index : seq(B.Begin, B.End))
         Values.execute(Flow.code()[Index]);
       Executed += B.End - B.Begin;
       Now = B.Successors.empty() ? std::nullopt : follow(B, successorOf(B));
     }
-    return std::move(Path);
+    return std::move(Result);
   }
 
 private:
@@ -62,8 +77,17 @@ private:
     if (IsExit)
       Seen = std::max(Seen,
                       Known || HasOdds ? Exits::AllKnown : Exits::SomeUnknown);
-    if (Known)
-      return *Known ? Target : Next;
+    if (Known) {
+      const auto [Taken, Other] =
+          *Known ? std::pair(Target, Next) : std::pair(Next, Target);
+      constexpr size_t RecentGuesses = 4;
+      if (!IsExit && Trips == 1 &&
+          Flow.blocks()[Taken].Ahead.MatrixInstructions <
+              Flow.blocks()[Other].Ahead.MatrixInstructions)
+        Result.Suspects.insert_range(
+            reverse(ArrayRef(Guesses).take_back(RecentGuesses)));
+      return Taken;
+    }
     if (IsExit && HasOdds &&
         hasRunItsTrips(Trips, Given->second, Outermost->contains(Next)))
       return Outermost->contains(Next) ? Target : Next;
@@ -74,8 +98,11 @@ private:
       return Given->second > 0.5 ? Target : Next;
     if (const std::optional<bool> Jumps = jumpsWithActiveLanes(Branch))
       return *Jumps ? Target : Next;
-    return Flow.blocks()[Target].Ahead > Flow.blocks()[Next].Ahead ? Target
-                                                                   : Next;
+    if (Trips == 1)
+      Guesses.push_back(&B);
+    const bool TargetHasMore =
+        Flow.blocks()[Target].Ahead > Flow.blocks()[Next].Ahead;
+    return TargetHasMore != Reversed.contains(&B) ? Target : Next;
   }
 
   /// Where the walk goes on, given that the wave goes from \p From to \p To.
@@ -93,7 +120,7 @@ private:
     const Loop *Entered = To ? outermostLoopOf(Flow.blocks()[*To]) : nullptr;
     if (Entered != Outermost) {
       if (Seen == Exits::AllKnown)
-        Path.KnownTrips[Outermost] = Trips;
+        Result.Path.KnownTrips[Outermost] = Trips;
       Outermost = Entered;
       Trips = 1;
       Seen = Exits::None;
@@ -129,8 +156,10 @@ private:
 
   const ControlFlow &Flow;
   const BranchOdds &Odds;
+  const BlockSet &Reversed;
   ScalarValues Values;
-  KernelPath Path;
+  Walked Result;
+  std::vector<const Block *> Guesses;
   size_t Executed = 0;
   // The outermost loop that the walk is in.
   const Loop *Outermost =
@@ -141,8 +170,28 @@ private:
 
 } // namespace
 
+/// LLVM's structuriser turns an early return into a flag and a later test of
+/// it, so that both ways seem to lead to the matrix work. A guess that may have
+/// set such a flag is tried the other way too.
 KernelPath findKernelPath(const ControlFlow &Flow, const BranchOdds &Odds) {
-  return KernelWalk(Flow, Odds).run();
+  constexpr size_t MostRetries = 16;
+  BlockSet Reversed;
+  BlockSet Tried;
+  Walked Best = KernelWalk(Flow, Odds, Reversed).run();
+  while (Tried.size() < MostRetries) {
+    const auto *Suspect = find_if(
+        Best.Suspects, [&](const Block *B) { return Tried.insert(B).second; });
+    if (Suspect == Best.Suspects.end())
+      break;
+    BlockSet Candidate = Reversed;
+    Candidate.insert(*Suspect);
+    Walked Other = KernelWalk(Flow, Odds, Candidate).run();
+    if (Other.MatrixInstructions > Best.MatrixInstructions) {
+      Best = std::move(Other);
+      Reversed = std::move(Candidate);
+    }
+  }
+  return std::move(Best.Path);
 }
 
 } // namespace coexec

@@ -18,9 +18,9 @@ Residency asStated(unsigned Count, unsigned PerGroup) {
 
 Contestant::Contestant(Kernel Function, const StatedLaunch &Stated,
                        BranchOdds Odds)
-    : Function(std::move(Function)), Launched(Stated.narrow(code().Limits)),
-      Trips(Stated.Trips.value_or(TripRange())),
-      Used(code().Model, Launched, code().VectorRegisters, code().ScratchBytes),
+    : Function(std::move(Function)), Trips(Stated.Trips.value_or(TripRange())),
+      Used(code().Model, Stated.narrow(code().Limits), code().VectorRegisters,
+           code().ScratchBytes),
       Odds(std::move(Odds)) {
   // A fragment's registers say little about its kernel's.
   if (code().IsFragment)
@@ -46,10 +46,6 @@ std::string Contestant::findViolation() const {
   return !Function.Untimed.empty() || violations().empty()
              ? ""
              : violations().front().Text;
-}
-
-void Contestant::setViolations(std::vector<VerifierViolation> Found) {
-  Violations = std::move(Found);
 }
 
 const KernelTiming &Contestant::timing(unsigned MatrixTrips) const {

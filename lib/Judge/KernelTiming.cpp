@@ -95,15 +95,10 @@ double KernelTiming::cycles(const HotPath &Path, Scenario When) const {
   });
   const std::scoped_lock Held(Lock);
   const auto [Entry, IsNew] = Simulated.try_emplace({&Path, When});
-  if (IsNew) {
-    const Gpu G = modelFor(Path, When);
-    // A few iterations can beat the bandwidth, by leaving the queues fuller
-    // than they found them.
-    Entry->second =
-        std::max(simulateLoop(G, Path.Steps, setupFor(Path, When.Waves)),
-                 transferCycles(G, Path.Steps)) /
-        Path.Iterations;
-  }
+  if (IsNew)
+    Entry->second = sustainedCycles(modelFor(Path, When), Path.Steps,
+                                    setupFor(Path, When.Waves)) /
+                    Path.Iterations;
   return Entry->second;
 }
 

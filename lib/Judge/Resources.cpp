@@ -10,10 +10,9 @@ namespace coexec {
 
 Resources::Resources(const Gpu &G, const Launch &L, unsigned VectorRegisters,
                      uint64_t ScratchBytes)
-    : VectorRegisters(VectorRegisters), ScratchBytes(ScratchBytes),
+    : VectorRegisters(VectorRegisters), ScratchBytes(ScratchBytes), Launched(L),
       Waves(residencyOf(G, L, VectorRegisters)),
-      RegisterLimit(registersForSameWaves(G, L, VectorRegisters)),
-      PossibleWaves(possibleResidencies(G, L, VectorRegisters)) {}
+      RegisterLimit(registersForSameWaves(G, L, VectorRegisters)) {}
 
 std::string findExcess(const Resources &Ours, const Resources &Allowed) {
   if (Ours.ScratchBytes > Allowed.ScratchBytes)

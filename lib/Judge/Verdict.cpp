@@ -154,8 +154,8 @@ Figures figuresOf(const Contestant &Function, const KernelTiming &Timing,
 }
 
 /// Fills in the figures, and returns how ours is worse; empty if it is not.
-std::string compareSpeed(const Contestant &Ours, const Contestant &Theirs,
-                         Verdict &Judged) {
+std::string findCost(const Contestant &Ours, const Contestant &Theirs,
+                     Verdict &Judged) {
   const Occupancies Waves{Ours.resources().Waves, Theirs.resources().Waves};
   std::string Cost = findExcess(Ours.resources(), Theirs.resources());
   Judged.Theirs = figuresOf(Theirs);
@@ -173,6 +173,10 @@ std::string compareSpeed(const Contestant &Ours, const Contestant &Theirs,
       Judged.Ours.LoopCycles += raceOf(*M, Pair, Waves).Ours.typical();
   if (const Race Whole = raceOfKernels(*M, Waves); Whole.Ours.typical() > 0)
     Judged.Gain = Whole.Theirs.geometricMean() / Whole.Ours.geometricMean();
+  if (&Ours == &Theirs) {
+    Judged.IsTie = true;
+    return "";
+  }
   if (Cost.empty())
     Cost = findLoss(*M, Waves);
   if (Cost.empty())
@@ -200,22 +204,29 @@ Figures figuresOf(const Contestant &Function) {
   return figuresOf(Function, Timing, Timing.trips(Function.trips().Likeliest));
 }
 
+Verdict compareSpeed(const Contestant &Ours, const Contestant &Theirs) {
+  Verdict Judged;
+  const std::string Cost = findCost(Ours, Theirs, Judged);
+  Judged.Objection = Judged.IsTie ? TieObjection.str() : Cost;
+  return Judged;
+}
+
 Verdict compare(const Contestant &Ours, const Contestant &Theirs,
                 Criterion By) {
-  Verdict Judged;
-  Judged.Cost = compareSpeed(Ours, Theirs, Judged);
-  Judged.Objection = findFault(Ours, Theirs);
-  Judged.IsUnsafe = !Judged.takesOurs();
-  Judged.IsTie &= !Judged.IsUnsafe;
-  if (!Judged.IsUnsafe) {
+  Verdict Judged = compareSpeed(Ours, Theirs);
+  if (std::string Fault = findFault(Ours, Theirs); !Fault.empty()) {
+    Judged.Objection = std::move(Fault);
+    Judged.IsUnsafe = true;
+    Judged.IsTie = false;
+  } else {
     if (const VerifierViolation *Mended =
             findMended(Ours.violations(), Theirs.violations()))
       Judged.Mended = Mended->Text;
-    else if (By == Criterion::Model)
-      Judged.Objection = Judged.IsTie ? TieObjection.str() : Judged.Cost;
+    if (!Judged.Mended.empty() || By == Criterion::SafetyOnly) {
+      Judged.Cost = Judged.IsTie ? "" : Judged.Objection;
+      Judged.Objection.clear();
+    }
   }
-  if (!Judged.takesOurs())
-    Judged.Cost.clear();
   Judged.Violation = (Judged.takesOurs() ? Ours : Theirs).findViolation();
   return Judged;
 }

@@ -216,7 +216,7 @@ class Agreement(unittest.TestCase):
                 loop = self.analyse(result.stdout)
                 self.assertGreaterEqual(loop["blocks"], blocks)
                 self.assertEqual(loop["expert_mode"], flags == EXPERT)
-                # The remark is for one of stock's trips, and the loop may have been written out twice.
+                # The remark is for one of stock's trips, and the loop may have been unrolled.
                 trips = loop["matrix_cycles"] / int(re.search(r"matrix unit busy for (\d+)", result.stderr)[1])
                 self.assertAlmostEqual(loop["cycles"] / trips, remarked, delta=1)
 

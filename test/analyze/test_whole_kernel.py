@@ -84,6 +84,12 @@ class Paths(unittest.TestCase):
         self.assertEqual(cycles("s_nop 0; s_cbranch_scc1 out; s_nop 15; out: s_endpgm"), 1 + 1 + 16 + 1)
         self.assertEqual(cycles("s_nop 0; s_cbranch_scc0 work; s_endpgm; work: s_nop 15; s_endpgm"), 1 + 5 + 16 + 1)
 
+    def test_an_early_return_is_passed_where_it_is_a_flag(self):
+        sets_flag = "s_mov_b64 s[0:1], 0; s_cbranch_scc1 flow; s_nop 0; s_mov_b64 s[0:1], -1"
+        text = f"{sets_flag}; flow: s_and_b64 vcc, exec, s[0:1]; s_cbranch_vccnz out; {LOOP}; out: s_endpgm"
+        text = text.replace("s_cbranch_vccz top", "s_cmp_lt_i32 s2, s3; s_cbranch_scc1 top")
+        self.assertEqual(report(text)["loops"][0]["trips"], 32)
+
     def test_of_two_alternative_loops_the_larger_counts(self):
         text = f"s_cbranch_scc1 other; {LOOP}; s_endpgm; other: {PRODUCT}; {PRODUCT}; s_cbranch_vccz other; s_endpgm"
         self.assertEqual([loop["trips"] for loop in report(text)["loops"]], [32, 0])

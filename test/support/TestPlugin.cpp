@@ -91,7 +91,7 @@ public:
       extendBounds(Now.MF);
     if (!Sabotage)
       return;
-    withStockOrder({Now.MF, *Isa, Asked, Now}, "",
+    withStockOrder({Now.MF, *Isa, Asked, Now, {}}, "",
                    [&](const Subject &Ordered) { runTrial(Ordered, Planned); });
     for (RegionPlan &Region : Planned.regions(Stage::AfterAllocation))
       if (Region.Edit)

@@ -24,7 +24,11 @@ double clocks(StringRef Name, StringRef Matrix, StringRef Sequence,
 }
 
 ByCondition byCondition(const Gpu &G, ArrayRef<Step> Steps) {
-  return cyclesByCondition(G, Steps, {}, steadyStateCycles(G, Steps, {}));
+  ByCondition Cycles;
+  for (const MemoryCondition C : MemoryConditions)
+    Cycles[C] =
+        sustainedCycles(under(G, C), Steps, steadyStateSetup(Steps, {}));
+  return Cycles;
 }
 
 TEST(Simulator, NoLoopBeatsTheBandwidth) {

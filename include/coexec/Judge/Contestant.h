@@ -17,7 +17,7 @@ public:
   Contestant(Kernel Function, const StatedLaunch &Stated, BranchOdds Odds = {});
 
   const Kernel &code() const { return Function; }
-  const Launch &launch() const { return Launched; }
+  const Launch &launch() const { return Used.Launched; }
   const TripRange &trips() const { return Trips; }
   const Resources &resources() const { return Used; }
   bool hasMatrixWork() const;
@@ -26,8 +26,6 @@ public:
   /// The text of the first; empty if there is none, or the verifier cannot read
   /// all the code.
   std::string findViolation() const;
-  /// For the plugin, which knows more than the final code shows.
-  void setViolations(std::vector<VerifierViolation> Found);
 
   /// With its callees, for the likeliest trip counts.
   const KernelTiming &timing() const { return timing(Trips.Likeliest); }
@@ -36,7 +34,6 @@ public:
 
 private:
   Kernel Function;
-  Launch Launched;
   TripRange Trips;
   Resources Used;
 

@@ -15,10 +15,10 @@ struct Resources {
 
   unsigned VectorRegisters = 0;
   uint64_t ScratchBytes = 0;
+  Launch Launched;
   Residency Waves; ///< Under the likeliest launch.
   /// The most vector registers that cost no wave.
   unsigned RegisterLimit = std::numeric_limits<int16_t>::max();
-  std::vector<Residency> PossibleWaves;
   /// Set only if a callee's VGPRs or AGPRs may add to those of the other file.
   std::optional<RegisterCounts> BesideUnknownCallee;
 };

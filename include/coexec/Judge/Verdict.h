@@ -67,6 +67,10 @@ enum class Criterion : uint8_t {
 Verdict compare(const Contestant &Ours, const Contestant &Theirs,
                 Criterion By = Criterion::Model);
 
+/// By rules 3 and 4 alone, for the plugin, which verifies with more knowledge
+/// than final code holds.
+Verdict compareSpeed(const Contestant &Ours, const Contestant &Theirs);
+
 /// The words that every route prints, such as "a modelled gain of 1.31 for the
 /// whole kernel".
 std::string describeGain(double Gain);

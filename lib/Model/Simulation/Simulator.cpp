@@ -256,18 +256,9 @@ bool usesGlobalMemory(ArrayRef<Step> Steps) {
   return any_of(Steps, [](const Step &S) { return S.Op.Is == Kind::Memory; });
 }
 
-ByCondition cyclesByCondition(const Gpu &G, ArrayRef<Step> Steps,
-                              const Residency &Waves, double Typical) {
-  ByCondition Cycles;
-  Cycles.fill(Typical);
-  if (!usesGlobalMemory(Steps))
-    return Cycles;
-  // A few iterations can beat the bandwidth, by leaving the queues fuller than
-  // they found them.
-  for (const auto C : {MemoryCondition::Cached, MemoryCondition::Hbm})
-    Cycles[C] = std::max(steadyStateCycles(under(G, C), Steps, Waves),
-                         transferCycles(under(G, C), Steps));
-  return Cycles;
+double sustainedCycles(const Gpu &G, ArrayRef<Step> Steps,
+                       const SimulationSetup &Setup) {
+  return std::max(simulateLoop(G, Steps, Setup), transferCycles(G, Steps));
 }
 
 double transferCycles(const Gpu &G, ArrayRef<Step> Steps) {

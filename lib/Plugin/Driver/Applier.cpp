@@ -90,7 +90,6 @@ void Applier::apply(const Change &Edit, StringRef Label, const Site &At) {
 
 bool Applier::transformFunction(const Site &At) {
   Planned.Applied.clear();
-  Planned.RemovedLoops.clear();
   for (const Transform *T : Planned.Transforms) {
     // Only a search before allocation can make use of these.
     if (T->Is.Droppable && !Planned.BeforeAllocation)
@@ -99,7 +98,6 @@ bool Applier::transformFunction(const Site &At) {
     if (!checkAndApply(*T, Edit, At))
       continue;
     Planned.Applied.push_back(T);
-    append_range(Planned.RemovedLoops, Edit->removedLoops());
     Planned.HasMixedIterations |= Edit->mixesIterations();
   }
   forbidMerging(At.MF);

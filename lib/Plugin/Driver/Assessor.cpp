@@ -1,11 +1,77 @@
 //===- Assessor.cpp - Judges trial compiles for the guard -----------------===//
 
 #include "coexec/Plugin/Driver/Assessor.h"
-#include "llvm/Support/FormatVariadic.h"
+#include "coexec/Judge/Match.h"
+#include "coexec/Schedule/Search/Scorer.h"
+#include <cmath>
 
 using namespace llvm;
 
 namespace coexec {
+namespace {
+
+bool spillsInMatrixLoop(const Contestant &Ours) {
+  return any_of(Ours.timing().loops(), [](const TimedLoop &L) {
+    return L.MatrixCycles != 0 && !L.Of->IsNest &&
+           any_of(L.Steps, [](const Step &S) { return S.Op.has(Scratch); });
+  });
+}
+
+/// The search's own score of a path. At the highest effort many plans compete,
+/// and the limits of bandwidth can make all their cycles look alike.
+double searchScore(const Contestant &Ours, const HotPath &Path,
+                   const Heuristics &Constants) {
+  const SimulationSetup Setup =
+      KernelTiming::setupFor(Path, Ours.resources().Waves);
+  const auto Under = [&](MemoryCondition C) {
+    return simulateLoop(forScoring(Ours.code().Model, C, Constants), Path.Steps,
+                        Setup);
+  };
+  return std::sqrt(Under(MemoryCondition::Cached) *
+                   Under(MemoryCondition::Hbm)) /
+         Path.Iterations;
+}
+
+/// The whole kernel's cycles for stock's work, over all memory conditions.
+double scoreOf(const Contestant &Ours, const Contestant &Stock,
+               const Settings &Asked) {
+  constexpr double SearchScoreWeight = 2;
+  const KernelTiming &Timing = Ours.timing();
+  const unsigned Likeliest = Stock.trips().Likeliest;
+  const std::optional<Match> M = Match::of(Ours, Stock, Likeliest);
+  const TripCounts Trips = M ? M->OurTrips : Timing.trips(Likeliest);
+  double Score = Timing.range(Trips, Ours.resources().Waves).geometricMean();
+  if (Asked.Level == Effort::Max)
+    Score += SearchScoreWeight * Timing.sum(Trips, [&](const HotPath &Path) {
+      return searchScore(Ours, Path, Asked.Constants);
+    });
+  return Score;
+}
+
+/// How many times faster \p Ours is, under the memory condition in which it
+/// gains least. HBM is left out if its bandwidth lets no order gain \p Wanted.
+double leastGain(const Contestant &Ours, const Contestant &Other,
+                 double Wanted) {
+  const std::optional<Match> M =
+      Match::of(Ours, Other, Other.trips().Likeliest);
+  if (!M)
+    return 0;
+  const ByCondition Before =
+      M->Theirs.range(M->TheirTrips, Other.resources().Waves);
+  const ByCondition After = M->Ours.range(M->OurTrips, Ours.resources().Waves);
+  const Gpu Streaming = under(Other.code().Model, MemoryCondition::Hbm);
+  const double HbmBound =
+      M->Theirs.sum(M->TheirTrips, [&](const HotPath &Path) {
+        return transferCycles(Streaming, Path.Steps) / Path.Iterations;
+      });
+  double Least = std::numeric_limits<double>::max();
+  for (const MemoryCondition C : MemoryConditions)
+    if (C != MemoryCondition::Hbm || Before[C] >= Wanted * HbmBound)
+      Least = std::min(Least, Before[C] / After[C]);
+  return Least;
+}
+
+} // namespace
 
 std::optional<Assessment> Assessor::assess(const Subject &Ordered,
                                            Plan &Tried) {
@@ -14,58 +80,41 @@ std::optional<Assessment> Assessor::assess(const Subject &Ordered,
     Tried.StockCode = Stock->Synchronisation;
     Tried.StockPlaces = Stock->Places;
   }
-  const std::optional<Outcome> Measured = runTrial(Ordered, Tried);
-  if (!Measured)
+  const std::optional<Outcome> Ours = runTrial(Ordered, Tried);
+  if (!Ours)
     return std::nullopt;
-  const bool IsStock = !Stock;
-  if (IsStock) {
-    Stock = Measured;
-    Allowed = allowance(Stock->Used, Function.MF.getFunction(),
-                        Function.Isa.gpu(), Function.Asked);
+  if (!Stock) {
+    Stock = Ours;
+    Allowed = allowance(Stock->Used, Function.Isa.gpu(), Function.Asked);
   }
-  const Outcome Comparable = withoutLoops(*Stock, Tried.RemovedLoops);
-  Outcome Ours = perStockIteration(*Measured, Comparable);
+  const Contestant &Code = *Ours->Code;
   Assessment Result;
-  Result.Fault = Ours.Fault;
-  Result.Excess = findExcess(Ours.Used, *Allowed);
-  Result.Objection = findShortfall(Ours, Comparable);
-  if (!IsStock && Result.Objection.empty())
-    findLossUnderOtherLaunch(*Measured, Tried, Result);
-  Result.IsTie = hasEqualLoops(Ours, *Stock);
-  Result.Score = Ours.totalScore();
-  Result.ScratchBytes = Ours.Used.ScratchBytes;
+  Result.Fault = Ours->Fault;
+  Result.Excess = findExcess(Ours->Used, *Allowed);
+  Result.ScratchBytes = Ours->Used.ScratchBytes;
   Result.AllowedScratchBytes = Allowed->ScratchBytes;
   Result.AllowedRegisters = static_cast<int>(Allowed->RegisterLimit);
-  Result.SpillsInMatrixLoop = Ours.SpillsInMatrixLoop;
-  Result.Measured =
-      std::make_shared<Measurements>(Measurements{std::move(Ours), Comparable});
-  Result.LeastGainOver = [Own = Result.Measured,
+  Result.SpillsInMatrixLoop = spillsInMatrixLoop(Code);
+  // No speed would save such a plan, so it is not timed.
+  if (&Code != Stock->Code.get() && !Result.isAcceptable() &&
+      Stock->Fault.empty())
+    return Result;
+
+  const Verdict Judged = compareSpeed(Code, *Stock->Code);
+  const double Noise = minimumGain(Stock->Used.Waves);
+  Result.Objection = Judged.Objection;
+  Result.LosingWaves = Judged.LosingWaves;
+  Result.IsTie = Judged.Ours.LoopCycles != 0 && Judged.Gain > 1 / Noise &&
+                 Judged.Gain < Noise;
+  Result.Score = scoreOf(Code, *Stock->Code, Function.Asked);
+  Result.Judged =
+      std::make_shared<JudgedTrial>(JudgedTrial{Ours->Code, Judged});
+  Result.LeastGainOver = [Own = Ours->Code,
                           Wanted = Function.Asked.Constants.GainToOverrule](
                              const Assessment &Other) {
-    return leastGain(Own->Ours, Other.Measured->Ours, Wanted);
+    return leastGain(*Own, *Other.Judged->Code, Wanted);
   };
   return Result;
-}
-
-void Assessor::findLossUnderOtherLaunch(const Outcome &Measured,
-                                        const Plan &Tried, Assessment &Result) {
-  const Gpu &G = Function.Isa.gpu();
-  for (const auto &[Mine, Theirs] : otherResidencies(
-           Measured.Used.PossibleWaves, Stock->Used.PossibleWaves)) {
-    const auto [Known, IsNew] = RetimedStock.try_emplace(Theirs);
-    if (IsNew)
-      Known->second = retimed(*Stock, G, Theirs);
-    const Outcome Comparable = withoutLoops(Known->second, Tried.RemovedLoops);
-    const std::string Loss = findClearLoss(
-        perStockIteration(retimed(Measured, G, Mine), Comparable), Comparable);
-    if (Loss.empty())
-      continue;
-    Result.LosingWaves = Mine;
-    Result.Objection =
-        formatv("at an occupancy of {0}, which the launch may have, {1}",
-                Theirs.waves(), Loss);
-    return;
-  }
 }
 
 } // namespace coexec

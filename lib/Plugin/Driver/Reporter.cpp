@@ -21,18 +21,36 @@ Field percent(double Gain) {
   return {"GainPercent", static_cast<long>(100 * (Gain - 1))};
 }
 
-void describeOutcome(Remark &R, const Outcome &Stock, const Outcome &Ours) {
-  if (!Ours.Loops.empty() && Ours.Loops.size() == Stock.Loops.size())
-    R << "modelled loop cycles "
-      << cycles("StockLoopCycles", Stock.loopCycles()) << " -> "
-      << cycles("LoopCycles", Ours.loopCycles()) << ", matrix unit busy for "
-      << cycles("MatrixCycles", Ours.matrixCycles()) << ", ";
-  R << "registers " << Field("StockRegisters", Stock.Used.VectorRegisters)
-    << " -> " << Field("Registers", Ours.Used.VectorRegisters) << ", scratch "
-    << Field("StockScratch", Stock.Used.ScratchBytes) << " -> "
-    << Field("Scratch", Ours.Used.ScratchBytes) << ", waves "
-    << Field("StockWaves", Stock.Used.Waves.waves()) << " -> "
-    << Field("Waves", Ours.Used.Waves.waves());
+void describeVerdict(Remark &R, const Verdict &Judged) {
+  const Figures &Stock = Judged.Theirs;
+  const Figures &Ours = Judged.Ours;
+  if (Judged.Gain && Ours.LoopCycles != 0)
+    R << "modelled loop cycles " << cycles("StockLoopCycles", Stock.LoopCycles)
+      << " -> " << cycles("LoopCycles", Ours.LoopCycles)
+      << ", matrix unit busy for "
+      << cycles("MatrixCycles", Ours.LoopMatrixCycles) << ", ";
+  R << "registers " << Field("StockRegisters", Stock.VectorRegisters) << " -> "
+    << Field("Registers", Ours.VectorRegisters) << ", scratch "
+    << Field("StockScratch", Stock.ScratchBytes) << " -> "
+    << Field("Scratch", Ours.ScratchBytes) << ", waves "
+    << Field("StockWaves", Stock.Waves.waves()) << " -> "
+    << Field("Waves", Ours.Waves.waves());
+  if (Judged.Gain)
+    R << "; the whole kernel takes "
+      << cycles("StockKernelCycles", Stock.KernelCycles) << " -> "
+      << cycles("KernelCycles", Ours.KernelCycles)
+      << " cycles, a modelled gain of "
+      << Field("Gain", formatv("{0:F2}", *Judged.Gain).str())
+      << " over all kinds of memory";
+}
+
+/// Whether knowing the dynamic LDS might have let another plan win.
+bool lacksLdsSize(const Choice &Reached) {
+  const std::optional<Assessment> &Stock = Reached.stock().Result;
+  return Stock && Stock->Judged->Code->launch().MayAddLds &&
+         (&Reached.best() == &Reached.stock() ||
+          any_of(Reached.Attempts,
+                 [](const Attempt &A) { return A.LosingWaves.has_value(); }));
 }
 
 void describePlan(Remark &R, const Plan &P) {
@@ -123,12 +141,16 @@ void reportVerdict(MachineFunction &MF, const Choice &Reached) {
     describePlan(R, Best.Tried);
     if (Best.Result) {
       R << ": ";
-      describeOutcome(R, Best.Result->Measured->Stock,
-                      Best.Result->Measured->Ours);
+      describeVerdict(R, Best.Result->Judged->AgainstStock);
     }
     if (!Reached.Restriction.empty())
       R << " (" << Field("Restriction", Reached.Restriction) << ")";
   });
+  if (lacksLdsSize(Reached))
+    emitVerdict(MF, "DynamicLdsUnknown", [](Remark &R) {
+      R << "its dynamic LDS is not known, so a plan must win at every "
+           "occupancy; state the size with coexec-dynamic-lds";
+    });
   if (const std::optional<double> Gain = Best.GainOverHints)
     emitVerdict(MF, "HintsOverruled", [&](Remark &R) {
       R << "overruled the hints about speed, for a modelled gain of at least "

@@ -11,6 +11,7 @@
 #include "coexec/Plugin/Lowering/Statements.h"
 #include "llvm/ADT/StringSet.h"
 #include "llvm/CodeGen/TargetInstrInfo.h"
+#include "llvm/IR/Module.h"
 
 using namespace llvm;
 
@@ -65,7 +66,8 @@ public:
         Ours.Planned.reordersBeforeAllocation())
       numberAccesses(Now.MF);
     if (Ours.IsDecided ||
-        !choosePlan(When, {Now.MF, Ours.Isa, Ours.Asked, Now}, Ours.Reached))
+        !choosePlan(When, {Now.MF, Ours.Isa, Ours.Asked, Now, Finished},
+                    Ours.Reached))
       return;
     Ours.IsDecided = true;
     reportVerdict(Now.MF, Ours.Reached);
@@ -76,9 +78,20 @@ public:
     if (const Applier *Work = applierFor(MF))
       Work->verify(MF, Facts.Aliases);
     Functions.erase(&MF.getFunction());
+    if (const Gpu *G = findGpu(MF.getSubtarget().getCPU());
+        G && mayBeTimedAsCallee(MF))
+      Finished[MF.getName()] = std::make_shared<FinishedFunction>(
+          FinalFunction(MF, *G, Facts.Aliases), Finished);
   }
 
 private:
+  bool mayBeTimedAsCallee(const MachineFunction &MF) {
+    if (!SelectsAny)
+      SelectsAny =
+          any_of(MF.getFunction().getParent()->getFunctionDefs(), isSelected);
+    return *SelectsAny && !isKernel(MF) && !MF.getFunction().use_empty();
+  }
+
   const Gpu *modelFor(const MachineFunction &MF) {
     const TargetSubtargetInfo &STI = MF.getSubtarget();
     // LLVM only warns of a GPU that it does not know, and goes on with another.
@@ -130,7 +143,9 @@ private:
   }
 
   DenseMap<const Function *, std::unique_ptr<SelectedFunction>> Functions;
-  StringSet<> Unmodelled; ///< GPUs that have had their warning.
+  FinishedFunctions Finished;
+  std::optional<bool> SelectsAny; ///< Of the module's functions.
+  StringSet<> Unmodelled;         ///< GPUs that have had their warning.
 };
 
 } // namespace

@@ -12,15 +12,24 @@ namespace {
 
 class TrialSession final : public Session {
 public:
-  TrialSession(InstructionSet &Isa, const Settings &Asked, Plan &Planned)
-      : Isa(Isa), Asked(Asked), Planned(Planned),
-        Ours(Isa, Asked, Planned, Silent) {}
+  TrialSession(const Subject &Function, Plan &Planned)
+      : Function(Function), Planned(Planned),
+        Ours(Function.Isa, Function.Asked, Planned, Silent) {}
 
   Applier *applierFor(MachineFunction &) override { return &Ours; }
 
   void finish(MachineFunction &MF, const Analyses &Facts) override {
+    InstructionSet &Isa = Function.Isa;
     FinalFunction Final(MF, Isa.gpu(), Facts.Aliases);
-    Result = measure(MF, Final, Isa, Asked, Planned.Called);
+    const Resources Used = resourcesOf(MF, Isa, Function.Asked, Planned.Called);
+    Kernel K = FinishedFunction(Final, Function.Finished).toKernel(Isa);
+    K.VectorRegisters = Used.VectorRegisters;
+    K.ScratchBytes = Used.ScratchBytes;
+    K.Limits = Used.Launched;
+    Result = {std::make_shared<Contestant>(
+                  std::move(K), StatedLaunch{.Trips = Function.Asked.Trips},
+                  branchOddsOf(Final)),
+              Used};
     Result->Fault = Final.findFault(Planned.StockCode.get());
     if (Planned.keepsStockOrder()) {
       Result->Synchronisation =
@@ -40,8 +49,7 @@ public:
   const std::optional<Outcome> &result() const { return Result; }
 
 private:
-  InstructionSet &Isa;
-  const Settings &Asked;
+  const Subject &Function;
   Plan &Planned;
   Reporter Silent;
   Applier Ours;
@@ -53,15 +61,15 @@ private:
 void withStockOrder(const Subject &Unscheduled, StringRef Strategy,
                     function_ref<void(const Subject &)> Continue) {
   withStockOrder(Unscheduled.From, Strategy, [&](const Snapshot &Ordered) {
-    Continue({Unscheduled.MF, Unscheduled.Isa, Unscheduled.Asked, Ordered});
+    Continue({Unscheduled.MF, Unscheduled.Isa, Unscheduled.Asked, Ordered,
+              Unscheduled.Finished});
   });
 }
 
 std::optional<Outcome> runTrial(const Subject &Function, Plan &Planned) {
   Planned.IsCompared = true;
   Planned.Called = calleesOf(Function.MF);
-  const auto Trial =
-      std::make_shared<TrialSession>(Function.Isa, Function.Asked, Planned);
+  const auto Trial = std::make_shared<TrialSession>(Function, Planned);
   return runSidePipeline(Function.From, Planned.Start, Trial) ? Trial->result()
                                                               : std::nullopt;
 }

@@ -8,6 +8,7 @@
 #include "llvm/CodeGen/MachineBranchProbabilityInfo.h"
 #include "llvm/CodeGen/MachineInstrBundle.h"
 #include "llvm/CodeGen/TargetInstrInfo.h"
+#include "llvm/Support/AMDGPUAddrSpace.h"
 
 using namespace llvm;
 
@@ -67,6 +68,12 @@ bool isReadModifyWrite(const MachineInstr &MI) {
   return is(MI, OpcodeTrait::Atomic) ||
          (is(MI, Kind::Lds) && MI.mayLoad(MachineInstr::IgnoreBundle) &&
           MI.mayStore(MachineInstr::IgnoreBundle));
+}
+
+bool accessesScratch(const MachineInstr &MI) {
+  return any_of(MI.memoperands(), [](const MachineMemOperand *Access) {
+    return Access->getAddrSpace() == AMDGPUAS::PRIVATE_ADDRESS;
+  });
 }
 
 bool isRare(BranchProbability Odds) {

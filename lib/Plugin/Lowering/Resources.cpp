@@ -30,17 +30,11 @@ std::pair<unsigned, unsigned> rangeAttribute(const Function &F,
 Launch launchOf(const Function &F, const Settings &Asked) {
   Launch L;
   const auto [Least, Most] = rangeAttribute(F, "amdgpu-flat-work-group-size");
-  if (Asked.BlockSize != 0)
-    L.boundGroupSize(Asked.BlockSize, Asked.BlockSize);
-  else
-    L.boundGroupSize(Least, Most != 0 ? Most : DefaultLaunchBound);
-  L.MayAddLds = !Asked.DynamicLds && mayUseDynamicLds(F);
-  L.LdsBytes =
-      rangeAttribute(F, "amdgpu-lds-size").first + Asked.DynamicLds.value_or(0);
+  L.boundGroupSize(Least, Most != 0 ? Most : DefaultLaunchBound);
+  L.MayAddLds = mayUseDynamicLds(F);
+  L.LdsBytes = rangeAttribute(F, "amdgpu-lds-size").first;
   L.MaxWaves = rangeAttribute(F, "amdgpu-waves-per-eu").second;
-  if (Asked.Waves != 0 && (L.MaxWaves == 0 || Asked.Waves < L.MaxWaves))
-    L.MaxWaves = Asked.Waves;
-  return L;
+  return statedLaunchOf(Asked).narrow(L);
 }
 
 /// LLVM gives each function that it emits a symbol for each of its needs, which
@@ -107,14 +101,13 @@ Resources resourcesOf(const MachineFunction &MF, InstructionSet &Isa,
   return Used;
 }
 
-Resources allowance(Resources Stock, const Function &F, const Gpu &G,
-                    const Settings &Asked) {
+Resources allowance(Resources Stock, const Gpu &G, const Settings &Asked) {
   Stock.ScratchBytes = std::min<uint64_t>(Stock.ScratchBytes, Asked.MaxScratch);
   if (Asked.MinWaves <= Stock.Waves.waves())
     return Stock;
   const unsigned Registers = vectorRegisterLimit(G, Asked.MinWaves);
   // LDS or the launch bound may allow no more waves, whatever the registers.
-  if (const Residency Waves = residencyOf(G, launchOf(F, Asked), Registers);
+  if (const Residency Waves = residencyOf(G, Stock.Launched, Registers);
       Waves.waves() > Stock.Waves.waves()) {
     Stock.Waves = Waves;
     Stock.VectorRegisters = Registers;

@@ -168,11 +168,7 @@ Translator::translate(const MachineInstr &MI,
     I.Op = fenceOperation(MI);
   else if (Immediate)
     applyImmediate(Isa.gpu(), I.Opcode, *Immediate, I.Op);
-  if (I.Op.Is == Kind::Memory &&
-      any_of(MI.memoperands(), [](const MachineMemOperand *Access) {
-        constexpr unsigned PrivateAddressSpace = 5;
-        return Access->getAddrSpace() == PrivateAddressSpace;
-      }))
+  if (I.Op.Is == Kind::Memory && accessesScratch(MI))
     I.Op.Traits |= Scratch;
   return I;
 }

@@ -220,6 +220,14 @@ std::optional<StringRef> textOf(const Function &F, StringRef Name) {
 
 } // namespace
 
+StatedLaunch statedLaunchOf(const Settings &Asked) {
+  return {.DynamicLds = Asked.DynamicLds,
+          .BlockSize = Asked.BlockSize != 0 ? std::optional(Asked.BlockSize)
+                                            : std::nullopt,
+          .Trips = Asked.Trips,
+          .MaxWaves = Asked.Waves};
+}
+
 void registerFlags() { flags(); }
 
 bool isSetting(StringRef Name) {

@@ -1,8 +1,8 @@
 //===- Margin.h - When a modelled gain counts -------------------*- C++ -*-===//
 //
 // The model is not exact, so code replaces its baseline only if it saves more
-// than the model's noise. The plugin, the tuner and, through coexec-analyze's
-// JSON, the Triton package all apply this one rule.
+// than the model's noise. The judge applies this to final code, and the search
+// to each region.
 //
 // Against a loop of 1000 cycles, one of 985 is clearly faster where a workgroup
 // has the SIMD to itself. Where several share it, the loop has to reach 970.

@@ -62,9 +62,10 @@ double simulateLoop(const Gpu &G, llvm::ArrayRef<Step> Steps,
 double steadyStateCycles(const Gpu &G, llvm::ArrayRef<Step> Steps,
                          const Residency &Waves);
 
-/// The same under each memory condition, given that under the \p Typical one.
-ByCondition cyclesByCondition(const Gpu &G, llvm::ArrayRef<Step> Steps,
-                              const Residency &Waves, double Typical);
+/// simulateLoop(), or transferCycles() if that is more. A few iterations can
+/// beat the bandwidth, by leaving the queues fuller than they found them.
+double sustainedCycles(const Gpu &G, llvm::ArrayRef<Step> Steps,
+                       const SimulationSetup &Setup);
 
 /// What the bandwidth of global memory alone makes \p Steps take.
 double transferCycles(const Gpu &G, llvm::ArrayRef<Step> Steps);

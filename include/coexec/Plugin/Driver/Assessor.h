@@ -3,15 +3,15 @@
 #ifndef COEXEC_PLUGIN_DRIVER_ASSESSOR_H
 #define COEXEC_PLUGIN_DRIVER_ASSESSOR_H
 
+#include "coexec/Judge/Verdict.h"
 #include "coexec/Plugin/Driver/Guard.h"
 #include "coexec/Plugin/Driver/Trial.h"
 
 namespace coexec {
 
-/// For the same matrix work.
-struct Measurements {
-  Outcome Ours;
-  Outcome Stock;
+struct JudgedTrial {
+  std::shared_ptr<const Contestant> Code;
+  Verdict AgainstStock; ///< Of speed and resources alone.
 };
 
 /// The guard's trial function, for one function.
@@ -24,13 +24,9 @@ public:
   std::optional<Assessment> assess(const Subject &Ordered, Plan &Tried);
 
 private:
-  void findLossUnderOtherLaunch(const Outcome &Measured, const Plan &Tried,
-                                Assessment &Result);
-
   const Subject &Function;
   std::optional<Outcome> Stock;
   std::optional<Resources> Allowed;
-  std::map<Residency, Outcome> RetimedStock;
 };
 
 } // namespace coexec

@@ -18,7 +18,7 @@
 
 namespace coexec {
 
-struct Measurements;
+struct JudgedTrial;
 
 /// What a trial compile shows of a plan. Each text is empty if all is well.
 struct Assessment {
@@ -37,7 +37,7 @@ struct Assessment {
 
   /// How many times faster it is than another, where it gains least.
   std::function<double(const Assessment &)> LeastGainOver;
-  std::shared_ptr<const Measurements> Measured; ///< For the remarks.
+  std::shared_ptr<const JudgedTrial> Judged; ///< For the remarks.
 
   /// If not, any plan that is acceptable beats it, however slow.
   bool isAcceptable() const { return Fault.empty() && Excess.empty(); }

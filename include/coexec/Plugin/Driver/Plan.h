@@ -61,7 +61,6 @@ struct Plan {
   std::array<std::vector<RegionPlan>, 2> Regions; ///< For each stage.
   /// Those of Transforms that have changed the function as a whole.
   std::vector<const Transform *> Applied;
-  std::vector<const llvm::BasicBlock *> RemovedLoops;
   /// Whether such a change has put several iterations of a loop in one block.
   bool HasMixedIterations = false;
   /// What the checker found in changed code, which fails the compile.

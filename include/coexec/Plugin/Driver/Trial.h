@@ -2,16 +2,17 @@
 //
 // Only the real allocator can tell whether an order spills, and only final code
 // shows what LLVM's waits and padding cost. So each plan is compiled on the
-// side, measured and verified before it may touch the user's function.
+// side, timed and verified before it may touch the user's function.
 //
 //===----------------------------------------------------------------------===//
 
 #ifndef COEXEC_PLUGIN_DRIVER_TRIAL_H
 #define COEXEC_PLUGIN_DRIVER_TRIAL_H
 
-#include "coexec/Plugin/Driver/Outcome.h"
+#include "coexec/Judge/Contestant.h"
 #include "coexec/Plugin/Driver/Plan.h"
 #include "coexec/Plugin/Host/SidePipeline.h"
+#include "coexec/Plugin/Lowering/FinishedFunction.h"
 
 namespace coexec {
 
@@ -21,6 +22,18 @@ struct Subject {
   InstructionSet &Isa;
   const Settings &Asked;
   Snapshot From; ///< What the trials copy.
+  const FinishedFunctions &Finished;
+};
+
+/// The final code of a trial.
+struct Outcome {
+  std::shared_ptr<const Contestant> Code;
+  Resources Used; ///< With its callees'.
+  /// What the verifier objects to; empty if nothing.
+  std::string Fault = {};
+  /// Only for a plan that keeps stock's order.
+  std::shared_ptr<const verify::Baseline> Synchronisation = {};
+  std::shared_ptr<const AccessPlaces> Places = {};
 };
 
 /// Calls \p Continue with \p Unscheduled as LLVM's \p Strategy leaves it.

@@ -56,6 +56,7 @@ bool isRare(llvm::BranchProbability Odds);
 /// Null if the call is indirect.
 const llvm::Function *calleeOf(const llvm::MachineInstr &Call);
 
+bool accessesScratch(const llvm::MachineInstr &MI);
 bool isKernel(const llvm::MachineFunction &MF);
 
 /// A hash of the opcodes and operands. \p Code may hold nulls.

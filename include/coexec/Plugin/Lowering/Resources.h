@@ -26,8 +26,7 @@ Resources resourcesOf(const llvm::MachineFunction &MF, InstructionSet &Isa,
                       const Settings &Asked, const Callees &Called = {});
 
 /// What our code may use: what \p Stock does, or less if the user asks.
-Resources allowance(Resources Stock, const llvm::Function &F, const Gpu &G,
-                    const Settings &Asked);
+Resources allowance(Resources Stock, const Gpu &G, const Settings &Asked);
 
 /// The registers that the allocator may use in \p MF, with no more than
 /// \p Limit vector registers in all.

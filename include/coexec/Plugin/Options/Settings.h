@@ -40,6 +40,8 @@ struct Settings {
   std::string ModelFile;
 };
 
+StatedLaunch statedLaunchOf(const Settings &Asked);
+
 /// Call before the command line is parsed.
 void registerFlags();
 

@@ -60,10 +60,6 @@ public:
   virtual bool mixesIterations() const { return false; }
   /// Whether parts of different iterations then lie together outside the loop.
   virtual bool peelsIterations() const { return false; }
-  /// The IR blocks of the loops that it does away with.
-  virtual std::vector<const llvm::BasicBlock *> removedLoops() const {
-    return {};
-  }
 };
 
 /// A region in the scheduler's terms, and how to search it.

@@ -92,10 +92,8 @@ void unroll(const ShortLoop &Loop) {
 
 class UnrollLoops final : public Change {
 public:
-  explicit UnrollLoops(std::vector<ShortLoop> Found) : Loops(std::move(Found)) {
-    for (const ShortLoop &Loop : Loops)
-      Sources.push_back(Loop.Body->getBasicBlock());
-  }
+  explicit UnrollLoops(std::vector<ShortLoop> Found)
+      : Loops(std::move(Found)) {}
 
   std::optional<Violation> check(const Site &) const override {
     for (const auto &[Body, Trips] : Loops)
@@ -127,13 +125,9 @@ public:
   /// Alias analysis speaks of one trip: even of a store after the loop, it may
   /// only say that it misses the loads of the last.
   bool mixesIterations() const override { return true; }
-  std::vector<const BasicBlock *> removedLoops() const override {
-    return Sources;
-  }
 
 private:
   std::vector<ShortLoop> Loops;
-  std::vector<const BasicBlock *> Sources;
 };
 
 class InnerLoopUnrolling final : public Transform {
