@@ -3,7 +3,7 @@
 
 // RUN: %hipcc --offload-arch=gfx942 -I %inputs -S -emit-llvm -o - %s | %coexec -mcpu=gfx942 %remarks 2>&1 | FileCheck %s
 
-// CHECK: calling: chose {{.*}}registers 200 -> 200, {{.*}}waves 2 -> 2{{$}}
+// CHECK: calling: chose {{.*}}registers 200 -> 200, {{.*}}waves 2 -> 2; the whole kernel
 // CHECK: pre-RA
 // CHECK: .set {{(\.L)?}}calling.num_vgpr, max({{[0-9][0-9]}},
 
