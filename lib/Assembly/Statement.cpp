@@ -2,7 +2,9 @@
 
 #include "coexec/Assembly/Statement.h"
 #include "coexec/Assembly/Expansion.h"
+#include "coexec/Isa/InstructionSet.h"
 #include "coexec/LlvmVersions.h"
+#include "coexec/Model/OpcodeTable.h"
 #include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/CodeGen/MachineFunction.h"
@@ -111,8 +113,7 @@ private:
       if (Field.isReg() && Field.getReg())
         if (const StringRef Name = TRI.getName(Field.getReg());
             any_of(Name, isLower))
-          if (const MCRegister Plain =
-                  registerNamed(Name.take_until(isLower).rtrim('_')))
+          if (const MCRegister Plain = findRegister(TRI, stemOf(Name)))
             Field.setReg(Plain);
     I.Desc = &TII.get(Inst.getOpcode());
     I.Opcode = OpcodeRef(Inst.getOpcode(), TII);
@@ -133,9 +134,9 @@ private:
         noteSpecial(inWave(R), Writes);
       // LLVM's tables leave these out for some encoded opcodes.
       if (!Writes && !I.Opcode.is(OpcodeTrait::Scalar))
-        noteSpecial(inWave(registerNamed("EXEC")), Writes);
+        noteSpecial(inWave(findRegister(TRI, "EXEC")), Writes);
       if (!Writes && I.Opcode.is(OpcodeTrait::ReadsM0))
-        noteSpecial(registerNamed("M0"), Writes);
+        noteSpecial(findRegister(TRI, "M0"), Writes);
     }
     ExecWrites += EndsWithExecWrite ? 1 : 0;
   }
@@ -191,15 +192,8 @@ private:
   MCRegister inWave(MCRegister R) const {
     return StringRef(TRI.getName(R)) == "VCC" &&
                    STI.checkFeatures("+wavefrontsize32")
-               ? registerNamed("VCC_LO")
+               ? findRegister(TRI, "VCC_LO")
                : R;
-  }
-
-  MCRegister registerNamed(StringRef Name) const {
-    for (unsigned R = 1; R < TRI.getNumRegs(); ++R)
-      if (TRI.getName(R) == Name)
-        return R;
-    return {};
   }
 
   const TargetSubtargetInfo &STI;

@@ -13,7 +13,6 @@ std::optional<Violation> checkMoveToAgprs(const MachineFunction &MF,
   const DenseSet<Register> IsMoved(from_range, Moved);
   for (const Register R : Moved) {
     for (const MachineInstr &MI : MF.getRegInfo().reg_nodbg_instructions(R)) {
-
       if (MI.isInlineAsm() || MI.isCall() || MI.isBundled())
         return Violation{&MI, "needs its operands in VGPRs"};
       if (meaningOf(MI).has(verify::UsesOtherLanes))

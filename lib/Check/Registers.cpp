@@ -14,6 +14,7 @@
 #include "coexec/Assembly/Statement.h"
 #include "coexec/Check/FoldedBranch.h"
 #include "coexec/Check/Reordering.h"
+#include "coexec/Isa/InstructionSet.h"
 #include "llvm/CodeGen/MachineRegisterInfo.h"
 #include "llvm/CodeGen/TargetRegisterInfo.h"
 
@@ -26,11 +27,7 @@ class Lanes {
 public:
   explicit Lanes(const MachineFunction &MF)
       : MRI(MF.getRegInfo()), TRI(*MRI.getTargetRegisterInfo()),
-        Count(TRI.getNumRegUnits()) {
-    for (unsigned R = 1; !Exec && R < TRI.getNumRegs(); ++R)
-      if (StringRef(TRI.getName(R)) == "EXEC")
-        Exec = R;
-  }
+        Exec(findRegister(TRI, "EXEC")), Count(TRI.getNumRegUnits()) {}
 
   unsigned count() const { return Count; }
 

@@ -18,8 +18,12 @@ ScalarResult compute(OpcodeRef Opcode, uint64_t A, uint64_t B, bool Carry) {
     return IsSigned ? SignExtend64(Value, Bits) : Value & maxUIntN(Bits);
   };
   // SCC is the carry or the overflow of a sum, or whether any bit is set.
-  const auto Sum = [&](uint64_t V) { return ScalarResult{V, Fit(V) != V}; };
-  const auto Mask = [&](uint64_t V) { return ScalarResult{V, Fit(V) != 0}; };
+  const auto Sum = [&](uint64_t V) {
+    return ScalarResult{Fit(V), Fit(V) != V};
+  };
+  const auto Mask = [&](uint64_t V) {
+    return ScalarResult{Fit(V), Fit(V) != 0};
+  };
   A = Fit(A);
   B = Fit(B);
   const bool IsLess =
@@ -32,7 +36,7 @@ ScalarResult compute(OpcodeRef Opcode, uint64_t A, uint64_t B, bool Carry) {
   case SubtractWithBorrow:
     return Sum(A - B - Carry);
   case Multiply:
-    return {A * B};
+    return {Fit(A * B)};
   case Minimum:
   case Maximum: // Generations differ in the SCC of a tie.
     return {IsLess == Opcode.is(Minimum) ? A : B};

@@ -9,6 +9,24 @@ using namespace llvm;
 
 namespace coexec {
 
+MCRegister findRegister(const MCRegisterInfo &Registers, StringRef Name) {
+  for (unsigned Register = 1; Register < Registers.getNumRegs(); ++Register)
+    if (Registers.getName(Register) == Name)
+      return Register;
+  return {};
+}
+
+std::optional<unsigned> findReuseOperand(const Gpu &G, OpcodeRef Opcode,
+                                         const MCInstrDesc &Desc) {
+  const std::optional<uint8_t> Modifiers = Opcode->ModifiersBeforeReuse;
+  if (!G.HasOperandReuse || !Modifiers)
+    return std::nullopt;
+  unsigned Index = Desc.getNumOperands();
+  while (Desc.operands()[Index - 1].RegClass < 0)
+    --Index;
+  return Index + *Modifiers;
+}
+
 std::optional<Instruction> InstructionSet::describe(unsigned Opcode) {
   const OpcodeRef Named(Opcode, Opcodes);
   const auto [Entry, IsNew] = Operations.try_emplace(Opcode);
@@ -108,9 +126,8 @@ const MCInstrDesc &InstructionSet::opcodeNamed(StringRef Name) {
 }
 
 MCRegister InstructionSet::registerNamed(StringRef Name) const {
-  for (unsigned Register = 1; Register < Registers.getNumRegs(); ++Register)
-    if (Registers.getName(Register) == Name)
-      return Register;
+  if (const MCRegister Found = findRegister(Registers, Name))
+    return Found;
   reportFatalInternalError("coexec: this LLVM has no register " + Name);
 }
 

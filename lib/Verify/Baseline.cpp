@@ -112,7 +112,6 @@ void forEachPathWithout(const AnnotatedCode &Function,
     return Known.Id != 0 && !Known.IsLdsOnly && !Known.IsConstant &&
            (Synchronises(Index) || Code[Index].Runs == Pipeline::Memory);
   };
-
   for (const unsigned From : seq(Code.size())) {
     if (!Matters(From) ||
         !(Synchronises(From) ||

@@ -1,7 +1,7 @@
 //===- Viewer.cpp - From an MCInst to the verifier's view -----------------===//
 
 #include "coexec/Verify/Viewer.h"
-#include "coexec/Isa/OperandReuse.h"
+#include "coexec/Isa/InstructionSet.h"
 #include "coexec/Model/Classifier.h"
 #include "coexec/Model/OpcodeTable.h"
 #include "llvm/ADT/Sequence.h"
@@ -105,8 +105,7 @@ int findTiedResult(const FinalInstruction &I, unsigned Index) {
              : -1;
 }
 
-/// The half that the access \p I uses. LLVM may have narrowed \p Regs
-/// already.
+/// The half that the access \p I uses. LLVM may have narrowed \p Regs already.
 Registers halfOf(const FinalInstruction &I, Registers Regs) {
   if (Regs.End - Regs.Begin != 2)
     return Regs;
@@ -175,7 +174,6 @@ void Viewer::addRegisters(FinalInstruction &I) {
     RegisterUse Use{Regs.value_or(Registers())};
     if (Index < Desc.getNumDefs()) {
       // A swap's second result is encoded as its source.
-
       Use = {filledPart(G, I, Use.Regs), RegisterUse::Result,
              Index == 1 && I.has(Swaps) ? BankField::Source0
                                         : BankField::Result};

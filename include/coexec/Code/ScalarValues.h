@@ -20,7 +20,7 @@
 
 namespace coexec {
 
-/// Empty if it is not known. One of 32 bits is extended with its sign.
+/// Empty if it is not known.
 using ScalarValue = std::optional<int64_t>;
 
 struct ScalarResult {

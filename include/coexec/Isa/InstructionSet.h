@@ -14,6 +14,15 @@
 
 namespace coexec {
 
+/// Not valid if there is none.
+llvm::MCRegister findRegister(const llvm::MCRegisterInfo &Registers,
+                              llvm::StringRef Name);
+
+/// The index of the operand matrix_a_reuse, if the opcode has one.
+/// matrix_b_reuse is the next. LLVM does not export its names of operands.
+std::optional<unsigned> findReuseOperand(const Gpu &G, OpcodeRef Opcode,
+                                         const llvm::MCInstrDesc &Desc);
+
 /// Remembers its answers, so give each thread its own.
 class InstructionSet {
 public:

@@ -14,7 +14,6 @@ using namespace llvm;
 namespace coexec {
 
 bool declareClobbers(MachineFunction &MF, RepairContext &) {
-
   // Kernels leave M0 out of the clobbers on purpose, so it stays undeclared.
   const auto IsAllocatable = [&](const SpecialRegister &S) {
     return !MF.getRegInfo().isReserved(S.Register);

@@ -15,6 +15,12 @@ bool changeEach(MachineFunction &MF,
   return Changed;
 }
 
+bool removeMarkers(MachineFunction &, RepairContext &Context) {
+  for (MachineInstr *Marker : Context.Markers)
+    Marker->eraseFromParent();
+  return !std::exchange(Context.Markers, {}).empty();
+}
+
 ArrayRef<Repair> allRepairs() {
   static constexpr Repair Repairs[] = {
       {"clobbers", "finalize-isel", declareClobbers},
@@ -25,11 +31,11 @@ ArrayRef<Repair> allRepairs() {
       {"prologues", "amdgpu-reserve-wwm-regs", extendPrologues},
       {"prologues", "amdgpu-nsa-reassign", shortenPrologues},
       {"undefined-spills", "amdgpu-nsa-reassign", pinPartlyDefinedSlots},
-      {"undefined-spills", "amdgpu-rewrite-agpr-copy-mfma", unpinSlots},
+      {"undefined-spills", "amdgpu-rewrite-agpr-copy-mfma", removeMarkers},
       {"undefined-spills", "postrapseudos", widenUndefinedSpills},
       {"packed-selectors", "xray-instrumentation", swapFaultySelections},
       {"pairs", "xray-instrumentation", separateFaultyPairs},
-      {"pairs", "si-memory-legalizer", removeSeparators},
+      {"pairs", "si-memory-legalizer", removeMarkers},
       {"waits", "si-memory-legalizer", markFenceWaits},
       {"waits", "si-insert-waitcnts", repairWaits},
       {"mark-waits", "si-insert-waitcnts", repairMarkWaits},

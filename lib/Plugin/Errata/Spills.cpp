@@ -85,18 +85,11 @@ bool pinPartlyDefinedSlots(MachineFunction &MF, RepairContext &Context) {
   for (const auto &[Slot, Accesses] : AccessesOf)
     if (!coversEveryPath(Context.Slots->getInterval(Slot), Accesses,
                          *Context.Intervals))
-      Context.SlotPins.push_back(
+      Context.Markers.push_back(
           BuildMI(MF.front(), MF.front().begin(), DebugLoc(), Pin)
               .addFrameIndex(Slot)
               .addImm(0));
-  return !Context.SlotPins.empty();
-}
-
-bool unpinSlots(MachineFunction &, RepairContext &Context) {
-  const std::vector<MachineInstr *> Pins = std::exchange(Context.SlotPins, {});
-  for (MachineInstr *Pin : Pins)
-    Pin->eraseFromParent();
-  return !Pins.empty();
+  return !Context.Markers.empty();
 }
 
 bool widenUndefinedSpills(MachineFunction &MF, RepairContext &) {

@@ -192,10 +192,8 @@ void Translator::timeFoldedBranch(const MachineInstr &Header, Instruction &I) {
     } else if (RareDepth != 0) {
       RareDepth += isSkipMarker(MI) ? 1 : 0;
     } else if (isSkipMarker(MI)) {
-      Parts.push_back({OpcodeRef(opcodes::BranchWithoutLanes),
-                       simpleOperation(Kind::Scalar, 1, Branch),
-                       {},
-                       {}});
+      const OpcodeRef Skip(opcodes::BranchWithoutLanes);
+      Parts.push_back({Skip, simpleOperation(Kind::Scalar, 1, Branch), {}, {}});
       RareDepth = isRare(BranchProbability::getRaw(MI.getOperand(0).getImm()));
     } else if (!MI.isMetaInstruction()) {
       Parts.push_back(translate(MI));

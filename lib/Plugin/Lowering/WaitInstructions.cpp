@@ -53,7 +53,7 @@ void waitBefore(MachineBasicBlock &MBB, MachineBasicBlock::iterator Place,
       New.addReg(Isa.registerNamed("SGPR_NULL"), RegState::Undef);
     Wait = New.addImm(Idle);
   }
-  // Where there is one wait for all, other counters are part of the LDS count.
+  // Before gfx12, scalar loads share the last field with LDS.
   const ArrayRef<WaitField> Fields = opcodeOf(*Wait)->Waits;
   const unsigned Field = bitsOf(
       Isa.gpu(), Fields.front().Of == Named ? Fields.front() : Fields.back());

@@ -85,7 +85,6 @@ private:
           return MO.isEarlyClobber() && !MRI.hasOneDef(MO.getReg());
         }))
       return false;
-
     // Other pseudo instructions may become blocks, or mark whole-wave code.
     const bool IsKnown = MI.isCopy() || is(MI, OpcodeTrait::Vector) ||
                          is(MI, OpcodeTrait::MovesInEitherFile) ||

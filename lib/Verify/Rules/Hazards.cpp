@@ -72,19 +72,15 @@ unsigned sgprWrite(Inst I) {
 
 // What opens a hazard.
 
+template <Feature Wanted> bool has(Inst I) { return I.has(Wanted); }
 bool isPlainValu(Inst I) { return I.Runs == Pipeline::Vector; }
 bool isTrans(Inst I) { return I.has(Transcendental); }
-bool isDot(Inst I) { return I.has(DotProduct); }
-bool isValuButDot(Inst I) { return isPlainValu(I) && !isDot(I); }
-bool setsRegister(Inst I) { return I.has(SetsHardwareRegister); }
+bool isValuButDot(Inst I) { return isPlainValu(I) && !I.has(DotProduct); }
 bool valuWritesExec(Inst I) { return I.isValu() && I.writes(Exec); }
 bool valuWritesSgpr(Inst I) { return I.isValu() && sgprWrite(I) != 0; }
 bool saluWritesM0(Inst I) { return I.Runs == Pipeline::Scalar && I.writes(M0); }
-bool writesPart(Inst I) { return I.has(PartialResult); }
-bool mixesIntoHalf(Inst I) { return I.has(MixesIntoHalf); }
 bool isDoubleProduct(Inst I) { return I.Shape && I.has(DoublePrecision); }
 bool isScaled(Inst I) { return I.Shape && I.has(Scaled); }
-bool isPackedPermute(Inst I) { return I.has(PackedPermute); }
 
 bool writesScratchAlias(Inst I) {
   return I.writes(Registers::whole(Registers::FirstSgpr + 102, 2));
@@ -203,7 +199,7 @@ struct Hazard {
 
 // clang-format off
 constexpr Hazard Table[] = {
-  {Cdna, setsRegister, [](Inst A, Inst B) {
+  {Cdna, has<SetsHardwareRegister>, [](Inst A, Inst B) {
      return B.has(SetsHardwareRegister, GetsHardwareRegister) &&
             A.hardwareRegister() == B.hardwareRegister(); },
    2, 2, "which sets the same hardware register"},
@@ -241,7 +237,7 @@ constexpr Hazard Table[] = {
   {Cdna, isValuButDot, [](Inst A, Inst B) {
      return isScaled(B) && feedsVgpr(A, B); },
    2, 1, "whose result it multiplies or accumulates"},
-  {Cdna, isDot, followsDot, 3, 3, "whose result it uses"},
+  {Cdna, has<DotProduct>, followsDot, 3, 3, "whose result it uses"},
   {Cdna, isDoubleProduct, [](Inst, Inst B) {
      return B.has(SharesUnitWithProducts); },
    2, 2, "which shares its unit"},
@@ -254,14 +250,14 @@ constexpr Hazard Table[] = {
   {Cdna3, isTrans, [](Inst A, Inst B) {
      return B.isValu() && !isTrans(B) && feedsVgpr(A, B); },
    1, 1, "whose result it reads"},
-  {Cdna3, writesPart, [](Inst A, Inst B) {
+  {Cdna3, has<PartialResult>, [](Inst A, Inst B) {
      return B.isValu() && feedsVgpr(A, B) && !overwritesResult(A, B); },
    1, 1, "whose partial result it reads"},
-  {Cdna3, writesPart, [](Inst A, Inst B) {
+  {Cdna3, has<PartialResult>, [](Inst A, Inst B) {
      return B.isValu() && overwritesResult(A, B); },
    1, 0, "whose partial result it completes"},
   // Only the newest LLVM pads this, and no failure has been reported.
-  {Cdna3, mixesIntoHalf, [](Inst A, Inst B) {
+  {Cdna3, has<MixesIntoHalf>, [](Inst A, Inst B) {
      return B.isValu() && (feedsVgpr(A, B) || overwritesResult(A, B)); },
    1, 0, "whose 16-bit result it uses"},
   {Cdna3, [](Inst A) { return valuWritesSgpr(A) && !A.has(ReadsLane); },
@@ -295,15 +291,15 @@ constexpr Hazard Table[] = {
   // By AMD's StinkyTofu, the B0 stepping holds a plain instruction back itself.
   {Gfx125, isTrans, runsBesideTrans,
    1, 1, "whose registers it uses", vectorInstruction, true},
-  {Gfx125, isPackedPermute, [](Inst, Inst B) {
-     return !B.isValu() || B.has(DoublePrecision) || isPackedPermute(B); },
+  {Gfx125, has<PackedPermute>, [](Inst, Inst B) {
+     return !B.isValu() || B.has(DoublePrecision) || B.has(PackedPermute); },
    1, 1, "which only a short vector instruction may follow",
    [](Inst) { return 1U; }},
   {Gfx125, writesScratchAlias, [](Inst, Inst B) { return B.reads(ScratchBase); },
    10, 10, "whose result would be forwarded as the scratch base", sgprWrite},
   // Pull request 10208 of ROCm/rocm-systems. LLVM pads only one field of MODE.
   {Gfx125, [](Inst A) { return realVectorInstruction(A) != 0; },
-   [](Inst, Inst B) { return setsRegister(B) && B.hardwareRegister() == ModeRegister; },
+   [](Inst, Inst B) { return B.has(SetsHardwareRegister) && B.hardwareRegister() == ModeRegister; },
    2, 2, "which may see the new MODE", vectorInstruction, true},
 };
 // clang-format on

@@ -98,6 +98,7 @@ TEST_F(OpcodeTables, AgreeWhereTheySayTheSame) {
       {OpcodeTrait::SetsHardwareRegister, verify::SetsHardwareRegister},
       {OpcodeTrait::CopiesLds, verify::CopiesLds},
       {OpcodeTrait::LoadsIntoLds, verify::FillsLds},
+      {OpcodeTrait::Async, verify::Async},
       {OpcodeTrait::Atomic, verify::Atomic},
       {OpcodeTrait::BlockedByMatrix, verify::PackedMath},
       {OpcodeTrait::Sparse, verify::Sparse},

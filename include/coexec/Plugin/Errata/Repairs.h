@@ -37,11 +37,9 @@ struct RepairContext {
   llvm::LiveStacks *Slots = nullptr;
   /// Instructions that claim to write EXEC, each with its true opcode.
   std::vector<std::pair<llvm::MachineInstr *, unsigned>> InPrologues;
-  /// Instructions that emit nothing, and keep a spill in memory.
-  std::vector<llvm::MachineInstr *> SlotPins;
-  /// Instructions that emit nothing, and keep two others from becoming a pair.
-  std::vector<llvm::MachineInstr *> Separators;
-  /// The same, each standing for a wait that a fence asked for.
+  /// Instructions that emit nothing, and keep the next pass from a mistake.
+  std::vector<llvm::MachineInstr *> Markers;
+  /// Others like them, each standing for a wait that a fence asked for.
   llvm::DenseMap<const llvm::MachineInstr *, WaitCounts> FenceWaits;
 };
 
@@ -97,19 +95,20 @@ bool repairBf16Constants(llvm::MachineFunction &MF, RepairContext &Context);
 bool extendPrologues(llvm::MachineFunction &MF, RepairContext &Context);
 bool shortenPrologues(llvm::MachineFunction &MF, RepairContext &Context);
 
+/// Takes out the context's markers, once the pass that they were for has run.
+bool removeMarkers(llvm::MachineFunction &MF, RepairContext &Context);
+
 /// Before amdgpu-rewrite-agpr-copy-mfma: keeps it from turning a spill slot
-/// that some path leaves undefined into a register. The next repair undoes it.
+/// that some path leaves undefined into a register, with markers.
 bool pinPartlyDefinedSlots(llvm::MachineFunction &MF, RepairContext &Context);
-bool unpinSlots(llvm::MachineFunction &MF, RepairContext &Context);
 
 /// Before si-post-ra-bundler: a spilled register that has no value gets an
 /// IMPLICIT_DEF of all its parts, since within a bundle one part is not enough.
 bool widenUndefinedSpills(llvm::MachineFunction &MF, RepairContext &Context);
 
 /// Before gcn-create-vopd: keeps apart what would become a faulty dual
-/// instruction. The next repair takes the separators out again.
+/// instruction, with markers.
 bool separateFaultyPairs(llvm::MachineFunction &MF, RepairContext &Context);
-bool removeSeparators(llvm::MachineFunction &MF, RepairContext &Context);
 
 /// After si-memory-legalizer: records the waits that fences became, since LLVM
 /// may drop them by mistake.

@@ -27,19 +27,11 @@ bool separateFaultyPairs(MachineFunction &MF, RepairContext &Context) {
       Instruction I = Translate.translateEncoded(MI);
       if (Before.Op.Is == Kind::Vector && I.Op.Is == Kind::Vector &&
           isFaultyPair(G, Before, I))
-        Context.Separators.push_back(
-            BuildMI(MBB, MI, MI.getDebugLoc(), Marker));
+        Context.Markers.push_back(BuildMI(MBB, MI, MI.getDebugLoc(), Marker));
       Before = std::move(I);
     }
   }
-  return !Context.Separators.empty();
-}
-
-bool removeSeparators(MachineFunction &, RepairContext &Context) {
-  const bool Any = !Context.Separators.empty();
-  for (MachineInstr *Separator : std::exchange(Context.Separators, {}))
-    Separator->eraseFromParent();
-  return Any;
+  return !Context.Markers.empty();
 }
 
 } // namespace coexec

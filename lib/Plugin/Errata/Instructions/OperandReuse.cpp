@@ -6,7 +6,6 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "coexec/Isa/OperandReuse.h"
 #include "coexec/Plugin/Errata/Repairs.h"
 #include "coexec/Plugin/Lowering/MachineRegion.h"
 #include "llvm/CodeGen/TargetSubtargetInfo.h"
