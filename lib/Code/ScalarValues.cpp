@@ -1,6 +1,7 @@
 //===- ScalarValues.cpp - The constants in scalar registers ---------------===//
 
 #include "coexec/Code/ScalarValues.h"
+#include "llvm/Support/MathExtras.h"
 
 using namespace llvm;
 

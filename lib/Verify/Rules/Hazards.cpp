@@ -299,7 +299,9 @@ constexpr Hazard Table[] = {
    10, 10, "whose result would be forwarded as the scratch base", sgprWrite},
   // Pull request 10208 of ROCm/rocm-systems. LLVM pads only one field of MODE.
   {Gfx125, [](Inst A) { return realVectorInstruction(A) != 0; },
-   [](Inst, Inst B) { return B.has(SetsHardwareRegister) && B.hardwareRegister() == ModeRegister; },
+   [](Inst, Inst B) {
+     return B.has(SetsHardwareRegister) &&
+            B.hardwareRegister() == ModeRegister; },
    2, 2, "which may see the new MODE", vectorInstruction, true},
 };
 // clang-format on

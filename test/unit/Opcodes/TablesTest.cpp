@@ -14,14 +14,14 @@ using namespace llvm;
 namespace {
 
 constexpr StringRef AllPatterns[] = {
-#define TRAIT(Name, Patterns) Patterns,
-#define SCALAR(Name, Patterns) Patterns,
-#define PROPERTY(Field, Value, Patterns) Patterns,
-#define WAIT(Of, Bits, Gfx9Bits, Patterns) Patterns,
+#define TRAIT(Name, Patterns) StringRef(Patterns),
+#define SCALAR(Name, Patterns) StringRef(Patterns),
+#define PROPERTY(Field, Value, Patterns) StringRef(Patterns),
+#define WAIT(Of, Bits, Gfx9Bits, Patterns) StringRef(Patterns),
 #include "coexec/Model/Opcodes.def"
-#define FEATURE(Name, Patterns) Patterns,
-#define PROPERTY(Field, Value, Patterns) Patterns,
-#define WAIT(Of, Bits, Gfx9Bits, Patterns) Patterns,
+#define FEATURE(Name, Patterns) StringRef(Patterns),
+#define PROPERTY(Field, Value, Patterns) StringRef(Patterns),
+#define WAIT(Of, Bits, Gfx9Bits, Patterns) StringRef(Patterns),
 #include "coexec/Verify/Opcodes.def"
 };
 
