@@ -17,6 +17,15 @@ bool spillsInMatrixLoop(const Contestant &Ours) {
   });
 }
 
+/// Whether the model can tell neither its loops nor the whole from stock's.
+bool hasLoopsAsFastAsStock(const Verdict &Judged) {
+  const auto IsNoise = [Noise = minimumGain(Judged.Theirs.Waves)](double Gain) {
+    return std::max(Gain, 1 / Gain) < Noise;
+  };
+  return Judged.Gain && Judged.Ours.LoopCycles != 0 && IsNoise(*Judged.Gain) &&
+         IsNoise(Judged.Theirs.LoopCycles / Judged.Ours.LoopCycles);
+}
+
 /// The search's own score of a path. At the highest effort many plans compete,
 /// and the limits of bandwidth can make all their cycles look alike.
 double searchScore(const Contestant &Ours, const HotPath &Path,
@@ -101,11 +110,9 @@ std::optional<Assessment> Assessor::assess(const Subject &Ordered,
     return Result;
 
   const Verdict Judged = compareSpeed(Code, *Stock->Code);
-  const double Noise = minimumGain(Stock->Used.Waves);
   Result.Objection = Judged.Objection;
   Result.LosingWaves = Judged.LosingWaves;
-  Result.IsTie = Judged.Ours.LoopCycles != 0 && Judged.Gain > 1 / Noise &&
-                 Judged.Gain < Noise;
+  Result.IsTie = hasLoopsAsFastAsStock(Judged);
   Result.Score = scoreOf(Code, *Stock->Code, Function.Asked);
   Result.Judged =
       std::make_shared<JudgedTrial>(JudgedTrial{Ours->Code, Judged});
