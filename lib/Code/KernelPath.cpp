@@ -20,7 +20,7 @@ using BlockSet = SmallPtrSet<const Block *, 4>;
 struct Walked {
   KernelPath Path;
   unsigned MatrixInstructions = 0;
-  /// Guesses shortly before a constant condition led round matrix work.
+  /// Guesses shortly before a known condition led round matrix work.
   SetVector<const Block *> Suspects;
 };
 
@@ -77,17 +77,8 @@ private:
     if (IsExit)
       Seen = std::max(Seen,
                       Known || HasOdds ? Exits::AllKnown : Exits::SomeUnknown);
-    if (Known) {
-      const auto [Taken, Other] =
-          *Known ? std::pair(Target, Next) : std::pair(Next, Target);
-      constexpr size_t RecentGuesses = 4;
-      if (!IsExit && Trips == 1 &&
-          Flow.blocks()[Taken].Ahead.MatrixInstructions <
-              Flow.blocks()[Other].Ahead.MatrixInstructions)
-        Result.Suspects.insert_range(
-            reverse(ArrayRef(Guesses).take_back(RecentGuesses)));
-      return Taken;
-    }
+    if (Known)
+      return decided(B, *Known);
     if (IsExit && HasOdds &&
         hasRunItsTrips(Trips, Given->second, Outermost->contains(Next)))
       return Outermost->contains(Next) ? Target : Next;
@@ -97,12 +88,26 @@ private:
     if (HasOdds)
       return Given->second > 0.5 ? Target : Next;
     if (const std::optional<bool> Jumps = jumpsWithActiveLanes(Branch))
-      return *Jumps ? Target : Next;
+      return decided(B, *Jumps);
     if (Trips == 1)
       Guesses.push_back(&B);
     const bool TargetHasMore =
         Flow.blocks()[Target].Ahead > Flow.blocks()[Next].Ahead;
     return TargetHasMore != Reversed.contains(&B) ? Target : Next;
+  }
+
+  /// The successor of \p B, whose branch is known to jump or not.
+  unsigned decided(const Block &B, bool Jumps) {
+    constexpr size_t RecentGuesses = 4;
+    const unsigned Taken = B.Successors[Jumps ? 0 : 1];
+    const unsigned Other = B.Successors[Jumps ? 1 : 0];
+    const Loop *Own = Flow.loopAt(B.Loop);
+    if (Trips == 1 && (!Own || Own->contains(Taken) == Own->contains(Other)) &&
+        Flow.blocks()[Taken].Ahead.MatrixInstructions <
+            Flow.blocks()[Other].Ahead.MatrixInstructions)
+      Result.Suspects.insert_range(
+          reverse(ArrayRef(Guesses).take_back(RecentGuesses)));
+    return Taken;
   }
 
   /// Where the walk goes on, given that the wave goes from \p From to \p To.

@@ -49,15 +49,22 @@ void KernelTiming::placeLoopsOnPath() {
 }
 
 TripCounts KernelTiming::trips(unsigned MatrixTrips) const {
+  // A path that misses every matrix loop has guessed wrongly, and the kernel's
+  // main work must count all the same.
+  const bool MissesAll = none_of(Loops, [](const TimedLoop &L) {
+    return L.MatrixCycles != 0 && L.TripsOnPath != 0;
+  });
   TripCounts Trips;
   for (const TimedLoop &L : Loops) {
+    const bool HasMatrixWork = L.MatrixCycles != 0;
+    const bool Runs =
+        L.TripsOnPath != 0 || (MissesAll && L.IsOutermost && HasMatrixWork);
     const bool DoesMainWork =
         !L.AssumesMatrixTrips &&
-        (L.MatrixCycles != 0 || EntryToExit.MatrixCycles == 0);
+        (HasMatrixWork || Flow.blocks().front().Ahead.MatrixInstructions == 0);
     Trips.push_back(
-        L.TripsOnPath == 0
-            ? 0
-            : L.KnownTrips.value_or(DoesMainWork ? MatrixTrips : OtherTrips));
+        Runs ? L.KnownTrips.value_or(DoesMainWork ? MatrixTrips : OtherTrips)
+             : 0);
   }
   return Trips;
 }

@@ -90,6 +90,10 @@ class Paths(unittest.TestCase):
         text = text.replace("s_cbranch_vccz top", "s_cmp_lt_i32 s2, s3; s_cbranch_scc1 top")
         self.assertEqual(report(text)["loops"][0]["trips"], 32)
 
+    def test_a_loop_behind_a_branch_that_never_skips_is_reached(self):
+        text = f"s_cbranch_scc1 top; s_nop 0; s_cbranch_execz top; s_branch out; {LOOP}; s_nop 15; out: s_endpgm"
+        self.assertEqual(cycles(f"s_nop 0; {text}"), 1 + 5 + 32 * TRIP - 4 + 16 + 1)
+
     def test_of_two_alternative_loops_the_larger_counts(self):
         text = f"s_cbranch_scc1 other; {LOOP}; s_endpgm; other: {PRODUCT}; {PRODUCT}; s_cbranch_vccz other; s_endpgm"
         self.assertEqual([loop["trips"] for loop in report(text)["loops"]], [32, 0])

@@ -38,6 +38,7 @@ def efficiency(result):
     """Under the analyser, which reads the emitted code and so does not rely on what the plugin says of itself."""
     (kernel,) = json.loads(analyze("--json", text=result.stdout).stdout)["kernels"]
     loops = [loop for loop in kernel["loops"] if loop["matrix_cycles"]]
+    assert all(loop["trips"] for loop in loops), "the path from entry to exit misses a loop"
     return sum(loop["matrix_cycles"] for loop in loops) / sum(loop["cycles"] for loop in loops)
 
 

@@ -34,7 +34,6 @@ bool isMarkOrItsWait(const MachineInstr &MI) {
 }
 
 verify::FinalInstruction view(const MachineInstr &MI, verify::Viewer &View) {
-
   if (MI.isInlineAsm())
     return viewOpaque(MI, View);
   MCInst Inst;
