@@ -9,6 +9,7 @@ import triton
 from kernels import ATTENTION, GEMM
 
 COLUMNS = {
+    "kernel_cycles": "{:.0f}",
     "cycles": "{:.0f}",
     "matrix_efficiency": "{:.0%}",
     "vector_registers": "{}",
@@ -33,7 +34,8 @@ def main() -> None:
     coexec_triton.enable()
 
     print(f"Triton {triton.__version__} -> CoExec. Cycles are modelled, not measured on a GPU.\n")
-    print("| Kernel | Loop cycles | Matrix unit busy | Registers | Scratch | Waves | Kept |\n" + "|---" * 7 + "|")
+    print("| Kernel | Kernel cycles | Loop cycles | Matrix unit busy | Registers | Scratch | Waves | Kept |")
+    print("|---" * 8 + "|")
     for gpu in arguments.gpus:
         for variant in (GEMM, ATTENTION):
             kernel = variant.compile(gpu)

@@ -28,10 +28,6 @@ void sortDescending(std::vector<T> &Items, Key KeyOf) {
     Items.push_back(std::move(Entry.second));
 }
 
-double roundToParts(double Cycles) {
-  return std::round(Cycles * PartsOfCycle) / PartsOfCycle;
-}
-
 /// Rounds the running sum, so that no error builds up.
 void summarise(const std::map<Blame, double> &Idle, LoopReport &Report) {
   Report.IdleCycles = 0;
@@ -251,6 +247,10 @@ std::vector<std::string> describeCalls(const Kernel &K) {
 }
 
 } // namespace
+
+double roundToParts(double Cycles) {
+  return std::round(Cycles * PartsOfCycle) / PartsOfCycle;
+}
 
 std::vector<std::string> findCaveats(const Kernel &K) {
   std::vector<std::string> Caveats = K.Caveats;

@@ -249,7 +249,7 @@ bool isLinkerSwitch(StringRef Flag) {
 }
 
 Expected<BackEndJob> translateLink(const CommandLine &Job) {
-  constexpr StringRef LinkerValued[] = {"-L", "-flavor", "-m", "-o"};
+  constexpr StringRef LinkerValued[] = {"-L", "-flavor", "-m"};
   // lld always generates code with these.
   BackEndJob Ours{{"-relocation-model=pic", "-function-sections",
                    "-data-sections", "-addrsig"},
@@ -259,7 +259,9 @@ Expected<BackEndJob> translateLink(const CommandLine &Job) {
     const bool HasNext = At + 1 < Job.size();
     if (isSaveTempsFlag(Flag) || Flag.starts_with("--lto-partitions="))
       continue;
-    if (is_contained(LinkerValued, Flag) && HasNext)
+    if (Flag == "-o")
+      ++At;
+    else if (is_contained(LinkerValued, Flag) && HasNext)
       Ours.Link.insert(Ours.Link.end(), {Flag.str(), Job[++At]});
     else if (isLinkerSwitch(Flag))
       Ours.Link.emplace_back(Flag);

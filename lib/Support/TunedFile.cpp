@@ -57,23 +57,23 @@ Expected<TunedFile> decode(Expected<json::Value> Document) {
   return File;
 }
 
-bool turnsRepairsOff(StringRef Name, StringRef Value) {
+bool turnsRepairsOff(const TextMap &Attributes, StringRef Name) {
   return Name == "coexec-skip-repairs" ||
-         (Name == "coexec-repair" && is_contained({"false", "0"}, Value));
+         (Name == "coexec-repair" && !turnsOn(Attributes, Name));
 }
 
 /// Whether the guard and the verifier catch all the harm that it can do to a
 /// kernel that it was not meant for.
-bool isHarmless(StringRef Name, StringRef Value) {
+bool isHarmless(const TextMap &Attributes, StringRef Name) {
   if (Name == "coexec-overrule-hints" ||
       Name == "amdgpu-expert-scheduling-mode")
-    return is_contained({"false", "0", "auto"}, Value);
+    return !turnsOn(Attributes, Name);
   return Name == Strategy ||
          is_contained(
              {"coexec-also-try", "coexec-dump-regions", "coexec-effort",
               "coexec-fatal-checks", "coexec-keep-fences", "coexec-keep-loops",
               "coexec-model", "coexec-ordering", "coexec-register-budget",
-              "coexec-repair", "coexec-trace"},
+              "coexec-repair", "coexec-skip-transforms", "coexec-trace"},
              Name);
 }
 
@@ -93,8 +93,8 @@ TunedFile::Match accept(const TunedFile::Winner &W) {
   TextMap &Kept = Result.Attributes.emplace();
   SmallVector<StringRef> Dropped;
   for (const auto &[Name, Value] : W.Attributes) {
-    if (!turnsRepairsOff(Name, Value) &&
-        (Result.IsBound || isHarmless(Name, Value)))
+    if (!turnsRepairsOff(W.Attributes, Name) &&
+        (Result.IsBound || isHarmless(W.Attributes, Name)))
       Kept[Name] = Value;
     else
       Dropped.push_back(Name);
@@ -111,6 +111,12 @@ TunedFile::Match accept(const TunedFile::Winner &W) {
 }
 
 } // namespace
+
+bool turnsOn(const TextMap &Attributes, StringRef Name) {
+  const auto Found = Attributes.find(Name.str());
+  return Found != Attributes.end() &&
+         !is_contained({"false", "0", "auto"}, StringRef(Found->second).trim());
+}
 
 Expected<TunedFile> TunedFile::read(StringRef Path) {
   Expected<TunedFile> File = decode(readJsonFile(Path, MaxMebibytes));

@@ -1,7 +1,7 @@
 # Each folder is a library, and includes only those that it USES.
 coexec_layer(Input WITHIN Tune USES Model)
 
-coexec_layer(Compile WITHIN Tune USES Analyze Launch Schedule TuneInput)
+coexec_layer(Compile WITHIN Tune USES Launch TuneInput)
 target_compile_definitions(CoExecTuneCompile PRIVATE COEXEC_LLVM_BIN="${LLVM_TOOLS_BINARY_DIR}")
 
 # coexec-tune-worker links this, so it may use nothing of LLVM but Support.
@@ -18,5 +18,5 @@ target_link_libraries(CoExecTuneStore PRIVATE "${SQLite3_LIBRARIES}")
 target_include_directories(CoExecTuneStore SYSTEM PRIVATE "${SQLite3_INCLUDE_DIRS}")
 
 find_package(Threads REQUIRED)
-coexec_layer(Run WITHIN Tune USES Analyze Model TuneStore)
+coexec_layer(Run WITHIN Tune USES TuneStore)
 target_link_libraries(CoExecTuneRun PRIVATE Threads::Threads)

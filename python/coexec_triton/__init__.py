@@ -7,7 +7,8 @@ from contextlib import AbstractContextManager
 
 from . import switch
 from .messages import FallbackWarning, ViolationWarning
-from .toolchain import PathLike, Setting, ToolError
+from .request import Setting
+from .toolchain import PathLike, ToolError
 
 __all__ = ["FallbackWarning", "ToolError", "ViolationWarning", "disable", "enable"]
 
@@ -25,8 +26,8 @@ def enable(
     """Sends AMD kernels that compile from now on through CoExec, in child processes too. Replaces any earlier call.
 
     only: a regular expression that a kernel's name must contain.
-    prefix: where CoExec is installed or built. By default $COEXEC_PREFIX, the wheel, or where PATH has coexec-analyze.
-    llc: an llc to load the plugin into, instead of coexec-llc. By default $COEXEC_LLC.
+    prefix: where CoExec is installed or built. By default $COEXEC_PREFIX, the wheel, or where PATH has coexec-llc.
+    llc: an llc whose release of LLVM has to be the one that generates the code. By default $COEXEC_LLC.
     allow_newer: take IR from a Triton that we have not checked, whose workarounds may be lost.
     verbose: print whose code each kernel has, and why.
     winner_only: let `triton.autotune` time Triton's own code, and schedule only the configuration that wins.

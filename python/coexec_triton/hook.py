@@ -4,13 +4,13 @@ import contextlib
 import functools
 import sys
 from collections.abc import Callable
+from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
 
 import triton
 from triton import knobs
 
-from . import autotune
 from .messages import ViolationWarning, explain, say, warn
 from .records import KEY_FIELD, describe, read_metadata
 from .request import Request
@@ -83,10 +83,11 @@ class Hook:
 
 
 active: Hook | None = None
+is_searching: ContextVar[bool] = ContextVar("is_searching", default=False)
 
 
 def scheduling() -> Hook | None:
-    return None if autotune.is_searching.get() else active
+    return None if is_searching.get() else active
 
 
 def with_key(key: Any) -> Any:
@@ -137,9 +138,23 @@ def patch_triton() -> None:
     hip_backend.pack_metadata = pack_metadata
 
 
+def as_search(method: Callable[..., Any]) -> Callable[..., Any]:
+    """Wraps a method of Autotuner that compiles configurations which may lose."""
+
+    @functools.wraps(method)
+    def search(*arguments: Any, **keywords: Any) -> Any:
+        token = is_searching.set(bool(active and active.request.winner_only))
+        try:
+            return method(*arguments, **keywords)
+        finally:
+            is_searching.reset(token)
+
+    return search
+
+
 @functools.cache
 def patch_autotuner() -> None:
+    """Lets `triton.autotune` choose among Triton's own builds, so that only its winner pays for scheduling."""
     tuner = triton.runtime.Autotuner
     for name in ("_bench", "warmup"):
-        watched = autotune.watch(getattr(tuner, name), lambda: bool(active and active.request.winner_only))
-        setattr(tuner, name, watched)
+        setattr(tuner, name, as_search(getattr(tuner, name)))

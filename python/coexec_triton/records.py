@@ -13,15 +13,9 @@ KEY_FIELD = "coexec_key"
 
 
 def describe(name: str, gpu: str, record: Record) -> str:
-    if record["kept"] != "coexec":
-        outcome = f"kept Triton's code: {record['reason']}"
-    elif record.get("mended"):
-        outcome = f"took CoExec's code: {record['reason']}"
-    else:
-        before, after = (record[side]["matrix_efficiency"] for side in ("triton", "coexec"))
-        outcome = f"took CoExec's code; the matrix unit is {after:.0%} busy, against {before:.0%} (modelled)"
+    outcome = "took CoExec's code" if record["kept"] == "coexec" else "kept Triton's code"
     fault = f"; the verifier rejects the code that runs: {record['violation']}" if record.get("violation") else ""
-    return f"{name} for {gpu}: {outcome}{fault}"
+    return f"{name} for {gpu}: {outcome}: {record['reason']}{fault}"
 
 
 def read_metadata(path: Path) -> dict[str, Any]:

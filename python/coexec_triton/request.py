@@ -1,25 +1,29 @@
 """What the user has asked for, and the key that stands for it in caches."""
 
 import hashlib
+import os
 import re
-from dataclasses import dataclass
+from pathlib import Path
 
-from .toolchain import PathLike, Setting, Toolchain, ToolError
+from .toolchain import PathLike, ToolError, find_prefix, llvm_version, run
+
+Setting = PathLike | int | bool
+
+FILE_SETTINGS = ("model", "tuned")
+LAUNCH_SETTINGS = ("block_size", "dynamic_lds")
 
 
-@dataclass(frozen=True)
+def spell(name: str, value: Setting) -> str:
+    if name in FILE_SETTINGS:
+        return os.path.abspath(str(value))  # The process may change directory before it compiles.
+    return str(value).lower() if isinstance(value, bool) else str(value)
+
+
 class Request:
-    tools: Toolchain
-    only: re.Pattern[str]
-    allow_newer: bool
-    verbose: bool
-    winner_only: bool
-    stamps: object  # Of the files, when the key was made.
-    key: str
+    """It takes `enable`'s arguments, and raises ToolError unless coexec-llc works with them."""
 
-    @classmethod
-    def make(
-        cls,
+    def __init__(
+        self,
         *,
         only: str = "",
         prefix: PathLike | None = None,
@@ -28,24 +32,43 @@ class Request:
         verbose: bool = False,
         winner_only: bool = False,
         **settings: Setting,
-    ) -> "Request":
+    ) -> None:
         try:
-            pattern = re.compile(only)
+            self.only = re.compile(only)
         except re.error as error:
             raise ToolError(f"only='{only}' is not a regular expression: {error}") from error
-        tools = Toolchain.find(prefix, llc, settings)
-        stamps = tools.stamps()
-        key = "coexec" + hashlib.sha256(f"{tools.fingerprint()}{allow_newer}{only}".encode()).hexdigest()
-        return cls(tools, pattern, allow_newer, verbose, winner_only, stamps, key)
+        for name in settings.keys() & LAUNCH_SETTINGS:
+            raise ToolError(f"{name} cannot be set: Triton gives it for each kernel")
+        self.allow_newer, self.verbose, self.winner_only = allow_newer, verbose, winner_only
+        self.generator = find_prefix(prefix) / "bin/coexec-llc"
+        if not self.generator.is_file():
+            raise ToolError(f"{self.generator} is missing; set COEXEC_PREFIX to where CoExec is installed or built")
+        version = llvm_version(self.generator)
+        if (llc := llc or os.environ.get("COEXEC_LLC")) and (wanted := llvm_version(llc)) != version:
+            raise ToolError(f"the LLVM of {llc} is {wanted}, but CoExec was built with {version}")
+
+        spelt = {name: spell(name, value) for name, value in sorted(settings.items())}
+        switches = {"allow_newer": allow_newer, "verbose": verbose, "winner_only": winner_only}
+        self.options = {"only": only, "prefix": self.generator.parents[1], **switches, **spelt}
+        flags = [f"-coexec-{name.replace('_', '-')}={value}" for name, value in spelt.items()]
+        self.command: list[PathLike] = [self.generator, "-amdgpu-sched-strategy=coexec", *flags]
+        run([*self.command, "-mcpu=gfx942", "-filetype=null", Path(__file__).with_name("probe.ll")])
+
+        self.files = [self.generator, *sorted(Path(__file__).parent.glob("*.py"))]
+        self.files += [Path(spelt[name]) for name in FILE_SETTINGS if name in spelt]
+        self.first_stamps = self.stamps()
+        # A shared libLLVM can change under an identical coexec-llc.
+        digest = hashlib.sha256(repr([version, flags, allow_newer, only]).encode())
+        for path in self.files:
+            digest.update(path.read_bytes())
+        self.key = f"coexec{digest.hexdigest()}"
+
+    def stamps(self) -> list[tuple[int, int, int]]:
+        return [(status.st_ino, status.st_size, status.st_ctime_ns) for status in map(Path.stat, self.files)]
 
     def is_current(self) -> bool:
         """Whether the key still stands for the files, which may be edited or upgraded under a running program."""
         try:
-            return self.tools.stamps() == self.stamps
+            return self.stamps() == self.first_stamps
         except OSError:
             return False
-
-    def as_options(self) -> dict[str, object]:
-        own = {"only": self.only.pattern, "prefix": self.tools.prefix, "llc": self.tools.plugin and self.tools.llc}
-        switches = {"allow_newer": self.allow_newer, "verbose": self.verbose, "winner_only": self.winner_only}
-        return {**own, **switches, **self.tools.settings}

@@ -1,27 +1,28 @@
 """Our version of Triton's step from LLVM IR to assembly."""
 
-import re
+import json
+import tempfile
 from collections.abc import Callable
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from triton import knobs
 
-from .figures import Verdict
 from .messages import explain, say
 from .producers import for_tritons_assembler, generator_flags, producer_flags, wants_tritons_generator
 from .records import KEY_FIELD, Record
 from .request import Request
-from .toolchain import PassingError, ToolError, error_for
+from .toolchain import PassingError, ToolError, run
 
 Metadata = dict[str, Any]
 
-MATRIX_INTRINSIC = re.compile(r"@llvm\.amdgcn\.(mfma|smfmac|wmma|swmmac)\.")
+TARGET_FLAGS = ("-O3", "-mtriple=amdgcn-amd-amdhsa", "-relocation-model=pic", "-trap-unreachable")
 
 
 @dataclass(frozen=True)
 class Stage:
-    """Compiles a kernel both ways, returns the better assembly and records why in `metadata["coexec"]`."""
+    """Returns the assembly that coexec-llc prefers, and records why in `metadata["coexec"]`."""
 
     request: Request
     options: Any
@@ -44,68 +45,59 @@ class Stage:
         return assembly
 
     def choose(self, ir: str, stock: str, metadata: Metadata, record: Record) -> str:
-        """Judges code objects, since the two LLVMs may not read each other's assembly."""
         if not self.request.only.search(metadata["name"]):
             record["reason"] = "its name does not match `only`"
             return stock
         if wants_tritons_generator():
             record["reason"] = "a debugging knob needs Triton's code generator"
             return stock
-        has_matrix_work = bool(MATRIX_INTRINSIC.search(ir))
-        theirs = self.code_object(stock, metadata)
-        try:
-            alone = self.judge(theirs, theirs, metadata)
-        except ToolError as error:
-            if has_matrix_work or isinstance(error, PassingError):
-                raise
-            record["reason"] = "it has no matrix instructions"  # So code that we cannot read loses nothing.
-            return stock
-        record["violation"] = alone.violation
-        if re.search(r'"amdgpu-sched-strategy"="(?!coexec")', ir):
-            record["reason"] = "it asks for another strategy"
-        elif not alone.violation and not alone.ours.cycles:
-            record["reason"] = "it has no matrix loop" if has_matrix_work else "it has no matrix instructions"
-        if record["reason"]:
-            return stock
-
-        ours = self.generate(ir, stock, metadata, alone)
-        verdict = self.judge(self.code_object(ours, metadata), theirs, metadata)
-        record.update(triton=asdict(alone.ours), coexec=asdict(verdict.ours.for_matrix_work_of(alone.ours)))
-        if verdict.objection:
-            record["reason"] = verdict.objection
+        with tempfile.TemporaryDirectory() as folder:
+            rival = Path(folder, "triton.hsaco")
+            rival.write_bytes(self.assemble(stock, dict(metadata)))
+            try:
+                report, ours = self.compete(ir, stock, rival, metadata)
+            except Exception:  # It is no failure if there was nothing to gain.
+                report = json.loads(run([self.request.generator, f"-rival={rival}", "-screen-only"])[0])
+                record["violation"] = report["violation"] or None
+                if report["worth_compiling"]:
+                    raise
+        record.update(reason=report["reason"], mended=report["mends"], violation=report["violation"] or None)
+        for kernel in report["kernels"]:
+            if kernel["name"] == metadata["name"] and "ours" in kernel:
+                record.update(triton=kernel["theirs"], coexec=kernel["ours"], gain=kernel["verdict"].get("gain"))
+        if not report["takes_ours"]:
             return stock
         if knobs.amd.dump_amdgcn:
             print(f"// CoExec replaced the assembly above with this:\n{ours}")
-        record.update(kept="coexec", reason=reason_for(verdict), mended=bool(verdict.mended))
-        record["violation"] = verdict.violation
+        record["kept"] = "coexec"
         return ours
 
-    def generate(self, ir: str, stock: str, metadata: Metadata, alone: Verdict) -> str:
-        theirs = alone.ours
-        limits = {"dynamic-lds": metadata["shared"], "max-scratch": theirs.scratch_bytes, "min-waves": theirs.waves}
-        limits["block-size"] = block_size(metadata)
-        flags = generator_flags(self.options) + [f"-coexec-{limit}={value}" for limit, value in limits.items()]
-        ours, said = self.request.tools.generate(ir, flags, producer_flags(self.request.allow_newer))
+    def compete(self, ir: str, stock: str, rival: Path, metadata: Metadata) -> tuple[dict[str, Any], str]:
+        """Returns the verdict and our assembly. What is judged is the code object that Triton makes of that."""
+        source, exchange, ours = rival.with_name("kernel.ll"), rival.with_name("ours"), ""
+
+        def assemble() -> None:
+            nonlocal ours
+            ours = for_tritons_assembler(exchange.read_text(), stock)
+            try:
+                exchange.write_bytes(self.assemble(ours, dict(metadata)))
+            except RuntimeError as error:
+                self.check_assembler(stock, metadata)
+                raise ToolError(f"Triton's assembler refused the code: {error}") from error
+
+        source.write_text(ir)
+        # Under warp specialisation a kernel has more warps than the options say.
+        block_size = metadata["num_warps"] * metadata["warp_size"]
+        flags = [*TARGET_FLAGS, *generator_flags(self.options), *producer_flags(self.request.allow_newer)]
+        flags += [f"-coexec-dynamic-lds={metadata['shared']}", f"-coexec-block-size={block_size}"]
+        flags += [f"-rival={rival}", f"-assemble-through={exchange}", "-verdict=-", "-o", "/dev/null"]
+        verdict, said = run([*self.request.command, *flags, source], assemble)
         say(said)
-        return for_tritons_assembler(ours, stock)
+        return json.loads(verdict), ours
 
-    def judge(self, ours: bytes, theirs: bytes, metadata: Metadata) -> Verdict:
-        return self.request.tools.judge(ours, theirs, metadata["name"], metadata["shared"], block_size(metadata))
-
-    def code_object(self, assembly: str, metadata: Metadata) -> bytes:
+    def check_assembler(self, stock: str, metadata: Metadata) -> None:
+        """It took Triton's own code before, so if it now refuses that too, the machine is at fault."""
         try:
-            return self.assemble(assembly, dict(metadata))
+            self.assemble(stock, dict(metadata))
         except RuntimeError as error:
-            raise error_for(f"Triton's assembler refused the code: {error}") from error
-
-
-def block_size(metadata: Metadata) -> int:
-    """As Triton launches it. Under warp specialisation it has more warps than the options say."""
-    return int(metadata["num_warps"] * metadata["warp_size"])
-
-
-def reason_for(verdict: Verdict) -> str:
-    if not verdict.mended:
-        return "its matrix loops are faster"
-    cost = f"; the cost is that {verdict.cost}" if verdict.cost else ""
-    return f"the verifier rejects Triton's: {verdict.mended}{cost}"
+            raise PassingError(f"Triton's assembler failed: {error}") from error

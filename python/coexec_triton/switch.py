@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from . import environment, inductor
 from .imports import Step, after_import
-from .messages import explain, warn
+from .messages import explain, say, warn
 from .request import Request
 from .toolchain import PassingError, ToolError
 
@@ -74,17 +74,31 @@ def enable_from_environment() -> None:
     if program_has_chosen:
         return
     try:
-        turn_on(Request.make(**environment.read_options()))
+        turn_on(Request(**environment.read_options()))
     except Exception as error:
         change_to(None)
         warn(f"CoExec is off, in spite of COEXEC_TRITON: {explain(error)}")
+
+
+@functools.cache  # Python may read a .pth file twice.
+def start() -> None:
+    """If COEXEC_TRITON is set, coexec_triton.pth runs this as Python starts."""
+    try:
+        is_on = environment.is_switched_on()
+    except ToolError as error:
+        say(f"coexec: error: {error}, so CoExec is off\n")
+        is_on = False
+    environment.tell_workers(is_on)
+    if is_on:
+        watch_pytorch()
+        after_import("triton", lambda _: enable_from_environment())
 
 
 def enable(**options: Any) -> contextlib.AbstractContextManager[None]:
     global program_has_chosen
     old_key, request = inductor.key, None
     try:
-        request = Request.make(**options)
+        request = Request(**options)
         program_has_chosen = True
         hook = turn_on(request)
     except Exception as error:
@@ -93,7 +107,7 @@ def enable(**options: Any) -> contextlib.AbstractContextManager[None]:
         disable()
         warn(f"CoExec is off: {explain(error)}")
         return contextlib.nullcontext()
-    environment.export(request.as_options())
+    environment.export(request.options)
     refresh_pytorch(old_key)
     return hook
 

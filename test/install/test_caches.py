@@ -21,7 +21,7 @@ OURS = ["--opt-in", "-coexec-tuned=tuned.json", "-coexec-model=model.json"]
 GENERATOR = f"""#!/bin/sh
 echo >> "$0.runs"
 [ ! -e "$0.killed" ] || kill -KILL $$
-[ ! -e "$0.full" ] || {{ echo "error: No space left on device" >&2; exit 1; }}
+[ ! -e "$0.full" ] || {{ echo "error: No space left on device" >&2; exit 75; }}
 exec "{BUILD}/bin/coexec-llc" "$@"
 """
 WINNER = {"amdgpu-sched-strategy": "coexec", "coexec-effort": "fast"}

@@ -33,6 +33,7 @@ GPU = "gfx950"
 SMALL = replace(kernels.GEMM, constants={"BM": 128, "BN": 128, "BK": 32}, options={"matrix_instr_nonkdim": 16})
 GAINING = kernels.ATTENTION  # Some releases schedule the small GEMM as well as we do.
 TENSOR = SimpleNamespace(dtype=tl.float16, data_ptr=lambda: 0)
+EDIT_IR = """for last; do :; done; case $last in */kernel.ll) sed -i '{}' "$last" ;; esac; exec "$llc" "$@" """
 PRINT_RECORD = """
 import json, kernels
 print(json.dumps(getattr(kernels.ATTENTION.compile("gfx942").metadata, "coexec", None)))
@@ -61,6 +62,7 @@ def log_likelihood(a, b, c, depth):
 
 
 NO_LOOP = kernels.Variant(one_product, ["*fp16", "*fp16", "*fp32"], {}, {})
+SLOWER = (r"^\sv_mfma", r"s_nop 15\n\g<0>")
 NO_MATRIX = kernels.Variant(double, ["*fp16"], {}, {})
 
 
@@ -84,10 +86,20 @@ class Case(unittest.TestCase):
         """A prefix whose coexec-llc is a shell script, in which $llc is the real one."""
         programs = Path(tempfile.mkdtemp(dir=self.directory)) / "bin"
         programs.mkdir()
-        (programs / "coexec-analyze").symlink_to(PREFIX / "bin/coexec-analyze")
         (programs / "coexec-llc").write_text(f'#!/bin/sh\nllc="{PREFIX}/bin/coexec-llc"\n{script}\n')
         (programs / "coexec-llc").chmod(0o755)
         return programs.parent
+
+    @contextlib.contextmanager
+    def our_code_has(self, pattern, replacement):
+        """As a faulty back end might make it."""
+        shutil.rmtree(self.directory / "cache", ignore_errors=True)
+
+        def edit(ours, stock):
+            return re.sub(pattern, replacement, for_tritons_assembler(ours, stock), flags=re.M)
+
+        with mock.patch("coexec_triton.stage.for_tritons_assembler", edit):
+            yield
 
     def mock_driver(self):
         driver = mock.Mock(get_current_device=lambda: 0, get_current_target=lambda: GPUTarget("hip", GPU, 64))
@@ -112,7 +124,7 @@ class Example(Case):
                 for name in ("stock", f"{stock.name}-gfx950.hsaco")
             )
             self.assertLess(new, old)
-            self.assertIn(f"| gfx950 {stock.name} | {old:.0f} -> {new:.0f} |", table)
+            self.assertRegex(table, rf"gfx950 {stock.name} \| \d+ -> \d+ \| {old:.0f} -> {new:.0f} \|")
 
 
 class Hooking(Case):
@@ -122,7 +134,7 @@ class Hooking(Case):
         model.write_text('{"version": 1}')
         with coexec_triton.enable(model=model):
             ours = GAINING.compile(GPU)
-        with coexec_triton.enable(model=model), mock.patch("subprocess.run", side_effect=AssertionError("a miss")):
+        with coexec_triton.enable(model=model), mock.patch("subprocess.Popen", side_effect=AssertionError("a miss")):
             self.assertEqual(GAINING.compile(GPU).metadata.coexec, ours.metadata.coexec)
         self.assertEqual(ours.metadata.coexec["kept"], "coexec")
         self.assertNotEqual(ours.asm["hsaco"], stock.asm["hsaco"])
@@ -144,17 +156,14 @@ class Hooking(Case):
             self.assertIn("triton", function.warmup(*arguments, grid=(1,)).metadata.coexec)
         self.assertIs(function.warmup(*arguments, grid=(1,)), stock)
 
-    def test_the_generator_is_told_tritons_figures_and_whether_to_fuse(self):
+    def test_the_generator_is_told_the_launch_and_whether_to_fuse(self):
         prefix = self.wrap_generator('echo "$@" > "$0.arguments"; exec "$llc" "$@"')
         coexec_triton.enable(prefix=prefix, effort="fast")
         for fuse in (True, False):
             metadata = SMALL.compile(GPU, enable_fp_fusion=fuse).metadata
-            theirs = metadata.coexec["triton"]
             arguments = (prefix / "bin/coexec-llc.arguments").read_text().split()
             self.assertGreater(metadata.shared, 0)
             self.assertIn(f"-coexec-dynamic-lds={metadata.shared}", arguments)
-            self.assertIn(f"-coexec-max-scratch={theirs['scratch_bytes']}", arguments)
-            self.assertIn(f"-coexec-min-waves={theirs['waves']}", arguments)
             self.assertIn("-coexec-block-size=256", arguments)
             self.assertEqual("-fp-contract=fast" in arguments, fuse)
 
@@ -198,6 +207,18 @@ class Hooking(Case):
         self.assertIs(knobs.runtime.add_stages_inspection_hook, later)
         self.assertNotIn("coexec", SMALL.compile(GPU).metadata._fields)
 
+    def test_a_kernel_with_no_loop_is_judged(self):
+        coexec_triton.enable()
+        record = NO_LOOP.compile(GPU).metadata.coexec
+        self.assertEqual(record["coexec"]["cycles"], 0)
+        self.assertGreater(record["coexec"]["kernel_cycles"], record["coexec"]["kernel_matrix_cycles"])
+        self.assertGreater(record["gain"], 0)
+
+    def test_a_kernel_with_no_matrix_work_never_fails(self):
+        coexec_triton.enable(prefix=self.wrap_generator(EDIT_IR.format("s/@double/@/")))
+        record = NO_MATRIX.compile(GPU).metadata.coexec
+        self.assertEqual((record["reason"], record["failed"]), ("it has no matrix instructions", False))
+
     def test_only(self):
         coexec_triton.enable(only="attention")
         self.assertIn("`only`", SMALL.compile(GPU).metadata.coexec["reason"])
@@ -205,15 +226,15 @@ class Hooking(Case):
     def test_worse_code_is_dropped(self):
         stock = SMALL.compile(GPU)
         edits = {
-            "a loop takes": r"s/^\sv_mfma/s_nop 15\n&/",
-            "bytes of scratch": r"s/\(amdhsa_private_segment_fixed_size\) .*/\1 4/",
-            "waves, against": r"s/\(amdhsa_next_free_vgpr\) .*/\1 512/",
-            "the verifier rejects": "/s_waitcnt/d",
-            "has the modes": r"s/\(amdhsa_float_denorm_mode_32\) 3/\1 0/",
+            "a loop takes": SLOWER,
+            "bytes of scratch": (r"(amdhsa_private_segment_fixed_size) .*", r"\1 4"),
+            "waves, against": (r"(amdhsa_next_free_vgpr) .*", r"\1 512"),
+            "the verifier rejects": ("s_waitcnt .*", ""),
+            "has the modes": ("(amdhsa_float_denorm_mode_32) 3", r"\1 0"),
         }
+        coexec_triton.enable(effort="fast")
         for reason, edit in edits.items():
-            with self.subTest(reason):
-                coexec_triton.enable(prefix=self.wrap_generator(f'"$llc" "$@" | sed \'{edit}\''), effort="fast")
+            with self.subTest(reason), self.our_code_has(*edit):
                 kernel = SMALL.compile(GPU)
                 self.assertIn(reason, kernel.metadata.coexec["reason"])
                 self.assertEqual(kernel.asm["hsaco"], stock.asm["hsaco"])
@@ -221,12 +242,9 @@ class Hooking(Case):
 
     def test_failures_fall_back_with_one_warning_whether_or_not_the_cache_is_warm(self):
         stock = SMALL.compile(GPU)
-        scripts = {
-            "llvm.amdgcn.future": r"""sed 's/amdgcn\.s\.barrier/amdgcn.future/' | "$llc" "$@" """,
-            "assembler refused": """"$llc" "$@" | sed 's/s_endpgm/s_future/'""",
-        }
-        for cause, script in scripts.items():
-            prefix = self.wrap_generator(script)
+        future = self.wrap_generator(EDIT_IR.format(r"s/amdgcn\.s\.barrier/amdgcn.future/"))
+        self.enterContext(self.our_code_has("s_endpgm", "s_future"))
+        for cause, prefix in (("llvm.amdgcn.future", future), ("assembler refused", PREFIX)):
             for cache in ("cold", "warm"):
                 with self.subTest(cause, cache=cache):
                     self.warnings.clear()
@@ -249,7 +267,7 @@ class Hooking(Case):
         with contextlib.redirect_stderr(io.StringIO()) as said:
             GAINING.compile(GPU)
             GAINING.compile(GPU)
-        line = r"attention for gfx950: took CoExec's code; the matrix unit is \d+% busy, against \d+% \(modelled\)\n"
+        line = r"attention for gfx950: took CoExec's code: it has a modelled gain of 1\.\d\d for the whole kernel\n"
         self.assertRegex(said.getvalue(), f"^(coexec: {line}){{2}}$")
         (self.directory / "cache/other.json").write_bytes(b"\xff")
         self.assertRegex(subprocess.check_output([sys.executable, "-m", "coexec_triton"], text=True), f"^{line}$")
@@ -263,11 +281,11 @@ class AsTritonWould(Case):
         self.assertNotIn("modes", record["reason"])
 
     def test_library_functions_are_inlined(self):
-        prefix = self.wrap_generator('"$llc" "$@" | tee "$0.assembly"')
-        coexec_triton.enable(prefix=prefix, effort="fast")
+        coexec_triton.enable(effort="fast")
         variant = kernels.Variant(log_likelihood, ["*fp16", "*fp16", "*fp32", "i32"], {}, {"num_warps": 1})
-        self.assertIn("coexec", variant.compile("gfx942").metadata.coexec)
-        self.assertNotIn("s_swappc", (prefix / "bin/coexec-llc.assembly").read_text())
+        with mock.patch("coexec_triton.stage.for_tritons_assembler", wraps=for_tritons_assembler) as respell:
+            self.assertIn("coexec", variant.compile("gfx942").metadata.coexec)
+        self.assertNotIn("s_swappc", respell.call_args.args[0])
 
     def test_tritons_assembler_takes_our_code_for_each_family(self):
         coexec_triton.enable(effort="fast")
@@ -285,23 +303,23 @@ class Violations(Case):
         self.enterContext(mock.patch.object(amd.HIPBackend, "make_amdgcn", forgetful))
 
     def test_code_that_verifies_wins_at_any_speed(self):
-        slower = self.wrap_generator(r""" "$llc" "$@" | sed 's/^\sv_mfma/s_nop 15\n&/' """)
-        coexec_triton.enable(prefix=slower, effort="fast")
+        self.enterContext(self.our_code_has(*SLOWER))
+        coexec_triton.enable(effort="fast")
         for variant in (NO_LOOP, NO_MATRIX, SMALL):
             with self.subTest(variant.function.__name__):
                 kernel = variant.compile(GPU)
                 record = kernel.metadata.coexec
                 self.assertEqual((record["kept"], record["violation"]), ("coexec", None), record)
-                self.assertIn("the verifier rejects Triton's", record["reason"])
+                self.assertIn("the verifier rejects the compiler's", record["reason"])
                 self.assertIn("s_waitcnt", kernel.asm["amdgcn"])
         self.assertIn("the cost is that", record["reason"])
         self.assertEqual(self.warnings, [])
 
     def test_each_kernel_without_such_code_is_warned_of(self):
-        for script in ('"$llc" "$@" | sed /s_waitcnt/d', """sed s/@double/@/ | "$llc" "$@" """):
-            prefix = self.wrap_generator(script)
+        self.enterContext(self.our_code_has("s_waitcnt .*", ""))
+        for prefix in (PREFIX, self.wrap_generator(EDIT_IR.format("s/@double/@/"))):
             for cache in ("cold", "warm"):
-                with self.subTest(script, cache=cache):
+                with self.subTest(prefix, cache=cache):
                     self.warnings.clear()
                     coexec_triton.enable(prefix=prefix)
                     for _ in range(2):
@@ -313,7 +331,9 @@ class Violations(Case):
 class PassingFailures(Case):
     def setUp(self):
         super().setUp()
-        self.prefix = self.wrap_generator('[ ! -e "$0.fault" ] || . "$0.fault"; exec "$llc" "$@"')
+        self.prefix = self.wrap_generator(
+            '[ ! -e "$0.fault" ] || [ "$2" = -screen-only ] || . "$0.fault"; exec "$llc" "$@"'
+        )
         self.fault = self.prefix / "bin/coexec-llc.fault"
         coexec_triton.enable(prefix=self.prefix, effort="fast")
 
@@ -324,7 +344,7 @@ class PassingFailures(Case):
         self.assertTrue(record["failed"], record)
         self.assertIn(cause, record["reason"])
         self.assertFalse(SMALL.compile(GPU).metadata.coexec["failed"])
-        with mock.patch("subprocess.run", side_effect=AssertionError("a miss")):
+        with mock.patch("subprocess.Popen", side_effect=AssertionError("a miss")):
             self.assertFalse(SMALL.compile(GPU).metadata.coexec["failed"])
 
     @contextlib.contextmanager
@@ -339,11 +359,11 @@ class PassingFailures(Case):
         for cause, trouble in [
             ("died of signal 9", self.generator_does("kill -KILL $$")),
             ("exited with 127", self.generator_does("exec /nonexistent")),
-            ("out of memory", self.generator_does("echo LLVM ERROR: out of memory >&2; exit 1")),
+            ("out of memory", self.generator_does("echo out of memory >&2; exit 75")),
             ("coexec-llc did not finish", self.generator_does("exec sleep 600", seconds=5)),
             (
                 "No space left",
-                mock.patch("coexec_triton.toolchain.tempfile", NamedTemporaryFile=mock.Mock(side_effect=full)),
+                mock.patch("coexec_triton.stage.tempfile", TemporaryDirectory=mock.Mock(side_effect=full)),
             ),
         ]:
             with self.subTest(cause):
@@ -394,14 +414,14 @@ class Drift(Case):
                 self.assertIn("CoExec is off", child.stderr)
 
     def test_only_a_filter_that_names_our_warning_makes_it_an_error(self):
-        prefix = self.wrap_generator('"$llc" "$@" | sed s/s_endpgm/s_future/')
-        coexec_triton.enable(prefix=prefix, effort="fast")
+        self.enterContext(self.our_code_has("s_endpgm", "s_future"))
+        coexec_triton.enable(effort="fast")
         warnings.resetwarnings()
         warnings.simplefilter("error", UserWarning)
         with contextlib.redirect_stderr(io.StringIO()) as said:
             SMALL.compile(GPU)
         self.assertIn("could not compile", said.getvalue())
-        coexec_triton.enable(prefix=prefix, effort="fast")
+        coexec_triton.enable(effort="fast")
         warnings.simplefilter("error", FallbackWarning)
         with self.assertRaises(FallbackWarning):
             SMALL.compile(GPU)
@@ -485,7 +505,16 @@ class Tuned(Case):
         with coexec_triton.enable(**settings):
             return GAINING.compile(GPU).asm["amdgcn"]
 
-    def test_an_entry_applies_only_to_the_code_that_was_tuned(self):
+    def test_a_measured_winner_is_kept_whatever_the_model_says(self):
+        tuned = self.tune()
+        tuned.write_text(tuned.read_text().replace('"default"', '"iterative-minreg"'))
+        with coexec_triton.enable(tuned=tuned):
+            record = GAINING.compile(GPU).metadata.coexec
+        self.assertEqual(record["kept"], "coexec")
+        self.assertIn("won in the tuner", record["reason"])
+        self.assertLess(record["gain"], 1)
+
+    def tune(self):
         plain = GAINING.compile(GPU)
         (self.directory / "kernel.ll").write_text(plain.asm["llir"])
         run = ["run", "kernel.ll", f"--arch={GPU}", f"--lds={plain.metadata.shared}", "--backend=model"]
@@ -493,7 +522,10 @@ class Tuned(Case):
             subprocess.run(
                 [PREFIX / "bin/coexec-tune", *arguments], cwd=self.directory, check=True, capture_output=True
             )
-        tuned, untuned = self.directory / "tuned.json", self.assembly()
+        return self.directory / "tuned.json"
+
+    def test_an_entry_applies_only_to_the_code_that_was_tuned(self):
+        tuned, untuned = self.tune(), self.assembly()
         self.assertNotEqual(self.assembly(tuned=tuned), untuned)
         stale = json.loads(tuned.read_text())
         stale["kernels"][0]["code"] = [digest[::-1] for digest in stale["kernels"][0]["code"]]
@@ -509,18 +541,17 @@ class OwnBuild(Case):
         with self.assertRaisesRegex(ToolError, "not on PATH"):
             coexec_triton.enable()
         os.environ["PATH"] += f"{os.pathsep}{PREFIX / 'bin'}"
-        self.assertEqual(coexec_triton.enable().request.tools.llc, PREFIX / "bin/coexec-llc")
+        self.assertEqual(coexec_triton.enable().request.generator, PREFIX / "bin/coexec-llc")
 
-    def test_the_users_llc_loads_the_plugin_and_makes_the_same_code(self):
+    def test_the_users_llc_must_have_our_llvm(self):
         coexec_triton.enable()
         ours = SMALL.compile(GPU)
         coexec_triton.enable(llc=Path(os.environ["COEXEC_LLVM"], "llc"))
         theirs = SMALL.compile(GPU)
-        self.assertNotEqual(theirs.hash, ours.hash)
         self.assertEqual(theirs.metadata.coexec, ours.metadata.coexec)
         for llc, cause in [
-            (self.directory / "absent", "absent: No such file"),
-            (shutil.which("false"), "no llc loads"),
+            (self.directory / "absent", "no program .*absent"),
+            (shutil.which("true"), "is unknown, but CoExec was built with"),
         ]:
             with self.subTest(cause), self.assertRaisesRegex(ToolError, cause):
                 coexec_triton.enable(llc=llc)

@@ -33,6 +33,9 @@ class Wheels(unittest.TestCase):
         cases = ["Example", "Hooking", "AsTritonWould", "Violations", "PassingFailures", "Drift", "OtherProcesses"]
         self.check("3.7.1", *cases, "Refusals", "Tuned", "OwnBuild")
 
+    def test_every_route_gives_the_same_verdict(self):
+        self.assertEqual(subprocess.run([with_package("3.7.1"), HERE / "in_routes.py"], env=ENVIRONMENT).returncode, 0)
+
     def test_pytorch(self):
         """PyPI's PyTorch does not load without gigabytes of CUDA's libraries."""
         version = "{}.{}".format(*sys.version_info)

@@ -61,7 +61,8 @@ class Faulty(Case):
         self.assertEqual(cycles(self.build(ROWS, "gfx1250")), wanted)
 
     def test_a_new_violation_cannot_win(self):
-        self.add_flags("iterative-minreg", "-Xclang", "-mllvm", "-Xclang", "-coexec-repair=false")
+        unrepaired = ("-coexec-tuned=", "-amdgpu-sched-strategy=iterative-minreg")
+        self.add_flags("iterative-minreg", *(word for flag in unrepaired for word in ("-mllvm", flag)))
         run = [ROWS, "--arch=gfx1250", "--backend=model", "--candidate=iterative-minreg"]
         found = self.standings(*run)
         self.assertGreater(found["candidates"]["iterative-minreg"]["modelled_gain"], 1.1)
@@ -112,7 +113,7 @@ class Faulty(Case):
         self.plug_in()
         source = self.directory / "kernels/twice.hip"
         source.write_text(source.read_text() + FENCED.read_text())
-        choice = 'case "$*" in *overrule-hints*) test $strategy = none || strategy=overrule ;; esac\nscript='
+        choice = 'case "$entries" in *overrule-hints*) test $strategy = none || strategy=overrule ;; esac\nscript='
         self.compiler.write_text(self.compiler.read_text().replace("script=", choice, 1))
         for script, wins in (("speed=1.5", True), ("speed=1.5 fault=wrong", False)):
             self.script({"overrule": script})
@@ -134,7 +135,7 @@ class Faulty(Case):
         self.tune("load", DATA / "unverified-results-v1.json")
         self.assertEqual(self.tune("dump"), (DATA / "unverified-results-v1.json").read_text())
         entries = self.exported()
-        self.assertEqual(self.errors.count("never fully verified"), 3)
+        self.assertEqual(self.errors.count("do not say which code was tuned"), 3)
         self.assertEqual([name for name, entry in entries.items() if "code" in entry], [])
         self.assertEqual(entries["fenced"]["attributes"], {"amdgpu-sched-strategy": "default"})
 

@@ -1,5 +1,6 @@
 """The tuner and the doctor, where there is no plugin or the compiler cannot load it, and with ROCm's compiler."""
 
+import base64
 import json
 import shlex
 import shutil
@@ -7,11 +8,30 @@ import subprocess
 import unittest
 
 from toolchain import BUILD, SANITIZER, analyze
-from tuning import HERE, ROOT, Case
+from tuning import HERE, PLUGIN, ROOT, Case
 
 MODEL = ["--arch=gfx942", "--backend=model"]
 FAST = "coexec:effort=fast"
 SOURCE = ROOT / "test/corpus/styles/call.hip"
+
+CALLEE = """
+using Factor = _Float16 __attribute__((ext_vector_type(4)));
+using Sums = float __attribute__((ext_vector_type(4)));
+__attribute__((device, noinline, annotate("coexec-waves=1"))) void soften(Sums *Out, unsigned Steps) {
+  __attribute__((shared)) Factor Tile[4096];
+  const unsigned Lane = __builtin_amdgcn_workitem_id_x();
+  Tile[Lane] = Steps;
+  Sums Rows[8] = {}, Total = {};
+#pragma nounroll
+  do {
+    for (unsigned I = 0; I < 8; ++I) {
+      Rows[I] = __builtin_amdgcn_mfma_f32_16x16x16f16(Tile[(Lane ^ Steps) + 64 * I], Tile[I], Total, 0, 0, 0);
+      Out[Lane][0] += __builtin_amdgcn_exp2f(Rows[I][0]);
+    }
+  } while (--Steps);
+}
+"""
+NEIGHBOUR = "__attribute__((global)) void fill(int *Out) { *Out = 1; }"
 
 FORK = r"""#!/bin/sh
 case " $* " in *-fpass-plugin*) echo "undefined symbol" >&2; exit 1 ;; esac
@@ -25,6 +45,33 @@ exec "$REAL_CLANG" "$@"
 
 
 class Launcher(Case):
+    def check_what_is_timed_is_shipped(self):
+        """The gain is in a callee, and the kernel has a neighbour that is not tuned."""
+        source = self.directory / "kernels/twice.hip"
+        kernel = source.read_text().replace("  for (unsigned I = 0; I < Count; ++I)", "  soften((Sums *)Out, Count);")
+        source.write_text(CALLEE + kernel.replace("In[I]", "*In").replace("1, 256", "64, 64") + NEIGHBOUR)
+        self.plug_in("gfx950")
+        candidate = f"{FAST}:waves=1"
+        run = ["kernels", "--arch=gfx950", f"--candidate={candidate}"]
+        self.tune("run", *run, "--save-jobs=jobs", "--rounds=12")
+        (job,) = (json.loads(path.read_text()) for path in self.directory.glob("jobs/*effort*"))
+        stock, timed = (base64.b64decode(job[side]["code"]) for side in ("baseline", "candidate"))
+        self.assertEqual(self.standings(*run, "--backend=model", "--name=model")["winner"], candidate)
+        self.tune("export", "--run=model", "tuned.json")
+
+        build = [source, "gfx950", "-fuse-cuid=none", "-mcode-object-version=5"]  # As outside a project.
+        self.assertTrue(self.build(*build, tuned=None).read_bytes() == stock != timed)
+        for launcher in (None, [], ["--opt-in"]):
+            with self.subTest(launcher=launcher):
+                self.assertTrue(self.build(*build, launcher=launcher).read_bytes() == timed, self.errors)
+
+    def test_what_is_timed_with_the_plugin_is_shipped_by_each_route(self):
+        self.check_what_is_timed_is_shipped()
+
+    def test_what_is_timed_behind_the_launcher_is_shipped_by_each_route(self):
+        self.install_without_plugin()
+        self.check_what_is_timed_is_shipped()
+
     def install_without_plugin(self):
         (self.directory / "bin").mkdir()
         for name in ("cc", "llc", "tune", "tune-worker"):
@@ -96,17 +143,16 @@ class Launcher(Case):
         clang = self.install_rocm()
         log = clang.with_suffix(".log")
         run = ["run", "kernels", *MODEL, "--candidate=coexec"]
-        self.tune(*run)
-        self.assertRegex(self.errors, "--allow-forks accepts that. So it is only the baseline")
-        self.assertIn(".hsaco", log.read_text())
-        self.assertNotRegex(log.read_text(), "-x ir .*-###")
-        self.assertIn("AMD clang version 20", self.tune("runs"))
+        self.refuses("--allow-forks accepts that. If you build with another compiler, name it", *run)
+        self.tune(*run, f"--plugin={PLUGIN}")
+        self.assertNotIn("AMD clang", self.tune("runs"))
         self.refuses("--allow-forks accepts that", *run, f"--compiler={clang}")
         self.assertRegex(self.tune("doctor", status=1), "FAILED  coexec-cc may take its IR")
 
         self.tune(*run, "--allow-forks")
         self.assertNotIn("warning", self.errors)
         self.assertRegex(log.read_text(), "-x ir .*-###")
+        self.assertIn("AMD clang version 20", self.tune("runs"))
         self.assertIn("coexec-cc --allow-forks", self.tune("doctor", "--allow-forks"))
         self.install_without_plugin()
         self.refuses("--allow-forks accepts that", *run)

@@ -191,7 +191,7 @@ class Model(Case):
         (self.directory / "kernels/broken.hip").write_text("int broken(")
         table = self.tune("run", "kernels", *MODEL, "--candidate=max-ilp", status=1)
         self.assertIn("broken.hip:1:12: error", self.errors)
-        self.assertRegex(table, r"(?s)broken.hip .* compile-error.*twice.hip .* \d+ -> \d+")
+        self.assertRegex(table, r"(?s)broken.hip\s.* compile-error.*twice.hip\s.* \d+ -> \d+")
 
     def test_refusals(self):
         self.refuses("give --arch", "run", "kernels")
@@ -205,13 +205,12 @@ class Model(Case):
 
 class UnknownLaunch(Case):
     def test_a_winner_loses_in_no_launch_that_is_left_open(self):
-        source = ROOT / "test/lit/guard/unknown-lds.hip"
-        run = [source, "--arch=gfx950", "--backend=model", "--candidate=iterative-minreg"]
+        run = [ROOT / "test/lit/launcher/dynamic-lds.hip", "--arch=gfx942", "--backend=model", "--candidate=max-ilp"]
         found = self.standings(*run)
         self.assertEqual(found["winner"], "stock")
-        self.assertIn("which the launch may have", found["candidates"]["iterative-minreg"]["note"])
+        self.assertIn("which the launch may have", found["candidates"]["max-ilp"]["note"])
         stated = self.standings(*run, "--lds=4096")
-        self.assertNotIn("which the launch may have", stated["candidates"]["iterative-minreg"]["note"])
+        self.assertNotIn("which the launch may have", stated["candidates"]["max-ilp"]["note"])
 
     def test_a_winner_is_judged_again_for_another_launch(self):
         source = ROOT / "test/lit/guard/unknown-lds.hip"

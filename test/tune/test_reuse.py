@@ -6,7 +6,7 @@ import subprocess
 import unittest
 
 from toolchain import LLVM
-from tuning import Case
+from tuning import PLUGIN, Case
 
 RUN = ["run", "kernels", "--arch=gfx950", "--backend=model"]
 SEGFAULT = "printf \"Running pass 'Scheduler'\\nunable to execute command: Segmentation fault\\n\" >&2; exit 1"
@@ -119,14 +119,14 @@ class Reuse(Case):
         flags = ["--flag=-nogpuinc", "--flag=--hip-device-lib-path=.", "--flag=--hip-device-lib=library.bc"]
         self.check_in_key(self.directory / "library.bc", library(2), "--candidate=stock", *flags)
 
-    def test_an_older_plugin_skips_the_candidates_that_it_does_not_know(self):
-        complaint = "coexec-ordering is 'load-bound', but must be one of"
-        refusal = f'case "$*" in *ordering=load-bound*) echo "{complaint}" >&2; exit 1 ;; esac'
+    def test_another_plugin_need_not_know_every_variant(self):
+        refusal = 'case "$entries" in *load-bound*) echo "error: too new" >&2; exit 1 ;; esac'
         self.compiler.write_text(self.compiler.read_text().replace("env ", f"{refusal}\nenv ", 1))
-        names = [c["name"] for c in json.loads(self.tune(*RUN, "--json"))["kernels"][0]["candidates"]]
-        self.assertIn("coexec:ordering=interleaved", names)
-        self.assertNotIn("coexec:ordering=load-bound", names)
-        self.refuses("must be one of", *RUN, "--candidate=coexec:ordering=load-bound")
+        found = self.standings(*RUN[1:], f"--plugin={PLUGIN}")["candidates"]
+        self.assertEqual(found["coexec:ordering=interleaved"]["outcome"], "ok")
+        self.assertRegex(self.errors, "warning: .*ordering=load-bound: .*too new")
+        self.refuses("too new", *RUN, f"--plugin={PLUGIN}", "--candidate=coexec:ordering=load-bound")
+        self.refuses("too new", *RUN)
 
 
 if __name__ == "__main__":

@@ -24,10 +24,11 @@ COMPILER = r"""#!/bin/sh
 echo "$*" >> "$0.commands"
 strategy=stock
 for word; do
-  case $word in -amdgpu-sched-strategy=*) strategy=${word#*=} ;; esac
+  case $word in -coexec-tuned=*) entries=$(cat "${word#*=}") ;; esac
   test "$previous" != -o || output=$word
   previous=$word
 done
+case $entries in *sched-strategy\":\"*) strategy=${entries#*sched-strategy\":\"} strategy=${strategy%%\"*} ;; esac
 case " $* " in *" -### "*) strategy=none ;; *" -x ir "*) ;; *) strategy=none ;; esac
 script=$(cat "$0.$strategy" 2>/dev/null)
 test "$script" != "fault=compile" || exit 1

@@ -5,8 +5,6 @@
 #include "coexec/Support/System/Files.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
-#include "llvm/Support/Regex.h"
-#include <cstring>
 #include <link.h>
 
 using namespace llvm;
@@ -118,21 +116,6 @@ Error checkCacheInFront(const CompilerCache &Front) {
       "ccache leaves its prefix_command (CCACHE_PREFIX) out of its keys, so it "
       "would mix CoExec's code with the compiler's; remove coexec-cc from "
       "there, and run 'coexec-cc ccache COMPILER ...'");
-}
-
-bool mayPass(StringRef Reason) {
-  // The signals are those that come from outside, or from a limit. A crash
-  // would happen again. A shell exits with 126 or more if its program is
-  // missing or was killed.
-  const Regex Ending(
-      "died of signal ([12379]|1[3-5]|2[45]) |timed out|there is no program|"
-      "cannot start|out of memory|"
-      "exited with (12[6-9]|1[3-9][0-9])");
-  constexpr int Faults[] = {EACCES, EAGAIN, EDQUOT, EFBIG,  EIO,   EMFILE,
-                            ENFILE, ENOENT, ENOMEM, ENOSPC, EROFS, ESTALE};
-  return Ending.match(Reason) || any_of(Faults, [&](int Fault) {
-           return Reason.contains(std::strerror(Fault));
-         });
 }
 
 Error listInputs(const BuildInputs &Inputs, const launch::DriverPlan &Plan) {

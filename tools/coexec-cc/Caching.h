@@ -43,10 +43,6 @@ llvm::Expected<CommandLine> throughCache(const Unwrapped &Command,
 /// Fails if \p Front would store our output as the compiler's own.
 llvm::Error checkCacheInFront(const CompilerCache &Front);
 
-/// Whether the \p Reason for which the compiler's code stayed lies with the
-/// machine, and not with the inputs, so that another try may end otherwise.
-bool mayPass(llvm::StringRef Reason);
-
 /// Adds \p Inputs to the dependency file that \p Plan has written, if any.
 llvm::Error listInputs(const BuildInputs &Inputs,
                        const launch::DriverPlan &Plan);

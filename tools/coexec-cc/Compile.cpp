@@ -1,7 +1,6 @@
 //===- Compile.cpp - The compiler's jobs, with ours between them ----------===//
 
 #include "Compile.h"
-#include "Caching.h"
 #include "StandIn.h"
 #include "coexec/Support/System/Files.h"
 #include "llvm/Support/FileSystem.h"
@@ -70,8 +69,7 @@ Expected<Outcome> runJobs(const DriverPlan &Plan, const Request &Compile) {
     if (const int Code = run(Job); Code != 0)
       return Outcome{Code};
     if (const std::optional<CommandLine> Ended = compileEndedBy(Job, Plan))
-      if (Error E = improve(*Ended, Plan.Version, Compile.Asked,
-                            [&](StringRef Why) { MayPass |= mayPass(Why); }))
+      if (Error E = improve(*Ended, Plan.Version, Compile.Asked, MayPass))
         return E;
   }
   return Outcome{0, MayPass};
@@ -117,8 +115,8 @@ bool generatesGpuCode(const DriverPlan &Plan) {
          any_of(Plan.Jobs, isLinkerWrapper);
 }
 
-Expected<Outcome> compile(const Request &Compile, const DriverPlan &Plan,
-                          const std::string &Directory) {
+Expected<Outcome> runCompiler(const Request &Compile, const DriverPlan &Plan,
+                              const std::string &Directory) {
   const CachesOff Off;
   if (compilesInClang(Plan))
     return runJobs(Plan, Compile);
@@ -135,7 +133,7 @@ Expected<int> linkForGpu(const Request &Link, StringRef Version,
     return Code;
   bool MayPass = false;
   if (Error E = improve(withResponseFiles(Link.Command), Version, Link.Asked,
-                        [&](StringRef Why) { MayPass |= mayPass(Why); }))
+                        MayPass))
     return E;
   if (MayPass)
     if (Error E = writeFile(pathFrom(OurPath, MayPassName), ""))

@@ -37,11 +37,12 @@ llvm::Expected<launch::DriverPlan> askDriver(CommandLine Command,
 /// If not, the compiler's output is ours too.
 bool generatesGpuCode(const launch::DriverPlan &Plan);
 
-llvm::Expected<Outcome> compile(const Request &Compile,
-                                const launch::DriverPlan &Plan,
-                                const std::string &Directory);
+llvm::Expected<Outcome> runCompiler(const Request &Compile,
+                                    const launch::DriverPlan &Plan,
+                                    const std::string &Directory);
 
-/// Runs a device link as the stand-in at \p OurPath, which compile() has made.
+/// Runs a device link as the stand-in at \p OurPath, which runCompiler() has
+/// made.
 llvm::Expected<int> linkForGpu(const Request &Link, llvm::StringRef Version,
                                llvm::StringRef OurPath);
 

@@ -13,7 +13,6 @@
 #include "Compile.h"
 #include "ScratchDirectory.h"
 #include "StandIn.h"
-#include "coexec/Launch/Selection.h"
 #include "llvm/Config/llvm-config.h"
 #include <sysexits.h>
 
@@ -68,8 +67,13 @@ Expected<Request> readRequest(ArrayRef<std::string> Arguments) {
     return createStringError("name a compiler; see --help");
   if (findProgram(Arguments.front()).empty())
     return createStringError("there is no program '" + Arguments.front() + "'");
-  if (Error E = checkTunedFile(Asked.Settings))
-    return E;
+  StringRef TunedPath;
+  for (StringRef Setting : Asked.Settings)
+    if (Setting = Setting.ltrim('-'); Setting.consume_front("coexec-tuned="))
+      TunedPath = Setting;
+  if (!TunedPath.empty())
+    if (Error E = TunedFile::read(TunedPath).moveInto(Asked.Tuned))
+      return E;
   return Request{std::move(Asked), All.drop_back(Arguments.size()), Arguments};
 }
 
@@ -109,7 +113,7 @@ Expected<int> runAsCompiler(StringRef OurPath, const CommandLine &Arguments,
   Expected<DriverPlan> Plan = askDriver(Compile->Command, Directory);
   if (!Plan)
     return Plan.takeError();
-  Expected<Outcome> Done = compile(*Compile, *Plan, Directory);
+  Expected<Outcome> Done = runCompiler(*Compile, *Plan, Directory);
   if (!Done)
     return Done.takeError();
   return Done->MayPass ? EX_TEMPFAIL : Done->Code;
@@ -140,7 +144,7 @@ Expected<Outcome> compileWithCache(const Request &Compile,
       return Outcome{Code};
     errs() << "coexec-cc: that may pass, so it tries again without the cache\n";
   }
-  return compile(Compile, Plan, Directory);
+  return runCompiler(Compile, Plan, Directory);
 }
 
 Expected<int> runAsLauncher(ArrayRef<std::string> Arguments,

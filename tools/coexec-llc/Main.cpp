@@ -5,21 +5,20 @@
 //
 //   coexec-llc -O3 -mcpu=gfx950 -amdgpu-sched-strategy=coexec kernel.bc
 //
+// With -rival, it writes the better of that code and another compiler's.
+//
 //===----------------------------------------------------------------------===//
 
-#include "Input.h"
-#include "Preparation.h"
+#include "RivalOptions.h"
+#include "coexec/Compile/Producers.h"
 #include "coexec/Plugin/Host/Entry.h"
-#include "coexec/Plugin/Options/Requests.h"
 #include "coexec/Support/System/Files.h"
 #include "coexec/Support/System/Tool.h"
-#include "llvm/Analysis/TargetLibraryInfo.h"
 #include "llvm/CodeGen/CommandFlags.h"
 #include "llvm/IR/DiagnosticHandler.h"
 #include "llvm/IR/DiagnosticInfo.h"
 #include "llvm/IR/DiagnosticPrinter.h"
 #include "llvm/IR/LLVMRemarkStreamer.h"
-#include "llvm/IR/LegacyPassManager.h"
 #include "llvm/InitializePasses.h"
 #include "llvm/PassRegistry.h"
 #include "llvm/Support/CommandLine.h"
@@ -27,11 +26,14 @@
 #include "llvm/Support/Process.h"
 #include "llvm/Support/Signals.h"
 #include "llvm/Support/TargetSelect.h"
+#include <sysexits.h>
 
 using namespace coexec;
 using namespace llvm;
 
 namespace {
+
+constexpr uint64_t MaxIrMebibytes = 2048;
 
 /// llc's own flags. Those of code generation, such as -mcpu, come with LLVM.
 struct Flags {
@@ -75,6 +77,7 @@ struct Flags {
   cl::opt<bool> ListFeatures{
       "list-features", cl::cat(Category),
       cl::desc("Print each modelled GPU's subtarget features")};
+  RivalOptions Versus{Category};
 };
 
 /// Left to itself, LLVM exits at the first error, and hides any others.
@@ -136,60 +139,16 @@ std::string outputPath(const Flags &Given) {
       .str();
 }
 
-Expected<SmallString<0>> generateCode(Module &M, TargetMachine &TM) {
-  SmallString<0> Code;
-  {
-    // The assembly printer flushes its stream as the pipeline is destroyed.
-    raw_svector_ostream Out(Code);
-    legacy::PassManager Passes;
-    Passes.add(new TargetLibraryInfoWrapperPass(M.getTargetTriple()));
-    if (TM.addPassesToEmitFile(Passes, Out, nullptr, codegen::getFileType()))
-      return createStringError("LLVM cannot write this -filetype");
-    Passes.run(M);
-  }
-  if (M.getContext().getDiagHandlerPtr()->HasErrors)
-    return createStringError("code generation failed, so nothing was written");
-  return Code;
-}
-
-Error checkProducer(const Flags &Given, StringRef Gpu) {
-  if (Given.Producer.getNumOccurrences() == 0)
-    return Error::success();
-  return launch::checkProducer(Given.Producer, Given.AllowUnaudited, Gpu);
-}
-
-Error compile(const Flags &Given) {
-  const std::optional<CodeGenOptLevel> Level =
-      CodeGenOpt::parseLevel(Given.Level);
-  if (!Level)
-    return createStringError("-O takes 0, 1, 2 or 3");
-  // This comes first, since it says more than an error in a newer LLVM's IR.
-  if (Error E = checkProducer(Given, ""))
-    return E;
-  LLVMContext Context;
-  Context.setDiagnosticHandler(std::make_unique<ErrorPrinter>());
-  Expected<std::unique_ptr<Module>> M =
-      readModule(Given.Input, Given.TargetTriple, Context);
-  if (!M)
-    return M.takeError();
-  // A tuned entry is bound to the IR as its producer wrote it.
-  recordIrDigests(**M);
-  const launch::Preparation Theirs = launch::preparationFor(Given.Producer);
-  upgradeAttributes(**M, Theirs);
-  Expected<std::unique_ptr<TargetMachine>> TM = makeTargetMachine(**M, *Level);
-  if (!TM)
-    return createFileError(Given.Input, TM.takeError());
-  if (Error E = checkProducer(Given, (*TM)->getTargetCPU()))
-    return E;
-  if (!Given.Producer.empty())
-    prepareToStandIn(**M, **TM, Theirs);
-  if (Given.PrepareOnly) {
-    std::string Text;
-    raw_string_ostream Out(Text);
-    (*M)->print(Out, nullptr, /*ShouldPreserveUseListOrder=*/true);
-    return writeFile(outputPath(Given), Text);
-  }
-  MCTargetOptions &Printing = (*TM)->Options.MCOptions;
+Error generate(const Flags &Given, const IrRequest &Request,
+               LLVMContext &Context) {
+  Expected<CompileInput> Input = CompileInput::read(Request, Context);
+  if (!Input)
+    return Input.takeError();
+  if (Given.PrepareOnly)
+    return writeFileWith(outputPath(Given), [&](raw_ostream &OS) {
+      Input->Ir->print(OS, nullptr, /*ShouldPreserveUseListOrder=*/true);
+    });
+  MCTargetOptions &Printing = Input->Machine->Options.MCOptions;
   Printing.AsmVerbose = Given.Comments;
   Printing.ShowMCEncoding = Given.Encodings;
 
@@ -198,7 +157,9 @@ Error compile(const Flags &Given) {
       /*RemarksWithHotness=*/false);
   if (!Remarks)
     return createFileError(Given.RemarksFile, Remarks.takeError());
-  Expected<SmallString<0>> Code = generateCode(**M, **TM);
+  Expected<std::string> Code = Given.Versus.Rival.empty()
+                                   ? Input->generateCode()
+                                   : Given.Versus.compete(*Input);
   if (!Code)
     return Code.takeError();
   if (*Remarks)
@@ -206,6 +167,32 @@ Error compile(const Flags &Given) {
   if (codegen::getFileType() == CodeGenFileType::Null)
     return Error::success();
   return writeFile(outputPath(Given), *Code);
+}
+
+Error run(const Flags &Given) {
+  const std::optional<CodeGenOptLevel> Level =
+      CodeGenOpt::parseLevel(Given.Level);
+  if (!Level)
+    return createStringError("-O takes 0, 1, 2 or 3");
+  if (Error E = Given.Versus.check())
+    return E;
+  if (Given.Versus.ScreenOnly)
+    return Given.Versus.screenRival();
+  Expected<std::string> Ir = readFile(Given.Input, MaxIrMebibytes);
+  if (!Ir)
+    return Ir.takeError();
+  const StringRef Path = Given.Input;
+  IrRequest Request{{*Ir, Path == "-" ? "<stdin>" : Path},
+                    Given.TargetTriple,
+                    *Level,
+                    std::nullopt,
+                    Given.AllowUnaudited};
+  if (Given.Producer.getNumOccurrences() != 0)
+    Request.Producer = Given.Producer;
+  LLVMContext Context;
+  Context.setDiagnosticHandler(std::make_unique<ErrorPrinter>());
+  return Given.Versus.Built.empty() ? generate(Given, Request, Context)
+                                    : Given.Versus.judgeBuilt(Request, Context);
 }
 
 } // namespace
@@ -231,13 +218,16 @@ int main(int Count, char **Arguments) {
     return 0;
   }
   install_fatal_error_handler(exitWithError);
-  return runTool("coexec-llc", [&]() -> Expected<int> {
-    if (Given.ListAudited)
-      launch::listAudited(outs());
-    else if (Given.ListFeatures)
-      listFeatures(outs());
-    else if (Error E = compile(Given))
-      return E;
-    return 0;
-  });
+  return runTool(
+      "coexec-llc",
+      [&]() -> Expected<int> {
+        if (Given.ListAudited)
+          listAudited(outs());
+        else if (Given.ListFeatures)
+          listFeatures(outs());
+        else if (Error E = run(Given))
+          return E;
+        return 0;
+      },
+      Given.Versus.Rival.empty() ? 1 : EX_TEMPFAIL);
 }

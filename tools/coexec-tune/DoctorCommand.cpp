@@ -1,7 +1,7 @@
 //===- DoctorCommand.cpp - coexec-tune doctor -----------------------------===//
 
 #include "Options.h"
-#include "coexec/Launch/Producers.h"
+#include "coexec/Compile/Producers.h"
 #include "coexec/Support/System/Files.h"
 #include "coexec/Support/Text.h"
 #include "coexec/Tune/Compile/Installation.h"
@@ -99,7 +99,7 @@ std::optional<CommandLine> checkLauncher(const Compiler &Clang) {
   };
   if (!report("coexec-cc may take its IR",
               joinErrors(toolPath("coexec-cc").moveInto(Launcher.front()),
-                         launch::checkProducer(Clang.Version, AllowForks)),
+                         checkProducer(Clang.Version, AllowForks)),
               Rebuild) ||
       !report("coexec-cc schedules a kernel", With("-fno-offload-lto"),
               Rebuild) ||
@@ -128,17 +128,17 @@ __global__ void probe(float *Out) { Out[threadIdx.x] = expf(Out[warpSize]); }
   if (Failure)
     return report(Claim, std::move(Failure), "Check TMPDIR.");
   Toolchain Tools;
-  Tools.Baseline = Tools.ForCandidates = Clang;
+  Tools.Clang = Clang;
   const CompileCommand Command = Tools.commandFor(
       {File.path(), File.path(), "gfx942", std::nullopt, std::nullopt, {}});
-  if (Error E = Command.prepare())
+  if (Error E = Command.Source->prepare())
     return report(Claim, std::move(E), Remedy);
-  if (!Command.Baseline->usesRocm()) {
+  if (!Command.Source->usesRocm()) {
     outs() << "note    it finds no ROCm, so sources can use only Clang's "
               "builtins\n";
     return true;
   }
-  const CompileResult Code = Tools.compile(Command, Stock, 0);
+  const CompileResult Code = Tools.compile(Command, Stock);
   return report(Claim,
                 Code.Status == CompileStatus::Ok
                     ? Error::success()

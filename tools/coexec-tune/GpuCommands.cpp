@@ -66,7 +66,7 @@ Expected<Job> jobToProfile(const Device &Dev) {
   if (CandidateNames.size() > 1)
     return createStringError("give one --candidate");
   KernelState State{*Named, Tools->commandFor(*Named)};
-  if (Error E = State.Compile.prepare())
+  if (Error E = State.Compile.Source->prepare())
     return std::move(E);
   return makeJob(*Tools, State, Sizes[SizeIndex],
                  CandidateNames.empty() ? PlainCoExec.str() : CandidateNames[0],

@@ -108,9 +108,9 @@ Expected<std::string> compileWithTypes() {
   if (!Input.isIr())
     append_range(Tools->Options.Flags, CommandLine{"-g", "-fstandalone-debug"});
   const CompileCommand Command = Tools->commandFor(Input);
-  if (Error E = Command.prepare())
+  if (Error E = Command.Source->prepare())
     return E;
-  CompileResult Code = Tools->compile(Command, Stock, 0);
+  CompileResult Code = Tools->compile(Command, Stock);
   if (Code.Status != CompileStatus::Ok)
     return createFileError(Source, createStringError(Code.Detail));
   return std::move(Code.Image);

@@ -158,9 +158,8 @@ CommandLine preprocessorFlags() {
 
 Expected<Toolchain> stockFromOptions(ArrayRef<TuningInput> Inputs) {
   Toolchain Tools;
-  if (Error E = baselineCompiler(compilerFor(Inputs)).moveInto(Tools.Baseline))
+  if (Error E = baselineCompiler(compilerFor(Inputs)).moveInto(Tools.Clang))
     return E;
-  Tools.ForCandidates = Tools.Baseline;
   Tools.Options = compileOptions();
   return Tools;
 }
@@ -173,8 +172,6 @@ Expected<Toolchain> toolchainFromOptions(ArrayRef<TuningInput> Inputs) {
       Toolchain::find({compilerFor(Inputs), PluginPath, AllowForks});
   if (!Tools)
     return Tools;
-  if (!Tools->Notice.empty())
-    warn(Tools->Notice);
   Tools->Options = compileOptions();
   if (!ModelFile.empty())
     if (Error E = Tools->useModelFile(ModelFile))

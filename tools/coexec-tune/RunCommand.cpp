@@ -211,8 +211,12 @@ bool reportFailures(ArrayRef<KernelResults> Kernels) {
       const Result *R = Cand.failure();
       if (!R)
         continue;
+      // Another build of the plugin need not know all the variants of our list.
+      const bool IsOptional = !PluginPath.empty() && CandidateNames.empty() &&
+                              Cand.name() != PlainCoExec;
       const bool IsFatal =
-          Cand.name() == Stock || (isCoExec(Cand.name()) && R == Cand.Compile);
+          Cand.name() == Stock ||
+          (isCoExec(Cand.name()) && R == Cand.Compile && !IsOptional);
       Succeeded &= !IsFatal;
       const StringRef Level = IsFatal                 ? "error"
                               : Cand.isDisqualified() ? "DISQUALIFIED"
@@ -279,7 +283,7 @@ Run describeRun(const Toolchain &Tools, const DeviceList &Found,
   R.Date = currentDate();
   R.Name = RunName.empty() ? R.Date : RunName;
   R.ToolchainName = ToolchainName;
-  R.Compiler = Tools.Baseline.Version;
+  R.Compiler = Tools.Clang.Version;
   R.Plugin = Tools.PluginDigest;
   R.Tuner = COEXEC_VERSION;
   R.Runtime = Found.Devices.empty() ? "" : Found.Runtime;

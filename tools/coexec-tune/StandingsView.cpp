@@ -3,7 +3,7 @@
 #include "Views.h"
 #include "coexec/Support/KernelName.h"
 #include "coexec/Support/Text.h"
-#include "coexec/Tune/Compile/Marks.h"
+#include "coexec/Tune/Compile/KernelCode.h"
 #include "coexec/Tune/Serialize.h"
 #include "llvm/Support/FormatVariadic.h"
 
@@ -23,12 +23,12 @@ Table::Row rowStart(const KernelResults &K, const CandidateResults &Cand,
 
 /// What the verifier and the other checks make of it.
 std::string remarkOn(const KernelResults &K, const CandidateResults &Cand) {
-  if (const std::string Fault = K.findFault(Cand); !Fault.empty())
-    return "cannot win: " + Fault;
+  if (Cand.verdict().IsUnsafe)
+    return "cannot win: " + Cand.verdict().Objection;
   if (Cand.Compile->isOk() && K.lacksComparison(Cand))
     return "cannot win: it ignores sched_barrier, and no GPU has compared its "
            "results";
-  if (K.findMended(Cand))
+  if (!Cand.verdict().Mended.empty())
     return "mends a violation of stock's";
   const ArrayRef<VerifierViolation> Own = Cand.Compile->violations();
   return Own.empty() ? "" : "the verifier rejects it, since " + Own[0].Text;
@@ -46,35 +46,49 @@ std::string noteOn(const KernelResults &K, const CandidateResults &Cand) {
     return OptsOut.str();
   if (!Cand.Timings.empty())
     return "";
-  if (!K.findRegression(Cand).empty())
-    return K.findRegression(Cand).str();
+  if (!Cand.verdict().Cost.empty())
+    return Cand.verdict().Cost;
   if (K.basis() == Basis::Measured)
     return "not shortlisted";
   if (!Cand.Compile->Model)
     return "no model";
-  return K.modelledGain(Cand) ? "" : "no matrix loop to model";
+  if (Cand.Compile->Model->efficiency() == 0)
+    return "no matrix work to model";
+  return Cand.name() == Stock ? "" : Cand.verdict().Objection;
+}
+
+/// For the same matrix work, since a loop may have been unrolled.
+std::string cyclesCell(double Old, double OldWork, double New, double NewWork) {
+  if (OldWork == 0 || NewWork == 0)
+    return "";
+  return formatv("{0:F0} -> {1:F0}", Old, New * OldWork / NewWork);
 }
 
 void addModelled(const KernelResults &K, const CandidateResults &Cand,
                  bool ShowAll, Table &T) {
   Table::Row &Cells = T.Rows.emplace_back(rowStart(K, Cand, ShowAll));
-  if (const std::optional<double> Gain = K.modelledGain(Cand)) {
-    const ModelFigures &Old = *K.baseline().Model, &New = *Cand.Compile->Model;
-    // For the same matrix work, since a loop may have been written out twice.
+  const std::optional<ModelFigures> &Old = K.baseline().Model,
+                                    &New = Cand.Compile->Model;
+  if (const std::optional<double> Gain = Cand.verdict().Gain;
+      Gain && Old && New && Old->efficiency() > 0)
     Cells.insert(
         Cells.end(),
-        {formatv("{0:F0} -> {1:F0}", Old.Cycles, Old.Cycles / *Gain),
-         formatv("{0:P0} -> {1:P0}", Old.efficiency(), New.efficiency()),
-         formatv("{0} -> {1}", Old.Registers, New.Registers),
+        {cyclesCell(Old->KernelCycles.value_or(0),
+                    Old->KernelMatrixCycles.value_or(0),
+                    New->KernelCycles.value_or(0),
+                    New->KernelMatrixCycles.value_or(0)),
+         cyclesCell(Old->Cycles, Old->MatrixCycles, New->Cycles,
+                    New->MatrixCycles),
+         formatv("{0:P0} -> {1:P0}", Old->efficiency(), New->efficiency()),
+         formatv("{0} -> {1}", Old->Registers, New->Registers),
          formatv("{0:F2}", *Gain)});
-  }
   Cells.resize(T.Header.size() - 1);
   Cells.push_back(noteOn(K, Cand));
 }
 
 void addMeasured(const KernelResults &K, const CandidateResults &Cand,
                  bool ShowAll, Table &T) {
-  const std::optional<double> Predicted = K.modelledGain(Cand);
+  const std::optional<double> Predicted = Cand.verdict().Gain;
   const auto Finish = [&](Table::Row Cells, const std::string &Note) {
     Cells.resize(T.Header.size() - 2);
     Cells.push_back(Predicted ? formatv("{0:F2}", *Predicted).str() : "");
@@ -130,7 +144,10 @@ json::Value entryAsJson(const KernelResults &K, const CandidateResults &Cand) {
                       {"same_as", &Same == &Cand ? json::Value(nullptr)
                                                  : printable(Same.name())},
                       {"modelled", Cand.Compile->Model},
-                      {"modelled_gain", K.modelledGain(Cand)},
+                      {"modelled_gain", Cand.verdict().Gain},
+                      {"objection", Cand.verdict().Objection.empty()
+                                        ? json::Value(nullptr)
+                                        : printable(Cand.verdict().Objection)},
                       {"measured_gain", K.measuredGain(Cand)},
                       {"timings", std::move(Timings)}};
 }
@@ -165,8 +182,9 @@ void keyByKernel(Table &T) {
 void printStandings(ArrayRef<KernelResults> Kernels, bool ShowAll,
                     raw_ostream &OS) {
   const std::string Heading = ShowAll ? "Candidate" : "Winner";
-  Table Modelled{{"GPU", "Source", "Kernel", Heading, "Modelled cycles",
-                  "Matrix unit busy", "Registers", "Modelled gain", "Note"}};
+  Table Modelled{{"GPU", "Source", "Kernel", Heading, "Kernel cycles",
+                  "Loop cycles", "Matrix unit busy", "Registers",
+                  "Modelled gain", "Note"}};
   Table Measured{{"GPU", "Source", "Kernel", Heading, "Size", "Stock (us)",
                   Heading + " (us)", "Speed-up", "A/A", "Modelled gain",
                   "Verdict"}};
@@ -174,7 +192,7 @@ void printStandings(ArrayRef<KernelResults> Kernels, bool ShowAll,
   for (const KernelResults &K : Kernels) {
     for (const CandidateResults &Cand : K.Candidates) {
       if (!ShowAll && &Cand != &K.winner() && !Cand.isDisqualified() &&
-          K.findFault(Cand).empty())
+          !Cand.verdict().IsUnsafe)
         continue;
       if (K.basis() == Basis::Modelled) {
         addModelled(K, Cand, ShowAll, Modelled);
@@ -200,7 +218,9 @@ void printStandings(ArrayRef<KernelResults> Kernels, bool ShowAll,
     return;
   OS << (FirstTiming ? "\n" : "") << "Modelled, not measured: stock -> "
      << StringRef(Heading).lower()
-     << ", for an iteration of the matrix loops.\nThese are not speed-ups.\n\n";
+     << ". A loop's cycles are for one "
+        "iteration.\nGains are for the whole kernel, and are not "
+        "speed-ups.\n\n";
   Modelled.print(OS);
 }
 

@@ -9,6 +9,9 @@
 
 namespace coexec {
 
+/// To the precision that every report gives.
+double roundToParts(double Cycles);
+
 struct ReportOptions {
   StatedLaunch Stated = {};
   BranchOdds Odds = {};

@@ -15,7 +15,7 @@ namespace coexec::launch {
 
 struct BackEndJob {
   CommandLine Flags;
-  /// For a link, the same job without its inputs, to which ours is added.
+  /// For a link, the same job without its inputs and its output.
   CommandLine Link;
 };
 

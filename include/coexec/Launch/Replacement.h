@@ -4,6 +4,7 @@
 #define COEXEC_LAUNCH_REPLACEMENT_H
 
 #include "coexec/Support/System/Process.h"
+#include "coexec/Support/TunedFile.h"
 
 namespace coexec::launch {
 
@@ -14,15 +15,16 @@ struct Options {
   bool OptIn = false; ///< Only marks and the tuned file select kernels.
   bool Verbose = false;
   CommandLine Settings; ///< For coexec-llc.
+  TunedFile Tuned;      ///< The one that they name.
 };
 
 /// \p Job is a device compile or link that has just run, and \p Version names
-/// its compiler. This tries our back end on the same input, and replaces the
-/// job's output if that is safe, and faster or less wrong. If not, it says why
-/// and calls \p OnKept, or fails with the reason under Options::Force.
-llvm::Error
-improve(const CommandLine &Job, llvm::StringRef Version, const Options &Asked,
-        llvm::function_ref<void(llvm::StringRef Reason)> OnKept = nullptr);
+/// its compiler. This gives its input and its output to coexec-llc, and leaves
+/// the winner in place of the output. If that is the compiler's code, it says
+/// why, or fails with the reason under Options::Force. It sets \p MayPass if
+/// another try may end otherwise.
+llvm::Error improve(const CommandLine &Job, llvm::StringRef Version,
+                    const Options &Asked, bool &MayPass);
 
 } // namespace coexec::launch
 

@@ -19,6 +19,10 @@ namespace coexec {
 /// without the repairs that it may need.
 constexpr FileFormat TunedFormat = {"coexec-tuned", 2};
 
+/// Whether \p Attributes have the setting \p Name, with a value that turns it
+/// on.
+bool turnsOn(const TextMap &Attributes, llvm::StringRef Name);
+
 class TunedFile {
 public:
   struct Winner {

@@ -8,11 +8,10 @@
 #include "coexec/Plugin/Options/LoopHints.h"
 #include "coexec/Plugin/Options/Settings.h"
 #include "coexec/Plugin/Options/UnwrittenArguments.h"
+#include "coexec/Support/Annotations.h"
 #include "coexec/Support/IrDigest.h"
 #include "coexec/Support/TunedFile.h"
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/Analysis/ValueTracking.h"
-#include "llvm/IR/Constants.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Pass.h"
 #include "llvm/Passes/PassBuilder.h"
@@ -35,25 +34,12 @@ void addUnlessSet(Function &F, StringRef Name, StringRef Value) {
     F.addFnAttr(Name, Value);
 }
 
-/// From __attribute__((annotate("name=value"))).
 void recordAnnotations(Module &M) {
-  const GlobalVariable *Table = M.getNamedGlobal("llvm.global.annotations");
-  if (!Table || !Table->hasInitializer())
-    return;
-  for (const Use &Row : Table->getInitializer()->operands()) {
-    const auto *Fields = dyn_cast<ConstantStruct>(Row);
-    if (!Fields || Fields->getNumOperands() < 2)
-      continue;
-    auto *F = dyn_cast<Function>(Fields->getOperand(0)->stripPointerCasts());
-    StringRef Text;
-    if (!F || !getConstantStringInfo(Fields->getOperand(1), Text))
-      continue;
-    const auto [Name, Value] = Text.split('=');
-    if (isSetting(Name.trim()))
-      addUnlessSet(*F, Name.trim(), Value.trim());
+  for (const auto &[F, Name, Value] : annotationsOf(M))
+    if (isSetting(Name))
+      addUnlessSet(*F, Name, Value);
     else if (Name.starts_with("coexec-"))
       fail(*F, "'" + Name + "' is not a setting");
-  }
 }
 
 Error checkAttributes(const TextMap &Attributes) {
@@ -123,7 +109,27 @@ bool isOwnAttribute(const Function &F, StringRef Name) {
              split(F.getFnAttribute(FlagsName).getValueAsString(), ','), Name);
 }
 
-void applyEntries(Function &F, StringRef DefaultGpu) {
+/// Call it once the entry has been applied.
+Tuning tuningOf(const Function &F, const TextMap &Entry, bool IsBound) {
+  const auto Strategy = Entry.find(StrategyName.str());
+  if ((Strategy == Entry.end() || Strategy->second == "default") &&
+      !turnsOn(Entry, ExpertModeName))
+    return Tuning::Stock;
+  const bool IsOverridden = any_of(Entry, [&](const auto &Setting) {
+    return F.getFnAttribute(Setting.first).getValueAsString() != Setting.second;
+  });
+  const bool IsForOtherLaunch = any_of(givenFlags(), [&](const auto &Flag) {
+    const auto Tuned = Entry.find(Flag.first.str());
+    return is_contained(
+               {"coexec-block-size", "coexec-dynamic-lds", "coexec-trips"},
+               Flag.first) &&
+           Tuned != Entry.end() && Tuned->second != Flag.second;
+  });
+  return IsBound && !IsOverridden && !IsForOtherLaunch ? Tuning::Proven
+                                                       : Tuning::Suggested;
+}
+
+void applyEntries(Function &F, StringRef DefaultGpu, TunedKernels &Tuned) {
   Expected<TunedFile> Entries =
       TunedFile::parse(F.getFnAttribute(EntriesName).getValueAsString());
   F.removeFnAttr(EntriesName);
@@ -147,14 +153,11 @@ void applyEntries(Function &F, StringRef DefaultGpu) {
   for (const auto &[Name, Value] : *Found.Attributes)
     if (!isOwnAttribute(F, Name))
       F.addFnAttr(Name, Value);
-}
-
-void applyTunedFiles(Module &M, StringRef DefaultGpu) {
-  recordAnnotations(M);
-  recordEntries(M, DefaultGpu);
-  for (Function &F : compat::definitionsOf(M))
-    if (F.hasFnAttribute(EntriesName))
-      applyEntries(F, DefaultGpu);
+  // The matrix work may be in a callee, which the guard keeps from any loss.
+  if (isSelected(F))
+    for (Function *Reached : Code.Functions)
+      addUnlessSet(*Reached, StrategyName, "coexec");
+  Tuned[&F] = tuningOf(F, *Found.Attributes, Found.IsBound);
 }
 
 struct OptimizerPass : PassInfoMixin<OptimizerPass> {
@@ -175,7 +178,7 @@ struct LinkPass : PassInfoMixin<LinkPass> {
   static PreservedAnalyses run(Module &M, ModuleAnalysisManager &) {
     if (!M.getTargetTriple().isAMDGCN())
       return PreservedAnalyses::all();
-    applyTunedFiles(M, "");
+    applyRequests(M, "");
     return PreservedAnalyses::none();
   }
 };
@@ -192,7 +195,7 @@ public:
   }
 
   bool runOnModule(Module &M) override {
-    applyTunedFiles(M, DefaultGpu);
+    applyRequests(M, DefaultGpu);
     for (Function &F : compat::definitionsOf(M)) {
       if (Error E = claimStrategyName(F))
         fail(F, toString(std::move(E)));
@@ -210,6 +213,16 @@ private:
 };
 
 } // namespace
+
+TunedKernels applyRequests(Module &M, StringRef DefaultGpu) {
+  recordAnnotations(M);
+  recordEntries(M, DefaultGpu);
+  TunedKernels Tuned;
+  for (Function &F : compat::definitionsOf(M))
+    if (F.hasFnAttribute(EntriesName))
+      applyEntries(F, DefaultGpu, Tuned);
+  return Tuned;
+}
 
 void recordIrDigests(Module &M) {
   const bool HasFile =

@@ -15,6 +15,7 @@
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
+#include <sysexits.h>
 #include <thread>
 #include <unistd.h>
 
@@ -130,12 +131,44 @@ std::string ProcessResult::describeFailure() const {
   return Lines.empty() ? Ending : Ending + ":\n" + join(Lines, "\n");
 }
 
+Error ProcessResult::check(StringRef Program) const {
+  if (succeeded())
+    return Error::success();
+  // A crash would happen again, unlike a signal from outside or from a limit.
+  constexpr int Crashes[] = {SIGABRT, SIGFPE, SIGILL, SIGSEGV, SIGTRAP};
+  // A shell exits with this or more if its program is missing or was killed.
+  constexpr int NotRun = 126;
+  const int Code = WEXITSTATUS(Status);
+  const bool MayPass =
+      TimedOut ||
+      (WIFSIGNALED(Status) ? !is_contained(Crashes, WTERMSIG(Status))
+                           : Code == EX_TEMPFAIL || Code >= NotRun);
+  return createStringError(
+      MayPass ? std::make_error_code(std::errc::resource_unavailable_try_again)
+              : inconvertibleErrorCode(),
+      sys::path::filename(Program) + " failed: " + describeFailure());
+}
+
+bool mayPass(const Error &Fault) {
+  constexpr int Causes[] = {EACCES, EAGAIN, EDQUOT, EFBIG,  EIO,   EMFILE,
+                            ENFILE, ENOENT, ENOMEM, ENOSPC, EROFS, ESTALE};
+  bool Found = false;
+  visitErrors(Fault, [&](const ErrorInfoBase &Info) {
+    const std::error_code Code = Info.convertToErrorCode();
+    Found |= Code.category() == std::generic_category() &&
+             is_contained(Causes, Code.value());
+  });
+  return Found;
+}
+
 Expected<std::unique_ptr<ChildProcess>>
 ChildProcess::start(const CommandLine &Args, StringRef Input) {
   COEXEC_ASSERT(!Args.empty(), "a command line needs a program");
   const std::string Path = findProgram(Args.front());
   if (Path.empty())
-    return createStringError("there is no program '" + Args.front() + "'");
+    return createStringError(
+        std::make_error_code(std::errc::no_such_file_or_directory),
+        "there is no program '" + Args.front() + "'");
   std::vector<char *> Pointers;
   for (const std::string &Word : Args)
     Pointers.push_back(const_cast<char *>(Word.c_str()));
@@ -158,8 +191,8 @@ ChildProcess::start(const CommandLine &Args, StringRef Input) {
   close(ChildDescriptors[0]);
   close(ChildDescriptors[ChannelDescriptor]);
   if (Id < 0)
-    return createStringError("cannot start '" + Path +
-                             "': " + Reason.message());
+    return createStringError(Reason, "cannot start '" + Path +
+                                         "': " + Reason.message());
   // The child does this too, since either process may be the first to run.
   setpgid(Id, Id);
   Child->Id = Id;
@@ -220,9 +253,8 @@ Expected<std::string> outputOf(const CommandLine &Args, StringRef Input,
   Expected<ProcessResult> Result = runCommand(Args, Input, Timeout);
   if (!Result)
     return Result.takeError();
-  if (!Result->succeeded())
-    return createStringError(sys::path::filename(Args.front()) +
-                             " failed: " + Result->describeFailure());
+  if (Error E = Result->check(Args.front()))
+    return E;
   return std::move(Result->Output);
 }
 

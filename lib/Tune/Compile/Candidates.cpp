@@ -3,6 +3,7 @@
 #include "coexec/Tune/Compile/Candidates.h"
 #include "coexec/Schedule/List/Orderings.h"
 #include "coexec/Support/System/Files.h"
+#include "coexec/Support/TunedFile.h"
 #include "llvm/ADT/StringExtras.h"
 
 using namespace llvm;
@@ -59,7 +60,7 @@ AttributeMap attributesOf(StringRef Candidate, uint64_t DynamicLds,
   AttributeMap All = {
       {StrategyAttribute.str(),
        Strategy == Stock || Strategy == Repaired ? "default" : Strategy.str()}};
-  if (isCoExec(Candidate) && DynamicLds != 0)
+  if (DynamicLds != 0)
     All["coexec-dynamic-lds"] = utostr(DynamicLds);
   if (isCoExec(Candidate) && !ModelFile.empty())
     All["coexec-model"] = ModelFile;
@@ -73,9 +74,7 @@ AttributeMap attributesOf(StringRef Candidate, uint64_t DynamicLds,
 }
 
 bool ignoresBarriers(const AttributeMap &Attributes) {
-  const auto Found = Attributes.find("coexec-overrule-hints");
-  return Found != Attributes.end() &&
-         !is_contained({"false", "0", "auto"}, StringRef(Found->second).trim());
+  return turnsOn(Attributes, "coexec-overrule-hints");
 }
 
 std::vector<std::string> proposeCandidates(const CandidateHints &Hints) {

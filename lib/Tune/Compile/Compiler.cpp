@@ -1,8 +1,8 @@
 //===- Compiler.cpp - One Clang on this machine ---------------------------===//
 
 #include "coexec/Tune/Compile/Compiler.h"
+#include "coexec/Compile/Producers.h"
 #include "coexec/Launch/Jobs.h"
-#include "coexec/Launch/Producers.h"
 #include "coexec/Support/System/Files.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
@@ -18,7 +18,7 @@ Expected<Compiler> Compiler::find(StringRef Name) {
   if (!Banner)
     return Banner.takeError();
   const std::string Version = launch::readDriverPlan(*Banner).Version;
-  const unsigned Major = launch::majorOf(Version);
+  const unsigned Major = majorOf(Version);
   if (Major == 0)
     return createStringError("'" + Path + "' is not Clang");
   const StringRef Directory =

@@ -4,7 +4,6 @@
 #include "coexec/Launch/Jobs.h"
 #include "coexec/Model/Targets.h"
 #include "coexec/Support/Digest.h"
-#include "coexec/Tune/Compile/Marks.h"
 #include "coexec/Tune/Compile/NamedFiles.h"
 #include "coexec/Tune/Compile/PragmaMacros.h"
 #include "llvm/ADT/StringExtras.h"
@@ -310,10 +309,6 @@ CompileResult FrontEnd::run(CommandLine &BackEnd) {
     Translation = writeBitcode();
   BackEnd = BackEndArgs;
   return *Translation;
-}
-
-std::set<std::string> FrontEnd::optedOutKernels() const {
-  return findOptedOut(BackEndArgs.back());
 }
 
 const KernelCodes &FrontEnd::kernels() {

@@ -1,9 +1,10 @@
 //===- KernelCode.cpp - The code that a kernel is tuned on ----------------===//
 
 #include "coexec/Tune/Compile/KernelCode.h"
-#include "coexec/Support/DynamicLds.h"
+#include "coexec/Support/Annotations.h"
 #include "coexec/Support/IrDigest.h"
 #include "coexec/Support/KernelName.h"
+#include "coexec/Tune/Compile/Candidates.h"
 #include "llvm/IR/LLVMContext.h"
 #include "llvm/IR/Module.h"
 #include "llvm/IRReader/IRReader.h"
@@ -23,17 +24,19 @@ bool addAsParsed(StringRef IrPath, const ParserCallbacks &Callbacks,
       parseIRFile(IrPath, Ignored, Context, Callbacks);
   if (!M)
     return false;
+  for (const auto &[F, Name, Value] : annotationsOf(*M))
+    if (Name == StrategyAttribute && !F->hasFnAttribute(Name))
+      F->addFnAttr(Name, Value);
   for (Function &F : *M) {
     if (F.isDeclaration() || F.getCallingConv() != CallingConv::AMDGPU_KERNEL)
       continue;
-    const IrDigest Own = digestIr(F);
+    const std::string Own = digestIr(F).Digest;
     KernelCode &Code = All[withoutUnitId(F.getName()).str()];
-    if (!is_contained(Code.Digests, Own.Digest))
-      Code.Digests.push_back(Own.Digest);
-    for (const Function *Callee : drop_begin(Own.Functions))
-      Code.Callees.emplace(Callee->getName());
-    Code.HasOnlyStaticLds =
-        none_of(make_pointee_range(Own.Functions), mayUseDynamicLds);
+    if (!is_contained(Code.Digests, Own))
+      Code.Digests.push_back(Own);
+    const StringRef Strategy =
+        F.getFnAttribute(StrategyAttribute).getValueAsString();
+    Code.OptsOut = !Strategy.empty() && Strategy != PlainCoExec;
   }
   return M->getDataLayout() !=
          DataLayout(Triple("amdgcn-amd-amdhsa").computeDataLayout());

@@ -1,7 +1,7 @@
 //===- Toolchain.cpp - Runs clang with or without CoExec ------------------===//
 
 #include "coexec/Tune/Compile/Toolchain.h"
-#include "coexec/Launch/Producers.h"
+#include "coexec/Compile/Producers.h"
 #include "coexec/Model/ModelFile.h"
 #include "coexec/Object/Input.h"
 #include "coexec/Support/Digest.h"
@@ -20,53 +20,40 @@ using namespace llvm;
 namespace coexec::tune {
 namespace {
 
-Error useLauncher(Toolchain &T, bool AllowForks) {
-  T.Plugin.clear();
+Error chooseRoute(Toolchain &T, const ToolchainRequest &Request) {
+  // A plugin that the user names is never passed over. The default compiler is
+  // then the one that loads it.
+  if (!Request.Plugin.empty()) {
+    T.Plugin = absolutePath(Request.Plugin);
+    if (Request.Compiler.empty() && errorToBool(checkLoads(T.Clang, T.Plugin)))
+      return Compiler::find(ownCompiler()).moveInto(T.Clang);
+    return Error::success();
+  }
+  if (const auto Own = expectedToOptional(pluginPath());
+      Own && (T.Clang.Path == findProgram(ownCompiler()) ||
+              !errorToBool(checkLoads(T.Clang, *Own)))) {
+    T.Plugin = *Own;
+    return Error::success();
+  }
+  if (Error E = checkProducer(T.Clang.Version, Request.AllowForks))
+    return createStringError(
+        "'" + T.Clang.Path + "' cannot use the plugin, and " +
+        toString(std::move(E)) +
+        ". If you build with another compiler, name it with --compiler");
   T.Launcher = {""};
-  if (AllowForks)
+  if (Request.AllowForks)
     T.Launcher.emplace_back("--allow-forks");
   return toolPath("coexec-cc").moveInto(T.Launcher.front());
 }
 
-Error chooseRoute(Toolchain &T, const ToolchainRequest &Request) {
-  T.ForCandidates = T.Baseline;
-  T.Plugin = Request.Plugin.empty()
-                 ? expectedToOptional(pluginPath()).value_or("")
-                 : absolutePath(Request.Plugin);
-  // A plugin that the user names is never passed over.
-  if (!Request.Plugin.empty() && !Request.Compiler.empty())
-    return Error::success();
-  if (!T.Plugin.empty() && (T.Baseline.Path == findProgram(ownCompiler()) ||
-                            !errorToBool(checkLoads(T.Baseline, T.Plugin))))
-    return Error::success();
-  Error Refusal = launch::checkProducer(T.Baseline.Version, Request.AllowForks);
-  if (!Refusal && Request.Plugin.empty())
-    return useLauncher(T, Request.AllowForks);
-  const std::string Reason =
-      "'" + T.Baseline.Path + "' cannot use the plugin" +
-      (Refusal ? ", and " + toString(std::move(Refusal)) : "");
-  if (!Request.Compiler.empty() || T.Plugin.empty() ||
-      errorToBool(Compiler::find(ownCompiler()).moveInto(T.ForCandidates)))
-    return createStringError(Reason);
-  T.Notice = Reason +
-             ". So it is only the baseline, and the winners are for '" +
-             T.ForCandidates.Path + "'";
-  return Error::success();
-}
-
 Error addDigests(Toolchain &T) {
-  std::string Scheduler = T.Plugin;
-  std::set<std::string> Files = T.Baseline.files();
-  Files.merge(T.ForCandidates.files());
-  Files.insert(programPath());
-  if (!T.Launcher.empty()) {
-    Files.insert(T.Launcher.front());
-    if (Error E = toolPath("coexec-llc").moveInto(Scheduler))
-      return E;
-  }
+  const std::string &Scheduler = T.Launcher.empty() ? T.Plugin : T.Llc;
   if (Error E = digestOfFile(Scheduler).moveInto(T.PluginDigest))
     return E;
-  std::set<std::string> Parts = {T.Baseline.Version, T.PluginDigest};
+  std::set<std::string> Files = T.Clang.files();
+  Files.insert(
+      {programPath(), T.Launcher.empty() ? T.Llc : T.Launcher.front()});
+  std::set<std::string> Parts = {T.Clang.Version, T.PluginDigest};
   for (const std::string &File : Files) {
     Expected<std::string> Part = digestOfFile(File);
     if (!Part)
@@ -77,48 +64,69 @@ Error addDigests(Toolchain &T) {
   return Error::success();
 }
 
+/// The scheduler's flags in a build that gives \p Candidate to \p Kernels. They
+/// name \p Tuned, which gets the entries that an export would have.
+Expected<CommandLine> flagsFor(const Toolchain &Tools,
+                               const CompileCommand &Command,
+                               StringRef Candidate,
+                               const ChosenKernels &Kernels,
+                               TemporaryFile &Tuned) {
+  Expected<TargetId> Target = TargetId::parse(Command.Gpu);
+  if (Error E = Target ? Tuned.create("json") : Target.takeError())
+    return E;
+  AttributeMap Settings = Command.Settings;
+  if (!Tools.Options.ModelFile.empty())
+    Settings["coexec-model"] = Tools.Options.ModelFile;
+  TunedFile File;
+  for (const auto &[Symbol, Lds] : Kernels) {
+    AttributeMap Entry = Tools.entryFor(Command, Candidate, Lds);
+    if (const KernelCode &Code = codeOf(Command.Source->kernels(), Symbol);
+        !Code.Digests.empty()) {
+      File.Winners.emplace(Symbol,
+                           TunedFile::Winner{*Target, Entry, Code.Digests});
+      continue;
+    }
+    // No entry can be bound to IR that only a newer LLVM reads.
+    Entry.emplace("coexec-repair", "true");
+    Entry.merge(Settings);
+    Settings = Entry;
+  }
+  Settings.emplace("coexec-tuned", Tuned.path());
+  if (Error E = writeFile(Tuned.path(), File.serialize()))
+    return E;
+  CommandLine Flags;
+  for (const auto &[Name, Value] : Settings)
+    Flags.push_back(("-" + Twine(Name) + "=" + Value).str());
+  return Flags;
+}
+
 /// \p Record is where the remarks go; it is empty if none are needed.
 CommandLine withPlugin(CommandLine Args, const std::string &Plugin,
-                       const AttributeMap &Attributes,
-                       const std::string &Record) {
+                       const CommandLine &Flags, const std::string &Record) {
   Args.push_back("-fpass-plugin=" + Plugin);
   if (!Record.empty())
     append_range(Args, clangRemarkFlags(Record));
-  for (const auto &[Name, Value] : Attributes)
-    Args.insert(Args.end(), {"-Xclang", "-mllvm", "-Xclang",
-                             ("-" + Twine(Name) + "=" + Value).str()});
+  for (const std::string &Flag : Flags)
+    Args.insert(Args.end(), {"-Xclang", "-mllvm", "-Xclang", Flag});
   return Args;
 }
 
-/// Selects \p Candidate for \p Kernels alone, as an export would.
-Error writeTunedFile(StringRef Path, const CompileCommand &Command,
-                     StringRef Candidate, const ChosenKernels &Kernels,
-                     StringRef ModelFile) {
-  Expected<TargetId> Target = TargetId::parse(Command.Gpu);
-  if (!Target)
-    return Target.takeError();
-  TunedFile File;
-  for (const auto &[Symbol, Lds] : Kernels)
-    File.Winners.emplace(
-        Symbol, TunedFile::Winner{
-                    *Target, attributesOf(Candidate, Lds, ModelFile),
-                    codeOf(Command.ForCandidates->kernels(), Symbol).Digests});
-  return writeFile(Path, File.serialize());
-}
-
 CommandLine behindLauncher(const CommandLine &Args, CommandLine Launcher,
-                           const AttributeMap &Attributes,
+                           const CommandLine &Flags,
                            const std::string &Record) {
   // It is for the tuner to say which code is faster.
-  Launcher.emplace_back("--force");
-  if (!Attributes.contains(StrategyAttribute.str()))
-    Launcher.emplace_back("--opt-in");
+  Launcher.insert(Launcher.end(), {"--force", "--opt-in"});
   if (!Record.empty())
     append_range(Launcher, launcherRemarkFlags(Record));
-  for (const auto &[Name, Value] : Attributes)
-    Launcher.push_back(("-" + Twine(Name) + "=" + Value).str());
+  append_range(Launcher, Flags);
   append_range(Launcher, Args);
   return Launcher;
+}
+
+Error writeTemporary(TemporaryFile &File, StringRef Image) {
+  if (Error E = File.create("hsaco"))
+    return E;
+  return writeFile(File.path(), Image);
 }
 
 } // namespace
@@ -127,21 +135,21 @@ Expected<Compiler> baselineCompiler(StringRef Named) {
   if (!Named.empty())
     return Compiler::find(Named);
   SmallVector<std::string> Choices = {rocmCompiler(), ownCompiler()};
-  for (unsigned Major = LLVM_VERSION_MAJOR; Major >= launch::OldestMajor;
-       --Major)
+  for (unsigned Major = LLVM_VERSION_MAJOR; Major >= OldestMajor; --Major)
     Choices.push_back("clang-" + std::to_string(Major));
   for (const std::string &Choice : Choices)
     if (!findProgram(Choice).empty())
       return Compiler::find(Choice);
-  return createStringError("neither ROCm nor clang-" +
-                           Twine(launch::OldestMajor) + " to clang-" +
-                           Twine(LLVM_VERSION_MAJOR) +
+  return createStringError("neither ROCm nor clang-" + Twine(OldestMajor) +
+                           " to clang-" + Twine(LLVM_VERSION_MAJOR) +
                            " was found; name a compiler with --compiler");
 }
 
 Expected<Toolchain> Toolchain::find(const ToolchainRequest &Request) {
   Toolchain T;
-  if (Error E = baselineCompiler(Request.Compiler).moveInto(T.Baseline))
+  if (Error E = baselineCompiler(Request.Compiler).moveInto(T.Clang))
+    return std::move(E);
+  if (Error E = toolPath("coexec-llc").moveInto(T.Llc))
     return std::move(E);
   if (Error E = chooseRoute(T, Request))
     return std::move(E);
@@ -151,7 +159,7 @@ Expected<Toolchain> Toolchain::find(const ToolchainRequest &Request) {
 }
 
 unsigned Toolchain::backEndMajor() const {
-  return Launcher.empty() ? ForCandidates.Major : LLVM_VERSION_MAJOR;
+  return Launcher.empty() ? Clang.Major : LLVM_VERSION_MAJOR;
 }
 
 Error Toolchain::useModelFile(StringRef Path) {
@@ -162,71 +170,76 @@ Error Toolchain::useModelFile(StringRef Path) {
   return digestOfFile(Path).moveInto(Options.ModelDigest);
 }
 
-Error CompileCommand::prepare() const {
-  if (Error E = Baseline->prepare())
-    return E;
-  return ForCandidates->prepare();
-}
-
-FrontEnd &CompileCommand::frontEndFor(StringRef Candidate) const {
-  return Candidate == Stock ? *Baseline : *ForCandidates;
-}
-
 std::string CompileCommand::digest() const {
-  if (Baseline == ForCandidates && Settings.empty())
-    return Baseline->digest();
-  std::string Key = Baseline->digest() + ForCandidates->digest();
+  if (Settings.empty())
+    return Source->digest();
+  // Stored keys have it twice.
+  std::string Key = Source->digest() + Source->digest();
   for (const auto &[Name, Value] : Settings)
     Key += join_items('\n', "", Name, Value) + digestFilesAmong(Value);
   return digestOf(Key);
 }
 
 CompileCommand Toolchain::commandFor(const TuningInput &Input) const {
-  const auto Own = std::make_shared<FrontEnd>(Baseline, Input, Options);
-  return {Own,
-          ForCandidates.Path == Baseline.Path
-              ? Own
-              : std::make_shared<FrontEnd>(ForCandidates, Input, Options),
+  return {std::make_shared<FrontEnd>(Clang, Input, Options),
           Input.Project ? Input.Project->Settings : AttributeMap(), Input.Gpu};
 }
 
-CompileResult Toolchain::compile(const CompileCommand &Command,
-                                 StringRef Candidate, uint64_t DynamicLds,
-                                 const ChosenKernels &Only) const {
+AttributeMap Toolchain::entryFor(const CompileCommand &Command,
+                                 StringRef Candidate,
+                                 uint64_t DynamicLds) const {
+  AttributeMap Entry = attributesOf(Candidate, DynamicLds, Options.ModelFile);
+  // Stock is the user's own build, with the strategy that its flags choose.
+  if (const std::string Own = Command.Source->ownStrategy();
+      Candidate.starts_with(Stock) && !Own.empty())
+    Entry[StrategyAttribute.str()] = Own;
+  return Entry;
+}
+
+Expected<CompileReport> Toolchain::judge(const CompileCommand &Command,
+                                         StringRef Candidate,
+                                         const ChosenKernels &Kernels,
+                                         StringRef Image,
+                                         StringRef StockImage) const {
+  TemporaryFile Ours, Theirs, Tuned;
   CommandLine Args;
-  CompileResult Compiled = Command.frontEndFor(Candidate).run(Args);
+  if (Error E = joinErrors(writeTemporary(Ours, Image),
+                           writeTemporary(Theirs, StockImage)))
+    return E;
+  if (Error E =
+          flagsFor(*this, Command, Candidate, Kernels, Tuned).moveInto(Args))
+    return E;
+  Args.insert(Args.begin(),
+              {Llc, Command.Source->irPath(), "-built=" + Ours.path(),
+               "-rival=" + Theirs.path()});
+  Expected<std::string> Json = outputOf(Args, "", Options.Timeout);
+  if (!Json)
+    return Json.takeError();
+  return CompileReport::parse(*Json);
+}
+
+CompileResult Toolchain::compile(const CompileCommand &Command,
+                                 StringRef Candidate,
+                                 const ChosenKernels &Kernels) const {
+  CommandLine Args;
+  CompileResult Compiled = Command.Source->run(Args);
   if (Compiled.Status != CompileStatus::Ok)
     return Compiled;
   // The launcher has to read the compiler's output, so that is a file.
   TemporaryFile Output, Record, Tuned;
-  AttributeMap Attributes =
-      attributesOf(Candidate, DynamicLds, Options.ModelFile);
-  // A tuned file has its kernels repaired, whichever strategy it names. Ours
-  // repairs what it schedules anyway.
-  if (!isCoExec(Candidate))
-    Attributes.emplace("coexec-repair", "true");
+  CommandLine Flags;
   Error Failure = Output.create("hsaco");
   if (!Failure && isCoExec(Candidate))
     Failure = Record.create("yaml");
-  // The launcher verifies every kernel, so the others must not get the
-  // strategy.
-  const bool ReadsTunedFile =
-      isCoExec(Candidate) || (Candidate != Stock && !Launcher.empty());
-  if (!Failure && ReadsTunedFile && !Only.empty()) {
-    Failure = Tuned.create("json");
-    if (!Failure)
-      Failure = writeTunedFile(Tuned.path(), Command, Candidate, Only,
-                               Options.ModelFile);
-    Attributes = {{"coexec-tuned", Tuned.path()}};
-  }
+  if (!Failure && Candidate != Stock)
+    Failure =
+        flagsFor(*this, Command, Candidate, Kernels, Tuned).moveInto(Flags);
   if (Failure)
     return {CompileStatus::NotRun, toString(std::move(Failure))};
-  if (isCoExec(Candidate))
-    Attributes.insert(Command.Settings.begin(), Command.Settings.end());
   if (Candidate != Stock)
     Args = Launcher.empty()
-               ? withPlugin(Args, Plugin, Attributes, Record.path())
-               : behindLauncher(Args, Launcher, Attributes, Record.path());
+               ? withPlugin(Args, Plugin, Flags, Record.path())
+               : behindLauncher(Args, Launcher, Flags, Record.path());
   Compiled = runCompiler(Args, Output.path(), Options.Timeout);
   if (Compiled.Status != CompileStatus::Ok)
     return Compiled;

@@ -4,6 +4,7 @@
 #include "coexec/Support/System/Date.h"
 #include "coexec/Support/Text.h"
 #include "coexec/Tune/Compile/Signature.h"
+#include "coexec/Tune/Store/Migration.h"
 #include "llvm/ADT/StringSet.h"
 
 using namespace llvm;
@@ -18,8 +19,7 @@ bool isRepeatable(const Result &R) {
   const StringRef Detail = R.Reply.Detail;
   switch (R.Reply.Status) {
   case JobStatus::Ok:
-    // A compile that was never verified is done again.
-    return R.JudgedBy == Basis::Measured || R.Checks;
+    return isCurrent(R);
   case JobStatus::WrongOutput:
   case JobStatus::GuardZone:
     return true;
@@ -72,8 +72,9 @@ Expected<std::vector<Result>> RunContext::findCached(const TuningInput &Input,
   return std::vector<Result>(Results.begin(), Results.end());
 }
 
-Result RunContext::makeResult(const TuningInput &Input, StringRef Candidate,
+Result RunContext::makeResult(const KernelState &State, StringRef Candidate,
                               StringRef Key) const {
+  const TuningInput &Input = State.Input;
   Result R;
   R.Key = Key;
   R.ToolsDigest = Tools.Digest;
@@ -81,8 +82,7 @@ Result RunContext::makeResult(const TuningInput &Input, StringRef Candidate,
   R.Source = printableLines(Input.Label);
   R.Gpu = Input.Gpu;
   R.Candidate = Candidate;
-  R.Attributes =
-      attributesOf(Candidate, Input.DynamicLds, Tools.Options.ModelFile);
+  R.Attributes = Tools.entryFor(State.Compile, Candidate, Input.DynamicLds);
   return R;
 }
 

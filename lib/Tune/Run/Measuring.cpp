@@ -36,8 +36,7 @@ Expected<StringRef> imageOf(const Toolchain &Tools, KernelState &State,
   std::string &Image = State.Images[Candidate.str()];
   if (!Image.empty())
     return Image;
-  CompileResult Code =
-      Tools.compile(State.Compile, Candidate, State.Input.DynamicLds);
+  CompileResult Code = Tools.compile(State.Compile, Candidate, State.Wanted);
   if (Code.Status != CompileStatus::Ok)
     return createFileError(State.Input.Path, createStringError(Code.Detail));
   Expected<KernelMetadata> K =
@@ -46,6 +45,7 @@ Expected<StringRef> imageOf(const Toolchain &Tools, KernelState &State,
     return createFileError(State.Input.Path, K.takeError());
   if (isCoExec(Candidate) && !Code.SeenByPlugin.contains(K->Symbol))
     return createStringError("the plugin did not run on '" + K->Symbol + "'");
+  State.Wanted.try_emplace(K->Symbol, State.Input.DynamicLds);
   return Image = std::move(Code.Image);
 }
 
@@ -131,8 +131,7 @@ private:
       return J.takeError();
     if (Error E = saveJob(C, *J, T))
       return E;
-    Result &R =
-        T.Found.emplace(C.makeResult(Queue.State->Input, T.Candidate, T.Key));
+    Result &R = T.Found.emplace(C.makeResult(*Queue.State, T.Candidate, T.Key));
     R.Kernel = Queue.Kernel;
     R.Code = J->Candidate.value_or(J->Baseline).Digest;
     R.JudgedBy = Basis::Measured;

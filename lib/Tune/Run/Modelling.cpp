@@ -2,13 +2,11 @@
 
 #include "coexec/Tune/Run/Modelling.h"
 #include "coexec/Model/Gpu.h"
-#include "coexec/Object/Interface.h"
 #include "coexec/Support/Digest.h"
-#include "coexec/Tune/Compile/Marks.h"
 #include "coexec/Tune/Compile/NamedFiles.h"
 #include "coexec/Tune/Compile/Signature.h"
-#include "coexec/Tune/Run/Figures.h"
 #include "coexec/Tune/Run/Parallel.h"
+#include "coexec/Tune/Store/Migration.h"
 #include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSet.h"
@@ -27,16 +25,6 @@ ChosenKernels withDynamicLds(const TuningInput &Input,
   return All;
 }
 
-/// Without a launch file, a size of 0 only means that the user gave none.
-ChosenKernels knownLds(const TuningInput &Input, const KernelCodes &Codes,
-                       ChosenKernels Lds) {
-  std::erase_if(Lds, [&](const auto &Entry) {
-    return !Input.Spec && Entry.second == 0 &&
-           !codeOf(Codes, Entry.first).HasOnlyStaticLds;
-  });
-  return Lds;
-}
-
 std::string keyOf(const KernelState &State, StringRef Candidate) {
   const TuningInput &Input = State.Input;
   std::string Key = join_items('\n', "model", State.Compile.digest(), Input.Gpu,
@@ -44,21 +32,13 @@ std::string keyOf(const KernelState &State, StringRef Candidate) {
                                utostr(Input.DynamicLds));
   for (const auto &[Name, Bytes] : Input.Kernels.Lds)
     Key += join_items('\n', "", Name, utostr(Bytes));
-  for (const std::string &Symbol : make_first_range(State.Only))
-    Key += '\n' + Symbol;
+  if (!State.WantsAllAlike)
+    for (const std::string &Symbol : make_first_range(State.Wanted))
+      Key += '\n' + Symbol;
   for (const auto &[Name, Value] : attributesOf(Candidate, 0, ""))
     if (Name == "coexec-model" || Name == "coexec-tuned")
       Key += Value + digestFilesAmong(Value);
   return digestOf(Key);
-}
-
-/// An older plugin refuses the settings and the orderings that came after it.
-bool isUnknownToPlugin(const CompileResult &Code) {
-  const StringRef Detail = Code.Detail;
-  return Code.Status == CompileStatus::Failed &&
-         (Detail.contains("', but must be ") ||
-          Detail.contains("' is not a setting") ||
-          Detail.contains("Unknown command line argument '-coexec-"));
 }
 
 Expected<std::vector<KernelMetadata>> kernelsOf(const TuningInput &Input,
@@ -88,50 +68,59 @@ JobStatus toJobStatus(CompileStatus Status) {
   llvm_unreachable("unknown compile status");
 }
 
-/// Stock is the user's own build, with the strategy that its flags or its
-/// source choose.
-void noteOwnChoices(const FrontEnd &Source, MutableArrayRef<Result> Results) {
-  const std::set<std::string> OptedOut = Source.optedOutKernels();
-  for (Result &R : Results) {
-    if (!Source.ownStrategy().empty())
-      R.Attributes[StrategyAttribute.str()] = Source.ownStrategy();
-    if (OptedOut.contains(R.Kernel))
-      R.Reply.Detail = OptsOut;
+void addOutcome(const CompileReport &Report, Result &R) {
+  const auto Own = find_if(Report.Kernels, [&](const KernelOutcome &K) {
+    return K.Name == R.Kernel || K.Name == printableLines(R.Kernel);
+  });
+  if (Own == Report.Kernels.end()) {
+    R.Reply = {JobStatus::NotRun, "the judge did not find it"};
+    return;
   }
+  R.Judged = Own->Judged;
+  R.Checks = CodeChecks{Own->Violations};
+  if (const std::optional<BuildFigures> &F = Own->OursUnscaled)
+    R.Model = ModelFigures{F->LoopCycles,   F->LoopMatrixCycles,
+                           F->KernelCycles, F->KernelMatrixCycles,
+                           F->Registers,    F->ScratchBytes,
+                           F->Waves,        F->Workgroups,
+                           F->Hazards,      F->HasMatrixWork};
+  else if (!Own->Judged.IsUnsafe)
+    R.Reply.Detail = "no model: " + Own->Judged.Objection;
 }
 
-/// The winners are for the candidates' compiler, so it is its IR that counts.
-void addIrDigests(const KernelState &State, MutableArrayRef<Result> Results) {
-  FrontEnd &Source = *State.Compile.ForCandidates;
-  if (CommandLine Unused; Source.run(Unused).Status != CompileStatus::Ok)
-    return;
+/// Adds what the IR says to stock's \p Results.
+void addIrFacts(const KernelState &State, MutableArrayRef<Result> Results) {
+  FrontEnd &Source = *State.Compile.Source;
   const bool MayBeTuned = any_of(Results, [&](const Result &R) {
     return !State.Input.Kernels.NeedsMatrixWork || !R.Model ||
            R.Model->HasMatrixWork;
   });
   const KernelCodes &Codes =
       MayBeTuned ? Source.kernelsInAnyBuild() : Source.kernels();
-  for (Result &R : Results)
-    if (const KernelCode &Code = codeOf(Codes, R.Kernel); !Code.Digests.empty())
+  for (Result &R : Results) {
+    const KernelCode &Code = codeOf(Codes, R.Kernel);
+    if (!Code.Digests.empty())
       R.IrDigests = Code.Digests;
+    if (Code.OptsOut && R.isOk())
+      R.Reply.Detail = OptsOut;
+  }
 }
 
 bool isTunable(const Result &Baseline) {
   return Baseline.isOk() && Baseline.Reply.Detail != OptsOut;
 }
 
-/// What an input's candidates must agree with in symbols, arguments and modes:
-/// the stock code of their own compiler.
+/// Stock's code, against which an input's candidates are judged.
 class Reference {
 public:
   void set(const std::string &Stock) {
     std::call_once(Known, [&] { Code.Image = Stock; });
   }
 
-  /// Compiles it, if stock's results came from the store or another compiler.
-  const CompileResult &get(const Toolchain &Tools, CompileCommand Command) {
-    Command.Baseline = Command.ForCandidates;
-    std::call_once(Known, [&] { Code = Tools.compile(Command, Stock, 0); });
+  /// Compiles it, if stock's results came from the store.
+  const CompileResult &get(const Toolchain &Tools,
+                           const CompileCommand &Command) {
+    std::call_once(Known, [&] { Code = Tools.compile(Command, Stock); });
     return Code;
   }
 
@@ -174,12 +163,12 @@ private:
   Error run(CompileTask &T) {
     const TuningInput &Input = T.State->Input;
     if (T.Candidate == Stock) {
-      if (Error E = T.State->Compile.prepare()) {
-        T.Results = {C.makeResult(Input, Stock, "")};
+      if (Error E = T.State->Compile.Source->prepare()) {
+        T.Results = {C.makeResult(*T.State, Stock, "")};
         T.Results[0].Reply = {JobStatus::CompileError, toString(std::move(E))};
         return finish(T);
       }
-      if (!T.State->Compile.Baseline->mayHaveWantedKernel())
+      if (!T.State->Compile.Source->mayHaveWantedKernel())
         return skip();
     }
     const std::string Key = keyOf(*T.State, T.Candidate);
@@ -187,12 +176,9 @@ private:
       return E;
     if (!T.Results.empty())
       return skip();
-    CompileResult Code = C.Tools.compile(T.State->Compile, T.Candidate,
-                                         Input.DynamicLds, T.State->Only);
-    if (C.Candidates.empty() && T.Candidate != PlainCoExec &&
-        T.Candidate != Stock && isUnknownToPlugin(Code))
-      return skip();
-    if (Error E = addResults(T, Code, C.makeResult(Input, T.Candidate, Key)))
+    CompileResult Code =
+        C.Tools.compile(T.State->Compile, T.Candidate, T.State->Wanted);
+    if (Error E = addResults(T, Code, C.makeResult(*T.State, T.Candidate, Key)))
       return E;
     T.Image = KeepImages ? std::move(Code.Image) : "";
     return finish(T);
@@ -212,8 +198,14 @@ private:
                                    toString(std::move(E)));
         R.Reply = {JobStatus::CompileError, toString(std::move(E))};
       }
-    const std::string InterfaceFault =
-        R.isOk() ? findInterfaceFault(T, Code.Image, R.Reply) : "";
+    const auto Symbols =
+        map_to_vector(Kernels, std::mem_fn(&KernelMetadata::Symbol));
+    const ChosenKernels Wanted =
+        T.Candidate == Stock ? withDynamicLds(Input, Symbols) : State.Wanted;
+    CompileReport Report;
+    if (R.isOk())
+      if (Error E = judge(T, Code.Image, Wanted).moveInto(Report))
+        R.Reply = {JobStatus::NotRun, toString(std::move(E))};
     if (!R.isOk()) {
       for (const Result &Baseline : make_filter_range(State.Results, isTunable))
         T.Results.emplace_back(R).Kernel = Baseline.Kernel;
@@ -222,54 +214,31 @@ private:
       return Error::success();
     }
     R.Code = digestOf(Code.Image);
-    ChosenKernels Lds = State.Only;
-    if (Lds.empty())
-      Lds = withDynamicLds(
-          Input, map_to_vector(Kernels, std::mem_fn(&KernelMetadata::Symbol)));
-    erase_if(Kernels,
-             [&](const KernelMetadata &K) { return !Lds.contains(K.Symbol); });
-    const std::string &ModelFile = C.Tools.Options.ModelFile;
-    for (const KernelMetadata &K : Kernels) {
-      Result &ForKernel = T.Results.emplace_back(R);
-      ForKernel.Kernel = K.Symbol;
-      ForKernel.Attributes =
-          attributesOf(T.Candidate, Lds[K.Symbol], ModelFile);
-      if (isCoExec(T.Candidate) && !Code.SeenByPlugin.contains(K.Symbol))
-        ForKernel.Reply = {
-            JobStatus::NotRun,
-            "the plugin did not run on it; try `coexec-tune doctor`"};
+    for (const auto &[Symbol, Lds] : Wanted) {
+      Result &Own = T.Results.emplace_back(R);
+      Own.Kernel = Symbol;
+      Own.Attributes = C.Tools.entryFor(State.Compile, T.Candidate, Lds);
+      if (isCoExec(T.Candidate) && !Code.SeenByPlugin.contains(Symbol))
+        Own.Reply = {JobStatus::NotRun,
+                     "the plugin did not run on it; try `coexec-tune doctor`"};
+      else
+        addOutcome(Report, Own);
     }
-    const KernelCodes &Codes = State.Compile.frontEndFor(T.Candidate).kernels();
-    addFigures(Code.Image, Kernels, Codes, Lds, ModelFile, T.Results);
-    for (Result &Own : T.Results)
-      (Own.Checks ? *Own.Checks : Own.Checks.emplace()).InterfaceFault =
-          InterfaceFault;
     if (T.Candidate == Stock)
-      addIrDigests(State, T.Results);
-    else
-      addLaunchLosses(Code.Image,
-                      References.at(T.State).get(C.Tools, State.Compile).Image,
-                      knownLds(Input, Codes, Lds), ModelFile, T.Results);
-    if (StringRef(T.Candidate).starts_with(Stock))
-      noteOwnChoices(State.Compile.frontEndFor(T.Candidate), T.Results);
+      addIrFacts(State, T.Results);
     return Error::success();
   }
 
-  /// Sets \p Reply to a failure if there is nothing to compare with.
-  std::string findInterfaceFault(const CompileTask &T, const std::string &Image,
-                                 JobReply &Reply) {
+  Expected<CompileReport> judge(const CompileTask &T, const std::string &Image,
+                                const ChosenKernels &Wanted) {
     const CompileCommand &Command = T.State->Compile;
     Reference &Own = References.at(T.State);
-    if (T.Candidate == Stock) {
-      if (Command.Baseline == Command.ForCandidates)
-        Own.set(Image);
-      return "";
-    }
+    if (T.Candidate == Stock)
+      Own.set(Image);
     const CompileResult &Theirs = Own.get(C.Tools, Command);
-    if (Theirs.Status == CompileStatus::Ok)
-      return toString(checkSameInterface(Image, Theirs.Image));
-    Reply = {JobStatus::NotRun, "stock did not compile: " + Theirs.Detail};
-    return "";
+    if (Theirs.Status != CompileStatus::Ok)
+      return createStringError("stock did not compile: " + Theirs.Detail);
+    return C.Tools.judge(Command, T.Candidate, Wanted, Image, Theirs.Image);
   }
 
   Error skip() {
@@ -305,7 +274,7 @@ void assignCommands(const Toolchain &Tools, MutableArrayRef<KernelState> All) {
     CompileCommand &Command =
         Shared[{Input.Label, Input.Gpu,
                 Input.Spec ? Input.Spec->Flags : CommandLine()}];
-    if (!Command.Baseline)
+    if (!Command.Source)
       Command = Tools.commandFor(Input);
     State.Compile = Command;
   }
@@ -328,12 +297,11 @@ void chooseKernels(KernelState &State) {
     return !Selected.contains(R.Kernel) ||
            (Choice.NeedsMatrixWork && R.Model && !R.Model->HasMatrixWork);
   });
-  if (Results.size() == State.Symbols.size() && Choice.Lds.empty() &&
-      all_of(Results, isTunable))
-    return;
+  State.WantsAllAlike = Results.size() == State.Symbols.size() &&
+                        Choice.Lds.empty() && all_of(Results, isTunable);
   const ChosenKernels Lds = withDynamicLds(State.Input, State.Symbols);
   for (const Result &R : make_filter_range(Results, isTunable))
-    State.Only[R.Kernel] = Lds.at(R.Kernel);
+    State.Wanted[R.Kernel] = Lds.at(R.Kernel);
 }
 
 CandidateHints hintsFor(const RunContext &C, const KernelState &State) {
@@ -386,10 +354,12 @@ Error modelAll(const RunContext &C, MutableArrayRef<KernelState> All,
   if (Error E = Phase.runAll(std::move(Others)))
     return E;
   // It is this run's request that counts, not that of a stored result's run.
-  for (KernelState &State : All)
+  for (KernelState &State : All) {
     for (Result &R : State.Results)
       if (ignoresBarriers(R.Attributes))
         R.IsAskedForByName = !C.Candidates.empty();
+    migrate(State.Results); // --require-cached takes those of any release.
+  }
   return Error::success();
 }
 

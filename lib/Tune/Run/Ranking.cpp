@@ -1,7 +1,6 @@
 //===- Ranking.cpp - Picks each kernel's best candidate -------------------===//
 
 #include "coexec/Tune/Run/Ranking.h"
-#include "coexec/Model/Simulation/Margin.h"
 #include "llvm/ADT/STLExtras.h"
 #include <cmath>
 
@@ -38,16 +37,9 @@ bool isMeasuredFaster(const CandidateResults &Cand) {
   return AtSomeSize(SpeedChange::Faster) && !AtSomeSize(SpeedChange::Slower);
 }
 
-bool isModelledFaster(double Gain, const ModelFigures &Baseline) {
-  // For an older record, assume the stricter case of one wave per workgroup.
-  Residency Waves;
-  Waves.Groups = Baseline.Workgroups.value_or(Baseline.Waves);
-  return Gain >= minimumGain(Waves);
-}
-
 bool mayWin(const KernelResults &K, const CandidateResults &Cand) {
   return !Cand.failure() && !K.firstWithSameCode(Cand).isDisqualified() &&
-         K.findFault(Cand).empty() && !K.lacksComparison(Cand);
+         !Cand.verdict().IsUnsafe && !K.lacksComparison(Cand);
 }
 
 /// The best of those that mend a violation of stock's, or null.
@@ -56,11 +48,11 @@ const CandidateResults *findBestMender(const KernelResults &K) {
   const auto Standing = [&](const CandidateResults &Cand) {
     return std::tuple(-std::ssize(Cand.Compile->violations()),
                       K.measuredGain(Cand).value_or(0),
-                      K.findRegression(Cand).empty(),
-                      K.modelledGain(Cand).value_or(0));
+                      Cand.verdict().Cost.empty(),
+                      Cand.verdict().Gain.value_or(0));
   };
   for (const CandidateResults &Cand : drop_begin(K.Candidates))
-    if (K.findMended(Cand) && mayWin(K, Cand) &&
+    if (!Cand.verdict().Mended.empty() && mayWin(K, Cand) &&
         (!Best || Standing(Cand) > Standing(*Best)))
       Best = &Cand;
   return Best;
@@ -72,6 +64,12 @@ const Result *CandidateResults::timingAt(StringRef Size) const {
   const auto Found =
       find_if(Timings, [&](const Result *R) { return R->Size == Size; });
   return Found == Timings.end() ? nullptr : *Found;
+}
+
+const KernelVerdict &CandidateResults::verdict() const {
+  static const KernelVerdict NoCode{"it has no code"};
+  COEXEC_ASSERT(Compile->Judged || !Compile->isOk(), "it has been migrated");
+  return Compile->Judged ? *Compile->Judged : NoCode;
 }
 
 const Result *CandidateResults::failure() const {
@@ -96,15 +94,6 @@ KernelResults::firstWithSameCode(const CandidateResults &Cand) const {
 }
 
 std::optional<double>
-KernelResults::modelledGain(const CandidateResults &Cand) const {
-  const std::optional<ModelFigures> &Old = baseline().Model,
-                                    &New = Cand.Compile->Model;
-  if (!Old || !New || Old->efficiency() <= 0)
-    return std::nullopt;
-  return New->efficiency() / Old->efficiency();
-}
-
-std::optional<double>
 KernelResults::measuredGain(const CandidateResults &Cand) const {
   if (Cand.failure() || Cand.Timings.empty() ||
       Cand.Timings.size() != stock().Timings.size())
@@ -113,36 +102,6 @@ KernelResults::measuredGain(const CandidateResults &Cand) const {
   for (const Result *R : Cand.Timings)
     LogSum += std::log(compareTimings(R->Reply).Speedup.Median);
   return std::exp(LogSum / static_cast<double>(Cand.Timings.size()));
-}
-
-StringRef KernelResults::findRegression(const CandidateResults &Cand) const {
-  const std::optional<ModelFigures> &Old = baseline().Model,
-                                    &New = Cand.Compile->Model;
-  if (!Old || !New)
-    return "";
-  if (New->ScratchBytes > Old->ScratchBytes)
-    return "more scratch";
-  if (New->Waves < Old->Waves)
-    return "fewer waves";
-  const std::optional<CodeChecks> &Checks = Cand.Compile->Checks;
-  return Checks ? StringRef(Checks->LaunchLoss) : "";
-}
-
-std::string KernelResults::findFault(const CandidateResults &Cand) const {
-  const Result &Old = baseline(), &New = *Cand.Compile;
-  if (!New.isOk())
-    return "";
-  if (New.Checks && !New.Checks->InterfaceFault.empty())
-    return "its interface is not stock's: " + New.Checks->InterfaceFault;
-  if ((Old.isVerified() && !New.isVerified()) || (Old.Checks && !New.Checks))
-    return "the verifier has not passed it";
-  if (const VerifierViolation *V =
-          findAdded(New.violations(), Old.violations()))
-    return "the verifier rejects it, since " + V->Text;
-  // Correct output does not excuse a hazard, which may strike another launch.
-  const bool AddsHazards =
-      Old.Model && New.Model && New.Model->Hazards > Old.Model->Hazards;
-  return AddsHazards && !findMended(Cand) ? "more unpadded hazards" : "";
 }
 
 bool KernelResults::lacksComparison(const CandidateResults &Cand) const {
@@ -155,27 +114,19 @@ bool KernelResults::lacksComparison(const CandidateResults &Cand) const {
   });
 }
 
-const VerifierViolation *
-KernelResults::findMended(const CandidateResults &Cand) const {
-  if (!Cand.Compile->isVerified())
-    return nullptr;
-  return coexec::findMended(Cand.Compile->violations(),
-                            baseline().violations());
-}
-
 std::vector<const CandidateResults *>
 KernelResults::shortlist(unsigned Budget) const {
   std::vector<const CandidateResults *> List;
   for (const CandidateResults &Cand : drop_begin(Candidates))
     if (Cand.Compile->isOk() && &firstWithSameCode(Cand) == &Cand &&
-        findFault(Cand).empty())
+        !Cand.verdict().IsUnsafe)
       List.push_back(&Cand);
   // Plain coexec, which an untuned build gets, comes first so that `compare`
   // can follow it from run to run. Ties go to the earlier candidate.
   const auto Priority = [&](const CandidateResults *Cand) {
-    return std::tuple(Cand->name() == PlainCoExec, findMended(*Cand) != nullptr,
-                      findRegression(*Cand).empty(),
-                      modelledGain(*Cand).value_or(1),
+    const KernelVerdict &Judged = Cand->verdict();
+    return std::tuple(Cand->name() == PlainCoExec, !Judged.Mended.empty(),
+                      Judged.Cost.empty(), Judged.Gain.value_or(1),
                       Candidates.data() - Cand);
   };
   sort(List, [&](auto *A, auto *B) { return Priority(A) > Priority(B); });
@@ -191,15 +142,14 @@ const CandidateResults &KernelResults::winner() const {
   // A simpler candidate comes earlier, and keeps its place unless a later one
   // is over 0.2% better, which is less than either basis can resolve.
   constexpr double NearTie = 1.002;
-  double ToBeat = 1;
+  double ToBeat = Measured ? 1 : 0;
   const CandidateResults *Best = &stock();
   for (const CandidateResults &Cand : drop_begin(Candidates)) {
     const double Gain =
-        (Measured ? measuredGain(Cand) : modelledGain(Cand)).value_or(0);
+        (Measured ? measuredGain(Cand) : Cand.verdict().Gain).value_or(0);
     if (Gain > ToBeat && mayWin(*this, Cand) &&
         (Measured ? isMeasuredFaster(Cand)
-                  : isModelledFaster(Gain, *baseline().Model) &&
-                        findRegression(Cand).empty())) {
+                  : Cand.verdict().Objection.empty())) {
       Best = &Cand;
       ToBeat = Gain * NearTie;
     }
@@ -225,7 +175,7 @@ ModelError modelErrorOver(ArrayRef<KernelResults> Kernels) {
   ModelError Total;
   for (const KernelResults &K : Kernels) {
     for (const CandidateResults &Cand : drop_begin(K.Candidates)) {
-      const std::optional<double> Predicted = K.modelledGain(Cand);
+      const std::optional<double> Predicted = Cand.verdict().Gain;
       if (!Predicted || Cand.failure())
         continue;
       for (const Result *R : Cand.Timings) {

@@ -31,7 +31,7 @@ Choices winnersOf(ArrayRef<Result> Results,
                R.violations().empty() ? "" : R.violations().front().Text};
     std::string Digest;
     if (const auto &Digests = K.baseline().IrDigests;
-        R.Checks && Digests && !Digests->empty()) {
+        Digests && !Digests->empty()) {
       Own.Entry.Code = Digests;
       Digest = Digests->front();
     }
@@ -50,10 +50,9 @@ void warnOfRisks(const Choice &Chosen, std::vector<std::string> &Warnings) {
   const Winner &W = Chosen.Entry;
   const std::string Subject = "'" + W.Name + "' on " + W.Gpu;
   if (!W.Code)
-    Warnings.push_back(
-        "the results of " + Subject +
-        " do not say which code was tuned, or were never fully verified, so "
-        "builds will only try its winner; tune it again");
+    Warnings.push_back("the results of " + Subject +
+                       " do not say which code was tuned, so "
+                       "builds will only try its winner; tune it again");
   else if (W.Attributes.contains(ExpertAttribute.str()))
     Warnings.push_back("the file turns on expert scheduling mode for " +
                        Subject +

@@ -10,6 +10,7 @@
 #include "coexec/Support/JsonFile.h"
 #include "coexec/Support/System/Files.h"
 #include "coexec/Tune/Serialize.h"
+#include "coexec/Tune/Store/Migration.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/MemoryBuffer.h"
@@ -223,6 +224,7 @@ Expected<std::vector<Result>> Store::resultsOf(const Run &R) {
     return std::move(E);
   if (Found.size() != R.Results.size())
     return storeError("lacks results of the run '" + R.label() + "'");
+  migrate(Found);
   return Found;
 }
 

@@ -7,9 +7,9 @@ from typing import Any
 from compiling import MAIN_GPUS
 from corpus import print_table
 
-NO_LOOP = ("it has no matrix instructions", "it has no matrix loop")
 COLUMNS = {
-    "Matrix unit busy": "{matrix_efficiency:.0%}",
+    "Kernel cycles": "{kernel_cycles:.0f}",
+    "Matrix unit busy in loops": "{matrix_efficiency:.0%}",
     "Registers": "{vector_registers}",
     "Scratch": "{scratch_bytes}",
     "Waves": "{waves}",
@@ -33,14 +33,12 @@ class Outcome:
 
     @property
     def counts(self) -> bool:
-        """A kernel is left out of the means only if it is known to have no matrix loop."""
-        return self.record["reason"] not in NO_LOOP
+        """A kernel is left out of the means only if it is known to have no matrix work."""
+        return bool(self.record["reason"] != "it has no matrix instructions")
 
     @property
     def gain(self) -> float:
-        if not self.is_ours:
-            return 1.0
-        return float(self.record["coexec"]["matrix_efficiency"] / self.record["triton"]["matrix_efficiency"])
+        return float(self.is_ours and self.record["gain"] or 1)
 
 
 def kernel_row(outcome: Outcome) -> list[str]:
@@ -48,7 +46,7 @@ def kernel_row(outcome: Outcome) -> list[str]:
     figures = [" → ".join(form.format(**build) for build in builds) or "-" for form in COLUMNS.values()]
     reason = outcome.record["reason"].partition("\n")[0].replace("|", "\\|")
     kept = "coexec" if outcome.is_ours else f"triton: {reason}"
-    return [outcome.name, *figures, f"{outcome.gain:.2f}" if outcome.counts else "no loop", kept]
+    return [outcome.name, *figures, f"{outcome.gain:.2f}" if outcome.counts else "no matrix work", kept]
 
 
 def summary_row(title: str, outcomes: list[Outcome]) -> list[str]:
@@ -64,7 +62,7 @@ def print_report(outcomes: list[Outcome]) -> None:
     groups = {"All": counted}
     groups |= {project: [o for o in counted if o.project == project] for project in (o.project for o in counted)}
     groups |= {gpu: [o for o in counted if o.gpu == gpu] for gpu in MAIN_GPUS}
-    print("\nThe modelled gain in matrix efficiency, which is 1 where Triton's code is kept.")
+    print("\nThe modelled gain of the whole kernel, which is 1 where Triton's code is kept.")
     print("A kernel fell back if our code could not be made.\n")
-    header = ["Kernels", "With a matrix loop", "Ours kept", "Fell back", "Geometric mean", "Median"]
+    header = ["Kernels", "With matrix work", "Ours kept", "Fell back", "Geometric mean", "Median"]
     print_table(header, [summary_row(title, group) for title, group in groups.items() if group])

@@ -53,7 +53,14 @@ struct ProcessResult {
   bool succeeded() const { return !TimedOut && Status == 0; }
   /// Says how the process ended, and quotes the start of its standard error.
   std::string describeFailure() const;
+  /// Success, or else an error with that description, which mayPass() can read.
+  llvm::Error check(llvm::StringRef Program) const;
 };
+
+/// Whether the cause of \p Fault lies with the machine and not with the inputs,
+/// so that another try may end otherwise. A program says that of its own
+/// failure by the status EX_TEMPFAIL.
+bool mayPass(const llvm::Error &Fault);
 
 /// A child in a process group of its own. Its standard streams are anonymous
 /// files, so that it never blocks on them and nothing is left behind. Linux

@@ -35,8 +35,8 @@ llvm::Error checkCandidate(llvm::StringRef Name);
 /// Whether the candidate is CoExec's scheduler, with any settings.
 bool isCoExec(llvm::StringRef Candidate);
 
-/// The function attributes that select \p Candidate. Each has a command-line
-/// flag of the same name. \p ModelFile may be empty.
+/// The function attributes that select \p Candidate, and state its launch. Each
+/// has a flag of the same name. \p ModelFile may be empty.
 AttributeMap attributesOf(llvm::StringRef Candidate, uint64_t DynamicLds,
                           llvm::StringRef ModelFile);
 

@@ -67,7 +67,7 @@ public:
   /// The one that the user's own flags choose, or empty.
   std::string ownStrategy() const { return OwnStrategy; }
   /// Call it only after run has succeeded.
-  std::set<std::string> optedOutKernels() const;
+  const std::string &irPath() const { return BackEndArgs.back(); }
   /// Likewise. Empty if only a newer LLVM can read the bitcode.
   const KernelCodes &kernels();
   /// Likewise. The same, with the digests that the source has in the other

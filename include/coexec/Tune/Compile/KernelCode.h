@@ -5,16 +5,19 @@
 
 #include "llvm/ADT/StringRef.h"
 #include <map>
-#include <set>
 #include <string>
 #include <vector>
 
 namespace coexec::tune {
 
+/// The detail of stock's result for a kernel that opts out. No tuned file can
+/// change it, so it has no other candidates.
+constexpr llvm::StringRef OptsOut = "its source opts out";
+
 struct KernelCode {
   std::vector<std::string> Digests; ///< Of its IR, one for each distinct form.
-  std::set<std::string> Callees;
-  bool HasOnlyStaticLds = false;
+  /// COEXEC_OFF or an attribute gives it one of LLVM's strategies.
+  bool OptsOut = false;
 
   bool operator==(const KernelCode &) const = default;
 };

@@ -1,18 +1,16 @@
 //===- Toolchain.h - Runs clang with or without CoExec ----------*- C++ -*-===//
 //
-// Stock is always the baseline compiler, run alone. The other candidates take
-// the first of these routes that is open:
-//
-// 1. That compiler, with the plugin.
-// 2. That compiler, behind coexec-cc.
-// 3. Our own LLVM's clang with the plugin, if we chose the baseline ourselves
-//    and coexec-cc may not take its IR.
+// Stock is the user's compiler, run alone. Any other candidate is the build
+// that the user would get with its entry in a tuned file: by that compiler with
+// the plugin, or behind coexec-cc if it cannot load that. coexec-llc judges
+// both.
 //
 //===----------------------------------------------------------------------===//
 
 #ifndef COEXEC_TUNE_COMPILE_TOOLCHAIN_H
 #define COEXEC_TUNE_COMPILE_TOOLCHAIN_H
 
+#include "coexec/Compile/Report.h"
 #include "coexec/Tune/Compile/Candidates.h"
 #include "coexec/Tune/Compile/FrontEnd.h"
 
@@ -21,15 +19,10 @@ namespace coexec::tune {
 /// What all of an input's candidates share, as do inputs that differ only in
 /// their kernel.
 struct CompileCommand {
-  /// Fails if the source does not preprocess.
-  llvm::Error prepare() const;
   /// Of all that decides the code, apart from the tools and the candidate.
   std::string digest() const;
-  FrontEnd &frontEndFor(llvm::StringRef Candidate) const;
 
-  std::shared_ptr<FrontEnd> Baseline;
-  /// The same, unless stock's compiler is another.
-  std::shared_ptr<FrontEnd> ForCandidates;
+  std::shared_ptr<FrontEnd> Source;
   /// What the project gives the scheduler, unless a candidate says otherwise.
   AttributeMap Settings;
   std::string Gpu;
@@ -56,23 +49,31 @@ struct Toolchain {
   llvm::Error useModelFile(llvm::StringRef Path);
 
   CompileCommand commandFor(const TuningInput &Input) const;
-  /// \p Command has been prepared. CoExec schedules every function, or only
-  /// the kernels in \p Only if there are any.
+  /// Those of \p Candidate's entry in a tuned file. This and the next two need
+  /// a source that has been prepared.
+  AttributeMap entryFor(const CompileCommand &Command,
+                        llvm::StringRef Candidate, uint64_t DynamicLds) const;
+  /// Gives \p Candidate to \p Kernels, of which stock needs none.
   CompileResult compile(const CompileCommand &Command,
-                        llvm::StringRef Candidate, uint64_t DynamicLds,
-                        const ChosenKernels &Only = {}) const;
+                        llvm::StringRef Candidate,
+                        const ChosenKernels &Kernels = {}) const;
+  /// The judge's verdicts on \p Image, which is \p Candidate's.
+  llvm::Expected<CompileReport> judge(const CompileCommand &Command,
+                                      llvm::StringRef Candidate,
+                                      const ChosenKernels &Kernels,
+                                      llvm::StringRef Image,
+                                      llvm::StringRef StockImage) const;
 
   /// Of the LLVM that generates the candidates' code.
   unsigned backEndMajor() const;
 
-  Compiler Baseline;
-  Compiler ForCandidates;
+  Compiler Clang;
   std::string Plugin;   ///< Empty if the launcher is used.
   CommandLine Launcher; ///< With its options; empty if the plugin is used.
-  std::string Notice;   ///< What the user has to know about the route.
+  std::string Llc;
   /// Of the plugin, or of the launcher's back end, which has the scheduler.
   std::string PluginDigest;
-  /// Of the compilers, their libraries, the scheduler and this program.
+  /// Of the compiler, its libraries, the scheduler, the judge and this program.
   std::string Digest;
 
   CompileOptions Options;

@@ -23,6 +23,18 @@ enum class ReusePolicy {
   None
 };
 
+/// What a run has found out about one input so far.
+struct KernelState {
+  TuningInput Input;
+  CompileCommand Compile = {};
+  /// Stock's come first. Empty if it has no kernel that is wanted.
+  std::vector<Result> Results = {};
+  std::vector<std::string> Symbols = {}; ///< Those of the others too.
+  ChosenKernels Wanted = {}; ///< Those that get the other candidates.
+  bool WantsAllAlike = true; ///< No kernel is left out, or has its own LDS.
+  std::map<std::string, std::string> Images = {}; ///< Code, by candidate.
+};
+
 struct RunContext {
   const Toolchain &Tools;
   Store &Db;
@@ -47,20 +59,8 @@ struct RunContext {
                                                  llvm::StringRef Candidate,
                                                  llvm::StringRef Key) const;
   /// A result that still lacks its kernel and its reply.
-  Result makeResult(const TuningInput &Input, llvm::StringRef Candidate,
+  Result makeResult(const KernelState &State, llvm::StringRef Candidate,
                     llvm::StringRef Key) const;
-};
-
-/// What a run has found out about one input so far.
-struct KernelState {
-  TuningInput Input;
-  CompileCommand Compile = {};
-  /// Stock's come first. Empty if it has no kernel that is wanted.
-  std::vector<Result> Results = {};
-  std::vector<std::string> Symbols = {}; ///< Those of the others too.
-  /// Empty if all its kernels are wanted, and with the same LDS.
-  ChosenKernels Only = {};
-  std::map<std::string, std::string> Images = {}; ///< Code, by candidate.
 };
 
 } // namespace coexec::tune

@@ -1,7 +1,8 @@
 //===- Modelling.h - Compiles candidates and asks the model -----*- C++ -*-===//
 //
 // Stock is compiled first, since its matrix work and registers decide which
-// other candidates are worth trying. The analyser judges each code object.
+// other candidates are worth trying. Each code object is judged against
+// stock's.
 //
 //===----------------------------------------------------------------------===//
 

@@ -1,7 +1,7 @@
 //===- Ranking.h - Picks each kernel's best candidate -----------*- C++ -*-===//
 //
 // Stock wins unless a candidate is clearly better. The gain is measured if
-// stock was timed, and modelled otherwise. Under the model, for example:
+// stock was timed, and else it is the judge's verdict that counts. For example:
 //
 //   stock              1.00
 //   coexec             1.30   wins
@@ -31,6 +31,8 @@ struct CandidateResults {
 
   llvm::StringRef name() const { return Compile->Candidate; }
   const Result *timingAt(llvm::StringRef Size) const;
+  /// The judge's, against stock. A compile that failed has an objection.
+  const KernelVerdict &verdict() const;
   /// Its first result that is not Ok.
   const Result *failure() const;
   /// Whether it ran and misbehaved: wrong output, a fault or a hang.
@@ -51,20 +53,11 @@ struct KernelResults {
 
   /// Candidates with the same code object are timed once, as the first of them.
   const CandidateResults &firstWithSameCode(const CandidateResults &Cand) const;
-  /// Its matrix efficiency over stock's. Empty without a modelled matrix loop.
-  std::optional<double> modelledGain(const CandidateResults &Cand) const;
   /// The geometric mean over sizes; empty unless it was timed at them all.
   std::optional<double> measuredGain(const CandidateResults &Cand) const;
-  /// How \p Cand is worse than stock, such as "more scratch", or else empty.
-  llvm::StringRef findRegression(const CandidateResults &Cand) const;
-
-  /// Why \p Cand's code may be wrong where stock's is not, or else empty.
-  std::string findFault(const CandidateResults &Cand) const;
   /// Whether it ignores sched_barrier, unasked, and no GPU has compared its
   /// results with stock's.
   bool lacksComparison(const CandidateResults &Cand) const;
-  /// A violation of stock's that \p Cand is free of, or null.
-  const VerifierViolation *findMended(const CandidateResults &Cand) const;
 
   /// Up to \p Budget distinct candidates that are worth a GPU's time.
   std::vector<const CandidateResults *> shortlist(unsigned Budget) const;

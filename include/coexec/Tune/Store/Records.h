@@ -10,7 +10,7 @@
 #ifndef COEXEC_TUNE_STORE_RECORDS_H
 #define COEXEC_TUNE_STORE_RECORDS_H
 
-#include "coexec/Judge/Violations.h"
+#include "coexec/Compile/Report.h"
 #include "coexec/Tune/Compile/Candidates.h"
 #include "coexec/Tune/Worker/Job.h"
 
@@ -20,24 +20,35 @@ namespace coexec::tune {
 enum class Basis { Modelled, Measured };
 constexpr auto enumNames(Basis) { return std::array{"modelled", "measured"}; }
 
-/// The analyser's view of one compiled kernel. Cycles are summed over one
-/// iteration of each loop that has matrix work.
+/// The judge's figures for one compiled kernel.
 struct ModelFigures {
+  /// These two are summed over one iteration of each loop that has matrix work.
   double Cycles = 0;
   double MatrixCycles = 0;
+  /// The same from entry to exit.
+  std::optional<double> KernelCycles;
+  std::optional<double> KernelMatrixCycles;
   uint64_t Registers = 0;
   uint64_t ScratchBytes = 0;
   uint64_t Waves = 0;
-  /// How many workgroups those waves belong to. Older records lack it.
+  /// How many workgroups those waves belong to.
   std::optional<uint64_t> Workgroups;
   uint64_t Hazards = 0;
   bool HasMatrixWork = false; ///< In a loop or not.
 
-  double efficiency() const { return Cycles > 0 ? MatrixCycles / Cycles : 0; }
+  /// Of the matrix loops, or of the whole kernel if it has none.
+  double efficiency() const {
+    if (Cycles > 0)
+      return MatrixCycles / Cycles;
+    return KernelCycles > 0 ? KernelMatrixCycles.value_or(0) / *KernelCycles
+                            : 0;
+  }
 
   void fields(auto &&Field) {
     Field("cycles", Cycles);
     Field("matrix_cycles", MatrixCycles);
+    Field("kernel_cycles", KernelCycles);
+    Field("kernel_matrix_cycles", KernelMatrixCycles);
     Field("registers", Registers);
     Field("scratch_bytes", ScratchBytes);
     Field("waves", Waves);
@@ -47,14 +58,13 @@ struct ModelFigures {
   }
 };
 
-/// What is known of whether a compiled kernel may replace stock's.
+/// What the verifier has found in a compiled kernel.
 struct CodeChecks {
   /// In the kernel and its callees. Absent if the verifier cannot read them.
   std::optional<std::vector<VerifierViolation>> Violations;
-  /// How its symbols, arguments or modes differ from stock's, if they do.
-  std::string InterfaceFault;
-  /// How it is slower than stock in a launch that was not ruled out, if it is.
-  std::string LaunchLoss;
+  /// Only migrate() reads these two, which a verdict has replaced.
+  std::optional<std::string> InterfaceFault = {};
+  std::optional<std::string> LaunchLoss = {};
 
   void fields(auto &&Field) {
     Field("violations", Violations);
@@ -77,8 +87,9 @@ struct Result {
   std::string Code; ///< The code object's digest.
   Basis JudgedBy = Basis::Modelled;
   std::optional<ModelFigures> Model; ///< Absent for a GPU without a model.
-  /// Of a compile. Older records lack it, and so were never verified.
+  /// Of a compile that succeeded, as is the judge's verdict against stock.
   std::optional<CodeChecks> Checks;
+  std::optional<KernelVerdict> Judged;
   /// Of stock's compile: what a tuned file's entry is bound to.
   std::optional<std::vector<std::string>> IrDigests;
   /// Set only where it matters, for a candidate that ignores sched_barrier.
@@ -110,6 +121,7 @@ struct Result {
     Field("basis", JudgedBy);
     Field("model", Model);
     Field("checks", Checks);
+    Field("verdict", Judged);
     Field("ir", IrDigests);
     Field("asked_for_by_name", IsAskedForByName);
     Field("size", Size);

@@ -32,6 +32,7 @@ public:
   /// This and runs() return the oldest first.
   llvm::Expected<std::vector<Result>> findByKey(llvm::StringRef Key);
   llvm::Expected<std::vector<Run>> runs();
+  /// Only this migrates what it returns, which is then not to be stored.
   llvm::Expected<std::vector<Result>> resultsOf(const Run &R);
   /// In an order that depends only on the records.
   llvm::Expected<Records> everything();

@@ -5,23 +5,23 @@
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef COEXEC_LLC_PREPARATION_H
-#define COEXEC_LLC_PREPARATION_H
+#ifndef COEXEC_COMPILE_PREPARATION_H
+#define COEXEC_COMPILE_PREPARATION_H
 
-#include "coexec/Launch/Producers.h"
+#include "coexec/Compile/Producers.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Target/TargetMachine.h"
 
 namespace coexec {
 
 /// Respells an older release's attributes, as the producer would read them.
-void upgradeAttributes(llvm::Module &M, const launch::Preparation &Theirs);
+void upgradeAttributes(llvm::Module &M, const Preparation &Theirs);
 
 /// Runs the producer's passes, and has every function repaired: any of them may
 /// rely on a workaround of the back end that we stand in for.
 void prepareToStandIn(llvm::Module &M, const llvm::TargetMachine &TM,
-                      const launch::Preparation &Theirs);
+                      const Preparation &Theirs);
 
 } // namespace coexec
 
-#endif // COEXEC_LLC_PREPARATION_H
+#endif // COEXEC_COMPILE_PREPARATION_H

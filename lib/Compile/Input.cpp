@@ -1,14 +1,16 @@
 //===- Input.cpp - A module, and the GPU that it is for -------------------===//
 
-#include "Input.h"
+#include "coexec/Compile/Input.h"
+#include "coexec/Compile/Preparation.h"
 #include "coexec/LlvmVersions.h"
 #include "coexec/Model/Gpu.h"
+#include "coexec/Plugin/Options/Requests.h"
 #include "coexec/Support/Assert.h"
-#include "coexec/Support/System/Files.h"
 #include "coexec/Support/TargetId.h"
 #include "coexec/Support/Text.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Analysis/TargetLibraryInfo.h"
 #include "llvm/CodeGen/CommandFlags.h"
 #include "llvm/IR/AutoUpgrade.h"
 #include "llvm/IR/DebugInfo.h"
@@ -23,7 +25,6 @@ using namespace llvm;
 namespace coexec {
 namespace {
 
-constexpr uint64_t MaxInputMebibytes = 2048;
 constexpr StringRef DefaultTriple = "amdgcn-amd-amdhsa";
 
 const Target &amdgpu() {
@@ -153,49 +154,7 @@ Expected<std::string> chooseGpu(const Module &M) {
   return Named.front().str();
 }
 
-} // namespace
-
-Expected<std::unique_ptr<Module>>
-readModule(StringRef Path, StringRef TripleFlag, LLVMContext &Context) {
-  Expected<std::string> Bytes = readFile(Path, MaxInputMebibytes);
-  if (!Bytes)
-    return Bytes.takeError();
-  // An empty module is valid, but an empty file is what a failed step leaves.
-  if (Bytes->empty())
-    return createFileError(Path, createStringError("it is empty"));
-  std::string Decoded;
-  const StringRef Contents = decodeText(*Bytes, Decoded);
-
-  // The parser takes default alignments from the layout, so it cannot wait.
-  Triple Chosen;
-  const auto ChooseLayout = [&](StringRef Own, StringRef) {
-    const StringRef Named = TripleFlag.empty() ? Own : TripleFlag;
-    Chosen = Triple(Triple::normalize(Named.empty() ? DefaultTriple : Named));
-    return Chosen.isAMDGCN() ? std::optional(Chosen.computeDataLayout())
-                             : std::nullopt;
-  };
-  SMDiagnostic Fault;
-  std::unique_ptr<Module> M =
-      parseUnverified(MemoryBufferRef(Contents, Path == "-" ? "<stdin>" : Path),
-                      Fault, Context, ParserCallbacks(ChooseLayout));
-  if (!M) {
-    std::string Complaint;
-    raw_string_ostream Out(Complaint);
-    Fault.print(nullptr, Out, /*ShowColors=*/false, /*ShowKindLabel=*/false);
-    return createStringError(StringRef(Complaint).rtrim());
-  }
-  if (!Chosen.isAMDGCN())
-    return createFileError(
-        Path,
-        createStringError("the target '" + Chosen.str() + "' is no AMD GPU"));
-  M->setTargetTriple(Chosen);
-  if (Error E = refuseUnknownIntrinsics(*M))
-    return createFileError(Path, std::move(E));
-  if (Error E = verify(*M))
-    return createFileError(Path, std::move(E));
-  return M;
-}
-
+/// Follows LLVM's flags, and applies them to \p M's functions.
 Expected<std::unique_ptr<TargetMachine>>
 makeTargetMachine(Module &M, CodeGenOptLevel Level) {
   const Triple &Chosen = M.getTargetTriple();
@@ -218,6 +177,90 @@ makeTargetMachine(Module &M, CodeGenOptLevel Level) {
       Chosen, *Gpu, Features,
       codegen::InitTargetOptionsFromCodeGenFlags(Chosen),
       codegen::getExplicitRelocModel(), Flag ? Flag : M.getCodeModel(), Level));
+}
+
+} // namespace
+
+Expected<std::unique_ptr<Module>> readModule(const IrRequest &Request,
+                                             LLVMContext &Context) {
+  const StringRef Path = Request.Ir.getBufferIdentifier();
+  // An empty module is valid, but an empty file is what a failed step leaves.
+  if (Request.Ir.getBufferSize() == 0)
+    return createFileError(Path, createStringError("it is empty"));
+  std::string Decoded;
+  const StringRef Contents = decodeText(Request.Ir.getBuffer(), Decoded);
+
+  // The parser takes default alignments from the layout, so it cannot wait.
+  Triple Chosen;
+  const auto ChooseLayout = [&](StringRef Own, StringRef) {
+    const StringRef Named = Request.Triple.empty() ? Own : Request.Triple;
+    Chosen = Triple(Triple::normalize(Named.empty() ? DefaultTriple : Named));
+    return Chosen.isAMDGCN() ? std::optional(Chosen.computeDataLayout())
+                             : std::nullopt;
+  };
+  SMDiagnostic Fault;
+  std::unique_ptr<Module> M =
+      parseUnverified(MemoryBufferRef(Contents, Path), Fault, Context,
+                      ParserCallbacks(ChooseLayout));
+  if (!M) {
+    std::string Complaint;
+    raw_string_ostream Out(Complaint);
+    Fault.print(nullptr, Out, /*ShowColors=*/false, /*ShowKindLabel=*/false);
+    return createStringError(StringRef(Complaint).rtrim());
+  }
+  if (!Chosen.isAMDGCN())
+    return createFileError(
+        Path,
+        createStringError("the target '" + Chosen.str() + "' is no AMD GPU"));
+  M->setTargetTriple(Chosen);
+  if (Error E = refuseUnknownIntrinsics(*M))
+    return createFileError(Path, std::move(E));
+  if (Error E = verify(*M))
+    return createFileError(Path, std::move(E));
+  return M;
+}
+
+Expected<CompileInput> CompileInput::read(const IrRequest &Request,
+                                          LLVMContext &Context) {
+  const auto CheckProducer = [&](StringRef Gpu) {
+    return Request.Producer
+               ? checkProducer(*Request.Producer, Request.AllowUnaudited, Gpu)
+               : Error::success();
+  };
+  // This comes first, since it says more than an error in a newer LLVM's IR.
+  if (Error E = CheckProducer(""))
+    return E;
+  CompileInput In;
+  if (Error E = readModule(Request, Context).moveInto(In.Ir))
+    return E;
+  // A tuned entry is bound to the IR as its producer wrote it.
+  recordIrDigests(*In.Ir);
+  const Preparation Theirs = preparationFor(Request.Producer.value_or(""));
+  upgradeAttributes(*In.Ir, Theirs);
+  if (Error E = makeTargetMachine(*In.Ir, Request.Level).moveInto(In.Machine))
+    return createFileError(Request.Ir.getBufferIdentifier(), std::move(E));
+  if (Error E = CheckProducer(In.Machine->getTargetCPU()))
+    return E;
+  if (Request.Producer)
+    prepareToStandIn(*In.Ir, *In.Machine, Theirs);
+  return In;
+}
+
+Expected<std::string> CompileInput::generateCode() const {
+  SmallString<0> Code;
+  {
+    // The assembly printer flushes its stream as the pipeline is destroyed.
+    raw_svector_ostream Out(Code);
+    legacy::PassManager Passes;
+    Passes.add(new TargetLibraryInfoWrapperPass(Ir->getTargetTriple()));
+    if (Machine->addPassesToEmitFile(Passes, Out, nullptr,
+                                     codegen::getFileType()))
+      return createStringError("LLVM cannot write this -filetype");
+    Passes.run(*Ir);
+  }
+  if (Ir->getContext().getDiagHandlerPtr()->HasErrors)
+    return createStringError("code generation failed, so nothing was written");
+  return std::string(Code);
 }
 
 void listHardware() {

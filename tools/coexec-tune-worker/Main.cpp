@@ -1,4 +1,4 @@
-//===- WorkerMain.cpp - The only process that touches a GPU ---------------===//
+//===- Main.cpp - The only process that touches a GPU ---------------------===//
 //
 // It is a program of its own, free of libLLVM, because HIP brings another LLVM
 // into the process and the two would share symbols.

@@ -1,6 +1,6 @@
 //===- Producers.cpp - Whose IR our back end may take ---------------------===//
 
-#include "coexec/Launch/Producers.h"
+#include "coexec/Compile/Producers.h"
 #include "coexec/Support/TargetId.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"
@@ -10,7 +10,7 @@
 
 using namespace llvm;
 
-namespace coexec::launch {
+namespace coexec {
 namespace {
 
 constexpr StringRef BeforeNumber = "clang version ";
@@ -179,13 +179,6 @@ Preparation preparationFor(StringRef Producer) {
   return Major == 21 ? AsClang21 : AsClang;
 }
 
-CommandLine producerFlags(StringRef Producer, bool AllowUnaudited) {
-  CommandLine Flags = {("-producer=" + Producer).str()};
-  if (AllowUnaudited)
-    Flags.emplace_back("-allow-unaudited");
-  return Flags;
-}
-
 void listAudited(raw_ostream &OS) {
   for (const BackEnd &B : BackEnds)
     for (const auto [Release, Gpus] : zip_equal(OurReleases, B.Passed))
@@ -193,4 +186,4 @@ void listAudited(raw_ostream &OS) {
          << join(namesIn(Gpus), " ") << '\n';
 }
 
-} // namespace coexec::launch
+} // namespace coexec

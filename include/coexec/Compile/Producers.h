@@ -12,12 +12,12 @@
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef COEXEC_LAUNCH_PRODUCERS_H
-#define COEXEC_LAUNCH_PRODUCERS_H
+#ifndef COEXEC_COMPILE_PRODUCERS_H
+#define COEXEC_COMPILE_PRODUCERS_H
 
-#include "coexec/Support/System/Process.h"
+#include "llvm/Support/Error.h"
 
-namespace coexec::launch {
+namespace coexec {
 
 /// The oldest Clang whose IR we take.
 constexpr unsigned OldestMajor = 19;
@@ -44,13 +44,10 @@ llvm::Error checkProducer(llvm::StringRef Producer, bool AllowUnaudited,
 
 Preparation preparationFor(llvm::StringRef Producer);
 
-/// The flags that tell coexec-llc whose IR it has.
-CommandLine producerFlags(llvm::StringRef Producer, bool AllowUnaudited);
-
 /// Prints a line for each audit: our LLVM's release, the other back end's name
 /// and revision, and the GPUs that passed, with tabs between them.
 void listAudited(llvm::raw_ostream &OS);
 
-} // namespace coexec::launch
+} // namespace coexec
 
-#endif // COEXEC_LAUNCH_PRODUCERS_H
+#endif // COEXEC_COMPILE_PRODUCERS_H

@@ -1,6 +1,6 @@
 //===- Preparation.cpp - What another back end does first -----------------===//
 
-#include "Preparation.h"
+#include "coexec/Compile/Preparation.h"
 #include "coexec/LlvmVersions.h"
 #include "llvm/Analysis/TargetTransformInfo.h"
 #include "llvm/IR/AutoUpgrade.h"
@@ -38,7 +38,7 @@ void fenceBarriers(Function &F) {
 
 } // namespace
 
-void upgradeAttributes(Module &M, const launch::Preparation &Theirs) {
+void upgradeAttributes(Module &M, const Preparation &Theirs) {
   for (Function &F : M) {
     if (Theirs.IgnoresDenormalMode)
       F.removeFnAttr("denormal-fp-math-f32");
@@ -53,7 +53,7 @@ void upgradeAttributes(Module &M, const launch::Preparation &Theirs) {
 }
 
 void prepareToStandIn(Module &M, const TargetMachine &TM,
-                      const launch::Preparation &Theirs) {
+                      const Preparation &Theirs) {
   for (Function &F : compat::definitionsOf(M)) {
     F.addFnAttr("coexec-repair", "true");
     if (Theirs.WaitsAtBarriers && TM.getTargetCPU().starts_with("gfx1"))

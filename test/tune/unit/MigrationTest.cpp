@@ -1,7 +1,8 @@
-//===- RankingTest.cpp - Winners under the model --------------------------===//
+//===- MigrationTest.cpp - Old results keep their winners -----------------===//
 
-#include "coexec/Tune/Run/Ranking.h"
+#include "coexec/Tune/Store/Migration.h"
 #include "coexec/Model/Simulation/Margin.h"
+#include "coexec/Tune/Run/Ranking.h"
 #include <gtest/gtest.h>
 
 using namespace coexec;
@@ -32,11 +33,12 @@ Result verified(llvm::StringRef Candidate, double Cycles,
   return R;
 }
 
-std::string winnerOf(const std::vector<Result> &Results) {
+std::string winnerOf(std::vector<Result> Results) {
+  migrate(Results);
   return groupByKernel(Results).front().winner().name().str();
 }
 
-TEST(Ranking, AWinnerIsClearlyFaster) {
+TEST(Migration, AWinnerIsClearlyFaster) {
   for (const unsigned Groups : {1U, 2U})
     for (const double Cycles : {995, 985, 975, 965})
       EXPECT_EQ(winnerOf({modelled("stock", 1000, Groups),
@@ -45,20 +47,20 @@ TEST(Ranking, AWinnerIsClearlyFaster) {
           << Cycles << " cycles, " << Groups << " workgroups";
 }
 
-TEST(Ranking, TheMarginIsOneOrThreePercent) {
+TEST(Migration, TheMarginIsOneOrThreePercent) {
   EXPECT_TRUE(isClearlyFaster(989, 1000, {1, 2}));
   EXPECT_FALSE(isClearlyFaster(991, 1000, {1, 2}));
   EXPECT_TRUE(isClearlyFaster(969, 1000, {2, 1}));
   EXPECT_FALSE(isClearlyFaster(971, 1000, {2, 1}));
 }
 
-TEST(Ranking, ARecordWithoutWorkgroupsGetsTheStricterMargin) {
+TEST(Migration, ARecordWithoutWorkgroupsGetsTheStricterMargin) {
   const Result Old = modelled("stock", 1000, std::nullopt);
   EXPECT_EQ(winnerOf({Old, modelled("coexec", 975)}), "stock");
   EXPECT_EQ(winnerOf({Old, modelled("coexec", 965)}), "coexec");
 }
 
-TEST(Ranking, NeitherASpillNorANearTieWins) {
+TEST(Migration, NeitherASpillNorANearTieWins) {
   Result Spills = modelled("max-ilp", 700);
   Spills.Model->ScratchBytes = 4;
   EXPECT_EQ(winnerOf({modelled("stock", 1000), modelled("coexec", 770), Spills,
@@ -66,7 +68,7 @@ TEST(Ranking, NeitherASpillNorANearTieWins) {
             "coexec");
 }
 
-TEST(Ranking, OnlyAViolationThatStockHasIsExcused) {
+TEST(Migration, OnlyAViolationThatStockHasIsExcused) {
   const Result Stock = verified("stock", 1000, {"own"});
   EXPECT_EQ(winnerOf({Stock, verified("max-ilp", 500, {"own"})}), "max-ilp");
   EXPECT_EQ(winnerOf({Stock, verified("max-ilp", 500, {"new"})}), "stock");
@@ -77,7 +79,7 @@ TEST(Ranking, OnlyAViolationThatStockHasIsExcused) {
   EXPECT_EQ(winnerOf({Stock, Closer}), "stock");
 }
 
-TEST(Ranking, CodeThatVerifiesWinsAtAnyCost) {
+TEST(Migration, CodeThatVerifiesWinsAtAnyCost) {
   Result Slow = verified("repaired", 2000);
   Slow.Model->ScratchBytes = 64;
   Slow.Model->Waves = 1;
@@ -86,7 +88,7 @@ TEST(Ranking, CodeThatVerifiesWinsAtAnyCost) {
             "repaired");
 }
 
-TEST(Ranking, UncheckedCodeDoesNotWin) {
+TEST(Migration, UncheckedCodeDoesNotWin) {
   Result Unread = verified("max-ilp", 500);
   Unread.Checks->Violations.reset();
   Result Other = verified("iterative-ilp", 500);
