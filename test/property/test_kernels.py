@@ -2,6 +2,7 @@
 
 import re
 import unittest
+from typing import ClassVar
 
 import random_kernels
 from toolchain import EXPERT, GPUS, LLVM_MAJOR, PLUGIN, STRESS, UNGUARDED, analyze, complaint, in_parallel, llc
@@ -59,9 +60,18 @@ def run(seed, remarks):
 
 
 class RandomKernels(unittest.TestCase):
+    outcomes: ClassVar = []
+
+    @classmethod
+    def tearDownClass(cls):
+        """One family may drop a plan in 1% of its kernels, but all together only in half as many."""
+        dropped = cls.outcomes.count("a plan dropped")
+        assert dropped <= len(cls.outcomes) / 200, f"a plan was dropped in {dropped} of {len(cls.outcomes)} kernels"
+
     def compile_all(self, seeds):
         remarks = []
         outcomes = in_parallel(lambda seed: run(seed, remarks), seeds)
+        self.outcomes.extend(outcomes)
         counts = {
             name: outcomes.count(name) for name in ("rotated", "reordered", "kept", "a plan dropped", "stock fails")
         }

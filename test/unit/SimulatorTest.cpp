@@ -93,8 +93,8 @@ TEST(Simulator, MatchesMeasuredLoops) {
         100 * Matrix / Cycles[MemoryCondition::Cached],
         100 * Matrix / Cycles.typical(),
         100 * Matrix / Cycles[MemoryCondition::Hbm]);
-    // These GEMMs hit in the cache, so they lie at the quick end of the range.
-    EXPECT_GE(Measured, 0.95 * Cycles[MemoryCondition::Cached]);
+    // These GEMMs hit in the cache, so that is the figure that must match.
+    EXPECT_NEAR(Cycles[MemoryCondition::Cached], Measured, 0.05 * Measured);
     EXPECT_LE(Measured, 1.05 * Cycles.typical());
   }
 }

@@ -9,8 +9,7 @@
 namespace coexec {
 
 /// Like analyse(), with what was measured beside it. The trace supplies the
-/// waves and odds that \p Options lacks, and unless \p KeepsTrips, the trips of
-/// inner matrix loops. The result points into \p M.
+/// waves, odds and trips that \p Options lacks.
 KernelReport analyseAsTraced(const MeasuredKernel &M, llvm::StringRef TracePath,
                              ReportOptions Options);
 
