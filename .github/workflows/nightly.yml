@@ -62,7 +62,7 @@ jobs:
           set -- run hip-kernels --arch "$ARCH" --backend "$BACKEND" --match none --name "$GITHUB_RUN_NUMBER"
           build/bin/coexec-tune "$@" --toolchain baseline --plugin build-baseline/build/lib/libCoExec.so \
             --commit "$(git -C build-baseline rev-parse HEAD)"
-          build/bin/coexec-tune "$@" --toolchain head
+          build/bin/coexec-tune "$@" --toolchain head --plugin build/lib/libCoExec.so
       - name: Compare
         run: build/bin/coexec-tune compare baseline head --html report.html
       - uses: actions/cache/save@v4

@@ -4,7 +4,6 @@
 #include "coexec/Analyze/Report.h"
 #include "coexec/Compile/Intent.h"
 #include "coexec/Compile/Screening.h"
-#include "coexec/Model/Simulation/Margin.h"
 #include "coexec/Object/Interface.h"
 #include "coexec/Object/Metadata.h"
 #include "coexec/Plugin/Host/StrategyName.h"
@@ -74,7 +73,7 @@ bool isProven(const ObjectVerdict &Modelled, const Intent &Asked) {
          });
 }
 
-BuildFigures reportOf(const Figures &F, const Contestant &Code) {
+ModelFigures reportOf(const Figures &F, const Contestant &Code) {
   const uint64_t Hazards = count_if(Code.violations(), [](const auto &V) {
     return V.MissingWaitStates != 0;
   });
@@ -82,13 +81,11 @@ BuildFigures reportOf(const Figures &F, const Contestant &Code) {
           F.LoopMatrixCycles,
           roundToParts(F.KernelCycles),
           F.KernelMatrixCycles,
-          F.LoopCycles > 0 ? F.LoopMatrixCycles / F.LoopCycles : 0,
           F.VectorRegisters,
           F.ScratchBytes,
           F.Waves.waves(),
           F.Waves.Groups,
           Hazards,
-          minimumGain(F.Waves),
           Code.hasMatrixWork()};
 }
 

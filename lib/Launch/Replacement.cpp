@@ -20,7 +20,7 @@ void note(const CommandLine &Job, const Twine &Message) {
 CommandLine compileCommand(const BackEndJob &Ours, StringRef Version,
                            const Options &Asked) {
   CommandLine Command = {pathFrom(programPath(), "coexec-llc"), "-filetype=obj",
-                         "-o", "-", ("-producer=" + Version).str()};
+                         "-verdict=-", ("-producer=" + Version).str()};
   append_range(Command, Ours.Flags);
   for (const std::string &Word : Ours.Link)
     Command.push_back("-link-with=" + Word);
@@ -38,7 +38,8 @@ CommandLine compileCommand(const BackEndJob &Ours, StringRef Version,
   return Command;
 }
 
-/// Runs \p Job again up to its back end, and then ours.
+/// Runs \p Job again up to its back end, and then ours, which leaves the winner
+/// as the output.
 Expected<CompileReport> compete(const CommandLine &Job, StringRef Version,
                                 const Options &Asked) {
   if (Error E = checkProducer(Version, Asked.AllowForks, gpuOf(Job)))
@@ -48,25 +49,16 @@ Expected<CompileReport> compete(const CommandLine &Job, StringRef Version,
     return Ours.takeError();
   Expected<std::string> Bitcode =
       outputOf(writingTo(stoppingAtBitcode(Job), "-"), "", Forever);
-  TemporaryFile Verdict;
-  if (Error E = Bitcode ? Verdict.create("json") : Bitcode.takeError())
-    return E;
+  if (!Bitcode)
+    return Bitcode.takeError();
   const std::string Output = valueOf(Job, "-o").str();
   CommandLine Command = compileCommand(*Ours, Version, Asked);
-  Command.insert(Command.end(),
-                 {"-rival=" + Output, "-verdict=" + Verdict.path()});
+  Command.insert(Command.end(), {"-rival=" + Output, "-o", Output});
   Expected<ProcessResult> Run = runCommand(Command, *Bitcode, Forever);
   if (Error E = Run ? Run->check(Command.front()) : Run.takeError())
     return E;
   errs() << Run->Errors;
-  Expected<std::string> Json = readFile(Verdict.path(), /*MaxMebibytes=*/1024);
-  if (!Json)
-    return Json.takeError();
-  Expected<CompileReport> Report = CompileReport::parse(*Json);
-  if (Report && Report->TakesOurs)
-    if (Error E = writeFile(Output, Run->Output))
-      return E;
-  return Report;
+  return decodeJsonText<CompileReport>(Run->Output, "verdict");
 }
 
 /// Where ours cannot be made, the report has that as its reason.

@@ -2,6 +2,7 @@
 
 #include "coexec/Support/Digest.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/xxhash.h"
 
@@ -21,6 +22,12 @@ Expected<std::string> digestOfFile(StringRef Path) {
   if (!File)
     return createFileError(Path, File.getError());
   return digestOf((*File)->getBuffer());
+}
+
+std::string digestIfFile(StringRef Path) {
+  return sys::fs::is_regular_file(Path)
+             ? expectedToOptional(digestOfFile(Path)).value_or("unreadable")
+             : "";
 }
 
 } // namespace coexec

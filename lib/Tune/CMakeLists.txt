@@ -1,7 +1,7 @@
 # Each folder is a library, and includes only those that it USES.
 coexec_layer(Input WITHIN Tune USES Model)
 
-coexec_layer(Compile WITHIN Tune USES Launch TuneInput)
+coexec_layer(Compile WITHIN Tune USES Launch TuneWorker)
 target_compile_definitions(CoExecTuneCompile PRIVATE COEXEC_LLVM_BIN="${LLVM_TOOLS_BINARY_DIR}")
 
 # coexec-tune-worker links this, so it may use nothing of LLVM but Support.
@@ -13,7 +13,7 @@ if(COEXEC_SANITIZE)
 endif()
 
 find_package(SQLite3 REQUIRED)
-coexec_layer(Store WITHIN Tune USES TuneCompile TuneWorker)
+coexec_layer(Store WITHIN Tune USES TuneCompile)
 target_link_libraries(CoExecTuneStore PRIVATE "${SQLite3_LIBRARIES}")
 target_include_directories(CoExecTuneStore SYSTEM PRIVATE "${SQLite3_INCLUDE_DIRS}")
 

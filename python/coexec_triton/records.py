@@ -12,6 +12,12 @@ Record = dict[str, Any]
 KEY_FIELD = "coexec_key"
 
 
+def as_recorded(figures: Record) -> Record:
+    """Adds the two fields that a record names otherwise than coexec-llc."""
+    efficiency = figures["matrix_cycles"] / (figures["cycles"] or 1)
+    return figures | {"matrix_efficiency": efficiency, "vector_registers": figures["registers"]}
+
+
 def describe(name: str, gpu: str, record: Record) -> str:
     outcome = "took CoExec's code" if record["kept"] == "coexec" else "kept Triton's code"
     fault = f"; the verifier rejects the code that runs: {record['violation']}" if record.get("violation") else ""

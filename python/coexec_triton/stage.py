@@ -11,7 +11,7 @@ from triton import knobs
 
 from .messages import explain, say
 from .producers import for_tritons_assembler, generator_flags, producer_flags, wants_tritons_generator
-from .records import KEY_FIELD, Record
+from .records import KEY_FIELD, Record, as_recorded
 from .request import Request
 from .toolchain import PassingError, ToolError, run
 
@@ -64,7 +64,8 @@ class Stage:
         record.update(reason=report["reason"], mended=report["mends"], violation=report["violation"] or None)
         for kernel in report["kernels"]:
             if kernel["name"] == metadata["name"] and "ours" in kernel:
-                record.update(triton=kernel["theirs"], coexec=kernel["ours"], gain=kernel["verdict"].get("gain"))
+                record.update(triton=as_recorded(kernel["theirs"]), coexec=as_recorded(kernel["ours"]))
+                record["gain"] = kernel["verdict"].get("gain")
         if not report["takes_ours"]:
             return stock
         if knobs.amd.dump_amdgcn:

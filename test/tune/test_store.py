@@ -9,7 +9,7 @@ import time
 import unittest
 from contextlib import closing
 
-from tuning import LAUNCH, ROOT, Case
+from tuning import HERE, LAUNCH, ROOT, Case
 
 DATA = ROOT / "test/data"
 
@@ -57,6 +57,23 @@ class Store(Case):
         self.assertIn("max-ilp", self.tune("export", "--store=store-v1.db"))
         self.tune("dump", "--store=store-v1.db", "again.msgpack")
         self.assertEqual((self.directory / "again.msgpack").read_bytes(), (DATA / "results-v1.msgpack").read_bytes())
+
+    def test_results_from_before_the_judge_keep_their_winners(self):
+        """They have the verifier's findings, and no verdict."""
+        self.tune("load", DATA / "checked-results-v1.json")
+        entries = json.loads(self.tune("export"))["kernels"]
+        self.assertEqual(
+            {entry["name"]: entry["attributes"]["amdgpu-sched-strategy"] for entry in entries if entry["code"]},
+            {"overwritten_c": "iterative-minreg", "rows": "iterative-minreg", "staged": "default"},
+        )
+        self.assertEqual(self.tune("dump"), (DATA / "checked-results-v1.json").read_text())
+
+        shutil.copy(HERE / "rows.hip", self.directory)
+        run = ["rows.hip", "--arch=gfx1250", "--backend=model", "--candidate=iterative-minreg", "--match=loose"]
+        for flags, is_new in ((["--require-cached"], False), ([], True)):
+            found = self.standings(*run, *flags)
+            self.assertEqual(found["winner"], "iterative-minreg")
+            self.assertEqual("kernel_cycles" in found["candidates"]["stock"]["modelled"], is_new)
 
     def test_loading_merges_in_any_order(self):
         self.tune("run", "kernels", "--arch=gfx942", "--candidate=max-ilp", "--store=own.db")

@@ -68,9 +68,6 @@ struct Flags {
   cl::opt<bool> AllowUnaudited{
       "allow-unaudited", cl::cat(Category),
       cl::desc("Stand in even if that may lose the producer's workarounds")};
-  cl::opt<bool> PrepareOnly{
-      "prepare-only", cl::cat(Category),
-      cl::desc("Write the IR that code would be generated from")};
   cl::opt<bool> ListAudited{
       "list-audited", cl::cat(Category),
       cl::desc("Print the producers and GPUs that have passed the audit")};
@@ -129,7 +126,7 @@ void trimHelp(cl::OptionCategory &Shown) {
 std::string outputPath(const Flags &Given) {
   if (!Given.Output.empty())
     return Given.Output;
-  if (Given.Input == "-" || Given.PrepareOnly)
+  if (Given.Input == "-")
     return "-";
   StringRef Stem = Given.Input;
   if (!Stem.consume_back(".ll"))
@@ -144,10 +141,6 @@ Error generate(const Flags &Given, const IrRequest &Request,
   Expected<CompileInput> Input = CompileInput::read(Request, Context);
   if (!Input)
     return Input.takeError();
-  if (Given.PrepareOnly)
-    return writeFileWith(outputPath(Given), [&](raw_ostream &OS) {
-      Input->Ir->print(OS, nullptr, /*ShouldPreserveUseListOrder=*/true);
-    });
   MCTargetOptions &Printing = Input->Machine->Options.MCOptions;
   Printing.AsmVerbose = Given.Comments;
   Printing.ShowMCEncoding = Given.Encodings;

@@ -7,6 +7,7 @@
 
 #include "coexec/Support/System/Files.h"
 #include "coexec/Support/System/Process.h"
+#include "coexec/Tune/Serialize.h"
 #include "coexec/Tune/Worker/Experiment.h"
 #include <sys/resource.h>
 
@@ -53,7 +54,7 @@ void serve(int DeviceIndex) {
   std::string Request;
   while (Parent.receive(Request, Forever) == LineChannel::Received::Line) {
     const JobReply Reply = handleRequest(Request, Perform);
-    Parent.send(Reply.serialize());
+    Parent.send(toJsonText(Reply));
     if (Reply.Status != JobStatus::Ok)
       std::_Exit(0); // HIP's own clean-up may hang now.
   }
@@ -67,7 +68,7 @@ Error profile(int DeviceIndex, StringRef JobFile, StringRef ReplyFile) {
   const auto Perform = [&](const HipRuntime &Hip, const Job &J) {
     return profileJob(Hip, DeviceIndex, J);
   };
-  return writeFile(ReplyFile, handleRequest(*Request, Perform).serialize());
+  return writeFile(ReplyFile, toJsonText(handleRequest(*Request, Perform)));
 }
 
 } // namespace
@@ -84,7 +85,7 @@ int main(int Count, char **Arguments) {
   if (Count == 2 && Args[0] == "devices") {
     DeviceList Found;
     Found.WhyEmpty = toString(listDevices(Found));
-    LineChannel().send(Found.serialize());
+    LineChannel().send(toJsonText(Found));
   } else if (Count == 3 && HasDevice && Args[0] == "serve") {
     serve(DeviceIndex);
   } else if (Count == 5 && HasDevice && Args[0] == "profile") {

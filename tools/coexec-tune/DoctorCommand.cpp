@@ -4,9 +4,7 @@
 #include "coexec/Compile/Producers.h"
 #include "coexec/Support/System/Files.h"
 #include "coexec/Support/Text.h"
-#include "coexec/Tune/Compile/Installation.h"
 #include "coexec/Tune/Compile/Probe.h"
-#include "coexec/Tune/Compile/Remarks.h"
 #include "coexec/Tune/Worker/Client.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Config/llvm-config.h"
@@ -122,11 +120,8 @@ __global__ void probe(float *Out) { Out[threadIdx.x] = expf(Out[warpSize]); }
   constexpr StringRef Remedy =
       "Set ROCM_PATH to a ROCm that this compiler supports, or use ROCm's own.";
   TemporaryFile File;
-  Error Failure = File.create("hip");
-  if (!Failure)
-    Failure = writeFile(File.path(), Source);
-  if (Failure)
-    return report(Claim, std::move(Failure), "Check TMPDIR.");
+  if (Error E = File.create("hip", Source))
+    return report(Claim, std::move(E), "Check TMPDIR.");
   Toolchain Tools;
   Tools.Clang = Clang;
   const CompileCommand Command = Tools.commandFor(
@@ -140,9 +135,7 @@ __global__ void probe(float *Out) { Out[threadIdx.x] = expf(Out[warpSize]); }
   }
   const CompileResult Code = Tools.compile(Command, Stock);
   return report(Claim,
-                Code.Status == CompileStatus::Ok
-                    ? Error::success()
-                    : createStringError(Code.Detail),
+                Code.isOk() ? Error::success() : createStringError(Code.Detail),
                 Remedy);
 }
 

@@ -5,6 +5,7 @@
 #include "coexec/Support/System/Files.h"
 #include "coexec/Support/Text.h"
 #include "coexec/Tune/Run/Measuring.h"
+#include "coexec/Tune/Serialize.h"
 #include "coexec/Tune/Worker/Client.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -82,10 +83,8 @@ Expected<JobReply> runUnderProfiler(const Job &J, const Device &Dev) {
   if (Profiler.empty())
     return createStringError("rocprofv3 is not in PATH or under ROCM_PATH");
   TemporaryFile JobFile, ReplyFile;
-  for (TemporaryFile *File : {&JobFile, &ReplyFile})
-    if (Error E = File->create("json"))
-      return std::move(E);
-  if (Error E = writeFile(JobFile.path(), J.serialize()))
+  if (Error E = joinErrors(JobFile.create("json", J.serialize()),
+                           ReplyFile.create("json")))
     return std::move(E);
   // Before March 2026, regions were ignored unless markers were traced.
   CommandLine Args = {Profiler, "--selected-regions", "--marker-trace", "-d",
@@ -101,7 +100,7 @@ Expected<JobReply> runUnderProfiler(const Job &J, const Device &Dev) {
     return Reply.takeError();
   if (Reply->empty())
     return createStringError("rocprofv3 ended before the kernel had run");
-  return JobReply::parse(*Reply);
+  return decodeJsonText<JobReply>(*Reply, "reply");
 }
 
 /// \p Word as a shell reads it back.

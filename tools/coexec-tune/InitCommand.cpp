@@ -111,7 +111,7 @@ Expected<std::string> compileWithTypes() {
   if (Error E = Command.Source->prepare())
     return E;
   CompileResult Code = Tools->compile(Command, Stock);
-  if (Code.Status != CompileStatus::Ok)
+  if (!Code.isOk())
     return createFileError(Source, createStringError(Code.Detail));
   return std::move(Code.Image);
 }

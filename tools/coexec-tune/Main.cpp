@@ -2,7 +2,6 @@
 
 #include "Options.h"
 #include "coexec/Support/System/Tool.h"
-#include "coexec/Tune/Compile/Installation.h"
 #include "llvm/Support/InitLLVM.h"
 
 using namespace coexec;

@@ -12,33 +12,40 @@
 
 namespace coexec {
 
-/// The judge's Figures, under the names that Triton's record gives them.
-struct BuildFigures {
-  double LoopCycles = 0;
-  double LoopMatrixCycles = 0;
-  double KernelCycles = 0;
-  double KernelMatrixCycles = 0;
-  double LoopEfficiency = 0;
+/// The judge's Figures for one build of a kernel. The tuner stores them.
+struct ModelFigures {
+  /// These two are summed over one iteration of each loop that has matrix work.
+  double Cycles = 0;
+  double MatrixCycles = 0;
+  /// The same from entry to exit.
+  std::optional<double> KernelCycles;
+  std::optional<double> KernelMatrixCycles;
   uint64_t Registers = 0;
   uint64_t ScratchBytes = 0;
   uint64_t Waves = 0;
-  uint64_t Workgroups = 0;
-  uint64_t Hazards = 0;   ///< Violations that lack wait states.
-  double MinimumGain = 1; ///< By which another build has to beat this one.
-  bool HasMatrixWork = false;
+  /// How many workgroups those waves belong to.
+  std::optional<uint64_t> Workgroups;
+  uint64_t Hazards = 0;       ///< Violations that lack wait states.
+  bool HasMatrixWork = false; ///< In a loop or not.
+
+  /// Of the matrix loops, or of the whole kernel if it has none.
+  double efficiency() const {
+    if (Cycles > 0)
+      return MatrixCycles / Cycles;
+    return KernelCycles > 0 ? KernelMatrixCycles.value_or(0) / *KernelCycles
+                            : 0;
+  }
 
   void fields(auto &&Field) {
-    Field("cycles", LoopCycles);
-    Field("matrix_cycles", LoopMatrixCycles);
+    Field("cycles", Cycles);
+    Field("matrix_cycles", MatrixCycles);
     Field("kernel_cycles", KernelCycles);
     Field("kernel_matrix_cycles", KernelMatrixCycles);
-    Field("matrix_efficiency", LoopEfficiency);
-    Field("vector_registers", Registers);
+    Field("registers", Registers);
     Field("scratch_bytes", ScratchBytes);
     Field("waves", Waves);
     Field("workgroups", Workgroups);
     Field("hazards", Hazards);
-    Field("minimum_gain", MinimumGain);
     Field("has_matrix_work", HasMatrixWork);
   }
 };
@@ -65,10 +72,10 @@ struct KernelVerdict {
 struct KernelOutcome {
   std::string Name;
   KernelVerdict Judged = {};
-  std::optional<BuildFigures> Theirs = {};
-  std::optional<BuildFigures> Ours = {}; ///< For as much matrix work as theirs.
+  std::optional<ModelFigures> Theirs = {};
+  std::optional<ModelFigures> Ours = {}; ///< For as much matrix work as theirs.
   /// For one iteration of our loops, which may be unrolled further.
-  std::optional<BuildFigures> OursUnscaled = {};
+  std::optional<ModelFigures> OursUnscaled = {};
   /// In our code for the kernel and its callees.
   std::optional<std::vector<VerifierViolation>> Violations = {};
 
@@ -91,8 +98,10 @@ struct CompileReport {
   std::vector<KernelOutcome> Kernels = {}; ///< Empty unless ours was judged.
 
   /// Such as "kept the compiler's code: it has no matrix instructions".
-  std::string describe() const;
-  static llvm::Expected<CompileReport> parse(llvm::StringRef Json);
+  std::string describe() const {
+    return (TakesOurs ? "took CoExec's code: " : "kept the compiler's code: ") +
+           Reason;
+  }
 
   void fields(auto &&Field) {
     Field("worth_compiling", IsWorthCompiling);

@@ -13,6 +13,10 @@ std::string digestOf(llvm::StringRef Bytes);
 
 llvm::Expected<std::string> digestOfFile(llvm::StringRef Path);
 
+/// For a key. It is empty unless \p Path is a regular file, since reading a
+/// pipe would leave nothing for the compile, which reports any other fault.
+std::string digestIfFile(llvm::StringRef Path);
+
 } // namespace coexec
 
 #endif // COEXEC_SUPPORT_DIGEST_H

@@ -22,6 +22,7 @@
 #define COEXEC_SUPPORT_SERIALIZE_H
 
 #include "coexec/Support/EnumNames.h"
+#include "coexec/Support/JsonFile.h"
 #include "coexec/Support/Text.h"
 #include "llvm/Support/JSON.h"
 #include <map>
@@ -93,6 +94,13 @@ llvm::Expected<T> decodeJson(const llvm::json::Value &Value,
   if (T Decoded; fromJSON(Value, Decoded, Root))
     return Decoded;
   return Root.getError();
+}
+
+template <typename T>
+llvm::Expected<T> decodeJsonText(llvm::StringRef Text,
+                                 llvm::StringRef RootName) {
+  llvm::Expected<llvm::json::Value> Value = parseJson(Text);
+  return Value ? decodeJson<T>(*Value, RootName) : Value.takeError();
 }
 
 /// The "format" and "version" fields at the top of a document. A release reads

@@ -1,30 +1,15 @@
 //===- BuildInputs.cpp - The files that decide our code -------------------===//
 
 #include "coexec/Support/System/BuildInputs.h"
+#include "coexec/Support/Digest.h"
 #include "coexec/Support/System/Files.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
-#include "llvm/Support/FormatVariadic.h"
-#include "llvm/Support/xxhash.h"
 
 using namespace llvm;
 
 namespace coexec {
 namespace {
-
-std::string digestOf(StringRef Bytes) {
-  const XXH128_hash_t Hash = xxh3_128bits(arrayRefFromStringRef(Bytes));
-  return formatv("{0:x-16}{1:x-16}", Hash.high64, Hash.low64);
-}
-
-std::string digestOfFile(StringRef Path) {
-  // Reading a pipe would leave nothing for the compile.
-  if (!sys::fs::is_regular_file(Path))
-    return "no file";
-  const ErrorOr<FileContents> File = MemoryBuffer::getFile(
-      Path, /*IsText=*/false, /*RequiresNullTerminator=*/false);
-  return File ? digestOf((*File)->getBuffer()) : "unreadable";
-}
 
 std::string escapeForMake(StringRef Path) {
   std::string Escaped;
@@ -62,7 +47,7 @@ std::string BuildInputs::digest() const {
   for (const std::string &Fact : Facts)
     All += Fact + '\0';
   for (const std::string &File : Files)
-    All += digestOfFile(File) + '\0';
+    All += digestIfFile(File) + '\0';
   return digestOf(All);
 }
 

@@ -217,7 +217,7 @@ std::string programPath() {
                                     reinterpret_cast<void *>(&programPath));
 }
 
-Error TemporaryFile::create(StringRef Extension) {
+Error TemporaryFile::create(StringRef Extension, StringRef Contents) {
   COEXEC_ASSERT(Path.empty(), "the file has already been created");
   SmallString<128> Name;
   if (const std::error_code Failure =
@@ -225,7 +225,9 @@ Error TemporaryFile::create(StringRef Extension) {
     return createFileError("a temporary file", Failure);
   Path = Name.str();
   sys::RemoveFileOnSignal(Path);
-  return Error::success();
+  return Contents.empty()
+             ? Error::success()
+             : writeInPlace(Path, [&](raw_ostream &OS) { OS << Contents; });
 }
 
 TemporaryFile::~TemporaryFile() {

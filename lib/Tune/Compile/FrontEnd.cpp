@@ -85,7 +85,7 @@ CompileResult runCompiler(CommandLine Args, const std::string &Output,
   Args.insert(Args.end(), {"-fno-crash-diagnostics", "-o", Output});
   Expected<ProcessResult> Run = runCommand(Args, "", Timeout);
   if (!Run)
-    return {CompileStatus::NotRun, toString(Run.takeError())};
+    return {JobStatus::NotRun, toString(Run.takeError())};
   if (Run->succeeded())
     return {};
   std::string Detail = "the compiler failed: " + Run->describeFailure();
@@ -94,7 +94,7 @@ CompileResult runCompiler(CommandLine Args, const std::string &Output,
   if (const StringRef Signal = StringRef(Run->Errors).split(Ending).second;
       !Signal.empty() && !StringRef(Detail).contains(Ending))
     Detail += ("\n" + Ending + Signal.split('\n').first).str();
-  return {Run->TimedOut ? CompileStatus::TimedOut : CompileStatus::Failed,
+  return {Run->TimedOut ? JobStatus::CompileTimeout : JobStatus::CompileError,
           Detail};
 }
 
@@ -236,15 +236,15 @@ Error FrontEnd::prepare() {
 
 CompileResult FrontEnd::writeBitcode() {
   if (Input.Project && !Optimises)
-    return {CompileStatus::Failed,
+    return {JobStatus::CompileError,
             "the project does not optimise it, so nothing schedules it; for "
             "CMake, set CMAKE_BUILD_TYPE to Release"};
   if (Error E = Bitcode.create("bc"))
-    return {CompileStatus::NotRun, toString(std::move(E))};
+    return {JobStatus::NotRun, toString(std::move(E))};
   BackEndArgs.push_back(absolutePath(Bitcode.path()));
   const CompileResult Written = runCompiler(
       bitcodeCommand(OptimisesInLinker), BackEndArgs.back(), Options.Timeout);
-  return Written.Status == CompileStatus::Ok ? checkUnedited() : Written;
+  return Written.isOk() ? checkUnedited() : Written;
 }
 
 CommandLine FrontEnd::bitcodeCommand(bool IsLinked) const {
@@ -294,9 +294,9 @@ CompileResult FrontEnd::checkUnedited() const {
   Expected<std::string> Now =
       Input.isIr() ? digestOfFile(Args.back()) : preprocess();
   if (!Now)
-    return {CompileStatus::NotRun, toString(Now.takeError())};
+    return {JobStatus::NotRun, toString(Now.takeError())};
   if ((Input.isIr() ? *Now : digestOf(*Now)) != TextDigest)
-    return {CompileStatus::NotRun, "it was edited during the run"};
+    return {JobStatus::NotRun, "it was edited during the run"};
   return {};
 }
 
@@ -329,10 +329,9 @@ const KernelCodes &FrontEnd::kernelsInAnyBuild() {
     if (TemporaryFile Other;
         !Tuned.empty() && !errorToBool(Other.create("bc")) &&
         runCompiler(Command, absolutePath(Other.path()), Options.Timeout)
-                .Status == CompileStatus::Ok)
+            .isOk())
       addKernelCodes(Other.path(), All);
-  const bool IsSameSource =
-      All == Tuned || checkUnedited().Status == CompileStatus::Ok;
+  const bool IsSameSource = All == Tuned || checkUnedited().isOk();
   return KernelsInAnyBuild.emplace(IsSameSource ? All : Tuned);
 }
 

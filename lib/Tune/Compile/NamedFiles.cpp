@@ -2,7 +2,6 @@
 
 #include "coexec/Tune/Compile/NamedFiles.h"
 #include "coexec/Support/Digest.h"
-#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
 
 using namespace llvm;
@@ -10,14 +9,12 @@ using namespace llvm;
 namespace coexec::tune {
 namespace {
 
-/// The compiler reports a file that is missing or unreadable.
 std::string lineFor(StringRef Name, StringRef Directory) {
   SmallString<256> Path(Name);
   if (!Directory.empty())
     sys::path::make_absolute(Directory, Path);
-  if (!sys::fs::is_regular_file(Path))
-    return "";
-  return "\n" + expectedToOptional(digestOfFile(Path)).value_or("unreadable");
+  const std::string Digest = digestIfFile(Path);
+  return Digest.empty() ? "" : "\n" + Digest;
 }
 
 } // namespace

@@ -1,7 +1,12 @@
-//===- Probe.cpp - Tries a compiler on a small kernel ---------------------===//
+//===- Probe.cpp - Tells whether a compiler runs the plugin ---------------===//
 
 #include "coexec/Tune/Compile/Probe.h"
 #include "coexec/Support/System/Files.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Remarks/Remark.h"
+#include "llvm/Remarks/RemarkParser.h"
+#include "llvm/Support/SourceMgr.h"
+#include "llvm/Support/YAMLParser.h"
 
 using namespace llvm;
 
@@ -17,28 +22,83 @@ void probe(Sums *C, float *A, int N) {
 }
 )";
 
+/// A remark takes under 1 KiB, and a large source has thousands.
+constexpr uint64_t MaxRecordMebibytes = 1024;
+
+/// The plugin gives each function that it runs on one of these two.
+bool isFinalRemark(const remarks::Remark &R) {
+  return R.PassName == "coexec" &&
+         (R.RemarkName == "Verdict" || R.RemarkName == "FunctionLeftAlone");
+}
+
+/// LLVM's remark parser strips single quotes, but leaves escapes, and the
+/// double quotes that any name outside ASCII gets.
+std::string unquote(StringRef Raw) {
+  if (!Raw.starts_with("\""))
+    return join(split(Raw, "''"), "'");
+  SourceMgr Sources;
+  yaml::Stream Stream(Raw, Sources);
+  const auto *Scalar =
+      dyn_cast_or_null<yaml::ScalarNode>(Stream.begin()->getRoot());
+  SmallString<64> Storage;
+  return (Scalar ? Scalar->getValue(Storage) : Raw).str();
+}
+
 } // namespace
 
 Error compileProbe(CommandLine Command) {
   TemporaryFile Input;
   TemporaryFile Output;
-  if (Error E = joinErrors(Input.create("hip"), Output.create("out")))
-    return E;
-  if (Error E = writeFile(Input.path(), Source))
+  if (Error E = joinErrors(Input.create("hip", Source), Output.create("out")))
     return E;
   Command.insert(Command.end(),
                  {"-x", "hip", "--offload-arch=gfx942", "--offload-device-only",
                   "--no-gpu-bundle-output", "-O3", "-nogpuinc", "-nogpulib",
                   "-fno-crash-diagnostics", "-o", Output.path(), Input.path()});
-  Expected<ProcessResult> Run = runCommand(Command, "", Seconds(120));
-  if (!Run)
-    return Run.takeError();
-  return Run->succeeded() ? Error::success()
-                          : createStringError(Run->describeFailure());
+  return outputOf(Command, "", Seconds(120)).takeError();
 }
 
 Error checkLoads(const Compiler &Clang, const std::string &Plugin) {
   return compileProbe({Clang.Path, "-S", "-fpass-plugin=" + Plugin});
+}
+
+CommandLine clangRemarkFlags(const std::string &Path) {
+  // The driver's -fsave-optimization-record would also add debug sections, and
+  // then identical code would no longer give identical code objects.
+  return {"-Xclang", "-opt-record-file",   "-Xclang", Path,
+          "-Xclang", "-opt-record-passes", "-Xclang", "coexec"};
+}
+
+CommandLine linkerRemarkFlags(const std::string &Path) {
+  // With several partitions, lld records no remarks from code generation.
+  return {"-Xoffload-linker", "--plugin-opt=opt-remarks-filename=" + Path,
+          "-Xoffload-linker", "--plugin-opt=opt-remarks-passes=coexec",
+          "-Xoffload-linker", "--lto-partitions=1"};
+}
+
+CommandLine launcherRemarkFlags(const std::string &Path) {
+  return {"-pass-remarks-output=" + Path, "-pass-remarks-filter=coexec"};
+}
+
+Expected<std::set<std::string>> readFunctionsSeen(StringRef Path) {
+  Expected<std::string> Text = readFile(Path, MaxRecordMebibytes);
+  if (!Text)
+    return Text.takeError();
+  std::set<std::string> Seen;
+  if (Text->empty()) // The parser would take it for a malformed remark.
+    return Seen;
+  auto Parser = remarks::createRemarkParser(remarks::Format::YAML, *Text);
+  if (!Parser)
+    return Parser.takeError();
+  auto Next = (*Parser)->next();
+  for (; Next; Next = (*Parser)->next())
+    if (isFinalRemark(**Next))
+      Seen.insert(unquote((*Next)->FunctionName));
+  if (Error E = handleErrors(Next.takeError(),
+                             [](const remarks::EndOfFileError &) {}))
+    return createStringError("cannot read the compiler's remarks: " +
+                             toString(std::move(E)));
+  return Seen;
 }
 
 } // namespace coexec::tune

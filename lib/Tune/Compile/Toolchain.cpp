@@ -7,12 +7,12 @@
 #include "coexec/Support/Digest.h"
 #include "coexec/Support/System/Files.h"
 #include "coexec/Support/TunedFile.h"
-#include "coexec/Tune/Compile/Installation.h"
 #include "coexec/Tune/Compile/NamedFiles.h"
 #include "coexec/Tune/Compile/Probe.h"
-#include "coexec/Tune/Compile/Remarks.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Config/llvm-config.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
 #include <set>
 
 using namespace llvm;
@@ -72,8 +72,8 @@ Expected<CommandLine> flagsFor(const Toolchain &Tools,
                                const ChosenKernels &Kernels,
                                TemporaryFile &Tuned) {
   Expected<TargetId> Target = TargetId::parse(Command.Gpu);
-  if (Error E = Target ? Tuned.create("json") : Target.takeError())
-    return E;
+  if (!Target)
+    return Target.takeError();
   AttributeMap Settings = Command.Settings;
   if (!Tools.Options.ModelFile.empty())
     Settings["coexec-model"] = Tools.Options.ModelFile;
@@ -91,9 +91,9 @@ Expected<CommandLine> flagsFor(const Toolchain &Tools,
     Entry.merge(Settings);
     Settings = Entry;
   }
-  Settings.emplace("coexec-tuned", Tuned.path());
-  if (Error E = writeFile(Tuned.path(), File.serialize()))
+  if (Error E = Tuned.create("json", File.serialize()))
     return E;
+  Settings.emplace("coexec-tuned", Tuned.path());
   CommandLine Flags;
   for (const auto &[Name, Value] : Settings)
     Flags.push_back(("-" + Twine(Name) + "=" + Value).str());
@@ -123,26 +123,24 @@ CommandLine behindLauncher(const CommandLine &Args, CommandLine Launcher,
   return Launcher;
 }
 
-Error writeTemporary(TemporaryFile &File, StringRef Image) {
-  if (Error E = File.create("hsaco"))
-    return E;
-  return writeFile(File.path(), Image);
-}
-
 } // namespace
 
-Expected<Compiler> baselineCompiler(StringRef Named) {
-  if (!Named.empty())
-    return Compiler::find(Named);
-  SmallVector<std::string> Choices = {rocmCompiler(), ownCompiler()};
-  for (unsigned Major = LLVM_VERSION_MAJOR; Major >= OldestMajor; --Major)
-    Choices.push_back("clang-" + std::to_string(Major));
-  for (const std::string &Choice : Choices)
-    if (!findProgram(Choice).empty())
-      return Compiler::find(Choice);
-  return createStringError("neither ROCm nor clang-" + Twine(OldestMajor) +
-                           " to clang-" + Twine(LLVM_VERSION_MAJOR) +
-                           " was found; name a compiler with --compiler");
+Expected<std::string> pluginPath() {
+  const std::string Executable = programPath();
+  const StringRef Root =
+      sys::path::parent_path(sys::path::parent_path(Executable));
+  for (const StringRef Directory : {"lib", "lib64"})
+    if (std::string Path = (Root + "/" + Directory + "/libCoExec.so").str();
+        sys::fs::exists(Path))
+      return Path;
+  return createStringError("the plugin is missing from '" + Root + "/lib'");
+}
+
+Expected<std::string> toolPath(StringRef Name) {
+  std::string Path = pathFrom(programPath(), Name);
+  if (!sys::fs::can_execute(Path))
+    return createStringError("'" + Path + "' is missing");
+  return Path;
 }
 
 Expected<Toolchain> Toolchain::find(const ToolchainRequest &Request) {
@@ -203,8 +201,8 @@ Expected<CompileReport> Toolchain::judge(const CompileCommand &Command,
                                          StringRef StockImage) const {
   TemporaryFile Ours, Theirs, Tuned;
   CommandLine Args;
-  if (Error E = joinErrors(writeTemporary(Ours, Image),
-                           writeTemporary(Theirs, StockImage)))
+  if (Error E = joinErrors(Ours.create("hsaco", Image),
+                           Theirs.create("hsaco", StockImage)))
     return E;
   if (Error E =
           flagsFor(*this, Command, Candidate, Kernels, Tuned).moveInto(Args))
@@ -215,7 +213,7 @@ Expected<CompileReport> Toolchain::judge(const CompileCommand &Command,
   Expected<std::string> Json = outputOf(Args, "", Options.Timeout);
   if (!Json)
     return Json.takeError();
-  return CompileReport::parse(*Json);
+  return decodeJsonText<CompileReport>(*Json, "verdict");
 }
 
 CompileResult Toolchain::compile(const CompileCommand &Command,
@@ -223,7 +221,7 @@ CompileResult Toolchain::compile(const CompileCommand &Command,
                                  const ChosenKernels &Kernels) const {
   CommandLine Args;
   CompileResult Compiled = Command.Source->run(Args);
-  if (Compiled.Status != CompileStatus::Ok)
+  if (!Compiled.isOk())
     return Compiled;
   // The launcher has to read the compiler's output, so that is a file.
   TemporaryFile Output, Record, Tuned;
@@ -235,21 +233,21 @@ CompileResult Toolchain::compile(const CompileCommand &Command,
     Failure =
         flagsFor(*this, Command, Candidate, Kernels, Tuned).moveInto(Flags);
   if (Failure)
-    return {CompileStatus::NotRun, toString(std::move(Failure))};
+    return {JobStatus::NotRun, toString(std::move(Failure))};
   if (Candidate != Stock)
     Args = Launcher.empty()
                ? withPlugin(Args, Plugin, Flags, Record.path())
                : behindLauncher(Args, Launcher, Flags, Record.path());
   Compiled = runCompiler(Args, Output.path(), Options.Timeout);
-  if (Compiled.Status != CompileStatus::Ok)
+  if (!Compiled.isOk())
     return Compiled;
   if (Error E = readFile(Output.path(), MaxBinaryBytes >> 20)
                     .moveInto(Compiled.Image))
-    return {CompileStatus::NotRun, toString(std::move(E))};
+    return {JobStatus::NotRun, toString(std::move(E))};
   if (isCoExec(Candidate))
     if (Error E =
             readFunctionsSeen(Record.path()).moveInto(Compiled.SeenByPlugin))
-      return {CompileStatus::NotRun, toString(std::move(E))};
+      return {JobStatus::NotRun, toString(std::move(E))};
   return Compiled;
 }
 

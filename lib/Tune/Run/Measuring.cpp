@@ -37,7 +37,7 @@ Expected<StringRef> imageOf(const Toolchain &Tools, KernelState &State,
   if (!Image.empty())
     return Image;
   CompileResult Code = Tools.compile(State.Compile, Candidate, State.Wanted);
-  if (Code.Status != CompileStatus::Ok)
+  if (!Code.isOk())
     return createFileError(State.Input.Path, createStringError(Code.Detail));
   Expected<KernelMetadata> K =
       findSignature(Code.Image, State.Input.Spec->Kernel);

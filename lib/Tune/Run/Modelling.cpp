@@ -54,20 +54,6 @@ Expected<std::vector<KernelMetadata>> kernelsOf(const TuningInput &Input,
   return std::vector{*Named};
 }
 
-JobStatus toJobStatus(CompileStatus Status) {
-  switch (Status) {
-  case CompileStatus::Ok:
-    return JobStatus::Ok;
-  case CompileStatus::Failed:
-    return JobStatus::CompileError;
-  case CompileStatus::TimedOut:
-    return JobStatus::CompileTimeout;
-  case CompileStatus::NotRun:
-    return JobStatus::NotRun;
-  }
-  llvm_unreachable("unknown compile status");
-}
-
 void addOutcome(const CompileReport &Report, Result &R) {
   const auto Own = find_if(Report.Kernels, [&](const KernelOutcome &K) {
     return K.Name == R.Kernel || K.Name == printableLines(R.Kernel);
@@ -78,13 +64,8 @@ void addOutcome(const CompileReport &Report, Result &R) {
   }
   R.Judged = Own->Judged;
   R.Checks = CodeChecks{Own->Violations};
-  if (const std::optional<BuildFigures> &F = Own->OursUnscaled)
-    R.Model = ModelFigures{F->LoopCycles,   F->LoopMatrixCycles,
-                           F->KernelCycles, F->KernelMatrixCycles,
-                           F->Registers,    F->ScratchBytes,
-                           F->Waves,        F->Workgroups,
-                           F->Hazards,      F->HasMatrixWork};
-  else if (!Own->Judged.IsUnsafe)
+  R.Model = Own->OursUnscaled;
+  if (!R.Model && !Own->Judged.IsUnsafe)
     R.Reply.Detail = "no model: " + Own->Judged.Objection;
 }
 
@@ -189,7 +170,7 @@ private:
   Error addResults(CompileTask &T, const CompileResult &Code, Result R) {
     const KernelState &State = *T.State;
     const TuningInput &Input = State.Input;
-    R.Reply = {toJobStatus(Code.Status), Code.Detail};
+    R.Reply = {Code.Status, Code.Detail};
     std::vector<KernelMetadata> Kernels;
     if (R.isOk())
       if (Error E = kernelsOf(Input, Code.Image).moveInto(Kernels)) {
@@ -236,7 +217,7 @@ private:
     if (T.Candidate == Stock)
       Own.set(Image);
     const CompileResult &Theirs = Own.get(C.Tools, Command);
-    if (Theirs.Status != CompileStatus::Ok)
+    if (!Theirs.isOk())
       return createStringError("stock did not compile: " + Theirs.Detail);
     return C.Tools.judge(Command, T.Candidate, Wanted, Image, Theirs.Image);
   }

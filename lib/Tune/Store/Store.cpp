@@ -7,7 +7,6 @@
 
 #include "coexec/Tune/Store/Store.h"
 #include "coexec/Support/Digest.h"
-#include "coexec/Support/JsonFile.h"
 #include "coexec/Support/System/Files.h"
 #include "coexec/Tune/Serialize.h"
 #include "coexec/Tune/Store/Migration.h"
@@ -91,11 +90,8 @@ template <typename T>
 Error Store::select(StringRef Sql, ArrayRef<StringRef> Values,
                     std::vector<T> &Found) {
   return execute(Sql, Values, [&](StringRef Id, StringRef Text) -> Error {
-    Expected<json::Value> Record = parseJson(Text);
-    Error Failure =
-        Record ? decodeJson<T>(*Record, "record").moveInto(Found.emplace_back())
-               : Record.takeError();
-    if (Failure)
+    if (Error Failure =
+            decodeJsonText<T>(Text, "record").moveInto(Found.emplace_back()))
       return storeError("has a bad record " + Id + ": " +
                         toString(std::move(Failure)));
     return Error::success();

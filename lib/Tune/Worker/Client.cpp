@@ -2,7 +2,7 @@
 
 #include "coexec/Tune/Worker/Client.h"
 #include "coexec/Support/System/Files.h"
-#include "coexec/Support/Text.h"
+#include "coexec/Tune/Serialize.h"
 
 using namespace llvm;
 
@@ -23,7 +23,7 @@ Expected<DeviceList> probe() {
   std::string Line;
   if ((*Child)->channel().receive(Line, ProbeTimeout) ==
       LineChannel::Received::Line)
-    return DeviceList::parse(Line);
+    return decodeJsonText<DeviceList>(Line, "devices");
   return createStringError("HIP did not start: " +
                            (*Child)->finish(ExitTimeout).describeFailure());
 }
@@ -69,7 +69,7 @@ JobReply WorkerClient::exchange(const Job &J) {
               "the worker was lost: " +
                   Child->finish(ExitTimeout).describeFailure()};
   } while (Line == GpuBusy || Line == GpuIdle);
-  Expected<JobReply> Reply = JobReply::parse(Line);
+  Expected<JobReply> Reply = decodeJsonText<JobReply>(Line, "reply");
   if (!Reply)
     return {JobStatus::NotRun,
             "the worker's reply: " + toString(Reply.takeError())};

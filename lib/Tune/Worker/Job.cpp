@@ -12,17 +12,6 @@ namespace coexec::tune {
 namespace {
 
 constexpr FileFormat JobFormat = {"coexec-job", 1};
-constexpr FileFormat ReplyFormat = {"coexec-reply", 1};
-constexpr FileFormat DeviceListFormat = {"coexec-devices", 1};
-
-template <typename T> Expected<T> parseAs(FileFormat Wanted, StringRef Text) {
-  Expected<json::Value> Document = parseJson(Text);
-  if (!Document)
-    return Document.takeError();
-  if (Error E = Wanted.unstamp(*Document))
-    return std::move(E);
-  return decodeJson<T>(*Document, Wanted.Name);
-}
 
 /// A saved job may have been edited, and the worker indexes memory with it.
 Error checkBounds(const Job &J) {
@@ -75,31 +64,18 @@ std::string Job::serialize() const {
 }
 
 Expected<Job> Job::parse(StringRef Text) {
-  Expected<Job> Parsed = parseAs<Job>(JobFormat, Text);
+  Expected<json::Value> Document = parseJson(Text);
+  if (Error E = Document ? JobFormat.unstamp(*Document) : Document.takeError())
+    return E;
+  Expected<Job> Parsed = decodeJson<Job>(*Document, JobFormat.Name);
   if (Parsed)
     if (Error E = checkBounds(*Parsed))
       return std::move(E);
   return Parsed;
 }
 
-std::string JobReply::serialize() const {
-  return toJsonText(ReplyFormat.stamp(*this));
-}
-
-Expected<JobReply> JobReply::parse(StringRef Text) {
-  return parseAs<JobReply>(ReplyFormat, Text);
-}
-
 std::string Device::kind() const {
   return Name + " (" + Target + ", " + std::to_string(ComputeUnits) + " CUs)";
-}
-
-std::string DeviceList::serialize() const {
-  return toJsonText(DeviceListFormat.stamp(*this));
-}
-
-Expected<DeviceList> DeviceList::parse(StringRef Text) {
-  return parseAs<DeviceList>(DeviceListFormat, Text);
 }
 
 } // namespace coexec::tune

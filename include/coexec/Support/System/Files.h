@@ -62,8 +62,7 @@ public:
   TemporaryFile &operator=(const TemporaryFile &) = delete;
   ~TemporaryFile();
 
-  /// Creates the file, empty.
-  llvm::Error create(llvm::StringRef Extension);
+  llvm::Error create(llvm::StringRef Extension, llvm::StringRef Contents = "");
   const std::string &path() const { return Path; }
 
 private:

@@ -26,6 +26,13 @@ struct Compiler {
   unsigned Major = 0;
 };
 
+/// The clang of the LLVM that we were built with, or else clang-N in PATH.
+std::string ownCompiler();
+
+/// The one that is \p Named, or else ROCm's, our own LLVM's, or the newest
+/// older one.
+llvm::Expected<Compiler> baselineCompiler(llvm::StringRef Named);
+
 } // namespace coexec::tune
 
 #endif // COEXEC_TUNE_COMPILE_COMPILER_H

@@ -19,17 +19,18 @@
 #include "coexec/Tune/Compile/Compiler.h"
 #include "coexec/Tune/Compile/KernelCode.h"
 #include "coexec/Tune/Input/TuningInput.h"
+#include "coexec/Tune/Worker/Job.h"
 #include <mutex>
 
 namespace coexec::tune {
 
-enum class CompileStatus { Ok, Failed, TimedOut, NotRun };
-
 struct CompileResult {
-  CompileStatus Status = CompileStatus::Ok;
+  JobStatus Status = JobStatus::Ok;
   std::string Detail = {};
   std::string Image = {};                  ///< The code object.
   std::set<std::string> SeenByPlugin = {}; ///< The symbols that it ran on.
+
+  bool isOk() const { return Status == JobStatus::Ok; }
 };
 
 /// The result has no image.

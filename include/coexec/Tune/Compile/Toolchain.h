@@ -38,9 +38,9 @@ struct ToolchainRequest {
   bool AllowForks = false;
 };
 
-/// The one that is \p Named, or else ROCm's, our own LLVM's, or the newest
-/// older one.
-llvm::Expected<Compiler> baselineCompiler(llvm::StringRef Named);
+/// Relative to the running program, so that an installation can be moved.
+llvm::Expected<std::string> pluginPath();
+llvm::Expected<std::string> toolPath(llvm::StringRef Name);
 
 struct Toolchain {
   static llvm::Expected<Toolchain> find(const ToolchainRequest &Request);

@@ -20,44 +20,6 @@ namespace coexec::tune {
 enum class Basis { Modelled, Measured };
 constexpr auto enumNames(Basis) { return std::array{"modelled", "measured"}; }
 
-/// The judge's figures for one compiled kernel.
-struct ModelFigures {
-  /// These two are summed over one iteration of each loop that has matrix work.
-  double Cycles = 0;
-  double MatrixCycles = 0;
-  /// The same from entry to exit.
-  std::optional<double> KernelCycles;
-  std::optional<double> KernelMatrixCycles;
-  uint64_t Registers = 0;
-  uint64_t ScratchBytes = 0;
-  uint64_t Waves = 0;
-  /// How many workgroups those waves belong to.
-  std::optional<uint64_t> Workgroups;
-  uint64_t Hazards = 0;
-  bool HasMatrixWork = false; ///< In a loop or not.
-
-  /// Of the matrix loops, or of the whole kernel if it has none.
-  double efficiency() const {
-    if (Cycles > 0)
-      return MatrixCycles / Cycles;
-    return KernelCycles > 0 ? KernelMatrixCycles.value_or(0) / *KernelCycles
-                            : 0;
-  }
-
-  void fields(auto &&Field) {
-    Field("cycles", Cycles);
-    Field("matrix_cycles", MatrixCycles);
-    Field("kernel_cycles", KernelCycles);
-    Field("kernel_matrix_cycles", KernelMatrixCycles);
-    Field("registers", Registers);
-    Field("scratch_bytes", ScratchBytes);
-    Field("waves", Waves);
-    Field("workgroups", Workgroups);
-    Field("hazards", Hazards);
-    Field("has_matrix_work", HasMatrixWork);
-  }
-};
-
 /// What the verifier has found in a compiled kernel.
 struct CodeChecks {
   /// In the kernel and its callees. Absent if the verifier cannot read them.

@@ -114,9 +114,6 @@ struct JobReply {
   std::vector<double> Control = {};
   std::vector<double> Candidate = {};
 
-  std::string serialize() const;
-  static llvm::Expected<JobReply> parse(llvm::StringRef Text);
-
   void fields(auto &&Field) {
     Field("outcome", Status);
     Field("detail", Detail);
@@ -156,9 +153,6 @@ struct DeviceList {
   std::string Runtime; ///< HIP's version; empty if it did not load.
   std::vector<Device> Devices;
   std::string WhyEmpty;
-
-  std::string serialize() const;
-  static llvm::Expected<DeviceList> parse(llvm::StringRef Text);
 
   void fields(auto &&Field) {
     Field("runtime", Runtime);
