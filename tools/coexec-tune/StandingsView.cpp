@@ -53,7 +53,7 @@ std::string noteOn(const KernelResults &K, const CandidateResults &Cand) {
   if (!Cand.Compile->Model)
     return "no model";
   if (Cand.Compile->Model->efficiency() == 0)
-    return "no matrix work to model";
+    return "no matrix work";
   return Cand.name() == Stock ? "" : Cand.verdict().Objection;
 }
 
@@ -183,8 +183,8 @@ void printStandings(ArrayRef<KernelResults> Kernels, bool ShowAll,
                     raw_ostream &OS) {
   const std::string Heading = ShowAll ? "Candidate" : "Winner";
   Table Modelled{{"GPU", "Source", "Kernel", Heading, "Kernel cycles",
-                  "Loop cycles", "Matrix unit busy", "Registers",
-                  "Modelled gain", "Note"}};
+                  "Loop cycles", "Matrix unit busy", "Registers", "Gain",
+                  "Note"}};
   Table Measured{{"GPU", "Source", "Kernel", Heading, "Size", "Stock (us)",
                   Heading + " (us)", "Speed-up", "A/A", "Modelled gain",
                   "Verdict"}};
