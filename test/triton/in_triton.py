@@ -289,7 +289,8 @@ class AsTritonWould(Case):
 
     def test_tritons_assembler_takes_our_code_for_each_family(self):
         coexec_triton.enable(effort="fast")
-        for gpu in ("gfx1100", "gfx1201", "gfx1250"):
+        has_gfx1250_products = not triton.__version__.startswith("3.6")
+        for gpu in ("gfx1100", "gfx1201", *["gfx1250"] * has_gfx1250_products):
             record = SMALL.compile(gpu).metadata.coexec
             self.assertFalse(record["failed"], record)
             self.assertIn("coexec", record)
