@@ -87,8 +87,7 @@ public:
 private:
   bool mayBeTimedAsCallee(const MachineFunction &MF) {
     if (!SelectsAny)
-      SelectsAny =
-          any_of(MF.getFunction().getParent()->getFunctionDefs(), isSelected);
+      SelectsAny = any_of(*MF.getFunction().getParent(), isSelected);
     return *SelectsAny && !isKernel(MF) && !MF.getFunction().use_empty();
   }
 
