@@ -125,8 +125,7 @@ Expected<std::vector<ListedFunction>> readDisassembly(StringRef Text) {
   unsigned Number = 0;
   for (const StringRef Line : split(Text, '\n'))
     if (Error E = Reader.read(Line.trim(), ++Number))
-      return createStringError("line " + Twine(Number) + ": " +
-                               toString(std::move(E)));
+      return errorAtLine(Number, toString(std::move(E)));
   std::vector<ListedFunction> Functions = Reader.take();
   if (Functions.empty())
     return createStringError("it has no instructions");

@@ -1,6 +1,6 @@
 //===- Tables.cpp - A trace's sums, as CSV or JSON ------------------------===//
 
-#include "coexec/Analyze/Trace/Tables.h"
+#include "coexec/Analyze/Trace/TraceFiles.h"
 #include "coexec/Support/JsonFile.h"
 #include "coexec/Support/System/Files.h"
 #include "coexec/Support/Text.h"

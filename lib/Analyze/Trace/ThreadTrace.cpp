@@ -1,8 +1,7 @@
 //===- ThreadTrace.cpp - What rocprofv3 measured on a GPU -----------------===//
 
 #include "coexec/Analyze/Trace/ThreadTrace.h"
-#include "coexec/Analyze/Trace/Tables.h"
-#include "coexec/Analyze/Trace/Waves.h"
+#include "coexec/Analyze/Trace/TraceFiles.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/FormatVariadic.h"

@@ -5,7 +5,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "coexec/Analyze/Trace/WaveFile.h"
+#include "coexec/Analyze/Trace/TraceFiles.h"
 #include "coexec/Support/JsonFile.h"
 #include "coexec/Support/System/Files.h"
 #include "coexec/Support/Text.h"

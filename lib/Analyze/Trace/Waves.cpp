@@ -1,7 +1,6 @@
 //===- Waves.cpp - What a trace tells of its waves ------------------------===//
 
-#include "coexec/Analyze/Trace/Waves.h"
-#include "coexec/Analyze/Trace/WaveFile.h"
+#include "coexec/Analyze/Trace/TraceFiles.h"
 #include "coexec/Model/Opcodes.h"
 #include "coexec/Support/JsonFile.h"
 #include "llvm/ADT/StringExtras.h"
