@@ -3,6 +3,7 @@
 #include "Caching.h"
 #include "StandIn.h"
 #include "coexec/Support/System/Files.h"
+#include "coexec/Support/System/Tool.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
 #include <link.h>
@@ -49,8 +50,6 @@ bool isOurCache(const CompilerCache &Ccache) {
          realPath(findProgram(*Compiler)) == realPath(programPath());
 }
 
-} // namespace
-
 BuildInputs inputsOf(ArrayRef<std::string> Options) {
   BuildInputs Inputs{{programPath(), pathFrom(programPath(), "coexec-llc")},
                      {}};
@@ -62,9 +61,12 @@ BuildInputs inputsOf(ArrayRef<std::string> Options) {
   return Inputs;
 }
 
-BuildInputs inputsForCache(ArrayRef<std::string> Options, StringRef Compiler,
+} // namespace
+
+BuildInputs inputsForCache(const Request &Compile,
                            const launch::DriverPlan &Plan) {
-  BuildInputs Inputs = inputsOf(Options);
+  BuildInputs Inputs = inputsOf(Compile.Flags);
+  const StringRef Compiler = Compile.Command.front();
   // clang and clang++ are one file, and hipcc only starts the real compiler.
   Inputs.Facts.emplace_back(sys::path::filename(Compiler));
   Inputs.Facts.push_back(Plan.Version);
@@ -86,67 +88,54 @@ bool writesSideFiles(ArrayRef<std::string> Options) {
   });
 }
 
-Expected<CommandLine> throughCache(const Unwrapped &Command,
-                                   ArrayRef<std::string> Options,
-                                   const launch::DriverPlan &Plan,
-                                   const std::string &Directory) {
-  const std::string &Compiler = Command.Compile.front();
-  // sccache's server first tries the stand-in from a directory of its own.
-  Expected<std::string> StandIn = standInForCompiler(
-      absolutePath(findProgram(Compiler)), Options, Directory);
-  if (!StandIn)
-    return StandIn.takeError();
+CommandLine throughCache(CommandLine Cache, const Request &Compile,
+                         const launch::DriverPlan &Plan,
+                         const std::string &Directory) {
   // ccache goes by the name at the end of the link.
   setenv("CCACHE_COMPILERTYPE", "clang", /*replace=*/1);
   // The stand-in is not on the machines that distcc would send it to.
   setenv("CCACHE_PREFIX", "", /*replace=*/1);
   setenv("CCACHE_PREFIX_CPP", "", /*replace=*/1);
-  CommandLine Whole = Command.Cache;
-  Whole.push_back(*StandIn);
-  Whole.push_back(DigestFlag.str() +
-                  inputsForCache(Options, Compiler, Plan).digest());
-  append_range(Whole, drop_begin(Command.Compile));
-  return Whole;
+  // sccache's server first tries the stand-in from a directory of its own.
+  const std::string Compiler = absolutePath(findProgram(Compile.Command[0]));
+  Cache.push_back(standInForCompiler(Compiler, Compile.Flags, Directory));
+  Cache.push_back(DigestFlag.str() + inputsForCache(Compile, Plan).digest());
+  append_range(Cache, drop_begin(Compile.Command));
+  return Cache;
 }
 
-Error checkCacheInFront(const CompilerCache &Front) {
+void checkCacheInFront(const CompilerCache &Front) {
   if (!Front.isCcache() || isOurCache(Front) || !hasPrefixCommand(Front))
-    return Error::success();
-  return createStringError(
+    return;
+  exitWithError(
       "ccache leaves its prefix_command (CCACHE_PREFIX) out of its keys, so it "
       "would mix CoExec's code with the compiler's; remove coexec-cc from "
       "there, and run 'coexec-cc ccache COMPILER ...'");
 }
 
-Error listInputs(const BuildInputs &Inputs, const launch::DriverPlan &Plan) {
-  for (const CommandLine &Job : Plan.Jobs)
-    if (Error E = Inputs.addToDependencyFile(dependencyFileOf(Job)))
-      return E;
-  return Error::success();
-}
-
-Error arrangeRetry(ArrayRef<std::string> Options,
-                   const launch::DriverPlan &Plan,
-                   const std::optional<CompilerCache> &Front) {
+void informBuildTool(const Request &Compile, const launch::DriverPlan &Plan,
+                     const std::optional<CompilerCache> &Front, bool MayPass) {
   const bool HasDependencyFile = any_of(Plan.Jobs, [](const CommandLine &Job) {
     return !dependencyFileOf(Job).empty();
   });
-  if (!Front && (HasDependencyFile || !isUnderBuildTool())) {
-    BuildInputs Inputs = inputsOf(Options);
-    Inputs.Files.emplace_back("/nonexistent/coexec-tries-again");
-    return listInputs(Inputs, Plan);
+  if (!MayPass || (!Front && (HasDependencyFile || !isUnderBuildTool()))) {
+    BuildInputs Inputs = inputsOf(Compile.Flags);
+    if (MayPass)
+      Inputs.Files.emplace_back("/nonexistent/coexec-tries-again");
+    for (const CommandLine &Job : Plan.Jobs)
+      orExit(Inputs.addToDependencyFile(dependencyFileOf(Job)));
+    return;
   }
   const CommandLine &Last = Plan.Jobs.back();
   const StringRef Bundle = suffixOf(Last, "-output=");
   const StringRef Output = Bundle.empty() ? valueOf(Last, "-o") : Bundle;
   if (sys::fs::is_regular_file(Output))
     if (const std::error_code Failure = sys::fs::remove(Output))
-      return createFileError(Output, Failure);
+      exitWithError(createFileError(Output, Failure));
   // ccache stores nothing if the output is missing, and runs us again alone.
-  if (Front && Front->isCcache())
-    return Error::success();
-  return createStringError("that may pass, but no later build would try again, "
-                           "so the output is removed; build again");
+  if (!Front || !Front->isCcache())
+    exitWithError("that may pass, but no later build would try again, "
+                  "so the output is removed; build again");
 }
 
 } // namespace coexec

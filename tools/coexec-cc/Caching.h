@@ -13,8 +13,7 @@
 #ifndef COEXEC_CC_CACHING_H
 #define COEXEC_CC_CACHING_H
 
-#include "Wrappers.h"
-#include "coexec/Launch/Jobs.h"
+#include "Compile.h"
 #include "coexec/Support/System/Ancestors.h"
 #include "coexec/Support/System/BuildInputs.h"
 
@@ -23,35 +22,27 @@ namespace coexec {
 /// Starts the argument that only a cache is meant to see.
 constexpr llvm::StringRef DigestFlag = "--coexec-inputs=";
 
-/// Our programs, the launcher's \p Options and the files that those name.
-BuildInputs inputsOf(llvm::ArrayRef<std::string> Options);
-
-/// The same, and the compiler, since a cache takes us for that.
-BuildInputs inputsForCache(llvm::ArrayRef<std::string> Options,
-                           llvm::StringRef Compiler,
+/// Our programs, the launcher's options, the files that those name, and the
+/// compiler, since a cache takes us for that.
+BuildInputs inputsForCache(const Request &Compile,
                            const launch::DriverPlan &Plan);
 
 /// Whether \p Options ask for files that a cache would not bring back.
 bool writesSideFiles(llvm::ArrayRef<std::string> Options);
 
-/// The command by which the cache of \p Command runs us, in \p Directory.
-llvm::Expected<CommandLine> throughCache(const Unwrapped &Command,
-                                         llvm::ArrayRef<std::string> Options,
-                                         const launch::DriverPlan &Plan,
-                                         const std::string &Directory);
-
-/// Fails if \p Front would store our output as the compiler's own.
-llvm::Error checkCacheInFront(const CompilerCache &Front);
-
-/// Adds \p Inputs to the dependency file that \p Plan has written, if any.
-llvm::Error listInputs(const BuildInputs &Inputs,
-                       const launch::DriverPlan &Plan);
-
-/// After a fallback that may pass, this keeps the cache in front and the build
-/// tool from holding on to the output. It fails if nothing else would do that.
-llvm::Error arrangeRetry(llvm::ArrayRef<std::string> Options,
+/// The command by which \p Cache runs us, in \p Directory.
+CommandLine throughCache(CommandLine Cache, const Request &Compile,
                          const launch::DriverPlan &Plan,
-                         const std::optional<CompilerCache> &Front);
+                         const std::string &Directory);
+
+/// Exits if \p Front would store our output as the compiler's own.
+void checkCacheInFront(const CompilerCache &Front);
+
+/// Adds our inputs to the dependency file that \p Plan has written, if any.
+/// After a fallback that may pass, it keeps the cache in front and the build
+/// tool from holding on to the output, and exits if nothing else would do that.
+void informBuildTool(const Request &Compile, const launch::DriverPlan &Plan,
+                     const std::optional<CompilerCache> &Front, bool MayPass);
 
 } // namespace coexec
 

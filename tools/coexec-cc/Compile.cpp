@@ -3,6 +3,7 @@
 #include "Compile.h"
 #include "StandIn.h"
 #include "coexec/Support/System/Files.h"
+#include "coexec/Support/System/Tool.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Process.h"
 #include "llvm/Support/Program.h"
@@ -45,13 +46,13 @@ struct CachesOff {
 };
 
 /// The driver writes a compilation database itself, outside any job.
-Error writeDatabaseEntries(CommandLine Command) {
+void writeDatabaseEntries(CommandLine Command) {
   if (none_of(withResponseFiles(Command), [](StringRef Flag) {
         return Flag.starts_with("-MJ") || Flag == "-gen-cdb-fragment-path";
       }))
-    return Error::success();
+    return;
   Command.emplace_back("-fdriver-only");
-  return outputOf(Command, "", Forever).takeError();
+  orExit(outputOf(Command, "", Forever));
 }
 
 bool compilesInClang(const DriverPlan &Plan) {
@@ -60,17 +61,15 @@ bool compilesInClang(const DriverPlan &Plan) {
   });
 }
 
-Expected<Outcome> runJobs(const DriverPlan &Plan, const Request &Compile) {
+Outcome runJobs(const DriverPlan &Plan, const Request &Compile) {
   errs() << Plan.Warnings;
-  if (Error E = writeDatabaseEntries(Compile.Command))
-    return E;
+  writeDatabaseEntries(Compile.Command);
   bool MayPass = false;
   for (const CommandLine &Job : Plan.Jobs) {
     if (const int Code = run(Job); Code != 0)
       return Outcome{Code};
     if (const std::optional<CommandLine> Ended = compileEndedBy(Job, Plan))
-      if (Error E = improve(*Ended, Plan.Version, Compile.Asked, MayPass))
-        return E;
+      orExit(improve(*Ended, Plan.Version, Compile.Asked, MayPass));
   }
   return Outcome{0, MayPass};
 }
@@ -88,8 +87,7 @@ int run(const CommandLine &Command) {
   return Code < 0 ? 1 : Code;
 }
 
-Expected<DriverPlan> askDriver(CommandLine Command,
-                               const std::string &Directory) {
+DriverPlan askDriver(CommandLine Command, const std::string &Directory) {
   if (any_of(withResponseFiles(Command), [](StringRef Flag) {
         return Flag == "-###" || Flag == "-fdriver-only";
       }))
@@ -100,14 +98,11 @@ Expected<DriverPlan> askDriver(CommandLine Command,
   // In a directory of ours, nobody else can take those names meanwhile. A crash
   // report of a later job has to outlive that directory.
   const ScopedVariable Temporary("TMPDIR", Directory);
-  Expected<ProcessResult> Run = runCommand(Command, "", Forever);
-  if (!Run)
-    return Run.takeError();
+  const ProcessResult Run = orExit(runCommand(Command, "", Forever));
   // With no plan, the compile would quietly keep the compiler's code.
-  if (WIFSIGNALED(Run->Status))
-    return createStringError("'" + Command.front() +
-                             "' failed: " + Run->describeFailure());
-  return Run->succeeded() ? readDriverPlan(Run->Errors) : DriverPlan();
+  if (WIFSIGNALED(Run.Status))
+    exitWithError("'" + Command.front() + "' failed: " + Run.describeFailure());
+  return Run.succeeded() ? readDriverPlan(Run.Errors) : DriverPlan();
 }
 
 bool generatesGpuCode(const DriverPlan &Plan) {
@@ -115,29 +110,25 @@ bool generatesGpuCode(const DriverPlan &Plan) {
          any_of(Plan.Jobs, isLinkerWrapper);
 }
 
-Expected<Outcome> runCompiler(const Request &Compile, const DriverPlan &Plan,
-                              const std::string &Directory) {
+Outcome runCompiler(const Request &Compile, const DriverPlan &Plan,
+                    const std::string &Directory) {
   const CachesOff Off;
   if (compilesInClang(Plan))
     return runJobs(Plan, Compile);
-  if (Error E = standInForLinker(Plan, Compile.Flags, Directory))
-    return E;
+  standInForLinker(Plan, Compile.Flags, Directory);
   const int Code = run(Compile.Command);
   return Outcome{Code,
                  Code == 0 && sys::fs::exists(Directory + "/" + MayPassName)};
 }
 
-Expected<int> linkForGpu(const Request &Link, StringRef Version,
-                         StringRef OurPath) {
+int linkForGpu(const Request &Link, StringRef Version, StringRef OurPath) {
   if (const int Code = run(Link.Command); Code != 0)
     return Code;
   bool MayPass = false;
-  if (Error E = improve(withResponseFiles(Link.Command), Version, Link.Asked,
-                        MayPass))
-    return E;
+  orExit(
+      improve(withResponseFiles(Link.Command), Version, Link.Asked, MayPass));
   if (MayPass)
-    if (Error E = writeFile(pathFrom(OurPath, MayPassName), ""))
-      return E;
+    orExit(writeFile(pathFrom(OurPath, MayPassName), ""));
   return 0;
 }
 

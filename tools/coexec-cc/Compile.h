@@ -31,20 +31,18 @@ int run(const CommandLine &Command);
 
 /// No jobs if the driver objects, or is to run none. Its temporary files are to
 /// be in \p Directory.
-llvm::Expected<launch::DriverPlan> askDriver(CommandLine Command,
-                                             const std::string &Directory);
+launch::DriverPlan askDriver(CommandLine Command, const std::string &Directory);
 
 /// If not, the compiler's output is ours too.
 bool generatesGpuCode(const launch::DriverPlan &Plan);
 
-llvm::Expected<Outcome> runCompiler(const Request &Compile,
-                                    const launch::DriverPlan &Plan,
-                                    const std::string &Directory);
+Outcome runCompiler(const Request &Compile, const launch::DriverPlan &Plan,
+                    const std::string &Directory);
 
 /// Runs a device link as the stand-in at \p OurPath, which runCompiler() has
 /// made.
-llvm::Expected<int> linkForGpu(const Request &Link, llvm::StringRef Version,
-                               llvm::StringRef OurPath);
+int linkForGpu(const Request &Link, llvm::StringRef Version,
+               llvm::StringRef OurPath);
 
 } // namespace coexec
 

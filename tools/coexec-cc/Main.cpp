@@ -13,6 +13,8 @@
 #include "Compile.h"
 #include "ScratchDirectory.h"
 #include "StandIn.h"
+#include "Wrappers.h"
+#include "coexec/Support/System/Tool.h"
 #include "llvm/Config/llvm-config.h"
 #include <sysexits.h>
 
@@ -43,12 +45,11 @@ bool isBackEndOption(StringRef Option) {
          Name.starts_with("pass-remarks");
 }
 
-Expected<Request> readRequest(ArrayRef<std::string> Arguments) {
-  const ArrayRef<std::string> All = Arguments;
+/// \p Flags are the launcher's own, which come before the compiler.
+Request readRequest(const CommandLine &Flags, const CommandLine &Command) {
   Options Asked;
-  for (; !Arguments.empty() && Arguments.front().starts_with('-');
-       Arguments = Arguments.drop_front()) {
-    const StringRef Option = Arguments.front();
+  StringRef TunedPath;
+  for (const StringRef Option : Flags) {
     if (Option == "--allow-forks")
       Asked.AllowForks = true;
     else if (Option == "--force")
@@ -60,137 +61,102 @@ Expected<Request> readRequest(ArrayRef<std::string> Arguments) {
     else if (isBackEndOption(Option))
       Asked.Settings.emplace_back(Option);
     else
-      return createStringError("there is no option '" + Option +
-                               "'; see --help");
+      exitWithError("there is no option '" + Option + "'; see --help");
+    if (Option.ltrim('-').starts_with("coexec-tuned="))
+      TunedPath = Option.split('=').second;
   }
-  if (Arguments.empty())
-    return createStringError("name a compiler; see --help");
-  if (findProgram(Arguments.front()).empty())
-    return createStringError("there is no program '" + Arguments.front() + "'");
-  StringRef TunedPath;
-  for (StringRef Setting : Asked.Settings)
-    if (Setting = Setting.ltrim('-'); Setting.consume_front("coexec-tuned="))
-      TunedPath = Setting;
+  if (Command.empty())
+    exitWithError("name a compiler; see --help");
+  if (findProgram(Command.front()).empty())
+    exitWithError("there is no program '" + Command.front() + "'");
   if (!TunedPath.empty())
-    if (Error E = TunedFile::read(TunedPath).moveInto(Asked.Tuned))
-      return E;
-  return Request{std::move(Asked), All.drop_back(Arguments.size()), Arguments};
+    Asked.Tuned = orExit(TunedFile::read(TunedPath));
+  return {std::move(Asked), Flags, Command};
 }
 
-Expected<int> runAsLinker(StringRef OurPath, const CommandLine &Arguments) {
-  Expected<Handover> Given = readHandover(OurPath);
-  if (!Given)
-    return Given.takeError();
-  const bool IsForGpu = isDeviceLink(withResponseFiles(Arguments));
-  CommandLine Whole = Given->Options;
-  Whole.push_back(IsForGpu ? Given->DeviceLinker : Given->HostLinker);
-  append_range(Whole, Arguments);
-  Expected<Request> Link = readRequest(Whole);
-  if (!Link)
-    return Link.takeError();
-  return IsForGpu ? linkForGpu(*Link, Given->Version, OurPath)
-                  : run(Link->Command);
+int runAsLinker(StringRef OurPath, CommandLine Command) {
+  const Handover Told = readHandover(OurPath);
+  const bool IsForGpu = isDeviceLink(withResponseFiles(Command));
+  Command.insert(Command.begin(), IsForGpu ? Told.Program : Told.HostLinker);
+  const Request Link = readRequest(Told.Options, Command);
+  return IsForGpu ? linkForGpu(Link, Told.Version, OurPath) : run(Command);
 }
 
 /// For a cache behind the launcher. No cache stores a compile that fails, so
 /// that is how we end if another try may give other code.
-Expected<int> runAsCompiler(StringRef OurPath, const CommandLine &Arguments,
-                            const std::string &Directory) {
-  CommandLine Whole;
-  if (Error E = readCompilerHandover(OurPath).moveInto(Whole))
-    return E;
-  const size_t OptionCount = Whole.size() - 1;
+int runAsCompiler(StringRef OurPath, const CommandLine &Arguments,
+                  const std::string &Directory) {
+  const Handover Told = readHandover(OurPath);
   const auto IsDigest = [](StringRef Word) {
     return Word.starts_with(DigestFlag);
   };
-  copy_if(Arguments, std::back_inserter(Whole), std::not_fn(IsDigest));
+  CommandLine Command = {Told.Program};
+  copy_if(Arguments, std::back_inserter(Command), std::not_fn(IsDigest));
   // The cache is asking about the compiler, or about the source.
   if (none_of(Arguments, IsDigest) || is_contained(Arguments, "-E"))
-    return run(ArrayRef(Whole).drop_front(OptionCount));
-  Expected<Request> Compile = readRequest(Whole);
-  if (!Compile)
-    return Compile.takeError();
-  Expected<DriverPlan> Plan = askDriver(Compile->Command, Directory);
-  if (!Plan)
-    return Plan.takeError();
-  Expected<Outcome> Done = runCompiler(*Compile, *Plan, Directory);
-  if (!Done)
-    return Done.takeError();
-  return Done->MayPass ? EX_TEMPFAIL : Done->Code;
+    return run(Command);
+  const Request Compile = readRequest(Told.Options, Command);
+  const Outcome Done =
+      runCompiler(Compile, askDriver(Command, Directory), Directory);
+  return Done.MayPass ? EX_TEMPFAIL : Done.Code;
 }
 
-Expected<int> preprocessForCache(const Request &Compile,
-                                 const DriverPlan &Plan) {
+int preprocessForCache(const Request &Compile, const DriverPlan &Plan) {
   if (const int Code = run(Compile.Command); Code != 0)
     return Code;
   const std::string Output =
       valueOf(withResponseFiles(Compile.Command), "-o").str();
-  if (Error E = inputsForCache(Compile.Flags, Compile.Command.front(), Plan)
-                    .addToPreprocessed(Output.empty() ? "-" : Output))
-    return E;
+  orExit(inputsForCache(Compile, Plan)
+             .addToPreprocessed(Output.empty() ? "-" : Output));
   return 0;
 }
 
-Expected<Outcome> compileWithCache(const Request &Compile,
-                                   const CommandLine &Cache,
-                                   const DriverPlan &Plan,
-                                   const std::string &Directory) {
+Outcome compileWithCache(const Request &Compile, const CommandLine &Cache,
+                         const DriverPlan &Plan, const std::string &Directory) {
   if (!Cache.empty() && !writesSideFiles(Compile.Flags)) {
-    Expected<CommandLine> Cached =
-        throughCache({Cache, Compile.Command}, Compile.Flags, Plan, Directory);
-    if (!Cached)
-      return Cached.takeError();
-    if (const int Code = run(*Cached); Code != EX_TEMPFAIL)
+    const CommandLine Cached = throughCache(Cache, Compile, Plan, Directory);
+    if (const int Code = run(Cached); Code != EX_TEMPFAIL)
       return Outcome{Code};
     errs() << "coexec-cc: that may pass, so it tries again without the cache\n";
   }
   return runCompiler(Compile, Plan, Directory);
 }
 
-Expected<int> runAsLauncher(ArrayRef<std::string> Arguments,
-                            const std::string &Directory) {
+int runAsLauncher(ArrayRef<std::string> Arguments,
+                  const std::string &Directory) {
   const std::optional<CompilerCache> Front = cacheInFront();
   // sccache tries its compiler with no argument but its own.
   if (Front && !Front->isCcache() && !Arguments.empty() &&
       is_contained({"-E", "-vV"}, Arguments.front()))
-    return createStringError("sccache cannot run coexec-cc as its compiler; "
-                             "run 'coexec-cc sccache COMPILER ...'");
-  if (Error E = Front ? checkCacheInFront(*Front) : Error::success())
-    return E;
-  Request Compile;
-  Unwrapped Parts;
-  DriverPlan Plan;
-  if (Error E = readRequest(Arguments).moveInto(Compile))
-    return E;
-  if (Error E = unwrap(Compile.Command).moveInto(Parts))
-    return E;
-  const CommandLine AsGiven = std::exchange(Compile.Command, Parts.Compile);
-  if (Error E = askDriver(Compile.Command, Directory).moveInto(Plan))
-    return E;
+    exitWithError("sccache cannot run coexec-cc as its compiler; "
+                  "run 'coexec-cc sccache COMPILER ...'");
+  if (Front)
+    checkCacheInFront(*Front);
+  const CommandLine AsGiven = Arguments.drop_while(
+      [](StringRef Word) { return Word.starts_with('-'); });
+  Request Compile = readRequest(Arguments.drop_back(AsGiven.size()), AsGiven);
+  const Unwrapped Parts = unwrap(AsGiven);
+  Compile.Command = Parts.Compile;
+  const DriverPlan Plan = askDriver(Compile.Command, Directory);
   if (Front && is_contained(withResponseFiles(Compile.Command), "-E"))
     return preprocessForCache(Compile, Plan);
   if (!generatesGpuCode(Plan))
     return run(AsGiven);
 
-  Expected<Outcome> Done = compileWithCache(
+  const Outcome Done = compileWithCache(
       Compile, Front ? CommandLine() : Parts.Cache, Plan, Directory);
-  if (!Done)
-    return Done.takeError();
-  if (Done->Code != 0)
-    return Done->Code;
-  if (Error E = Done->MayPass ? arrangeRetry(Compile.Flags, Plan, Front)
-                              : listInputs(inputsOf(Compile.Flags), Plan))
-    return E;
-  return 0;
+  if (Done.Code == 0)
+    informBuildTool(Compile, Plan, Front, Done.MayPass);
+  return Done.Code;
 }
 
 } // namespace
 
 int main(int Count, char **Given) {
   const CommandLine Arguments(Given + 1, Given + Count);
-  const ExitOnError Exit("coexec-cc: error: ");
+  nameTool("coexec-cc");
   if (isLinkerStandIn(Given[0]))
-    return Exit(runAsLinker(Given[0], Arguments));
+    return runAsLinker(Given[0], Arguments);
   const bool IsCompiler = isCompilerStandIn(Given[0]);
   if (const StringRef First = Count > 1 ? Given[1] : "";
       !IsCompiler && (First == "--help" || First == "--version")) {
@@ -199,8 +165,8 @@ int main(int Count, char **Given) {
                                    ", LLVM version " LLVM_VERSION_STRING "\n");
     return 0;
   }
-  return Exit(withScratchDirectory([&](const std::string &Directory) {
-    return Exit(IsCompiler ? runAsCompiler(Given[0], Arguments, Directory)
-                           : runAsLauncher(Arguments, Directory));
-  }));
+  return withScratchDirectory([&](const std::string &Directory) {
+    return IsCompiler ? runAsCompiler(Given[0], Arguments, Directory)
+                      : runAsLauncher(Arguments, Directory);
+  });
 }

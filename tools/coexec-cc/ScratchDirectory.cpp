@@ -1,6 +1,7 @@
 //===- ScratchDirectory.cpp - A directory that always goes away -----------===//
 
 #include "ScratchDirectory.h"
+#include "coexec/Support/System/Tool.h"
 #include "llvm/ADT/SmallString.h"
 #include "llvm/Support/Errno.h"
 #include "llvm/Support/FileSystem.h"
@@ -32,22 +33,20 @@ Expected<int> runWorker(function_ref<int()> Work) {
 
 } // namespace
 
-Expected<int>
-withScratchDirectory(function_ref<int(const std::string &)> Work) {
+int withScratchDirectory(function_ref<int(const std::string &)> Work) {
   SmallString<128> Path;
   if (const std::error_code Failure =
           sys::fs::createUniqueDirectory("coexec-cc", Path))
-    return createFileError("a temporary directory", Failure);
-  Expected<int> Status = runWorker([&] { return Work(std::string(Path)); });
+    exitWithError(createFileError("a temporary directory", Failure));
+  Expected<int> Ending = runWorker([&] { return Work(std::string(Path)); });
   if (const std::error_code Failure = sys::fs::remove_directories(Path))
     errs() << "coexec-cc: cannot remove '" << Path << "': " << Failure.message()
            << '\n';
-  if (!Status)
-    return Status;
-  if (WIFEXITED(*Status))
-    return WEXITSTATUS(*Status);
-  std::signal(WTERMSIG(*Status), SIG_DFL);
-  std::raise(WTERMSIG(*Status));
+  const int Status = orExit(std::move(Ending));
+  if (WIFEXITED(Status))
+    return WEXITSTATUS(Status);
+  std::signal(WTERMSIG(Status), SIG_DFL);
+  std::raise(WTERMSIG(Status));
   return 1;
 }
 

@@ -4,15 +4,14 @@
 #define COEXEC_CC_SCRATCHDIRECTORY_H
 
 #include "llvm/ADT/STLFunctionalExtras.h"
-#include "llvm/Support/Error.h"
+#include <string>
 
 namespace coexec {
 
 /// Runs \p Work in a child process, with a new directory, and returns its exit
 /// code. An interrupt can thus end the work at once, and leave us to clean up
 /// before we end by the same signal.
-llvm::Expected<int>
-withScratchDirectory(llvm::function_ref<int(const std::string &)> Work);
+int withScratchDirectory(llvm::function_ref<int(const std::string &)> Work);
 
 } // namespace coexec
 

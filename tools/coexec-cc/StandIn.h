@@ -17,35 +17,31 @@
 
 namespace coexec {
 
+/// What the launcher tells a stand-in.
 struct Handover {
-  std::string Version; ///< The compiler's.
-  std::string DeviceLinker;
-  std::string HostLinker; ///< With -fuse-ld=lld, that link comes to us too.
-  CommandLine Options;    ///< The launcher's.
+  CommandLine Options; ///< The launcher's.
+  std::string Program; ///< The compiler, or the device's linker.
+  std::string HostLinker =
+      {};                   ///< With -fuse-ld=lld, that link comes to us too.
+  std::string Version = {}; ///< The compiler's, for a linker.
 };
+
+Handover readHandover(llvm::StringRef StandInPath);
 
 /// Has the programs that we start find us as the linker, in \p Directory. It
 /// does nothing if \p Plan can lead to no device link.
-llvm::Error standInForLinker(const launch::DriverPlan &Plan,
-                             llvm::ArrayRef<std::string> Options,
-                             const std::string &Directory);
-
-/// Whether a program that was started as \p Path is to act as the linker.
-bool isLinkerStandIn(llvm::StringRef Path);
-
-llvm::Expected<Handover> readHandover(llvm::StringRef StandInPath);
+void standInForLinker(const launch::DriverPlan &Plan,
+                      const CommandLine &Options, const std::string &Directory);
 
 /// Returns the path of a program in \p Directory that acts as \p Compiler does
 /// behind a launcher with \p Options.
-llvm::Expected<std::string>
-standInForCompiler(llvm::StringRef Compiler,
-                   llvm::ArrayRef<std::string> Options,
-                   const std::string &Directory);
+std::string standInForCompiler(const std::string &Compiler,
+                               const CommandLine &Options,
+                               const std::string &Directory);
 
+/// Whether a program that was started as \p Path is to act as one.
+bool isLinkerStandIn(llvm::StringRef Path);
 bool isCompilerStandIn(llvm::StringRef Path);
-
-/// The options, and then the compiler.
-llvm::Expected<CommandLine> readCompilerHandover(llvm::StringRef StandInPath);
 
 } // namespace coexec
 

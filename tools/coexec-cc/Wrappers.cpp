@@ -2,6 +2,7 @@
 
 #include "Wrappers.h"
 #include "coexec/Support/System/Files.h"
+#include "coexec/Support/System/Tool.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/Process.h"
@@ -62,7 +63,7 @@ std::string compilerBehind(StringRef Link) {
 
 } // namespace
 
-Expected<Unwrapped> unwrap(ArrayRef<std::string> Command) {
+Unwrapped unwrap(ArrayRef<std::string> Command) {
   Unwrapped Parts;
   Command = takeEnvironment(Command);
   // `ccache --version` names no compiler.
@@ -79,15 +80,15 @@ Expected<Unwrapped> unwrap(ArrayRef<std::string> Command) {
   std::string &Compiler = Parts.Compile.front();
   const std::string Real = realPath(findProgram(Compiler));
   if (Real.empty())
-    return createStringError("there is no program '" + Compiler + "'");
+    exitWithError("there is no program '" + Compiler + "'");
   if (isWrapper(Compiler) || !isWrapper(Real))
     return Parts;
   if (Parts.Cache.empty() && isCache(Real))
     Parts.Cache = {Real};
   Compiler = compilerBehind(Command.front());
   if (Compiler.empty())
-    return createStringError("'" + Command.front() + "' is a link to " + Real +
-                             ", and PATH has no compiler of that name");
+    exitWithError("'" + Command.front() + "' is a link to " + Real +
+                  ", and PATH has no compiler of that name");
   return Parts;
 }
 

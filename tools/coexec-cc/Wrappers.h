@@ -14,7 +14,7 @@ struct Unwrapped {
 
 /// Takes caches and distributors off \p Command, even one that a link disguises
 /// as the compiler. The variables that a leading `env` sets become our own.
-llvm::Expected<Unwrapped> unwrap(llvm::ArrayRef<std::string> Command);
+Unwrapped unwrap(llvm::ArrayRef<std::string> Command);
 
 } // namespace coexec
 

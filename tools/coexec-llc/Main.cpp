@@ -23,8 +23,6 @@
 #include "llvm/PassRegistry.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/InitLLVM.h"
-#include "llvm/Support/Process.h"
-#include "llvm/Support/Signals.h"
 #include "llvm/Support/TargetSelect.h"
 #include <sysexits.h>
 
@@ -92,10 +90,8 @@ struct ErrorPrinter final : DiagnosticHandler {
 
 /// LLVM gives up in this way on IR that it has no instructions for, and would
 /// then print a stack as if it had crashed.
-void exitWithError(void *, const char *Reason, bool) {
-  errs() << "coexec-llc: error: " << StringRef(Reason).rtrim() << '\n';
-  sys::RunInterruptHandlers();
-  sys::Process::Exit(1, /*NoCleanup=*/true);
+void reportFatalError(void *, const char *Reason, bool) {
+  exitWithError(StringRef(Reason).rtrim());
 }
 
 void initializeBackEnd() {
@@ -136,12 +132,10 @@ std::string outputPath(const Flags &Given) {
       .str();
 }
 
-Error generate(const Flags &Given, const IrRequest &Request,
-               LLVMContext &Context) {
-  Expected<CompileInput> Input = CompileInput::read(Request, Context);
-  if (!Input)
-    return Input.takeError();
-  MCTargetOptions &Printing = Input->Machine->Options.MCOptions;
+void generate(const Flags &Given, const IrRequest &Request,
+              LLVMContext &Context) {
+  const CompileInput Input = orExit(CompileInput::read(Request, Context));
+  MCTargetOptions &Printing = Input.Machine->Options.MCOptions;
   Printing.AsmVerbose = Given.Comments;
   Printing.ShowMCEncoding = Given.Encodings;
 
@@ -149,33 +143,27 @@ Error generate(const Flags &Given, const IrRequest &Request,
       Context, Given.RemarksFile, Given.RemarksFilter, Given.RemarksFormat,
       /*RemarksWithHotness=*/false);
   if (!Remarks)
-    return createFileError(Given.RemarksFile, Remarks.takeError());
-  Expected<std::string> Code = Given.Versus.Rival.empty()
-                                   ? Input->generateCode()
-                                   : Given.Versus.compete(*Input);
-  if (!Code)
-    return Code.takeError();
+    exitWithError(createFileError(Given.RemarksFile, Remarks.takeError()));
+  const std::string Code = Given.Versus.Rival.empty()
+                               ? orExit(Input.generateCode())
+                               : Given.Versus.compete(Input);
   if (*Remarks)
     (*Remarks)->keep();
-  if (codegen::getFileType() == CodeGenFileType::Null)
-    return Error::success();
-  return writeFile(outputPath(Given), *Code);
+  if (codegen::getFileType() != CodeGenFileType::Null)
+    orExit(writeFile(outputPath(Given), Code));
 }
 
-Error run(const Flags &Given) {
+void run(const Flags &Given) {
   const std::optional<CodeGenOptLevel> Level =
       CodeGenOpt::parseLevel(Given.Level);
   if (!Level)
-    return createStringError("-O takes 0, 1, 2 or 3");
-  if (Error E = Given.Versus.check())
-    return E;
+    exitWithError("-O takes 0, 1, 2 or 3");
+  Given.Versus.check();
   if (Given.Versus.ScreenOnly)
     return Given.Versus.screenRival();
-  Expected<std::string> Ir = readFile(Given.Input, MaxIrMebibytes);
-  if (!Ir)
-    return Ir.takeError();
+  const std::string Ir = orExit(readFile(Given.Input, MaxIrMebibytes));
   const StringRef Path = Given.Input;
-  IrRequest Request{{*Ir, Path == "-" ? "<stdin>" : Path},
+  IrRequest Request{{Ir, Path == "-" ? "<stdin>" : Path},
                     Given.TargetTriple,
                     *Level,
                     std::nullopt,
@@ -210,16 +198,16 @@ int main(int Count, char **Arguments) {
     listHardware();
     return 0;
   }
-  install_fatal_error_handler(exitWithError);
+  install_fatal_error_handler(reportFatalError);
   return runTool(
       "coexec-llc",
-      [&]() -> Expected<int> {
+      [&] {
         if (Given.ListAudited)
           listAudited(outs());
         else if (Given.ListFeatures)
           listFeatures(outs());
-        else if (Error E = run(Given))
-          return E;
+        else
+          run(Given);
         return 0;
       },
       Given.Versus.Rival.empty() ? 1 : EX_TEMPFAIL);

@@ -3,6 +3,7 @@
 #include "RivalOptions.h"
 #include "coexec/Compile/Screening.h"
 #include "coexec/Support/System/Process.h"
+#include "coexec/Support/System/Tool.h"
 #include "llvm/CodeGen/CommandFlags.h"
 
 using namespace llvm;
@@ -10,8 +11,8 @@ using namespace llvm;
 namespace coexec {
 namespace {
 
-Expected<std::string> readObject(StringRef Path) {
-  return readFile(Path, MaxBinaryBytes >> 20);
+std::string readObject(StringRef Path) {
+  return orExit(readFile(Path, MaxBinaryBytes >> 20));
 }
 
 } // namespace
@@ -40,27 +41,24 @@ RivalOptions::RivalOptions(cl::OptionCategory &Category) {
            "Read no IR, and say whether the rival is worth a compile");
 }
 
-Error RivalOptions::check() const {
+void RivalOptions::check() const {
   const cl::Option *const Dependants[] = {
       &Built, &ScreenOnly,          &VerdictFile, &OptIn,
       &Force, std::addressof(Link), &Exchange};
   for (const cl::Option *Flag : Dependants)
     if (Rival.empty() && Flag->getNumOccurrences() != 0)
-      return createStringError("-" + Flag->ArgStr + " needs -rival");
+      exitWithError("-" + Flag->ArgStr + " needs -rival");
   if (!Rival.empty() && Built.empty() && !ScreenOnly && Exchange.empty() &&
       codegen::getFileType() != CodeGenFileType::ObjectFile)
-    return createStringError("-rival needs -filetype=obj");
-  return Error::success();
+    exitWithError("-rival needs -filetype=obj");
 }
 
 Expected<std::string> RivalOptions::finish(std::string Code) const {
   if (!Exchange.empty()) {
-    if (Error E = writeFile(Exchange, Code))
-      return E;
-    if (Error E = writeFile("-", "\n"))
-      return E;
+    orExit(writeFile(Exchange, Code));
+    orExit(writeFile("-", "\n"));
     if (std::getchar() == EOF)
-      return createStringError("the caller has not assembled our code");
+      exitWithError("the caller has not assembled our code");
     return readObject(Exchange);
   }
   if (Link.empty())
@@ -71,55 +69,38 @@ Expected<std::string> RivalOptions::finish(std::string Code) const {
   return outputOf(Command, Code, Forever);
 }
 
-Error RivalOptions::publish(const CompileReport &Report) const {
-  if (VerdictFile.empty() && Built.empty() && !ScreenOnly) {
+void RivalOptions::publish(const CompileReport &Report) const {
+  if (VerdictFile.empty() && Built.empty() && !ScreenOnly)
     errs() << "coexec-llc: " << printableLines(Report.describe()) << '\n';
-    return Error::success();
-  }
-  return writeFile(VerdictFile.empty() ? "-" : StringRef(VerdictFile),
-                   toJsonText(Report) + "\n");
+  else
+    orExit(writeFile(VerdictFile.empty() ? "-" : StringRef(VerdictFile),
+                     toJsonText(Report) + "\n"));
 }
 
-Expected<std::string> RivalOptions::compete(const CompileInput &Input) const {
-  std::string Theirs;
-  std::string Winner;
-  if (Error E = readObject(Rival).moveInto(Theirs))
-    return E;
+std::string RivalOptions::compete(const CompileInput &Input) const {
   const auto Finish = [&](std::string Code) { return finish(std::move(Code)); };
-  Expected<CompileReport> Report =
-      compile(Input, {Theirs, Finish, OptIn, Force}, Winner);
-  if (Error E = Report ? publish(*Report) : Report.takeError())
-    return E;
+  std::string Winner;
+  publish(orExit(
+      compile(Input, {readObject(Rival), Finish, OptIn, Force}, Winner)));
   return Winner;
 }
 
-Error RivalOptions::screenRival() const {
-  std::string Theirs;
-  if (Error E = readObject(Rival).moveInto(Theirs))
-    return E;
-  Expected<Screening> Found = screen(Theirs, "", {}, Force);
-  if (!Found)
-    return Found.takeError();
-  return publish({.IsWorthCompiling = Found->Obstacle.empty(),
-                  .Reason = Found->Obstacle.str(),
-                  .Violation = Found->Rival.findViolation()});
+void RivalOptions::screenRival() const {
+  const std::string Theirs = readObject(Rival);
+  const Screening Found = orExit(screen(Theirs, "", {}, Force));
+  publish({.IsWorthCompiling = Found.Obstacle.empty(),
+           .Reason = Found.Obstacle.str(),
+           .Violation = Found.Rival.findViolation()});
 }
 
-Error RivalOptions::judgeBuilt(const IrRequest &Request,
-                               LLVMContext &Context) const {
-  std::string Ours;
-  std::string Theirs;
-  if (Error E = joinErrors(readObject(Built).moveInto(Ours),
-                           readObject(Rival).moveInto(Theirs)))
-    return E;
+void RivalOptions::judgeBuilt(const IrRequest &Request,
+                              LLVMContext &Context) const {
+  const std::string Ours = readObject(Built), Theirs = readObject(Rival);
   // A newer LLVM may have built both, and then the flags state the launch.
   std::unique_ptr<Module> M;
   if (errorToBool(readModule(Request, Context).moveInto(M)))
     M = std::make_unique<Module>("", Context);
-  CompileReport Report;
-  if (Error E = judgeKernels(*M, Ours, Theirs).moveInto(Report.Kernels))
-    return E;
-  return publish(Report);
+  publish({.Kernels = orExit(judgeKernels(*M, Ours, Theirs))});
 }
 
 } // namespace coexec

@@ -13,14 +13,13 @@ class RivalOptions {
 public:
   explicit RivalOptions(llvm::cl::OptionCategory &Category);
 
-  /// Fails if the flags do not fit together.
-  llvm::Error check() const;
+  /// Exits if the flags do not fit together.
+  void check() const;
 
   /// Each of these writes the verdict. The first returns the winner.
-  llvm::Expected<std::string> compete(const CompileInput &Input) const;
-  llvm::Error screenRival() const;
-  llvm::Error judgeBuilt(const IrRequest &Request,
-                         llvm::LLVMContext &Context) const;
+  std::string compete(const CompileInput &Input) const;
+  void screenRival() const;
+  void judgeBuilt(const IrRequest &Request, llvm::LLVMContext &Context) const;
 
   llvm::cl::opt<std::string> Rival{"rival"};
   llvm::cl::opt<std::string> Built{"built"};
@@ -28,7 +27,7 @@ public:
 
 private:
   llvm::Expected<std::string> finish(std::string Code) const;
-  llvm::Error publish(const CompileReport &Report) const;
+  void publish(const CompileReport &Report) const;
 
   llvm::cl::opt<std::string> VerdictFile{"verdict"};
   llvm::cl::opt<bool> OptIn{"opt-in"};

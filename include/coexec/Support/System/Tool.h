@@ -8,11 +8,26 @@
 
 namespace coexec {
 
-/// Returns the exit status that \p Run gives. If it fails, runs out of memory
-/// or cannot write its output, this prints one error and the status is 1. For
-/// a failure that may pass, the status is \p PassingStatus.
+/// \p Name starts the program's errors. It exits with \p PassingStatus after a
+/// failure that may pass, and with 1 after any other.
+void nameTool(const char *Name, int PassingStatus = 1);
+
+/// Returns the exit status that \p Run gives. It is an error if that fails,
+/// runs out of memory or cannot write its output.
 int runTool(const char *Name, llvm::function_ref<llvm::Expected<int>()> Run,
             int PassingStatus = 1);
+
+/// Prints one error, removes the temporary files and exits. It is for a
+/// program's own code, since a library leaves that decision to its caller.
+[[noreturn]] void exitWithError(llvm::Error Failure);
+[[noreturn]] void exitWithError(const llvm::Twine &Message);
+
+/// Like llvm::ExitOnError, but by way of exitWithError().
+void orExit(llvm::Error Failure);
+template <typename T> T orExit(llvm::Expected<T> Value) {
+  orExit(Value.takeError());
+  return std::move(*Value);
+}
 
 } // namespace coexec
 
