@@ -7,7 +7,6 @@
 
 #include "coexec/Support/System/Files.h"
 #include "coexec/Support/System/Process.h"
-#include "coexec/Tune/Serialize.h"
 #include "coexec/Tune/Worker/Experiment.h"
 #include <sys/resource.h>
 
@@ -32,9 +31,8 @@ Error listDevices(DeviceList &Found) {
   return Failure;
 }
 
-JobReply
-handleRequest(StringRef Request,
-              function_ref<JobReply(const HipRuntime &, const Job &)> Perform) {
+JobReply handleRequest(StringRef Request, int DeviceIndex, Procedure Steps,
+                       const BusySignal &Signal) {
   static std::optional<HipRuntime> Hip;
   Job J;
   Error Failure = Job::parse(Request).moveInto(J);
@@ -42,18 +40,16 @@ handleRequest(StringRef Request,
     Failure = HipRuntime::load().moveInto(Hip);
   if (Failure)
     return {JobStatus::NotRun, toString(std::move(Failure))};
-  return Perform(*Hip, J);
+  return runJob(*Hip, DeviceIndex, J, Signal, Steps);
 }
 
 void serve(int DeviceIndex) {
   LineChannel Parent;
-  const auto Perform = [&](const HipRuntime &Hip, const Job &J) {
-    return runJob(Hip, DeviceIndex, J,
-                  [&](bool Busy) { Parent.send(Busy ? GpuBusy : GpuIdle); });
-  };
+  const auto Signal = [&](bool Busy) { Parent.send(Busy ? GpuBusy : GpuIdle); };
   std::string Request;
   while (Parent.receive(Request, Forever) == LineChannel::Received::Line) {
-    const JobReply Reply = handleRequest(Request, Perform);
+    const JobReply Reply =
+        handleRequest(Request, DeviceIndex, Procedure::Compare, Signal);
     Parent.send(toJsonText(Reply));
     if (Reply.Status != JobStatus::Ok)
       std::_Exit(0); // HIP's own clean-up may hang now.
@@ -61,14 +57,12 @@ void serve(int DeviceIndex) {
 }
 
 /// Uses files, since a profiler need not pass our channel on.
-Error profile(int DeviceIndex, StringRef JobFile, StringRef ReplyFile) {
-  Expected<std::string> Request = readFile(JobFile, MaxJobMebibytes);
-  if (!Request)
-    return Request.takeError();
-  const auto Perform = [&](const HipRuntime &Hip, const Job &J) {
-    return profileJob(Hip, DeviceIndex, J);
-  };
-  return writeFile(ReplyFile, toJsonText(handleRequest(*Request, Perform)));
+void profile(int DeviceIndex, StringRef JobFile, StringRef ReplyFile) {
+  const ExitOnError Exit("coexec-tune-worker: error: ");
+  const JobReply Reply =
+      handleRequest(Exit(readFile(JobFile, MaxJobMebibytes)), DeviceIndex,
+                    Procedure::Profile, [](bool) {});
+  Exit(writeFile(ReplyFile, toJsonText(Reply)));
 }
 
 } // namespace
@@ -89,8 +83,7 @@ int main(int Count, char **Arguments) {
   } else if (Count == 3 && HasDevice && Args[0] == "serve") {
     serve(DeviceIndex);
   } else if (Count == 5 && HasDevice && Args[0] == "profile") {
-    ExitOnError("coexec-tune-worker: error: ")(
-        profile(DeviceIndex, Args[2], Args[3]));
+    profile(DeviceIndex, Args[2], Args[3]);
   } else {
     errs() << Usage;
     return 1;

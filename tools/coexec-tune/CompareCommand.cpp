@@ -3,7 +3,6 @@
 #include "Options.h"
 #include "Views.h"
 #include "coexec/Support/Text.h"
-#include "coexec/Tune/Serialize.h"
 #include "llvm/Demangle/Demangle.h"
 #include "llvm/Support/FormatVariadic.h"
 
@@ -79,60 +78,45 @@ json::Value asJson(ArrayRef<Difference> All, const Run &Old, const Run &New) {
       {"old", Old.label()}, {"new", New.label()}, {"rows", std::move(Rows)}});
 }
 
-Expected<Costs> readCosts(Store &Db, const RunGroup &R) {
-  Expected<std::vector<Result>> Results = resultsOf(Db, R);
-  if (!Results)
-    return Results.takeError();
-  return costsOf(*Results);
+Costs readCosts(Store &Db, const RunGroup &R) {
+  return costsOf(orExit(resultsOf(Db, R)));
 }
 
 /// Charts only the runs of the two toolchains that are being compared.
-Error writePage(Store &Db, std::vector<RunGroup> Runs, const Run &Old,
-                const Run &New, const Costs &Latest,
-                const Comparison &Compared) {
+void writePage(Store &Db, std::vector<RunGroup> Runs, const Run &Old,
+               const Run &New, const Costs &Latest,
+               const Comparison &Compared) {
   erase_if(Runs, [&](const RunGroup &R) {
     return !is_contained({Old.ToolchainName, New.ToolchainName},
                          R.back().ToolchainName);
   });
   const ArrayRef<RunGroup> Recent = ArrayRef(Runs).take_back(MaxHistory);
   std::vector<Costs> History;
-  for (const RunGroup &R : Recent) {
-    Expected<Costs> Own = readCosts(Db, R);
-    if (!Own)
-      return Own.takeError();
-    History.push_back(withSourcesOf(Latest, *Own));
-  }
-  return saveOutput(Page, historyPage(Compared, Recent, History));
+  for (const RunGroup &R : Recent)
+    History.push_back(withSourcesOf(Latest, readCosts(Db, R)));
+  saveOutput(Page, historyPage(Compared, Recent, History));
 }
 
 } // namespace
 
-Expected<int> compareCommand() {
+int compareCommand() {
   if (!(Threshold >= 0))
-    return createStringError("--threshold cannot be negative");
-  Expected<OpenedStore> Opened = storeFromOptions();
-  if (!Opened)
-    return Opened.takeError();
-  std::array<const RunGroup *, 2> Sides = {};
-  std::array<Costs, 2> Found;
-  for (const size_t I : {0, 1}) {
-    if (Error E = pickRun(Opened->Runs, I == 0 ? OldName : NewName)
-                      .moveInto(Sides[I]))
-      return std::move(E);
-    if (Error E = readCosts(*Opened->Db, *Sides[I]).moveInto(Found[I]))
-      return std::move(E);
-  }
-  const Run &Old = Sides[0]->back(), &New = Sides[1]->back();
+    exitWithError("--threshold cannot be negative");
+  const auto [Db, Runs] = storeFromOptions();
+  const RunGroup &OldGroup = *orExit(pickRun(Runs, OldName));
+  const RunGroup &NewGroup = *orExit(pickRun(Runs, NewName));
+  const Run &Old = OldGroup.back(), &New = NewGroup.back();
+  const Costs Latest = readCosts(*Db, NewGroup);
+  const Costs Earlier = withSourcesOf(Latest, readCosts(*Db, OldGroup));
   Comparison Compared{Old.label() + " -> " + New.label(),
-                      compareCosts(withSourcesOf(Found[1], Found[0]), Found[1],
-                                   Threshold / 100),
+                      compareCosts(Earlier, Latest, Threshold / 100),
                       {}};
   const ArrayRef<Difference> All = Compared.Differences;
   if (all_of(All, [](const Difference &D) {
         return D.Change == CostChange::Added || D.Change == CostChange::Missing;
       }))
-    return createStringError("the runs '" + Old.label() + "' and '" +
-                             New.label() + "' have no kernel in common");
+    exitWithError("the runs '" + Old.label() + "' and '" + New.label() +
+                  "' have no kernel in common");
   Compared.Cells = tabulate(All, /*Bare=*/false);
   const size_t Bad = count_if(All, std::mem_fn(&Difference::isBad));
   if (Json) {
@@ -145,9 +129,7 @@ Expected<int> compareCommand() {
     outs() << "\nRegressed or broken: " << Bad << '\n';
   }
   if (!Page.empty())
-    if (Error E =
-            writePage(*Opened->Db, Opened->Runs, Old, New, Found[1], Compared))
-      return std::move(E);
+    writePage(*Db, Runs, Old, New, Latest, Compared);
   return Bad == 0 ? 0 : 2;
 }
 

@@ -122,18 +122,15 @@ __global__ void probe(float *Out) { Out[threadIdx.x] = expf(Out[warpSize]); }
   TemporaryFile File;
   if (Error E = File.create("hip", Source))
     return report(Claim, std::move(E), "Check TMPDIR.");
-  Toolchain Tools;
-  Tools.Clang = Clang;
-  const CompileCommand Command = Tools.commandFor(
-      {File.path(), File.path(), "gfx942", std::nullopt, std::nullopt, {}});
-  if (Error E = Command.Source->prepare())
+  FrontEnd Probe(Clang, {File.path(), File.path(), "gfx942", {}, {}, {}}, {});
+  if (Error E = Probe.prepare())
     return report(Claim, std::move(E), Remedy);
-  if (!Command.Source->usesRocm()) {
+  if (!Probe.usesRocm()) {
     outs() << "note    it finds no ROCm, so sources can use only Clang's "
               "builtins\n";
     return true;
   }
-  const CompileResult Code = Tools.compile(Command, Stock);
+  const CompileResult &Code = Probe.stock();
   return report(Claim,
                 Code.isOk() ? Error::success() : createStringError(Code.Detail),
                 Remedy);
@@ -153,24 +150,22 @@ Expected<std::string> findPlugin(const Compiler &Clang) {
 
 } // namespace
 
-Expected<int> doctorCommand() {
-  Expected<Compiler> Clang = baselineCompiler(CompilerName);
-  if (!Clang)
-    return Clang.takeError();
-  outs() << printableLines("Compiler: " + Clang->Path + ", " + Clang->Version +
+int doctorCommand() {
+  const Compiler Clang = orExit(baselineCompiler(CompilerName));
+  outs() << printableLines("Compiler: " + Clang.Path + ", " + Clang.Version +
                            "\n\n");
-  if (!report("it compiles HIP for AMD GPUs", compileProbe({Clang->Path, "-S"}),
+  if (!report("it compiles HIP for AMD GPUs", compileProbe({Clang.Path, "-S"}),
               "Use a Clang " LLVM_VERSION_STRING
               " that has the AMDGPU target."))
     return 1;
-  Expected<std::string> Plugin = findPlugin(*Clang);
+  Expected<std::string> Plugin = findPlugin(Clang);
   const bool HasPlugin = static_cast<bool>(Plugin);
   if (!HasPlugin)
     outs() << "note    " << printableLines(toString(Plugin.takeError()))
            << '\n';
   const std::optional<CommandLine> Use =
-      HasPlugin ? checkPlugin(*Clang, *Plugin) : checkLauncher(*Clang);
-  if (!Use || !checkRocm(*Clang))
+      HasPlugin ? checkPlugin(Clang, *Plugin) : checkLauncher(Clang);
+  if (!Use || !checkRocm(Clang))
     return 1;
   const DeviceList Found = findDevices();
   outs() << printableLines(Found.Devices.empty()

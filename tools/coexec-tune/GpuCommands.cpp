@@ -5,7 +5,6 @@
 #include "coexec/Support/System/Files.h"
 #include "coexec/Support/Text.h"
 #include "coexec/Tune/Run/Measuring.h"
-#include "coexec/Tune/Serialize.h"
 #include "coexec/Tune/Worker/Client.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -29,63 +28,51 @@ cl::list<std::string> ProfilerFlags(
     cl::desc("For rocprofv3, instead of --kernel-trace. --att takes a thread "
              "trace, for `coexec-analyze --measured --fit`"));
 
-Expected<Device> oneDevice() {
+Device oneDevice() {
   if (DeviceIndices.size() > 1)
-    return createStringError("give one --device");
-  Expected<std::vector<Device>> Devices = devicesFromOptions(findDevices());
-  if (!Devices)
-    return Devices.takeError();
-  return Devices->front();
+    exitWithError("give one --device");
+  return devicesFromOptions(findDevices()).front();
 }
 
-Expected<Job> jobToProfile(const Device &Dev) {
-  Expected<TimingMethod> Timing = methodFromOptions();
-  if (!Timing)
-    return Timing.takeError();
-  Expected<InputRequest> Request = requestFromOptions({Path});
-  if (!Request)
-    return Request.takeError();
-  Request->InstalledGpu = Dev.Target;
-  if (Request->Gpu.empty())
-    Request->Gpu = Dev.gpu();
-  auto Inputs = findInputs(*Request);
-  if (!Inputs)
-    return Inputs.takeError();
-  const auto Named = find_if(*Inputs, [](const TuningInput &S) {
+Job jobToProfile(const Device &Dev) {
+  const uint64_t Rounds = methodFromOptions().Rounds;
+  InputRequest Request = requestFromOptions({Path});
+  Request.InstalledGpu = Dev.Target;
+  if (Request.Gpu.empty())
+    Request.Gpu = Dev.gpu();
+  const std::vector<TuningInput> Inputs = orExit(findInputs(Request));
+  const auto Named = find_if(Inputs, [](const TuningInput &S) {
     return S.Spec && !S.Kernels.select(S.Spec->Kernel).empty();
   });
-  if (Named == Inputs->end())
-    return createStringError("no launch file beside '" + Path +
-                             "' describes the kernel " +
-                             join(KernelNames, " or "));
-  Expected<Toolchain> Tools = toolchainFromOptions(*Named);
-  if (!Tools)
-    return Tools.takeError();
+  if (Named == Inputs.end())
+    exitWithError("no launch file beside '" + Path + "' describes the kernel " +
+                  join(KernelNames, " or "));
+  const Toolchain Tools = toolchainFromOptions(*Named);
   const std::vector<ProblemSize> &Sizes = Named->Spec->Sizes;
   if (SizeIndex >= Sizes.size())
-    return createStringError("--size must be below " + Twine(Sizes.size()));
+    exitWithError("--size must be below " + Twine(Sizes.size()));
   if (CandidateNames.size() > 1)
-    return createStringError("give one --candidate");
-  KernelState State{*Named, Tools->commandFor(*Named)};
-  if (Error E = State.Compile.Source->prepare())
-    return std::move(E);
-  return makeJob(*Tools, State, Sizes[SizeIndex],
-                 CandidateNames.empty() ? PlainCoExec.str() : CandidateNames[0],
-                 {TimingMode::Throughput, /*Cold=*/false, Timing->Rounds});
+    exitWithError("give one --candidate");
+  KernelState State{
+      *Named, std::make_shared<FrontEnd>(Tools.Clang, *Named, Tools.Options)};
+  orExit(State.Source->prepare());
+  return orExit(
+      makeJob(Tools, State, Sizes[SizeIndex],
+              CandidateNames.empty() ? PlainCoExec.str() : CandidateNames[0],
+              {TimingMode::Throughput, /*Cold=*/false, Rounds}));
 }
 
-Expected<JobReply> runUnderProfiler(const Job &J, const Device &Dev) {
+JobReply runUnderProfiler(const Job &J, const Device &Dev) {
   const char *Rocm = std::getenv("ROCM_PATH");
   std::string Profiler = findProgram("rocprofv3");
   if (Profiler.empty())
     Profiler =
         findProgram(std::string(Rocm ? Rocm : "/opt/rocm") + "/bin/rocprofv3");
   if (Profiler.empty())
-    return createStringError("rocprofv3 is not in PATH or under ROCM_PATH");
+    exitWithError("rocprofv3 is not in PATH or under ROCM_PATH");
   TemporaryFile JobFile, ReplyFile;
-  if (Error E = joinErrors(JobFile.create("json", J.serialize()),
-                           ReplyFile.create("json")))
-    return std::move(E);
+  orExit(JobFile.create("json", J.serialize()));
+  orExit(ReplyFile.create("json"));
   // Before March 2026, regions were ignored unless markers were traced.
   CommandLine Args = {Profiler, "--selected-regions", "--marker-trace", "-d",
                       absolutePath(Directory)};
@@ -93,14 +80,11 @@ Expected<JobReply> runUnderProfiler(const Job &J, const Device &Dev) {
                                            : CommandLine(ProfilerFlags));
   Args.insert(Args.end(), {"--", workerPath(), "profile", itostr(Dev.Index),
                            JobFile.path(), ReplyFile.path()});
-  if (Error E = outputOf(Args, "", std::chrono::hours(1)).takeError())
-    return std::move(E);
-  Expected<std::string> Reply = readFile(ReplyFile.path(), MaxJobMebibytes);
-  if (!Reply)
-    return Reply.takeError();
-  if (Reply->empty())
-    return createStringError("rocprofv3 ended before the kernel had run");
-  return decodeJsonText<JobReply>(*Reply, "reply");
+  orExit(outputOf(Args, "", std::chrono::hours(1)));
+  const std::string Reply = orExit(readFile(ReplyFile.path(), MaxJobMebibytes));
+  if (Reply.empty())
+    exitWithError("rocprofv3 ended before the kernel had run");
+  return orExit(decodeJsonText<JobReply>(Reply, "reply"));
 }
 
 /// \p Word as a shell reads it back.
@@ -131,15 +115,14 @@ void explainFitting(StringRef GpuName) {
       printable(GpuName), Folder, quoted(Path));
 }
 
-Error checkStatus(const JobReply &Reply) {
-  if (Reply.Status == JobStatus::Ok)
-    return Error::success();
-  return createStringError(nameOf(Reply.Status) + ": " + Reply.Detail);
+void checkStatus(const JobReply &Reply) {
+  if (Reply.Status != JobStatus::Ok)
+    exitWithError(nameOf(Reply.Status) + ": " + Reply.Detail);
 }
 
 } // namespace
 
-Expected<int> devicesCommand() {
+int devicesCommand() {
   const DeviceList Found = findDevices();
   if (Found.Devices.empty()) {
     outs() << "No AMD GPU, so runs are modelled: "
@@ -154,25 +137,19 @@ Expected<int> devicesCommand() {
   return 0;
 }
 
-Expected<int> replayCommand() {
-  Expected<std::string> Text = readFile(Path, MaxJobMebibytes);
-  if (!Text)
-    return Text.takeError();
-  Expected<Job> J = Job::parse(*Text);
+int replayCommand() {
+  Expected<Job> J = Job::parse(orExit(readFile(Path, MaxJobMebibytes)));
   if (!J)
-    return createFileError(Path, J.takeError());
-  Expected<Device> Dev = oneDevice();
-  if (!Dev)
-    return Dev.takeError();
-  const JobReply Reply = WorkerClient(Dev->Index, gpuTimeout()).run(*J);
+    exitWithError(createFileError(Path, J.takeError()));
+  const Device Dev = oneDevice();
+  const JobReply Reply = WorkerClient(Dev.Index, gpuTimeout()).run(*J);
   if (Json)
     outs() << formatv("{0:2}\n", timingAsJson(Reply));
-  if (Error E = checkStatus(Reply))
-    return std::move(E);
+  checkStatus(Reply);
   if (Json)
     return 0;
   const TimingComparison Found = compareTimings(Reply);
-  outs() << printableLines("Measured on " + Dev->kind() + ": " +
+  outs() << printableLines("Measured on " + Dev.kind() + ": " +
                            J->Timing.describe())
          << "\nstock: " << describe(medianOf(Reply.Baseline), 1) << " us, A/A "
          << describe(Found.Control, 3) << '\n';
@@ -184,21 +161,15 @@ Expected<int> replayCommand() {
   return 0;
 }
 
-Expected<int> profileCommand() {
-  Expected<Device> Dev = oneDevice();
-  if (!Dev)
-    return Dev.takeError();
-  Expected<Job> J = jobToProfile(*Dev);
-  if (!J)
-    return J.takeError();
-  Expected<JobReply> Reply = runUnderProfiler(*J, *Dev);
-  if (Error E = Reply ? checkStatus(*Reply) : Reply.takeError())
-    return std::move(E);
+int profileCommand() {
+  const Device Dev = oneDevice();
+  const JobReply Reply = runUnderProfiler(jobToProfile(Dev), Dev);
+  checkStatus(Reply);
   outs() << "Measured under the profiler: "
-         << describe(medianOf(Reply->Candidate), 1)
+         << describe(medianOf(Reply.Candidate), 1)
          << " us a launch. Its files are in " << printableLines(Directory)
          << ".\n";
-  explainFitting(Dev->gpu());
+  explainFitting(Dev.gpu());
   return 0;
 }
 

@@ -90,30 +90,22 @@ void printDraft(const KernelMetadata &Kernel, StringRef Name,
     OS << "  - " << describe(P) << '\n';
 }
 
-Expected<std::string> compileWithTypes() {
-  Expected<InputRequest> Request = requestFromOptions({Source});
-  if (!Request)
-    return Request.takeError();
+std::string compileWithTypes() {
+  InputRequest Request = requestFromOptions({Source});
   const DeviceList Found = findDevices();
-  Request->InstalledGpu =
+  Request.InstalledGpu =
       Found.Devices.empty() ? AnyGpu.str() : Found.Devices.front().Target;
-  Request->ReadsLaunchFiles = false;
-  Expected<std::vector<TuningInput>> Inputs = findInputs(*Request);
-  if (!Inputs)
-    return Inputs.takeError();
-  const TuningInput &Input = Inputs->front();
-  Expected<Toolchain> Tools = stockFromOptions(Input);
-  if (!Tools)
-    return Tools.takeError();
+  Request.ReadsLaunchFiles = false;
+  const TuningInput Input = orExit(findInputs(Request)).front();
+  CompileOptions Options = compileOptions();
   if (!Input.isIr())
-    append_range(Tools->Options.Flags, CommandLine{"-g", "-fstandalone-debug"});
-  const CompileCommand Command = Tools->commandFor(Input);
-  if (Error E = Command.Source->prepare())
-    return E;
-  CompileResult Code = Tools->compile(Command, Stock);
+    append_range(Options.Flags, CommandLine{"-g", "-fstandalone-debug"});
+  FrontEnd Typed(orExit(baselineCompiler(compilerFor(Input))), Input, Options);
+  orExit(Typed.prepare());
+  const CompileResult &Code = Typed.stock();
   if (!Code.isOk())
-    return createFileError(Source, createStringError(Code.Detail));
-  return std::move(Code.Image);
+    exitWithError(createFileError(Source, createStringError(Code.Detail)));
+  return Code.Image;
 }
 
 /// A launch needs an output to check, so a kernel without one is left out.
@@ -153,25 +145,20 @@ Expected<std::string> draft(StringRef Image) {
 
 } // namespace
 
-Expected<int> initCommand() {
+int initCommand() {
   if (sys::fs::is_directory(Source) || extensionOf(Source) == ".json")
-    return createStringError("give one source, and its build with --project");
+    exitWithError("give one source, and its build with --project");
   SmallString<256> Path(Output.empty() ? launchFileOf(Source) : Output);
   if (Path.empty()) {
     Path = Source;
     sys::path::replace_extension(Path, "yaml");
   }
   if (Path != "-" && sys::fs::is_regular_file(Path))
-    return createStringError("'" + Path +
-                             "' exists already; --output=- prints the draft");
-  Expected<std::string> Image = compileWithTypes();
-  if (!Image)
-    return Image.takeError();
-  Expected<std::string> Text = draft(*Image);
+    exitWithError("'" + Path + "' exists already; --output=- prints the draft");
+  Expected<std::string> Text = draft(compileWithTypes());
   if (!Text)
-    return createFileError(Source, Text.takeError());
-  if (Error E = writeFile(Path, *Text))
-    return E;
+    exitWithError(createFileError(Source, Text.takeError()));
+  orExit(writeFile(Path, *Text));
   if (Path != "-")
     outs() << "Wrote " << printable(Path)
            << ". Set its sizes, grid, counts and values before you run it.\n";

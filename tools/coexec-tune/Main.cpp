@@ -1,7 +1,6 @@
 //===- Main.cpp - Benchmarks kernels with and without the plugin ----------===//
 
 #include "Options.h"
-#include "coexec/Support/System/Tool.h"
 #include "llvm/Support/InitLLVM.h"
 
 using namespace coexec;
@@ -26,7 +25,7 @@ cl::OptionCategory Category("Options");
 cl::opt<bool> PrintPlugin("print-plugin", cl::cat(Category),
                           cl::desc("Print the plugin's path"));
 
-Expected<int> dispatch() {
+int dispatch() {
   const Commands &All = commands();
   for (const auto &[Command, Handler] : {std::pair{&All.Run, &tuneCommand},
                                          {&All.Init, initCommand},
@@ -42,12 +41,11 @@ Expected<int> dispatch() {
     if (*Command)
       return Handler();
   if (!PrintPlugin)
-    return createStringError("give a command; see --help");
+    exitWithError("give a command; see --help");
   Expected<std::string> Path = pluginPath();
   if (!Path)
-    return createStringError(
-        toString(Path.takeError()) +
-        "; put coexec-cc in front of the compiler instead");
+    exitWithError(toString(Path.takeError()) +
+                  "; put coexec-cc in front of the compiler instead");
   outs() << *Path << '\n';
   return 0;
 }

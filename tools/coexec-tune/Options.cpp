@@ -103,6 +103,8 @@ cl::opt<unsigned> Rounds("rounds", cl::sub(commands().Run),
                          cl::value_desc("count"),
                          cl::desc("Samples of each build (default: 48)"));
 
+} // namespace
+
 CompileOptions compileOptions() {
   CompileOptions Options;
   Options.Flags = preprocessorFlags();
@@ -132,9 +134,7 @@ std::string compilerFor(ArrayRef<TuningInput> Inputs) {
   return First;
 }
 
-} // namespace
-
-Expected<InputRequest> requestFromOptions(std::vector<std::string> Paths) {
+InputRequest requestFromOptions(std::vector<std::string> Paths) {
   InputRequest Request{std::move(Paths), Project, "", "", {KernelNames}};
   if (Arch.empty())
     return Request;
@@ -142,7 +142,7 @@ Expected<InputRequest> requestFromOptions(std::vector<std::string> Paths) {
     warn("only the last --arch counts; run once for each GPU");
   Expected<TargetId> Target = TargetId::parse(Arch);
   if (!Target)
-    return createStringError("--arch: " + toString(Target.takeError()));
+    exitWithError("--arch: " + toString(Target.takeError()));
   Request.Gpu = Target->str();
   return Request;
 }
@@ -156,35 +156,23 @@ CommandLine preprocessorFlags() {
   return All;
 }
 
-Expected<Toolchain> stockFromOptions(ArrayRef<TuningInput> Inputs) {
-  Toolchain Tools;
-  if (Error E = baselineCompiler(compilerFor(Inputs)).moveInto(Tools.Clang))
-    return E;
-  Tools.Options = compileOptions();
-  return Tools;
-}
-
-Expected<Toolchain> toolchainFromOptions(ArrayRef<TuningInput> Inputs) {
+Toolchain toolchainFromOptions(ArrayRef<TuningInput> Inputs) {
   for (const std::string &Name : CandidateNames)
-    if (Error E = checkCandidate(Name))
-      return std::move(E);
-  Expected<Toolchain> Tools =
-      Toolchain::find({compilerFor(Inputs), PluginPath, AllowForks});
-  if (!Tools)
-    return Tools;
-  Tools->Options = compileOptions();
+    orExit(checkCandidate(Name));
+  Toolchain Tools =
+      orExit(Toolchain::find(compilerFor(Inputs), PluginPath, AllowForks));
+  Tools.Options = compileOptions();
   if (!ModelFile.empty())
-    if (Error E = Tools->useModelFile(ModelFile))
-      return std::move(E);
+    orExit(Tools.useModelFile(ModelFile));
   return Tools;
 }
 
-Expected<TimingMethod> methodFromOptions() {
+TimingMethod methodFromOptions() {
   if (Rounds < MinRounds || Rounds > MaxRounds)
-    return createStringError("--rounds must be from " + Twine(MinRounds) +
-                             " to " + Twine(MaxRounds));
+    exitWithError("--rounds must be from " + Twine(MinRounds) + " to " +
+                  Twine(MaxRounds));
   if (!(GpuTimeout > 0 && gpuTimeout() < Forever))
-    return createStringError("--timeout must be a positive number of seconds");
+    exitWithError("--timeout must be a positive number of seconds");
   return TimingMethod{
       Mode, Cold.getNumOccurrences() != 0 ? Cold : Mode == TimingMode::Latency,
       Rounds};
@@ -192,15 +180,14 @@ Expected<TimingMethod> methodFromOptions() {
 
 Seconds gpuTimeout() { return Seconds(GpuTimeout.getValue()); }
 
-Expected<std::vector<Device>> devicesFromOptions(const DeviceList &Found) {
+std::vector<Device> devicesFromOptions(const DeviceList &Found) {
   if (Found.Devices.empty())
-    return createStringError("there is no AMD GPU to run on: " +
-                             Found.WhyEmpty);
+    exitWithError("there is no AMD GPU to run on: " + Found.WhyEmpty);
   for (const unsigned Index : DeviceIndices)
     if (Index >= Found.Devices.size())
-      return createStringError("--device " + Twine(Index) +
-                               ": HIP numbers its devices from 0 to " +
-                               Twine(Found.Devices.size() - 1));
+      exitWithError("--device " + Twine(Index) +
+                    ": HIP numbers its devices from 0 to " +
+                    Twine(Found.Devices.size() - 1));
   std::vector<Device> Chosen;
   for (const auto &[Index, D] : enumerate(Found.Devices))
     if (DeviceIndices.empty() || is_contained(DeviceIndices, Index))
@@ -208,20 +195,17 @@ Expected<std::vector<Device>> devicesFromOptions(const DeviceList &Found) {
   return Chosen;
 }
 
-Expected<OpenedStore> storeFromOptions() {
-  OpenedStore A;
-  if (Error E = Store::open(StorePath, Store::IfMissing::Fail).moveInto(A.Db))
-    return std::move(E);
-  if (Error E = readRuns(*A.Db).moveInto(A.Runs))
-    return std::move(E);
-  return A;
+OpenedStore storeFromOptions() {
+  OpenedStore Opened{orExit(Store::open(StorePath, Store::IfMissing::Fail)),
+                     {}};
+  Opened.Runs = orExit(readRuns(*Opened.Db));
+  return Opened;
 }
 
-Error saveOutput(StringRef Path, StringRef Bytes) {
+void saveOutput(StringRef Path, StringRef Bytes) {
   if (Store::isStore(Path))
-    return createStringError("'" + Path +
-                             "' is a store, and would be overwritten");
-  return writeFile(Path, Bytes);
+    exitWithError("'" + Path + "' is a store, and would be overwritten");
+  orExit(writeFile(Path, Bytes));
 }
 
 void warn(const Twine &Message) {

@@ -3,6 +3,7 @@
 #ifndef COEXEC_TOOLS_TUNE_OPTIONS_H
 #define COEXEC_TOOLS_TUNE_OPTIONS_H
 
+#include "coexec/Support/System/Tool.h"
 #include "coexec/Tune/Run/Context.h"
 #include "coexec/Tune/Run/History.h"
 #include "llvm/Support/CommandLine.h"
@@ -37,47 +38,46 @@ extern llvm::cl::list<std::string> CandidateNames;
 extern llvm::cl::list<std::string> KernelNames;
 
 /// With --arch, --project and --kernel. The caller adds the installed GPU.
-llvm::Expected<InputRequest> requestFromOptions(std::vector<std::string> Paths);
+InputRequest requestFromOptions(std::vector<std::string> Paths);
 
 /// Those of -I and -D. Each directory is an absolute path.
 CommandLine preprocessorFlags();
 
 /// The compiler defaults to that of the project that \p Inputs come from.
-llvm::Expected<Toolchain>
-toolchainFromOptions(llvm::ArrayRef<TuningInput> Inputs);
-/// The same for stock alone, which any Clang can compile.
-llvm::Expected<Toolchain> stockFromOptions(llvm::ArrayRef<TuningInput> Inputs);
+std::string compilerFor(llvm::ArrayRef<TuningInput> Inputs);
+CompileOptions compileOptions();
+Toolchain toolchainFromOptions(llvm::ArrayRef<TuningInput> Inputs);
 
-llvm::Expected<TimingMethod> methodFromOptions();
+TimingMethod methodFromOptions();
 Seconds gpuTimeout();
 
 /// Those that --device names, or else all. Never empty.
-llvm::Expected<std::vector<Device>> devicesFromOptions(const DeviceList &Found);
+std::vector<Device> devicesFromOptions(const DeviceList &Found);
 
 /// The store that --store names, with its runs.
 struct OpenedStore {
   std::unique_ptr<Store> Db;
   std::vector<RunGroup> Runs;
 };
-llvm::Expected<OpenedStore> storeFromOptions();
+OpenedStore storeFromOptions();
 
 /// Like writeFile, but refuses to overwrite a store.
-llvm::Error saveOutput(llvm::StringRef Path, llvm::StringRef Bytes);
+void saveOutput(llvm::StringRef Path, llvm::StringRef Bytes);
 
 void warn(const llvm::Twine &Message);
 
 /// Each returns the exit status.
-llvm::Expected<int> tuneCommand();
-llvm::Expected<int> initCommand();
-llvm::Expected<int> exportCommand();
-llvm::Expected<int> dumpCommand();
-llvm::Expected<int> loadCommand();
-llvm::Expected<int> runsCommand();
-llvm::Expected<int> compareCommand();
-llvm::Expected<int> devicesCommand();
-llvm::Expected<int> replayCommand();
-llvm::Expected<int> profileCommand();
-llvm::Expected<int> doctorCommand();
+int tuneCommand();
+int initCommand();
+int exportCommand();
+int dumpCommand();
+int loadCommand();
+int runsCommand();
+int compareCommand();
+int devicesCommand();
+int replayCommand();
+int profileCommand();
+int doctorCommand();
 
 } // namespace coexec::tune
 

@@ -5,7 +5,6 @@
 #include "coexec/Model/Gpu.h"
 #include "coexec/Model/Targets.h"
 #include "coexec/Support/KernelName.h"
-#include "coexec/Support/System/Date.h"
 #include "coexec/Support/System/Files.h"
 #include "coexec/Support/Text.h"
 #include "coexec/Tune/Run/Measuring.h"
@@ -74,29 +73,27 @@ cl::opt<bool> ShowAll("all", InRun,
                       cl::desc("Show every candidate, not just the winners"));
 cl::opt<bool> Quiet("quiet", InRun, cl::desc("Show no progress"));
 
-Error addLds(InputRequest &Request) {
+void addLds(InputRequest &Request) {
   for (const StringRef Given : Lds) {
     const size_t Equals = Given.rfind('=');
     const bool IsNamed = Equals != StringRef::npos;
     unsigned Bytes = 0;
     if (Given.substr(IsNamed ? Equals + 1 : 0).getAsInteger(0, Bytes))
-      return createStringError("--lds=" + Given +
-                               " must be BYTES or KERNEL=BYTES");
+      exitWithError("--lds=" + Given + " must be BYTES or KERNEL=BYTES");
     if (IsNamed)
       Request.Kernels.Lds.emplace_back(Given.take_front(Equals), Bytes);
     else
       Request.DynamicLds = Bytes;
   }
-  return Error::success();
 }
 
 /// A name that fits nothing is most likely a slip. A shard cannot tell, since
 /// the kernel may be another's.
-Error checkKernelsFound(const KernelChoice &Choice, ArrayRef<KernelState> All) {
+void checkKernelsFound(const KernelChoice &Choice, ArrayRef<KernelState> All) {
   if (Shard.getNumOccurrences() != 0 || any_of(All, [](const KernelState &S) {
         return !S.Results.empty() && !S.Results.front().isOk();
       }))
-    return Error::success();
+    return;
   std::vector<std::string> Symbols;
   for (const KernelState &State : All)
     append_range(Symbols, State.Symbols);
@@ -104,21 +101,19 @@ Error checkKernelsFound(const KernelChoice &Choice, ArrayRef<KernelState> All) {
   append_range(Names, make_first_range(Choice.Lds));
   for (const std::string &Name : Names)
     if (findKernels(Symbols, Name).empty())
-      return createStringError(
-          "there is no kernel '" + Name + "'" +
-          (Symbols.empty() ? "" : ", only " + listKernels(Symbols)));
+      exitWithError("there is no kernel '" + Name + "'" +
+                    (Symbols.empty() ? "" : ", only " + listKernels(Symbols)));
   if (all_of(All, [](const KernelState &S) { return S.Results.empty(); }))
-    return createStringError("no kernel there has matrix instructions");
-  return Error::success();
+    exitWithError("no kernel there has matrix instructions");
 }
 
 /// Shards are cut before the store is consulted, so that they all agree.
-Expected<std::vector<KernelState>> takeShard(std::vector<TuningInput> All) {
+std::vector<KernelState> takeShard(std::vector<TuningInput> All) {
   const auto [First, Second] = StringRef(Shard).split('/');
   size_t Index = 0, Count = 0;
   if (First.getAsInteger(10, Index) || Second.getAsInteger(10, Count) ||
       Index >= Count)
-    return createStringError("--shard must be I/N, with I from 0 to N - 1");
+    exitWithError("--shard must be I/N, with I from 0 to N - 1");
   std::vector<KernelState> InShard;
   for (auto &&[Position, S] : enumerate(All))
     if (Position % Count == Index)
@@ -128,27 +123,25 @@ Expected<std::vector<KernelState>> takeShard(std::vector<TuningInput> All) {
 
 /// Keeps the devices of the same kind as the first that fits --arch, so that
 /// all timings are comparable.
-Error chooseDevices(StringRef Arch, const DeviceList &Found,
-                    std::vector<Device> &Devices) {
+std::vector<Device> chooseDevices(StringRef Arch, const DeviceList &Found) {
   const bool Required = BackendChoice == Backend::Hip || !DeviceIndices.empty();
   if (Found.Devices.empty() && !Required)
-    return Error::success();
-  if (Error E = devicesFromOptions(Found).moveInto(Devices))
-    return E;
+    return {};
+  std::vector<Device> Devices = devicesFromOptions(Found);
   const auto Fitting = find_if(Devices, [&](const Device &D) {
     return Arch.empty() || runsOn(Arch, D.Target);
   });
   if (Fitting == Devices.end() && Required)
-    return createStringError("--arch is " + Arch + ", but the GPU is a " +
-                             Devices.front().Target);
+    exitWithError("--arch is " + Arch + ", but the GPU is a " +
+                  Devices.front().Target);
   const std::string Kind = Fitting == Devices.end() ? "" : Fitting->kind();
   erase_if(Devices, [&](const Device &D) { return D.kind() != Kind; });
-  return Error::success();
+  return Devices;
 }
 
 /// Moves to the front what \p Devices can time, and returns how many they are.
-Expected<size_t> partitionTimeable(std::vector<KernelState> &All,
-                                   ArrayRef<Device> Devices) {
+size_t partitionTimeable(std::vector<KernelState> &All,
+                         ArrayRef<Device> Devices) {
   const auto WhyNotTimed = [&](const KernelState &State) -> std::string {
     if (Devices.empty() || !runsOn(State.Input.Gpu, Devices.front().Target))
       return "is for " + State.Input.Gpu + ", which is not the GPU in use";
@@ -161,11 +154,10 @@ Expected<size_t> partitionTimeable(std::vector<KernelState> &All,
     const std::string Reason =
         "'" + State.Input.Path + "' " + WhyNotTimed(State);
     if (BackendChoice == Backend::Hip)
-      return createStringError(Reason);
+      exitWithError(Reason);
     if (!findGpu(State.Input.Gpu))
-      return createStringError("there is no model of '" + State.Input.Gpu +
-                               "', and '" + State.Input.Path +
-                               "' cannot be timed");
+      exitWithError("there is no model of '" + State.Input.Gpu + "', and '" +
+                    State.Input.Path + "' cannot be timed");
     // A project has many sources without kernels, and the table tells of the
     // rest.
     if (!Devices.empty() && !State.Input.Kernels.NeedsMatrixWork)
@@ -193,6 +185,13 @@ void showProgress(const Result &R, size_t Done, size_t Total) {
   const unsigned Width = sys::Process::StandardErrColumns();
   errs() << (InPlace ? "\033[K" + Line.substr(0, Width - 1) + "\r"
                      : Line + "\n");
+}
+
+/// Clears the line of progress, so that what follows has it to itself.
+void finishPhase(Error Failure) {
+  if (errs().is_displayed() && !Quiet)
+    errs() << "\033[K";
+  orExit(std::move(Failure));
 }
 
 /// Some of LLVM's strategies crash with a long stack dump, which this leaves
@@ -295,82 +294,59 @@ Run describeRun(const Toolchain &Tools, const DeviceList &Found,
   return R;
 }
 
-Expected<std::vector<Result>> tuneAll(const RunContext &C,
-                                      const KernelChoice &Choice,
-                                      std::vector<TuningInput> Inputs,
-                                      ArrayRef<Device> Devices) {
-  Expected<std::vector<KernelState>> All = takeShard(std::move(Inputs));
-  if (!All)
-    return All.takeError();
+std::vector<Result> tuneAll(RunContext &C, const KernelChoice &Choice,
+                            std::vector<KernelState> All,
+                            ArrayRef<Device> Devices) {
   if (BackendChoice == Backend::Model)
     Devices = {};
   // Of a project's sources, only those with a launch file can be timed.
-  if (BackendChoice == Backend::Hip && any_of(*All, [](const KernelState &S) {
+  if (BackendChoice == Backend::Hip && any_of(All, [](const KernelState &S) {
         return S.Input.Spec.has_value();
       }))
-    erase_if(*All, [](const KernelState &S) {
+    erase_if(All, [](const KernelState &S) {
       return S.Input.Project && !S.Input.Spec;
     });
-  Expected<size_t> Timeable = partitionTimeable(*All, Devices);
-  if (!Timeable)
-    return Timeable.takeError();
-  if (Error E = modelAll(C, *All, /*KeepImages=*/*Timeable != 0))
-    return std::move(E);
-  if (Error E = checkKernelsFound(Choice, *All))
-    return E;
-  if (Error E =
-          measureAll(C, MutableArrayRef(*All).take_front(*Timeable), Devices))
-    return std::move(E);
+  const size_t Timeable = partitionTimeable(All, Devices);
+  finishPhase(modelAll(C, All));
+  checkKernelsFound(Choice, All);
+  finishPhase(
+      measureAll(C, MutableArrayRef(All).take_front(Timeable), Devices));
   std::vector<Result> Results;
-  for (const KernelState &State : *All)
+  for (const KernelState &State : All)
     append_range(Results, State.Results);
   return Results;
 }
 
 } // namespace
 
-Expected<int> tuneCommand() {
-  Expected<TimingMethod> Timing = methodFromOptions();
-  if (!Timing)
-    return Timing.takeError();
-  Expected<InputRequest> Request = requestFromOptions(Paths);
-  if (Error E = Request ? addLds(*Request) : Request.takeError())
-    return E;
+int tuneCommand() {
+  const TimingMethod Timing = methodFromOptions();
+  InputRequest Request = requestFromOptions(Paths);
+  addLds(Request);
   DeviceList Found;
   std::vector<Device> Devices;
-  if (BackendChoice != Backend::Model || Request->Gpu.empty()) {
+  if (BackendChoice != Backend::Model || Request.Gpu.empty()) {
     Found = findDevices();
-    if (Error E = chooseDevices(Request->Gpu, Found, Devices))
-      return std::move(E);
+    Devices = chooseDevices(Request.Gpu, Found);
   }
-  Request->InstalledGpu = Devices.empty() ? "" : Devices.front().Target;
-  Expected<std::vector<TuningInput>> Inputs = findInputs(*Request);
-  if (!Inputs)
-    return Inputs.takeError();
-  Expected<Toolchain> Tools = toolchainFromOptions(*Inputs);
-  if (!Tools)
-    return Tools.takeError();
-  auto Db = Store::open(StorePath, RequireCached ? Store::IfMissing::Fail
-                                                 : Store::IfMissing::Create);
-  if (!Db)
-    return Db.takeError();
+  Request.InstalledGpu = Devices.empty() ? "" : Devices.front().Target;
+  std::vector<TuningInput> Inputs = orExit(findInputs(Request));
+  const Toolchain Tools = toolchainFromOptions(Inputs);
+  const auto Db =
+      orExit(Store::open(StorePath, RequireCached ? Store::IfMissing::Fail
+                                                  : Store::IfMissing::Create));
 
-  Expected<std::vector<Result>> Results =
-      tuneAll({*Tools, **Db, Reuse, RequireCached,
-               hardware_concurrency(Jobs).compute_thread_count(),
-               CandidateNames, Thorough, ExpertMode, *Timing, Budget,
-               gpuTimeout(), JobDirectory, showProgress},
-              Request->Kernels, std::move(*Inputs), Devices);
-  if (errs().is_displayed() && !Quiet)
-    errs() << "\033[K";
-  if (!Results)
-    return Results.takeError();
-  if (!Results->empty() && !RequireCached)
-    if (Error E =
-            (*Db)->add({*Results, {describeRun(*Tools, Found, *Results)}}))
-      return std::move(E);
+  const unsigned Threads = hardware_concurrency(Jobs).compute_thread_count();
+  RunContext Context{
+      Tools,          *Db,          Reuse,       RequireCached, Threads,
+      CandidateNames, Thorough,     ExpertMode,  Timing,        Budget,
+      gpuTimeout(),   JobDirectory, showProgress};
+  const std::vector<Result> Results =
+      tuneAll(Context, Request.Kernels, takeShard(std::move(Inputs)), Devices);
+  if (!Results.empty() && !RequireCached)
+    orExit(Db->add({Results, {describeRun(Tools, Found, Results)}}));
 
-  const std::vector<KernelResults> Kernels = groupByKernel(*Results);
+  const std::vector<KernelResults> Kernels = groupByKernel(Results);
   const bool Succeeded = reportFailures(Kernels);
   warnOfViolations(Kernels);
   if (Json)

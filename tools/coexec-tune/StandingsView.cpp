@@ -4,7 +4,6 @@
 #include "coexec/Support/KernelName.h"
 #include "coexec/Support/Text.h"
 #include "coexec/Tune/Compile/KernelCode.h"
-#include "coexec/Tune/Serialize.h"
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace llvm;

@@ -5,7 +5,6 @@
 #include "coexec/Support/System/Files.h"
 #include "coexec/Support/TunedFile.h"
 #include "coexec/Tune/Run/Winners.h"
-#include "coexec/Tune/Serialize.h"
 #include "coexec/Tune/Store/Dump.h"
 #include "llvm/Support/FormatVariadic.h"
 
@@ -26,28 +25,25 @@ cl::opt<std::string> OnlyRun(
     "run", cl::sub(commands().Export), cl::value_desc("name"),
     cl::desc("Take this run's winners (default: each kernel's newest)"));
 
-Expected<Records> readStore(StringRef Path) {
-  auto Db = Store::open(Path, Store::IfMissing::Fail);
-  if (!Db)
-    return Db.takeError();
-  return (*Db)->everything();
+Records readStore(StringRef Path) {
+  return orExit(
+      orExit(Store::open(Path, Store::IfMissing::Fail))->everything());
 }
 
-Expected<Records> readRecords(StringRef Path) {
+Records readRecords(StringRef Path) {
   if (Store::isStore(Path))
     return readStore(Path);
   Expected<FileContents> File = openFile(Path, MaxDumpMebibytes);
-  if (!File)
-    return createFileError(Path, File.takeError());
   // To SQLite that is a store, as a shard that was killed early leaves it.
-  if ((*File)->getBufferSize() == 0) {
+  if (File && (*File)->getBufferSize() == 0) {
     warn("'" + Path + "' is empty");
     return Records();
   }
-  Expected<Records> All = readDump((*File)->getBuffer());
+  Expected<Records> All =
+      File ? readDump((*File)->getBuffer()) : File.takeError();
   if (!All)
-    return createFileError(Path, All.takeError());
-  return All;
+    exitWithError(createFileError(Path, All.takeError()));
+  return std::move(*All);
 }
 
 } // namespace
@@ -65,66 +61,44 @@ Table tabulate(ArrayRef<RunGroup> Runs) {
   return T;
 }
 
-Expected<int> runsCommand() {
-  Expected<OpenedStore> Opened = storeFromOptions();
-  if (!Opened)
-    return Opened.takeError();
-  tabulate(Opened->Runs).print(outs());
+int runsCommand() {
+  tabulate(storeFromOptions().Runs).print(outs());
   return 0;
 }
 
-Expected<int> dumpCommand() {
-  Expected<Records> All = readStore(StorePath);
-  if (!All)
-    return All.takeError();
+int dumpCommand() {
   const StringRef Name = Output;
   const bool IsBinary =
       Binary || Name.ends_with(".msgpack") || Name.ends_with(".bin");
-  if (Error E = saveOutput(Output, writeDump(*All, IsBinary ? Encoding::Binary
-                                                            : Encoding::Json)))
-    return std::move(E);
+  saveOutput(Output, writeDump(readStore(StorePath),
+                               IsBinary ? Encoding::Binary : Encoding::Json));
   return 0;
 }
 
-Expected<int> loadCommand() {
+int loadCommand() {
   Records All;
   for (const std::string &Path : Inputs) {
-    Expected<Records> More = readRecords(Path);
-    if (!More)
-      return More.takeError();
-    std::ranges::move(More->Results, std::back_inserter(All.Results));
-    std::ranges::move(More->Runs, std::back_inserter(All.Runs));
+    Records More = readRecords(Path);
+    std::ranges::move(More.Results, std::back_inserter(All.Results));
+    std::ranges::move(More.Runs, std::back_inserter(All.Runs));
   }
-  auto Db = Store::open(StorePath, Store::IfMissing::Create);
-  if (!Db)
-    return Db.takeError();
-  if (Error E = (*Db)->add(All))
-    return std::move(E);
+  orExit(orExit(Store::open(StorePath, Store::IfMissing::Create))->add(All));
   outs() << formatv("Merged {0} results and {1} runs.\n", All.Results.size(),
                     All.Runs.size());
   return 0;
 }
 
-Expected<int> exportCommand() {
-  Expected<OpenedStore> Opened = storeFromOptions();
-  if (!Opened)
-    return Opened.takeError();
-  ArrayRef<RunGroup> Wanted = Opened->Runs;
-  if (!OnlyRun.empty()) {
-    Expected<const RunGroup *> Picked = pickRun(Opened->Runs, OnlyRun);
-    if (!Picked)
-      return Picked.takeError();
-    Wanted = **Picked;
-  }
-  std::vector<Winner> All;
+int exportCommand() {
+  const auto [Db, Runs] = storeFromOptions();
+  ArrayRef<RunGroup> Wanted = Runs;
+  if (!OnlyRun.empty())
+    Wanted = *orExit(pickRun(Runs, OnlyRun));
   std::vector<std::string> Warnings;
-  if (Error E = chooseWinners(*Opened->Db, Wanted, Warnings).moveInto(All))
-    return E;
+  const std::vector<Winner> All = orExit(chooseWinners(*Db, Wanted, Warnings));
   if (All.empty())
-    return createStringError("the store has no finished run with a winner");
+    exitWithError("the store has no finished run with a winner");
   const json::Value File = TunedFormat.stamp(json::Object{{"kernels", All}});
-  if (Error E = saveOutput(Output, formatv("{0:2}\n", File).str()))
-    return std::move(E);
+  saveOutput(Output, formatv("{0:2}\n", File).str());
   for_each(Warnings, warn);
   if (Output != "-" && !isStream(Output))
     outs() << formatv(

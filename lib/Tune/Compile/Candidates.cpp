@@ -16,7 +16,7 @@ constexpr StringRef LlvmStrategies[] = {"max-ilp", "max-memory-clause",
                                         "iterative-ilp", "iterative-maxocc",
                                         "iterative-minreg"};
 
-void addVariants(const CandidateHints &Hints, StringRef Base,
+void addVariants(uint64_t StockRegisters, StringRef Base,
                  std::vector<std::string> &Names) {
   for (const Ordering &O : allOrderings())
     Names.push_back((Base + ":ordering=" + O.Name).str());
@@ -24,8 +24,7 @@ void addVariants(const CandidateHints &Hints, StringRef Base,
   // allocated in granules, and no matrix kernel fits in fewer than 32.
   constexpr unsigned Granule = 8, FewestRegisters = 32;
   for (const unsigned Eighths : {7U, 6U}) {
-    const uint64_t Budget =
-        alignDown(Hints.StockRegisters * Eighths / 8, Granule);
+    const uint64_t Budget = alignDown(StockRegisters * Eighths / 8, Granule);
     const std::string Name = (Base + ":register-budget=" + Twine(Budget)).str();
     if (Budget >= FewestRegisters && !is_contained(Names, Name))
       Names.push_back(Name);
@@ -77,21 +76,22 @@ bool ignoresBarriers(const AttributeMap &Attributes) {
   return turnsOn(Attributes, "coexec-overrule-hints");
 }
 
-std::vector<std::string> proposeCandidates(const CandidateHints &Hints) {
+std::vector<std::string> proposeCandidates(uint64_t StockRegisters,
+                                           unsigned LlvmMajor, bool Thorough) {
   std::vector<std::string> Names = {PlainCoExec.str()};
   Names.insert(Names.end(), std::begin(LlvmStrategies),
                std::end(LlvmStrategies));
-  if (Hints.LlvmMajor >= 23)
+  if (LlvmMajor >= 23)
     Names.emplace_back(Upstream);
-  if (!Hints.HasMatrixWork)
+  if (StockRegisters == 0)
     return Names;
   Names.emplace_back("coexec:effort=fast");
   Names.emplace_back("coexec:overrule-hints=true");
-  addVariants(Hints, PlainCoExec, Names);
-  if (Hints.Thorough) {
+  addVariants(StockRegisters, PlainCoExec, Names);
+  if (Thorough) {
     Names.emplace_back("coexec:keep-loops=true");
     Names.emplace_back("coexec:effort=max");
-    addVariants(Hints, "coexec:effort=max", Names);
+    addVariants(StockRegisters, "coexec:effort=max", Names);
   }
   return Names;
 }

@@ -3,6 +3,7 @@
 #include "coexec/Tune/Compile/FrontEnd.h"
 #include "coexec/Launch/Jobs.h"
 #include "coexec/Model/Targets.h"
+#include "coexec/Object/Input.h"
 #include "coexec/Support/Digest.h"
 #include "coexec/Tune/Compile/NamedFiles.h"
 #include "coexec/Tune/Compile/PragmaMacros.h"
@@ -74,11 +75,18 @@ std::vector<std::string> configurationFiles(StringRef Printed) {
   return Files;
 }
 
+std::string withSettings(const std::string &Digest,
+                         const AttributeMap &Settings) {
+  // Stored keys have it twice.
+  std::string Key = Digest + Digest;
+  for (const auto &[Name, Value] : Settings)
+    Key += join_items('\n', "", Name, Value) + digestFilesAmong(Value);
+  return Settings.empty() ? Digest : digestOf(Key);
+}
+
 bool isDeviceFrontEnd(const CommandLine &Job) {
   return is_contained(Job, "-cc1") && is_contained(Job, "-fcuda-is-device");
 }
-
-} // namespace
 
 CompileResult runCompiler(CommandLine Args, const std::string &Output,
                           Seconds Timeout) {
@@ -96,6 +104,21 @@ CompileResult runCompiler(CommandLine Args, const std::string &Output,
     Detail += ("\n" + Ending + Signal.split('\n').first).str();
   return {Run->TimedOut ? JobStatus::CompileTimeout : JobStatus::CompileError,
           Detail};
+}
+
+} // namespace
+
+CompileResult compileToImage(const CommandLine &Args, Seconds Timeout) {
+  // The launcher has to read the compiler's output, so that is a file.
+  TemporaryFile Output;
+  if (Error E = Output.create("hsaco"))
+    return {JobStatus::NotRun, toString(std::move(E))};
+  CompileResult Compiled = runCompiler(Args, Output.path(), Timeout);
+  if (Compiled.isOk())
+    if (Error E = readFile(Output.path(), MaxBinaryBytes >> 20)
+                      .moveInto(Compiled.Image))
+      return {JobStatus::NotRun, toString(std::move(E))};
+  return Compiled;
 }
 
 FrontEnd::FrontEnd(const Compiler &Clang, const TuningInput &Input,
@@ -227,7 +250,7 @@ Error FrontEnd::prepare() {
   if (!Preparation) {
     std::string Key = join(KeyFlags, StringRef("\0", 1)) + '\n';
     Preparation = toString(Input.isIr() ? prepareIr(Key) : prepareSource(Key));
-    Digest = digestOf(Key);
+    Digest = withSettings(digestOf(Key), settings());
     OwnStrategy = suffixOf(BackEndArgs, "-amdgpu-sched-strategy=");
   }
   return Preparation->empty() ? Error::success()
@@ -309,6 +332,23 @@ CompileResult FrontEnd::run(CommandLine &BackEnd) {
     Translation = writeBitcode();
   BackEnd = BackEndArgs;
   return *Translation;
+}
+
+const CompileResult &FrontEnd::stock() {
+  const std::scoped_lock Held(Lock);
+  if (CommandLine BackEnd;
+      !StockBuild && StockBuild.emplace(run(BackEnd)).isOk())
+    StockBuild = compileToImage(BackEnd, Options.Timeout);
+  return *StockBuild;
+}
+
+AttributeMap FrontEnd::entryFor(StringRef Candidate,
+                                uint64_t DynamicLds) const {
+  AttributeMap Entry = attributesOf(Candidate, DynamicLds, Options.ModelFile);
+  // Stock is the user's own build, with the strategy that its flags choose.
+  if (Candidate.starts_with(Stock) && !OwnStrategy.empty())
+    Entry[StrategyAttribute.str()] = OwnStrategy;
+  return Entry;
 }
 
 const KernelCodes &FrontEnd::kernels() {

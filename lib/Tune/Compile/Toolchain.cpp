@@ -3,11 +3,9 @@
 #include "coexec/Tune/Compile/Toolchain.h"
 #include "coexec/Compile/Producers.h"
 #include "coexec/Model/ModelFile.h"
-#include "coexec/Object/Input.h"
 #include "coexec/Support/Digest.h"
 #include "coexec/Support/System/Files.h"
 #include "coexec/Support/TunedFile.h"
-#include "coexec/Tune/Compile/NamedFiles.h"
 #include "coexec/Tune/Compile/Probe.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Config/llvm-config.h"
@@ -20,28 +18,29 @@ using namespace llvm;
 namespace coexec::tune {
 namespace {
 
-Error chooseRoute(Toolchain &T, const ToolchainRequest &Request) {
-  // A plugin that the user names is never passed over. The default compiler is
-  // then the one that loads it.
-  if (!Request.Plugin.empty()) {
-    T.Plugin = absolutePath(Request.Plugin);
-    if (Request.Compiler.empty() && errorToBool(checkLoads(T.Clang, T.Plugin)))
-      return Compiler::find(ownCompiler()).moveInto(T.Clang);
+/// A plugin that the user names is never passed over. The default compiler is
+/// then the one that loads it.
+Error usePlugin(Toolchain &T, StringRef Path, bool IsCompilerNamed) {
+  T.Plugin = absolutePath(Path);
+  if (IsCompilerNamed || !errorToBool(checkLoads(T.Clang, T.Plugin)))
     return Error::success();
-  }
+  return Compiler::find(ownCompiler()).moveInto(T.Clang);
+}
+
+Error chooseRoute(Toolchain &T, bool AllowForks) {
   if (const auto Own = expectedToOptional(pluginPath());
       Own && (T.Clang.Path == findProgram(ownCompiler()) ||
               !errorToBool(checkLoads(T.Clang, *Own)))) {
     T.Plugin = *Own;
     return Error::success();
   }
-  if (Error E = checkProducer(T.Clang.Version, Request.AllowForks))
+  if (Error E = checkProducer(T.Clang.Version, AllowForks))
     return createStringError(
         "'" + T.Clang.Path + "' cannot use the plugin, and " +
         toString(std::move(E)) +
         ". If you build with another compiler, name it with --compiler");
   T.Launcher = {""};
-  if (Request.AllowForks)
+  if (AllowForks)
     T.Launcher.emplace_back("--allow-forks");
   return toolPath("coexec-cc").moveInto(T.Launcher.front());
 }
@@ -66,21 +65,20 @@ Error addDigests(Toolchain &T) {
 
 /// The scheduler's flags in a build that gives \p Candidate to \p Kernels. They
 /// name \p Tuned, which gets the entries that an export would have.
-Expected<CommandLine> flagsFor(const Toolchain &Tools,
-                               const CompileCommand &Command,
+Expected<CommandLine> flagsFor(const Toolchain &Tools, FrontEnd &Source,
                                StringRef Candidate,
                                const ChosenKernels &Kernels,
                                TemporaryFile &Tuned) {
-  Expected<TargetId> Target = TargetId::parse(Command.Gpu);
+  Expected<TargetId> Target = TargetId::parse(Source.gpu());
   if (!Target)
     return Target.takeError();
-  AttributeMap Settings = Command.Settings;
+  AttributeMap Settings = Source.settings();
   if (!Tools.Options.ModelFile.empty())
     Settings["coexec-model"] = Tools.Options.ModelFile;
   TunedFile File;
   for (const auto &[Symbol, Lds] : Kernels) {
-    AttributeMap Entry = Tools.entryFor(Command, Candidate, Lds);
-    if (const KernelCode &Code = codeOf(Command.Source->kernels(), Symbol);
+    AttributeMap Entry = Source.entryFor(Candidate, Lds);
+    if (const KernelCode &Code = codeOf(Source.kernels(), Symbol);
         !Code.Digests.empty()) {
       File.Winners.emplace(Symbol,
                            TunedFile::Winner{*Target, Entry, Code.Digests});
@@ -143,16 +141,19 @@ Expected<std::string> toolPath(StringRef Name) {
   return Path;
 }
 
-Expected<Toolchain> Toolchain::find(const ToolchainRequest &Request) {
+Expected<Toolchain> Toolchain::find(StringRef CompilerPath,
+                                    StringRef PluginPath, bool AllowForks) {
   Toolchain T;
-  if (Error E = baselineCompiler(Request.Compiler).moveInto(T.Clang))
-    return std::move(E);
+  if (Error E = baselineCompiler(CompilerPath).moveInto(T.Clang))
+    return E;
   if (Error E = toolPath("coexec-llc").moveInto(T.Llc))
-    return std::move(E);
-  if (Error E = chooseRoute(T, Request))
-    return std::move(E);
+    return E;
+  if (Error E = PluginPath.empty()
+                    ? chooseRoute(T, AllowForks)
+                    : usePlugin(T, PluginPath, !CompilerPath.empty()))
+    return E;
   if (Error E = addDigests(T))
-    return std::move(E);
+    return E;
   return T;
 }
 
@@ -168,83 +169,47 @@ Error Toolchain::useModelFile(StringRef Path) {
   return digestOfFile(Path).moveInto(Options.ModelDigest);
 }
 
-std::string CompileCommand::digest() const {
-  if (Settings.empty())
-    return Source->digest();
-  // Stored keys have it twice.
-  std::string Key = Source->digest() + Source->digest();
-  for (const auto &[Name, Value] : Settings)
-    Key += join_items('\n', "", Name, Value) + digestFilesAmong(Value);
-  return digestOf(Key);
-}
-
-CompileCommand Toolchain::commandFor(const TuningInput &Input) const {
-  return {std::make_shared<FrontEnd>(Clang, Input, Options),
-          Input.Project ? Input.Project->Settings : AttributeMap(), Input.Gpu};
-}
-
-AttributeMap Toolchain::entryFor(const CompileCommand &Command,
-                                 StringRef Candidate,
-                                 uint64_t DynamicLds) const {
-  AttributeMap Entry = attributesOf(Candidate, DynamicLds, Options.ModelFile);
-  // Stock is the user's own build, with the strategy that its flags choose.
-  if (const std::string Own = Command.Source->ownStrategy();
-      Candidate.starts_with(Stock) && !Own.empty())
-    Entry[StrategyAttribute.str()] = Own;
-  return Entry;
-}
-
-Expected<CompileReport> Toolchain::judge(const CompileCommand &Command,
-                                         StringRef Candidate,
+Expected<CompileReport> Toolchain::judge(FrontEnd &Source, StringRef Candidate,
                                          const ChosenKernels &Kernels,
-                                         StringRef Image,
-                                         StringRef StockImage) const {
+                                         StringRef Image) const {
+  const CompileResult &Rival = Source.stock();
+  if (!Rival.isOk())
+    return createStringError("stock did not compile: " + Rival.Detail);
   TemporaryFile Ours, Theirs, Tuned;
   CommandLine Args;
   if (Error E = joinErrors(Ours.create("hsaco", Image),
-                           Theirs.create("hsaco", StockImage)))
+                           Theirs.create("hsaco", Rival.Image)))
     return E;
   if (Error E =
-          flagsFor(*this, Command, Candidate, Kernels, Tuned).moveInto(Args))
+          flagsFor(*this, Source, Candidate, Kernels, Tuned).moveInto(Args))
     return E;
-  Args.insert(Args.begin(),
-              {Llc, Command.Source->irPath(), "-built=" + Ours.path(),
-               "-rival=" + Theirs.path()});
+  Args.insert(Args.begin(), {Llc, Source.irPath(), "-built=" + Ours.path(),
+                             "-rival=" + Theirs.path()});
   Expected<std::string> Json = outputOf(Args, "", Options.Timeout);
   if (!Json)
     return Json.takeError();
   return decodeJsonText<CompileReport>(*Json, "verdict");
 }
 
-CompileResult Toolchain::compile(const CompileCommand &Command,
-                                 StringRef Candidate,
+CompileResult Toolchain::compile(FrontEnd &Source, StringRef Candidate,
                                  const ChosenKernels &Kernels) const {
-  CommandLine Args;
-  CompileResult Compiled = Command.Source->run(Args);
+  if (Candidate == Stock)
+    return Source.stock();
+  CommandLine Args, Flags;
+  CompileResult Compiled = Source.run(Args);
   if (!Compiled.isOk())
     return Compiled;
-  // The launcher has to read the compiler's output, so that is a file.
-  TemporaryFile Output, Record, Tuned;
-  CommandLine Flags;
-  Error Failure = Output.create("hsaco");
-  if (!Failure && isCoExec(Candidate))
-    Failure = Record.create("yaml");
-  if (!Failure && Candidate != Stock)
-    Failure =
-        flagsFor(*this, Command, Candidate, Kernels, Tuned).moveInto(Flags);
-  if (Failure)
-    return {JobStatus::NotRun, toString(std::move(Failure))};
-  if (Candidate != Stock)
-    Args = Launcher.empty()
-               ? withPlugin(Args, Plugin, Flags, Record.path())
-               : behindLauncher(Args, Launcher, Flags, Record.path());
-  Compiled = runCompiler(Args, Output.path(), Options.Timeout);
-  if (!Compiled.isOk())
-    return Compiled;
-  if (Error E = readFile(Output.path(), MaxBinaryBytes >> 20)
-                    .moveInto(Compiled.Image))
+  TemporaryFile Record, Tuned;
+  if (Error E = isCoExec(Candidate) ? Record.create("yaml") : Error::success())
     return {JobStatus::NotRun, toString(std::move(E))};
-  if (isCoExec(Candidate))
+  if (Error E =
+          flagsFor(*this, Source, Candidate, Kernels, Tuned).moveInto(Flags))
+    return {JobStatus::NotRun, toString(std::move(E))};
+  Args = Launcher.empty()
+             ? withPlugin(Args, Plugin, Flags, Record.path())
+             : behindLauncher(Args, Launcher, Flags, Record.path());
+  Compiled = compileToImage(Args, Options.Timeout);
+  if (Compiled.isOk() && isCoExec(Candidate))
     if (Error E =
             readFunctionsSeen(Record.path()).moveInto(Compiled.SeenByPlugin))
       return {JobStatus::NotRun, toString(std::move(E))};

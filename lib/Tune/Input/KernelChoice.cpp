@@ -45,8 +45,11 @@ KernelChoice::select(ArrayRef<std::string> Symbols) const {
 }
 
 std::map<std::string, uint64_t>
-KernelChoice::dynamicLdsOf(ArrayRef<std::string> Symbols) const {
+KernelChoice::dynamicLdsOf(ArrayRef<std::string> Symbols,
+                           uint64_t Default) const {
   std::map<std::string, uint64_t> BySymbol;
+  for (const std::string &Symbol : Symbols)
+    BySymbol[Symbol] = Default;
   for (const auto &[Name, Bytes] : Lds)
     for (const std::string &Symbol : findKernels(Symbols, Name))
       BySymbol[Symbol] = Bytes;

@@ -1,7 +1,6 @@
 //===- Context.cpp - What the phases of a run share -----------------------===//
 
 #include "coexec/Tune/Run/Context.h"
-#include "coexec/Support/System/Date.h"
 #include "coexec/Support/Text.h"
 #include "coexec/Tune/Compile/Signature.h"
 #include "coexec/Tune/Store/Migration.h"
@@ -82,8 +81,19 @@ Result RunContext::makeResult(const KernelState &State, StringRef Candidate,
   R.Source = printableLines(Input.Label);
   R.Gpu = Input.Gpu;
   R.Candidate = Candidate;
-  R.Attributes = Tools.entryFor(State.Compile, Candidate, Input.DynamicLds);
+  R.Attributes = State.Source->entryFor(Candidate, Input.DynamicLds);
   return R;
+}
+
+Error RunContext::record(const std::vector<Result> &New) {
+  if (Error E = Db.add({New, {}}))
+    return E;
+  // One line stands for all the kernels of a compile.
+  Result Shown = New.front();
+  if (New.size() > 1)
+    Shown.Kernel.clear();
+  Progress(Shown, ++Done, Total);
+  return Error::success();
 }
 
 } // namespace coexec::tune

@@ -10,7 +10,6 @@
 #include "coexec/Tune/Worker/Client.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
-#include <atomic>
 
 using namespace llvm;
 
@@ -36,7 +35,7 @@ Expected<StringRef> imageOf(const Toolchain &Tools, KernelState &State,
   std::string &Image = State.Images[Candidate.str()];
   if (!Image.empty())
     return Image;
-  CompileResult Code = Tools.compile(State.Compile, Candidate, State.Wanted);
+  CompileResult Code = Tools.compile(*State.Source, Candidate, State.Wanted);
   if (!Code.isOk())
     return createFileError(State.Input.Path, createStringError(Code.Detail));
   Expected<KernelMetadata> K =
@@ -49,6 +48,13 @@ Expected<StringRef> imageOf(const Toolchain &Tools, KernelState &State,
   return Image = std::move(Code.Image);
 }
 
+/// Covers the contents of input files, but not their paths.
+std::string digestOfLaunch(Dispatch Launch) {
+  for (Argument &A : Launch.Arguments)
+    A.File.clear();
+  return digestOf(toJsonText(Launch));
+}
+
 Expected<TimingQueue> planTimings(const RunContext &C, KernelState &State,
                                   const Device &Dev) {
   const KernelResults Modelled = groupByKernel(State.Results).front();
@@ -57,9 +63,9 @@ Expected<TimingQueue> planTimings(const RunContext &C, KernelState &State,
   Selected.insert(Selected.begin(), &Modelled.stock());
   for (const ProblemSize &Size : State.Input.Spec->Sizes) {
     for (const CandidateResults *E : Selected) {
-      const std::string Key = digestOf(
-          join_items('\n', "hip", E->Compile->Key, Size.Label,
-                     Size.Launch.digest(), Dev.kind(), C.Timing.describe()));
+      const std::string Key = digestOf(join_items(
+          '\n', "hip", E->Compile->Key, Size.Label, digestOfLaunch(Size.Launch),
+          Dev.kind(), C.Timing.describe()));
       Expected<std::vector<Result>> Cached =
           C.findCached(State.Input, E->name(), Key);
       if (!Cached)
@@ -101,54 +107,40 @@ Error saveJob(const RunContext &C, const Job &J, const PendingTiming &T) {
                    J.serialize());
 }
 
-class Measurer {
-public:
-  Measurer(const RunContext &C, size_t Total) : C(C), Total(Total) {}
+Error measure(RunContext &C, TimingQueue &Queue, PendingTiming &T,
+              WorkerClient &Gpu, const Device &Dev) {
+  Expected<Job> J =
+      makeJob(C.Tools, *Queue.State, *T.Size, T.Candidate, C.Timing);
+  if (!J)
+    return J.takeError();
+  if (Error E = saveJob(C, *J, T))
+    return E;
+  Result &R = T.Found.emplace(C.makeResult(*Queue.State, T.Candidate, T.Key));
+  R.Kernel = Queue.Kernel;
+  R.Code = J->Candidate.value_or(J->Baseline).Digest;
+  R.JudgedBy = Basis::Measured;
+  R.Size = T.Size->Label;
+  R.Device = Dev.kind();
+  R.Method = C.Timing.describe();
+  R.Reply = Gpu.run(*J);
+  return C.record({R});
+}
 
-  Error runQueue(TimingQueue &Queue, WorkerClient &Gpu, const Device &Dev) {
-    bool HasBaseline = false;
-    for (PendingTiming &T : Queue.Timings) {
-      if (!T.Found && (HasBaseline || T.Candidate == Stock)) {
-        if (Error E = measure(Queue, T, Gpu, Dev))
-          return E;
-      } else {
-        ++Completed;
-      }
-      if (T.Candidate == Stock)
-        HasBaseline = T.Found->isOk();
-      if (T.Found)
-        Queue.State->Results.push_back(*T.Found);
-    }
-    return Error::success();
-  }
-
-private:
-  Error measure(TimingQueue &Queue, PendingTiming &T, WorkerClient &Gpu,
-                const Device &Dev) {
-    Expected<Job> J =
-        makeJob(C.Tools, *Queue.State, *T.Size, T.Candidate, C.Timing);
-    if (!J)
-      return J.takeError();
-    if (Error E = saveJob(C, *J, T))
+Error runQueue(RunContext &C, TimingQueue &Queue, WorkerClient &Gpu,
+               const Device &Dev) {
+  bool HasBaseline = false;
+  for (PendingTiming &T : Queue.Timings) {
+    if (T.Found || (!HasBaseline && T.Candidate != Stock))
+      ++C.Done;
+    else if (Error E = measure(C, Queue, T, Gpu, Dev))
       return E;
-    Result &R = T.Found.emplace(C.makeResult(*Queue.State, T.Candidate, T.Key));
-    R.Kernel = Queue.Kernel;
-    R.Code = J->Candidate.value_or(J->Baseline).Digest;
-    R.JudgedBy = Basis::Measured;
-    R.Size = T.Size->Label;
-    R.Device = Dev.kind();
-    R.Method = C.Timing.describe();
-    R.Reply = Gpu.run(*J);
-    if (Error E = C.Db.add({{R}, {}}))
-      return E;
-    C.Progress(R, ++Completed, Total);
-    return Error::success();
+    if (T.Candidate == Stock)
+      HasBaseline = T.Found->isOk();
+    if (T.Found)
+      Queue.State->Results.push_back(*T.Found);
   }
-
-  const RunContext &C;
-  size_t Total;
-  std::atomic<size_t> Completed = 0;
-};
+  return Error::success();
+}
 
 } // namespace
 
@@ -175,10 +167,10 @@ Expected<Job> makeJob(const Toolchain &Tools, KernelState &State,
   return J;
 }
 
-Error measureAll(const RunContext &C, MutableArrayRef<KernelState> All,
+Error measureAll(RunContext &C, MutableArrayRef<KernelState> All,
                  ArrayRef<Device> Devices) {
   std::vector<TimingQueue> Queues;
-  size_t Total = 0;
+  C.Done = C.Total = 0;
   for (KernelState &State : All) {
     if (!State.Input.Spec || State.Results.empty() ||
         !State.Results.front().isOk())
@@ -187,7 +179,7 @@ Error measureAll(const RunContext &C, MutableArrayRef<KernelState> All,
     if (Error E = planTimings(C, State, Devices.front())
                       .moveInto(Queues.emplace_back()))
       return E;
-    Total += Queues.back().Timings.size();
+    C.Total += Queues.back().Timings.size();
   }
   // Compile everything first, since a busy host disturbs the timing.
   if (Error E =
@@ -199,10 +191,9 @@ Error measureAll(const RunContext &C, MutableArrayRef<KernelState> All,
   std::vector<WorkerClient> Workers;
   for (const Device &D : Devices)
     Workers.emplace_back(D.Index, C.GpuTimeout);
-  Measurer Phase(C, Total);
   return forEachInParallel(
       Queues.size(), Devices.size(), [&](size_t Lane, size_t I) {
-        return Phase.runQueue(Queues[I], Workers[Lane], Devices[Lane]);
+        return runQueue(C, Queues[I], Workers[Lane], Devices[Lane]);
       });
 }
 

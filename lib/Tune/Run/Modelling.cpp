@@ -10,24 +10,15 @@
 #include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSet.h"
-#include <atomic>
 
 using namespace llvm;
 
 namespace coexec::tune {
 namespace {
 
-ChosenKernels withDynamicLds(const TuningInput &Input,
-                             ArrayRef<std::string> Symbols) {
-  ChosenKernels All = Input.Kernels.dynamicLdsOf(Symbols);
-  for (const std::string &Symbol : Symbols)
-    All.try_emplace(Symbol, Input.DynamicLds);
-  return All;
-}
-
 std::string keyOf(const KernelState &State, StringRef Candidate) {
   const TuningInput &Input = State.Input;
-  std::string Key = join_items('\n', "model", State.Compile.digest(), Input.Gpu,
+  std::string Key = join_items('\n', "model", State.Source->digest(), Input.Gpu,
                                Candidate, Input.Spec ? Input.Spec->Kernel : "",
                                utostr(Input.DynamicLds));
   for (const auto &[Name, Bytes] : Input.Kernels.Lds)
@@ -71,7 +62,7 @@ void addOutcome(const CompileReport &Report, Result &R) {
 
 /// Adds what the IR says to stock's \p Results.
 void addIrFacts(const KernelState &State, MutableArrayRef<Result> Results) {
-  FrontEnd &Source = *State.Compile.Source;
+  FrontEnd &Source = *State.Source;
   const bool MayBeTuned = any_of(Results, [&](const Result &R) {
     return !State.Input.Kernels.NeedsMatrixWork || !R.Model ||
            R.Model->HasMatrixWork;
@@ -91,25 +82,6 @@ bool isTunable(const Result &Baseline) {
   return Baseline.isOk() && Baseline.Reply.Detail != OptsOut;
 }
 
-/// Stock's code, against which an input's candidates are judged.
-class Reference {
-public:
-  void set(const std::string &Stock) {
-    std::call_once(Known, [&] { Code.Image = Stock; });
-  }
-
-  /// Compiles it, if stock's results came from the store.
-  const CompileResult &get(const Toolchain &Tools,
-                           const CompileCommand &Command) {
-    std::call_once(Known, [&] { Code = Tools.compile(Command, Stock); });
-    return Code;
-  }
-
-private:
-  std::once_flag Known;
-  CompileResult Code;
-};
-
 /// One candidate for one input. Tasks run in parallel, so each collects its own
 /// results.
 struct CompileTask {
@@ -119,145 +91,108 @@ struct CompileTask {
   std::string Image = {};
 };
 
-class Modeller {
-public:
-  Modeller(const RunContext &C, bool KeepImages)
-      : C(C), KeepImages(KeepImages) {}
-
-  Error runAll(std::vector<CompileTask> Tasks) {
-    Total += Tasks.size();
-    for (const CompileTask &T : Tasks)
-      References.try_emplace(T.State);
-    if (Error E = forEachInParallel(
-            Tasks.size(), C.Threads,
-            [&](size_t, size_t Index) { return run(Tasks[Index]); }))
-      return E;
-    for (CompileTask &T : Tasks) {
-      append_range(T.State->Results, T.Results);
-      if (KeepImages && !T.Image.empty())
-        T.State->Images[T.Candidate] = std::move(T.Image);
+/// Adds a copy of \p R for each kernel. A failed compile has no kernels of
+/// its own, so its failure is recorded against those of stock.
+Error addResults(const Toolchain &Tools, CompileTask &T,
+                 const CompileResult &Code, Result R) {
+  const KernelState &State = *T.State;
+  const TuningInput &Input = State.Input;
+  R.Reply = {Code.Status, Code.Detail};
+  std::vector<KernelMetadata> Kernels;
+  if (R.isOk())
+    if (Error E = kernelsOf(Input, Code.Image).moveInto(Kernels)) {
+      if (Input.Spec)
+        return createStringError(Input.Spec->Location + ": " +
+                                 toString(std::move(E)));
+      R.Reply = {JobStatus::CompileError, toString(std::move(E))};
     }
+  const auto Symbols =
+      map_to_vector(Kernels, std::mem_fn(&KernelMetadata::Symbol));
+  const ChosenKernels Wanted =
+      T.Candidate == Stock
+          ? Input.Kernels.dynamicLdsOf(Symbols, Input.DynamicLds)
+          : State.Wanted;
+  CompileReport Report;
+  if (R.isOk())
+    if (Error E = Tools.judge(*State.Source, T.Candidate, Wanted, Code.Image)
+                      .moveInto(Report))
+      R.Reply = {JobStatus::NotRun, toString(std::move(E))};
+  if (!R.isOk()) {
+    for (const Result &Baseline : make_filter_range(State.Results, isTunable))
+      T.Results.emplace_back(R).Kernel = Baseline.Kernel;
+    if (T.Results.empty())
+      T.Results = {R};
     return Error::success();
   }
-
-private:
-  Error run(CompileTask &T) {
-    const TuningInput &Input = T.State->Input;
-    if (T.Candidate == Stock) {
-      if (Error E = T.State->Compile.Source->prepare()) {
-        T.Results = {C.makeResult(*T.State, Stock, "")};
-        T.Results[0].Reply = {JobStatus::CompileError, toString(std::move(E))};
-        return finish(T);
-      }
-      if (!T.State->Compile.Source->mayHaveWantedKernel())
-        return skip();
-    }
-    const std::string Key = keyOf(*T.State, T.Candidate);
-    if (Error E = C.findCached(Input, T.Candidate, Key).moveInto(T.Results))
-      return E;
-    if (!T.Results.empty())
-      return skip();
-    CompileResult Code =
-        C.Tools.compile(T.State->Compile, T.Candidate, T.State->Wanted);
-    if (Error E = addResults(T, Code, C.makeResult(*T.State, T.Candidate, Key)))
-      return E;
-    T.Image = KeepImages ? std::move(Code.Image) : "";
-    return finish(T);
+  R.Code = digestOf(Code.Image);
+  for (const auto &[Symbol, Lds] : Wanted) {
+    Result &Own = T.Results.emplace_back(R);
+    Own.Kernel = Symbol;
+    Own.Attributes = State.Source->entryFor(T.Candidate, Lds);
+    if (isCoExec(T.Candidate) && !Code.SeenByPlugin.contains(Symbol))
+      Own.Reply = {JobStatus::NotRun,
+                   "the plugin did not run on it; try `coexec-tune doctor`"};
+    else
+      addOutcome(Report, Own);
   }
+  if (T.Candidate == Stock)
+    addIrFacts(State, T.Results);
+  return Error::success();
+}
 
-  /// Adds a copy of \p R for each kernel. A failed compile has no kernels of
-  /// its own, so its failure is recorded against those of stock.
-  Error addResults(CompileTask &T, const CompileResult &Code, Result R) {
-    const KernelState &State = *T.State;
-    const TuningInput &Input = State.Input;
-    R.Reply = {Code.Status, Code.Detail};
-    std::vector<KernelMetadata> Kernels;
-    if (R.isOk())
-      if (Error E = kernelsOf(Input, Code.Image).moveInto(Kernels)) {
-        if (Input.Spec)
-          return createStringError(Input.Spec->Location + ": " +
-                                   toString(std::move(E)));
-        R.Reply = {JobStatus::CompileError, toString(std::move(E))};
-      }
-    const auto Symbols =
-        map_to_vector(Kernels, std::mem_fn(&KernelMetadata::Symbol));
-    const ChosenKernels Wanted =
-        T.Candidate == Stock ? withDynamicLds(Input, Symbols) : State.Wanted;
-    CompileReport Report;
-    if (R.isOk())
-      if (Error E = judge(T, Code.Image, Wanted).moveInto(Report))
-        R.Reply = {JobStatus::NotRun, toString(std::move(E))};
-    if (!R.isOk()) {
-      for (const Result &Baseline : make_filter_range(State.Results, isTunable))
-        T.Results.emplace_back(R).Kernel = Baseline.Kernel;
-      if (T.Results.empty())
-        T.Results = {R};
-      return Error::success();
-    }
-    R.Code = digestOf(Code.Image);
-    for (const auto &[Symbol, Lds] : Wanted) {
-      Result &Own = T.Results.emplace_back(R);
-      Own.Kernel = Symbol;
-      Own.Attributes = C.Tools.entryFor(State.Compile, T.Candidate, Lds);
-      if (isCoExec(T.Candidate) && !Code.SeenByPlugin.contains(Symbol))
-        Own.Reply = {JobStatus::NotRun,
-                     "the plugin did not run on it; try `coexec-tune doctor`"};
-      else
-        addOutcome(Report, Own);
-    }
-    if (T.Candidate == Stock)
-      addIrFacts(State, T.Results);
+Error runTask(RunContext &C, CompileTask &T) {
+  const KernelState &State = *T.State;
+  if (Error E = State.Source->prepare()) {
+    T.Results = {C.makeResult(State, T.Candidate, "")};
+    T.Results[0].Reply = {JobStatus::CompileError, toString(std::move(E))};
+    return C.record(T.Results);
+  }
+  const bool IsWanted = State.Source->mayHaveWantedKernel();
+  const std::string Key = keyOf(State, T.Candidate);
+  if (IsWanted)
+    if (Error E =
+            C.findCached(State.Input, T.Candidate, Key).moveInto(T.Results))
+      return E;
+  if (!IsWanted || !T.Results.empty()) {
+    ++C.Done;
     return Error::success();
   }
+  CompileResult Code =
+      C.Tools.compile(*State.Source, T.Candidate, State.Wanted);
+  if (Error E =
+          addResults(C.Tools, T, Code, C.makeResult(State, T.Candidate, Key)))
+    return E;
+  if (State.Input.Spec)
+    T.Image = std::move(Code.Image);
+  return C.record(T.Results);
+}
 
-  Expected<CompileReport> judge(const CompileTask &T, const std::string &Image,
-                                const ChosenKernels &Wanted) {
-    const CompileCommand &Command = T.State->Compile;
-    Reference &Own = References.at(T.State);
-    if (T.Candidate == Stock)
-      Own.set(Image);
-    const CompileResult &Theirs = Own.get(C.Tools, Command);
-    if (!Theirs.isOk())
-      return createStringError("stock did not compile: " + Theirs.Detail);
-    return C.Tools.judge(Command, T.Candidate, Wanted, Image, Theirs.Image);
+Error runTasks(RunContext &C, std::vector<CompileTask> Tasks) {
+  C.Total += Tasks.size();
+  if (Error E =
+          forEachInParallel(Tasks.size(), C.Threads, [&](size_t, size_t Index) {
+            return runTask(C, Tasks[Index]);
+          }))
+    return E;
+  for (CompileTask &T : Tasks) {
+    append_range(T.State->Results, T.Results);
+    T.State->Images[T.Candidate] = std::move(T.Image);
   }
-
-  Error skip() {
-    ++Completed;
-    return Error::success();
-  }
-
-  Error finish(const CompileTask &T) {
-    if (Error E = C.Db.add({T.Results, {}}))
-      return E;
-    const size_t Count = ++Completed;
-    // One line stands for all the kernels of a compile.
-    Result Shown = T.Results.front();
-    if (T.Results.size() > 1)
-      Shown.Kernel.clear();
-    C.Progress(Shown, Count, Total);
-    return Error::success();
-  }
-
-  const RunContext &C;
-  bool KeepImages;
-  std::atomic<size_t> Completed = 0;
-  size_t Total = 0;
-  std::map<const KernelState *, Reference> References;
-};
+  return Error::success();
+}
 
 /// Inputs that differ only in their kernel share one run of the front end.
-void assignCommands(const Toolchain &Tools, MutableArrayRef<KernelState> All) {
-  std::map<std::tuple<StringRef, StringRef, CommandLine>, CompileCommand>
+void assignFrontEnds(const Toolchain &Tools, MutableArrayRef<KernelState> All) {
+  std::map<std::tuple<StringRef, StringRef, CommandLine>,
+           std::shared_ptr<FrontEnd>>
       Shared;
   for (KernelState &State : All) {
     const TuningInput &Input = State.Input;
-    CompileCommand &Command =
-        Shared[{Input.Label, Input.Gpu,
-                Input.Spec ? Input.Spec->Flags : CommandLine()}];
-    if (!Command.Source)
-      Command = Tools.commandFor(Input);
-    State.Compile = Command;
+    auto &Source = Shared[{Input.Label, Input.Gpu,
+                           Input.Spec ? Input.Spec->Flags : CommandLine()}];
+    if (!Source)
+      Source = std::make_shared<FrontEnd>(Tools.Clang, Input, Tools.Options);
+    State.Source = Source;
   }
 }
 
@@ -280,30 +215,24 @@ void chooseKernels(KernelState &State) {
   });
   State.WantsAllAlike = Results.size() == State.Symbols.size() &&
                         Choice.Lds.empty() && all_of(Results, isTunable);
-  const ChosenKernels Lds = withDynamicLds(State.Input, State.Symbols);
+  const ChosenKernels Lds =
+      Choice.dynamicLdsOf(State.Symbols, State.Input.DynamicLds);
   for (const Result &R : make_filter_range(Results, isTunable))
     State.Wanted[R.Kernel] = Lds.at(R.Kernel);
-}
-
-CandidateHints hintsFor(const RunContext &C, const KernelState &State) {
-  CandidateHints Hints{false, 0, C.Tools.backEndMajor(), C.Thorough};
-  for (const Result &R : State.Results) {
-    if (!R.Model || !R.Model->HasMatrixWork)
-      continue;
-    Hints.HasMatrixWork = true;
-    Hints.StockRegisters =
-        std::max<unsigned>(Hints.StockRegisters, R.Model->Registers);
-  }
-  return Hints;
 }
 
 std::vector<std::string> candidatesFor(const RunContext &C,
                                        const KernelState &State) {
   if (none_of(State.Results, isTunable))
     return {};
-  std::vector<std::string> Names = C.Candidates.empty()
-                                       ? proposeCandidates(hintsFor(C, State))
-                                       : C.Candidates;
+  uint64_t Registers = 0;
+  for (const Result &R : State.Results)
+    if (R.Model && R.Model->HasMatrixWork)
+      Registers = std::max(Registers, R.Model->Registers);
+  std::vector<std::string> Names =
+      C.Candidates.empty()
+          ? proposeCandidates(Registers, C.Tools.backEndMajor(), C.Thorough)
+          : C.Candidates;
   // Whatever else is asked for, faulty stock must have a rival that verifies.
   if (any_of(State.Results,
              [](const Result &R) { return !R.violations().empty(); }) &&
@@ -317,14 +246,12 @@ std::vector<std::string> candidatesFor(const RunContext &C,
 
 } // namespace
 
-Error modelAll(const RunContext &C, MutableArrayRef<KernelState> All,
-               bool KeepImages) {
-  assignCommands(C.Tools, All);
-  Modeller Phase(C, KeepImages);
+Error modelAll(RunContext &C, MutableArrayRef<KernelState> All) {
+  assignFrontEnds(C.Tools, All);
   std::vector<CompileTask> Baselines;
   for (KernelState &State : All)
     Baselines.push_back({&State, Stock.str()});
-  if (Error E = Phase.runAll(std::move(Baselines)))
+  if (Error E = runTasks(C, std::move(Baselines)))
     return E;
   for_each(All, chooseKernels);
   std::vector<CompileTask> Others;
@@ -332,7 +259,7 @@ Error modelAll(const RunContext &C, MutableArrayRef<KernelState> All,
     for (const std::string &Candidate : candidatesFor(C, State))
       if (Candidate != Stock)
         Others.push_back({&State, Candidate});
-  if (Error E = Phase.runAll(std::move(Others)))
+  if (Error E = runTasks(C, std::move(Others)))
     return E;
   // It is this run's request that counts, not that of a stored result's run.
   for (KernelState &State : All) {

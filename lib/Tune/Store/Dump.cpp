@@ -2,7 +2,6 @@
 
 #include "coexec/Tune/Store/Dump.h"
 #include "coexec/Support/JsonFile.h"
-#include "coexec/Tune/Serialize.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSet.h"
 #include "llvm/BinaryFormat/MsgPack.h"

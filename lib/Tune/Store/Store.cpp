@@ -8,7 +8,6 @@
 #include "coexec/Tune/Store/Store.h"
 #include "coexec/Support/Digest.h"
 #include "coexec/Support/System/Files.h"
-#include "coexec/Tune/Serialize.h"
 #include "coexec/Tune/Store/Migration.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"

@@ -2,7 +2,6 @@
 
 #include "coexec/Tune/Worker/Client.h"
 #include "coexec/Support/System/Files.h"
-#include "coexec/Tune/Serialize.h"
 
 using namespace llvm;
 

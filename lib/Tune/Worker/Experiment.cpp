@@ -33,11 +33,11 @@ Error withContext(const Twine &Context, Error Failure) {
 
 class Experiment {
 public:
-  Experiment(GpuSession &Gpu, const Job &J)
-      : Gpu(Gpu), J(J), Data(Gpu, J.Launch) {}
+  Experiment(GpuSession &Gpu, const Job &J, JobReply &Samples)
+      : Gpu(Gpu), J(J), Samples(Samples), Data(Gpu, J.Launch) {}
 
-  Error compare(JobReply &Samples) {
-    if (Error E = prepare(Samples))
+  Error compare() {
+    if (Error E = prepare())
       return E;
     if (Error E = warmUp())
       return E;
@@ -47,11 +47,11 @@ public:
     return Data.verify(Variants.back().Kernel);
   }
 
-  Error profile(JobReply &Samples) {
+  Error profile() {
     Expected<ProfilerControl> Profiler = ProfilerControl::load();
     if (!Profiler)
       return Profiler.takeError();
-    if (Error E = prepare(Samples))
+    if (Error E = prepare())
       return E;
     Variants = {{Variants.back().Kernel, &Samples.Candidate}};
     if (Error E = warmUp())
@@ -68,15 +68,15 @@ private:
     std::vector<double> *Samples;
   };
 
-  Error addVariant(const KernelImage &Code, std::vector<double> &Samples) {
+  Error addVariant(const KernelImage &Code, std::vector<double> &Times) {
     Expected<hip::Function> Kernel = Gpu.load(Code);
     if (!Kernel)
       return Kernel.takeError();
-    Variants.push_back({*Kernel, &Samples});
+    Variants.push_back({*Kernel, &Times});
     return Variants.size() == 1 ? Data.record(*Kernel) : Data.verify(*Kernel);
   }
 
-  Error addBaseline(JobReply &Samples) {
+  Error addBaseline() {
     if (Error E = withContext("the baseline",
                               addVariant(J.Baseline, Samples.Baseline)))
       return E;
@@ -84,16 +84,16 @@ private:
                        addVariant(J.Baseline, Samples.Control));
   }
 
-  Error prepare(JobReply &Samples) {
+  Error prepare() {
     if (Error E = Gpu.open(J.Launch))
       return E;
     if (Error E = Data.create())
       return E;
     if (!J.Candidate)
-      return addBaseline(Samples);
+      return addBaseline();
     // Drop the status, so that a failing baseline does not disqualify the
     // candidate.
-    if (Error E = addBaseline(Samples))
+    if (Error E = addBaseline())
       return createStringError(toString(std::move(E)));
     return addVariant(*J.Candidate, Samples.Candidate);
   }
@@ -151,12 +151,11 @@ private:
 
   GpuSession &Gpu;
   const Job &J;
+  JobReply &Samples;
   Buffers Data;
   std::vector<Variant> Variants;
   unsigned Batch = 1;
 };
-
-using Procedure = Error (Experiment::*)(JobReply &);
 
 Error runOnDevice(const HipRuntime &Hip, int DeviceIndex, const Job &J,
                   const BusySignal &Signal, Procedure Steps,
@@ -170,14 +169,17 @@ Error runOnDevice(const HipRuntime &Hip, int DeviceIndex, const Job &J,
   if (Error E = Hip.check(Hip.SetDevice(DeviceIndex), "choosing the device"))
     return E;
   GpuSession Gpu(Hip, *Dev, Signal);
-  if (Error E = (Experiment(Gpu, J).*Steps)(Samples))
+  Experiment Trial(Gpu, J, Samples);
+  if (Error E = Steps == Procedure::Compare ? Trial.compare() : Trial.profile())
     return E;
   Gpu.close();
   return Error::success();
 }
 
-JobReply runToReply(const HipRuntime &Hip, int DeviceIndex, const Job &J,
-                    const BusySignal &Signal, Procedure Steps) {
+} // namespace
+
+JobReply runJob(const HipRuntime &Hip, int DeviceIndex, const Job &J,
+                const BusySignal &Signal, Procedure Steps) {
   JobReply Reply;
   handleAllErrors(
       runOnDevice(Hip, DeviceIndex, J, Signal, Steps, Reply),
@@ -186,17 +188,6 @@ JobReply runToReply(const HipRuntime &Hip, int DeviceIndex, const Job &J,
         Reply = {JobStatus::NotRun, Other.message()};
       });
   return Reply;
-}
-
-} // namespace
-
-JobReply runJob(const HipRuntime &Hip, int DeviceIndex, const Job &J,
-                const BusySignal &Signal) {
-  return runToReply(Hip, DeviceIndex, J, Signal, &Experiment::compare);
-}
-
-JobReply profileJob(const HipRuntime &Hip, int DeviceIndex, const Job &J) {
-  return runToReply(Hip, DeviceIndex, J, [](bool) {}, &Experiment::profile);
 }
 
 } // namespace coexec::tune

@@ -3,7 +3,6 @@
 #include "coexec/Tune/Worker/Job.h"
 #include "coexec/Support/Digest.h"
 #include "coexec/Support/JsonFile.h"
-#include "coexec/Tune/Serialize.h"
 #include "llvm/Support/Base64.h"
 
 using namespace llvm;

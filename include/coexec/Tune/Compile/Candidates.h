@@ -43,16 +43,10 @@ AttributeMap attributesOf(llvm::StringRef Candidate, uint64_t DynamicLds,
 /// Whether they let code cross a sched_barrier, which may guard correctness.
 bool ignoresBarriers(const AttributeMap &Attributes);
 
-/// What decides which candidates are worth compiling.
-struct CandidateHints {
-  bool HasMatrixWork = false;
-  unsigned StockRegisters = 0;
-  unsigned LlvmMajor = 0;
-  bool Thorough = false;
-};
-
 /// Leaves out stock. Simpler candidates come first, and so win ties.
-std::vector<std::string> proposeCandidates(const CandidateHints &Hints);
+/// \p StockRegisters is the most of any kernel with matrix work, or else 0.
+std::vector<std::string> proposeCandidates(uint64_t StockRegisters,
+                                           unsigned LlvmMajor, bool Thorough);
 
 /// Appends stock and each of \p Names in expert mode. They come last, so the
 /// mode wins only where it gains something.

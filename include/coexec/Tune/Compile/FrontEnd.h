@@ -16,6 +16,7 @@
 #define COEXEC_TUNE_COMPILE_FRONTEND_H
 
 #include "coexec/Support/System/Files.h"
+#include "coexec/Tune/Compile/Candidates.h"
 #include "coexec/Tune/Compile/Compiler.h"
 #include "coexec/Tune/Compile/KernelCode.h"
 #include "coexec/Tune/Input/TuningInput.h"
@@ -33,9 +34,8 @@ struct CompileResult {
   bool isOk() const { return Status == JobStatus::Ok; }
 };
 
-/// The result has no image.
-CompileResult runCompiler(CommandLine Args, const std::string &Output,
-                          Seconds Timeout);
+/// The result has the code object that \p Args make.
+CompileResult compileToImage(const CommandLine &Args, Seconds Timeout);
 
 /// What the user gives for every source.
 struct CompileOptions {
@@ -45,7 +45,8 @@ struct CompileOptions {
   Seconds Timeout{600};
 };
 
-/// Threads may share one.
+/// What all of an input's candidates share, as do inputs that differ only in
+/// their kernel. Threads may share one.
 class FrontEnd {
 public:
   FrontEnd(const Compiler &Clang, const TuningInput &Input,
@@ -55,8 +56,9 @@ public:
   /// other method; a second call repeats the answer.
   llvm::Error prepare();
 
-  /// Of the flags, the preprocessed source and every file that they name. It
-  /// leaves out the source's path, so that stored results survive a move.
+  /// Of the flags, the settings, the preprocessed source and every file that
+  /// they name. It leaves out the source's path, so that stored results survive
+  /// a move.
   const std::string &digest() const { return Digest; }
   bool mayHaveWantedKernel() const { return MayHaveWantedKernel; }
   bool usesRocm() const { return UsesRocm; }
@@ -65,8 +67,17 @@ public:
   /// The first call writes that.
   CompileResult run(CommandLine &BackEnd);
 
-  /// The one that the user's own flags choose, or empty.
-  std::string ownStrategy() const { return OwnStrategy; }
+  /// The user's own build, which the first call compiles.
+  const CompileResult &stock();
+
+  const std::string &gpu() const { return Input.Gpu; }
+  /// What the project gives the scheduler, unless a candidate says otherwise.
+  AttributeMap settings() const {
+    return Input.Project ? Input.Project->Settings : AttributeMap();
+  }
+  /// The attributes of \p Candidate's entry in a tuned file.
+  AttributeMap entryFor(llvm::StringRef Candidate, uint64_t DynamicLds) const;
+
   /// Call it only after run has succeeded.
   const std::string &irPath() const { return BackEndArgs.back(); }
   /// Likewise. Empty if only a newer LLVM can read the bitcode.
@@ -93,16 +104,17 @@ private:
   CommandLine KeyFlags;
   CommandLine BackEndArgs;
   std::string Digest;
-  std::string TextDigest; ///< Of the IR, or of the preprocessed source.
-  std::string OwnStrategy;
+  std::string TextDigest;  ///< Of the IR, or of the preprocessed source.
+  std::string OwnStrategy; ///< The one that the user's flags choose, if any.
   bool MayHaveWantedKernel = true;
   bool UsesRocm = true;
   bool OptimisesInLinker = false;
   bool Optimises = true;
 
-  std::mutex Lock;
+  std::recursive_mutex Lock;
   std::optional<std::string> Preparation; ///< Its error, once it has run.
   std::optional<CompileResult> Translation;
+  std::optional<CompileResult> StockBuild;
   TemporaryFile Bitcode;
   std::optional<KernelCodes> Kernels;
   std::optional<KernelCodes> KernelsInAnyBuild;

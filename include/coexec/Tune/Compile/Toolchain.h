@@ -11,58 +11,34 @@
 #define COEXEC_TUNE_COMPILE_TOOLCHAIN_H
 
 #include "coexec/Compile/Report.h"
-#include "coexec/Tune/Compile/Candidates.h"
 #include "coexec/Tune/Compile/FrontEnd.h"
 
 namespace coexec::tune {
 
-/// What all of an input's candidates share, as do inputs that differ only in
-/// their kernel.
-struct CompileCommand {
-  /// Of all that decides the code, apart from the tools and the candidate.
-  std::string digest() const;
-
-  std::shared_ptr<FrontEnd> Source;
-  /// What the project gives the scheduler, unless a candidate says otherwise.
-  AttributeMap Settings;
-  std::string Gpu;
-};
-
 /// By symbol, each with its dynamic LDS.
 using ChosenKernels = std::map<std::string, uint64_t>;
-
-/// An empty path means the default.
-struct ToolchainRequest {
-  std::string Compiler;
-  std::string Plugin;
-  bool AllowForks = false;
-};
 
 /// Relative to the running program, so that an installation can be moved.
 llvm::Expected<std::string> pluginPath();
 llvm::Expected<std::string> toolPath(llvm::StringRef Name);
 
 struct Toolchain {
-  static llvm::Expected<Toolchain> find(const ToolchainRequest &Request);
+  /// An empty path means the default.
+  static llvm::Expected<Toolchain> find(llvm::StringRef CompilerPath,
+                                        llvm::StringRef PluginPath,
+                                        bool AllowForks);
 
   /// Has CoExec schedule, and the model judge, under the file at \p Path.
   llvm::Error useModelFile(llvm::StringRef Path);
 
-  CompileCommand commandFor(const TuningInput &Input) const;
-  /// Those of \p Candidate's entry in a tuned file. This and the next two need
-  /// a source that has been prepared.
-  AttributeMap entryFor(const CompileCommand &Command,
-                        llvm::StringRef Candidate, uint64_t DynamicLds) const;
-  /// Gives \p Candidate to \p Kernels, of which stock needs none.
-  CompileResult compile(const CompileCommand &Command,
-                        llvm::StringRef Candidate,
-                        const ChosenKernels &Kernels = {}) const;
-  /// The judge's verdicts on \p Image, which is \p Candidate's.
-  llvm::Expected<CompileReport> judge(const CompileCommand &Command,
+  /// Gives \p Candidate to \p Kernels of \p Source, which has been prepared.
+  CompileResult compile(FrontEnd &Source, llvm::StringRef Candidate,
+                        const ChosenKernels &Kernels) const;
+  /// The judge's verdicts on \p Image, which is \p Candidate's, against stock.
+  llvm::Expected<CompileReport> judge(FrontEnd &Source,
                                       llvm::StringRef Candidate,
                                       const ChosenKernels &Kernels,
-                                      llvm::StringRef Image,
-                                      llvm::StringRef StockImage) const;
+                                      llvm::StringRef Image) const;
 
   /// Of the LLVM that generates the candidates' code.
   unsigned backEndMajor() const;

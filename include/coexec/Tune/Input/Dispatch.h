@@ -73,9 +73,6 @@ struct Dispatch {
   std::vector<Argument> Arguments;
   Tolerance MaxError;
 
-  /// Covers the contents of input files, but not their paths.
-  std::string digest() const;
-
   void fields(auto &&Field) {
     Field("symbol", Symbol);
     Field("grid", Grid);

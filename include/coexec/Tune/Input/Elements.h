@@ -3,9 +3,14 @@
 #ifndef COEXEC_TUNE_INPUT_ELEMENTS_H
 #define COEXEC_TUNE_INPUT_ELEMENTS_H
 
-#include "coexec/Support/EnumNames.h"
+#include "coexec/Support/Serialize.h"
 
 namespace coexec::tune {
+
+// llvm::json finds these by argument-dependent lookup, which searches a type's
+// own namespace but not the ones around it.
+using coexec::fromJSON;
+using coexec::toJSON;
 
 /// Floats, then signed and then unsigned integers: predicates rely on the
 /// order.

@@ -19,9 +19,10 @@ struct KernelChoice {
   /// Those of a source's \p Symbols that the names select.
   std::vector<std::string> select(llvm::ArrayRef<std::string> Symbols) const;
 
-  /// For those of \p Symbols that Lds names. A later name prevails.
+  /// For each of \p Symbols, that of the last name in Lds that fits it, or else
+  /// \p Default.
   std::map<std::string, uint64_t>
-  dynamicLdsOf(llvm::ArrayRef<std::string> Symbols) const;
+  dynamicLdsOf(llvm::ArrayRef<std::string> Symbols, uint64_t Default) const;
 
   std::vector<std::string> Names = {}; ///< If empty, all.
   std::vector<std::pair<std::string, uint64_t>> Lds = {};

@@ -12,6 +12,7 @@
 
 #include "coexec/Tune/Compile/Toolchain.h"
 #include "coexec/Tune/Store/Store.h"
+#include <atomic>
 #include <functional>
 
 namespace coexec::tune {
@@ -26,13 +27,14 @@ enum class ReusePolicy {
 /// What a run has found out about one input so far.
 struct KernelState {
   TuningInput Input;
-  CompileCommand Compile = {};
+  std::shared_ptr<FrontEnd> Source = {};
   /// Stock's come first. Empty if it has no kernel that is wanted.
   std::vector<Result> Results = {};
   std::vector<std::string> Symbols = {}; ///< Those of the others too.
   ChosenKernels Wanted = {}; ///< Those that get the other candidates.
   bool WantsAllAlike = true; ///< No kernel is left out, or has its own LDS.
-  std::map<std::string, std::string> Images = {}; ///< Code, by candidate.
+  /// Code, by candidate, if there is a launch to time it with.
+  std::map<std::string, std::string> Images = {};
 };
 
 struct RunContext {
@@ -52,6 +54,8 @@ struct RunContext {
 
   /// Called, from any thread, with each result that was not in the store.
   std::function<void(const Result &, size_t Done, size_t Total)> Progress = {};
+  std::atomic<size_t> Done = 0; ///< Of the present phase's compiles or timings.
+  size_t Total = 0;
 
   /// The newest reusable results with \p Key, one for each kernel. They get
   /// \p Input's label, since the source may have moved.
@@ -61,6 +65,8 @@ struct RunContext {
   /// A result that still lacks its kernel and its reply.
   Result makeResult(const KernelState &State, llvm::StringRef Candidate,
                     llvm::StringRef Key) const;
+  /// Stores the new results of one compile or timing, and reports progress.
+  llvm::Error record(const std::vector<Result> &New);
 };
 
 } // namespace coexec::tune

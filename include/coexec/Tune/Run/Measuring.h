@@ -19,8 +19,7 @@ namespace coexec::tune {
 
 /// Appends a measured result for each size and shortlisted candidate. Call it
 /// after modelAll, with \p Devices of one kind.
-llvm::Error measureAll(const RunContext &C,
-                       llvm::MutableArrayRef<KernelState> All,
+llvm::Error measureAll(RunContext &C, llvm::MutableArrayRef<KernelState> All,
                        llvm::ArrayRef<Device> Devices);
 
 /// A job that times \p Candidate against stock at one size. Compiles the code

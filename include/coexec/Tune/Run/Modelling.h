@@ -13,10 +13,8 @@
 
 namespace coexec::tune {
 
-/// Appends a modelled result for each kernel and candidate. \p KeepImages keeps
-/// the code objects too, which saves measureAll from compiling them again.
-llvm::Error modelAll(const RunContext &C,
-                     llvm::MutableArrayRef<KernelState> All, bool KeepImages);
+/// Appends a modelled result for each kernel and candidate.
+llvm::Error modelAll(RunContext &C, llvm::MutableArrayRef<KernelState> All);
 
 } // namespace coexec::tune
 

@@ -16,6 +16,10 @@
 
 namespace coexec::tune {
 
+/// The present time in UTC, such as "2026-01-31T23:59:59.000123Z". The width is
+/// fixed, so that the records' dates sort as strings.
+std::string currentDate();
+
 /// Where a figure comes from. Later values take precedence.
 enum class Basis { Modelled, Measured };
 constexpr auto enumNames(Basis) { return std::array{"modelled", "measured"}; }

@@ -18,13 +18,16 @@
 
 namespace coexec::tune {
 
+enum class Procedure {
+  Compare,
+  /// Times the job's candidate alone, or its baseline if it has none, and lets
+  /// the profiler see only the timed launches.
+  Profile
+};
+
 /// After any status but Ok, the process must not use HIP again.
 JobReply runJob(const HipRuntime &Hip, int DeviceIndex, const Job &J,
-                const BusySignal &Signal);
-
-/// Times the job's candidate alone, or its baseline if it has none, and lets
-/// the profiler see only the timed launches.
-JobReply profileJob(const HipRuntime &Hip, int DeviceIndex, const Job &J);
+                const BusySignal &Signal, Procedure Steps = Procedure::Compare);
 
 } // namespace coexec::tune
 
