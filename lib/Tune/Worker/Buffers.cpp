@@ -61,99 +61,78 @@ Expected<std::string> initialContents(const Argument &A, uint64_t Seed) {
   return Bytes;
 }
 
-Error Buffers::create() {
+void Buffers::create() {
   const std::string Guard(GuardBytes, GuardPattern);
   for (const Argument &A : Launch.Arguments) {
     if (A.Kind == ArgumentKind::Value)
       Gpu.setArgument(A, encode(A.Type, A.Low));
     if (A.Kind == ArgumentKind::Value || A.Count == 0)
       continue;
-    Buffer &B = All.emplace_back(Buffer{&A});
-    if (Error E =
-            Gpu.allocate(A.bufferBytes() + 2 * GuardBytes).moveInto(B.Data))
-      return E;
-    B.Data += GuardBytes;
+    char *const Start = Gpu.allocate(A.bufferBytes() + 2 * GuardBytes);
+    if (!Gpu.isOk())
+      return;
+    Buffer &B = All.emplace_back(Buffer{&A, Start + GuardBytes});
     Gpu.setArgument(A, reinterpret_cast<uintptr_t>(B.Data));
-    for (char *Zone : {B.Data - GuardBytes, B.Data + A.bufferBytes()})
-      if (Error E = Gpu.upload(Zone, Guard))
-        return E;
+    Gpu.upload(Start, Guard);
+    Gpu.upload(B.Data + A.bufferBytes(), Guard);
     if (Error E = initialContents(A, All.size()).moveInto(B.Initial))
-      return E;
+      Gpu.fail(JobStatus::NotRun, toString(std::move(E)));
   }
-  return Error::success();
 }
 
-Error Buffers::checkGuards(const Buffer &B) {
+void Buffers::checkGuards(const Buffer &B) {
   const int64_t Size = B.Initial.size();
   for (const int64_t Start : {-static_cast<int64_t>(GuardBytes), Size}) {
-    Expected<std::string> Zone = Gpu.download(B.Data + Start, GuardBytes);
-    if (!Zone)
-      return Zone.takeError();
-    if (const size_t At = Zone->find_first_not_of(GuardPattern);
+    const std::string Zone = Gpu.download(B.Data + Start, GuardBytes);
+    if (const size_t At = Zone.find_first_not_of(GuardPattern);
         At != std::string::npos)
-      return make_error<JobFailure>(
-          JobStatus::GuardZone,
-          "it wrote byte " + Twine(Start + static_cast<int64_t>(At)) + " of '" +
-              B.Arg->Name + "', which has " + Twine(Size));
+      Gpu.fail(JobStatus::GuardZone,
+               "it wrote byte " + Twine(Start + static_cast<int64_t>(At)) +
+                   " of '" + B.Arg->Name + "', which has " + Twine(Size));
   }
-  return Error::success();
 }
 
-Error Buffers::runOnFreshInputs(hip::Function Kernel) {
+void Buffers::runOnFreshInputs(hip::Function Kernel) {
   for (const Buffer &B : All)
-    if (Error E = Gpu.upload(B.Data, B.Initial))
-      return E;
-  if (Error E = Gpu.time(Kernel, 1, /*Cold=*/false).takeError())
-    return E;
+    Gpu.upload(B.Data, B.Initial);
+  Gpu.time(Kernel, 1, /*Cold=*/false);
   for (const Buffer &B : All) {
-    if (Error E = checkGuards(B))
-      return E;
-    if (B.Arg->Kind == ArgumentKind::Output)
-      continue;
-    Expected<std::string> Now = Gpu.download(B.Data, B.Initial.size());
-    if (!Now)
-      return Now.takeError();
-    if (*Now != B.Initial)
-      return make_error<JobFailure>(JobStatus::WrongOutput,
-                                    "it changed '" + B.Arg->Name +
-                                        "', which is not marked as an output");
+    checkGuards(B);
+    if (B.Arg->Kind != ArgumentKind::Output &&
+        Gpu.download(B.Data, B.Initial.size()) != B.Initial)
+      Gpu.fail(JobStatus::WrongOutput,
+               "it changed '" + B.Arg->Name +
+                   "', which is not marked as an output");
   }
-  return Error::success();
 }
 
-Error Buffers::record(hip::Function Kernel) {
-  if (Error E = runOnFreshInputs(Kernel))
-    return E;
+void Buffers::record(hip::Function Kernel) {
+  runOnFreshInputs(Kernel);
   bool Computed = false;
   for (Buffer &B : All) {
     if (B.Arg->Kind != ArgumentKind::Output)
       continue;
-    if (Error E = Gpu.download(B.Data, B.Initial.size()).moveInto(B.Reference))
-      return E;
+    B.Reference = Gpu.download(B.Data, B.Initial.size());
     Computed |= wroteFiniteValue(B.Arg->Type, B.Initial, B.Reference);
   }
   if (!Computed)
-    return createStringError("it wrote no finite value to any output, so a "
-                             "wrong candidate could not be told apart");
-  return Error::success();
+    Gpu.fail(JobStatus::NotRun, "it wrote no finite value to any output, so a "
+                                "wrong candidate could not be told apart");
 }
 
-Error Buffers::verify(hip::Function Kernel) {
-  if (Error E = runOnFreshInputs(Kernel))
-    return E;
+void Buffers::verify(hip::Function Kernel) {
+  runOnFreshInputs(Kernel);
   for (const Buffer &B : All) {
     if (B.Arg->Kind != ArgumentKind::Output)
       continue;
-    Expected<std::string> Now = Gpu.download(B.Data, B.Reference.size());
-    if (!Now)
-      return Now.takeError();
+    const std::string Now = Gpu.download(B.Data, B.Reference.size());
+    if (!Gpu.isOk())
+      return;
     if (const std::string Mismatch =
-            findMismatch(B.Arg->Type, *Now, B.Reference, Launch.MaxError);
+            findMismatch(B.Arg->Type, Now, B.Reference, Launch.MaxError);
         !Mismatch.empty())
-      return make_error<JobFailure>(JobStatus::WrongOutput,
-                                    "in '" + B.Arg->Name + "', " + Mismatch);
+      Gpu.fail(JobStatus::WrongOutput, "in '" + B.Arg->Name + "', " + Mismatch);
   }
-  return Error::success();
 }
 
 } // namespace coexec::tune

@@ -1,7 +1,6 @@
 //===- Experiment.cpp - Checks and times a job on a GPU -------------------===//
 
 #include "coexec/Tune/Worker/Experiment.h"
-#include "coexec/Model/Targets.h"
 #include "coexec/Tune/Worker/Buffers.h"
 #include "llvm/ADT/Sequence.h"
 #include <algorithm>
@@ -19,47 +18,33 @@ constexpr double BatchMicroseconds = 2000;
 /// Bounds the batch where HIP reports an implausibly short time.
 constexpr double MaxBatch = 1000;
 
-/// Puts \p Context before the reason, and keeps the status.
-Error withContext(const Twine &Context, Error Failure) {
-  return handleErrors(
-      std::move(Failure),
-      [&](const JobFailure &F) {
-        return make_error<JobFailure>(F.Status, Context + ": " + F.Detail);
-      },
-      [&](const ErrorInfoBase &Other) {
-        return createStringError(Context + ": " + Other.message());
-      });
-}
-
 class Experiment {
 public:
-  Experiment(GpuSession &Gpu, const Job &J, JobReply &Samples)
-      : Gpu(Gpu), J(J), Samples(Samples), Data(Gpu, J.Launch) {}
+  Experiment(GpuSession &Gpu, const Job &J)
+      : Gpu(Gpu), J(J), Data(Gpu, J.Launch) {}
 
-  Error compare() {
-    if (Error E = prepare())
-      return E;
-    if (Error E = warmUp())
-      return E;
-    if (Error E = sampleRounds())
-      return E;
+  JobReply compare() {
+    prepare();
+    warmUp();
+    sampleRounds();
     // Again, for a race or stray write that only some launches show.
-    return Data.verify(Variants.back().Kernel);
+    Data.verify(Variants.back().Kernel);
+    return Samples;
   }
 
-  Error profile() {
-    Expected<ProfilerControl> Profiler = ProfilerControl::load();
-    if (!Profiler)
-      return Profiler.takeError();
-    if (Error E = prepare())
-      return E;
+  JobReply profile() {
+    ProfilerControl Profiler;
+    if (Error E = ProfilerControl::load().moveInto(Profiler))
+      Gpu.fail(JobStatus::NotRun, toString(std::move(E)));
+    prepare();
     Variants = {{Variants.back().Kernel, &Samples.Candidate}};
-    if (Error E = warmUp())
-      return E;
-    Profiler->resume();
-    Error Failure = sampleRounds();
-    Profiler->pause();
-    return Failure;
+    warmUp();
+    if (Gpu.isOk()) {
+      Profiler.resume();
+      sampleRounds();
+      Profiler.pause();
+    }
+    return Samples;
   }
 
 private:
@@ -68,38 +53,33 @@ private:
     std::vector<double> *Samples;
   };
 
-  Error addVariant(const KernelImage &Code, std::vector<double> &Times) {
-    Expected<hip::Function> Kernel = Gpu.load(Code);
-    if (!Kernel)
-      return Kernel.takeError();
-    Variants.push_back({*Kernel, &Times});
-    return Variants.size() == 1 ? Data.record(*Kernel) : Data.verify(*Kernel);
+  void addVariant(const KernelImage &Code, std::vector<double> &Times) {
+    Variants.push_back({Gpu.load(Code), &Times});
+    if (Variants.size() == 1)
+      Data.record(Variants.back().Kernel);
+    else
+      Data.verify(Variants.back().Kernel);
   }
 
-  Error addBaseline() {
-    if (Error E = withContext("the baseline",
-                              addVariant(J.Baseline, Samples.Baseline)))
-      return E;
-    return withContext("a second run of the baseline",
-                       addVariant(J.Baseline, Samples.Control));
+  void addBaseline(const std::string &Role, std::vector<double> &Times) {
+    const bool WasOk = Gpu.isOk();
+    addVariant(J.Baseline, Times);
+    // A failing baseline must not disqualify the candidate.
+    if (WasOk && !Gpu.isOk())
+      Gpu.Failure = {J.Candidate ? JobStatus::NotRun : Gpu.Failure.Status,
+                     Role + ": " + Gpu.Failure.Detail};
   }
 
-  Error prepare() {
-    if (Error E = Gpu.open(J.Launch))
-      return E;
-    if (Error E = Data.create())
-      return E;
-    if (!J.Candidate)
-      return addBaseline();
-    // Drop the status, so that a failing baseline does not disqualify the
-    // candidate.
-    if (Error E = addBaseline())
-      return createStringError(toString(std::move(E)));
-    return addVariant(*J.Candidate, Samples.Candidate);
+  void prepare() {
+    Data.create();
+    addBaseline("the baseline", Samples.Baseline);
+    addBaseline("a second run of the baseline", Samples.Control);
+    if (J.Candidate)
+      addVariant(*J.Candidate, Samples.Candidate);
   }
 
   /// Brings the clocks up under all variants alike, and sizes the batch.
-  Error warmUp() {
+  void warmUp() {
     // The first pass only finds the batch size. The limit ends the warm-up if
     // HIP keeps reporting no time.
     constexpr unsigned MinPasses = 2, MaxPasses = 200;
@@ -109,85 +89,56 @@ private:
          ++Pass) {
       double Slowest = 0;
       for (const Variant &C : Variants) {
-        Expected<double> Time = Gpu.time(C.Kernel, Batch, /*Cold=*/false);
-        if (!Time)
-          return Time.takeError();
-        Slowest = std::max(Slowest, *Time);
-        Spent += *Time * Batch;
+        const double Time = Gpu.time(C.Kernel, Batch, /*Cold=*/false);
+        Slowest = std::max(Slowest, Time);
+        Spent += Time * Batch;
       }
       if (Slowest > 0)
         Batch = std::min(std::ceil(BatchMicroseconds / Slowest), MaxBatch);
     }
-    return Error::success();
   }
 
-  Error sample(const Variant &C) {
+  void sample(const Variant &C) {
     // HIP sometimes reports 0 or less. Eight in a row is not chance.
     constexpr unsigned Attempts = 8;
     const unsigned Launches = J.Timing.Mode == TimingMode::Latency ? 1 : Batch;
     for (unsigned Attempt = 0; Attempt < Attempts; ++Attempt) {
-      Expected<double> Time = Gpu.time(C.Kernel, Launches, J.Timing.Cold);
-      if (!Time)
-        return Time.takeError();
-      if (*Time > 0 && std::isfinite(*Time)) {
-        C.Samples->push_back(*Time);
-        return Error::success();
-      }
+      const double Time = Gpu.time(C.Kernel, Launches, J.Timing.Cold);
+      if (Time > 0 && std::isfinite(Time))
+        return C.Samples->push_back(Time);
     }
-    return createStringError("the kernel is too short for HIP's events; use "
-                             "a larger size, or --mode throughput");
+    Gpu.fail(JobStatus::NotRun, "the kernel is too short for HIP's events; use "
+                                "a larger size, or --mode throughput");
   }
 
-  Error sampleRounds() {
+  void sampleRounds() {
     auto Order = to_vector(seq(Variants.size()));
     for (uint64_t Round = 0; Round < J.Timing.Rounds; ++Round) {
       for (const size_t I : Order)
-        if (Error E = sample(Variants[I]))
-          return E;
+        sample(Variants[I]);
       std::next_permutation(Order.begin(), Order.end());
     }
-    return Error::success();
   }
 
   GpuSession &Gpu;
   const Job &J;
-  JobReply &Samples;
+  JobReply Samples;
   Buffers Data;
   std::vector<Variant> Variants;
   unsigned Batch = 1;
 };
 
-Error runOnDevice(const HipRuntime &Hip, int DeviceIndex, const Job &J,
-                  const BusySignal &Signal, Procedure Steps,
-                  JobReply &Samples) {
-  Expected<Device> Dev = Hip.describe(DeviceIndex);
-  if (!Dev)
-    return Dev.takeError();
-  if (!runsOn(J.Gpu, Dev->Target))
-    return createStringError("the job is for " + J.Gpu + ", but device " +
-                             Twine(DeviceIndex) + " is a " + Dev->gpu());
-  if (Error E = Hip.check(Hip.SetDevice(DeviceIndex), "choosing the device"))
-    return E;
-  GpuSession Gpu(Hip, *Dev, Signal);
-  Experiment Trial(Gpu, J, Samples);
-  if (Error E = Steps == Procedure::Compare ? Trial.compare() : Trial.profile())
-    return E;
-  Gpu.close();
-  return Error::success();
-}
-
 } // namespace
 
 JobReply runJob(const HipRuntime &Hip, int DeviceIndex, const Job &J,
                 const BusySignal &Signal, Procedure Steps) {
-  JobReply Reply;
-  handleAllErrors(
-      runOnDevice(Hip, DeviceIndex, J, Signal, Steps, Reply),
-      [&](const JobFailure &F) { Reply = {F.Status, F.Detail}; },
-      [&](const ErrorInfoBase &Other) {
-        Reply = {JobStatus::NotRun, Other.message()};
-      });
-  return Reply;
+  GpuSession Gpu(Hip, J.Launch, Signal);
+  Gpu.open(DeviceIndex, J.Gpu);
+  Experiment Trial(Gpu, J);
+  const JobReply Samples =
+      Steps == Procedure::Compare ? Trial.compare() : Trial.profile();
+  Gpu.close();
+  return Gpu.isOk() ? Samples : Gpu.Failure;
 }
 
 } // namespace coexec::tune

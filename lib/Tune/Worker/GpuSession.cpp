@@ -1,6 +1,7 @@
 //===- GpuSession.cpp - HIP resources of one job --------------------------===//
 
 #include "coexec/Tune/Worker/GpuSession.h"
+#include "coexec/Model/Targets.h"
 #include <cstring>
 
 using namespace llvm;
@@ -20,27 +21,54 @@ void *tag(uintptr_t Value) {
   return reinterpret_cast<void *>(Value); // NOLINT(performance-no-int-to-ptr)
 }
 
+/// After one of these, every later HIP call in the process fails too.
+bool isSticky(hip::Status Result) {
+  return is_contained({hip::EccNotCorrectable, hip::IllegalAddress,
+                       hip::LaunchTimeOut, hip::Assert, hip::LaunchFailure},
+                      Result);
+}
+
 } // namespace
 
-Error GpuSession::open(const Dispatch &NewLaunch) {
+void GpuSession::fail(JobStatus Status, const Twine &Detail) {
+  if (isOk())
+    Failure = {Status, Detail.str()};
+}
+
+void GpuSession::call(const Twine &Action, auto Function, auto... Given) {
+  const hip::Status Result = isOk() ? Function(Given...) : hip::Success;
+  if (Result != hip::Success)
+    fail(isSticky(Result) ? JobStatus::GpuError : JobStatus::NotRun,
+         Hip.explain(Result, Action));
+}
+
+void GpuSession::open(int DeviceIndex, const std::string &Gpu) {
+  if (Error E = Hip.describe(DeviceIndex).moveInto(Dev))
+    fail(JobStatus::NotRun, toString(std::move(E)));
+  else if (!runsOn(Gpu, Dev.Target))
+    fail(JobStatus::NotRun, "the job is for " + Gpu + ", but device " +
+                                Twine(DeviceIndex) + " is a " + Dev.gpu());
+  call("choosing the device", Hip.SetDevice, DeviceIndex);
   // HIP's own check overlooks the static part.
-  if (const uint64_t Lds = NewLaunch.StaticLds + NewLaunch.DynamicLds;
+  if (const uint64_t Lds = Launch.StaticLds + Launch.DynamicLds;
       Dev.LdsBytes > 0 && Lds > static_cast<uint64_t>(Dev.LdsBytes))
-    return createStringError("the launch needs " + Twine(Lds) +
-                             " bytes of LDS, and the GPU has " +
-                             Twine(Dev.LdsBytes));
-  Launch = NewLaunch;
-  Arguments.assign(NewLaunch.ArgumentBytes, '\0');
-  if (Error E =
-          Hip.check(Hip.StreamCreateWithFlags(&Stream, hip::StreamNonBlocking),
-                    "creating a stream"))
-    return E;
-  if (Error E = createEvent(Start))
-    return E;
-  return createEvent(Stop);
+    fail(JobStatus::NotRun, "the launch needs " + Twine(Lds) +
+                                " bytes of LDS, and the GPU has " +
+                                Twine(Dev.LdsBytes));
+  Arguments.assign(Launch.ArgumentBytes, '\0');
+  call("creating a stream", Hip.StreamCreateWithFlags, &Stream,
+       hip::StreamNonBlocking);
+  // An event's system fence would flush warm caches. Early ROCm 5 rejects the
+  // flag that disables it.
+  for (hip::Event *Created : {&Start, &Stop})
+    if (isOk() && Hip.EventCreateWithFlags(
+                      Created, hip::EventDisableSystemFence) != hip::Success)
+      call("creating an event", Hip.EventCreateWithFlags, Created, 0);
 }
 
 void GpuSession::close() {
+  if (!isOk())
+    return;
   for (hip::Module Loaded : Modules)
     Hip.ModuleUnload(Loaded);
   for (void *Allocation : Allocations)
@@ -50,54 +78,38 @@ void GpuSession::close() {
   Hip.StreamDestroy(Stream);
 }
 
-Error GpuSession::createEvent(hip::Event &Created) {
-  // An event's system fence would flush warm caches. Early ROCm 5 rejects the
-  // flag that disables it.
-  if (Hip.EventCreateWithFlags(&Created, hip::EventDisableSystemFence) ==
-      hip::Success)
-    return Error::success();
-  return Hip.check(Hip.EventCreateWithFlags(&Created, 0), "creating an event");
-}
-
-Expected<hip::Function> GpuSession::load(const KernelImage &Code) {
+hip::Function GpuSession::load(const KernelImage &Code) {
   std::string &Image = *Images.emplace_back(std::make_unique<std::string>());
   if (Error E = Code.codeObject().moveInto(Image))
-    return std::move(E);
-  if (Error E =
-          Hip.check(Hip.ModuleLoadData(&Modules.emplace_back(), Image.data()),
-                    "loading '" + Code.Name + "' into " + Hip.version()))
-    return std::move(E);
+    fail(JobStatus::NotRun, toString(std::move(E)));
+  if (!isOk())
+    return nullptr;
+  call("loading '" + Code.Name + "' into " + Hip.version(), Hip.ModuleLoadData,
+       &Modules.emplace_back(), Image.data());
   hip::Function Kernel = nullptr;
-  if (Error E = Hip.check(
-          Hip.ModuleGetFunction(&Kernel, Modules.back(), Launch.Symbol.c_str()),
-          "looking for '" + Launch.Symbol + "'"))
-    return std::move(E);
+  call("looking for '" + Launch.Symbol + "'", Hip.ModuleGetFunction, &Kernel,
+       Modules.back(), Launch.Symbol.c_str());
   return Kernel;
 }
 
-Expected<char *> GpuSession::allocate(uint64_t Bytes) {
-  if (Error E = Hip.check(Hip.Malloc(&Allocations.emplace_back(), Bytes),
-                          "allocating " + Twine(Bytes) + " bytes"))
-    return std::move(E);
+char *GpuSession::allocate(uint64_t Bytes) {
+  call("allocating " + Twine(Bytes) + " bytes", Hip.Malloc,
+       &Allocations.emplace_back(), Bytes);
   return static_cast<char *>(Allocations.back());
 }
 
-Error GpuSession::upload(char *To, StringRef Bytes) {
-  if (Error E = Hip.check(
-          Hip.Memcpy(To, Bytes.data(), Bytes.size(), hip::HostToDevice),
-          "copying to the GPU"))
-    return E;
+void GpuSession::upload(char *To, StringRef Bytes) {
+  call("copying to the GPU", Hip.Memcpy, To, Bytes.data(), Bytes.size(),
+       hip::HostToDevice);
   // Our stream does not wait for the null stream, which copies use.
-  return Hip.check(Hip.DeviceSynchronize(), "copying to the GPU");
+  call("copying to the GPU", Hip.DeviceSynchronize);
 }
 
-Expected<std::string> GpuSession::download(const char *From, uint64_t Bytes) {
-  std::string Copy(Bytes, '\0');
-  if (Error E =
-          Hip.check(Hip.Memcpy(Copy.data(), From, Bytes, hip::DeviceToHost),
-                    "copying from the GPU"))
-    return std::move(E);
-  return Copy;
+std::string GpuSession::download(const char *From, uint64_t Bytes) {
+  std::string Copy(isOk() ? Bytes : 0, '\0');
+  call("copying from the GPU", Hip.Memcpy, Copy.data(), From, Bytes,
+       hip::DeviceToHost);
+  return isOk() ? std::move(Copy) : "";
 }
 
 void GpuSession::setArgument(const Argument &A, uint64_t Bits) {
@@ -106,60 +118,54 @@ void GpuSession::setArgument(const Argument &A, uint64_t Bits) {
   std::memcpy(&Arguments[A.Offset], &Bits, A.passedBytes());
 }
 
-Error GpuSession::flushCaches() {
+void GpuSession::flushCaches() {
   if (!FlushBuffer)
-    if (Error E = allocate(flushBytes(Dev)).moveInto(FlushBuffer))
-      return E;
-  return Hip.check(Hip.MemsetAsync(FlushBuffer, 0, flushBytes(Dev), Stream),
-                   "flushing the caches");
+    FlushBuffer = allocate(flushBytes(Dev));
+  call("flushing the caches", Hip.MemsetAsync, FlushBuffer, 0, flushBytes(Dev),
+       Stream);
 }
 
-Error GpuSession::launch(hip::Function Kernel, hip::Event Before,
-                         hip::Event After) {
+void GpuSession::launch(hip::Function Kernel, hip::Event Before,
+                        hip::Event After) {
   size_t Size = Arguments.size();
   void *Extra[] = {tag(hip::BufferPointer), Arguments.data(),
                    tag(hip::BufferSize), &Size, tag(hip::EndOfList)};
   const std::vector<uint64_t> &Grid = Launch.Grid, &Block = Launch.Block;
-  return Hip.check(Hip.ExtModuleLaunchKernel(
-                       Kernel, Grid[0] * Block[0], Grid[1] * Block[1],
-                       Grid[2] * Block[2], Block[0], Block[1], Block[2],
-                       Launch.DynamicLds, Stream, nullptr, Extra, Before, After,
-                       /*Flags=*/0),
-                   "launching the kernel");
+  call("launching the kernel", Hip.ExtModuleLaunchKernel, Kernel,
+       Grid[0] * Block[0], Grid[1] * Block[1], Grid[2] * Block[2], Block[0],
+       Block[1], Block[2], Launch.DynamicLds, Stream, nullptr, Extra, Before,
+       After,
+       /*Flags=*/0);
 }
 
-Error GpuSession::enqueue(hip::Function Kernel, unsigned Launches) {
+void GpuSession::enqueue(hip::Function Kernel, unsigned Launches) {
   // Bound to the dispatch, the stop event needs no marker of its own. Current
   // HIP still makes one for the start, so the time includes the dispatch.
   if (Launches == 1)
     return launch(Kernel, Start, Stop);
-  if (Error E = Hip.check(Hip.EventRecord(Start, Stream), "recording an event"))
-    return E;
+  call("recording an event", Hip.EventRecord, Start, Stream);
   for (unsigned I = 0; I < Launches; ++I)
-    if (Error E = launch(Kernel, nullptr, nullptr))
-      return E;
-  return Hip.check(Hip.EventRecord(Stop, Stream), "recording an event");
+    launch(Kernel, nullptr, nullptr);
+  call("recording an event", Hip.EventRecord, Stop, Stream);
 }
 
-Expected<double> GpuSession::time(hip::Function Kernel, unsigned Launches,
-                                  bool Cold) {
+double GpuSession::time(hip::Function Kernel, unsigned Launches, bool Cold) {
   COEXEC_ASSERT(Launches > 0, "there is nothing to time");
-  if (Error E = Cold ? flushCaches() : Error::success())
-    return std::move(E);
+  if (Cold)
+    flushCaches();
+  if (!isOk())
+    return 0;
   Signal(true);
-  if (Error E = enqueue(Kernel, Launches))
-    return std::move(E);
-  if (const hip::Status Result = Hip.StreamSynchronize(Stream);
+  enqueue(Kernel, Launches);
+  // Whatever goes wrong here is the kernel's doing.
+  if (const hip::Status Result =
+          isOk() ? Hip.StreamSynchronize(Stream) : hip::Success;
       Result != hip::Success)
-    return make_error<JobFailure>(JobStatus::GpuError,
-                                  Twine(Hip.GetErrorName(Result)) +
-                                      " while running the kernel");
+    fail(JobStatus::GpuError, Hip.explain(Result, "running the kernel"));
   Signal(false);
   float Milliseconds = 0;
-  if (Error E = Hip.check(Hip.EventElapsedTime(&Milliseconds, Start, Stop),
-                          "reading the events"))
-    return std::move(E);
-  return Milliseconds * 1000.0 / Launches;
+  call("reading the events", Hip.EventElapsedTime, &Milliseconds, Start, Stop);
+  return isOk() ? Milliseconds * 1000.0 / Launches : 0;
 }
 
 } // namespace coexec::tune

@@ -153,9 +153,10 @@ Expected<std::vector<Device>> HipRuntime::devices() const {
 
 Expected<Device> HipRuntime::describe(int Index) const {
   alignas(std::max_align_t) char Properties[hip::MaxPropertiesBytes] = {};
-  if (Error E = check(GetDeviceProperties(Properties, Index),
-                      "describing device " + Twine(Index)))
-    return std::move(E);
+  if (const hip::Status Result = GetDeviceProperties(Properties, Index);
+      Result != hip::Success)
+    return createStringError(
+        explain(Result, "describing device " + Twine(Index)));
   Device D;
   D.Index = Index;
   D.Name = textAt(Properties);
@@ -171,19 +172,6 @@ Expected<Device> HipRuntime::describe(int Index) const {
   DeviceGetPCIBusId(Bus, sizeof Bus, Index);
   D.PciBus = textAt(Bus);
   return D;
-}
-
-Error HipRuntime::check(hip::Status Result, const Twine &Action) const {
-  if (Result == hip::Success)
-    return Error::success();
-  // After one of these, every later HIP call in the process fails too.
-  const bool Sticky =
-      is_contained({hip::EccNotCorrectable, hip::IllegalAddress,
-                    hip::LaunchTimeOut, hip::Assert, hip::LaunchFailure},
-                   Result);
-  return make_error<JobFailure>(Sticky ? JobStatus::GpuError
-                                       : JobStatus::NotRun,
-                                GetErrorName(Result) + (" while " + Action));
 }
 
 Expected<ProfilerControl> ProfilerControl::load() {

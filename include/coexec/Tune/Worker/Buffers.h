@@ -20,17 +20,18 @@ namespace coexec::tune {
 /// Deterministic across runs and machines. Give each buffer its own \p Seed.
 llvm::Expected<std::string> initialContents(const Argument &A, uint64_t Seed);
 
+/// What it finds wrong becomes the session's failure.
 class Buffers {
 public:
   Buffers(GpuSession &Gpu, const Dispatch &Launch) : Gpu(Gpu), Launch(Launch) {}
 
   /// Allocates the buffers, and sets all the kernel's arguments.
-  llvm::Error create();
+  void create();
 
   /// Runs \p Kernel on fresh inputs, and keeps its outputs as the reference.
-  llvm::Error record(hip::Function Kernel);
+  void record(hip::Function Kernel);
   /// Runs \p Kernel on fresh inputs, and compares with the reference.
-  llvm::Error verify(hip::Function Kernel);
+  void verify(hip::Function Kernel);
 
 private:
   struct Buffer {
@@ -40,8 +41,8 @@ private:
     std::string Reference = {}; ///< Empty for an input.
   };
 
-  llvm::Error runOnFreshInputs(hip::Function Kernel);
-  llvm::Error checkGuards(const Buffer &B);
+  void runOnFreshInputs(hip::Function Kernel);
+  void checkGuards(const Buffer &B);
 
   GpuSession &Gpu;
   const Dispatch &Launch;

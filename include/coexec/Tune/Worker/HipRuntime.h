@@ -8,23 +8,6 @@
 
 namespace coexec::tune {
 
-/// An error with the status that the job's reply should have. Any other error
-/// becomes JobStatus::NotRun.
-class JobFailure : public llvm::ErrorInfo<JobFailure> {
-public:
-  JobFailure(JobStatus Status, const llvm::Twine &Detail)
-      : Status(Status), Detail(Detail.str()) {}
-
-  void log(llvm::raw_ostream &OS) const override { OS << Detail; }
-  std::error_code convertToErrorCode() const override {
-    return llvm::inconvertibleErrorCode();
-  }
-
-  static inline char ID = 0;
-  JobStatus Status;
-  std::string Detail;
-};
-
 class HipRuntime : public hip::Api {
 public:
   /// From $COEXEC_HIP_LIBRARY if that is set, or else wherever ROCm is.
@@ -34,8 +17,10 @@ public:
   llvm::Expected<std::vector<Device>> devices() const;
   llvm::Expected<Device> describe(int Index) const;
 
-  /// An error that names \p Action, unless \p Result is success.
-  llvm::Error check(hip::Status Result, const llvm::Twine &Action) const;
+  /// Says that \p Action ended in \p Result.
+  std::string explain(hip::Status Result, const llvm::Twine &Action) const {
+    return (GetErrorName(Result) + (" while " + Action)).str();
+  }
 
 private:
   size_t ArchNameOffset = 0;
