@@ -15,6 +15,7 @@
 #include "coexec/Tune/Input/LaunchFile.h"
 #include "coexec/Tune/Run/History.h"
 #include "coexec/Tune/Store/Dump.h"
+#include "coexec/Tune/Store/Migration.h"
 #include "coexec/Verify/Verifier.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
@@ -101,10 +102,12 @@ bool acceptsRegion(StringRef Bytes) {
 }
 
 bool acceptsDump(StringRef Bytes) {
-  const auto All = expectedToOptional(tune::readDump(Bytes));
-  if (All)
-    tune::costsOf(All->Results);
-  return All.has_value();
+  auto All = expectedToOptional(tune::readDump(Bytes));
+  if (!All)
+    return false;
+  tune::migrate(All->Results); // As a store does before they are ranked.
+  tune::costsOf(All->Results);
+  return true;
 }
 
 bool acceptsLaunchFile(StringRef Bytes) {
