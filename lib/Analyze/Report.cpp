@@ -160,7 +160,7 @@ LoopReport analyseLoop(const Contestant &Function, const TimedLoop &Loop,
                   KeepEvents && !Loop.Of->IsNest);
   setRange(Timing.range(Loop, Function.resources().Waves), Report);
   Report.Blocks = Loop.Of->Blocks.size();
-  Report.IsOutermost = Loop.IsOutermost;
+  Report.IsOutermost = Loop.isOutermost();
   Report.HasKnownTrips = Loop.KnownTrips.has_value();
   Report.Caveats = describeUntimed(*Report.Owner, Report.Body);
   return Report;
@@ -181,8 +181,10 @@ void addTrips(const LoopReport &Part, double Trips,
     Runs[Index] += Trips * Count;
 }
 
-/// \p Loops has a report for each loop of the function's timing.
-LoopReport analyseWhole(const Contestant &Function, ArrayRef<LoopReport> Loops,
+/// \p Loops has a report for each loop of the function's timing, and each gets
+/// its share.
+LoopReport analyseWhole(const Contestant &Function,
+                        MutableArrayRef<LoopReport> Loops,
                         const TripCounts &Trips, bool KeepEvents) {
   const KernelTiming &Timing = Function.timing();
   const Residency &Waves = Function.resources().Waves;
@@ -196,9 +198,16 @@ LoopReport analyseWhole(const Contestant &Function, ArrayRef<LoopReport> Loops,
   std::vector<double> Runs(Whole.Runs.size());
   addTrips(Whole, 1, Idle, Runs);
   double Largest = Whole.Bound.Cycles;
-  for (const auto &[Timed, Loop] : zip_equal(Timing.loops(), Loops)) {
-    const double Others = std::max(0.0, Loop.Trips - Timed.TripsOnPath);
-    if (Others == 0)
+  const std::vector<double> Added = Timing.addedTrips(Trips);
+  const std::vector<double> AddedIfNone =
+      Timing.addedTrips(Timing.withoutLoops(Trips));
+  for (const auto [Index, Others, Loop] : enumerate(Added, Loops)) {
+    size_t Root = Index;
+    while (const std::optional<size_t> Nest = Timing.loops()[Root].Nest)
+      Root = *Nest;
+    Loops[Root].CyclesInKernel += (Others - AddedIfNone[Index]) *
+                                  Timing.cycles(Timing.loops()[Index], {Waves});
+    if (Others <= 0)
       continue;
     addTrips(Loop, Others, Idle, Runs);
     Whole.Bound.Cycles += Others * Loop.Bound.Cycles;
@@ -331,7 +340,7 @@ std::vector<const LoopReport *> KernelReport::outermost() const {
 double KernelReport::cyclesOutsideLoops() const {
   double Cycles = Whole ? Whole->cycles() : 0;
   for (const LoopReport *Loop : outermost())
-    Cycles -= Loop->Trips * Loop->cycles();
+    Cycles -= Loop->CyclesInKernel;
   return std::max(0.0, Cycles);
 }
 

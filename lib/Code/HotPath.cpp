@@ -138,7 +138,9 @@ private:
     if (Current.Trips >= TripLimit)
       return true;
     if (const std::optional<double> Odds = oddsOf(B))
-      return hasRunItsTrips(Current.Trips, *Odds, LeavesByJumping);
+      return hasRunItsTrips(Current.Trips, LeavesByJumping ? *Odds : 1 - *Odds);
+    if (const double Trips = Assumed.KnownTrips.lookup(&L); Trips != 0)
+      return hasRunItsTrips(Current.Trips, 1 / Trips);
     if (Known && (*Known == LeavesByJumping || !Current.AvoidedBreak))
       return *Known == LeavesByJumping;
     AssumesMatrixTrips |= L.HasMatrixWork;

@@ -2,9 +2,7 @@
 
 #include "coexec/Code/KernelPath.h"
 #include "coexec/Code/ScalarValues.h"
-#include "llvm/ADT/BitVector.h"
 #include "llvm/ADT/Sequence.h"
-#include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/SmallPtrSet.h"
 
 using namespace llvm;
@@ -14,142 +12,156 @@ namespace {
 
 using Block = ControlFlow::Block;
 using Loop = ControlFlow::Loop;
-
 using BlockSet = SmallPtrSet<const Block *, 4>;
+
+/// Counting trips runs at most so many instructions for one loop, which takes
+/// about 50 ms, and four times as many for a function. Past that, a count is
+/// not known.
+constexpr size_t MaxCounted = 1 << 22;
 
 struct Walked {
   KernelPath Path;
-  unsigned MatrixInstructions = 0;
-  /// Guesses shortly before a known condition led round matrix work.
-  SetVector<const Block *> Suspects;
+  BlockSet Blocks = {}; ///< Those on the path.
+  /// Those on it whose branch is a guess, with matrix work down either way.
+  std::vector<const Block *> Guesses = {};
+  double MatrixInstructions = 0; ///< In all trips.
 };
 
 class KernelWalk {
 public:
-  /// It guesses the other way at the end of each block in \p Reversed.
-  KernelWalk(const ControlFlow &Flow, const BranchOdds &Odds,
-             const BlockSet &Reversed)
-      : Flow(Flow), Odds(Odds), Reversed(Reversed),
-        Values(*Flow.code().Target) {}
+  /// It guesses the other way at the end of each block in \p Reversed, and adds
+  /// the instructions that it runs to \p Executed.
+  KernelWalk(const ControlFlow &Flow, const Assumptions &Given,
+             const BlockSet &Reversed, size_t &Executed)
+      : Flow(Flow), Given(Given), Reversed(Reversed), Executed(Executed),
+        Values(*Flow.code().Target), Result{{{}, Given}} {}
 
   Walked run() {
-    BitVector IsOnPath(Flow.blocks().size());
-    for (std::optional<unsigned> Now = 0; Now && *Now < IsOnPath.size();) {
+    std::optional<unsigned> Now =
+        goTo(Flow.blocks().empty() ? std::nullopt : std::optional(0U));
+    while (Now) {
       const Block &B = Flow.blocks()[*Now];
-      if (Trips <= 1) {
-        if (IsOnPath[*Now])
+      if (isFirstTrip()) {
+        if (!Result.Blocks.insert(&B).second)
           break; // The loops nest too deep for this one to be known.
-        IsOnPath.set(*Now);
-        Result.MatrixInstructions += B.MatrixInstructions;
         append_range(Result.Path.Instructions, seq(B.Begin, B.End));
       }
       for (const unsigned Index : seq(B.Begin, B.End))
         Values.execute(Flow.code()[Index]);
       Executed += B.End - B.Begin;
-      Now = B.Successors.empty() ? std::nullopt : follow(B, successorOf(B));
+      Now = goTo(B.Successors.empty()
+                     ? std::nullopt
+                     : std::optional(B.Successors[jumps(B) ? 0 : 1]));
     }
+    sumUp();
     return std::move(Result);
   }
 
 private:
   enum class Exits : uint8_t { None, AllKnown, SomeUnknown };
 
-  const Loop *parentOf(const Loop &L) const { return Flow.loopAt(L.Parent); }
+  /// One run of a loop, from its entry.
+  struct Visit {
+    const Loop *Of = nullptr;
+    size_t Start = 0; ///< The instructions that had run before it.
+    unsigned Trips = 1;
+    Exits Passed = Exits::None;
+  };
 
-  const Loop *outermostLoopOf(const Block &B) const {
-    const Loop *L = Flow.loopAt(B.Loop);
-    while (L && parentOf(*L))
-      L = parentOf(*L);
-    return L;
+  /// How many of so many times something happened, if that was always known.
+  struct Tally {
+    double Happened = 0;
+    double Times = 0;
+    bool IsKnown = true;
+
+    void add(double Count, bool IsCertain) {
+      Happened += Count;
+      ++Times;
+      IsKnown &= IsCertain;
+    }
+  };
+
+  bool isFirstTrip() const {
+    return all_of(Open, [](const Visit &V) { return V.Trips == 1; });
   }
 
-  unsigned successorOf(const Block &B) {
+  bool jumps(const Block &B) {
     const unsigned Target = B.Successors.front();
     const unsigned Next = B.Successors.back();
-    const verify::FinalInstruction &Branch = Flow.code()[B.End - 1];
     if (Target == Next)
-      return Next;
+      return true;
+    const verify::FinalInstruction &Branch = Flow.code()[B.End - 1];
     const std::optional<bool> Known = Values.isTaken(Branch);
-    const auto Given = Odds.find(B.End - 1);
-    const bool HasOdds = Given != Odds.end();
-    const bool IsExit =
-        Outermost && Outermost->contains(Target) != Outermost->contains(Next);
-    if (IsExit)
-      Seen = std::max(Seen,
-                      Known || HasOdds ? Exits::AllKnown : Exits::SomeUnknown);
-    if (Known)
-      return decided(B, *Known);
-    if (IsExit && HasOdds &&
-        hasRunItsTrips(Trips, Given->second, Outermost->contains(Next)))
-      return Outermost->contains(Next) ? Target : Next;
-    if (const Loop *Own = Flow.loopAt(B.Loop);
-        Own && Own->contains(Target) != Own->contains(Next))
-      return Own->contains(Target) ? Target : Next;
-    if (HasOdds)
-      return Given->second > 0.5 ? Target : Next;
-    if (const std::optional<bool> Jumps = jumpsWithActiveLanes(Branch))
-      return decided(B, *Jumps);
-    if (Trips == 1)
-      Guesses.push_back(&B);
-    const bool TargetHasMore =
-        Flow.blocks()[Target].Ahead > Flow.blocks()[Next].Ahead;
-    return TargetHasMore != Reversed.contains(&B) ? Target : Next;
+    const auto Odds = Given.Odds.find(B.End - 1);
+    const bool HasOdds = Odds != Given.Odds.end();
+    const auto Leaves = [&](const Visit &V) {
+      return V.Of->contains(Target) != V.Of->contains(Next);
+    };
+    for (Visit &V : make_filter_range(Open, Leaves))
+      V.Passed = std::max(V.Passed, Known || HasOdds ? Exits::AllKnown
+                                                     : Exits::SomeUnknown);
+    if (!Open.empty() && Leaves(Open.back())) {
+      const bool ExitJumps = Open.back().Of->contains(Next);
+      const bool IsOver =
+          HasOdds &&
+          hasRunItsTrips(Open.back().Trips,
+                         ExitJumps ? Odds->second : 1 - Odds->second);
+      return Known.value_or(IsOver == ExitJumps);
+    }
+    // After a guess, a condition may only seem to be known.
+    if (!Open.empty())
+      Jumps[B.End - 1].add(Known == true ? 1 : 0, Known && !HasGuessedInTrip);
+    if (Known || HasOdds)
+      return Known ? *Known : Odds->second > 0.5;
+    if (const std::optional<bool> WithLanes = jumpsWithActiveLanes(Branch))
+      return *WithLanes;
+    const ControlFlow::Work &There = Flow.blocks()[Target].Ahead;
+    const ControlFlow::Work &Here = Flow.blocks()[Next].Ahead;
+    HasGuessedInTrip |= !Open.empty();
+    if (isFirstTrip() && std::min(There, Here).MatrixInstructions != 0)
+      Result.Guesses.push_back(&B);
+    return (There > Here) != Reversed.contains(&B);
   }
 
-  /// The successor of \p B, whose branch is known to jump or not.
-  unsigned decided(const Block &B, bool Jumps) {
-    constexpr size_t RecentGuesses = 4;
-    const unsigned Taken = B.Successors[Jumps ? 0 : 1];
-    const unsigned Other = B.Successors[Jumps ? 1 : 0];
-    const Loop *Own = Flow.loopAt(B.Loop);
-    if (Trips == 1 && (!Own || Own->contains(Taken) == Own->contains(Other)) &&
-        Flow.blocks()[Taken].Ahead.MatrixInstructions <
-            Flow.blocks()[Other].Ahead.MatrixInstructions)
-      Result.Suspects.insert_range(
-          reverse(ArrayRef(Guesses).take_back(RecentGuesses)));
-    return Taken;
-  }
-
-  /// Where the walk goes on, given that the wave goes from \p From to \p To.
-  std::optional<unsigned> follow(const Block &From,
-                                 std::optional<unsigned> To) {
-    for (const Loop *L = Flow.loopAt(From.Loop); L && To; L = parentOf(*L)) {
-      if (*To != L->Header)
-        continue;
-      if (L == Outermost && isCounting()) {
-        ++Trips;
+  /// Where the walk goes on, given that the wave goes to \p To.
+  std::optional<unsigned> goTo(std::optional<unsigned> To) {
+    while (!Open.empty()) {
+      Visit &V = Open.back();
+      if (To == V.Of->Header && isWorthAnotherTrip(V)) {
+        ++V.Trips;
+        HasGuessedInTrip &= Open.size() > 1;
         return To;
       }
-      To = skipOtherTrips(*L);
+      if (To == V.Of->Header) {
+        V.Passed = Exits::SomeUnknown;
+        To = skipOtherTrips(*V.Of);
+      } else if (To && V.Of->contains(*To)) {
+        break;
+      }
+      Trips[V.Of].add(V.Trips, V.Passed == Exits::AllKnown);
+      Open.pop_back();
     }
-    const Loop *Entered = To ? outermostLoopOf(Flow.blocks()[*To]) : nullptr;
-    if (Entered != Outermost) {
-      if (Seen == Exits::AllKnown)
-        Result.Path.KnownTrips[Outermost] = Trips;
-      Outermost = Entered;
-      Trips = 1;
-      Seen = Exits::None;
-    }
+    const size_t Around = Open.size();
+    HasGuessedInTrip &= Around != 0;
+    for (const Loop *L = To ? Flow.loopAt(Flow.blocks()[*To].Loop) : nullptr;
+         L && L->Depth >= Around; L = Flow.loopAt(L->Parent))
+      Open.insert(Open.begin() + Around, {L, Executed});
     return To;
   }
 
-  bool isCounting() const {
-    // This bounds the time that counting takes, to about 50 ms.
-    constexpr size_t MaxExecuted = 1 << 22;
-    return Seen == Exits::AllKnown && Trips < MaxCountedTrips &&
-           Executed < MaxExecuted;
+  /// Where the count is not known, a few trips still show the odds of branches.
+  bool isWorthAnotherTrip(const Visit &V) const {
+    return Executed - V.Start < MaxCounted && Executed < 4 * MaxCounted &&
+           (V.Passed == Exits::AllKnown ||
+            (V.Trips < NominalTrips && !Trips.contains(V.Of)));
   }
 
   /// Returns the likeliest block after \p L; empty if the loop is endless.
   std::optional<unsigned> skipOtherTrips(const Loop &L) {
-    for (const unsigned Index : Flow.bodyOf(L)) {
-      verify::FinalInstruction Unknown = Flow.code()[Index];
-      Unknown.Runs = verify::Pipeline::Vector;
-      Values.execute(Unknown);
-    }
-    const auto Likelihood = [&](unsigned To) {
-      return std::pair(parentOf(L) && parentOf(L)->contains(To),
-                       Flow.blocks()[To].Ahead);
+    for (const unsigned Index : Flow.bodyOf(L))
+      Values.forget(Flow.code()[Index]);
+    const auto Likelihood = [&, Parent = Flow.loopAt(L.Parent)](unsigned To) {
+      return std::pair(Parent && Parent->contains(To), Flow.blocks()[To].Ahead);
     };
     std::optional<unsigned> Exit;
     for (const unsigned Own : L.Blocks)
@@ -159,38 +171,57 @@ private:
     return Exit;
   }
 
+  void sumUp() {
+    Assumptions &Found = Result.Path.Found;
+    for (const auto &[L, Count] : Trips)
+      if (Count.IsKnown)
+        Found.KnownTrips[L] = Count.Happened / Count.Times;
+    for (const auto &[Index, Count] : Jumps)
+      if (Count.IsKnown)
+        Found.Odds.try_emplace(Index, Count.Happened / Count.Times);
+    for (const Block &B : Flow.blocks()) {
+      double Count = Result.Blocks.contains(&B) ? B.MatrixInstructions : 0;
+      for (const Loop *L = Flow.loopAt(B.Loop); L; L = Flow.loopAt(L->Parent))
+        Count *= Found.KnownTrips.lookup_or(L, NominalTrips);
+      Result.MatrixInstructions += Count;
+    }
+  }
+
   const ControlFlow &Flow;
-  const BranchOdds &Odds;
+  const Assumptions &Given;
   const BlockSet &Reversed;
+  size_t &Executed;
   ScalarValues Values;
   Walked Result;
-  std::vector<const Block *> Guesses;
-  size_t Executed = 0;
-  // The outermost loop that the walk is in.
-  const Loop *Outermost =
-      Flow.blocks().empty() ? nullptr : outermostLoopOf(Flow.blocks().front());
-  unsigned Trips = 1;
-  Exits Seen = Exits::None; ///< Those that it has passed.
+  SmallVector<Visit> Open; ///< The loops that the walk is in, outermost first.
+  bool HasGuessedInTrip = false; ///< Of the outermost one.
+  DenseMap<const Loop *, Tally> Trips;
+  DenseMap<unsigned, Tally> Jumps; ///< By the index of the branch.
 };
 
 } // namespace
 
-/// LLVM's structuriser turns an early return into a flag and a later test of
-/// it, so that both ways seem to lead to the matrix work. A guess that may have
-/// set such a flag is tried the other way too.
-KernelPath findKernelPath(const ControlFlow &Flow, const BranchOdds &Odds) {
-  constexpr size_t MostRetries = 16;
+/// A guess goes by the work that lies ahead, which misleads where trips differ,
+/// and where LLVM's structuriser has made a branch a flag and a later test of
+/// it. So while the path misses matrix work, its guesses are tried the other
+/// way.
+KernelPath findKernelPath(const ControlFlow &Flow, const Assumptions &Given) {
+  constexpr size_t MostRetries = 32;
   BlockSet Reversed;
   BlockSet Tried;
-  Walked Best = KernelWalk(Flow, Odds, Reversed).run();
-  while (Tried.size() < MostRetries) {
-    const auto *Suspect = find_if(
-        Best.Suspects, [&](const Block *B) { return Tried.insert(B).second; });
-    if (Suspect == Best.Suspects.end())
+  size_t Executed = 0;
+  Walked Best = KernelWalk(Flow, Given, Reversed, Executed).run();
+  const auto IsMissed = [&](const Block &B) {
+    return B.MatrixInstructions != 0 && !Best.Blocks.contains(&B);
+  };
+  while (Tried.size() < MostRetries && any_of(Flow.blocks(), IsMissed)) {
+    const auto Guess = find_if(
+        Best.Guesses, [&](const Block *B) { return Tried.insert(B).second; });
+    if (Guess == Best.Guesses.end())
       break;
     BlockSet Candidate = Reversed;
-    Candidate.insert(*Suspect);
-    Walked Other = KernelWalk(Flow, Odds, Candidate).run();
+    Candidate.insert(*Guess);
+    Walked Other = KernelWalk(Flow, Given, Candidate, Executed).run();
     if (Other.MatrixInstructions > Best.MatrixInstructions) {
       Best = std::move(Other);
       Reversed = std::move(Candidate);

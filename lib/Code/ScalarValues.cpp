@@ -125,8 +125,7 @@ void ScalarValues::execute(const FinalInstruction &I) {
 
 void ScalarValues::assume(const FinalInstruction &I,
                           const ScalarResult &Result) {
-  if (I.has(verify::Call))
-    clear();
+  // What a caller reads after a call, the callee has preserved.
   if (I.has(verify::WritesScc, verify::Call))
     Scc = Result.Scc;
   for (const verify::RegisterUse &Use : I.Operands) {

@@ -2,49 +2,50 @@
 
 #include "coexec/Judge/KernelTiming.h"
 #include "coexec/Code/KernelPath.h"
-#include "llvm/ADT/BitVector.h"
 
 using namespace llvm;
 
 namespace coexec {
 
+static TimedPath countLoops(const ControlFlow &Flow, HotPath Walk) {
+  TimedPath Path{std::move(Walk)};
+  std::optional<unsigned> From;
+  for (const unsigned Index : Path.Instructions) {
+    const unsigned To =
+        partition_point(Flow.blocks(),
+                        [&](const auto &B) { return B.End <= Index; }) -
+        Flow.blocks().begin();
+    if (Flow.blocks()[To].Begin != Index)
+      continue;
+    for (const auto *L = Flow.loopAt(Flow.blocks()[To].Loop); L != Path.Of;
+         L = Flow.loopAt(L->Parent)) {
+      Path.Holds[L].Entries +=
+          From && L->contains(*From) ? 0 : 1.0 / Path.Iterations;
+      Path.Holds[L].Trips += To == L->Header ? 1.0 / Path.Iterations : 0;
+    }
+    From = To;
+  }
+  return Path;
+}
+
 KernelTiming::KernelTiming(const Kernel &K, const Assumptions &Assumed)
     : K(K), Flow(K.Final, K.IsFragment) {
-  KernelPath Whole = findKernelPath(Flow, Assumed.Odds);
-  EntryToExit = pathAlong(K.Model, Flow, K.Code, std::move(Whole.Instructions));
-  BitVector InNest(Flow.blocks().size());
-  for (HotPath &Path : findHotPaths(K.Model, Flow, K.Code, Assumed)) {
-    TimedLoop &L = Loops.emplace_back(TimedLoop{std::move(Path)});
-    L.IsOutermost = !InNest[L.Of->Header];
-    if (L.Of->IsNest)
-      for (const unsigned Block : L.Of->Blocks)
-        InNest.set(Block);
-    if (const auto Counted = Whole.KnownTrips.find(L.Of);
-        Counted != Whole.KnownTrips.end())
-      L.KnownTrips = Counted->second;
+  auto [Instructions, Found] = findKernelPath(Flow, Assumed);
+  EntryToExit = countLoops(
+      Flow, pathAlong(K.Model, Flow, K.Code, std::move(Instructions)));
+  DenseMap<const ControlFlow::Loop *, std::optional<size_t>> Indices;
+  for (HotPath &Path : findHotPaths(K.Model, Flow, K.Code, Found)) {
+    Indices[Path.Of] = Loops.size();
+    TimedLoop &L =
+        Loops.emplace_back(TimedLoop{countLoops(Flow, std::move(Path))});
+    L.Nest = Indices.lookup(Flow.loopAt(L.Of->Parent));
+    if (Found.KnownTrips.contains(L.Of))
+      L.KnownTrips = Found.KnownTrips[L.Of];
+    L.IsOnPath = EntryToExit.Holds.contains(L.Of);
     L.UntimedCalls = count_if(Flow.bodyOf(*L.Of), [&](unsigned Index) {
       return K.isUntimedCall(Index);
     });
-  }
-  placeLoopsOnPath();
-}
-
-void KernelTiming::placeLoopsOnPath() {
-  std::vector<TimedLoop *> LoopOf(K.Code.size());
-  for (TimedLoop &L : Loops)
-    if (L.IsOutermost)
-      for (const unsigned Index : Flow.bodyOf(*L.Of))
-        LoopOf[Index] = &L;
-  for (const unsigned Index : EntryToExit.Instructions) {
-    TimedLoop *L = LoopOf[Index];
-    if (!L)
-      continue;
-    const Operation &Op = K.Code[Index].Op;
-    if (L->MatrixCycles == 0)
-      L->TripsOnPath += static_cast<double>(L->Iterations) / L->Steps.size();
-    else if (Op.Is == Kind::Matrix)
-      L->TripsOnPath += Op.Busy / L->MatrixCycles;
-    EntryToExit.IsStaggered |= L->IsStaggered;
+    EntryToExit.IsStaggered |= L.IsOnPath && L.IsStaggered;
   }
 }
 
@@ -52,21 +53,48 @@ TripCounts KernelTiming::trips(unsigned MatrixTrips) const {
   // A path that misses every matrix loop has guessed wrongly, and the kernel's
   // main work must count all the same.
   const bool MissesAll = none_of(Loops, [](const TimedLoop &L) {
-    return L.MatrixCycles != 0 && L.TripsOnPath != 0;
+    return L.MatrixCycles != 0 && L.IsOnPath;
   });
-  TripCounts Trips;
-  for (const TimedLoop &L : Loops) {
+  const auto Assumed = [&](const TimedLoop &L) -> double {
+    if (L.Nest) {
+      const TimedPath::Count Walked = Loops[*L.Nest].Holds.lookup(L.Of);
+      return Walked.Entries == 0 ? 0 : Walked.Trips / Walked.Entries;
+    }
     const bool HasMatrixWork = L.MatrixCycles != 0;
-    const bool Runs =
-        L.TripsOnPath != 0 || (MissesAll && L.IsOutermost && HasMatrixWork);
+    if (!L.IsOnPath && !(MissesAll && HasMatrixWork))
+      return 0;
     const bool DoesMainWork =
-        !L.AssumesMatrixTrips &&
-        (HasMatrixWork || Flow.blocks().front().Ahead.MatrixInstructions == 0);
-    Trips.push_back(
-        Runs ? L.KnownTrips.value_or(DoesMainWork ? MatrixTrips : OtherTrips)
-             : 0);
-  }
+        HasMatrixWork || Flow.blocks().front().Ahead.MatrixInstructions == 0;
+    return DoesMainWork && !L.AssumesMatrixTrips ? MatrixTrips : OtherTrips;
+  };
+  TripCounts Trips;
+  for (const TimedLoop &L : Loops)
+    Trips.push_back(L.KnownTrips.value_or(Assumed(L)));
   return Trips;
+}
+
+TripCounts KernelTiming::withoutLoops(TripCounts Trips) const {
+  for (const auto [L, Count] : zip_equal(Loops, Trips))
+    Count = L.Nest ? Count : 0;
+  return Trips;
+}
+
+std::vector<double> KernelTiming::addedTrips(const TripCounts &Trips) const {
+  DenseMap<const ControlFlow::Loop *, double> Covered;
+  const auto Cover = [&](const TimedPath &Path, double Iterations) {
+    for (const auto &[Inner, Count] : Path.Holds)
+      Covered[Inner] += Iterations * Count.Trips;
+  };
+  Cover(EntryToExit, 1);
+  std::vector<double> Total;
+  std::vector<double> Added;
+  for (const auto &[L, Count] : zip_equal(Loops, Trips)) {
+    const double Entries =
+        L.Nest ? Total[*L.Nest] * Loops[*L.Nest].Holds.lookup(L.Of).Entries : 1;
+    Total.push_back(Entries * Count);
+    Cover(L, Added.emplace_back(Total.back() - Covered[L.Of]));
+  }
+  return Added;
 }
 
 Gpu KernelTiming::modelFor(const HotPath &Path, const Scenario &When) const {
@@ -112,9 +140,8 @@ double KernelTiming::cycles(const HotPath &Path, Scenario When) const {
 double KernelTiming::sum(const TripCounts &Trips,
                          function_ref<double(const HotPath &)> Of) const {
   double Sum = Of(EntryToExit);
-  for (const auto &[L, Count] : zip_equal(Loops, Trips))
-    if (Count != L.TripsOnPath)
-      Sum += (Count - L.TripsOnPath) * Of(L);
+  for (const auto [Index, Count] : enumerate(addedTrips(Trips)))
+    Sum += Count == 0 ? 0 : Count * Of(Loops[Index]);
   return Sum;
 }
 

@@ -11,7 +11,7 @@ namespace {
 /// numbers of them, it adds none and returns false.
 bool pairLoops(Match &M, bool AreOutermost, bool HaveMatrixWork) {
   const auto IsOfKind = [&](const TimedLoop &L) {
-    return L.IsOutermost == AreOutermost &&
+    return L.isOutermost() == AreOutermost &&
            (L.MatrixCycles != 0) == HaveMatrixWork;
   };
   const auto Ours = make_filter_range(M.Ours.loops(), IsOfKind);
@@ -24,18 +24,22 @@ bool pairLoops(Match &M, bool AreOutermost, bool HaveMatrixWork) {
 }
 
 void equaliseWork(Match &M) {
-  M.OurTrips.assign(M.Ours.loops().size(), 0);
-  const double Total = M.Theirs.matrixCycles(M.TheirTrips);
-  const double InTheirLoops =
-      Total - M.Theirs.matrixCycles(TripCounts(M.TheirTrips.size(), 0));
-  const double InOurLoops = Total - M.Ours.matrixCycles(M.OurTrips);
+  SmallVector<double *> OfMatrixLoops;
   for (const LoopPair &Pair : M.Loops) {
-    const double Trips = M.TheirTrips[&Pair.Theirs - M.Theirs.loops().data()];
-    M.OurTrips[&Pair.Ours - M.Ours.loops().data()] =
-        Trips == 0 || Pair.Theirs.MatrixCycles == 0
-            ? Trips
-            : Trips * Pair.scale() * InOurLoops / InTheirLoops;
+    double &Trips = M.OurTrips[&Pair.Ours - M.Ours.loops().data()];
+    if (Pair.Ours.isOutermost() &&
+        !(Pair.Ours.KnownTrips && Pair.Theirs.KnownTrips))
+      Trips =
+          Pair.scale() * M.TheirTrips[&Pair.Theirs - M.Theirs.loops().data()];
+    if (Pair.isOutermostMatrixLoop())
+      OfMatrixLoops.push_back(&Trips);
   }
+  // What ours has peeled comes off all its matrix loops in proportion.
+  const double Outside = M.Ours.matrixCycles(M.Ours.withoutLoops(M.OurTrips));
+  const double Inside = M.Ours.matrixCycles(M.OurTrips) - Outside;
+  const double Wanted = M.Theirs.matrixCycles(M.TheirTrips) - Outside;
+  for (double *Trips : OfMatrixLoops)
+    *Trips = Inside > 0 ? *Trips * Wanted / Inside : 0;
 }
 
 } // namespace
@@ -48,6 +52,7 @@ std::optional<Match> Match::of(const Contestant &Ours, const Contestant &Theirs,
       return std::nullopt;
     pairLoops(M, /*AreOutermost=*/false, HaveMatrixWork);
   }
+  M.OurTrips = M.Ours.trips(MatrixTrips);
   M.TheirTrips = M.Theirs.trips(MatrixTrips);
   equaliseWork(M);
   return M;

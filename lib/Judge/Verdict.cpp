@@ -93,8 +93,7 @@ bool isFaster(const Match &M, const Occupancies &Waves, const Verdict &Judged) {
   // The path from entry to exit holds only one of two alternative loops.
   return raceOfKernels(M, Waves).isWon(Waves.Theirs) ||
          any_of(M.Loops, [&](const LoopPair &Pair) {
-           return Pair.isOutermostMatrixLoop() &&
-                  Pair.Theirs.TripsOnPath == 0 &&
+           return Pair.isOutermostMatrixLoop() && !Pair.Theirs.IsOnPath &&
                   raceOf(M, Pair, Waves).isWon(Waves.Theirs);
          });
 }
@@ -142,7 +141,7 @@ Figures figuresOf(const Contestant &Function, const KernelTiming &Timing,
   const Resources &Used = Function.resources();
   Figures F{Timing.cycles(Trips, {Used.Waves}), Timing.matrixCycles(Trips)};
   for (const TimedLoop &L : Timing.loops()) {
-    if (!L.IsOutermost || L.MatrixCycles == 0)
+    if (!L.isOutermost() || L.MatrixCycles == 0)
       continue;
     F.LoopCycles += Timing.cycles(L, {Used.Waves});
     F.LoopMatrixCycles += L.MatrixCycles;

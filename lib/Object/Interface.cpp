@@ -65,6 +65,9 @@ Error addSymbols(const object::ELFObjectFileBase &File, Facts &Found) {
     if (Error E = joinErrors(Symbol.getName().moveInto(Name),
                              Symbol.getFlags().moveInto(Flags)))
       return E;
+    // Clang gives each compile an ID of its own, which nothing refers to.
+    if (Name.starts_with("__hip_cuid_"))
+      continue;
     const bool IsData = Symbol.getELFType() == ELF::STT_OBJECT;
     Found.insert(formatv(
         "{0} symbol '{1}'{2}",

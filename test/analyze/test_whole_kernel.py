@@ -1,6 +1,7 @@
 """A kernel's figure from entry to exit, on code that is small enough to time by hand."""
 
 import json
+import math
 import re
 import tempfile
 import unittest
@@ -51,7 +52,7 @@ class Trips(unittest.TestCase):
                 self.assertEqual(kernel["whole"]["cycles_outside_loops"], around)
 
     def test_the_code_prevails(self):
-        for trips in (1, 2, 100, 4000):
+        for trips in (1, 2, 100, 5000):
             with self.subTest(trips):
                 (loop,) = report(counted(trips), "--trips=7")["loops"]
                 self.assertEqual((loop["trips"], loop["trips_known"]), (trips, True))
@@ -66,7 +67,7 @@ class Trips(unittest.TestCase):
 
     def test_a_nest_works_on_four_tiles(self):
         kernel = report(f"outer: s_nop 0; {LOOP}; s_cbranch_scc1 outer; s_endpgm", "--trips=10")
-        self.assertEqual((kernel["nests"][0]["trips"], kernel["loops"][0]["trips"]), (4, 0))
+        self.assertEqual((kernel["nests"][0]["trips"], kernel["loops"][0]["trips"]), (4, 10))
         self.assertEqual(kernel["whole"]["matrix_cycles"], 4 * 10 * PRODUCT_CYCLES)
 
     def test_an_inner_loop_does_not_hide_the_outer_count(self):
@@ -74,6 +75,36 @@ class Trips(unittest.TestCase):
             f"s_mov_b32 s0, 0; outer: s_add_i32 s0, s0, 1; {LOOP}; s_cmp_lt_i32 s0, 6; s_cbranch_scc1 outer; s_endpgm"
         )
         self.assertEqual(report(text)["nests"][0]["trips"], 6)
+
+    def test_a_count_that_takes_too_long_is_not_called_known(self):
+        loops = "; ".join(counted(10**6).replace("top", f"top{n}").replace("out: s_endpgm", "") for n in range(6))
+        found = {(loop["trips"], loop["trips_known"]) for loop in report(f"{loops}; s_endpgm")["loops"]}
+        self.assertEqual(found, {(10**6, True), (32, False)})
+
+    def test_a_nest_has_all_its_trips_however_short_its_walk(self):
+        def loop(register, trips, body):
+            start, label = f"s_mov_b32 {register}, s9", f"top_{register}"
+            step = f"s_add_i32 {register}, {register}, 1; s_cmp_lt_i32 {register}, {trips}"
+            return f"{start}; {label}: {body}; {step}; s_cbranch_scc1 {label}"
+
+        for counts in ((3, 1000), (10, 20, 30)):
+            with self.subTest(counts):
+                text = PRODUCT
+                for level, trips in enumerate(reversed(counts)):
+                    text = loop(f"s{level}", trips, text)
+                kernel = report(f"s_mov_b32 s9, 0; {text}; s_endpgm")
+                self.assertEqual(kernel["whole"]["matrix_cycles"], math.prod(counts) * PRODUCT_CYCLES)
+                self.assertEqual(kernel["loops"][0]["trips"], counts[-1])
+                self.assertLess(kernel["whole"]["cycles_outside_loops"], 10)
+
+    def test_a_call_does_not_hide_the_count(self):
+        text = counted(100, "s_swappc_b64 s[30:31], s[4:5]; s_cmp_lt_i32 s0, {}; s_cbranch_scc1 top")
+        self.assertEqual(report(text)["loops"][0]["trips"], 100)
+
+    def test_work_of_the_first_trip_counts_once(self):
+        first = f"s_cmp_lg_u32 s0, 1; s_cbranch_scc1 skip; {PRODUCT}; skip: "
+        text = counted(100, first + "s_cmp_lt_i32 s0, {}; s_cbranch_scc1 top")
+        self.assertEqual(report(text)["whole"]["matrix_cycles"], 101 * PRODUCT_CYCLES)
 
     def test_an_endless_loop_ends_the_path(self):
         self.assertEqual(cycles(f"top: {PRODUCT}; s_nop 15; s_branch top"), 32 * TRIP)
@@ -98,6 +129,11 @@ class Paths(unittest.TestCase):
         text = f"s_cbranch_scc1 other; {LOOP}; s_endpgm; other: {PRODUCT}; {PRODUCT}; s_cbranch_vccz other; s_endpgm"
         self.assertEqual([loop["trips"] for loop in report(text)["loops"]], [32, 0])
         self.assertIn("which this path does not reach", run(text))
+
+    def test_the_larger_is_the_one_with_more_work_in_all_its_trips(self):
+        other = f"other: {PRODUCT}; {PRODUCT}; s_cbranch_vccz other; s_endpgm"
+        loops = report(f"s_cbranch_scc1 other; {counted(1000)}; {other}")["loops"]
+        self.assertEqual([loop["trips"] for loop in loops], [0, 1000])
 
     def test_a_callee_counts(self):
         call = "s_getpc_b64 s[4:5]; s_add_u32 s4, s4, callee@rel32@lo+4; s_addc_u32 s5, s5, callee@rel32@hi+12"

@@ -95,7 +95,7 @@ void printWhole(const KernelReport &Report, const LoopReport &Whole,
     OS << '\n';
     const std::vector<const LoopReport *> Outermost = Report.outermost();
     for (const LoopReport &Loop : make_pointee_range(Outermost))
-      printShare(Whole, Loop.Trips * Loop.cycles(),
+      printShare(Whole, Loop.CyclesInKernel,
                  Loop.Trips == 0
                      ? nameOf(Loop) + ", which this path does not reach"
                      : formatv("{0}, for {1:F0} {2}trip{3}", nameOf(Loop),

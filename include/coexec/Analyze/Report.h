@@ -53,9 +53,9 @@ struct LoopReport {
   unsigned LdsBytes = 0; ///< Of a workgroup.
   bool InExpertMode = false;
   bool IsOutermost = true; ///< No nest's cycles include it.
-  /// How often it runs in the whole kernel's figure, which is 0 unless it is
-  /// outermost and on the path from entry to exit.
+  /// How often it runs once it is entered, in the whole kernel's figure.
   double Trips = 0;
+  double CyclesInKernel = 0; ///< If it is outermost; with its inner loops'.
   bool HasKnownTrips = false;
   bool IsWholeKernel = false;
   double MatrixCycles = 0;

@@ -21,6 +21,7 @@
 
 #include "coexec/Code/ControlFlow.h"
 #include "coexec/Model/Simulation/Steps.h"
+#include "llvm/ADT/DenseMap.h"
 #include <map>
 
 namespace coexec {
@@ -41,6 +42,8 @@ using BranchOdds = std::map<unsigned, double>;
 struct Assumptions {
   BranchOdds Odds;
   unsigned MatrixTrips = NominalTrips; ///< Of an inner loop with matrix work.
+  /// The mean for each entry to the loop.
+  llvm::DenseMap<const ControlFlow::Loop *, double> KnownTrips{};
 };
 
 struct HotPath {
@@ -61,9 +64,10 @@ struct HotPath {
 std::optional<bool>
 jumpsWithActiveLanes(const verify::FinalInstruction &Branch);
 
-/// Whether a loop is over after \p Trips, if its exit branch has these \p Odds.
-inline bool hasRunItsTrips(unsigned Trips, double Odds, bool ExitJumps) {
-  return (Trips + 0.5) * (ExitJumps ? Odds : 1 - Odds) >= 1;
+/// Whether a loop is over after \p Trips, if its exit is taken with these \p
+/// Odds.
+inline bool hasRunItsTrips(unsigned Trips, double Odds) {
+  return (Trips + 0.5) * Odds >= 1;
 }
 
 /// The path that runs \p Instructions once.

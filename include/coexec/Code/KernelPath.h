@@ -2,8 +2,8 @@
 //
 // The path has one trip of each loop that it reaches, so that the waits between
 // a prologue, a loop and an epilogue are timed. The other trips are timed
-// apart, in steady state. The first of these rules that applies decides a
-// branch:
+// apart, in steady state. They are only followed here, for what constants say
+// of them. The first of these rules that applies decides a branch:
 //
 //   1. A condition that follows from constants.
 //   2. The exit of a loop is not taken until the trip is complete.
@@ -20,16 +20,13 @@
 
 namespace coexec {
 
-/// Counting a loop's trips stops here.
-constexpr unsigned MaxCountedTrips = 4096;
-
 struct KernelPath {
   std::vector<unsigned> Instructions; ///< In the order of issue.
-  /// For each outermost loop whose trips follow from constants or odds.
-  std::map<const ControlFlow::Loop *, unsigned> KnownTrips;
+  /// What was given, and the trips and odds that follow from constants.
+  Assumptions Found;
 };
 
-KernelPath findKernelPath(const ControlFlow &Flow, const BranchOdds &Odds);
+KernelPath findKernelPath(const ControlFlow &Flow, const Assumptions &Given);
 
 } // namespace coexec
 

@@ -31,16 +31,26 @@ struct Scenario {
   auto operator<=>(const Scenario &) const = default;
 };
 
-struct TimedLoop : HotPath {
-  bool IsOutermost = true; ///< No nest's cycles include it.
-  std::optional<unsigned> KnownTrips = {};
-  /// How many of its trips the path from entry to exit holds: about one, or
-  /// none if the path goes round it.
-  double TripsOnPath = 0;
-  unsigned UntimedCalls = 0;
+struct TimedPath : HotPath {
+  struct Count {
+    double Entries = 0;
+    double Trips = 0;
+  };
+  /// For each loop that it runs, in one of its own iterations.
+  llvm::DenseMap<const ControlFlow::Loop *, Count> Holds{};
 };
 
-/// One for each loop of a KernelTiming, and 0 for all but the outermost.
+struct TimedLoop : TimedPath {
+  /// The index of the nest whose cycles include it, if there is one.
+  std::optional<size_t> Nest = {};
+  std::optional<double> KnownTrips = {};
+  bool IsOnPath = false; ///< From entry to exit.
+  unsigned UntimedCalls = 0;
+
+  bool isOutermost() const { return !Nest; }
+};
+
+/// For each loop of a KernelTiming, how often it runs once it is entered.
 using TripCounts = std::vector<double>;
 
 /// Simulates when first asked, and threads may share it.
@@ -72,6 +82,12 @@ public:
     return Cycles;
   }
 
+  /// How many iterations of each loop to add to the path from entry to exit. An
+  /// inner loop gets only those that the walk of its nest lacks.
+  std::vector<double> addedTrips(const TripCounts &Trips) const;
+  /// \p Trips, with none for the outermost loops.
+  TripCounts withoutLoops(TripCounts Trips) const;
+
   /// The whole kernel's sum of a figure that \p Of gives for one iteration.
   double sum(const TripCounts &Trips,
              llvm::function_ref<double(const HotPath &)> Of) const;
@@ -81,12 +97,10 @@ public:
   static SimulationSetup setupFor(const HotPath &Path, Residency Waves);
 
 private:
-  void placeLoopsOnPath();
-
   const Kernel &K;
   ControlFlow Flow;
   std::vector<TimedLoop> Loops;
-  HotPath EntryToExit;
+  TimedPath EntryToExit;
 
   mutable std::mutex Lock;
   mutable std::map<std::pair<const HotPath *, Scenario>, double> Simulated;

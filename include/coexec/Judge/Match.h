@@ -28,7 +28,7 @@ struct LoopPair {
                                     : Theirs.MatrixCycles / Ours.MatrixCycles;
   }
   bool isOutermostMatrixLoop() const {
-    return Theirs.IsOutermost && Theirs.MatrixCycles != 0;
+    return Theirs.isOutermost() && Theirs.MatrixCycles != 0;
   }
 };
 

@@ -97,7 +97,7 @@ TEST(ScalarValues, SetsScc) {
 TEST(ScalarValues, ForgetsWhatItCannotFollow) {
   for (const StringRef Body : {"s_mov_b32 s0, 1;s_load_dword s0, s[2:3], 0",
                                "s_mov_b32 s0, 1;v_readfirstlane_b32 s0, v0",
-                               "s_mov_b32 s0, 1;s_swappc_b64 s[30:31], s[2:3]",
+                               "s_mov_b32 s0, 1;s_swappc_b64 s[0:1], s[2:3]",
                                "s_add_u32 s1, s5, 1;s_addc_u32 s0, 4, 0",
                                "s_mov_b32 s1, 1;s_sub_i32 s0, ttmp0, s1",
                                "s_mov_b32 s0, elsewhere@abs32@lo"})
