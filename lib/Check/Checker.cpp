@@ -77,6 +77,14 @@ std::optional<Violation> match(Reordering &R) {
   return std::nullopt;
 }
 
+std::optional<Violation> checkValues(Instructions Before, Instructions After,
+                                     bool HasLiveOuts) {
+  Reordering R{Before, After, {}};
+  if (auto Found = match(R))
+    return Found;
+  return checkRegisters(R, HasLiveOuts);
+}
+
 /// \p Code with the members of each folded branch in its place.
 std::vector<const MachineInstr *> unfolded(Instructions Code) {
   std::vector<const MachineInstr *> Flat;
@@ -113,12 +121,9 @@ const MachineInstr *findPhysicalInput(Instructions Tail) {
 
 std::optional<Violation> Checker::check(Instructions Before, Instructions After,
                                         IterationBoundary Boundary) const {
-  Reordering R{Before, After, {}};
-  if (auto Found = match(R))
+  if (auto Found = checkValues(Before, After, /*HasLiveOuts=*/true))
     return Found;
-  if (auto Found = checkRegisters(R, /*HasLiveOuts=*/true))
-    return Found;
-  return checkEffects(R, Boundary);
+  return checkEffects(Before, After, Boundary);
 }
 
 std::optional<Violation> Checker::checkCut(Instructions Before,
@@ -128,10 +133,7 @@ std::optional<Violation> Checker::checkCut(Instructions Before,
       [](const MachineInstr *MI) { return MI->isTerminator(); });
   SmallVector<const MachineInstr *, 0> Sequence(Head);
   append_range(Sequence, Tail);
-  Reordering Work{Body, Sequence, {}};
-  if (auto Found = match(Work))
-    return Found;
-  if (auto Found = checkEffects(Work, Boundary))
+  if (auto Found = checkEffects(Body, Sequence, Boundary))
     return Found;
   if (const MachineInstr *Reader =
           Tail.empty() ? nullptr : findPhysicalInput(Tail))
@@ -140,11 +142,8 @@ std::optional<Violation> Checker::checkCut(Instructions Before,
   const Instructions Branches = Before.drop_front(Body.size());
   Sequence.insert(Sequence.begin() + Head.size(), Branches.begin(),
                   Branches.end());
-  Reordering Values{Before, Sequence, {}};
-  if (auto Found = match(Values))
-    return Found;
-  return checkRegisters(
-      Values,
+  return checkValues(
+      Before, Sequence,
       any_of(Before.front()->getParent()->successors(),
              [](const MachineBasicBlock *To) { return !To->livein_empty(); }));
 }
@@ -161,37 +160,32 @@ std::optional<Violation> Checker::checkOvertaking(Instructions Body,
   append_range(Before, Loads);
   SmallVector<const MachineInstr *, 0> After(Loads);
   append_range(After, Others);
-  return checkEffects({Before, After, {}}, {Others.size()});
+  return checkEffects(Before, After, {Others.size()});
 }
 
 std::optional<Violation> Checker::checkRestoring(Instructions Before,
                                                  Instructions After,
                                                  Instructions Accesses) const {
-  Reordering Values{Before, After, {}};
-  if (auto Found = match(Values))
-    return Found;
-  if (auto Found = Before == After
-                       ? std::nullopt
-                       : checkRegisters(Values, /*HasLiveOuts=*/true))
-    return Found;
+  if (Before != After)
+    if (auto Found = checkValues(Before, After, /*HasLiveOuts=*/true))
+      return Found;
   const DenseSet<const MachineInstr *> Listed(from_range, Accesses);
   const auto Now = filter_to_vector(
       After, [&](const MachineInstr *MI) { return Listed.contains(MI); });
-  return checkEffects({Accesses, Now, {}}, {});
+  return checkEffects(Accesses, Now, {});
 }
 
 std::optional<Violation>
-Checker::checkEffects(const Reordering &Whole,
+Checker::checkEffects(Instructions Before, Instructions After,
                       IterationBoundary Boundary) const {
-  for (const MachineInstr *MI : Whole.Before)
+  for (const MachineInstr *MI : Before)
     if (auto Found =
             isFoldedBranch(*MI) ? checkFoldedBranch(*MI) : std::nullopt)
       return Found;
-  const auto Before = unfolded(Whole.Before);
-  const auto After = unfolded(Whole.After);
-  Boundary.Position =
-      unfolded(Whole.Before.take_front(Boundary.Position)).size();
-  Reordering R{Before, After, {}};
+  const auto Old = unfolded(Before);
+  const auto New = unfolded(After);
+  Boundary.Position = unfolded(Before.take_front(Boundary.Position)).size();
+  Reordering R{Old, New, {}};
   if (auto Found = match(R))
     return Found;
   if (auto Found = checkCrossings(R, Hints))

@@ -1,7 +1,7 @@
 //===- Counting.cpp - Where the author counts operations or cycles --------===//
 
 #include "coexec/Check/Reordering.h"
-#include "llvm/CodeGen/MachineFunction.h"
+#include "coexec/Check/Walks.h"
 #include "llvm/CodeGen/TargetRegisterInfo.h"
 #include "llvm/CodeGen/TargetSubtargetInfo.h"
 
@@ -62,14 +62,12 @@ bool sharesRegister(const MachineInstr &Asm, const MachineInstr &MI) {
 
 CountedQueues findCountedQueues(const MachineFunction &MF) {
   CountedQueues Counted;
-  for (const MachineBasicBlock &MBB : MF) {
-    for (const MachineInstr &MI : MBB) {
-      if (isOpaqueAssembly(MI))
-        return Counted.set();
-      for (const Action &A : actionsOf(MI))
-        if (A.Opcode->has(verify::Wait))
-          addCountedBy(A, isGfx9(MI), Counted);
-    }
+  for (const MachineInstr &MI : instructionsOf(MF)) {
+    if (isOpaqueAssembly(MI))
+      return Counted.set();
+    for (const Action &A : actionsOf(MI))
+      if (A.Opcode->has(verify::Wait))
+        addCountedBy(A, isGfx9(MI), Counted);
   }
   return Counted;
 }

@@ -6,12 +6,11 @@
 //===----------------------------------------------------------------------===//
 
 #include "coexec/Check/Reordering.h"
+#include "coexec/Check/Walks.h"
 #include "llvm/Analysis/ValueTracking.h"
-#include "llvm/CodeGen/MachineFunction.h"
 #include "llvm/CodeGen/TargetSubtargetInfo.h"
 #include "llvm/IR/MemoryModelRelaxationAnnotations.h"
 #include "llvm/Support/AMDGPUAddrSpace.h"
-#include <set>
 
 using namespace llvm;
 
@@ -67,15 +66,13 @@ bool mayChange(const MachineMemOperand *Place) {
 
 std::optional<Violation> checkConstantLoads(const MachineFunction &MF,
                                             const IsolationClaims &Claims) {
-  const bool Communicates = any_of(MF, [](const MachineBasicBlock &MBB) {
-    return any_of(MBB.instrs(), communicates);
-  });
-  for (const MachineBasicBlock &MBB : MF)
-    for (const MachineInstr &MI : MBB.instrs())
-      if (Claims.ConstantLoads.contains(&MI) &&
-          (Communicates || MI.memoperands_empty() ||
-           any_of(MI.memoperands(), mayChange)))
-        return Violation{&MI, "reads memory that may change"};
+  const auto Code = instructionsOf(MF);
+  const bool Communicates = any_of(Code, communicates);
+  for (const MachineInstr &MI : Code)
+    if (Claims.ConstantLoads.contains(&MI) &&
+        (Communicates || MI.memoperands_empty() ||
+         any_of(MI.memoperands(), mayChange)))
+      return Violation{&MI, "reads memory that may change"};
   return std::nullopt;
 }
 
@@ -98,41 +95,21 @@ bool writesSharedMemory(const MachineInstr &MI) {
 const MachineInstr *findFromWrites(const MachineFunction &MF,
                                    const IsolationClaims &Claims, bool Forward,
                                    ArrayRef<verify::Feature> Stops) {
-  struct Place {
-    const MachineBasicBlock *MBB;
-    const MachineInstr *Next;
-    size_t Met;
-  };
-  const auto Beyond = [&](const MachineInstr &MI) {
-    return Forward ? MI.getNextNode() : MI.getPrevNode();
-  };
-  SmallVector<Place> Open;
-  for (const MachineBasicBlock &MBB : MF)
-    for (const MachineInstr &MI : MBB.instrs())
-      if (writesSharedMemory(MI))
-        Open.push_back({&MBB, Beyond(MI), 0});
-  std::set<std::pair<int, size_t>> Entered;
-  while (!Open.empty()) {
-    auto [MBB, MI, Met] = Open.pop_back_val();
-    const auto Ended = [&] { return !Stops.empty() && Met == Stops.size(); };
-    for (; MI && !Ended() && !writesSharedMemory(*MI); MI = Beyond(*MI)) {
-      if (Claims.LdsOnly.contains(MI) ||
-          (Forward && Claims.ConstantLoads.contains(MI)))
-        return MI;
-      Met += Met < Stops.size() && meaningOf(*MI).has(Stops[Met]) ? 1 : 0;
-    }
-    if (MI || Ended())
-      continue;
-    for (const MachineBasicBlock *Other :
-         Forward ? MBB->successors() : MBB->predecessors())
-      if (Entered.emplace(Other->getNumber(), Met).second)
-        Open.push_back({Other,
-                        Other->empty() ? nullptr
-                        : Forward      ? &Other->instr_front()
-                                       : &Other->instr_back(),
-                        Met});
-  }
-  return nullptr;
+  SmallVector<const MachineInstr *> Writes;
+  for (const MachineInstr &MI : instructionsOf(MF))
+    if (writesSharedMemory(MI))
+      Writes.push_back(&MI);
+  const MachineInstr *Found = nullptr;
+  followPaths(Writes, Forward, [&](const MachineInstr &MI, unsigned &Met) {
+    if (Found || writesSharedMemory(MI))
+      return false;
+    if (Claims.LdsOnly.contains(&MI) ||
+        (Forward && Claims.ConstantLoads.contains(&MI)))
+      Found = &MI;
+    return Stops.empty() || !meaningOf(MI).has(Stops[Met]) ||
+           ++Met < Stops.size();
+  });
+  return Found;
 }
 
 } // namespace

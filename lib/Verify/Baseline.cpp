@@ -88,12 +88,6 @@ bool isSameOperation(const FinalInstruction &A, const FinalInstruction &B) {
   return A.Opcode == B.Opcode && A.immediate() == B.immediate();
 }
 
-struct Passed {
-  bool Barrier = false;
-
-  bool covers(const Passed &Other) const { return !Barrier || Other.Barrier; }
-};
-
 /// Calls `Visit(From, To)` for each path that lacks \p Operation, where a fence
 /// could have put it: from a synchronising instruction to an access for an
 /// invalidation, and the other way round for a write-back. We may move a plain
@@ -117,13 +111,13 @@ void forEachPathWithout(const AnnotatedCode &Function,
         !(Synchronises(From) ||
           (Operation.has(WritesBack) && Code[From].has(WritesMemory))))
       continue;
-    followPathsAfter(Code, From, Passed(), [&](unsigned To, Passed &Path) {
+    followPathsAfter(Code, From, false, [&](unsigned To, bool &PastBarrier) {
       if (Code[To].has(CacheControl) && isSameOperation(Code[To], Operation))
         return false;
       if (Matters(To) && (Synchronises(From) || Synchronises(To)) &&
-          (!Path.Barrier || isPlainGlobalLoad(Function, To)))
+          (!PastBarrier || isPlainGlobalLoad(Function, To)))
         Visit(From, To);
-      Path.Barrier |= Code[To].has(Barrier);
+      PastBarrier |= Code[To].has(Barrier);
       return IsStock ? !Function.Origins[To].IsOrdered : !Synchronises(To);
     });
   }

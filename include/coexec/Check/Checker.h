@@ -42,7 +42,7 @@ public:
                                           Instructions Accesses) const;
 
 private:
-  std::optional<Violation> checkEffects(const Reordering &Whole,
+  std::optional<Violation> checkEffects(Instructions Before, Instructions After,
                                         IterationBoundary Boundary) const;
 
   llvm::AAResults &AA;

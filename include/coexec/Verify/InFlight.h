@@ -41,7 +41,6 @@ public:
       : Counter(Counter), Own(Op.Streams[Counter]),
         Capacity(capacityOf(G, Counter)) {}
 
-  HardwareCounter counter() const { return Counter; }
   bool isTracked() const { return Own != NotCounted; }
   bool isInOrderWith(const FinalInstruction &I) const {
     return Own > Unordered && I.Streams[Counter] == Own;

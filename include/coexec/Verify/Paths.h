@@ -13,18 +13,25 @@
 #include "coexec/Verify/FinalCode.h"
 #include "llvm/ADT/DenseMap.h"
 #include "llvm/ADT/Sequence.h"
+#include <variant>
 
 namespace coexec::verify {
 
 /// The state of a rule that needs none.
-struct Reached {
-  bool covers(const Reached &) const { return true; }
-};
+using Reached = std::monostate;
+
+/// Whether a path in state \p A meets every danger that one in state \p B
+/// would. A state that is more than a plain value says so itself.
+template <typename State> bool covers(const State &A, const State &B) {
+  if constexpr (std::equality_comparable<State>)
+    return A == B;
+  else
+    return A.covers(B);
+}
 
 /// Calls `Visit(Index, State &)` for each instruction on each path from
-/// \p First on, until it returns false. `A.covers(B)` must say that a path in
-/// state A meets every danger that one in state B would. Where paths join, a
-/// covered one ends, and so the walk does.
+/// \p First on, until it returns false. Where paths join, a covered one ends,
+/// and so the walk does.
 template <typename State, typename Visitor>
 void followPathsFrom(const FinalCode &Code, unsigned First, State Initial,
                      Visitor Visit) {
@@ -37,7 +44,7 @@ void followPathsFrom(const FinalCode &Code, unsigned First, State Initial,
       if (I.has(BranchTarget)) {
         auto &Earlier = Joined[Index];
         if (llvm::any_of(Earlier,
-                         [&](const State &S) { return S.covers(Now); }))
+                         [&](const State &S) { return covers(S, Now); }))
           break;
         Earlier.push_back(Now);
       }

@@ -15,11 +15,13 @@ namespace {
 
 using Predecessors = std::vector<SmallVector<unsigned, 4>>;
 
-/// The positions in \p Code of what has a number, in the order of the numbers.
-std::vector<unsigned> accessesInSourceOrder(ArrayRef<MachineInstr *> Code) {
+/// The positions in \p Code of what has a place, in the order of the places.
+std::vector<unsigned> positionsByPlace(
+    Instructions Code,
+    function_ref<std::optional<unsigned>(const MachineInstr &)> PlaceOf) {
   std::vector<std::pair<unsigned, unsigned>> Numbered;
   for (const auto [Position, MI] : enumerate(Code))
-    if (const std::optional<unsigned> Place = placeOf(*MI))
+    if (const std::optional<unsigned> Place = PlaceOf(*MI))
       Numbered.emplace_back(*Place, Position);
   sort(Numbered);
   const auto Positions = make_second_range(Numbered);
@@ -86,7 +88,7 @@ bool restoreSourceOrder(const RegionBuilder &Builder, const Checker &Judge,
     std::vector<MachineInstr *> Code =
         MachineRegion{{&MBB}, false, 0, false, {}}.instructions();
     Code.pop_back(); // The null that ends a block.
-    const std::vector<unsigned> Accesses = accessesInSourceOrder(Code);
+    const std::vector<unsigned> Accesses = positionsByPlace(Code, placeOf);
     if (is_sorted(Accesses))
       continue;
     const std::vector<MachineInstr *> Wanted =
@@ -124,33 +126,24 @@ PinnedStores::~PinnedStores() {
 
 AccessPlaces placesOfAccesses(const MachineFunction &MF) {
   AccessPlaces Places;
-  for (const MachineBasicBlock &MBB : MF)
-    for (const MachineInstr &MI : MBB.instrs())
-      if (const std::optional<unsigned> Number = placeOf(MI))
-        Places.try_emplace(*Number, Places.size());
+  for (const MachineInstr &MI : instructionsOf(MF))
+    if (const std::optional<unsigned> Number = placeOf(MI))
+      Places.try_emplace(*Number, Places.size());
   return Places;
 }
 
 std::optional<Violation> checkAccessOrder(const MachineFunction &MF,
                                           const AccessPlaces &Stock,
                                           AAResults &AA) {
+  const auto PlaceInStock = [&](const MachineInstr &MI) {
+    const auto Place = Stock.find(placeOf(MI).value_or(0));
+    return Place == Stock.end() ? std::nullopt : std::optional(Place->second);
+  };
   for (const MachineBasicBlock &MBB : MF) {
-    std::vector<const MachineInstr *> Ours;
-    std::vector<std::pair<unsigned, unsigned>> ByStockPlace;
-    for (const MachineInstr &MI : MBB.instrs()) {
-      if (const auto Place = Stock.find(placeOf(MI).value_or(0));
-          Place != Stock.end()) {
-        ByStockPlace.emplace_back(Place->second, Ours.size());
-        Ours.push_back(&MI);
-      }
-    }
-    sort(ByStockPlace);
-    std::vector<const MachineInstr *> Theirs;
-    std::vector<unsigned> NewPosition;
-    for (const unsigned Position : make_second_range(ByStockPlace)) {
-      Theirs.push_back(Ours[Position]);
-      NewPosition.push_back(Position);
-    }
+    const auto Ours = to_vector(make_pointer_range(MBB.instrs()));
+    const auto NewPosition = positionsByPlace(Ours, PlaceInStock);
+    const auto Theirs =
+        map_to_vector(NewPosition, [&](unsigned At) { return Ours[At]; });
     if (auto Found = checkMemory({Theirs, Ours, NewPosition}, AA, {}))
       return Found;
   }

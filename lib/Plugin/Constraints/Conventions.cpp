@@ -6,7 +6,6 @@
 #include "coexec/Plugin/Lowering/Statements.h"
 #include "coexec/Plugin/Lowering/Translator.h"
 #include "llvm/CodeGen/TargetInstrInfo.h"
-#include "llvm/IR/InlineAsm.h"
 
 using namespace llvm;
 
@@ -28,7 +27,7 @@ Conventions::Conventions(const MachineFunction &MF, InstructionSet &Isa,
       freezeHintedRegions(MBB);
     for (const MachineInstr &MI : MBB) {
       if (is(MI, Kind::Wait))
-        noteWaits(Translate.translateEncoded(MI).Op);
+        noteWaits(Translate.translate(MI).Op);
       if (!MI.isInlineAsm())
         continue;
       for (const StatementPart &Part : partsOf(MI, Isa))
@@ -59,39 +58,14 @@ void Conventions::noteWaits(const Operation &Op) {
 void Conventions::freezeAroundAssembly(const MachineInstr &Asm,
                                        InstructionSet &Isa) {
   Frozen.insert(&Asm);
-  for (const bool Forward : {true, false}) {
-    struct Walk {
-      const MachineBasicBlock *MBB;
-      const MachineInstr *Next;
-      unsigned States;
-    };
-    const auto Beyond = [&](const MachineInstr &MI) {
-      return Forward ? MI.getNextNode() : MI.getPrevNode();
-    };
-    SmallVector<Walk> Walks{{Asm.getParent(), Beyond(Asm), 0}};
-    DenseMap<const MachineBasicBlock *, unsigned> Nearest;
-    while (!Walks.empty()) {
-      auto [MBB, MI, States] = Walks.pop_back_val();
-      for (; MI && States < MaxWaitStates; MI = Beyond(*MI)) {
-        Frozen.insert(MI);
-        const std::optional<Instruction> I = Isa.describe(MI->getOpcode());
-        if (I && !MI->isMetaInstruction() && !MI->isBundle() &&
-            !MI->isInlineAsm())
-          States += providedWaitStates(Isa.gpu(), I->Op);
-      }
-      for (const MachineBasicBlock *Next :
-           Forward ? MBB->successors() : MBB->predecessors()) {
-        unsigned &Best = Nearest.try_emplace(Next, MaxWaitStates).first->second;
-        if (States >= Best)
-          continue;
-        Best = States;
-        const MachineInstr *First = nullptr;
-        if (!Next->empty())
-          First = Forward ? &Next->instr_front() : &Next->instr_back();
-        Walks.push_back({Next, First, States});
-      }
-    }
-  }
+  for (const bool Forward : {true, false})
+    followPaths(&Asm, Forward, [&](const MachineInstr &MI, unsigned &States) {
+      Frozen.insert(&MI);
+      const std::optional<Instruction> I = Isa.describe(MI.getOpcode());
+      if (I && !MI.isMetaInstruction() && !MI.isBundle() && !MI.isInlineAsm())
+        States += providedWaitStates(Isa.gpu(), I->Op);
+      return States < MaxWaitStates;
+    });
 }
 
 /// A hint governs everything between two of LLVM's scheduling boundaries.

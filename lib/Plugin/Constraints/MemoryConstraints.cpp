@@ -52,109 +52,89 @@ Access accessOf(const MachineInstr &MI, const Instruction &I, Space Where,
   return Strongest;
 }
 
-class Orderer {
-public:
-  Orderer(Region &R, Originals Source, InstructionSet &Isa, AAResults &AA,
-          IterationBoundary Boundary)
-      : R(R), Source(Source), Isa(Isa), AA(AA), Boundary(Boundary) {}
-
-  void order(Space Where) {
-    std::vector<NodeId> Loads;
-    std::vector<NodeId> StoresInOrder;
-    for (const auto [N, MI] : enumerate(Source)) {
-      if (!MI) {
-        orderBlock(Where, Loads, StoresInOrder);
-        Loads.clear();
-        StoresInOrder.clear();
-      } else if (const Access A = accessOf(*MI, R.Code[N], Where, Isa);
-                 A != Access::None) {
-        (A == Access::Load ? Loads : StoresInOrder).push_back(N);
-      }
-    }
-  }
-
-  /// Timing only. LLVM waits for a load into LDS at each access that may see
-  /// it, and at each fence. Asynchronous copies are the author's to wait for.
-  void findLdsWaits() {
-    if (any_of(R.Code, [](const Instruction &I) {
-          return I.is(OpcodeTrait::AsyncMark) || I.is(OpcodeTrait::AsyncWait);
-        }))
-      return;
-    std::vector<NodeId> Copies;
-    for (const auto &[N, I] : enumerate(R.Code))
-      if (I.Op.has(WritesLds) && I.Op.Counts == Counter::Load &&
-          !I.Op.has(InAssembly))
-        Copies.push_back(N);
-    if (Copies.empty())
-      return;
-    for (const auto &[N, I] : enumerate(R.Code)) {
-      if (I.is(OpcodeTrait::Fence) && I.Op.Waits.waitsOn(Counter::Lds))
-        I.Op.Waits.require(Counter::Load, 0);
-      if (I.Op.Is != Kind::Lds || I.Op.has(InAssembly) ||
-          !Source[N]->mayLoadOrStore())
-        continue;
-      // Loads retire in order, so the nearest one that it may see decides.
-      const size_t After = lower_bound(Copies, N) - Copies.begin();
-      const size_t Reach = R.IsLoop ? Copies.size() : After;
-      for (size_t Back = 1; Back <= std::min(Reach, MaxQueries); ++Back) {
-        const NodeId From =
-            Copies[(After + Copies.size() - Back) % Copies.size()];
-        if (Source[From]->mayAlias(&AA, *Source[N], /*UseTBAA=*/true)) {
-          R.LdsWaits.push_back({From, static_cast<NodeId>(N)});
-          break;
+void orderBlock(Region &R, ArrayRef<NodeId> Loads,
+                ArrayRef<NodeId> StoresInOrder,
+                function_ref<bool(NodeId, NodeId)> MayAlias) {
+  for (size_t I = 1; I < StoresInOrder.size(); ++I)
+    R.Constraints.push_back({StoresInOrder[I - 1], StoresInOrder[I]});
+  for (const NodeId Load : Loads) {
+    const auto LinkNearest = [&](auto &&Candidates) {
+      for (const auto [Queries, Store] : enumerate(Candidates)) {
+        if (Queries == MaxQueries || MayAlias(Load, Store)) {
+          R.Constraints.push_back(
+              {std::min(Load, Store), std::max(Load, Store)});
+          return;
         }
       }
-    }
-  }
-
-private:
-  bool mayAlias(NodeId A, NodeId B, Space Where) {
-    // A copy's memory operands may describe only its LDS end.
-    const auto Undescribed = [&](NodeId N) {
-      return R.Code[N].is(OpcodeTrait::CopiesLds) &&
-             (Where == Space::Global || !R.Code[N].Op.has(WritesLds));
     };
-    return Undescribed(A) || Undescribed(B) ||
-           mayAliasInAnyLanes(*Source[A], *Source[B], Where, AA);
+    const size_t After =
+        lower_bound(StoresInOrder, Load) - StoresInOrder.begin();
+    LinkNearest(reverse(StoresInOrder.take_front(After)));
+    LinkNearest(StoresInOrder.drop_front(After));
   }
+}
 
-  void orderBlock(Space Where, ArrayRef<NodeId> Loads,
-                  ArrayRef<NodeId> StoresInOrder) {
-    for (size_t I = 1; I < StoresInOrder.size(); ++I)
-      R.Constraints.push_back({StoresInOrder[I - 1], StoresInOrder[I]});
-    for (const NodeId Load : Loads) {
-      const auto LinkNearest = [&](auto &&Candidates) {
-        for (const auto [Queries, Store] : enumerate(Candidates)) {
-          if (Queries == MaxQueries || Boundary.mayLieBetween(Load, Store) ||
-              mayAlias(Load, Store, Where)) {
-            R.Constraints.push_back(
-                {std::min(Load, Store), std::max(Load, Store)});
-            return;
-          }
-        }
-      };
-      const size_t After =
-          lower_bound(StoresInOrder, Load) - StoresInOrder.begin();
-      LinkNearest(reverse(StoresInOrder.take_front(After)));
-      LinkNearest(StoresInOrder.drop_front(After));
+/// Timing only. LLVM waits for a load into LDS at each access that may see
+/// it, and at each fence. Asynchronous copies are the author's to wait for.
+void findLdsWaits(Region &R, Originals Source, BatchAAResults &AA) {
+  if (any_of(R.Code, [](const Instruction &I) {
+        return I.is(OpcodeTrait::AsyncMark) || I.is(OpcodeTrait::AsyncWait);
+      }))
+    return;
+  std::vector<NodeId> Copies;
+  for (const auto &[N, I] : enumerate(R.Code))
+    if (I.Op.has(WritesLds) && I.Op.Counts == Counter::Load &&
+        !I.Op.has(InAssembly))
+      Copies.push_back(N);
+  if (Copies.empty())
+    return;
+  for (const auto &[N, I] : enumerate(R.Code)) {
+    if (I.is(OpcodeTrait::Fence) && I.Op.Waits.waitsOn(Counter::Lds))
+      I.Op.Waits.require(Counter::Load, 0);
+    if (I.Op.Is != Kind::Lds || I.Op.has(InAssembly) ||
+        !Source[N]->mayLoadOrStore())
+      continue;
+    // Loads retire in order, so the nearest one that it may see decides.
+    const size_t After = lower_bound(Copies, N) - Copies.begin();
+    const size_t Reach = R.IsLoop ? Copies.size() : After;
+    for (size_t Back = 1; Back <= std::min(Reach, MaxQueries); ++Back) {
+      const NodeId From =
+          Copies[(After + Copies.size() - Back) % Copies.size()];
+      if (Source[From]->mayAlias(&AA, *Source[N], /*UseTBAA=*/true)) {
+        R.LdsWaits.push_back({From, static_cast<NodeId>(N)});
+        break;
+      }
     }
   }
-
-  Region &R;
-  Originals Source;
-  InstructionSet &Isa;
-  BatchAAResults AA;
-  IterationBoundary Boundary;
-};
+}
 
 } // namespace
 
 void addMemoryConstraints(Region &R, Originals Source, InstructionSet &Isa,
                           AAResults &AA, IterationBoundary Boundary) {
-  Orderer Accesses(R, Source, Isa, AA, Boundary);
-  Accesses.order(Space::Lds);
-  Accesses.order(Space::Global);
-  Accesses.findLdsWaits();
+  BatchAAResults Aliases(AA);
+  for (const Space Where : {Space::Lds, Space::Global}) {
+    // A copy's memory operands may describe only its LDS end.
+    const auto Undescribed = [&](NodeId N) {
+      return R.Code[N].is(OpcodeTrait::CopiesLds) &&
+             (Where == Space::Global || !R.Code[N].Op.has(WritesLds));
+    };
+    const auto MayAlias = [&](NodeId A, NodeId B) {
+      return Boundary.mayLieBetween(A, B) || Undescribed(A) || Undescribed(B) ||
+             mayAliasInAnyLanes(*Source[A], *Source[B], Where, Aliases);
+    };
+    std::vector<NodeId> Loads;
+    std::vector<NodeId> StoresInOrder;
+    for (const auto [N, MI] : enumerate(Source)) {
+      if (!MI)
+        orderBlock(R, std::exchange(Loads, {}),
+                   std::exchange(StoresInOrder, {}), MayAlias);
+      else if (const Access A = accessOf(*MI, R.Code[N], Where, Isa);
+               A != Access::None)
+        (A == Access::Load ? Loads : StoresInOrder).push_back(N);
+    }
+  }
+  findLdsWaits(R, Source, Aliases);
 }
 
 } // namespace coexec

@@ -19,7 +19,7 @@ static std::string rejectionOf(StringRef Label, const Violation &Found) {
 
 void Applier::prepare(MachineFunction &MF) {
   if (!Planned.StockStrategy.empty())
-    Strategy.emplace(MF.getFunction(), Planned.StockStrategy);
+    Strategy.emplace(MF.getFunction(), StrategyName, Planned.StockStrategy);
 }
 
 void Applier::preparePostRA(MachineFunction &MF) {
@@ -107,7 +107,9 @@ bool Applier::transformFunction(const Site &At) {
 bool Applier::transformRegions(Stage When, const Site &Function) {
   Resources Used = Function.Stock;
   if (When == Stage::BeforeAllocation) {
-    Cap.emplace(Function.MF, Isa.gpu(), Used.RegisterLimit);
+    llvm::Function &F = Function.MF.getFunction();
+    Cap.emplace(F, RegisterCapName,
+                registerCapOf(F, Isa.gpu(), Used.RegisterLimit));
   } else {
     Used = resourcesOf(Function.MF, Isa, Asked, Planned.Called);
     if (Planned.Stock && !fitsAsWell(Used, *Planned.Stock))

@@ -12,7 +12,6 @@
 #include "coexec/Plugin/Lowering/MachineRegion.h"
 #include "coexec/Plugin/Lowering/Verification.h"
 #include "coexec/Verify/Verifier.h"
-#include "llvm/ADT/MapVector.h"
 #include "llvm/CodeGen/MachineInstrBuilder.h"
 
 using namespace llvm;
@@ -25,13 +24,7 @@ struct Padding {
   bool Drains = false; ///< It waits for all scalar and vector results.
 };
 
-bool hasAssembly(const MachineFunction &MF) {
-  return any_of(MF, [](const MachineBasicBlock &MBB) {
-    return any_of(MBB.instrs(), std::mem_fn(&MachineInstr::isInlineAsm));
-  });
-}
-
-using Paddings = MapVector<const MachineInstr *, Padding>;
+using Paddings = DenseMap<const MachineInstr *, Padding>;
 
 /// The wait states planned so far on every path from the cause of \p F.
 unsigned paddedSince(const verify::Finding &F, const FinalFunction &Final,
@@ -79,9 +72,7 @@ Paddings findPadding(const MachineFunction &MF, const RepairContext &Context) {
 
 void pad(MachineInstr &MI, const Padding &Needed, InstructionSet &Isa) {
   MachineBasicBlock &MBB = *MI.getParent();
-  const MachineBasicBlock::iterator Place =
-      MI.isTerminator() ? MBB.getFirstTerminator()
-                        : getBundleStart(MI.getIterator());
+  const MachineBasicBlock::iterator Place = placeBefore(MI);
   // All fields wait for nothing, but va_vdst, va_sdst, va_vcc and sa_sdst.
   constexpr int64_t AllResults = 0x019c;
   if (Needed.Drains)
@@ -92,22 +83,19 @@ void pad(MachineInstr &MI, const Padding &Needed, InstructionSet &Isa) {
 
 } // namespace
 
-bool padAroundAssembly(MachineFunction &MF, RepairContext &Context) {
-  if (!hasAssembly(MF))
-    return false;
-  const auto Needed = findPadding(MF, Context);
-  for (MachineBasicBlock &MBB : MF) {
-    for (MachineInstr &MI : MBB.instrs()) {
-      if (const auto *Own = Needed.find(&MI); Own != Needed.end())
-        pad(MI, Own->second, Context.Isa);
-    }
-  }
+void padAroundAssembly(MachineFunction &MF, RepairContext &Context) {
+  const auto Code = instructionsOf(MF);
+  if (none_of(Code, std::mem_fn(&MachineInstr::isInlineAsm)))
+    return;
+  const Paddings Needed = findPadding(MF, Context);
+  for (MachineInstr &MI : Code)
+    if (Needed.contains(&MI))
+      pad(MI, Needed.lookup(&MI), Context.Isa);
   if (!Needed.empty())
     emitDetail(MF.front(), "AssemblyPadded", [&](Remark &R) {
       R << "padded " << Field("Places", Needed.size())
         << " hazards around assembly";
     });
-  return !Needed.empty();
 }
 
 } // namespace coexec

@@ -17,31 +17,24 @@ bool writesMode(const MachineInstr &MI) {
          (MI.getOperand(1).getImm() & 63) == Mode;
 }
 
-bool anchorBankSwitches(MachineFunction &MF, RepairContext &Context) {
+void anchorBankSwitches(MachineFunction &MF, RepairContext &Context) {
   constexpr unsigned OneBank = EncodedFields::BankSize;
   if (!Context.Isa.gpu().HasRegisterBanks ||
       resourcesOf(MF, Context.Isa, {}).VectorRegisters <= OneBank)
-    return false;
+    return;
   const MCInstrDesc &Marker =
       MF.getSubtarget().getInstrInfo()->get(TargetOpcode::KILL);
-  bool Changed = false;
-  for (MachineBasicBlock &MBB : MF) {
-    for (MachineInstr &MI : make_early_inc_range(MBB)) {
-      if (!is(MI, OpcodeTrait::Barrier))
-        continue;
-      BuildMI(MBB, std::next(MachineBasicBlock::iterator(MI)), MI.getDebugLoc(),
-              Marker);
-      Changed = true;
-    }
-  }
-  return Changed;
+  for (MachineBasicBlock &MBB : MF)
+    for (MachineInstr &MI : MBB)
+      if (is(MI, OpcodeTrait::Barrier))
+        BuildMI(MBB, std::next(MachineBasicBlock::iterator(MI)),
+                MI.getDebugLoc(), Marker);
 }
 
-bool guardBanksFromModeWrites(MachineFunction &MF, RepairContext &Context) {
+void guardBanksFromModeWrites(MachineFunction &MF, RepairContext &Context) {
   if (!Context.Isa.gpu().HasRegisterBanks)
-    return false;
+    return;
   const TargetInstrInfo &TII = *MF.getSubtarget().getInstrInfo();
-  bool Changed = false;
   bool JustWroteMode = false; // It carries over where a block falls through.
   for (MachineBasicBlock &MBB : MF) {
     int64_t Banks = 0; // LLVM enters each block with all selectors at 0.
@@ -51,7 +44,6 @@ bool guardBanksFromModeWrites(MachineFunction &MF, RepairContext &Context) {
       if (is(MI, Kind::BankSwitch)) {
         if (JustWroteMode)
           TII.insertNoop(MBB, getBundleStart(MI.getIterator()));
-        Changed |= JustWroteMode;
         Banks = MI.getOperand(0).getImm() & 0xff;
       }
       JustWroteMode = writesMode(MI);
@@ -69,7 +61,6 @@ bool guardBanksFromModeWrites(MachineFunction &MF, RepairContext &Context) {
           .addImm(Banks << 8 | Banks);
     }
   }
-  return Changed;
 }
 
 } // namespace coexec

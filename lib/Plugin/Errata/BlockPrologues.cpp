@@ -66,7 +66,7 @@ MachineInstr *findRestore(MachineBasicBlock &MBB) {
 
 } // namespace
 
-bool extendPrologues(MachineFunction &MF, RepairContext &Context) {
+void extendPrologues(MachineFunction &MF, RepairContext &Context) {
   const TargetInstrInfo &TII = *MF.getSubtarget().getInstrInfo();
   for (MachineBasicBlock &MBB : MF) {
     MachineInstr *Restore = findRestore(MBB);
@@ -85,16 +85,13 @@ bool extendPrologues(MachineFunction &MF, RepairContext &Context) {
           MachineOperand::CreateReg(Exec, /*isDef=*/true, /*isImp=*/true));
     }
   }
-  return !Context.InPrologues.empty();
 }
 
-bool shortenPrologues(MachineFunction &MF, RepairContext &Context) {
-  const auto Disguised = std::exchange(Context.InPrologues, {});
-  for (const auto &[MI, Opcode] : Disguised) {
+void shortenPrologues(MachineFunction &MF, RepairContext &Context) {
+  for (const auto &[MI, Opcode] : std::exchange(Context.InPrologues, {})) {
     MI->removeOperand(MI->getNumOperands() - 1);
     MI->setDesc(MF.getSubtarget().getInstrInfo()->get(Opcode));
   }
-  return !Disguised.empty();
 }
 
 } // namespace coexec

@@ -15,13 +15,12 @@ using namespace llvm;
 
 namespace coexec {
 
-bool awaitCacheOperations(MachineFunction &MF, RepairContext &Context) {
+void awaitCacheOperations(MachineFunction &MF, RepairContext &Context) {
   if (LLVM_VERSION_MAJOR >= 23 ||
       !Context.Isa.gpu().Name.starts_with("gfx1250"))
-    return false;
+    return;
   // The cache policy has this bit for SCOPE_DEV and SCOPE_SYS.
   constexpr int64_t WideScope = 0x10;
-  bool Changed = false;
   for (MachineBasicBlock &MBB : MF) {
     for (MachineInstr &MI : MBB) {
       const bool WritesBack = opcodeOf(MI).name() == opcodes::WriteBack;
@@ -33,10 +32,8 @@ bool awaitCacheOperations(MachineFunction &MF, RepairContext &Context) {
                  Counter::Load, 0);
       if (WritesBack)
         waitBefore(MBB, Place, Context.Isa, Counter::Store, 0);
-      Changed = true;
     }
   }
-  return Changed;
 }
 
 } // namespace coexec

@@ -13,14 +13,12 @@ using namespace llvm;
 
 namespace coexec {
 
-bool declareClobbers(MachineFunction &MF, RepairContext &) {
+void declareClobbers(MachineInstr &MI, InstructionSet &) {
   // Kernels leave M0 out of the clobbers on purpose, so it stays undeclared.
-  const auto IsAllocatable = [&](const SpecialRegister &S) {
-    return !MF.getRegInfo().isReserved(S.Register);
-  };
-  return changeEach(MF, [&](MachineInstr &MI) {
-    return MI.isInlineAsm() && declareRegisters(MI, IsAllocatable);
-  });
+  if (MI.isInlineAsm())
+    declareRegisters(MI, [&](const SpecialRegister &S) {
+      return !MI.getMF()->getRegInfo().isReserved(S.Register);
+    });
 }
 
 } // namespace coexec

@@ -39,10 +39,10 @@ MachineBasicBlock::iterator skipModes(MachineBasicBlock &Entry) {
 
 } // namespace
 
-bool addEntrySequence(MachineFunction &MF, RepairContext &Context) {
+void addEntrySequence(MachineFunction &MF, RepairContext &Context) {
   InstructionSet &Isa = Context.Isa;
   if (!Isa.gpu().NeedsEntrySequence || !isKernel(MF))
-    return false;
+    return;
   MachineBasicBlock &Entry = MF.front();
   // LLVM 23 has an older form, global_wb and v_nop, which this one replaces.
   if (const auto Old = skipModes(Entry);
@@ -68,7 +68,6 @@ bool addEntrySequence(MachineFunction &MF, RepairContext &Context) {
       .addReg(Isa.registerNamed("VGPR0"), RegState::Undef)
       .addImm(0)
       .addImm(ShaderEngineScope);
-  return true;
 }
 
 } // namespace coexec

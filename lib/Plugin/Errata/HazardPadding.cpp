@@ -49,16 +49,14 @@ class Padder {
 public:
   Padder(MachineFunction &MF, InstructionSet &Isa)
       : MF(MF), Isa(Isa), G(Isa.gpu()), Blocks(MF.getNumBlockIDs()) {
-    Translator Translate(Isa, MF);
-    for (MachineBasicBlock &MBB : MF)
-      for (MachineInstr &MI : MBB.instrs())
-        if (!MI.isMetaInstruction() && !MI.isBundle() && !MI.isInlineAsm())
-          Blocks[MBB.getNumber()].push_back(
-              {&MI, Translate.translateEncoded(MI)});
+    Translator Translate(Isa, MF, Translator::Encoded);
+    for (MachineInstr &MI : instructionsOf(MF))
+      if (!MI.isMetaInstruction() && !MI.isBundle() && !MI.isInlineAsm())
+        Blocks[MI.getParent()->getNumber()].push_back(
+            {&MI, Translate.translate(MI)});
   }
 
-  bool run() {
-    bool Changed = false;
+  void run() {
     for (const MachineBasicBlock &MBB : MF) {
       for (const auto &[Index, E] : enumerate(Blocks[MBB.getNumber()])) {
         const Operation &Op = E.Encoded.Op;
@@ -67,10 +65,8 @@ public:
           E.Padding = findShortfall(MBB, Index);
         if (E.Padding != 0)
           pad(*E.MI, E.Padding);
-        Changed |= E.Padding != 0;
       }
     }
-    return Changed;
   }
 
 private:
@@ -164,38 +160,29 @@ bool isResultUsedAtOnce(const MachineInstr &MI) {
 /// Only a short vector instruction may issue straight after v_perm_pk16. And
 /// from CDNA 3 on, a result in half of a register is not forwarded, but LLVM 22
 /// and 23 do not count those of v_fma_mixlo and v_fma_mixhi as such.
-bool padAfterSingleInstructions(MachineFunction &MF, InstructionSet &Isa) {
+void padAfterSingleInstructions(MachineFunction &MF, InstructionSet &Isa) {
   const bool ForwardsHalves =
       Isa.gpu().Isa != Family::Cdna || Isa.gpu().Name == "gfx90a";
-  bool Changed = false;
-  for (MachineBasicBlock &MBB : MF) {
-    for (MachineInstr &MI : MBB) {
-      if (!is(MI, OpcodeTrait::PackedPermute) &&
-          (ForwardsHalves || !is(MI, OpcodeTrait::MixesIntoHalf) ||
-           !isResultUsedAtOnce(MI)))
-        continue;
-      padBefore(MBB, std::next(MachineBasicBlock::iterator(MI)),
-                MI.getDebugLoc(), Isa, 1);
-      Changed = true;
-    }
-  }
-  return Changed;
+  for (MachineBasicBlock &MBB : MF)
+    for (MachineInstr &MI : MBB)
+      if (is(MI, OpcodeTrait::PackedPermute) ||
+          (!ForwardsHalves && is(MI, OpcodeTrait::MixesIntoHalf) &&
+           isResultUsedAtOnce(MI)))
+        padBefore(MBB, std::next(MachineBasicBlock::iterator(MI)),
+                  MI.getDebugLoc(), Isa, 1);
 }
 
 /// gfx1250's A0 stepping needs two v_nops before a write of MODE. Nothing runs
 /// before those that open a kernel.
-bool padModeWrites(MachineFunction &MF, InstructionSet &Isa) {
+void padModeWrites(MachineFunction &MF, InstructionSet &Isa) {
   if (Isa.gpu().Isa != Family::Gfx125)
-    return false;
+    return;
   constexpr unsigned Needed = 2;
-  bool Changed = false;
   for (MachineBasicBlock &MBB : MF) {
     unsigned Nops = MBB.pred_empty() && isKernel(MF) ? Needed : 0;
     for (MachineInstr &MI : MBB) {
-      for (; writesMode(MI) && Nops < Needed; ++Nops) {
+      for (; writesMode(MI) && Nops < Needed; ++Nops)
         padBefore(MBB, MI, MI.getDebugLoc(), Isa, 1);
-        Changed = true;
-      }
       if (is(MI, OpcodeTrait::VectorNop))
         ++Nops;
       else if (is(MI, OpcodeTrait::Vector) || MI.isInlineAsm() || MI.isCall() ||
@@ -203,7 +190,6 @@ bool padModeWrites(MachineFunction &MF, InstructionSet &Isa) {
         Nops = 0;
     }
   }
-  return Changed;
 }
 
 } // namespace
@@ -218,10 +204,10 @@ void padBefore(MachineBasicBlock &MBB, MachineBasicBlock::iterator Place,
       BuildMI(MBB, Place, Line, Isa.opcodeNamed(opcodes::VectorNop));
 }
 
-bool padMissedHazards(MachineFunction &MF, RepairContext &Context) {
-  bool Changed = padAfterSingleInstructions(MF, Context.Isa);
-  Changed |= padModeWrites(MF, Context.Isa);
-  return Padder(MF, Context.Isa).run() || Changed;
+void padMissedHazards(MachineFunction &MF, RepairContext &Context) {
+  padAfterSingleInstructions(MF, Context.Isa);
+  padModeWrites(MF, Context.Isa);
+  Padder(MF, Context.Isa).run();
 }
 
 } // namespace coexec

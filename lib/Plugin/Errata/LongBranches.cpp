@@ -49,10 +49,9 @@ MCRegister findUnusedPair(const MachineFunction &MF, InstructionSet &Isa) {
 
 SmallVector<MachineInstr *> findRelativeJumps(MachineFunction &MF) {
   SmallVector<MachineInstr *> Jumps;
-  for (MachineBasicBlock &MBB : MF)
-    for (MachineInstr &MI : MBB)
-      if (is(MI, OpcodeTrait::RelativeJump))
-        Jumps.push_back(&MI);
+  for (MachineInstr &MI : instructionsOf(MF))
+    if (is(MI, OpcodeTrait::RelativeJump))
+      Jumps.push_back(&MI);
   return Jumps;
 }
 
@@ -75,13 +74,13 @@ void jumpThrough(MCRegister Address, MachineInstr &Jump, InstructionSet &Isa) {
 
 } // namespace
 
-bool replaceRelativeJumps(MachineFunction &MF, RepairContext &Context) {
+void replaceRelativeJumps(MachineFunction &MF, RepairContext &Context) {
   SmallVector<MachineInstr *> Jumps = findRelativeJumps(MF);
   const MCRegister Address =
       Jumps.empty() ? MCRegister() : findUnusedPair(MF, Context.Isa);
   // Without a pair the jumps stay, and the verifier reports them.
   if (!Address)
-    return false;
+    return;
   // The new form is longer, which may put other branches out of range.
   MachineFunctionAnalysisManager NoAnalyses;
   while (!Jumps.empty()) {
@@ -90,7 +89,6 @@ bool replaceRelativeJumps(MachineFunction &MF, RepairContext &Context) {
     BranchRelaxationPass().run(MF, NoAnalyses);
     Jumps = findRelativeJumps(MF);
   }
-  return true;
 }
 
 } // namespace coexec

@@ -1,48 +1,53 @@
 //===- Repairs.cpp - Where each repair runs -------------------------------===//
 
 #include "coexec/Plugin/Errata/Repairs.h"
+#include "coexec/Check/Walks.h"
 
 using namespace llvm;
 
 namespace coexec {
 
-bool changeEach(MachineFunction &MF,
-                function_ref<bool(MachineInstr &)> Change) {
-  bool Changed = false;
-  for (MachineBasicBlock &MBB : MF)
-    for (MachineInstr &MI : MBB.instrs())
-      Changed |= Change(MI);
-  return Changed;
+/// A repair that looks at one instruction at a time.
+template <void (*Mend)(MachineInstr &, InstructionSet &)>
+static void onEach(MachineFunction &MF, RepairContext &Context) {
+  for (MachineInstr &MI : instructionsOf(MF))
+    Mend(MI, Context.Isa);
 }
 
-bool removeMarkers(MachineFunction &, RepairContext &Context) {
-  for (MachineInstr *Marker : Context.Markers)
+MachineBasicBlock::iterator placeBefore(MachineInstr &MI) {
+  return MI.isTerminator() ? MI.getParent()->getFirstTerminator()
+                           : getBundleStart(MI.getIterator());
+}
+
+void removeMarkers(MachineFunction &, RepairContext &Context) {
+  for (MachineInstr *Marker : std::exchange(Context.Markers, {}))
     Marker->eraseFromParent();
-  return !std::exchange(Context.Markers, {}).empty();
+  Context.FenceWaits.clear();
 }
 
 ArrayRef<Repair> allRepairs() {
   static constexpr Repair Repairs[] = {
-      {"clobbers", "finalize-isel", declareClobbers},
-      {"packed-selectors", "finalize-isel", copyFaultySelections},
-      {"signed-zeros", "finalize-isel", keepSignsOfZeros},
-      {"endless-sleeps", "finalize-isel", boundEndlessSleeps},
+      {"clobbers", "finalize-isel", onEach<declareClobbers>},
+      {"packed-selectors", "finalize-isel", onEach<copyFaultySelections>},
+      {"signed-zeros", "finalize-isel", onEach<keepSignsOfZeros>},
+      {"endless-sleeps", "finalize-isel", onEach<boundEndlessSleeps>},
       {"bf16-constants", "detect-dead-lanes", repairBf16Constants},
       {"prologues", "amdgpu-reserve-wwm-regs", extendPrologues},
       {"prologues", "amdgpu-nsa-reassign", shortenPrologues},
       {"undefined-spills", "amdgpu-nsa-reassign", pinPartlyDefinedSlots},
       {"undefined-spills", "amdgpu-rewrite-agpr-copy-mfma", removeMarkers},
       {"undefined-spills", "postrapseudos", widenUndefinedSpills},
-      {"packed-selectors", "xray-instrumentation", swapFaultySelections},
+      {"packed-selectors", "xray-instrumentation",
+       onEach<swapFaultySelections>},
       {"pairs", "xray-instrumentation", separateFaultyPairs},
       {"pairs", "si-memory-legalizer", removeMarkers},
       {"waits", "si-memory-legalizer", markFenceWaits},
       {"waits", "si-insert-waitcnts", repairWaits},
       {"mark-waits", "si-insert-waitcnts", repairMarkWaits},
       {"cache-waits", "si-insert-waitcnts", awaitCacheOperations},
-      {"tensor-copies", "si-insert-waitcnts", limitTensorCopies},
+      {"tensor-copies", "si-insert-waitcnts", onEach<limitTensorCopies>},
       {"entry-sequence", "post-RA-hazard-rec", addEntrySequence},
-      {"operand-reuse", "post-RA-hazard-rec", clearFalseReuse},
+      {"operand-reuse", "post-RA-hazard-rec", onEach<clearFalseReuse>},
       {"padding", "post-RA-hazard-rec", padMissedHazards},
       {"bank-switches", "post-RA-hazard-rec", anchorBankSwitches},
       {"assembly-padding", "amdgpu-wait-sgpr-hazards", padAroundAssembly},

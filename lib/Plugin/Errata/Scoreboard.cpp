@@ -1,10 +1,10 @@
 //===- Scoreboard.cpp - The waits that a function still lacks -------------===//
 
 #include "coexec/Plugin/Errata/Scoreboard.h"
-#include "coexec/Assembly/Statement.h"
 #include "coexec/Plugin/Constraints/Aliasing.h"
 #include "coexec/Plugin/Lowering/MachineRegion.h"
 #include "coexec/Plugin/Lowering/Origins.h"
+#include "coexec/Plugin/Lowering/Statements.h"
 #include "coexec/Plugin/Lowering/Translator.h"
 #include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/CodeGen/TargetSubtargetInfo.h"
@@ -15,18 +15,18 @@ namespace coexec {
 namespace {
 
 /// Operations with the same key leave a counter in order.
-constexpr uint8_t OutOfOrder = 0;
+constexpr int OutOfOrder = 0;
 
 struct Queue {
-  uint8_t Kind;
-  uint8_t Key;
+  Counter Kind;
+  int Key;
 
   bool operator==(const Queue &) const = default;
   bool holdsSources() const {
-    return Kind == VectorSources || Kind == indexOf(Counter::Address);
+    return Kind == Counter::VectorSources || Kind == Counter::Address;
   }
   bool countsCompletions() const {
-    return Kind != VectorResults && !holdsSources();
+    return Kind != Counter::VectorResults && !holdsSources();
   }
 };
 
@@ -34,13 +34,13 @@ struct Event {
   MachineInstr *MI = nullptr;
   Instruction Encoded;
   verify::Origin Known;
-  SmallVector<Queue, 2> Joins;
-  Limits Waits;  ///< That it is itself.
-  Limits Fenced; ///< That a fence wanted just before it.
-  Limits Added;
   bool Arrives = false; ///< At a barrier.
   bool Stores = false;
   bool WritesExec = false;
+  SmallVector<Queue, 2> Joins = {};
+  WaitCounts Waits = {};  ///< That it is itself.
+  WaitCounts Fenced = {}; ///< That a fence wanted just before it.
+  WaitCounts Added = {};
 };
 
 struct Outstanding {
@@ -50,47 +50,38 @@ struct Outstanding {
   uint8_t Younger = 0;
 
   auto identity() const { return std::tuple(Op, On.Kind, Rounds); }
+  bool isFinishedBy(const WaitCounts &Wait) const {
+    return Wait.waitsOn(On.Kind) && Younger >= Wait.allowed(On.Kind);
+  }
 };
 using State = std::vector<Outstanding>;
 
-bool setsSchedulingMode(const MachineInstr &MI) {
+/// Whether \p MI may turn expert mode \p On, or else off. A write from an SGPR
+/// may do either.
+bool maySwitchExpertMode(const MachineInstr &MI, bool On) {
   constexpr int64_t SchedulingMode = 26;
+  constexpr int64_t ExpertBit = 2;
   return is(MI, OpcodeTrait::SetsHardwareRegister) &&
-         (MI.getOperand(1).getImm() & 0x7ff) == SchedulingMode;
-}
-
-/// The bit of SCHED_MODE for expert mode. A write from an SGPR may set it or
-/// clear it, so it counts as both.
-constexpr int64_t Expert = 2;
-
-bool switchesOnExpertMode(const MachineInstr &MI) {
-  return setsSchedulingMode(MI) && (MI.getOperand(0).isReg() ||
-                                    (MI.getOperand(0).getImm() & Expert) != 0);
-}
-
-bool leavesExpertMode(const MachineInstr &MI) {
-  return setsSchedulingMode(MI) && (MI.getOperand(0).isReg() ||
-                                    (MI.getOperand(0).getImm() & Expert) == 0);
+         (MI.getOperand(1).getImm() & 0x7ff) == SchedulingMode &&
+         (MI.getOperand(0).isReg() ||
+          ((MI.getOperand(0).getImm() & ExpertBit) != 0) == On);
 }
 
 void joinCounters(const Gpu &G, Event &E) {
   const Operation &Op = E.Encoded.Op;
-  const auto Join = [&](Counter C, uint8_t Key) {
-    E.Joins.push_back({static_cast<uint8_t>(indexOf(C)), Key});
-  };
   const bool IsFlat = E.Encoded.is(OpcodeTrait::Flat);
   if (E.Encoded.is(OpcodeTrait::CacheOperationOfLoads))
-    Join(Counter::Load, 1);
+    E.Joins.push_back({Counter::Load, 1});
   else if (E.Encoded.is(OpcodeTrait::CacheOperationOfStores))
-    Join(Counter::Store, 1);
+    E.Joins.push_back({Counter::Store, 1});
   else if (Op.Is == Kind::ScalarLoad || (IsFlat && G.FlatReturnsOutOfOrder))
-    Join(Op.Counts, OutOfOrder);
+    E.Joins.push_back({Op.Counts, OutOfOrder});
   else if (E.Encoded.is(OpcodeTrait::Async))
-    Join(Counter::Async, Op.has(WritesLds) ? 1 : 2);
+    E.Joins.push_back({Counter::Async, Op.has(WritesLds) ? 1 : 2});
   else if (Op.Counts != Counter::None)
-    Join(Op.Counts, 1);
+    E.Joins.push_back({Op.Counts, 1});
   if (IsFlat)
-    Join(Counter::Lds, G.FlatReturnsOutOfOrder ? OutOfOrder : 1);
+    E.Joins.push_back({Counter::Lds, G.FlatReturnsOutOfOrder ? OutOfOrder : 1});
 }
 
 /// When a load overwrites a source of an earlier access, LLVM needs no wait,
@@ -100,11 +91,11 @@ void joinTranslations(Event &E) {
   const Operation &Op = E.Encoded.Op;
   if (Op.Is == Kind::Memory && Op.Counts != Counter::Tensor &&
       !E.Encoded.Operands.empty())
-    E.Joins.push_back({indexOf(Counter::Address), 1});
+    E.Joins.push_back({Counter::Address, 1});
   if (Op.Is == Kind::ScalarLoad || Op.isBarrier() || E.MI->isBranch() ||
       E.Encoded.is(OpcodeTrait::AccessesHardwareRegister) ||
       E.Encoded.is(OpcodeTrait::SendsMessage))
-    E.Waits[indexOf(Counter::Address)] = 0;
+    E.Waits.require(Counter::Address, 0);
 }
 
 void joinExpertCounters(const Gpu &G, Event &E) {
@@ -116,28 +107,20 @@ void joinExpertCounters(const Gpu &G, Event &E) {
         Op.Is == Kind::Matrix && !OnMatrixUnit ? Kind::Vector : Op.Is;
     const bool IsDouble =
         Op.Is == Kind::Vector && E.Encoded.is(OpcodeTrait::Double);
-    E.Joins.push_back({VectorResults,
-                       IsDouble ? uint8_t{1} : static_cast<uint8_t>(Pipeline)});
-  } else if (Op.Is == Kind::Lds ||
-             (Op.Is == Kind::Memory && Op.Counts != Counter::Tensor)) {
-    E.Joins.push_back({VectorSources, E.Encoded.is(OpcodeTrait::Flat)
-                                          ? uint8_t{1}
-                                          : static_cast<uint8_t>(Op.Is)});
+    E.Joins.push_back(
+        {Counter::VectorResults, IsDouble ? 1 : static_cast<int>(Pipeline)});
+  } else if (Op.isVectorAccess() && Op.Counts != Counter::Tensor) {
+    E.Joins.push_back({Counter::VectorSources, E.Encoded.is(OpcodeTrait::Flat)
+                                                   ? 1
+                                                   : static_cast<int>(Op.Is)});
   }
 }
 
-Limits limitsOf(const WaitCounts &Waits) {
-  Limits Counts;
-  for (unsigned C = 0; C < NumCounters; ++C)
-    if (Waits.waitsOn(static_cast<Counter>(C)))
-      Counts[C] = Waits.allowed(static_cast<Counter>(C));
-  return Counts;
-}
-
-Limits waitsOf(const MachineInstr &MI, const Instruction &I) {
-  Limits Counts = limitsOf(I.Op.Waits);
+WaitCounts waitsOf(const MachineInstr &MI, const Instruction &I) {
+  WaitCounts Counts = I.Op.Waits;
   if (MI.isCall() || I.is(OpcodeTrait::WaitsForAll))
-    Counts.fill(0);
+    for (const Counter C : allCounters())
+      Counts.require(C, 0);
   return Counts;
 }
 
@@ -171,32 +154,26 @@ std::optional<MemorySpace> findRace(const Event &Earlier, const Event &Later) {
 }
 
 /// One for each instruction that \p MI stands for, or for an opaque statement.
-SmallVector<Event, 1> eventsOf(MachineInstr &MI, Translator &Translate) {
+SmallVector<Event, 1> eventsOf(MachineInstr &MI, Translator &Translate,
+                               InstructionSet &Isa) {
+  if (!MI.isInlineAsm() || readStatement(MI)->isOpaque())
+    return {{&MI, Translate.translate(MI), originOf(MI), arrivesAtBarrier(MI),
+             MI.mayStore(MachineInstr::IgnoreBundle)}};
   SmallVector<Event, 1> Events;
-  const auto Add = [&](const Instruction &I, bool Arrives, bool Stores) {
-    const unsigned Part = Events.size();
-    Events.push_back(
-        {&MI, I, originOf(MI, Part), {}, {}, {}, {}, Arrives, Stores});
-  };
-  const auto Read = MI.isInlineAsm() ? readStatement(MI) : nullptr;
-  if (!Read || Read->isOpaque()) {
-    Add(Translate.translateEncoded(MI), arrivesAtBarrier(MI),
-        MI.mayStore(MachineInstr::IgnoreBundle));
-    return Events;
-  }
-  for (const auto &[Parsed, I] :
-       zip_equal(Read->Instructions, Translate.expand(MI)))
-    Add(I, I.is(OpcodeTrait::SignalsBarrier), Parsed.Desc->mayStore());
+  for (const StatementPart &Part : partsOf(MI, Isa, /*IsAllocated=*/true))
+    Events.push_back({&MI, Part.Timing, originOf(MI, Events.size()),
+                      Part.Timing.is(OpcodeTrait::SignalsBarrier),
+                      Part.Stores});
   return Events;
 }
 
 /// A wait goes ahead of a whole statement, where it cannot count the \p Earlier
 /// instructions of that statement.
-Limits aheadOf(ArrayRef<Event> Earlier, Limits Counts) {
+WaitCounts aheadOf(ArrayRef<Event> Earlier, WaitCounts Counts) {
   for (const Event &E : Earlier)
     for (const Queue &On : E.Joins)
-      if (Counts[On.Kind] != Limits::None && Counts[On.Kind] != 0)
-        --Counts[On.Kind];
+      if (Counts.allowed(On.Kind) != 0)
+        Counts.require(On.Kind, Counts.allowed(On.Kind) - 1);
   return Counts;
 }
 
@@ -208,10 +185,11 @@ public:
         Events(MF.getNumBlockIDs()) {
     Aliases.enableCrossIterationMode();
     const bool IsExpert =
-        G.HasExpertMode && any_of(MF, [](const MachineBasicBlock &MBB) {
-          return any_of(MBB, switchesOnExpertMode);
+        G.HasExpertMode &&
+        any_of(instructionsOf(MF), [](const MachineInstr &MI) {
+          return maySwitchExpertMode(MI, /*On=*/true);
         });
-    Translator Translate(Context.Isa, MF);
+    Translator Translate(Context.Isa, MF, Translator::Encoded);
     for (MachineBasicBlock &MBB : MF)
       listEvents(MBB, Translate, IsExpert);
   }
@@ -242,7 +220,7 @@ public:
       size_t First = 0; // Of the same statement.
       for (const auto &[Index, E] : enumerate(List)) {
         First = List[First].MI == E.MI ? First : Index;
-        if (E.Added.waitsForAnything())
+        if (E.Added.counters() != 0)
           Missing.push_back(
               {&MBB, E.MI, aheadOf(List.slice(First, Index - First), E.Added)});
       }
@@ -255,15 +233,15 @@ private:
   void listEvents(MachineBasicBlock &MBB, Translator &Translate,
                   bool IsExpert) {
     std::vector<Event> &List = Events[MBB.getNumber()];
-    Limits Fenced;
+    WaitCounts Fenced;
     for (MachineInstr &MI : MBB.instrs()) {
-      if (const auto Mark = Context.FenceWaits.find(&MI);
-          Mark != Context.FenceWaits.end())
-        for (const auto [Kind, Count] : enumerate(limitsOf(Mark->second)))
-          Fenced.tighten(Kind, Count);
+      const WaitCounts Marked = Context.FenceWaits.lookup(&MI);
+      for (const Counter C : allCounters())
+        if (Marked.waitsOn(C))
+          Fenced.require(C, Marked.allowed(C));
       if (MI.isMetaInstruction() || MI.isBundle())
         continue;
-      for (Event &E : eventsOf(MI, Translate)) {
+      for (Event &E : eventsOf(MI, Translate, Context.Isa)) {
         E.Waits = waitsOf(MI, E.Encoded);
         E.WritesExec =
             MI.modifiesRegister(Exec, MF.getSubtarget().getRegisterInfo());
@@ -295,44 +273,44 @@ private:
     return Changed;
   }
 
-  unsigned capacityOf(unsigned Kind) const {
-    return Kind == VectorResults           ? MaxVectorResults
-           : Kind == VectorSources         ? MaxVectorSources
-           : Kind == indexOf(Counter::Lds) ? G.MaxLdsCount
-                                           : WaitCounts::MaxCount;
+  unsigned capacityOf(Counter Kind) const {
+    return Kind == Counter::VectorResults   ? MaxVectorResults
+           : Kind == Counter::VectorSources ? MaxVectorSources
+           : Kind == Counter::Lds           ? G.MaxLdsCount
+                                            : WaitCounts::MaxCount;
   }
 
-  static void retire(State &Now, Limits Counts) {
+  static void retire(State &Now, WaitCounts Counts) {
     // A load that has landed was translated, like every access before it.
-    if (none_of(Now, [](const Outstanding &O) {
-          return O.On.Kind == indexOf(Counter::Store);
+    if (Counts.waitsOn(Counter::Load) && none_of(Now, [](const Outstanding &O) {
+          return O.On.Kind == Counter::Store;
         }))
-      Counts.tighten(indexOf(Counter::Address), Counts[indexOf(Counter::Load)]);
+      Counts.require(Counter::Address, Counts.allowed(Counter::Load));
     SmallVector<const Event *, 8> Complete;
     for (const Outstanding &O : Now)
-      if (O.On.countsCompletions() && O.Younger >= Counts[O.On.Kind])
+      if (O.On.countsCompletions() && O.isFinishedBy(Counts))
         Complete.push_back(O.Op);
     // A complete access has read its sources, unless it was issued again since.
     for (const Outstanding &O : Now)
-      if (O.On.countsCompletions() && O.Younger < Counts[O.On.Kind])
+      if (O.On.countsCompletions() && !O.isFinishedBy(Counts))
         erase(Complete, O.Op);
     erase_if(Now, [&](const Outstanding &O) {
-      return O.Younger >= Counts[O.On.Kind] ||
+      return O.isFinishedBy(Counts) ||
              (O.On.holdsSources() && is_contained(Complete, O.Op));
     });
   }
 
   void step(Event &E, State &Now) {
-    if (E.Waits.waitsForAnything())
+    if (E.Waits.counters() != 0)
       retire(Now, E.Waits);
     for (const Outstanding &O : Now) {
       // Authors use assembly to keep an access in flight over a fence.
-      if (O.Younger >= E.Fenced[O.On.Kind] && !O.Op->MI->isInlineAsm())
-        E.Added.tighten(O.On.Kind, E.Fenced[O.On.Kind]);
+      if (O.isFinishedBy(E.Fenced) && !O.Op->MI->isInlineAsm())
+        E.Added.require(O.On.Kind, E.Fenced.allowed(O.On.Kind));
       if (E.MI && (conflicts(O, E) || stockHasFinished(O, E)))
-        E.Added.tighten(O.On.Kind, O.Younger);
+        E.Added.require(O.On.Kind, O.Younger);
     }
-    if (E.Added.waitsForAnything())
+    if (E.Added.counters() != 0)
       retire(Now, E.Added);
     if (E.Joins.empty() && !E.Arrives)
       return;
@@ -357,22 +335,23 @@ private:
     const Instruction &Earlier = O.Op->Encoded;
     const Instruction &Later = E.Encoded;
     // The normal mode protects only what is issued under it.
-    if ((O.On.Kind == VectorSources || O.On.Kind == VectorResults) &&
-        leavesExpertMode(*E.MI))
+    if ((O.On.Kind == Counter::VectorSources ||
+         O.On.Kind == Counter::VectorResults) &&
+        maySwitchExpertMode(*E.MI, /*On=*/false))
       return true;
     const bool InOrder = O.On.Key != OutOfOrder && is_contained(E.Joins, O.On);
-    if (O.On.Kind == VectorSources)
+    if (O.On.Kind == Counter::VectorSources)
       return !InOrder && shareRegister(Earlier, false, Later, true, true);
     // A replay needs EXEC too. LLVM sees to that for its own accesses.
-    if (O.On.Kind == indexOf(Counter::Address) && E.WritesExec &&
+    if (O.On.Kind == Counter::Address && E.WritesExec &&
         Earlier.Op.has(InAssembly))
       return true;
-    if (O.On.Kind == indexOf(Counter::Address))
+    if (O.On.Kind == Counter::Address)
       return !InOrder && Earlier.Op.Counts != Counter::Async &&
              !Earlier.is(OpcodeTrait::Prefetch) &&
              shareRegister(Earlier, false, Later, true, false);
-    if (O.On.Kind == VectorResults)
-      return (Later.Op.Is == Kind::Lds || Later.Op.Is == Kind::Memory) &&
+    if (O.On.Kind == Counter::VectorResults)
+      return Later.Op.isVectorAccess() &&
              (shareRegister(Earlier, true, Later, false, true) ||
               shareRegister(Earlier, true, Later, true, true) ||
               shareRegister(Earlier, false, Later, true, true));

@@ -67,10 +67,10 @@ MCRegister widerRegisterReadAfter(const MachineInstr &Undefined,
 
 } // namespace
 
-bool pinPartlyDefinedSlots(MachineFunction &MF, RepairContext &Context) {
+void pinPartlyDefinedSlots(MachineFunction &MF, RepairContext &Context) {
   if (!Context.Intervals || !Context.Slots ||
       Context.Slots->getNumIntervals() == 0)
-    return false;
+    return;
   MapVector<int, SmallVector<MachineInstr *>> AccessesOf;
   for (MachineBasicBlock &MBB : MF)
     for (MachineInstr &MI : MBB)
@@ -89,12 +89,10 @@ bool pinPartlyDefinedSlots(MachineFunction &MF, RepairContext &Context) {
           BuildMI(MF.front(), MF.front().begin(), DebugLoc(), Pin)
               .addFrameIndex(Slot)
               .addImm(0));
-  return !Context.Markers.empty();
 }
 
-bool widenUndefinedSpills(MachineFunction &MF, RepairContext &) {
+void widenUndefinedSpills(MachineFunction &MF, RepairContext &) {
   const TargetRegisterInfo &TRI = *MF.getSubtarget().getRegisterInfo();
-  bool Changed = false;
   const auto WholeOf = [&](const MachineInstr &MI) {
     return MI.isImplicitDef() ? widerRegisterReadAfter(MI, TRI) : MCRegister();
   };
@@ -110,15 +108,12 @@ bool widenUndefinedSpills(MachineFunction &MF, RepairContext &) {
                TRI.regsOverlap(Part, MI.getOperand(0).getReg());
       };
       if (const MCRegister Whole = WholeOf(MI);
-          Whole && all_of(TRI.subregs(Whole), HoldsNothing)) {
+          Whole && all_of(TRI.subregs(Whole), HoldsNothing))
         MI.getOperand(0).setReg(Whole);
-        Changed = true;
-      }
       SmallVector<std::pair<MCPhysReg, const MachineOperand *>> Clobbered;
       Live.stepForward(MI, Clobbered);
     }
   }
-  return Changed;
 }
 
 } // namespace coexec

@@ -8,7 +8,6 @@
 
 #include "coexec/Plugin/Errata/Repairs.h"
 #include "coexec/Plugin/Lowering/MachineRegion.h"
-#include "llvm/ADT/SmallPtrSet.h"
 #include "llvm/CodeGen/MachineInstrBuilder.h"
 
 using namespace llvm;
@@ -27,46 +26,25 @@ bool copiesTensor(const MachineInstr &MI) {
 /// Whether some path reaches \p Copy from another copy, or from another
 /// function, with no wait for \p Count or fewer on the way.
 bool mayFollowCopy(const MachineInstr &Copy, int64_t Count) {
-  using Place = MachineBasicBlock::const_instr_iterator;
-  SmallVector<std::pair<const MachineBasicBlock *, Place>> Open{
-      {Copy.getParent(), Copy.getIterator()}};
-  SmallPtrSet<const MachineBasicBlock *, 8> Seen;
-  while (!Open.empty()) {
-    const auto [MBB, End] = Open.pop_back_val();
-    const auto Before = reverse(make_range(MBB->instr_begin(), End));
-    const auto Nearest = find_if(Before, [&](const MachineInstr &MI) {
-      return copiesTensor(MI) || MI.isCall() ||
-             (opcodeOf(MI).name() == opcodes::WaitForTensorCopies &&
-              MI.getOperand(0).getImm() <= Count);
-    });
-    if (Nearest != Before.end()) {
-      if (!is(*Nearest, Kind::Wait))
-        return true;
-      continue;
-    }
-    if (MBB->isEntryBlock() && !isKernel(*MBB->getParent()))
-      return true;
-    for (const MachineBasicBlock *Earlier : MBB->predecessors())
-      if (Seen.insert(Earlier).second)
-        Open.emplace_back(Earlier, Earlier->instr_end());
-  }
-  return false;
+  bool Follows = false;
+  const bool ReachesEntry = followPaths(
+      &Copy, /*Forward=*/false, [&](const MachineInstr &MI, unsigned &) {
+        Follows |= copiesTensor(MI) || MI.isCall();
+        return !Follows &&
+               !(opcodeOf(MI).name() == opcodes::WaitForTensorCopies &&
+                 MI.getOperand(0).getImm() <= Count);
+      });
+  return Follows || (ReachesEntry && !isKernel(*Copy.getMF()));
 }
 
 } // namespace
 
-bool limitTensorCopies(MachineFunction &MF, RepairContext &Context) {
-  const int Most = Context.Isa.gpu().MaxTensorCopies;
-  if (Most == 0)
-    return false;
-  return changeEach(MF, [&](MachineInstr &MI) {
-    if (!copiesTensor(MI) || !mayFollowCopy(MI, Most - 1))
-      return false;
+void limitTensorCopies(MachineInstr &MI, InstructionSet &Isa) {
+  const int Most = Isa.gpu().MaxTensorCopies;
+  if (Most != 0 && copiesTensor(MI) && mayFollowCopy(MI, Most - 1))
     BuildMI(*MI.getParent(), MI, MI.getDebugLoc(),
-            Context.Isa.opcodeNamed(opcodes::WaitForTensorCopies))
+            Isa.opcodeNamed(opcodes::WaitForTensorCopies))
         .addImm(Most - 1);
-    return true;
-  });
 }
 
 } // namespace coexec

@@ -18,67 +18,53 @@ namespace {
 
 /// LLVM 23 lets a branch stand in for s_wait_xcnt, and may then delete it if it
 /// only skips inactive lanes.
-bool drainTranslationsAtSkips(MachineFunction &MF, InstructionSet &Isa) {
+void drainTranslationsAtSkips(MachineFunction &MF, InstructionSet &Isa) {
   if (!compat::BranchesDrainTranslations || !Isa.gpu().HasAddressCounter)
-    return false;
-  bool Changed = false;
-  for (MachineBasicBlock &MBB : MF) {
-    const auto Branch = MBB.getFirstTerminator();
-    if (Branch != MBB.end() && is(*Branch, OpcodeTrait::BranchesWithoutLanes)) {
+    return;
+  for (MachineBasicBlock &MBB : MF)
+    if (const auto Branch = MBB.getFirstTerminator();
+        Branch != MBB.end() && is(*Branch, OpcodeTrait::BranchesWithoutLanes))
       waitBefore(MBB, Branch, Isa, Counter::Address, 0);
-      Changed = true;
-    }
-  }
-  return Changed;
 }
 
 } // namespace
 
-bool markFenceWaits(MachineFunction &MF, RepairContext &Context) {
+void markFenceWaits(MachineFunction &MF, RepairContext &Context) {
   const MCInstrDesc &Marker =
       MF.getSubtarget().getInstrInfo()->get(TargetOpcode::KILL);
   Translator Translate(Context.Isa, MF);
   for (MachineBasicBlock &MBB : MF)
     for (MachineInstr &MI : MBB)
       if (is(MI, OpcodeTrait::SoftWait))
-        Context.FenceWaits[BuildMI(MBB, MI, MI.getDebugLoc(), Marker)] =
+        Context.FenceWaits[Context.Markers.emplace_back(
+            BuildMI(MBB, MI, MI.getDebugLoc(), Marker))] =
             Translate.translate(MI).Op.Waits;
-  return !Context.FenceWaits.empty();
 }
 
-bool repairWaits(MachineFunction &MF, RepairContext &Context) {
+void repairWaits(MachineFunction &MF, RepairContext &Context) {
   const std::vector<MissingWait> Missing = findMissingWaits(MF, Context);
   for (const auto &[MBB, Before, Counts] : Missing) {
-    MachineBasicBlock::iterator Place = MBB->end();
-    if (Before)
-      Place = Before->isTerminator() ? MBB->getFirstTerminator()
-                                     : getBundleStart(Before->getIterator());
-    for (const auto [Kind, Count] : enumerate(Counts))
-      if (Count != Limits::None)
-        waitBefore(*MBB, Place, Context.Isa, static_cast<Counter>(Kind), Count);
+    const auto Place = Before ? placeBefore(*Before) : MBB->end();
+    for (const Counter C : allCounters())
+      if (Counts.waitsOn(C))
+        waitBefore(*MBB, Place, Context.Isa, C, Counts.allowed(C));
   }
   if (!Missing.empty())
     emitDetail(*Missing.front().Block, "WaitsAdded", [&](Remark &R) {
       R << "added or tightened waits in " << Field("Places", Missing.size())
         << " places, which LLVM missed or stock's code has";
     });
-
-  const bool Marked = !Context.FenceWaits.empty();
-  for (MachineBasicBlock &MBB : MF)
-    for (MachineInstr &MI : make_early_inc_range(MBB))
-      if (Context.FenceWaits.erase(&MI))
-        MI.eraseFromParent();
-  return drainTranslationsAtSkips(MF, Context.Isa) || Marked ||
-         !Missing.empty();
+  removeMarkers(MF, Context);
+  drainTranslationsAtSkips(MF, Context.Isa);
 }
 
-bool repairMarkWaits(MachineFunction &MF, RepairContext &Context) {
-  if (!hasAsyncWait(MF))
-    return false;
+void repairMarkWaits(MachineFunction &MF, RepairContext &Context) {
+  if (!hasAny(MF, OpcodeTrait::AsyncWait))
+    return;
   const FinalFunction Marked(MF, Context.Isa.gpu(), *Context.Aliases,
                              FinalFunction::Marks::Shown);
-  const auto Found = verify::findUnawaitedCopies(Marked.code());
-  for (const verify::UnawaitedCopy &Copy : Found) {
+  for (const verify::UnawaitedCopy &Copy :
+       verify::findUnawaitedCopies(Marked.code())) {
     const MachineInstr &Wait = *Marked.instructions()[Copy.MarkWait];
     MachineBasicBlock &MBB =
         *MF.getBlockNumbered(Wait.getParent()->getNumber());
@@ -94,7 +80,6 @@ bool repairMarkWaits(MachineFunction &MF, RepairContext &Context) {
                                                   : Counter::Load,
                Copy.Count);
   }
-  return !Found.empty();
 }
 
 } // namespace coexec

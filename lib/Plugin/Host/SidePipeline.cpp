@@ -1,10 +1,11 @@
 //===- SidePipeline.cpp - Compiles one function on the side ---------------===//
 
 #include "coexec/Plugin/Host/SidePipeline.h"
+#include "coexec/Plugin/Host/CallbackPass.h"
 #include "coexec/Plugin/Host/FunctionCopy.h"
 #include "coexec/Plugin/Host/StrategyName.h"
+#include "coexec/Plugin/Host/TemporaryAttribute.h"
 #include "llvm/Analysis/TargetLibraryInfo.h"
-#include "llvm/CodeGen/MachineFunctionPass.h"
 #include "llvm/CodeGen/MachineModuleInfo.h"
 #include "llvm/IR/DiagnosticHandler.h"
 #include "llvm/IR/DiagnosticInfo.h"
@@ -24,10 +25,11 @@ namespace {
 /// Receives the target's whole pipeline, and passes on the part that we keep.
 class RemainingPasses final : public legacy::PassManagerBase {
 public:
-  /// Keeps what follows the pass \p After, up to \p Last or to the end.
+  /// Keeps what follows the pass \p After, up to \p Last or to the end. \p
+  /// First goes ahead of those, unless it is null.
   RemainingPasses(legacy::FunctionPassManager &Kept, StringRef After,
-                  StringRef Last)
-      : Kept(Kept), After(After), Last(Last) {}
+                  StringRef Last, std::unique_ptr<Pass> First)
+      : Kept(Kept), After(After), Last(Last), First(std::move(First)) {}
 
   void add(Pass *P) override {
     std::unique_ptr<Pass> Owned(P);
@@ -46,7 +48,6 @@ public:
     }
   }
 
-  void startWith(std::unique_ptr<Pass> P) { First = std::move(P); }
   bool hasStarted() const { return Started; }
 
 private:
@@ -58,31 +59,16 @@ private:
   bool Ended = false;
 };
 
-using IntervalsUser = std::function<void(MachineFunction &, LiveIntervals &)>;
+using IntervalsUser = function_ref<void(MachineFunction &, LiveIntervals &)>;
 
-class IntervalsPass final : public MachineFunctionPass {
-public:
-  explicit IntervalsPass(IntervalsUser Run)
-      : MachineFunctionPass(ID), Run(std::move(Run)) {}
-
-  StringRef getPassName() const override { return "CoExec snapshot"; }
-
-  void getAnalysisUsage(AnalysisUsage &Usage) const override {
-    Usage.addRequired<LiveIntervalsWrapperPass>();
-    Usage.setPreservesAll();
-    MachineFunctionPass::getAnalysisUsage(Usage);
-  }
-
-protected:
-  bool runOnMachineFunction(MachineFunction &MF) override {
-    Run(MF, getAnalysis<LiveIntervalsWrapperPass>().getLIS());
-    return false;
-  }
-
-private:
-  static inline char ID = 0;
-  IntervalsUser Run;
-};
+std::unique_ptr<Pass> makePass(IntervalsUser Run) {
+  return std::make_unique<CallbackPass>(
+      "CoExec snapshot", needs<LiveIntervalsWrapperPass>,
+      [=](MachineFunction &MF, Pass &P) {
+        Run(MF, P.getAnalysis<LiveIntervalsWrapperPass>().getLIS());
+        return false;
+      });
+}
 
 /// Keeps a trial out of the user's diagnostics, remarks and -opt-bisect count.
 class Silence {
@@ -125,57 +111,43 @@ private:
   bool StreamsRemarks;
 };
 
-/// The passes between two points of the target's pipeline.
-class SidePipeline {
-public:
-  /// \p Trial may be null, for stock's passes alone.
-  SidePipeline(const Snapshot &From, StringRef After, StringRef Last,
-               const std::shared_ptr<Session> &Trial)
-      : From(From), Passes(From.MF.getFunction().getParent()),
-        Filter(Passes, After, Last) {
-    // Building a pipeline needs the target machine that owns this one.
-    auto &TM = const_cast<TargetMachine &>(From.MF.getTarget());
-    Passes.add(new TargetLibraryInfoWrapperPass(TM.getTargetTriple()));
-    TargetPassConfig *Config = TM.createPassConfig(Filter);
-    Config->setDisableVerify(true);
-    Passes.add(Config);
-    Functions = new MachineModuleInfoWrapperPass(&TM);
-    Passes.add(Functions);
-    if (From.Intervals)
-      Filter.startWith(std::make_unique<IntervalsPass>(
-          [&](MachineFunction &Copy, LiveIntervals &Fresh) {
-            copyIntervals(From.MF, *From.Intervals, Fresh, Copy);
-          }));
-    if (Trial)
-      insertPasses(*Config, Trial);
-    // The alias analyses come with the passes before instruction selection.
-    if (!Config->addISelPasses())
-      Config->addMachinePasses();
-    Config->setInitialized();
-    if (!Filter.hasStarted())
-      reportFatalUsageError("coexec: this LLVM's pipeline lacks the pass '" +
-                            After + "', after which a trial compile starts");
-  }
+/// Runs the passes between two points of the target's pipeline on a copy of
+/// \p From. Ours are among them if there is a \p Trial, and \p Then may follow.
+void runPasses(const Snapshot &From, StringRef After, StringRef Last,
+               const std::shared_ptr<Session> &Trial, IntervalsUser Then = {}) {
+  Function &F = From.MF.getFunction();
+  const auto Restore = [&](MachineFunction &Copy, LiveIntervals &Fresh) {
+    copyIntervals(From.MF, *From.Intervals, Fresh, Copy);
+  };
+  legacy::FunctionPassManager Passes(F.getParent());
+  RemainingPasses Filter(Passes, After, Last,
+                         From.Intervals ? makePass(Restore) : nullptr);
+  // Building a pipeline needs the target machine that owns this one.
+  auto &TM = const_cast<TargetMachine &>(From.MF.getTarget());
+  Passes.add(new TargetLibraryInfoWrapperPass(TM.getTargetTriple()));
+  TargetPassConfig *Config = TM.createPassConfig(Filter);
+  Config->setDisableVerify(true);
+  Passes.add(Config);
+  auto *Functions = new MachineModuleInfoWrapperPass(&TM);
+  Passes.add(Functions);
+  if (Trial)
+    insertPasses(*Config, Trial);
+  // The alias analyses come with the passes before instruction selection.
+  if (!Config->addISelPasses())
+    Config->addMachinePasses();
+  Config->setInitialized();
+  if (!Filter.hasStarted())
+    reportFatalUsageError("coexec: this LLVM's pipeline lacks the pass '" +
+                          After + "', after which a trial compile starts");
+  if (Then)
+    Passes.add(makePass(Then).release());
 
-  void append(IntervalsUser Run) {
-    Passes.add(new IntervalsPass(std::move(Run)));
-  }
-
-  void run() {
-    Function &F = From.MF.getFunction();
-    Passes.doInitialization();
-    MachineModuleInfo &MMI = Functions->getMMI();
-    MMI.insertFunction(F, copyFunction(From.MF, MMI.getContext()));
-    Passes.run(F);
-    Passes.doFinalization();
-  }
-
-private:
-  const Snapshot &From;
-  legacy::FunctionPassManager Passes;
-  RemainingPasses Filter;
-  MachineModuleInfoWrapperPass *Functions; ///< Owned by Passes.
-};
+  Passes.doInitialization();
+  MachineModuleInfo &MMI = Functions->getMMI();
+  MMI.insertFunction(F, copyFunction(From.MF, MMI.getContext()));
+  Passes.run(F);
+  Passes.doFinalization();
+}
 
 } // namespace
 
@@ -183,27 +155,24 @@ void withStockOrder(const Snapshot &Unscheduled, StringRef Strategy,
                     function_ref<void(const Snapshot &)> Continue) {
   Function &F = Unscheduled.MF.getFunction();
   std::optional<Silence> Quiet(F.getContext());
-  std::optional<StrategyOverride> Override;
+  std::optional<TemporaryAttribute> Override;
   if (!Strategy.empty())
-    Override.emplace(F, Strategy);
-  SidePipeline Passes(Unscheduled, "rename-independent-subregs",
-                      "machine-scheduler", nullptr);
-  Passes.append([&](MachineFunction &Copy, LiveIntervals &Intervals) {
-    Override.reset();
-    Quiet.reset();
-    Continue({Copy, &Intervals});
-  });
-  Passes.run();
+    Override.emplace(F, StrategyName, Strategy);
+  runPasses(Unscheduled, "rename-independent-subregs", "machine-scheduler",
+            nullptr, [&](MachineFunction &Copy, LiveIntervals &Intervals) {
+              Override.reset();
+              Quiet.reset();
+              Continue({Copy, &Intervals});
+            });
 }
 
 bool runSidePipeline(const Snapshot &From, Stage Start,
                      const std::shared_ptr<Session> &Trial) {
   const Silence Quiet(From.MF.getFunction().getContext());
-  SidePipeline(From,
-               Start == Stage::BeforeAllocation ? "machine-scheduler"
-                                                : "postmisched",
-               "", Trial)
-      .run();
+  runPasses(From,
+            Start == Stage::BeforeAllocation ? "machine-scheduler"
+                                             : "postmisched",
+            "", Trial);
   return !Quiet.sawError();
 }
 

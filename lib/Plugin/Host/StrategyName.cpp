@@ -44,17 +44,6 @@ StringRef otherStrategyOf(const Function &F) {
   return isSelected(F) || Strategy == "default" ? "" : Strategy;
 }
 
-StrategyOverride::StrategyOverride(Function &F, StringRef Strategy)
-    : F(F), Users(F.getFnAttribute(StrategyName)) {
-  F.addFnAttr(StrategyName, Strategy);
-}
-
-StrategyOverride::~StrategyOverride() {
-  F.removeFnAttr(StrategyName);
-  if (Users.isValid())
-    F.addFnAttr(Users);
-}
-
 Error claimStrategyName(Function &F) {
   if (strategyOf(F) == "upstream-coexec") {
     if (!compat::LlvmHasCoExec)

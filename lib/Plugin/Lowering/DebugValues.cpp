@@ -94,19 +94,12 @@ void DebugValues::restore() {
 }
 
 bool dropDebugValuesOfWholeWaveCode(MachineFunction &MF) {
-  SmallVector<MachineInstr *> Debug;
-  bool HasWholeWaveCode = false;
-  for (MachineBasicBlock &MBB : MF) {
-    for (MachineInstr &MI : MBB.instrs()) {
-      HasWholeWaveCode |= is(MI, OpcodeTrait::WholeWave);
-      if (MI.isDebugInstr())
-        Debug.push_back(&MI);
-    }
-  }
-  if (!HasWholeWaveCode)
+  if (!hasAny(MF, OpcodeTrait::WholeWave))
     return false;
-  for (MachineInstr *MI : Debug)
-    MI->eraseFromBundle();
+  auto Debug = instructionsOf(MF);
+  erase_if(Debug, std::not_fn(&MachineInstr::isDebugInstr));
+  for (MachineInstr &MI : Debug)
+    MI.eraseFromBundle();
   return !Debug.empty();
 }
 

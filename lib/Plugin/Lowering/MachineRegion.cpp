@@ -64,6 +64,11 @@ OpcodeRef opcodeOf(const MachineInstr &MI) {
   return {MI.getOpcode(), *MI.getMF()->getSubtarget().getInstrInfo()};
 }
 
+bool hasAny(const MachineFunction &MF, OpcodeTrait Wanted) {
+  return any_of(instructionsOf(MF),
+                [&](const MachineInstr &MI) { return is(MI, Wanted); });
+}
+
 bool isReadModifyWrite(const MachineInstr &MI) {
   return is(MI, OpcodeTrait::Atomic) ||
          (is(MI, Kind::Lds) && MI.mayLoad(MachineInstr::IgnoreBundle) &&

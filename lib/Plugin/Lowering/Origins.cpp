@@ -47,9 +47,7 @@ bool holdsItsPlace(const MachineInstr &MI) {
   if (MI.isBundle() || MI.isDereferenceableInvariantLoad())
     return false;
   return is(MI, OpcodeTrait::SchedulingBarrier) || concernsOtherWaves(MI) ||
-         any_of(MI.memoperands(), [](const MachineMemOperand *Place) {
-           return Place->getAddrSpace() == AMDGPUAS::PRIVATE_ADDRESS;
-         });
+         accessesScratch(MI);
 }
 
 std::optional<unsigned> numberOf(const MachineInstr &MI) {
@@ -101,14 +99,12 @@ bool isMarkedConstant(const MachineInstr &MI) {
 
 void numberAccesses(MachineFunction &MF) {
   unsigned Number = Unnumbered;
-  for (MachineBasicBlock &MBB : MF) {
-    for (MachineInstr &MI : MBB.instrs()) {
-      if (!concernsOtherWaves(MI) && !holdsItsPlace(MI))
-        continue;
-      annotate(MI, NumberPrefix, std::to_string(Number + 1));
-      // The further instructions of a statement take the next numbers.
-      Number += std::max<size_t>(1, opcodesOf(MI).size());
-    }
+  for (MachineInstr &MI : instructionsOf(MF)) {
+    if (!concernsOtherWaves(MI) && !holdsItsPlace(MI))
+      continue;
+    annotate(MI, NumberPrefix, std::to_string(Number + 1));
+    // The further instructions of a statement take the next numbers.
+    Number += std::max<size_t>(1, opcodesOf(MI).size());
   }
 }
 
@@ -118,10 +114,9 @@ std::optional<unsigned> placeOf(const MachineInstr &MI) {
 }
 
 void forbidMerging(MachineFunction &MF) {
-  for (MachineBasicBlock &MBB : MF)
-    for (MachineInstr &MI : MBB.instrs())
-      if (MI.getMMRAMetadata())
-        MI.setFlag(MachineInstr::NoMerge);
+  for (MachineInstr &MI : instructionsOf(MF))
+    if (MI.getMMRAMetadata())
+      MI.setFlag(MachineInstr::NoMerge);
 }
 
 verify::Origin originOf(const MachineInstr &MI, unsigned Part) {

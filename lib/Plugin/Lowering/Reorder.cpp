@@ -151,34 +151,32 @@ private:
   /// A write of some lanes must be marked undef exactly if no other lane holds
   /// a value across it, and which write comes first may have changed.
   void markUndefinedLanes() {
-    const auto IsVirtual = [](const MachineOperand &MO) {
-      return MO.getReg().isVirtual();
+    const auto ResultsOf = [](MachineInstr &MI) {
+      return make_filter_range(MI.all_defs(), [](const MachineOperand &MO) {
+        return MO.getReg().isVirtual();
+      });
     };
     const auto Code = instructions();
     DenseMap<const MachineOperand *, LaneBitmask> ReadLater;
     for (MachineInstr &MI : reverse(Code)) {
-      for (const MachineOperand &MO :
-           make_filter_range(MI.all_defs(), IsVirtual))
+      for (const MachineOperand &MO : ResultsOf(MI))
         Virtual[MO.getReg()].Out &= ~lanesOf(MO);
-      for (const MachineOperand &MO :
-           make_filter_range(MI.all_defs(), IsVirtual))
+      for (const MachineOperand &MO : ResultsOf(MI))
         ReadLater[&MO] = Virtual[MO.getReg()].Out;
       for (MachineOperand &MO : MI.all_uses()) {
         MO.setIsKill(false);
-        if (IsVirtual(MO) && !MO.isUndef())
+        if (MO.getReg().isVirtual() && !MO.isUndef())
           Virtual[MO.getReg()].Out |= lanesOf(MO);
       }
     }
     for (MachineInstr &MI : Code) {
-      for (MachineOperand &MO : make_filter_range(MI.all_defs(), IsVirtual))
+      for (MachineOperand &MO : ResultsOf(MI))
         if (MO.getSubReg() != 0)
           MO.setIsUndef((ReadLater[&MO] & Virtual[MO.getReg()].In).none());
-      for (const MachineOperand &MO :
-           make_filter_range(MI.all_defs(), IsVirtual))
+      for (const MachineOperand &MO : ResultsOf(MI))
         if (MO.isUndef())
           Virtual[MO.getReg()].In = {};
-      for (const MachineOperand &MO :
-           make_filter_range(MI.all_defs(), IsVirtual))
+      for (const MachineOperand &MO : ResultsOf(MI))
         Virtual[MO.getReg()].In |= lanesOf(MO);
     }
   }

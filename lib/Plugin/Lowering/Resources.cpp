@@ -60,17 +60,15 @@ Callees calleesOf(const MachineFunction &MF) {
       {".num_agpr", &RegisterCounts::Agprs},
       {".numbered_sgpr", &RegisterCounts::Sgprs}};
   Callees Found;
-  for (const MachineBasicBlock &MBB : MF) {
-    for (const MachineInstr &MI : MBB.instrs()) {
-      if (!MI.isCall(MachineInstr::IgnoreBundle))
-        continue;
-      const Function *Callee = calleeOf(MI);
-      for (const auto &[Suffix, File] : Files) {
-        const auto Need =
-            Callee ? emittedNeed(*Callee, Suffix, MF) : std::nullopt;
-        Found.Needed.*File = std::max(Found.Needed.*File, Need.value_or(0));
-        Found.HasUnknown |= !Need;
-      }
+  for (const MachineInstr &MI : instructionsOf(MF)) {
+    if (!MI.isCall(MachineInstr::IgnoreBundle))
+      continue;
+    const Function *Callee = calleeOf(MI);
+    for (const auto &[Suffix, File] : Files) {
+      const auto Need =
+          Callee ? emittedNeed(*Callee, Suffix, MF) : std::nullopt;
+      Found.Needed.*File = std::max(Found.Needed.*File, Need.value_or(0));
+      Found.HasUnknown |= !Need;
     }
   }
   return Found;
@@ -79,16 +77,14 @@ Callees calleesOf(const MachineFunction &MF) {
 Resources resourcesOf(const MachineFunction &MF, InstructionSet &Isa,
                       const Settings &Asked, const Callees &Called) {
   RegisterCounts Counts = Called.Needed;
-  for (const MachineBasicBlock &MBB : MF) {
-    for (const MachineInstr &MI : MBB.instrs()) {
-      if (MI.isDebugInstr())
-        continue;
-      Instruction Named;
-      for (const MachineOperand &MO : MI.operands())
-        if (MO.isReg() && MO.getReg().isPhysical())
-          Isa.addOperand(Named, MO.getReg(), Role::Read);
-      Counts.add(Named);
-    }
+  for (const MachineInstr &MI : instructionsOf(MF)) {
+    if (MI.isDebugInstr())
+      continue;
+    Instruction Named;
+    for (const MachineOperand &MO : MI.operands())
+      if (MO.isReg() && MO.getReg().isPhysical())
+        Isa.addOperand(Named, MO.getReg(), Role::Read);
+    Counts.add(Named);
   }
   const Gpu &G = Isa.gpu();
   Launch L = launchOf(MF.getFunction(), Asked);
@@ -134,6 +130,14 @@ Pressure availableRegisters(const MachineFunction &MF, unsigned Limit) {
   Room.Vector =
       static_cast<int16_t>(std::min<unsigned>(Room.Vgprs + Room.Agprs, Limit));
   return Room;
+}
+
+std::string registerCapOf(const Function &F, const Gpu &G, unsigned Limit) {
+  if (const Attribute Own = F.getFnAttribute(RegisterCapName); Own.isValid())
+    return Own.getValueAsString().str();
+  // Where there are AGPRs, LLVM doubles the figure to cover both files.
+  return std::to_string(std::min<unsigned>(Limit, G.MaxVgprs + G.MaxAgprs) /
+                        (G.MaxAgprs != 0 ? 2 : 1));
 }
 
 } // namespace coexec

@@ -31,13 +31,14 @@ bool StatementPart::isAtomic() const {
 }
 
 SmallVector<StatementPart, 1> partsOf(const MachineInstr &Asm,
-                                      InstructionSet &Isa) {
+                                      InstructionSet &Isa, bool IsAllocated) {
   SmallVector<StatementPart, 1> Parts;
   const auto Read = readStatement(Asm);
   for (const ParsedInstruction &I : Read->Instructions) {
     StatementPart &Part = Parts.emplace_back();
-    Part.Timing = Isa.translate(I.Inst).value_or(
-        Instruction{{}, simpleOperation(Kind::Scalar), {}, {}});
+    Part.Timing =
+        Isa.translate(IsAllocated ? I.in(Asm) : I.Inst)
+            .value_or(Instruction{{}, simpleOperation(Kind::Scalar), {}, {}});
     Part.Timing.Opcode = I.Opcode;
     Operation &Op = Part.Timing.Op;
     Op.markAsAssembly();

@@ -26,6 +26,19 @@ bool isLiteral(int64_t Bits) {
          !is_contained(InlineFloats, Bits & Magnitude);
 }
 
+bool isEncoded(const MachineOperand &MO) {
+  const MachineInstr &MI = *MO.getParent();
+  const MCInstrDesc &Desc = MI.getDesc();
+  const bool Accesses = MI.mayLoadOrStore(MachineInstr::IgnoreBundle);
+  const unsigned Described =
+      Desc.getNumOperands() + Desc.NumImplicitUses + Desc.NumImplicitDefs;
+  if (MO.isImplicit())
+    return !Accesses && MO.getOperandNo() < Described;
+  // A 16-bit load keeps the other half of its register without reading it.
+  return !(Accesses && MO.isUse() && MO.isTied() &&
+           is(MI, OpcodeTrait::HalfAccess));
+}
+
 /// Gives \p Whole the timing of \p Parts. It is queued as the last of them that
 /// matters most: an access before arithmetic, and a wait before a barrier.
 void combine(ArrayRef<Instruction> Parts, Instruction &Whole) {
@@ -45,8 +58,9 @@ void combine(ArrayRef<Instruction> Parts, Instruction &Whole) {
 
 } // namespace
 
-Translator::Translator(InstructionSet &Isa, const MachineFunction &MF)
-    : Isa(Isa), MF(MF), TRI(*MF.getSubtarget().getRegisterInfo()),
+Translator::Translator(InstructionSet &Isa, const MachineFunction &MF,
+                       Operands Kept)
+    : Isa(Isa), MF(MF), TRI(*MF.getSubtarget().getRegisterInfo()), Kept(Kept),
       DwordMasks(32) {
   for (unsigned Index = 1; Index < TRI.getNumSubRegIndices(); ++Index) {
     const unsigned Offset = TRI.getSubRegIdxOffset(Index);
@@ -116,41 +130,21 @@ Operation Translator::fenceOperation(const MachineInstr &Fence) const {
 }
 
 Instruction Translator::translate(const MachineInstr &MI) {
-  return translate(MI, [](const MachineOperand &) { return true; });
-}
-
-Instruction Translator::translateEncoded(const MachineInstr &MI) {
-  const MCInstrDesc &Desc = MI.getDesc();
-  const bool Accesses = MI.mayLoadOrStore(MachineInstr::IgnoreBundle);
-  // A 16-bit load keeps the other half of its register without reading it.
-  const bool KeepsHalf = Accesses && is(MI, OpcodeTrait::HalfAccess);
-  const unsigned Described =
-      Desc.getNumOperands() + Desc.NumImplicitUses + Desc.NumImplicitDefs;
-  return translate(MI, [&](const MachineOperand &MO) {
-    if (MO.isImplicit())
-      return !Accesses && MO.getOperandNo() < Described;
-    return !(KeepsHalf && MO.isUse() && MO.isTied());
-  });
-}
-
-Instruction
-Translator::translate(const MachineInstr &MI,
-                      function_ref<bool(const MachineOperand &)> Keeps) {
   Instruction I =
       Isa.describe(MI.getOpcode())
           .value_or(Instruction{{}, simpleOperation(Kind::Scalar), {}, {}});
   SmallVector<std::optional<unsigned>, 4> Sources;
   std::optional<unsigned> Immediate;
   for (const MachineOperand &MO : MI.operands()) {
-    const size_t Operands = I.Operands.size();
-    if (MO.isReg() && MO.getReg().isValid() && Keeps(MO))
+    const size_t Before = I.Operands.size();
+    if (MO.isReg() && MO.getReg().isValid() && (Kept == All || isEncoded(MO)))
       addOperand(I, MO);
     else if (MO.isImm())
       Immediate = MO.getImm();
     if (!Isa.isSourceField(MI.getOpcode(), MO.getOperandNo()))
       continue;
-    Sources.push_back(I.Operands.size() > Operands
-                          ? std::optional<unsigned>(Operands)
+    Sources.push_back(I.Operands.size() > Before
+                          ? std::optional<unsigned>(Before)
                           : std::nullopt);
     I.Fields.HasLiteral |= MO.isImm() && isLiteral(MO.getImm());
   }
@@ -217,22 +211,6 @@ void Translator::timeFoldedBranch(const MachineInstr &Header, Instruction &I) {
     Wait.Waits = Waits[N];
     I.Parts.insert(I.Parts.begin() + N, {OpcodeRef(opcodes::Wait), Wait});
   }
-}
-
-SmallVector<Instruction, 1> Translator::expand(const MachineInstr &MI) {
-  if (!MI.isInlineAsm())
-    return {translateEncoded(MI)};
-  SmallVector<Instruction, 1> Code;
-  const auto Read = readStatement(MI);
-  for (const auto &[Parsed, Part] :
-       zip_equal(Read->Instructions, partsOf(MI, Isa))) {
-    Instruction &I = Code.emplace_back(Part.Timing);
-    if (const std::optional<Instruction> Real = Isa.translate(Parsed.in(MI))) {
-      I.Operands = Real->Operands;
-      I.Fields = Real->Fields;
-    }
-  }
-  return Code;
 }
 
 std::vector<RegisterRange> Translator::liveAt(SlotIndex Slot,

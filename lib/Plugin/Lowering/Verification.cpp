@@ -8,6 +8,7 @@
 #include "coexec/Verify/AsyncMarks.h"
 #include "coexec/Verify/Verifier.h"
 #include "coexec/Verify/Viewer.h"
+#include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/CodeGen/TargetInstrInfo.h"
 #include "llvm/CodeGen/TargetRegisterInfo.h"
 
@@ -33,16 +34,24 @@ bool isMarkOrItsWait(const MachineInstr &MI) {
   return is(MI, OpcodeTrait::AsyncMark) || is(MI, OpcodeTrait::AsyncWait);
 }
 
-verify::FinalInstruction view(const MachineInstr &MI, verify::Viewer &View) {
-  if (MI.isInlineAsm())
-    return viewOpaque(MI, View);
+/// One for each instruction that \p MI stands for, or for an opaque statement.
+SmallVector<verify::FinalInstruction, 1> view(const MachineInstr &MI,
+                                              verify::Viewer &View) {
+  if (MI.isInlineAsm()) {
+    const auto Read = readStatement(MI);
+    if (Read->isOpaque())
+      return {viewOpaque(MI, View)};
+    return map_to_vector<1>(
+        Read->Instructions,
+        [&](const ParsedInstruction &I) { return View.view(I.in(MI)); });
+  }
   MCInst Inst;
   Inst.setOpcode(MI.getOpcode());
   for (const MachineOperand &MO : MI.explicit_operands())
     Inst.addOperand(MO.isReg()   ? MCOperand::createReg(MO.getReg())
                     : MO.isImm() ? MCOperand::createImm(MO.getImm())
                                  : MCOperand());
-  return View.view(Inst);
+  return {View.view(Inst)};
 }
 
 /// A branch too far for its encoding has no operand that names a block.
@@ -78,18 +87,11 @@ FinalFunction::FinalFunction(const MachineFunction &MF, const Gpu &G,
       if (isMarkOrItsWait(MI) ? AsyncMarks == Marks::Hidden
                               : MI.isMetaInstruction() || MI.isBundle())
         continue;
-      if (const auto Read = MI.isInlineAsm() ? readStatement(MI) : nullptr;
-          Read && !Read->isOpaque()) {
-        for (const auto &[Part, I] : enumerate(Read->Instructions)) {
-          Instructions.push_back(&MI);
-          Code.Instructions.push_back(View.view(I.in(MI)));
-          Origins.push_back(originOf(MI, Part));
-        }
-        continue;
+      for (auto [Part, I] : enumerate(view(MI, View))) {
+        Instructions.push_back(&MI);
+        Code.Instructions.push_back(std::move(I));
+        Origins.push_back(originOf(MI, Part));
       }
-      Instructions.push_back(&MI);
-      Code.Instructions.push_back(view(MI, View));
-      Origins.push_back(originOf(MI));
     }
     // A trap, for example, does not return.
     if (MBB.succ_empty() && Starts[MBB.getNumber()] != Code.size())
@@ -111,16 +113,8 @@ verify::Baseline FinalFunction::makeBaseline() {
       {Code, Origins, std::bind_front(&FinalFunction::mayOverlap, this)});
 }
 
-bool hasAsyncWait(const MachineFunction &MF) {
-  return any_of(MF, [](const MachineBasicBlock &MBB) {
-    return any_of(MBB.instrs(), [](const MachineInstr &MI) {
-      return is(MI, OpcodeTrait::AsyncWait);
-    });
-  });
-}
-
 std::string FinalFunction::findUnawaitedCopy() const {
-  if (!hasAsyncWait(MF))
+  if (!hasAny(MF, OpcodeTrait::AsyncWait))
     return "";
   const FinalFunction Marked(MF, *Code.Target, AA, Marks::Shown);
   const auto Found = verify::findUnawaitedCopies(Marked.code());

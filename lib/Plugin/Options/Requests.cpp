@@ -2,6 +2,7 @@
 
 #include "coexec/Plugin/Options/Requests.h"
 #include "coexec/LlvmVersions.h"
+#include "coexec/Plugin/Host/CallbackPass.h"
 #include "coexec/Plugin/Host/Diagnostics.h"
 #include "coexec/Plugin/Host/ExpertMode.h"
 #include "coexec/Plugin/Host/StrategyName.h"
@@ -13,7 +14,6 @@
 #include "coexec/Support/TunedFile.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/IR/Module.h"
-#include "llvm/Pass.h"
 #include "llvm/Passes/PassBuilder.h"
 
 using namespace llvm;
@@ -160,57 +160,41 @@ void applyEntries(Function &F, StringRef DefaultGpu, TunedKernels &Tuned) {
   Tuned[&F] = tuningOf(F, *Found.Attributes, Found.IsBound);
 }
 
-struct OptimizerPass : PassInfoMixin<OptimizerPass> {
+template <void (*Run)(Module &)>
+struct OptimizerPass : PassInfoMixin<OptimizerPass<Run>> {
   static PreservedAnalyses run(Module &M, ModuleAnalysisManager &) {
     if (!M.getTargetTriple().isAMDGCN())
       return PreservedAnalyses::all();
-    recordAnnotations(M);
-    recordEntries(M, "");
-    for (Function &F : compat::definitionsOf(M))
-      recordFlags(F);
+    Run(M);
     return PreservedAnalyses::none();
   }
+  static void addTo(ModulePassManager &Passes, OptimizationLevel) {
+    Passes.addPass(OptimizerPass());
+  }
 };
+
+void recordAtStart(Module &M) {
+  recordAnnotations(M);
+  recordEntries(M, "");
+  for (Function &F : compat::definitionsOf(M))
+    recordFlags(F);
+}
 
 /// lld splits the module before it generates code, and a part may then lack the
 /// constants that its kernels read.
-struct LinkPass : PassInfoMixin<LinkPass> {
-  static PreservedAnalyses run(Module &M, ModuleAnalysisManager &) {
-    if (!M.getTargetTriple().isAMDGCN())
-      return PreservedAnalyses::all();
-    applyRequests(M, "");
-    return PreservedAnalyses::none();
+void applyAtLink(Module &M) { applyRequests(M, ""); }
+
+void prepareForCodeGen(StringRef DefaultGpu, Module &M) {
+  applyRequests(M, DefaultGpu);
+  for (Function &F : compat::definitionsOf(M)) {
+    if (Error E = claimStrategyName(F))
+      fail(F, toString(std::move(E)));
+    if (!isSelected(F))
+      continue;
+    recordLoopHints(F);
+    recordUnwrittenArguments(F);
   }
-};
-
-class CodeGenPass final : public ModulePass {
-public:
-  explicit CodeGenPass(StringRef DefaultGpu)
-      : ModulePass(ID), DefaultGpu(DefaultGpu) {}
-
-  StringRef getPassName() const override { return "CoExec requests"; }
-
-  void getAnalysisUsage(AnalysisUsage &Usage) const override {
-    Usage.setPreservesAll();
-  }
-
-  bool runOnModule(Module &M) override {
-    applyRequests(M, DefaultGpu);
-    for (Function &F : compat::definitionsOf(M)) {
-      if (Error E = claimStrategyName(F))
-        fail(F, toString(std::move(E)));
-      if (!isSelected(F))
-        continue;
-      recordLoopHints(F);
-      recordUnwrittenArguments(F);
-    }
-    return true;
-  }
-
-private:
-  static inline char ID = 0;
-  std::string DefaultGpu;
-};
+}
 
 } // namespace
 
@@ -234,19 +218,15 @@ void recordIrDigests(Module &M) {
 }
 
 void recordRequestsInOptimizer(PassBuilder &Builder) {
-  Builder.registerPipelineStartEPCallback(
-      [](ModulePassManager &Passes, OptimizationLevel) {
-        Passes.addPass(OptimizerPass());
-      });
+  Builder.registerPipelineStartEPCallback(OptimizerPass<recordAtStart>::addTo);
   Builder.registerFullLinkTimeOptimizationLastEPCallback(
-      [](ModulePassManager &Passes, OptimizationLevel) {
-        Passes.addPass(LinkPass());
-      });
+      OptimizerPass<applyAtLink>::addTo);
 }
 
 void recordRequestsInCodeGen(legacy::PassManagerBase &Passes,
                              StringRef DefaultGpu) {
-  Passes.add(new CodeGenPass(DefaultGpu));
+  Passes.add(new ModuleCallbackPass(
+      "CoExec requests", std::bind_front(prepareForCodeGen, DefaultGpu.str())));
 }
 
 } // namespace coexec

@@ -47,9 +47,7 @@ struct Selectors {
       Banks = {};
   }
 
-  bool covers(const Selectors &Other) const {
-    return Banks == Other.Banks && JustWroteMode == Other.JustWroteMode;
-  }
+  bool operator==(const Selectors &) const = default;
 };
 
 } // namespace

@@ -306,23 +306,18 @@ constexpr Hazard Table[] = {
 };
 // clang-format on
 
-struct Gap {
-  unsigned States = 0;
-  bool covers(const Gap &Other) const { return States <= Other.States; }
-};
-
 void follow(const FinalCode &Code, unsigned Opener, const Hazard &H,
             Findings &Found) {
   const Severity Certainly =
       H.IsOfFirstStepping ? onFirstStepping(*Code.Target) : Severity::Wrong;
-  followPathsAfter(Code, Opener, Gap(), [&](unsigned Index, Gap &Since) {
+  followPathsAfter(Code, Opener, 0U, [&](unsigned Index, unsigned &States) {
     const FinalInstruction &I = Code[Index];
     if (H.Endangers(Code[Opener], I))
       Found.add(tooClose(Rule::Hazard,
-                         Since.States < H.Certain ? Certainly : Severity::Close,
-                         Index, Opener, H.Padded - Since.States, H.Why));
-    Since.States += H.Provides(I);
-    return Since.States < H.Padded && !I.has(Call);
+                         States < H.Certain ? Certainly : Severity::Close,
+                         Index, Opener, H.Padded - States, H.Why));
+    States += H.Provides(I);
+    return States < H.Padded && !I.has(Call);
   });
 }
 

@@ -22,20 +22,14 @@ Registers factorOf(const FinalInstruction &Product, BankField Field) {
 
 void followPromise(const FinalCode &Code, unsigned Product, BankField Field,
                    Findings &Found) {
-  struct Factor {
-    bool Overwritten = false;
-    bool covers(const Factor &Other) const {
-      return Overwritten || !Other.Overwritten;
-    }
-  };
   const Registers Kept = factorOf(Code[Product], Field);
-  followPathsAfter(Code, Product, Factor(), [&](unsigned Index, Factor &Now) {
+  followPathsAfter(Code, Product, false, [&](unsigned Index, bool &Changed) {
     const FinalInstruction &I = Code[Index];
     if (I.Runs != Pipeline::Matrix) {
-      Now.Overwritten |= I.writes(Kept);
+      Changed |= I.writes(Kept);
       return true;
     }
-    if (Now.Overwritten || factorOf(I, Field) != Kept)
+    if (Changed || factorOf(I, Field) != Kept)
       Found.add({Rule::Reuse, Severity::Wrong, Product, Index,
                  Field == BankField::Source0
                      ? "promises to reuse A, but {0} is next and has another"

@@ -11,8 +11,8 @@
 
 #include "coexec/Plugin/Driver/Reporter.h"
 #include "coexec/Plugin/Errata/Repairs.h"
-#include "coexec/Plugin/Host/RegisterCap.h"
 #include "coexec/Plugin/Host/StrategyName.h"
+#include "coexec/Plugin/Host/TemporaryAttribute.h"
 
 namespace coexec {
 
@@ -63,9 +63,9 @@ private:
   Reporter &Events;
   bool HasChanged = false; ///< Whether the function is no longer stock's.
   RepairContext Repairs;
-  std::optional<StrategyOverride> Strategy; ///< In force until the first stage.
-  std::optional<RegisterCap> Cap;     ///< In force between the two stages.
-  std::optional<PinnedStores> Pinned; ///< In force until the second stage.
+  std::optional<TemporaryAttribute> Strategy; ///< Until the first stage.
+  std::optional<TemporaryAttribute> Cap; ///< In force between the two stages.
+  std::optional<PinnedStores> Pinned;    ///< In force until the second stage.
 };
 
 } // namespace coexec

@@ -1,10 +1,9 @@
 //===- Repairs.h - Mends what LLVM's late passes get wrong ------*- C++ -*-===//
 //
 // docs/errata.md lists the faults. Each repair runs right after the pass that
-// it names, and returns whether it changed the function. They work from the
-// model's tables and share no logic with the verifier, which judges the result.
-// Only the repairs for assembly and for async marks call the verifier, since
-// the model knows too little about those.
+// it names. They work from the model's tables and share no logic with the
+// verifier, which judges the result. Only the repairs for assembly and for
+// async marks call the verifier, since the model knows too little about those.
 //
 //===----------------------------------------------------------------------===//
 
@@ -39,23 +38,22 @@ struct RepairContext {
   std::vector<std::pair<llvm::MachineInstr *, unsigned>> InPrologues;
   /// Instructions that emit nothing, and keep the next pass from a mistake.
   std::vector<llvm::MachineInstr *> Markers;
-  /// Others like them, each standing for a wait that a fence asked for.
+  /// Those of them that stand for a wait that a fence asked for.
   llvm::DenseMap<const llvm::MachineInstr *, WaitCounts> FenceWaits;
 };
 
 struct Repair {
   llvm::StringRef Name; ///< For -coexec-skip-repairs. Its steps share one.
   llvm::StringRef Hook; ///< The pass of LLVM's that it follows.
-  bool (*Run)(llvm::MachineFunction &, RepairContext &);
+  void (*Run)(llvm::MachineFunction &, RepairContext &);
 };
 
 /// Those with the same hook run in this order.
 llvm::ArrayRef<Repair> allRepairs();
 
-/// Calls \p Change for each instruction, those in bundles too, and returns
-/// whether any call did. It may add instructions, but not erase its own.
-bool changeEach(llvm::MachineFunction &MF,
-                llvm::function_ref<bool(llvm::MachineInstr &)> Change);
+/// Where to add what must come before \p MI: ahead of its whole bundle, or of
+/// all the branches that end its block.
+llvm::MachineBasicBlock::iterator placeBefore(llvm::MachineInstr &MI);
 
 /// Adds \p States wait states before \p Place, of the kind that the GPU counts.
 void padBefore(llvm::MachineBasicBlock &MBB,
@@ -68,86 +66,86 @@ bool writesMode(const llvm::MachineInstr &MI);
 
 /// After instruction selection: tells LLVM of each SCC and VCC that a statement
 /// overwrites without a clobber, before any pass moves the statement.
-bool declareClobbers(llvm::MachineFunction &MF, RepairContext &Context);
+void declareClobbers(llvm::MachineInstr &MI, InstructionSet &Isa);
 
 /// After instruction selection: copies each source of packed f32 whose
 /// selector gfx950 mishandles, unless swapping two sources will do.
-bool copyFaultySelections(llvm::MachineFunction &MF, RepairContext &Context);
+void copyFaultySelections(llvm::MachineInstr &MI, InstructionSet &Isa);
 /// Swaps them, once nothing commutes instructions any more.
-bool swapFaultySelections(llvm::MachineFunction &MF, RepairContext &Context);
+void swapFaultySelections(llvm::MachineInstr &MI, InstructionSet &Isa);
 
 /// After instruction selection: a product that became a v_fma_mix gets -0 as
 /// its addend, which keeps the sign of a zero.
-bool keepSignsOfZeros(llvm::MachineFunction &MF, RepairContext &Context);
+void keepSignsOfZeros(llvm::MachineInstr &MI, InstructionSet &Isa);
 
 /// After LLVM's waits: orders each global_wb and global_inv with the accesses.
-bool awaitCacheOperations(llvm::MachineFunction &MF, RepairContext &Context);
+void awaitCacheOperations(llvm::MachineFunction &MF, RepairContext &Context);
 
 /// After instruction selection: gives each s_monitor_sleep an end.
-bool boundEndlessSleeps(llvm::MachineFunction &MF, RepairContext &Context);
+void boundEndlessSleeps(llvm::MachineInstr &MI, InstructionSet &Isa);
 
 /// After the last folding of operands: makes bf16 arithmetic get the inline
 /// constants that LLVM meant.
-bool repairBf16Constants(llvm::MachineFunction &MF, RepairContext &Context);
+void repairBf16Constants(llvm::MachineFunction &MF, RepairContext &Context);
 
 /// Before VGPRs are allocated: keeps their copies and spills below each restore
 /// of EXEC. The next repair undoes what that takes.
-bool extendPrologues(llvm::MachineFunction &MF, RepairContext &Context);
-bool shortenPrologues(llvm::MachineFunction &MF, RepairContext &Context);
+void extendPrologues(llvm::MachineFunction &MF, RepairContext &Context);
+void shortenPrologues(llvm::MachineFunction &MF, RepairContext &Context);
 
 /// Takes out the context's markers, once the pass that they were for has run.
-bool removeMarkers(llvm::MachineFunction &MF, RepairContext &Context);
+void removeMarkers(llvm::MachineFunction &MF, RepairContext &Context);
 
 /// Before amdgpu-rewrite-agpr-copy-mfma: keeps it from turning a spill slot
 /// that some path leaves undefined into a register, with markers.
-bool pinPartlyDefinedSlots(llvm::MachineFunction &MF, RepairContext &Context);
+void pinPartlyDefinedSlots(llvm::MachineFunction &MF, RepairContext &Context);
 
 /// Before si-post-ra-bundler: a spilled register that has no value gets an
 /// IMPLICIT_DEF of all its parts, since within a bundle one part is not enough.
-bool widenUndefinedSpills(llvm::MachineFunction &MF, RepairContext &Context);
+void widenUndefinedSpills(llvm::MachineFunction &MF, RepairContext &Context);
 
 /// Before gcn-create-vopd: keeps apart what would become a faulty dual
 /// instruction, with markers.
-bool separateFaultyPairs(llvm::MachineFunction &MF, RepairContext &Context);
+void separateFaultyPairs(llvm::MachineFunction &MF, RepairContext &Context);
 
 /// After si-memory-legalizer: records the waits that fences became, since LLVM
 /// may drop them by mistake.
-bool markFenceWaits(llvm::MachineFunction &MF, RepairContext &Context);
+void markFenceWaits(llvm::MachineFunction &MF, RepairContext &Context);
 
 /// After si-insert-waitcnts: adds or tightens the waits that a register, a
 /// fence or stock's code calls for.
-bool repairWaits(llvm::MachineFunction &MF, RepairContext &Context);
+void repairWaits(llvm::MachineFunction &MF, RepairContext &Context);
 
 /// Makes each wait for an async mark cover the copies before that mark.
-bool repairMarkWaits(llvm::MachineFunction &MF, RepairContext &Context);
+void repairMarkWaits(llvm::MachineFunction &MF, RepairContext &Context);
 
 /// Waits before each tensor copy that could be one too many in flight.
-bool limitTensorCopies(llvm::MachineFunction &MF, RepairContext &Context);
+void limitTensorCopies(llvm::MachineInstr &MI, InstructionSet &Isa);
 
 /// After the hazard recogniser: pads what is still too close on any path.
-bool padMissedHazards(llvm::MachineFunction &MF, RepairContext &Context);
+void padMissedHazards(llvm::MachineFunction &MF, RepairContext &Context);
 
 /// After amdgpu-wait-sgpr-hazards: pads the hazards that LLVM has missed
 /// because it does not read assembly.
-bool padAroundAssembly(llvm::MachineFunction &MF, RepairContext &Context);
+void padAroundAssembly(llvm::MachineFunction &MF, RepairContext &Context);
 
 /// Clears the operand-reuse bits that the final order does not bear out.
-bool clearFalseReuse(llvm::MachineFunction &MF, RepairContext &Context);
+void clearFalseReuse(llvm::MachineInstr &MI, InstructionSet &Isa);
 
 /// Starts a gfx1250 kernel as the hardware requires.
-bool addEntrySequence(llvm::MachineFunction &MF, RepairContext &Context);
+void addEntrySequence(llvm::MachineFunction &MF, RepairContext &Context);
 
 /// Before amdgpu-lower-vgpr-encoding, which lifts an s_set_vgpr_msb over a
 /// barrier, and by mistake over one more instruction. A marker that emits
 /// nothing stops the lifting.
-bool anchorBankSwitches(llvm::MachineFunction &MF, RepairContext &Context);
+void anchorBankSwitches(llvm::MachineFunction &MF, RepairContext &Context);
 
 /// After that pass: makes the banks survive each write of MODE.
-bool guardBanksFromModeWrites(llvm::MachineFunction &MF,
+void guardBanksFromModeWrites(llvm::MachineFunction &MF,
                               RepairContext &Context);
 
 /// After branch relaxation: replaces each s_add_pc_i64.
-bool replaceRelativeJumps(llvm::MachineFunction &MF, RepairContext &Context);
+void replaceRelativeJumps(llvm::MachineFunction &MF, RepairContext &Context);
 
 } // namespace coexec
 

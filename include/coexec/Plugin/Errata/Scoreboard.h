@@ -16,27 +16,19 @@
 #define COEXEC_PLUGIN_ERRATA_SCOREBOARD_H
 
 #include "coexec/Plugin/Errata/Repairs.h"
+#include "llvm/ADT/Sequence.h"
 
 namespace coexec {
 
-constexpr unsigned VectorResults = indexOf(Counter::VectorResults);
-constexpr unsigned VectorSources = indexOf(Counter::VectorSources);
-
-/// How many operations may remain, for each counter.
-struct Limits : std::array<uint8_t, NumCounters> {
-  static constexpr uint8_t None = UINT8_MAX;
-
-  Limits() { fill(None); }
-  bool waitsForAnything() const { return *llvm::min_element(*this) != None; }
-  void tighten(unsigned Kind, unsigned Count) {
-    (*this)[Kind] = std::min<unsigned>((*this)[Kind], Count);
-  }
-};
+inline auto allCounters() {
+  return llvm::enum_seq(Counter::Load, Counter::None,
+                        llvm::force_iteration_on_noniterable_enum);
+}
 
 struct MissingWait {
   llvm::MachineBasicBlock *Block = nullptr;
   llvm::MachineInstr *Before = nullptr; ///< Null for the end of the block.
-  Limits Counts;
+  WaitCounts Counts;
 };
 
 std::vector<MissingWait> findMissingWaits(llvm::MachineFunction &MF,

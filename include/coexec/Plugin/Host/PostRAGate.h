@@ -15,25 +15,31 @@
 
 namespace coexec {
 
+/// While it lives, stock's post-RA scheduler does not run.
 class PostRAGate final : public llvm::OptPassGate {
 public:
-  PostRAGate() = default;
+  explicit PostRAGate(llvm::LLVMContext &Context)
+      : Context(Context), UsersGate(Context.getOptPassGate()) {
+    Context.setOptPassGate(*this);
+  }
   PostRAGate(const PostRAGate &) = delete;
   PostRAGate &operator=(const PostRAGate &) = delete;
-  ~PostRAGate() override { restore(); }
+  ~PostRAGate() override { Context.setOptPassGate(UsersGate); }
 
-  void close(llvm::LLVMContext &In);
-  /// Call after stock's scheduler. It is a fatal error if that never asked.
-  void open();
+  bool wasAsked() const { return WasAsked; }
 
   bool isEnabled() const override { return true; }
-  bool shouldRunPass(llvm::StringRef Pass, llvm::StringRef Unit) const override;
+  bool shouldRunPass(llvm::StringRef Name,
+                     llvm::StringRef Unit) const override {
+    if (Name != "postmisched")
+      return !UsersGate.isEnabled() || UsersGate.shouldRunPass(Name, Unit);
+    WasAsked = true;
+    return false;
+  }
 
 private:
-  void restore();
-
-  llvm::LLVMContext *Context = nullptr;
-  llvm::OptPassGate *UsersGate = nullptr;
+  llvm::LLVMContext &Context;
+  llvm::OptPassGate &UsersGate;
   mutable bool WasAsked = false;
 };
 

@@ -28,19 +28,6 @@ llvm::StringRef otherStrategyOf(const llvm::Function &F);
 /// runs it for "upstream-coexec" and not for "coexec".
 llvm::Error claimStrategyName(llvm::Function &F);
 
-/// While it lives, LLVM's pre-RA scheduler uses one of its own strategies.
-class StrategyOverride {
-public:
-  StrategyOverride(llvm::Function &F, llvm::StringRef Strategy);
-  StrategyOverride(const StrategyOverride &) = delete;
-  StrategyOverride &operator=(const StrategyOverride &) = delete;
-  ~StrategyOverride();
-
-private:
-  llvm::Function &F;
-  llvm::Attribute Users;
-};
-
 } // namespace coexec
 
 #endif // COEXEC_PLUGIN_HOST_STRATEGYNAME_H

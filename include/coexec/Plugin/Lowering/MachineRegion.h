@@ -4,6 +4,7 @@
 #define COEXEC_PLUGIN_LOWERING_MACHINEREGION_H
 
 #include "coexec/Check/FoldedBranch.h"
+#include "coexec/Check/Walks.h"
 #include "coexec/Model/Opcodes.h"
 #include "llvm/CodeGen/MachineLoopInfo.h"
 
@@ -47,6 +48,8 @@ template <typename Property>
 bool is(const llvm::MachineInstr &MI, Property Wanted) {
   return opcodeOf(MI).is(Wanted);
 }
+
+bool hasAny(const llvm::MachineFunction &MF, OpcodeTrait Wanted);
 
 /// Whatever its memory operands say, which for some intrinsics is "plain".
 bool isReadModifyWrite(const llvm::MachineInstr &MI);

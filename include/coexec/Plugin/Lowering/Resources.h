@@ -32,6 +32,14 @@ Resources allowance(Resources Stock, const Gpu &G, const Settings &Asked);
 /// \p Limit vector registers in all.
 Pressure availableRegisters(const llvm::MachineFunction &MF, unsigned Limit);
 
+/// Left to itself, the allocator takes a few more registers rather than pack
+/// them tightly, and may lose a wave. Only this attribute tells it otherwise.
+constexpr llvm::StringRef RegisterCapName = "amdgpu-num-vgpr";
+
+/// The value that allows \p Limit vector registers, unless the author has one.
+std::string registerCapOf(const llvm::Function &F, const Gpu &G,
+                          unsigned Limit);
+
 } // namespace coexec
 
 #endif // COEXEC_PLUGIN_LOWERING_RESOURCES_H

@@ -10,7 +10,7 @@ namespace coexec {
 
 /// One instruction of an assembly statement.
 struct StatementPart {
-  Instruction Timing; ///< With stand-in registers.
+  Instruction Timing;
   bool Loads = false;
   bool Stores = false;
 
@@ -19,9 +19,11 @@ struct StatementPart {
   bool isAtomic() const;
 };
 
-/// Empty for an empty or opaque statement.
+/// Empty for an empty or opaque statement. The parts have stand-in registers,
+/// unless \p Asm \p IsAllocated.
 llvm::SmallVector<StatementPart, 1> partsOf(const llvm::MachineInstr &Asm,
-                                            InstructionSet &Isa);
+                                            InstructionSet &Isa,
+                                            bool IsAllocated = false);
 
 /// Why LLVM's order and registers must stay around \p Asm. It completes "it
 /// ...", and is empty if they need not.

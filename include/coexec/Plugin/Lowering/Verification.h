@@ -49,8 +49,6 @@ private:
   std::vector<const llvm::MachineInstr *> Instructions;
 };
 
-bool hasAsyncWait(const llvm::MachineFunction &MF);
-
 } // namespace coexec
 
 #endif // COEXEC_PLUGIN_LOWERING_VERIFICATION_H

@@ -45,8 +45,7 @@ void useRegister(MachineInstr &MI, MachineOperand &Value,
   Value.ChangeToRegister(moveToRegister(MI, Move, Value), /*isDef=*/false);
 }
 
-bool repairPacked(MachineInstr &MI, unsigned Sources, InstructionSet &Isa) {
-  bool Changed = false;
+void repairPacked(MachineInstr &MI, unsigned Sources, InstructionSet &Isa) {
   for (const unsigned Position : seq(Sources)) {
     const PackedSource Source(MI, Position);
     if (!Source.Value.isImm() || !isFloatingConstant(Source.Value.getImm()))
@@ -55,52 +54,41 @@ bool repairPacked(MachineInstr &MI, unsigned Sources, InstructionSet &Isa) {
       useRegister(MI, Source.Value, Isa.opcodeNamed(opcodes::VectorMove));
     else
       Source.toggle(OpSel | OpSelHi);
-    Changed = true;
   }
-  return Changed;
 }
 
 /// Here op_sel_hi says that a source is a bf16. LLVM 23 gives op_sel to the
 /// constants that it selects, but not to those that it folds in later.
-bool repairMixed(MachineInstr &MI) {
-  bool Changed = false;
-  for (const unsigned Position : seq(3U)) {
-    const PackedSource Source(MI, Position);
-    if (isNarrowConstant(Source.Value) && Source.has(OpSelHi) &&
-        !Source.has(OpSel)) {
+void repairMixed(MachineInstr &MI) {
+  for (const unsigned Position : seq(3U))
+    if (const PackedSource Source(MI, Position);
+        isNarrowConstant(Source.Value) && Source.has(OpSelHi) &&
+        !Source.has(OpSel))
       Source.toggle(OpSel);
-      Changed = true;
-    }
-  }
-  return Changed;
 }
 
-bool repairSingleSource(MachineInstr &MI, InstructionSet &Isa) {
+void repairSingleSource(MachineInstr &MI, InstructionSet &Isa) {
   // Only the long encoding has modifiers before the source.
   MachineOperand &Value =
       MI.getOperand(is(MI, OpcodeTrait::LongEncoding) ? 2 : 1);
-  if (!isNarrowConstant(Value))
-    return false;
-  useRegister(MI, Value, Isa.opcodeNamed(opcodes::ScalarMove));
-  return true;
-}
-
-bool repair(MachineInstr &MI, InstructionSet &Isa) {
-  if (is(MI, OpcodeTrait::PackedBf16))
-    return repairPacked(MI, is(MI, OpcodeTrait::PackedFma) ? 3 : 2, Isa);
-  if (is(MI, OpcodeTrait::MixedBf16))
-    return repairMixed(MI);
-  return is(MI, OpcodeTrait::UnaryBf16) && repairSingleSource(MI, Isa);
+  if (isNarrowConstant(Value))
+    useRegister(MI, Value, Isa.opcodeNamed(opcodes::ScalarMove));
 }
 
 } // namespace
 
-bool repairBf16Constants(MachineFunction &MF, RepairContext &Context) {
+void repairBf16Constants(MachineFunction &MF, RepairContext &Context) {
   if (!Context.Isa.gpu().HasF32ConstantsForBf16 ||
       llvmKnowsTheFault(MF.getSubtarget()))
-    return false;
-  return changeEach(MF,
-                    [&](MachineInstr &MI) { return repair(MI, Context.Isa); });
+    return;
+  for (MachineInstr &MI : instructionsOf(MF)) {
+    if (is(MI, OpcodeTrait::PackedBf16))
+      repairPacked(MI, is(MI, OpcodeTrait::PackedFma) ? 3 : 2, Context.Isa);
+    else if (is(MI, OpcodeTrait::MixedBf16))
+      repairMixed(MI);
+    else if (is(MI, OpcodeTrait::UnaryBf16))
+      repairSingleSource(MI, Context.Isa);
+  }
 }
 
 } // namespace coexec

@@ -14,24 +14,23 @@ using namespace llvm;
 
 namespace coexec {
 
-bool separateFaultyPairs(MachineFunction &MF, RepairContext &Context) {
+void separateFaultyPairs(MachineFunction &MF, RepairContext &Context) {
   const Gpu &G = Context.Isa.gpu();
   if (!G.HasDualIssue)
-    return false;
+    return;
   const MCInstrDesc &Marker =
       MF.getSubtarget().getInstrInfo()->get(TargetOpcode::KILL);
-  Translator Translate(Context.Isa, MF);
+  Translator Translate(Context.Isa, MF, Translator::Encoded);
   for (MachineBasicBlock &MBB : MF) {
     Instruction Before;
     for (MachineInstr &MI : instructionsWithoutDebug(MBB.begin(), MBB.end())) {
-      Instruction I = Translate.translateEncoded(MI);
+      Instruction I = Translate.translate(MI);
       if (Before.Op.Is == Kind::Vector && I.Op.Is == Kind::Vector &&
           isFaultyPair(G, Before, I))
         Context.Markers.push_back(BuildMI(MBB, MI, MI.getDebugLoc(), Marker));
       Before = std::move(I);
     }
   }
-  return !Context.Markers.empty();
 }
 
 } // namespace coexec

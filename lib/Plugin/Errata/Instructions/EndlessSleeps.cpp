@@ -11,16 +11,12 @@ using namespace llvm;
 
 namespace coexec {
 
-bool boundEndlessSleeps(MachineFunction &MF, RepairContext &) {
+void boundEndlessSleeps(MachineInstr &MI, InstructionSet &) {
   constexpr int64_t Forever = 0x8000;
   constexpr int64_t Bounded = 0x2000; // As Triton 3.9's LLVM has it.
-  return changeEach(MF, [&](MachineInstr &MI) {
-    if (!is(MI, OpcodeTrait::SleepsOnMonitor) ||
-        (MI.getOperand(0).getImm() & Forever) == 0)
-      return false;
+  if (is(MI, OpcodeTrait::SleepsOnMonitor) &&
+      (MI.getOperand(0).getImm() & Forever) != 0)
     MI.getOperand(0).setImm(Bounded);
-    return true;
-  });
 }
 
 } // namespace coexec

@@ -43,26 +43,17 @@ bool isSharedWith(const MachineInstr &Product, unsigned Factor,
 
 } // namespace
 
-bool clearFalseReuse(MachineFunction &MF, RepairContext &Context) {
-  return changeEach(MF, [&](MachineInstr &MI) {
-    MachineBasicBlock &MBB = *MI.getParent();
-    bool Changed = false;
-    const std::optional<unsigned> First =
-        findReuseOperand(Context.Isa.gpu(), opcodeOf(MI), MI.getDesc());
-    for (unsigned Factor = 0; First && Factor < 2; ++Factor) {
-      MachineOperand &Bit = MI.getOperand(*First + Factor);
-      const auto Later =
-          make_range(std::next(MI.getIterator()), MBB.instr_end());
-      const auto Earlier =
-          make_range(std::next(MI.getReverseIterator()), MBB.instr_rend());
-      if (Bit.getImm() == 0 || (isSharedWith(MI, Factor, Later) &&
-                                isSharedWith(MI, Factor, Earlier)))
-        continue;
+void clearFalseReuse(MachineInstr &MI, InstructionSet &Isa) {
+  MachineBasicBlock &MBB = *MI.getParent();
+  const auto Later = make_range(std::next(MI.getIterator()), MBB.instr_end());
+  const auto Earlier =
+      make_range(std::next(MI.getReverseIterator()), MBB.instr_rend());
+  const auto First = findReuseOperand(Isa.gpu(), opcodeOf(MI), MI.getDesc());
+  for (unsigned Factor = 0; First && Factor < 2; ++Factor)
+    if (MachineOperand &Bit = MI.getOperand(*First + Factor);
+        Bit.getImm() != 0 &&
+        !(isSharedWith(MI, Factor, Later) && isSharedWith(MI, Factor, Earlier)))
       Bit.setImm(0);
-      Changed = true;
-    }
-    return Changed;
-  });
 }
 
 } // namespace coexec

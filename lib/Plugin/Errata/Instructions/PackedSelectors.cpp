@@ -81,36 +81,24 @@ void swapOperands(MachineOperand &A, MachineOperand &B) {
 
 } // namespace
 
-bool copyFaultySelections(MachineFunction &MF, RepairContext &Context) {
-  if (!Context.Isa.gpu().HasPackedSelectorFault)
-    return false;
-  return changeEach(MF, [&](MachineInstr &MI) {
-    if (!is(MI, OpcodeTrait::PackedF32) || !is(MI, OpcodeTrait::PackedFma))
-      return false;
-    const PackedSource A(MI, 0), B(MI, 1), C(MI, 2);
-    const bool BothFactors = A.has(OpSel) && B.has(OpSel);
-    const bool IsFaulty = BothFactors || C.has(OpSel);
-    if (BothFactors)
-      copyHighToLow(MI, B, Context.Isa);
-    if (C.has(OpSel))
-      copyHighToLow(MI, C, Context.Isa);
-    return IsFaulty;
-  });
+void copyFaultySelections(MachineInstr &MI, InstructionSet &Isa) {
+  if (!Isa.gpu().HasPackedSelectorFault || !is(MI, OpcodeTrait::PackedF32) ||
+      !is(MI, OpcodeTrait::PackedFma))
+    return;
+  const PackedSource A(MI, 0), B(MI, 1), C(MI, 2);
+  if (A.has(OpSel) && B.has(OpSel))
+    copyHighToLow(MI, B, Isa);
+  if (C.has(OpSel))
+    copyHighToLow(MI, C, Isa);
 }
 
-bool swapFaultySelections(MachineFunction &MF, RepairContext &Context) {
-  if (!Context.Isa.gpu().HasPackedSelectorFault)
-    return false;
-  return changeEach(MF, [&](MachineInstr &MI) {
-    if (!is(MI, OpcodeTrait::PackedF32))
-      return false;
-    const PackedSource A(MI, 0), B(MI, 1);
-    if (A.has(OpSel) || !B.has(OpSel))
-      return false;
+void swapFaultySelections(MachineInstr &MI, InstructionSet &Isa) {
+  if (!Isa.gpu().HasPackedSelectorFault || !is(MI, OpcodeTrait::PackedF32))
+    return;
+  if (const PackedSource A(MI, 0), B(MI, 1); !A.has(OpSel) && B.has(OpSel)) {
     swapOperands(A.Modifiers, B.Modifiers);
     swapOperands(A.Value, B.Value);
-    return true;
-  });
+  }
 }
 
 } // namespace coexec

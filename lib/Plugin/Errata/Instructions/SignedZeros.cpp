@@ -14,17 +14,12 @@ using namespace llvm;
 
 namespace coexec {
 
-bool keepSignsOfZeros(MachineFunction &MF, RepairContext &) {
-  return changeEach(MF, [&](MachineInstr &MI) {
-    if (!is(MI, OpcodeTrait::MixedFma))
-      return false;
-    const PackedSource Addend(MI, 2);
-    if (!Addend.Value.isImm() || Addend.Value.getImm() != 0 ||
-        Addend.has(Negate))
-      return false;
+void keepSignsOfZeros(MachineInstr &MI, InstructionSet &) {
+  if (!is(MI, OpcodeTrait::MixedFma))
+    return;
+  const PackedSource Addend(MI, 2);
+  if (Addend.Value.isImm() && Addend.Value.getImm() == 0 && !Addend.has(Negate))
     Addend.toggle(Negate);
-    return true;
-  });
 }
 
 } // namespace coexec
