@@ -227,10 +227,6 @@ std::string keyOf(const Expansion &Expanded, const TargetSubtargetInfo &STI) {
   return Key;
 }
 
-unsigned extraInfoOf(const MachineInstr &Asm) {
-  return Asm.getOperand(InlineAsm::MIOp_ExtraInfo).getImm();
-}
-
 } // namespace
 
 MCInst ParsedInstruction::in(const MachineInstr &Asm) const {
@@ -279,15 +275,6 @@ std::shared_ptr<const Statement> readStatement(const MachineInstr &Asm) {
   if (!Known)
     Known = std::make_shared<Statement>(interpret(*Expanded, MF));
   return Known;
-}
-
-bool isVolatileAssembly(const MachineInstr &Asm) {
-  return (extraInfoOf(Asm) & InlineAsm::Extra_HasSideEffects) != 0;
-}
-
-bool clobbersMemory(const MachineInstr &Asm) {
-  return (extraInfoOf(Asm) &
-          (InlineAsm::Extra_MayLoad | InlineAsm::Extra_MayStore)) != 0;
 }
 
 std::string quoteStatement(const MachineInstr &Asm) {

@@ -111,8 +111,7 @@ const MachineInstr *findPhysicalInput(Instructions Tail) {
         return MI;
     for (const MachineOperand &MO : MI->all_defs())
       if (MO.getReg().isPhysical())
-        for (const MCRegUnit Part : TRI.regunits(MO.getReg()))
-          Written.insert(Part);
+        Written.insert_range(TRI.regunits(MO.getReg()));
   }
   return nullptr;
 }
@@ -151,12 +150,11 @@ std::optional<Violation> Checker::checkCut(Instructions Before,
 std::optional<Violation> Checker::checkOvertaking(Instructions Body,
                                                   Instructions Loads) const {
   // A load keeps its place in the code, and so the priority that it runs at.
-  SmallVector<const MachineInstr *, 0> Others;
-  copy_if(Body, std::back_inserter(Others), [&](const MachineInstr *MI) {
+  const auto Others = filter_to_vector(Body, [&](const MachineInstr *MI) {
     return !is_contained(Loads, MI) && !MI->isTerminator() &&
            !meaningOf(*MI).has(verify::SetsPriority);
   });
-  SmallVector<const MachineInstr *, 0> Before(Others);
+  SmallVector<const MachineInstr *, 0> Before(Others.begin(), Others.end());
   append_range(Before, Loads);
   SmallVector<const MachineInstr *, 0> After(Loads);
   append_range(After, Others);

@@ -14,13 +14,6 @@ bool isGfx9(const MachineInstr &MI) {
   return MI.getMF()->getSubtarget().getCPU().starts_with("gfx9");
 }
 
-void addCountedBy(const Action &Wait, bool IsGfx9, CountedQueues &Counted) {
-  for (const verify::CountField &Field : Wait.Opcode->CountFields)
-    if (const unsigned Count = Field.countIn(Wait.Immediate, IsGfx9);
-        Count != 0 && Count != Field.countIn(UINT64_MAX, IsGfx9))
-      Counted.set(Field.Of);
-}
-
 std::optional<verify::HardwareCounter> queueOf(const Action &A, bool IsGfx9) {
   using namespace verify;
   if (A.Opcode->Runs == Pipeline::Lds)
@@ -66,8 +59,10 @@ CountedQueues findCountedQueues(const MachineFunction &MF) {
     if (isOpaqueAssembly(MI))
       return Counted.set();
     for (const Action &A : actionsOf(MI))
-      if (A.Opcode->has(verify::Wait))
-        addCountedBy(A, isGfx9(MI), Counted);
+      for (const verify::CountField &Field : A.Opcode->CountFields)
+        if (const unsigned Count = Field.countIn(A.Immediate, isGfx9(MI));
+            Count != 0 && Count != Field.countIn(UINT64_MAX, isGfx9(MI)))
+          Counted.set(Field.Of);
   }
   return Counted;
 }

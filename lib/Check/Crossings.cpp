@@ -1,40 +1,37 @@
 //===- Crossings.cpp - What must not move across what ---------------------===//
 
-#include "coexec/Assembly/Statement.h"
 #include "coexec/Check/Reordering.h"
-#include "llvm/CodeGen/MachineFunction.h"
 
 using namespace llvm;
 
 namespace coexec {
 namespace {
 
-enum Work : uint8_t {
-  Scalar,
-  Vector,
-  Transcendental,
-  Matrix,
-  GlobalRead,
-  UnchangingRead, ///< Also global.
-  GlobalWrite,
-  LdsRead,
-  LdsWrite,
-  ScalarRead,
-  Synchronisation,
-  VolatileStatement,
-  NumKinds
+/// The kinds of work, as the bits of a set.
+enum Work : unsigned {
+  Scalar = 1 << 0,
+  Vector = 1 << 1,
+  Transcendental = 1 << 2,
+  Matrix = 1 << 3,
+  GlobalRead = 1 << 4,
+  UnchangingRead = 1 << 5, ///< Also global.
+  GlobalWrite = 1 << 6,
+  LdsRead = 1 << 7,
+  LdsWrite = 1 << 8,
+  ScalarRead = 1 << 9,
+  Synchronisation = 1 << 10,
+  VolatileStatement = 1 << 11,
 };
-using Kinds = std::bitset<NumKinds>;
+using Kinds = unsigned;
+constexpr unsigned NumKinds = 12;
+constexpr Kinds Nothing = 0;
+constexpr Kinds Everything = (1U << NumKinds) - 1;
+constexpr Kinds Global = GlobalRead | UnchangingRead | GlobalWrite;
+constexpr Kinds Memory =
+    Global | LdsRead | LdsWrite | ScalarRead | Synchronisation;
 
-Kinds only(std::initializer_list<Work> List) {
-  Kinds Set;
-  for (const Work W : List)
-    Set.set(W);
-  return Set;
-}
-
-/// Empty for what moves no data, and so is only bound by its registers.
-std::optional<Work> workOf(const Action &A) {
+/// Nothing for what moves no data, and so is only bound by its registers.
+Kinds workOf(const Action &A) {
   const verify::Meaning &Opcode = *A.Opcode;
   if (Opcode.has(verify::Synchronises))
     return Synchronisation;
@@ -47,43 +44,40 @@ std::optional<Work> workOf(const Action &A) {
     return A.Stores ? GlobalWrite : GlobalRead;
   }
   if (!Opcode.isValu())
-    return std::nullopt;
+    return Nothing;
   if (Opcode.has(verify::MatrixWork))
     return Matrix;
   return Opcode.has(verify::Transcendental) ? Transcendental : Vector;
 }
 
 Kinds heldByMask(int64_t Mask) {
-  const auto Unless = [&](int64_t Bits, Work W) {
-    return (Mask & Bits) != 0 ? Kinds() : only({W});
+  const auto Unless = [&](int64_t Bits, Kinds Held) {
+    return (Mask & Bits) != 0 ? Nothing : Held;
   };
   return Unless(0x5, Scalar) | Unless(0x3, Vector) |
          Unless(0x401, Transcendental) | Unless(0x9, Matrix) |
-         Unless(0x30, GlobalRead) | Unless(0x30, UnchangingRead) |
-         Unless(0x50, GlobalWrite) | Unless(0x180, LdsRead) |
-         Unless(0x280, LdsWrite) | only({VolatileStatement});
+         Unless(0x30, GlobalRead | UnchangingRead) | Unless(0x50, GlobalWrite) |
+         Unless(0x180, LdsRead) | Unless(0x280, LdsWrite) | VolatileStatement;
+}
+
+Kinds volatilityOf(const MachineInstr &MI) {
+  return MI.isInlineAsm() && MI.hasUnmodeledSideEffects() ? VolatileStatement
+                                                          : Nothing;
 }
 
 Kinds kindsOf(const MachineInstr &MI) {
-  Kinds Own;
-  Own[VolatileStatement] = MI.isInlineAsm() && isVolatileAssembly(MI);
+  Kinds Own = volatilityOf(MI);
   if (MI.isMetaInstruction() && !meaningOf(MI).has(verify::Synchronises))
     return Own;
   for (const Action &A : actionsOf(MI))
-    if (const std::optional<Work> W = workOf(A);
-        W && !(MI.isInlineAsm() && A.Opcode->has(verify::Nop)))
-      Own.set(W == GlobalRead && isConstantLoad(MI) ? UnchangingRead : *W);
+    if (!MI.isInlineAsm() || !A.Opcode->has(verify::Nop))
+      Own |= workOf(A) == GlobalRead && isConstantLoad(MI) ? UnchangingRead
+                                                           : workOf(A);
   return Own;
 }
 
-Kinds memory() {
-  return only({GlobalRead, UnchangingRead, GlobalWrite, LdsRead, LdsWrite,
-               ScalarRead, Synchronisation});
-}
-
 Kinds heldBySynchronisation(const MachineInstr &MI) {
-  return memory() & ~only({UnchangingRead}) &
-         ~(isLdsOnly(MI) ? only({GlobalRead}) : Kinds());
+  return Memory & ~UnchangingRead & ~(isLdsOnly(MI) ? GlobalRead : Nothing);
 }
 
 /// For one instruction of the statement \p Asm.
@@ -92,26 +86,24 @@ Kinds heldByAction(const Action &A, const MachineInstr &Asm) {
   if (Opcode.has(verify::Synchronises))
     return heldBySynchronisation(Asm);
   if (Opcode.has(verify::SetsPriority))
-    return ~only({Scalar});
+    return Everything & ~Scalar;
   if (A.Stores && !Opcode.has(verify::FillsLds))
-    return memory();
-  if (A.Loads && Opcode.Runs == verify::Pipeline::Lds)
-    return only({LdsRead, LdsWrite});
+    return Memory;
   if (A.Loads)
-    return only({GlobalRead, UnchangingRead, GlobalWrite, ScalarRead});
-  return A.HasResult && !Opcode.has(verify::ReadsHardware) ? Kinds()
-                                                           : Kinds().set();
+    return Opcode.Runs == verify::Pipeline::Lds ? LdsRead | LdsWrite
+                                                : Global | ScalarRead;
+  return A.HasResult && !Opcode.has(verify::ReadsHardware) ? Nothing
+                                                           : Everything;
 }
 
 Kinds heldByStatement(const MachineInstr &Asm) {
   const auto Actions = actionsOf(Asm);
   const auto Pads = [](const Action &A) { return A.Opcode->has(verify::Nop); };
   if (isOpaqueAssembly(Asm) || (!Actions.empty() && all_of(Actions, Pads)))
-    return Kinds().set();
-  Kinds Held;
-  if (Actions.empty() && clobbersMemory(Asm))
-    Held = memory() & ~only({UnchangingRead});
-  Held[VolatileStatement] = isVolatileAssembly(Asm);
+    return Everything;
+  Kinds Held = volatilityOf(Asm);
+  if (Actions.empty() && Asm.mayLoadOrStore()) // It clobbers memory.
+    Held |= Memory & ~UnchangingRead;
   for (const Action &A : make_filter_range(Actions, std::not_fn(Pads)))
     Held |= heldByAction(A, Asm);
   return Held;
@@ -121,28 +113,28 @@ Kinds heldByStatement(const MachineInstr &Asm) {
 Kinds heldBy(const MachineInstr &MI, Overruled Hints) {
   const verify::Meaning &Opcode = meaningOf(MI);
   if (Opcode.has(verify::HintWithMask))
-    return Hints == Overruled::AllHints ? Kinds()
+    return Hints == Overruled::AllHints ? Nothing
                                         : heldByMask(MI.getOperand(0).getImm());
   if (Opcode.has(verify::Hint))
-    return Hints == Overruled::Nothing ? Kinds().set() : Kinds();
+    return Hints == Overruled::Nothing ? Everything : Nothing;
   if (Opcode.has(verify::MarksCopies))
-    return only({GlobalRead, UnchangingRead, GlobalWrite, Synchronisation});
+    return Global | Synchronisation;
   if (Opcode.has(verify::AwaitsMark))
-    return memory();
+    return Memory;
   if (Opcode.has(verify::Synchronises))
     return heldBySynchronisation(MI);
   if (Opcode.has(verify::SetsPriority))
-    return ~only({Scalar});
+    return Everything & ~Scalar;
   if (MI.isInlineAsm())
     return heldByStatement(MI);
   if (MI.isCall() || MI.isTerminator() || MI.isPosition())
-    return Kinds().set();
+    return Everything;
   if (MI.mayLoadOrStore(MachineInstr::IgnoreBundle) && !MI.isBundle())
     return MI.hasOrderedMemoryRef() || isAtomicOrVolatile(MI) ||
                    MI.hasUnmodeledSideEffects()
-               ? memory()
-               : Kinds();
-  return MI.hasUnmodeledSideEffects() ? Kinds().set() : Kinds();
+               ? Memory
+               : Nothing;
+  return MI.hasUnmodeledSideEffects() ? Everything : Nothing;
 }
 
 } // namespace
@@ -150,27 +142,24 @@ Kinds heldBy(const MachineInstr &MI, Overruled Hints) {
 std::optional<Violation> checkCrossings(const Reordering &R, Overruled Hints) {
   // Of the instructions so far, the one that is now last, for each kind: among
   // those that are of it, and among those that hold it.
-  using Last = std::array<std::optional<unsigned>, NumKinds>;
-  Last Members;
-  Last Holders;
+  std::array<unsigned, NumKinds> Members{};
+  std::array<unsigned, NumKinds> Holders{};
   for (const auto [Was, MI, Position] : enumerate(R.Before, R.NewPosition)) {
     if (MI->isTerminator() && Position != Was)
       return Violation{MI, "no longer ends its block"};
-    const Kinds Held = heldBy(*MI, Hints);
-    Kinds Own = kindsOf(*MI);
+    const std::bitset<NumKinds> Held = heldBy(*MI, Hints);
+    std::bitset<NumKinds> Own = kindsOf(*MI);
     if (Own.none() && Held.all())
-      Own.set(Synchronisation);
+      Own = Synchronisation;
     for (unsigned W = 0; W < NumKinds; ++W) {
       if (Own[W] && Holders[W] > Position)
-        return Violation{MI,
-                         "crosses " + quote(*R.After[Holders[W].value_or(0)])};
+        return Violation{MI, "crosses " + quote(*R.After[Holders[W]])};
       if (Held[W] && Members[W] > Position)
-        return Violation{R.After[Members[W].value_or(0)],
-                         "crosses " + quote(*MI)};
+        return Violation{R.After[Members[W]], "crosses " + quote(*MI)};
       if (Own[W])
-        Members[W] = std::max(Members[W].value_or(0), Position);
+        Members[W] = std::max(Members[W], Position);
       if (Held[W])
-        Holders[W] = std::max(Holders[W].value_or(0), Position);
+        Holders[W] = std::max(Holders[W], Position);
     }
   }
   return std::nullopt;

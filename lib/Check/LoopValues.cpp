@@ -12,11 +12,7 @@ namespace {
 
 using Word = uint64_t;
 
-Word mix(Word A, Word B) {
-  // The multiplier is that of SplitMix64.
-  const Word Product = (rotl(A, 23) + B + 1) * 0xbf58476d1ce4e5b9;
-  return Product ^ Product >> 29;
-}
+Word mix(auto... Parts) { return hash_combine(Parts...); }
 
 /// A word for each 32 bits of a virtual register, and for each unit of a
 /// physical one. One that nothing has written has a value of its own.
@@ -121,9 +117,7 @@ void execute(const MachineInstr &MI, Registers &State, LoopValues::Run &Seen) {
   for (const MachineOperand &MO : MI.operands())
     if (!MO.isReg() ? !MO.isMBB() : MO.isUse())
       State.read(MO, Inputs);
-  Word Result = MI.getOpcode();
-  for (const Word Input : Inputs)
-    Result = mix(Result, Input);
+  Word Result = mix(MI.getOpcode(), ArrayRef(Inputs));
   if (MI.isConditionalBranch())
     Seen.Conditions.push_back(Result);
   else if (isGlobalLoad(MI))
@@ -136,8 +130,7 @@ void execute(const MachineInstr &MI, Registers &State, LoopValues::Run &Seen) {
     State.write(MO, [&](size_t N) {
       if (MI.isCopy() && MO.getReg().isVirtual() && N < Inputs.size())
         return Inputs[N];
-      return Computed ? Word{*Computed}
-                      : mix(mix(Result, MO.getOperandNo()), N);
+      return Computed ? Word{*Computed} : mix(Result, MO.getOperandNo(), N);
     });
 }
 

@@ -36,12 +36,6 @@ std::optional<Touch> touchOf(const MachineInstr &MI, size_t OldPosition,
   return Found;
 }
 
-bool areDisjoint(const Touch &A, const Touch &B, bool InLds,
-                 BatchAAResults &AA) {
-  return A.Described && B.Described &&
-         touchSeparateObjects(*A.MI, *B.MI, InLds, AA);
-}
-
 bool isOnlyIn(const MachineInstr &MI, unsigned AddressSpace) {
   return !MI.memoperands_empty() &&
          all_of(MI.memoperands(), [&](const MachineMemOperand *Place) {
@@ -125,7 +119,8 @@ std::optional<Violation> checkMemory(const Reordering &R, AAResults &AA,
           continue;
         for (const Touch &Earlier : make_range(FirstPassed(*List), List->end()))
           if (Boundary.mayLieBetween(Earlier.OldPosition, Was) ||
-              !areDisjoint(Earlier, *Later, Lds, Aliases))
+              !Earlier.Described || !Later->Described ||
+              !touchSeparateObjects(*Earlier.MI, *MI, Lds, Aliases))
             return Violation{MI, "passes " + quote(*Earlier.MI) +
                                      ", which it may alias"};
       }

@@ -66,53 +66,44 @@ std::optional<Instruction> InstructionSet::translate(const MCInst &Inst) {
   return I;
 }
 
-const InstructionSet::RegisterFacts &
-InstructionSet::factsOf(MCRegister Register) {
-  const auto [Entry, IsNew] = Facts.try_emplace(Register.id());
-  RegisterFacts &Found = Entry->second;
-  if (!IsNew)
-    return Found;
+SmallVector<RegisterRange, 1>
+InstructionSet::rangesOf(MCRegister Register) const {
   const StringRef Name = Registers.getName(Register);
-  Found.Control = Name.starts_with("EXEC") || Name == "MODE";
-  if (Found.Control || Name.starts_with("SGPR_NULL"))
-    return Found;
-
-  struct File {
-    StringRef Prefix;
-    uint32_t First;
-    RegisterFile Is;
-  };
-  static constexpr File Files[] = {
+  if (isControl(Register) || Name.starts_with("SGPR_NULL"))
+    return {};
+  constexpr std::tuple<StringRef, uint32_t, RegisterFile> Files[] = {
       {"VGPR", RegisterRange::FirstVgpr, RegisterFile::Vgpr},
       {"AGPR", RegisterRange::FirstAgpr, RegisterFile::Agpr},
       {"SGPR", RegisterRange::FirstSgpr, RegisterFile::Sgpr}};
-  for (const File &F : Files) {
+  for (const auto &[Prefix, First, File] : Files) {
     // A tuple's name lists its members, as in VGPR4_VGPR5.
     StringRef Rest = Name;
     unsigned Index = 0;
-    if (Rest.consume_front(F.Prefix) && !Rest.consumeInteger(10, Index)) {
-      Found.Ranges.push_back(
-          {F.First + Index, static_cast<uint16_t>(Name.count(F.Prefix)), F.Is});
-      return Found;
-    }
+    if (Rest.consume_front(Prefix) && !Rest.consumeInteger(10, Index))
+      return {{First + Index, static_cast<uint16_t>(Name.count(Prefix)), File}};
   }
   // Sharing a number could only add dependences, never lose one.
   constexpr unsigned Numbers =
       RegisterRange::FirstVirtual - RegisterRange::FirstSpecial;
+  SmallVector<RegisterRange, 1> Parts;
   for (const MCRegUnit Part : Registers.regunits(Register))
-    Found.Ranges.push_back(
+    Parts.push_back(
         {RegisterRange::FirstSpecial + static_cast<unsigned>(Part) % Numbers, 1,
          RegisterFile::Special});
-  return Found;
+  return Parts;
 }
 
 void InstructionSet::addOperand(Instruction &I, MCRegister Register, Role Use) {
-  for (const RegisterRange &Range : factsOf(Register).Ranges)
+  const auto [Entry, IsNew] = Ranges.try_emplace(Register.id());
+  if (IsNew)
+    Entry->second = rangesOf(Register);
+  for (const RegisterRange &Range : Entry->second)
     I.Operands.push_back({Range, Use});
 }
 
-bool InstructionSet::isControl(MCRegister Register) {
-  return factsOf(Register).Control;
+bool InstructionSet::isControl(MCRegister Register) const {
+  const StringRef Name = Registers.getName(Register);
+  return Name.starts_with("EXEC") || Name == "MODE";
 }
 
 const MCInstrDesc &InstructionSet::opcodeNamed(StringRef Name) {

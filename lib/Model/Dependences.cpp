@@ -40,6 +40,15 @@ DenseSet<Access> findDeadDefs(ArrayRef<Instruction> Code) {
   return Dead;
 }
 
+/// One past the highest register number in \p Code.
+uint32_t registerLimit(ArrayRef<Instruction> Code) {
+  uint32_t Limit = 0;
+  for (const Instruction &I : Code)
+    for (const Operand &O : I.Operands)
+      Limit = std::max(Limit, O.Registers.end());
+  return Limit;
+}
+
 /// Walks the code once, or twice for a loop. The first of two walks only notes
 /// the last accesses to each register, so that the second finds the dependences
 /// on the previous iteration. Positions keep counting through both.
@@ -121,14 +130,6 @@ private:
 };
 
 } // namespace
-
-uint32_t registerLimit(ArrayRef<Instruction> Code) {
-  uint32_t Limit = 0;
-  for (const Instruction &I : Code)
-    for (const Operand &O : I.Operands)
-      Limit = std::max(Limit, O.Registers.end());
-  return Limit;
-}
 
 std::vector<Dependence> findDependences(ArrayRef<Instruction> Code,
                                         bool IsLoop) {

@@ -197,10 +197,18 @@ constexpr MatrixTiming Gfx1201Matrix[] = {
 
 // clang-format on
 
+/// \p G under another name. The timing that is not changed afterwards is
+/// assumed to carry over.
+constexpr Gpu like(Gpu G, StringRef Name, unsigned ElfMachine,
+                   ArrayRef<StringRef> Members = {}) {
+  G.Name = Name;
+  G.ElfMachine = ElfMachine;
+  G.Members = Members;
+  return G;
+}
+
 constexpr Gpu gfx942() {
-  Gpu G;
-  G.Name = "gfx942";
-  G.ElfMachine = ELF::EF_AMDGPU_MACH_AMDGCN_GFX942;
+  Gpu G = like({}, "gfx942", ELF::EF_AMDGPU_MACH_AMDGCN_GFX942);
   G.Isa = Family::Cdna;
   G.ClocksPerCycle = 4;
   G.WaveSize = 64;
@@ -249,9 +257,7 @@ constexpr Gpu gfx942() {
 
 /// No memory timing is published, so gfx942's stands in.
 constexpr Gpu gfx90a() {
-  Gpu G = gfx942();
-  G.Name = "gfx90a";
-  G.ElfMachine = ELF::EF_AMDGPU_MACH_AMDGCN_GFX90A;
+  Gpu G = like(gfx942(), "gfx90a", ELF::EF_AMDGPU_MACH_AMDGCN_GFX90A);
   G.Hazards = {2, 0, 0, 2, 0, 5, 1}; // L22.
   G.SplitsPackedMath = false;
   G.Matrix = Gfx90aMatrix;
@@ -259,9 +265,7 @@ constexpr Gpu gfx90a() {
 }
 
 constexpr Gpu gfx950() {
-  Gpu G = gfx942();
-  G.Name = "gfx950";
-  G.ElfMachine = ELF::EF_AMDGPU_MACH_AMDGCN_GFX950;
+  Gpu G = like(gfx942(), "gfx950", ELF::EF_AMDGPU_MACH_AMDGCN_GFX950);
   G.LdsBytes = 160 * KiB; // GLUON, as are the next two.
   G.TransCycles = 2;
   G.LdsReadRate = 256; // 256 bytes per clock and CU.
@@ -277,11 +281,9 @@ constexpr Gpu gfx950() {
   return G;
 }
 
-constexpr Gpu gfx1250() {
+/// What RDNA starts from too. The figures and their sources are gfx1250's.
+constexpr Gpu wave32() {
   Gpu G;
-  G.Name = "gfx1250";
-  G.ElfMachine = ELF::EF_AMDGPU_MACH_AMDGCN_GFX1250;
-  G.Isa = Family::Gfx125;
   G.WaveSize = 32;
   G.VectorRegisters = 1024; // L22, as are the other limits.
   G.RegisterGranule = 16;
@@ -312,28 +314,34 @@ constexpr Gpu gfx1250() {
   G.MemoryRate = 64;           // Assumed.
   G.MemoryQueue = 16;          // SIM.
   G.MemoryInFlight = 16 * KiB; // SIM's 16 loads a wave, assuming two waves.
-  G.AddressLatency = 12;       // Assumed: TOFU's issue cost.
   G.ScalarLoadLatency = 20;    // SIM.
   G.BarrierLatency = 11;       // TRACE, TOFU.
   G.MaxLdsCount = 63;          // ISA5.
-  G.Hazards.TransToVector = 1; // FORK.
 
   G.HasSeparateTransUnit = true; // SIM, FORK.
   G.HasHalfRate64BitOps = true;  // FORK.
-  G.HasMixedF8Rows = true;       // L22, as are the next six.
+  G.HasMixedF8Rows = true;       // L22, as are the next three.
   G.HasDualIssue = true;
-  G.HasLongDualIssue = true;
-  G.DualIssueSharesReads = true;
   G.HasStoreCounter = true;
-  G.HasScalarLoadCounter = true;
-  G.HasSplitWaits = true;
+  G.NamesRegisterHalves = true;
   G.HasLongNop = true;              // Assumed.
   G.HasVectorOnlyWaitStates = true; // FORK.
-  G.HasAddressCounter = true;       // L22, as are the next four.
+  return G;
+}
+
+constexpr Gpu gfx1250() {
+  Gpu G = like(wave32(), "gfx1250", ELF::EF_AMDGPU_MACH_AMDGCN_GFX1250);
+  G.Isa = Family::Gfx125;
+  G.AddressLatency = 12;       // Assumed: TOFU's issue cost.
+  G.Hazards.TransToVector = 1; // FORK.
+  G.HasLongDualIssue = true;   // L22, as are the next seven.
+  G.DualIssueSharesReads = true;
+  G.HasScalarLoadCounter = true;
+  G.HasSplitWaits = true;
+  G.HasAddressCounter = true;
   G.HasExpertMode = true;
   G.HasRegisterBanks = true;
   G.HasOperandReuse = true;
-  G.NamesRegisterHalves = true;
   G.NeedsEntrySequence = true;     // UP.
   G.HasF32ConstantsForBf16 = true; // L24, as is the next.
   G.MaxTensorCopies = 11;
@@ -344,9 +352,7 @@ constexpr Gpu gfx1250() {
 /// No memory timing is published, so gfx1250's latencies stand in, at about
 /// half its bandwidth.
 constexpr Gpu gfx1100() {
-  Gpu G = gfx1250();
-  G.Name = "gfx1100";
-  G.ElfMachine = ELF::EF_AMDGPU_MACH_AMDGCN_GFX1100;
+  Gpu G = like(wave32(), "gfx1100", ELF::EF_AMDGPU_MACH_AMDGCN_GFX1100);
   G.Isa = Family::Rdna3;
   G.VectorRegisters = 1536; // L22, as are the other limits.
   G.RegisterGranule = 24;
@@ -359,32 +365,17 @@ constexpr Gpu gfx1100() {
   G.LdsWriteRate = 64;
   G.MemoryRate = G.CachedMemory.Bandwidth = 32;
   G.Memory.Bandwidth = 16;
-  G.HbmMemory.Bandwidth = 2; // 960 GB/s over 192 SIMDs at 2.5 GHz.
-  G.AddressLatency = 0;
-  G.Hazards = {};
-  G.HasLongDualIssue = false; // L22, as are the next two.
-  G.DualIssueSharesReads = false;
-  G.HasScalarLoadCounter = false;
-  G.HasSplitWaits = false;
+  G.HbmMemory.Bandwidth = 2;        // 960 GB/s over 192 SIMDs at 2.5 GHz.
   G.HasDualIssueParityFault = true; // See docs/errata.md.
   G.HasTransUseHazard = true;       // TD, as is the next.
   G.HasWideMadFault = true;
-  G.HasAddressCounter = false;
-  G.HasExpertMode = false;
-  G.HasRegisterBanks = false;
-  G.HasOperandReuse = false;
-  G.NeedsEntrySequence = false;
-  G.HasF32ConstantsForBf16 = false;
-  G.MaxTensorCopies = 0;
   G.HasWave64Mode = true;
   G.Matrix = Gfx1100Matrix;
   return G;
 }
 
 constexpr Gpu gfx1201() {
-  Gpu G = gfx1100();
-  G.Name = "gfx1201";
-  G.ElfMachine = ELF::EF_AMDGPU_MACH_AMDGCN_GFX1201;
+  Gpu G = like(gfx1100(), "gfx1201", ELF::EF_AMDGPU_MACH_AMDGCN_GFX1201);
   G.Isa = Family::Rdna4;
   G.TransLatency = 9;            // L22.
   G.HasScalarLoadCounter = true; // L22.
@@ -400,20 +391,9 @@ constexpr Gpu gfx1201() {
 /// gfx11.5 mends two faults of gfx11.0, but by L24 not that of its pairs. Its
 /// timing is assumed to be gfx1100's.
 constexpr Gpu gfx1151() {
-  Gpu G = gfx1100();
-  G.Name = "gfx1151";
-  G.ElfMachine = ELF::EF_AMDGPU_MACH_AMDGCN_GFX1151;
+  Gpu G = like(gfx1100(), "gfx1151", ELF::EF_AMDGPU_MACH_AMDGCN_GFX1151);
   G.HasTransUseHazard = false; // TD, as is the next.
   G.HasWideMadFault = false;
-  return G;
-}
-
-/// \p G under another name. All its timing is assumed to carry over.
-constexpr Gpu like(Gpu G, StringRef Name, unsigned ElfMachine,
-                   ArrayRef<StringRef> Members = {}) {
-  G.Name = Name;
-  G.ElfMachine = ElfMachine;
-  G.Members = Members;
   return G;
 }
 

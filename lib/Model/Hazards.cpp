@@ -18,21 +18,18 @@ struct Overlap {
 
 unsigned afterMatrix(const Gpu &G, const Overlap &O) {
   const MatrixHazards &Table = G.Matrix[O.First.Detail].Hazards;
-  const bool ByMemory = O.Second.Is == Kind::Lds || O.Second.Is == Kind::Memory;
+  const bool IsExposed = O.Second.isValu() || (O.Second.isVectorAccess() &&
+                                               G.HasHazardsIntoAccesses);
   if (!O.Earlier.writes()) {
-    if (!O.Later.writes() ||
-        !(O.Second.isValu() || (ByMemory && G.HasHazardsIntoAccesses)))
+    if (!O.Later.writes() || !IsExposed)
       return 0;
     return O.Earlier.Use == Role::Accumulate ? Table.AccumulatorOverwritten
                                              : Table.FactorOverwritten;
   }
-  if (O.Second.Is != Kind::Matrix) {
-    if (ByMemory && !O.Later.writes())
-      return Table.ResultToMemory;
-    return O.Second.isValu() || (ByMemory && G.HasHazardsIntoAccesses)
-               ? Table.ResultToVector
-               : 0;
-  }
+  if (O.Second.isVectorAccess() && !O.Later.writes())
+    return Table.ResultToMemory;
+  if (O.Second.Is != Kind::Matrix)
+    return IsExposed ? Table.ResultToVector : 0;
   if (O.Later.Use == Role::Read)
     return Table.ResultToFactor;
   if (O.Later.Use != Role::Accumulate)

@@ -63,9 +63,6 @@ struct Statement {
 /// \p Asm must be inline assembly. Each thread remembers its answers.
 std::shared_ptr<const Statement> readStatement(const llvm::MachineInstr &Asm);
 
-bool isVolatileAssembly(const llvm::MachineInstr &Asm);
-bool clobbersMemory(const llvm::MachineInstr &Asm);
-
 /// The start of the statement as the author wrote it, on one line, in quotes.
 std::string quoteStatement(const llvm::MachineInstr &Asm);
 

@@ -42,7 +42,7 @@ public:
 
   /// Whether \p Register is part of EXEC or MODE, which govern every vector
   /// instruction. They are left out of operand lists.
-  bool isControl(llvm::MCRegister Register);
+  bool isControl(llvm::MCRegister Register) const;
 
   /// Fills in what the places of the operands imply: a matrix instruction's C,
   /// and the fields of the encoding. \p Sources has one entry for each source
@@ -59,17 +59,13 @@ public:
   llvm::MCRegister registerNamed(llvm::StringRef Name) const;
 
 private:
-  struct RegisterFacts {
-    llvm::SmallVector<RegisterRange, 1> Ranges;
-    bool Control = false;
-  };
-  const RegisterFacts &factsOf(llvm::MCRegister Register);
+  llvm::SmallVector<RegisterRange, 1> rangesOf(llvm::MCRegister Register) const;
 
   const Gpu &G;
   const llvm::MCInstrInfo &Opcodes;
   const llvm::MCRegisterInfo &Registers;
   llvm::DenseMap<unsigned, std::optional<Operation>> Operations;
-  llvm::DenseMap<unsigned, RegisterFacts> Facts;
+  llvm::DenseMap<unsigned, llvm::SmallVector<RegisterRange, 1>> Ranges;
   llvm::StringMap<unsigned> OpcodesByName;
 };
 

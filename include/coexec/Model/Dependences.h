@@ -33,9 +33,6 @@ struct Dependence {
 std::vector<Dependence> findDependences(llvm::ArrayRef<Instruction> Code,
                                         bool IsLoop);
 
-/// One past the highest register number in \p Code.
-uint32_t registerLimit(llvm::ArrayRef<Instruction> Code);
-
 } // namespace coexec
 
 #endif // COEXEC_MODEL_DEPENDENCES_H

@@ -114,6 +114,14 @@ struct FinalInstruction : Meaning {
     });
   }
 
+  bool overwritesSourceOf(const FinalInstruction &Earlier,
+                          bool OnlyVgprs) const {
+    return llvm::any_of(Operands, [&](const RegisterUse &Use) {
+      return Use.writes() && (!OnlyVgprs || Use.Regs.isVector()) &&
+             Earlier.reads(Use.Regs);
+    });
+  }
+
   /// Empty unless the source at \p Position is a constant.
   std::optional<int64_t> constantSource(unsigned Position) const {
     const unsigned Index = Desc ? Desc->getNumDefs() + Position : 0;

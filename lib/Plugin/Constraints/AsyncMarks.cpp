@@ -1,6 +1,20 @@
 //===- AsyncMarks.cpp - What a wait for an async mark will cost -----------===//
+//
+// An author closes each group of copies into LDS with a mark, and later waits
+// until only so many groups are unfinished. LLVM turns that into a count of
+// instructions, after we have chosen an order:
+//
+//   buffer_load ... lds   (x2)
+//   ASYNCMARK
+//   buffer_load ... lds   (x2)
+//   ASYNCMARK
+//   WAIT_ASYNCMARK 1               s_waitcnt vmcnt(2)
+//
+// No global access crosses a mark, so the count is known beforehand.
+//
+//===----------------------------------------------------------------------===//
 
-#include "coexec/Plugin/Constraints/AsyncMarks.h"
+#include "coexec/Plugin/Constraints/Constraints.h"
 
 using namespace llvm;
 

@@ -116,6 +116,21 @@ bool isUnderstood(const MachineInstr &MI, const Operation &Op) {
   return Op.accessesMemory();
 }
 
+/// The same for one instruction of a statement.
+bool isUnderstood(const StatementPart &Part) {
+  const Instruction &I = Part.Timing;
+  if (I.is(OpcodeTrait::HiddenState) || I.is(OpcodeTrait::HiddenEffects))
+    return false;
+  if (I.Op.accessesMemory())
+    return true;
+  // LLVM's tables claim side effects for most encoded opcodes. One that has any
+  // either has no result, or reads the state of the hardware.
+  return (I.Op.usesVectorPort() ||
+          (I.Op.Is == Kind::Scalar && I.is(OpcodeTrait::Scalar))) &&
+         any_of(I.Operands, std::mem_fn(&Operand::writes)) && !Part.Loads &&
+         !Part.Stores;
+}
+
 class MobilityFinder {
 public:
   MobilityFinder(const Conventions &Rules, InstructionSet &Isa)
@@ -211,7 +226,7 @@ private:
     if (writesControl(Asm) || !readStatement(Asm)->undeclaredBy(Asm).empty())
       return Pinned;
     Mobility Result;
-    if (isVolatileAssembly(Asm))
+    if (Asm.hasUnmodeledSideEffects())
       Result = {VolatileAssembly, VolatileAssembly};
     const auto Parts = partsOf(Asm, Isa);
     const auto Pads = [](const StatementPart &P) {
@@ -220,7 +235,7 @@ private:
     if (Parts.empty()) {
       Result.Is |= Salu;
       // To order accesses is all that such a statement can be for.
-      if (clobbersMemory(Asm))
+      if (Asm.mayLoadOrStore()) // It clobbers memory.
         Result |= {Effect, (Accesses & ~ConstantRead) | Effect};
     } else if (all_of(Parts, Pads)) {
       return Pinned; // We cannot tell which hazard the author has in mind.
@@ -235,7 +250,7 @@ private:
     const Instruction &I = Part.Timing;
     if (const std::optional<Mobility> Found = ofSynchronisation(Asm, I))
       return *Found;
-    if (!Part.isPlain())
+    if (!isUnderstood(Part))
       return Pinned;
     Mobility Result = ofCounting(I.Op);
     Result.Is |= classesOf(I, Part.Loads, Part.Stores);
@@ -243,7 +258,7 @@ private:
       return Result;
     // A store may tell another wave that all before it is done. A load may read
     // such a flag, and rely on the hardware to keep its own queue in order.
-    if (Part.isAtomic() || (Part.Stores && !I.Op.has(WritesLds)) ||
+    if (I.is(OpcodeTrait::Atomic) || (Part.Stores && !I.Op.has(WritesLds)) ||
         I.is(OpcodeTrait::Flat))
       Result |= {Effect, Accesses | Effect};
     else if (I.Op.Is == Kind::Lds)

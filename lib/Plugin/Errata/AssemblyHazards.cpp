@@ -7,9 +7,9 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "coexec/Check/Walks.h"
 #include "coexec/Plugin/Errata/Repairs.h"
 #include "coexec/Plugin/Host/Diagnostics.h"
-#include "coexec/Plugin/Lowering/MachineRegion.h"
 #include "coexec/Plugin/Lowering/Verification.h"
 #include "coexec/Verify/Verifier.h"
 #include "llvm/CodeGen/MachineInstrBuilder.h"

@@ -45,99 +45,85 @@ unsigned statesBeforeLeaving(const Gpu &G, const Operation &Earlier) {
                    Table.ResultToFactor, Table.ResultToOtherAccumulator});
 }
 
-class Padder {
-public:
-  Padder(MachineFunction &MF, InstructionSet &Isa)
-      : MF(MF), Isa(Isa), G(Isa.gpu()), Blocks(MF.getNumBlockIDs()) {
-    Translator Translate(Isa, MF, Translator::Encoded);
-    for (MachineInstr &MI : instructionsOf(MF))
-      if (!MI.isMetaInstruction() && !MI.isBundle() && !MI.isInlineAsm())
-        Blocks[MI.getParent()->getNumber()].push_back(
-            {&MI, Translate.translate(MI)});
-  }
+/// How many of a block's \p Code have run on the shortest way to \p To.
+size_t lengthTo(ArrayRef<Entry> Code, const MachineBasicBlock &To) {
+  size_t Length = Code.size();
+  for (size_t N = Code.size(); N > 0 && Code[N - 1].MI->isTerminator(); --N)
+    if (const MachineInstr &MI = *Code[N - 1].MI;
+        MI.isBranch() && MI.getOperand(0).isMBB() &&
+        MI.getOperand(0).getMBB() == &To)
+      Length = N;
+  return Length;
+}
 
-  void run() {
-    for (const MachineBasicBlock &MBB : MF) {
-      for (const auto &[Index, E] : enumerate(Blocks[MBB.getNumber()])) {
-        const Operation &Op = E.Encoded.Op;
-        if (Op.usesVectorPort() || leavesFunction(*E.MI) ||
-            (Op.Is >= Kind::Lds && G.HasHazardsIntoAccesses))
-          E.Padding = findShortfall(MBB, Index);
-        if (E.Padding != 0)
-          pad(*E.MI, E.Padding);
-      }
+unsigned findShortfall(const Gpu &G, ArrayRef<std::vector<Entry>> Blocks,
+                       const MachineBasicBlock &Start, size_t Index) {
+  struct Walk {
+    const MachineBasicBlock *MBB;
+    size_t Length;
+    unsigned States;
+    bool CrossedEdge;
+  };
+  const Instruction &Later = Blocks[Start.getNumber()][Index].Encoded;
+  const bool Leaves = leavesFunction(*Blocks[Start.getNumber()][Index].MI);
+  unsigned Missing = 0;
+  SmallVector<Walk> Walks{{&Start, Index, 0, false}};
+  SmallDenseMap<const MachineBasicBlock *, unsigned> Nearest;
+  while (!Walks.empty()) {
+    auto [MBB, Length, States, CrossedEdge] = Walks.pop_back_val();
+    for (const Entry &E :
+         reverse(ArrayRef(Blocks[MBB->getNumber()]).take_front(Length))) {
+      if (States >= MaxWaitStates)
+        break;
+      // Within a block, LLVM pads CDNA's short vector hazards correctly, and
+      // more precisely than the model's table would.
+      const bool IsLeftToLlvm =
+          !CrossedEdge && !G.HasVectorOnlyWaitStates && E.Encoded.Op.isValu();
+      if (!IsLeftToLlvm)
+        Missing = std::max(States + Missing,
+                           Leaves ? statesBeforeLeaving(G, E.Encoded.Op)
+                                  : requiredWaitStates(G, E.Encoded, Later)) -
+                  States;
+      States += providedWaitStates(G, E.Encoded.Op) + E.Padding;
     }
+    unsigned &Best = Nearest.try_emplace(MBB, MaxWaitStates).first->second;
+    if (States >= Best)
+      continue;
+    Best = States;
+    for (const MachineBasicBlock *Before : MBB->predecessors())
+      Walks.push_back(
+          {Before, lengthTo(Blocks[Before->getNumber()], *MBB), States, true});
   }
+  return Missing;
+}
 
-private:
-  /// How many instructions of \p From have run on the shortest way to \p To.
-  size_t lengthTo(const MachineBasicBlock &From,
-                  const MachineBasicBlock &To) const {
-    const std::vector<Entry> &Code = Blocks[From.getNumber()];
-    size_t Length = Code.size();
-    for (size_t N = Code.size(); N > 0 && Code[N - 1].MI->isTerminator(); --N)
-      if (const MachineInstr &MI = *Code[N - 1].MI;
-          MI.isBranch() && MI.getOperand(0).isMBB() &&
-          MI.getOperand(0).getMBB() == &To)
-        Length = N;
-    return Length;
-  }
-
-  unsigned findShortfall(const MachineBasicBlock &Start, size_t Index) const {
-    struct Walk {
-      const MachineBasicBlock *MBB;
-      size_t Length;
-      unsigned States;
-      bool CrossedEdge;
-    };
-    const Instruction &Later = Blocks[Start.getNumber()][Index].Encoded;
-    const bool Leaves = leavesFunction(*Blocks[Start.getNumber()][Index].MI);
-    unsigned Missing = 0;
-    SmallVector<Walk> Walks{{&Start, Index, 0, false}};
-    SmallDenseMap<const MachineBasicBlock *, unsigned> Nearest;
-    while (!Walks.empty()) {
-      auto [MBB, Length, States, CrossedEdge] = Walks.pop_back_val();
-      for (const Entry &E :
-           reverse(ArrayRef(Blocks[MBB->getNumber()]).take_front(Length))) {
-        if (States >= MaxWaitStates)
-          break;
-        // Within a block, LLVM pads CDNA's short vector hazards correctly, and
-        // more precisely than the model's table would.
-        const bool IsLeftToLlvm =
-            !CrossedEdge && !G.HasVectorOnlyWaitStates && E.Encoded.Op.isValu();
-        if (!IsLeftToLlvm)
-          Missing = std::max(States + Missing,
-                             Leaves ? statesBeforeLeaving(G, E.Encoded.Op)
-                                    : requiredWaitStates(G, E.Encoded, Later)) -
-                    States;
-        States += providedWaitStates(G, E.Encoded.Op) + E.Padding;
-      }
-      unsigned &Best = Nearest.try_emplace(MBB, MaxWaitStates).first->second;
-      if (States >= Best)
+void padOnEveryPath(MachineFunction &MF, InstructionSet &Isa) {
+  const Gpu &G = Isa.gpu();
+  std::vector<std::vector<Entry>> Blocks(MF.getNumBlockIDs());
+  Translator Translate(Isa, MF, Translator::Encoded);
+  for (MachineInstr &MI : instructionsOf(MF))
+    if (!MI.isMetaInstruction() && !MI.isBundle() && !MI.isInlineAsm())
+      Blocks[MI.getParent()->getNumber()].push_back(
+          {&MI, Translate.translate(MI)});
+  for (MachineBasicBlock &MBB : MF) {
+    for (const auto &[Index, E] : enumerate(Blocks[MBB.getNumber()])) {
+      const Operation &Op = E.Encoded.Op;
+      if (Op.usesVectorPort() || leavesFunction(*E.MI) ||
+          (Op.Is >= Kind::Lds && G.HasHazardsIntoAccesses))
+        E.Padding = findShortfall(G, Blocks, MBB, Index);
+      if (E.Padding == 0)
         continue;
-      Best = States;
-      for (const MachineBasicBlock *Before : MBB->predecessors())
-        Walks.push_back({Before, lengthTo(*Before, *MBB), States, true});
+      emitDetail(MBB, "HazardPadded", [&](Remark &R) {
+        R << "added " << Field("WaitStates", E.Padding)
+          << " wait states before " << Field("Opcode", opcodeOf(*E.MI).name())
+          << " for a hazard that LLVM missed";
+      });
+      // Ahead of the whole bundle, which only lengthens the distance.
+      padBefore(MBB, getBundleStart(E.MI->getIterator()), E.MI->getDebugLoc(),
+                Isa, E.Padding);
     }
-    return Missing;
   }
-
-  void pad(MachineInstr &MI, unsigned States) {
-    emitDetail(*MI.getParent(), "HazardPadded", [&](Remark &R) {
-      R << "added " << Field("WaitStates", States) << " wait states before "
-        << Field("Opcode", opcodeOf(MI).name())
-        << " for a hazard that LLVM missed";
-    });
-    // Ahead of the whole bundle, which only lengthens the distance.
-    padBefore(*MI.getParent(), getBundleStart(MI.getIterator()),
-              MI.getDebugLoc(), Isa, States);
-  }
-
-  MachineFunction &MF;
-  InstructionSet &Isa;
-  const Gpu &G;
-  std::vector<std::vector<Entry>> Blocks; ///< By number.
-};
+}
 
 /// Whether a vector instruction may touch \p MI's result straight after it.
 bool isResultUsedAtOnce(const MachineInstr &MI) {
@@ -207,7 +193,7 @@ void padBefore(MachineBasicBlock &MBB, MachineBasicBlock::iterator Place,
 void padMissedHazards(MachineFunction &MF, RepairContext &Context) {
   padAfterSingleInstructions(MF, Context.Isa);
   padModeWrites(MF, Context.Isa);
-  Padder(MF, Context.Isa).run();
+  padOnEveryPath(MF, Context.Isa);
 }
 
 } // namespace coexec

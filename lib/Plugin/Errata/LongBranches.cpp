@@ -15,7 +15,6 @@
 #include "llvm/CodeGen/BranchRelaxation.h"
 #include "llvm/CodeGen/MachineInstrBuilder.h"
 #include "llvm/CodeGen/MachineRegisterInfo.h"
-#include "llvm/CodeGen/TargetInstrInfo.h"
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace llvm;

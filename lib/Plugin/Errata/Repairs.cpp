@@ -2,6 +2,9 @@
 
 #include "coexec/Plugin/Errata/Repairs.h"
 #include "coexec/Check/Walks.h"
+#include "llvm/CodeGen/MachineInstrBuilder.h"
+#include "llvm/CodeGen/MachineRegisterInfo.h"
+#include "llvm/CodeGen/TargetInstrInfo.h"
 
 using namespace llvm;
 
@@ -17,6 +20,17 @@ static void onEach(MachineFunction &MF, RepairContext &Context) {
 MachineBasicBlock::iterator placeBefore(MachineInstr &MI) {
   return MI.isTerminator() ? MI.getParent()->getFirstTerminator()
                            : getBundleStart(MI.getIterator());
+}
+
+void moveToRegister(MachineOperand &Value, const MCInstrDesc &Move) {
+  MachineInstr &User = *Value.getParent();
+  MachineFunction &MF = *User.getMF();
+  const TargetSubtargetInfo &STI = MF.getSubtarget();
+  const TargetRegisterClass *Class = STI.getRegisterInfo()->getRegClass(
+      STI.getInstrInfo()->getOpRegClassID(Move.operands().front()));
+  const Register Result = MF.getRegInfo().createVirtualRegister(Class);
+  BuildMI(*User.getParent(), User, User.getDebugLoc(), Move, Result).add(Value);
+  Value.ChangeToRegister(Result, /*isDef=*/false);
 }
 
 void removeMarkers(MachineFunction &, RepairContext &Context) {
@@ -43,6 +57,7 @@ ArrayRef<Repair> allRepairs() {
       {"pairs", "si-memory-legalizer", removeMarkers},
       {"waits", "si-memory-legalizer", markFenceWaits},
       {"waits", "si-insert-waitcnts", repairWaits},
+      {"waits", "si-insert-waitcnts", drainTranslationsAtSkips},
       {"mark-waits", "si-insert-waitcnts", repairMarkWaits},
       {"cache-waits", "si-insert-waitcnts", awaitCacheOperations},
       {"tensor-copies", "si-insert-waitcnts", onEach<limitTensorCopies>},

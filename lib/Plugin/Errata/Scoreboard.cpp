@@ -1,18 +1,38 @@
 //===- Scoreboard.cpp - The waits that a function still lacks -------------===//
+//
+// A forward dataflow problem. Its state lists the operations that may be
+// outstanding, each with the fewest younger ones that any path has put behind
+// it on its queue. An instruction that conflicts with one gets a wait for that
+// many:
+//
+//                              outstanding
+//   ds_read v[0:3]             v[0:3] with 0 behind it
+//   ds_read v[4:7]             v[0:3] with 1, v[4:7] with 0
+//   v_mfma ..., v[0:3]         needs lgkmcnt(1), which leaves v[4:7]
+//
+//===----------------------------------------------------------------------===//
 
-#include "coexec/Plugin/Errata/Scoreboard.h"
 #include "coexec/Plugin/Constraints/Aliasing.h"
+#include "coexec/Plugin/Errata/Repairs.h"
+#include "coexec/Plugin/Host/Diagnostics.h"
 #include "coexec/Plugin/Lowering/MachineRegion.h"
 #include "coexec/Plugin/Lowering/Origins.h"
 #include "coexec/Plugin/Lowering/Statements.h"
 #include "coexec/Plugin/Lowering/Translator.h"
+#include "coexec/Plugin/Lowering/WaitInstructions.h"
 #include "llvm/ADT/PostOrderIterator.h"
-#include "llvm/CodeGen/TargetSubtargetInfo.h"
+#include "llvm/CodeGen/MachineInstrBuilder.h"
+#include "llvm/CodeGen/TargetInstrInfo.h"
 
 using namespace llvm;
 
 namespace coexec {
 namespace {
+
+auto allCounters() {
+  return enum_seq(Counter::Load, Counter::None,
+                  force_iteration_on_noniterable_enum);
+}
 
 /// Operations with the same key leave a counter in order.
 constexpr int OutOfOrder = 0;
@@ -31,7 +51,7 @@ struct Queue {
 };
 
 struct Event {
-  MachineInstr *MI = nullptr;
+  MachineInstr *MI = nullptr; ///< Null for the end of a block.
   Instruction Encoded;
   verify::Origin Known;
   bool Arrives = false; ///< At a barrier.
@@ -194,7 +214,7 @@ public:
       listEvents(MBB, Translate, IsExpert);
   }
 
-  std::vector<MissingWait> run() {
+  void findMissingWaits() {
     std::vector<State> AtStart(Events.size());
     BitVector Stale(Events.size(), true);
     const ReversePostOrderTraversal<MachineFunction *> Order(&MF);
@@ -214,18 +234,31 @@ public:
         }
       }
     }
-    std::vector<MissingWait> Missing;
+  }
+
+  void addMissingWaits() {
+    SmallVector<MachineBasicBlock *> Places;
     for (MachineBasicBlock &MBB : MF) {
       const ArrayRef<Event> List = Events[MBB.getNumber()];
       size_t First = 0; // Of the same statement.
       for (const auto &[Index, E] : enumerate(List)) {
         First = List[First].MI == E.MI ? First : Index;
-        if (E.Added.counters() != 0)
-          Missing.push_back(
-              {&MBB, E.MI, aheadOf(List.slice(First, Index - First), E.Added)});
+        if (E.Added.counters() == 0)
+          continue;
+        Places.push_back(&MBB);
+        const WaitCounts Counts =
+            aheadOf(List.slice(First, Index - First), E.Added);
+        for (const Counter C : allCounters())
+          if (Counts.waitsOn(C))
+            waitBefore(MBB, E.MI ? placeBefore(*E.MI) : MBB.end(), Context.Isa,
+                       C, Counts.allowed(C));
       }
     }
-    return Missing;
+    if (!Places.empty())
+      emitDetail(*Places.front(), "WaitsAdded", [&](Remark &R) {
+        R << "added or tightened waits in " << Field("Places", Places.size())
+          << " places, which LLVM missed or stock's code has";
+      });
   }
 
 private:
@@ -394,9 +427,23 @@ private:
 
 } // namespace
 
-std::vector<MissingWait> findMissingWaits(MachineFunction &MF,
-                                          const RepairContext &Context) {
-  return Scoreboard(MF, Context).run();
+void markFenceWaits(MachineFunction &MF, RepairContext &Context) {
+  const MCInstrDesc &Marker =
+      MF.getSubtarget().getInstrInfo()->get(TargetOpcode::KILL);
+  Translator Translate(Context.Isa, MF);
+  for (MachineBasicBlock &MBB : MF)
+    for (MachineInstr &MI : MBB)
+      if (is(MI, OpcodeTrait::SoftWait))
+        Context.FenceWaits[Context.Markers.emplace_back(
+            BuildMI(MBB, MI, MI.getDebugLoc(), Marker))] =
+            Translate.translate(MI).Op.Waits;
+}
+
+void repairWaits(MachineFunction &MF, RepairContext &Context) {
+  Scoreboard Board(MF, Context);
+  Board.findMissingWaits();
+  Board.addMissingWaits();
+  removeMarkers(MF, Context);
 }
 
 } // namespace coexec

@@ -31,10 +31,10 @@ DiagnosticLocation ownLineOf(const MachineBasicBlock &MBB) {
 }
 
 template <typename Kind>
-void emit(MachineBasicBlock &MBB, function_ref<DiagnosticLocation()> Locate,
+void emit(MachineBasicBlock &MBB, const DiagnosticLocation &Where,
           StringRef Name, function_ref<void(Remark &)> Write) {
   MachineOptimizationRemarkEmitter(*MBB.getParent(), nullptr).emit([&] {
-    Kind R(PassName, Name, Locate(), &MBB);
+    Kind R(PassName, Name, Where, &MBB);
     R << MBB.getParent()->getName() << ": ";
     Write(R);
     return R;
@@ -51,22 +51,18 @@ bool wantsRemarks(const MachineFunction &MF) {
 
 void emitVerdict(MachineFunction &MF, StringRef Name,
                  function_ref<void(Remark &)> Write) {
-  emit<MachineOptimizationRemark>(
-      MF.front(),
-      [&] { return DiagnosticLocation(MF.getFunction().getSubprogram()); },
-      Name, Write);
+  emit<MachineOptimizationRemark>(MF.front(), MF.getFunction().getSubprogram(),
+                                  Name, Write);
 }
 
 void emitRemark(MachineBasicBlock &MBB, StringRef Name,
                 function_ref<void(Remark &)> Write) {
-  emit<MachineOptimizationRemark>(
-      MBB, [&] { return ownLineOf(MBB); }, Name, Write);
+  emit<MachineOptimizationRemark>(MBB, ownLineOf(MBB), Name, Write);
 }
 
 void emitDetail(MachineBasicBlock &MBB, StringRef Name,
                 function_ref<void(Remark &)> Write) {
-  emit<MachineOptimizationRemarkAnalysis>(
-      MBB, [&] { return ownLineOf(MBB); }, Name, Write);
+  emit<MachineOptimizationRemarkAnalysis>(MBB, ownLineOf(MBB), Name, Write);
 }
 
 void warn(const Function &F, const Twine &Message) {

@@ -25,8 +25,8 @@ namespace {
 /// Receives the target's whole pipeline, and passes on the part that we keep.
 class RemainingPasses final : public legacy::PassManagerBase {
 public:
-  /// Keeps what follows the pass \p After, up to \p Last or to the end. \p
-  /// First goes ahead of those, unless it is null.
+  /// Keeps what follows the pass \p After, up to \p Last or to the end.
+  /// \p First goes ahead of those, unless it is null.
   RemainingPasses(legacy::FunctionPassManager &Kept, StringRef After,
                   StringRef Last, std::unique_ptr<Pass> First)
       : Kept(Kept), After(After), Last(Last), First(std::move(First)) {}

@@ -26,11 +26,13 @@ SmallVector<unsigned> partsOf(const MachineOperand &MO) {
   return Parts;
 }
 
-} // namespace
+struct Detached {
+  MachineInstr *Debug;
+  SmallVector<MachineInstr *, 1> Anchors;
+};
 
-DebugValues::DebugValues(MachineBasicBlock &MBB) : MBB(MBB) {
-  if (none_of(MBB, std::mem_fn(&MachineInstr::isDebugInstr)))
-    return;
+std::vector<Detached> takeDebugValues(MachineBasicBlock &MBB) {
+  std::vector<Detached> Taken;
   DenseMap<unsigned, SmallVector<MachineInstr *, 1>> Writers;
   MachineInstr *Previous = nullptr;
   for (MachineInstr &MI : make_early_inc_range(MBB)) {
@@ -57,11 +59,10 @@ DebugValues::DebugValues(MachineBasicBlock &MBB) : MBB(MBB) {
       Entry.Anchors.push_back(Previous);
     MI.removeFromParent();
   }
+  return Taken;
 }
 
-void DebugValues::restore() {
-  if (Taken.empty())
-    return;
+void putBack(ArrayRef<Detached> Taken, MachineBasicBlock &MBB) {
   // Slot N is ahead of the Nth instruction.
   std::vector<MachineBasicBlock::iterator> Slots;
   DenseMap<const MachineInstr *, size_t> SlotAfter;
@@ -91,6 +92,19 @@ void DebugValues::restore() {
     }
     Slots[Slot] = MBB.insert(Slots[Slot], Entry.Debug);
   }
+}
+
+} // namespace
+
+void permuteWithDebugValues(MachineBasicBlock &MBB,
+                            ArrayRef<MachineInstr *> Wanted) {
+  std::vector<Detached> Taken;
+  if (any_of(MBB, std::mem_fn(&MachineInstr::isDebugInstr)))
+    Taken = takeDebugValues(MBB);
+  for (MachineInstr *MI : Wanted)
+    MBB.splice(MBB.end(), &MBB, MI);
+  if (!Taken.empty())
+    putBack(Taken, MBB);
 }
 
 bool dropDebugValuesOfWholeWaveCode(MachineFunction &MF) {

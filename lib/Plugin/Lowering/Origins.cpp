@@ -75,7 +75,7 @@ bool hasFact(const MachineInstr &MI, StringRef Fact) {
 } // namespace
 
 bool arrivesAtBarrier(const MachineInstr &MI) {
-  if (MI.isInlineAsm() && readStatement(MI)->isOpaque())
+  if (isOpaqueAssembly(MI))
     return StringRef(MI.getOperand(0).getSymbolName())
         .contains_insensitive(opcodes::Barrier);
   return holds(MI, OpcodeTrait::SignalsBarrier);
@@ -127,11 +127,9 @@ verify::Origin originOf(const MachineInstr &MI, unsigned Part) {
   Known.IsConstant = isMarkedConstant(MI);
   Known.IsLdsOnly = isMarkedLdsOnly(MI);
   Known.IsOrdered = isAtomicOrVolatile(MI);
-  if (!MI.isInlineAsm())
+  if (!MI.isInlineAsm() || isOpaqueAssembly(MI))
     return Known;
   const auto Read = readStatement(MI);
-  if (Read->isOpaque())
-    return Known;
   const ParsedInstruction &I = Read->Instructions[Part];
   if (!accessesMemory(I) && !I.Opcode.is(OpcodeTrait::SignalsBarrier))
     return {};

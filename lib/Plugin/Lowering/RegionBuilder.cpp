@@ -1,9 +1,8 @@
 //===- RegionBuilder.cpp - From machine code to a Region ------------------===//
 
 #include "coexec/Plugin/Lowering/RegionBuilder.h"
-#include "coexec/Plugin/Constraints/AsyncMarks.h"
-#include "coexec/Plugin/Host/ExpertMode.h"
 #include "coexec/Plugin/Lowering/Translator.h"
+#include "coexec/Plugin/Options/Settings.h"
 
 using namespace llvm;
 

@@ -28,13 +28,6 @@ void dissolveMemoryClauses(MachineBasicBlock &MBB) {
   }
 }
 
-void permute(MachineBasicBlock &MBB, ArrayRef<MachineInstr *> Wanted) {
-  DebugValues Debug(MBB);
-  for (MachineInstr *MI : Wanted)
-    MBB.splice(MBB.end(), &MBB, MI);
-  Debug.restore();
-}
-
 /// LiveIntervals::handleMove() costs the distance moved, which is quadratic for
 /// a whole block. So this reassigns the block's SlotIndexes in the new order,
 /// and recomputes each affected interval once.
@@ -201,12 +194,12 @@ void reorder(MachineBasicBlock &MBB, ArrayRef<MachineInstr *> Wanted,
              LiveIntervals *LIS) {
   if (LIS) {
     IntervalRepair Repair(MBB, *LIS);
-    permute(MBB, Wanted);
+    permuteWithDebugValues(MBB, Wanted);
     Repair.finish();
     return;
   }
   dissolveMemoryClauses(MBB);
-  permute(MBB, Wanted);
+  permuteWithDebugValues(MBB, Wanted);
   recomputeLivenessFlags(MBB);
   // recomputeLivenessFlags() treats a bundle as one instruction, so it sets a
   // kill flag on every member that reads a register. Once the bundle is

@@ -10,26 +10,6 @@ using namespace llvm;
 
 namespace coexec {
 
-bool StatementPart::isPlain() const {
-  const Operation &Op = Timing.Op;
-  if (Timing.is(OpcodeTrait::HiddenState) ||
-      Timing.is(OpcodeTrait::HiddenEffects))
-    return false;
-  if (Op.accessesMemory())
-    return true;
-  // LLVM's tables claim side effects for most encoded opcodes. One that has any
-  // either has no result, or reads the state of the hardware.
-  return (Op.usesVectorPort() ||
-          (Op.Is == Kind::Scalar && Timing.is(OpcodeTrait::Scalar))) &&
-         any_of(Timing.Operands, std::mem_fn(&Operand::writes)) && !Loads &&
-         !Stores;
-}
-
-bool StatementPart::isAtomic() const {
-  return Timing.is(OpcodeTrait::Atomic) ||
-         (Timing.Op.Is == Kind::Lds && Loads && Stores);
-}
-
 SmallVector<StatementPart, 1> partsOf(const MachineInstr &Asm,
                                       InstructionSet &Isa, bool IsAllocated) {
   SmallVector<StatementPart, 1> Parts;

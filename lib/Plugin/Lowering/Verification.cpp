@@ -1,10 +1,10 @@
 //===- Verification.cpp - Shows a machine function to the verifier --------===//
 
 #include "coexec/Plugin/Lowering/Verification.h"
+#include "coexec/Assembly/Statement.h"
 #include "coexec/Check/Reordering.h"
 #include "coexec/Plugin/Lowering/MachineRegion.h"
 #include "coexec/Plugin/Lowering/Origins.h"
-#include "coexec/Plugin/Lowering/Statements.h"
 #include "coexec/Verify/AsyncMarks.h"
 #include "coexec/Verify/Verifier.h"
 #include "coexec/Verify/Viewer.h"

@@ -4,7 +4,6 @@
 #include "coexec/LlvmVersions.h"
 #include "coexec/Plugin/Host/CallbackPass.h"
 #include "coexec/Plugin/Host/Diagnostics.h"
-#include "coexec/Plugin/Host/ExpertMode.h"
 #include "coexec/Plugin/Host/StrategyName.h"
 #include "coexec/Plugin/Options/LoopHints.h"
 #include "coexec/Plugin/Options/Settings.h"

@@ -255,6 +255,15 @@ bool forbidsPostRAScheduling(const Function &F) {
   return F.getFnAttribute(PostStrategyName).getValueAsString() == "nop";
 }
 
+bool asksForExpertMode(const Function &F) {
+  // The AMDGPU target does not export its flag, which overrides the attribute.
+  const auto *Given = static_cast<const cl::opt<bool> *>(
+      cl::getRegisteredOptions().lookup(ExpertModeName));
+  return Given && Given->getNumOccurrences() != 0
+             ? Given->getValue()
+             : F.getFnAttribute(ExpertModeName).getValueAsBool();
+}
+
 std::string takeTunedFile(Function &F) {
   const std::string Path = textOf(F, TunedFileName).value_or("").str();
   if (!Path.empty())

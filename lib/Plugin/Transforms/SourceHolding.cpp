@@ -14,7 +14,6 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "coexec/Plugin/Host/ExpertMode.h"
 #include "coexec/Plugin/Transforms/Transform.h"
 #include "coexec/Schedule/Problem/Liveness.h"
 #include "llvm/ADT/SetVector.h"

@@ -127,14 +127,10 @@ bool feedsSgprAs(Inst First, Inst Second, Role As) {
   });
 }
 
-bool overwritesVgpr(Inst Second, function_ref<bool(Registers)> IsInUse) {
-  return any_of(Second.Operands, [&](const RegisterUse &Use) {
-    return Use.writes() && Use.Regs.isVector() && IsInUse(Use.Regs);
-  });
-}
-
 bool overwritesResult(Inst First, Inst Second) {
-  return overwritesVgpr(Second, [&](Registers R) { return First.writes(R); });
+  return any_of(Second.Operands, [&](const RegisterUse &Use) {
+    return Use.writes() && Use.Regs.isVector() && First.writes(Use.Regs);
+  });
 }
 
 bool overwritesData(Inst Store, Inst I) {
@@ -170,7 +166,7 @@ bool followsDot(Inst Dot, Inst I) {
 bool runsBesideTrans(Inst Trans, Inst I) {
   return I.isValu() && !isTrans(I) &&
          (feedsVgpr(Trans, I) ||
-          overwritesVgpr(I, [&](Registers R) { return Trans.reads(R); }));
+          I.overwritesSourceOf(Trans, /*OnlyVgprs=*/true));
 }
 
 /// Both halves of a dual instruction take one source from VGPRs of one parity.
@@ -342,9 +338,7 @@ void checkReplayedRuns(const FinalCode &Code, Findings &Found) {
     const size_t End = std::min<size_t>(Code.size(), Opener + 64);
     for (size_t Index = Opener + 1;
          Index < End && Code[Index].Runs == First.Runs; ++Index)
-      if (any_of(Code[Index].Operands, [&](const RegisterUse &Use) {
-            return Use.writes() && First.reads(Use.Regs);
-          }))
+      if (Code[Index].overwritesSourceOf(First, /*OnlyVgprs=*/false))
         Found.add({Rule::Replay, Is, static_cast<unsigned>(Index), Opener,
                    "overwrites a source of {0}, which XNACK may replay with it",
                    1});

@@ -124,14 +124,6 @@ private:
   std::array<InFlight, std::size(CompletionCounters)> Proofs;
 };
 
-bool overwritesSource(const FinalInstruction &Earlier,
-                      const FinalInstruction &Later, bool OnlyVgprs) {
-  return any_of(Later.Operands, [&](const RegisterUse &Use) {
-    return Use.writes() && (!OnlyVgprs || Use.Regs.isVector()) &&
-           Earlier.reads(Use.Regs);
-  });
-}
-
 bool usesVectorResult(const FinalInstruction &Earlier,
                       const FinalInstruction &Later) {
   return any_of(Later.Operands, [&](const RegisterUse &Use) {
@@ -157,7 +149,7 @@ void followVectorWork(const FinalCode &Code, unsigned Valu,
         if (!I.isVectorAccess())
           return true;
         const bool OfResult = usesVectorResult(Code[Valu], I);
-        if (!OfResult && !overwritesSource(Code[Valu], I, /*OnlyVgprs=*/true))
+        if (!OfResult && !I.overwritesSourceOf(Code[Valu], /*OnlyVgprs=*/true))
           return true;
         Finding F = lacksWait(
             Code, Index, Valu,
@@ -192,7 +184,7 @@ void followSources(const FinalCode &Code, unsigned Access, Findings &Found) {
           return false;
         if (returns(I))
           Report("returns while {0} may not have read its registers yet");
-        if (!overwritesSource(Reader, I, /*OnlyVgprs=*/true))
+        if (!I.overwritesSourceOf(Reader, /*OnlyVgprs=*/true))
           return true;
         // A later access of the same stream writes after this one has read.
         if (!Pending.held().isInOrderWith(I))
@@ -227,10 +219,10 @@ void followReplay(const FinalCode &Code, unsigned Access, Findings &Found) {
         if (Now.Sources.finishesAt(I) || OtherKind)
           return false;
         const bool Overwrites =
-            overwritesSource(Reader, I, /*OnlyVgprs=*/false);
+            I.overwritesSourceOf(Reader, /*OnlyVgprs=*/false);
         if (Now.Sources.held().isInOrderWith(I)) {
           Now.IsTakenForDone |= any_of(Now.Later, [&](unsigned Other) {
-            return overwritesSource(Code[Other], I, /*OnlyVgprs=*/true);
+            return I.overwritesSourceOf(Code[Other], /*OnlyVgprs=*/true);
           });
           Now.Later.push_back(Index);
         } else if (Overwrites) {

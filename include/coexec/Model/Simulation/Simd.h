@@ -117,7 +117,6 @@ public:
   explicit Simd(const Gpu &G) : G(&G) {}
 
   const Gpu &gpu() const { return *G; }
-  Cycle matrixFree() const { return MatrixFree; }
 
   /// When \p Wave can issue \p S. Barriers are left to the caller, which knows
   /// the other waves.

@@ -22,6 +22,9 @@ void addFenceConstraints(Region &R, Originals Source, const Conventions &Rules,
 void addMemoryConstraints(Region &R, Originals Source, InstructionSet &Isa,
                           llvm::AAResults &AA, IterationBoundary Boundary);
 
+/// Gives each wait for an async mark the timing of the one that LLVM will emit.
+void timeAsyncWaits(Region &R, Originals Source);
+
 } // namespace coexec
 
 #endif // COEXEC_PLUGIN_CONSTRAINTS_CONSTRAINTS_H

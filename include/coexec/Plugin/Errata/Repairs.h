@@ -55,6 +55,9 @@ llvm::ArrayRef<Repair> allRepairs();
 /// all the branches that end its block.
 llvm::MachineBasicBlock::iterator placeBefore(llvm::MachineInstr &MI);
 
+/// Makes the constant \p Value a virtual register, which a new \p Move sets.
+void moveToRegister(llvm::MachineOperand &Value, const llvm::MCInstrDesc &Move);
+
 /// Adds \p States wait states before \p Place, of the kind that the GPU counts.
 void padBefore(llvm::MachineBasicBlock &MBB,
                llvm::MachineBasicBlock::iterator Place,
@@ -115,6 +118,11 @@ void markFenceWaits(llvm::MachineFunction &MF, RepairContext &Context);
 /// After si-insert-waitcnts: adds or tightens the waits that a register, a
 /// fence or stock's code calls for.
 void repairWaits(llvm::MachineFunction &MF, RepairContext &Context);
+
+/// LLVM 23 lets a branch stand in for s_wait_xcnt, and may then delete it if it
+/// only skips inactive lanes. This puts the wait back.
+void drainTranslationsAtSkips(llvm::MachineFunction &MF,
+                              RepairContext &Context);
 
 /// Makes each wait for an async mark cover the copies before that mark.
 void repairMarkWaits(llvm::MachineFunction &MF, RepairContext &Context);

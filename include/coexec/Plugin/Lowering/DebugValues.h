@@ -7,24 +7,10 @@
 
 namespace coexec {
 
-/// Each debug instruction follows whatever wrote the registers that it names.
-class DebugValues {
-public:
-  /// Takes the debug instructions out of \p MBB.
-  explicit DebugValues(llvm::MachineBasicBlock &MBB);
-
-  /// Puts them back, once the rest has been reordered.
-  void restore();
-
-private:
-  struct Detached {
-    llvm::MachineInstr *Debug;
-    llvm::SmallVector<llvm::MachineInstr *, 1> Anchors;
-  };
-
-  llvm::MachineBasicBlock &MBB;
-  std::vector<Detached> Taken;
-};
+/// Puts \p MBB in the order \p Wanted, which lists all but its debug
+/// instructions. Each of those follows whatever wrote the registers it names.
+void permuteWithDebugValues(llvm::MachineBasicBlock &MBB,
+                            llvm::ArrayRef<llvm::MachineInstr *> Wanted);
 
 /// LLVM's si-wqm crashes if it has to change EXEC at a debug instruction, which
 /// any change to any block can lead to. So a function with whole-wave code

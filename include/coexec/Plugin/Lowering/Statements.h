@@ -13,10 +13,6 @@ struct StatementPart {
   Instruction Timing;
   bool Loads = false;
   bool Stores = false;
-
-  /// Whether all that it does follows from its registers and its kind.
-  bool isPlain() const;
-  bool isAtomic() const;
 };
 
 /// Empty for an empty or opaque statement. The parts have stand-in registers,

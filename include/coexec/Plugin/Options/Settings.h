@@ -56,6 +56,13 @@ bool asksForRepair(const llvm::Function &F);
 
 bool forbidsPostRAScheduling(const llvm::Function &F);
 
+/// Of LLVM's flag, and of its function attribute.
+constexpr llvm::StringRef ExpertModeName = "amdgpu-expert-scheduling-mode";
+
+/// Whether the flag or the attribute asks for it. We never do so ourselves,
+/// since users report faults with it on some steppings.
+bool asksForExpertMode(const llvm::Function &F);
+
 /// The tuned file for \p F, or nothing. Only the first call gets it, since the
 /// file need not exist where the IR is linked.
 std::string takeTunedFile(llvm::Function &F);

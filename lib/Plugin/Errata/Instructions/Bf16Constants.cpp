@@ -40,18 +40,13 @@ bool llvmKnowsTheFault(const MCSubtargetInfo &STI) {
   });
 }
 
-void useRegister(MachineInstr &MI, MachineOperand &Value,
-                 const MCInstrDesc &Move) {
-  Value.ChangeToRegister(moveToRegister(MI, Move, Value), /*isDef=*/false);
-}
-
 void repairPacked(MachineInstr &MI, unsigned Sources, InstructionSet &Isa) {
   for (const unsigned Position : seq(Sources)) {
     const PackedSource Source(MI, Position);
     if (!Source.Value.isImm() || !isFloatingConstant(Source.Value.getImm()))
       continue;
     if (Source.Value.getImm() == InverseOfTwoPi && Source.has(OpSel | OpSelHi))
-      useRegister(MI, Source.Value, Isa.opcodeNamed(opcodes::VectorMove));
+      moveToRegister(Source.Value, Isa.opcodeNamed(opcodes::VectorMove));
     else
       Source.toggle(OpSel | OpSelHi);
   }
@@ -72,7 +67,7 @@ void repairSingleSource(MachineInstr &MI, InstructionSet &Isa) {
   MachineOperand &Value =
       MI.getOperand(is(MI, OpcodeTrait::LongEncoding) ? 2 : 1);
   if (isNarrowConstant(Value))
-    useRegister(MI, Value, Isa.opcodeNamed(opcodes::ScalarMove));
+    moveToRegister(Value, Isa.opcodeNamed(opcodes::ScalarMove));
 }
 
 } // namespace

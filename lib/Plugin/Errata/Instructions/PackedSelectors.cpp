@@ -37,9 +37,7 @@ void copyHighToLow(MachineInstr &MI, const PackedSource &Source,
 
   MachineOperand &Value = Source.Value;
   if (!Value.isReg())
-    Value.ChangeToRegister(
-        moveToRegister(MI, Isa.opcodeNamed(opcodes::VectorMove64), Value),
-        /*isDef=*/false);
+    moveToRegister(Value, Isa.opcodeNamed(opcodes::VectorMove64));
   const Register Copy = MRI.cloneVirtualRegister(MI.getOperand(0).getReg());
   const auto HalfOf = [&](unsigned Half) {
     const Register Own = MRI.createVirtualRegister(

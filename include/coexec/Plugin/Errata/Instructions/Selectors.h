@@ -31,12 +31,6 @@ struct PackedSource {
   llvm::MachineOperand &Value;
 };
 
-/// A virtual register of the class that LLVM gives to the result of \p Move,
-/// and an instruction before \p User that sets it to \p Value.
-llvm::Register moveToRegister(llvm::MachineInstr &User,
-                              const llvm::MCInstrDesc &Move,
-                              const llvm::MachineOperand &Value);
-
 } // namespace coexec
 
 #endif // COEXEC_PLUGIN_ERRATA_INSTRUCTIONS_SELECTORS_H
