@@ -106,8 +106,8 @@ const MachineInstr *findFromWrites(const MachineFunction &MF,
     if (Claims.LdsOnly.contains(&MI) ||
         (Forward && Claims.ConstantLoads.contains(&MI)))
       Found = &MI;
-    return Stops.empty() || !meaningOf(MI).has(Stops[Met]) ||
-           ++Met < Stops.size();
+    Met += !Stops.empty() && meaningOf(MI).has(Stops[Met]) ? 1 : 0;
+    return Stops.empty() || Met < Stops.size();
   });
   return Found;
 }
