@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from statistics import fmean, geometric_mean
 
-from benchmarks import production
+from benchmarks import prices, production
 from compiling import MAIN_GPUS, Timed, Toolchain, argument_parser
 from corpus import Kernel, print_table, read_folder, unpack_corpus
 from triton_wheel import NEWEST
@@ -76,11 +76,25 @@ def main() -> None:
         "--production", action="store_true", help="instead, run the wheel on vLLM's and fla-core's kernels from PyPI"
     )
     parser.add_argument("--triton", metavar="VERSION", help=f"for --production; default: {NEWEST}")
+    parser.add_argument(
+        "--price",
+        nargs="*",
+        metavar="CHANGE",
+        help="instead, what it costs to skip a transformation (rotation) or change a constant (cuts=2); default: each",
+    )
     arguments = parser.parse_args()
+    if arguments.price is not None and (arguments.effort or arguments.judge_with or arguments.causes):
+        parser.error("--price takes only --only, --from, --production and --triton")
     if arguments.production:
         if arguments.folder or arguments.effort or arguments.judge_with or arguments.causes:
-            parser.error("--production takes only --only and --triton")
-        production.bench(arguments.build, arguments.triton or NEWEST, arguments.only)
+            parser.error("--production takes only --only, --price and --triton")
+        compiler = production.install(arguments.build, arguments.triton or NEWEST)
+        if arguments.price is None:
+            production.measure(compiler, production.PROJECTS, arguments.only)
+            return
+        with tempfile.TemporaryDirectory() as scratch:
+            kernels = production.save_kernels(compiler, Path(scratch), arguments.only)
+            prices.print_prices(compiler.python.parent, kernels, arguments.price)
         return
     if arguments.triton:
         parser.error("--triton needs --production")
@@ -92,6 +106,9 @@ def main() -> None:
             kernels = read_folder(arguments.folder, tools, Path(scratch), arguments.only)
         else:
             kernels = unpack_corpus(Path(scratch), arguments.only)
+        if arguments.price is not None:
+            prices.print_prices(tools.build / "bin", kernels, arguments.price)
+            return
         results = dict(zip(kernels, pool.map(lambda k: compile_all(tools, k, efforts, model), kernels), strict=True))
 
     names = [*STOCK_STRATEGIES, BEST_STOCK, *(f"coexec, {effort}" for effort in efforts)]

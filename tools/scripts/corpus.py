@@ -4,7 +4,9 @@ import json
 import re
 import shutil
 import sys
+from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 
 from compiling import ROOT, Toolchain
@@ -15,6 +17,7 @@ class Kernel:
     gpu: str
     path: Path
     lds: int
+    flags: tuple[str, ...] = ()  # What its own compiler is told outside the IR.
 
     @property
     def name(self) -> str:
@@ -41,6 +44,6 @@ def read_folder(folder: Path, tools: Toolchain, scratch: Path, only: str) -> lis
     return kernels or sys.exit(f"no kernel under {folder} matches '{only}'")
 
 
-def print_table(header: list[str], rows: list[list[str]]) -> None:
-    for row in (header, ["---"] * len(header), *rows):
-        print(f"| {' | '.join(row)} |")
+def print_table(header: list[str], rows: Iterable[list[str]]) -> None:
+    for row in chain([header, ["---"] * len(header)], rows):
+        print(f"| {' | '.join(row)} |", flush=True)
