@@ -10,7 +10,7 @@ import sys
 from pathlib import Path
 
 from dialect import translate
-from toolchain import BUILD, EXPERT, LLVM, analyze, in_parallel
+from toolchain import BUILD, LLVM, analyze, in_parallel
 
 TEST = Path(__file__).resolve().parents[1]
 STORED = TEST / "data/0.1.0"
@@ -85,9 +85,8 @@ def remarks(folder):
         ("corpus/styles/nested.hip", "gfx942"),
         ("corpus/styles/stale_hints.hip", "gfx942"),
         ("lit/assembly/repairs.hip", "gfx942"),
-        ("lit/unsafe/hazard-behind-two-branches.hip", "gfx950"),
+        ("lit/unsafe/hazard-behind-two-branches.hip", "gfx950", "-coexec-keep-loops"),
         ((TEST / "lit/waits/entry.ll").read_text(), "gfx942", "-coexec-keep-loops"),
-        ((BUILD / "corpus/gfx1250/gemm_128x128.ll").read_text(), "gfx1250", *EXPERT),
         ((BUILD / "corpus/gfx942/gemm_w4a16.ll").read_text(), "gfx942"),
         ((TEST / "lit/conventions/constant-loads.ll").read_text(), "gfx950"),
         (LOOP, "gfx950", "-coexec-effort=max"),

@@ -30,6 +30,8 @@ STALLS = {
     "scalar_issue": MFMA + 8 * "s_add_u32 s0, s0, 1\n",
     "matrix_issue": 4 * SCALED + 4 * MFMA + "v_mfma_f32_16x16x16_f16 v[4:7], v[0:1], v[0:1], v[4:7]\n",
 }
+# The changelog says why.
+REMOVED = {"Analysis SourcesHeld Sources"}
 
 
 class Names(unittest.TestCase):
@@ -40,7 +42,7 @@ class Names(unittest.TestCase):
         self.assertEqual(list(recorded), [find.__name__ for find in NAMES])
         for find in NAMES:
             with self.subTest(find.__name__), tempfile.TemporaryDirectory() as folder:
-                self.assertEqual(sorted(set(recorded[find.__name__]) - find(Path(folder))), [])
+                self.assertEqual(sorted(set(recorded[find.__name__]) - REMOVED - find(Path(folder))), [])
 
     def test_each_cause_is_still_charged(self):
         for cause, loop in STALLS.items():

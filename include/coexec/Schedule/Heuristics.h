@@ -2,7 +2,7 @@
 //
 // They steer the guard, the transformations and the search. None follows from
 // the hardware, and none affects correctness. -coexec-heuristics overrides them
-// for one function, and `tools/dev price` shows what each is worth.
+// for one function, and `tools/dev bench --price` shows what each is worth.
 //
 //===----------------------------------------------------------------------===//
 

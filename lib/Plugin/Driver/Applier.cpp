@@ -50,9 +50,6 @@ bool Applier::run(Stage When, MachineFunction &MF, const Analyses &Facts) {
                       Judge,
                       Planned.Hints,
                       Planned.Stock.value_or(Resources())};
-  if (When == Stage::AfterAllocation && Planned.BeforeAllocation)
-    for (const Transform *T : Planned.Transforms)
-      T->cleanUpAfterAllocation(MF);
   bool Changed = false;
   if (When == Stage::BeforeAllocation && Planned.reordersBeforeAllocation()) {
     Changed = dropDebugValuesOfWholeWaveCode(MF);
@@ -134,10 +131,10 @@ bool Applier::transformRegions(Stage When, const Site &Function) {
     Events.onRegionDone(At, Index, Chosen, WhyLeftAlone);
     Changed |= WhyLeftAlone.empty();
   }
-  if (When == Stage::BeforeAllocation)
-    for (const Transform *T : Planned.Transforms)
-      T->cleanUpBeforeAllocation(Function);
-  Changed |= transformScheduledLoops(Function, Used);
+  if (When == Stage::AfterAllocation)
+    return transformScheduledLoops(Function, Used) || Changed;
+  for (const Transform *T : Planned.Transforms)
+    T->cleanUpBeforeAllocation(Function);
   return Changed;
 }
 
@@ -145,7 +142,6 @@ bool Applier::transformScheduledLoops(const Site &Function,
                                       const Resources &Used) {
   const RegionBuilder Builder = builderFor(Function, Planned, Used);
   bool Changed = false;
-  // A change may have added blocks, so the regions are found afresh.
   for (const MachineRegion &Where :
        findRegions(Function.MF, Function.Facts.Loops)) {
     if (!Where.IsLoop || !Where.hasMatrixWork() ||

@@ -17,15 +17,6 @@ bool spillsInMatrixLoop(const Contestant &Ours) {
   });
 }
 
-/// Whether the model can tell neither its loops nor the whole from stock's.
-bool hasLoopsAsFastAsStock(const Verdict &Judged) {
-  const auto IsNoise = [Noise = minimumGain(Judged.Theirs.Waves)](double Gain) {
-    return std::max(Gain, 1 / Gain) < Noise;
-  };
-  return Judged.Gain && Judged.Ours.LoopCycles != 0 && IsNoise(*Judged.Gain) &&
-         IsNoise(Judged.Theirs.LoopCycles / Judged.Ours.LoopCycles);
-}
-
 /// The search's own score of a path. At the highest effort many plans compete,
 /// and the limits of bandwidth can make all their cycles look alike.
 double searchScore(const Contestant &Ours, const HotPath &Path,
@@ -100,8 +91,6 @@ std::optional<Assessment> Assessor::assess(const Subject &Ordered,
   Assessment Result;
   Result.Fault = Ours->Fault;
   Result.Excess = findExcess(Ours->Used, *Allowed);
-  Result.ScratchBytes = Ours->Used.ScratchBytes;
-  Result.AllowedScratchBytes = Allowed->ScratchBytes;
   Result.AllowedRegisters = static_cast<int>(Allowed->RegisterLimit);
   Result.SpillsInMatrixLoop = spillsInMatrixLoop(Code);
   // No speed would save such a plan, so it is not timed.
@@ -112,7 +101,6 @@ std::optional<Assessment> Assessor::assess(const Subject &Ordered,
   const Verdict Judged = compareSpeed(Code, *Stock->Code);
   Result.Objection = Judged.Objection;
   Result.LosingWaves = Judged.LosingWaves;
-  Result.IsTie = hasLoopsAsFastAsStock(Judged);
   Result.Score = scoreOf(Code, *Stock->Code, Function.Asked);
   Result.Judged =
       std::make_shared<JudgedTrial>(JudgedTrial{Ours->Code, Judged});

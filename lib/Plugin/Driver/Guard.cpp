@@ -43,50 +43,18 @@ void judge(Attempt &New, const Choice &SoFar, const Settings &Asked) {
   }
 }
 
-int peakPressure(const Plan &Tried) {
-  int Peak = 0;
-  for (const RegionPlan &Region : Tried.Regions.front())
-    Peak = std::max<int>(Peak, Region.Choice.PeakAfter.Vector);
-  return Peak;
-}
-
 /// Tuples fragment the register file, so an order that fits may still spill.
-/// Its search then resumes with more registers in reserve.
-std::optional<Plan> retryForRegisters(ArrayRef<Attempt> Attempts,
+/// Its search then resumes with more registers in reserve: 10 more of 256, and
+/// then 20 more.
+std::optional<Plan> retryForRegisters(const Attempt &Last, unsigned Retry,
                                       const Heuristics &Constants) {
-  const Attempt &Last = Attempts.back();
   if (!Last.Tried.BeforeAllocation || !Last.Result ||
-      !Last.Result->lacksRegisters() ||
-      Last.Retries >= Constants.Retries + Constants.ExtraRetries)
+      !Last.Result->lacksRegisters() || Retry > Constants.Retries)
     return std::nullopt;
-  const Assessment &Result = *Last.Result;
-  const int Allowed = Result.AllowedRegisters;
-  const int Peak = peakPressure(Last.Tried);
+  const int Allowed = Last.Result->AllowedRegisters;
+  const int Step = Allowed / Constants.ReserveStepDivisor;
   Plan Next = Last.Tried.resumed();
-  if (Last.Retries != 0) {
-    const Attempt &Before = Attempts.drop_back().back();
-    if (Constants.StopsOverBudget && Peak > Allowed - Next.Reserve &&
-        Peak >= peakPressure(Before.Tried))
-      return std::nullopt;
-    if (Last.Retries >= Constants.Retries &&
-        Result.ScratchBytes >= Before.Result->ScratchBytes)
-      return std::nullopt;
-    erase_if(Next.Transforms,
-             [](const Transform *T) { return T->Is.SpendsRegisters; });
-  }
-  constexpr uint64_t BytesPerRegister = 4;
-  const uint64_t Spilled =
-      (std::max(Result.ScratchBytes, Result.AllowedScratchBytes) -
-       Result.AllowedScratchBytes) /
-      BytesPerRegister;
-  const int LargestStep = std::max(Constants.LargestStepAtLeast,
-                                   Allowed / Constants.LargestStepDivisor);
-  if (Constants.ReservesUnused)
-    Next.Reserve = std::max(Next.Reserve, Allowed - Peak);
-  Next.Reserve +=
-      std::max<int>(reserveStep(Allowed, Constants) * (Last.Retries + 1),
-                    std::min<uint64_t>(Spilled, LargestStep));
-  Next.Reserve = std::min(Next.Reserve, Allowed);
+  Next.Reserve = std::min<int>(Next.Reserve + Retry * Step, Allowed);
   return Next;
 }
 
@@ -97,11 +65,6 @@ const Attempt &Choice::best() const {
                   [](const Attempt &A) { return A.Rejection.empty(); });
 }
 
-int reserveStep(int Allowed, const Heuristics &Constants) {
-  return std::max(Constants.SmallestReserveStep,
-                  Allowed / Constants.ReserveStepDivisor);
-}
-
 void tryPlans(ArrayRef<ListedPlan> List, TrialFunction Try,
               const Settings &Asked, Choice &SoFar) {
   const Heuristics &Constants = Asked.Constants;
@@ -109,20 +72,15 @@ void tryPlans(ArrayRef<ListedPlan> List, TrialFunction Try,
     std::optional<Plan> Next = Proposed;
     if (Condition && !Condition(*Next, SoFar, Constants))
       continue;
-    for (unsigned Retries = 0; Next; ++Retries) {
-      Attempt New{.Tried = std::move(*Next), .Retries = Retries};
-      // Failures have used up compile time, which the searches make up for.
-      const double Failures = count_if(SoFar.Attempts, [](const Attempt &A) {
-        return !A.Rejection.empty();
-      });
-      New.Tried.BudgetDivisor = 1 + Constants.CostOfFailure * Failures;
+    for (unsigned Retry = 1; Next; ++Retry) {
+      Attempt New{std::move(*Next)};
       New.Result = Try(New.Tried);
       if (New.Result)
         judge(New, SoFar, Asked);
       else
         New.Rejection = New.Tried.FailedCheck.value_or("it does not compile");
+      Next = retryForRegisters(New, Retry, Constants);
       SoFar.Attempts.push_back(std::move(New));
-      Next = retryForRegisters(SoFar.Attempts, Constants);
     }
   }
 }

@@ -29,19 +29,6 @@ bool familyLeads(const Plan &P, const Choice &SoFar) {
   return areOneFamily(SoFar.best().Tried, P);
 }
 
-/// Whether a search fitted at once, and only equalled stock's code. Plans with
-/// less freedom will do no better.
-bool hasNothingToGain(Overruled Hints, const Choice &SoFar,
-                      const Heuristics &Constants) {
-  return Constants.StopsAtTie && &SoFar.best() == &SoFar.stock() &&
-         SoFar.stock().Result->Fault.empty() &&
-         any_of(SoFar.Attempts, [&](const Attempt &A) {
-           return A.Tried.BeforeAllocation && A.Tried.Hints == Hints &&
-                  A.Retries == 0 && A.Result && A.Result->IsTie &&
-                  A.Result->Fault.empty() && !A.Result->lacksRegisters();
-         });
-}
-
 // The conditions of the list.
 
 bool ifItsStrategyLeads(Plan &P, const Choice &SoFar, const Heuristics &) {
@@ -62,12 +49,9 @@ bool withoutFailedTransforms(Plan &P, const Choice &SoFar,
                              const Heuristics &Constants) {
   const auto Failed = familyOf(P, SoFar);
   if (!Constants.TriesFewerTransforms || Failed.empty() ||
-      familyLeads(P, SoFar) || hasNothingToGain(P.Hints, SoFar, Constants))
+      familyLeads(P, SoFar))
     return false;
   P.SearchedWaves = Failed.back()->Tried.SearchedWaves;
-  // Dropping transformations rarely stops spills, so the reserve grows too.
-  if (Failed.size() > 1 && Constants.ReservesMoreWithout)
-    P.Reserve += reserveStep(SoFar.stock().Result->AllowedRegisters, Constants);
   const size_t All = P.Transforms.size();
   erase_if(P.Transforms, [&](const Transform *T) {
     return any_of(Failed, [&](const Attempt *A) { return A->Tried.uses(T); });
@@ -92,11 +76,10 @@ bool fromItsFamilysWinner(Plan &P, const Choice &SoFar, const Heuristics &) {
   return true;
 }
 
-bool unlessSearchesSettledIt(Plan &P, const Choice &SoFar,
-                             const Heuristics &Constants) {
+bool unlessASearchLeads(Plan &, const Choice &SoFar,
+                        const Heuristics &Constants) {
   return (Constants.TriesPostRaOnly || SoFar.Attempts.size() == 1) &&
-         !SoFar.best().Tried.BeforeAllocation &&
-         !hasNothingToGain(P.Hints, SoFar, Constants);
+         !SoFar.best().Tried.BeforeAllocation;
 }
 
 SmallSetVector<StringRef, 3> otherStrategies(const Settings &Asked) {
@@ -123,9 +106,7 @@ std::vector<ListedPlan> listSearches(const Latitude &Open,
   Search.Hints = Hints;
   Search.Level = Effort::Default;
   Search.Reserve = Stock.AllowedRegisters / Asked.Constants.FirstReserveDivisor;
-  for (const Transform *T : Open.Transforms)
-    if (!T->Is.SpendsRegisters || Stock.ScratchBytes == 0)
-      Search.Transforms.push_back(T);
+  Search.Transforms = Open.Transforms;
 
   std::vector<ListedPlan> List{{Search, ifItsStrategyLeads},
                                {Search, forLosingOccupancy},
@@ -162,7 +143,7 @@ std::vector<ListedPlan> listPlans(const Latitude &Open, const Settings &Asked,
     Late.AfterAllocation = true;
     Late.Hints = Hints;
     Late.Transforms = Open.Transforms;
-    List.push_back({Late, unlessSearchesSettledIt});
+    List.push_back({Late, unlessASearchLeads});
     List.push_back({Late, forLosingOccupancy});
   }
   if (Open.HasCostlyHints && !Asked.OverruleHints.has_value())

@@ -133,10 +133,9 @@ RegionPlan Planner::plan(const Site &At, size_t Index) const {
     Result.Dump = R;
   raw_string_ostream Trace(Result.Trace);
   SearchOptions Options;
-  Options.Budget =
-      SearchBudget(Planned.Level.value_or(At.Asked.Level), Shares[Index],
-                   Constants)
-          .inProportionTo(Shares[Index] * FunctionSize / Planned.BudgetDivisor);
+  Options.Budget = SearchBudget(Planned.Level.value_or(At.Asked.Level),
+                                Shares[Index], Constants)
+                       .inProportionTo(Shares[Index] * FunctionSize);
   if (R.Allocated && Planned.BeforeAllocation)
     Options.Budget = Options.Budget.forRefinement();
   Options.Constants = &Constants;

@@ -76,8 +76,6 @@ public:
   std::unique_ptr<Change>
   proposeForScheduledLoop(const Site &At,
                           const RegionBuilder &Builder) const override {
-    if (At.Facts.Intervals)
-      return nullptr;
     const Region Loop = Builder.buildUnconstrained(*At.Where);
     const unsigned Blocks = At.Asked.Constants.EntryWaitBlocks;
     const std::vector<MachineInstr *> Code = At.Where->instructions();

@@ -3,7 +3,8 @@
 // EXEC alone keeps a guarded load from the lanes that must not run it. The
 // branch round it only saves time if no lane is left, and it costs more than it
 // saves: LLVM cannot count a load that may have been skipped, so a wait for any
-// earlier one waits for it too.
+// earlier one waits for it too. The branch stays until registers are allocated,
+// since the allocator needs its edge to keep what the other lanes hold.
 //
 //===----------------------------------------------------------------------===//
 
@@ -120,9 +121,6 @@ public:
   std::unique_ptr<Change>
   proposeForScheduledLoop(const Site &At,
                           const RegionBuilder &) const override {
-    // The allocator needs the edge, to keep what the other lanes hold.
-    if (At.Facts.Intervals)
-      return nullptr;
     std::vector<Skip> Skips;
     for (MachineBasicBlock *MBB : reverse(At.Where->Blocks))
       if (std::optional<Skip> Found = findSkip(*MBB, At, Skips))

@@ -138,8 +138,7 @@ void Annealer::improve(ScoredOrder &Best, uint64_t Budget, Persistence Goes) {
   double Milestone = Best.Score;
   ScoredOrder Current = Best;
   Order Next;
-  while (steps() < End &&
-         Best.Score > Scores.lowerBound() * Constants.CloseEnough) {
+  while (steps() < End && Best.Score > Scores.lowerBound()) {
     const double Temperature =
         static_cast<double>(Cold - std::min(Cold, steps())) /
         static_cast<double>(Budget);

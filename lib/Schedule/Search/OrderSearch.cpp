@@ -124,22 +124,9 @@ ScoredOrder OrderSearch::finish() {
     return static_cast<uint64_t>(Factor * Left);
   };
   Improver.improve(Best, Times(1),
-                   {Times(Constants.Patience),
-                    Times(G.region().Allocated ? Constants.RefinementOverrun
-                                               : Constants.Overrun)});
+                   {Times(Constants.Patience), Times(Constants.Overrun)});
   traceResult(Best);
   return Best;
-}
-
-bool OrderSearch::isClearlyBetter(const Order &Nodes, double Cycles,
-                                  double IncomingCycles) {
-  // The guard judges the final code, so this only avoids reordering for
-  // nothing.
-  const double MinimumGain =
-      Constants.MinimumGain * (Budget.effort() == Effort::Max ? 0.4 : 1);
-  // An order may be slower if it relieves enough register pressure.
-  return Cycles < IncomingCycles * (1 - MinimumGain) *
-                      Scores.spillFactor(Incoming) / Scores.spillFactor(Nodes);
 }
 
 Decision OrderSearch::decide(const ScoredOrder &Best) {
@@ -151,7 +138,10 @@ Decision OrderSearch::decide(const ScoredOrder &Best) {
   if (Best.Nodes == Incoming)
     return D;
   const double Cycles = Scores.cycles(Best.Nodes, G.gpu());
-  if (isClearlyBetter(Best.Nodes, Cycles, D.CyclesBefore)) {
+  // An order may be slower if it relieves enough register pressure.
+  if (Cycles < D.CyclesBefore * (1 - Constants.MinimumGain) *
+                   Scores.spillFactor(Incoming) /
+                   Scores.spillFactor(Best.Nodes)) {
     D.Nodes = Best.Nodes;
     D.Ordering = Best.Ordering;
     D.CyclesAfter = Cycles;

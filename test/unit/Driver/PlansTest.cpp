@@ -10,8 +10,7 @@ using namespace llvm;
 namespace {
 
 const Transform Droppable({.Name = "loops", .Label = "", .Droppable = true});
-const Transform
-    Spending({.Name = "spending", .Label = "", .SpendsRegisters = true});
+const Transform Harmless({.Name = "waits", .Label = ""});
 
 /// What a trial is to find.
 struct Finding : Assessment {
@@ -34,15 +33,13 @@ Finding with(T Owner::*Member, std::type_identity_t<T> Value, Finding Others) {
 }
 
 Finding slow() { return with(&Finding::Objection, "it is slow", Finding(120)); }
-Finding tie() { return with(&Finding::IsTie, true, slow()); }
 Finding faulty(Finding F) { return with(&Finding::Fault, "it races", F); }
 Finding transformed(Finding F) {
   return with(&Finding::UsesTransforms, true, F);
 }
 
-Finding spills(unsigned Bytes, double Cycles = 50) {
-  return with(&Finding::ScratchBytes, Bytes,
-              with(&Finding::Excess, "it spills", Finding(Cycles)));
+Finding spills(double Cycles = 50) {
+  return with(&Finding::Excess, "it spills", Finding(Cycles));
 }
 
 Finding losesAmong(unsigned Groups) {
@@ -76,9 +73,7 @@ protected:
         return std::nullopt;
       }
       const Finding &Next = Findings.consume_front();
-      // Each search uses all the registers that it may.
-      P.Regions.front().emplace_back().Choice.PeakAfter.Vector =
-          256 - P.Reserve;
+      P.Regions.front().emplace_back();
       if (Next.UsesTransforms)
         P.Applied = P.Transforms;
       return Next.Compiles ? std::optional<Assessment>(Next) : std::nullopt;
@@ -100,7 +95,7 @@ protected:
   }
 
   Finding Stock{100};
-  Latitude Open{.Transforms = {&Droppable, &Spending}};
+  Latitude Open{.Transforms = {&Droppable, &Harmless}};
   Settings Asked;
   Choice Reached;
 };
@@ -109,20 +104,10 @@ TEST_F(Plans, TheFirstToWinEndsTheList) {
   EXPECT_EQ(run({Finding(70)}), "reserve 8*");
 }
 
-TEST_F(Plans, ATieEndsItToo) {
-  EXPECT_EQ(run({transformed(tie())}), "reserve 8");
-  EXPECT_EQ(&Reached.best(), &Reached.stock());
-}
-
-TEST_F(Plans, ATieAfterSpillsDoesNot) {
-  EXPECT_EQ(run({spills(4), tie(), Finding(90)}),
-            "reserve 8, reserve 18, post-RA*");
-}
-
 TEST_F(Plans, TheRetreatDropsUsedTransformsAndThenTheFirstStage) {
   EXPECT_EQ(run({transformed(slow()), Finding(90)}),
             "reserve 8, reserve 8 plain*");
-  EXPECT_EQ(tried(2).Transforms, std::vector{&Spending});
+  EXPECT_EQ(tried(2).Transforms, std::vector{&Harmless});
   EXPECT_EQ(run({transformed(slow()), slow(), Finding(90)}),
             "reserve 8, reserve 8 plain, post-RA*");
   EXPECT_EQ(run({slow(), slow()}), "reserve 8, post-RA");
@@ -130,24 +115,23 @@ TEST_F(Plans, TheRetreatDropsUsedTransformsAndThenTheFirstStage) {
 }
 
 TEST_F(Plans, TheReserveGrowsUntilTheCodeFits) {
-  EXPECT_EQ(run({spills(4), spills(4), Finding(70)}),
+  EXPECT_EQ(run({spills(), spills(), Finding(70)}),
             "reserve 8, reserve 18, reserve 38*");
   EXPECT_EQ(rejection(1), "it spills");
   EXPECT_EQ(tried(2).Earlier.size(), 1U);
-  EXPECT_TRUE(is_contained(tried(2).Transforms, &Spending));
-  EXPECT_FALSE(is_contained(tried(3).Transforms, &Spending));
 }
 
-TEST_F(Plans, TheReserveGrowsByWhatWasSpilledUpToALimit) {
-  EXPECT_EQ(run({spills(80), Finding(70)}), "reserve 8, reserve 28*");
-  EXPECT_EQ(run({spills(4000), Finding(70)}), "reserve 8, reserve 40*");
+TEST_F(Plans, EachRetreatHasItsOwnRetries) {
+  EXPECT_EQ(run({transformed(spills()), spills(), spills(), spills(), spills(),
+                 spills(), spills()}),
+            "reserve 8, reserve 18, reserve 38, reserve 8 plain, reserve 18 "
+            "plain, reserve 38 plain, post-RA");
+  EXPECT_EQ(&Reached.best(), &Reached.stock());
 }
 
-TEST_F(Plans, RetriesEndUnlessTheSpillsShrink) {
-  EXPECT_EQ(run({spills(8), spills(8), spills(8), spills(8)}),
-            "reserve 8, reserve 18, reserve 38, post-RA");
-  EXPECT_EQ(run({spills(16), spills(12), spills(8), spills(4), slow()}),
-            "reserve 8, reserve 18, reserve 38, reserve 68, post-RA");
+TEST_F(Plans, TheReserveNeverExceedsTheRegisters) {
+  Asked.Constants.ReserveStepDivisor = 1;
+  EXPECT_EQ(run({spills(), Finding(70)}), "reserve 8, reserve 256*");
 }
 
 TEST_F(Plans, AWinnerThatSpillsInItsLoopIsRetried) {
@@ -163,7 +147,7 @@ TEST_F(Plans, ALossAtAnotherOccupancyIsSearchedFor) {
   EXPECT_EQ(rejection(1), "it may lose");
   EXPECT_EQ(run({losesAmong(1), transformed(slow()), slow(), losesAmong(2),
                  losesAmong(3)}),
-            "reserve 8, reserve 8 for 1, reserve 18 for 1 plain, post-RA, "
+            "reserve 8, reserve 8 for 1, reserve 8 for 1 plain, post-RA, "
             "post-RA for 2");
 }
 
@@ -178,17 +162,16 @@ TEST_F(Plans, NoFaultyPlanWins) {
 TEST_F(Plans, RightCodeBeatsFaultyStockAtAnyCost) {
   Stock = faulty(Stock);
   EXPECT_EQ(run({slow()}), "reserve 8*");
-  EXPECT_EQ(run({spills(4), spills(4, 10), slow()}),
+  EXPECT_EQ(run({spills(), spills(10), slow()}),
             "reserve 8, reserve 18, reserve 38*");
   EXPECT_EQ(rejection(1), "");
   EXPECT_EQ(rejection(2), "it spills");
-  EXPECT_EQ(run({faulty(tie()), faulty(Finding(10))}), "reserve 8, post-RA");
+  EXPECT_EQ(run({faulty(slow()), faulty(Finding(10))}), "reserve 8, post-RA");
 }
 
 TEST_F(Plans, WhereStockMissesALimitAnyPlanThatMeetsItWins) {
-  Stock = spills(40, 100);
-  EXPECT_EQ(run({spills(4), slow()}), "reserve 8, reserve 18*");
-  EXPECT_FALSE(is_contained(tried(1).Transforms, &Spending));
+  Stock = spills(100);
+  EXPECT_EQ(run({spills(), slow()}), "reserve 8, reserve 18*");
 }
 
 TEST_F(Plans, HintsGiveWayOnlyToALargeGain) {
@@ -211,7 +194,7 @@ TEST_F(Plans, AUserWhoOverrulesHintsNeedsNoLargeGain) {
 
 TEST_F(Plans, AnotherStrategyIsSearchedFromOnlyIfItLeads) {
   Asked.AlsoTry = "max-ilp";
-  Open.Needed = {&Spending};
+  Open.Needed = {&Harmless};
   EXPECT_EQ(run({Finding(70), Finding(80)}), "reserve 8*, LLVM max-ilp");
   EXPECT_EQ(tried(2).Transforms, Open.Needed);
   EXPECT_EQ(run({Finding(70), Finding(60), Finding(50)}),
@@ -221,7 +204,7 @@ TEST_F(Plans, AnotherStrategyIsSearchedFromOnlyIfItLeads) {
 TEST_F(Plans, MaxEffortRestartsAndThenResumesTheWinner) {
   Asked.Level = Effort::Max;
   Asked.Constants.Restarts = 2;
-  EXPECT_EQ(run({Finding(70), spills(4), Finding(60), Finding(65), Finding(55),
+  EXPECT_EQ(run({Finding(70), spills(), Finding(60), Finding(65), Finding(55),
                  slow(), slow()}),
             "reserve 8, reserve 8 seed 1, reserve 18 seed 1, reserve 8 seed 2, "
             "reserve 18 seed 3*, LLVM max-ilp, LLVM max-memory-clause");
@@ -234,12 +217,6 @@ TEST_F(Plans, AForbiddenStageIsNeverTried) {
   Open.MayOrderAfterAllocation = false;
   EXPECT_EQ(run({slow()}), "reserve 8");
   EXPECT_FALSE(tried(1).AfterAllocation);
-}
-
-TEST_F(Plans, EachFailureShortensTheLaterSearches) {
-  run({spills(4), slow(), slow()});
-  EXPECT_EQ(tried(1).BudgetDivisor, 1);
-  EXPECT_EQ(tried(3).BudgetDivisor, 3);
 }
 
 } // namespace

@@ -4,6 +4,7 @@ import json
 import re
 import resource
 import subprocess
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -53,9 +54,16 @@ def efficiency(timed: Sequence[dict[str, Any]]) -> float:
 def compile_kernel(programs: Path, kernel: Kernel, change: str = "", usual: Build | None = None) -> Build:
     flags = [f"-mcpu={kernel.gpu}", f"-coexec-dynamic-lds={kernel.lds}", *kernel.flags, *flags_for(change)]
     before = resource.getrusage(resource.RUSAGE_CHILDREN).ru_utime
-    code = subprocess.check_output(
-        [programs / "coexec-llc", "-O3", "-amdgpu-sched-strategy=coexec", *flags, kernel.path, "-o", "-"]
-    )
+    command = [
+        str(programs / "coexec-llc"),
+        "-O3",
+        "-amdgpu-sched-strategy=coexec",
+        *flags,
+        str(kernel.path),
+        "-o",
+        "-",
+    ]
+    code = subprocess.run(command, stdout=subprocess.PIPE).stdout or sys.exit(f"{kernel.name} did not compile")
     seconds = resource.getrusage(resource.RUSAGE_CHILDREN).ru_utime - before
     if usual and code == usual.code:
         return Build(code, seconds, usual.loops, usual.whole)
@@ -84,7 +92,7 @@ def print_prices(programs: Path, kernels: Sequence[Kernel], changes: Sequence[st
     matrix = [kernel for kernel in kernels if re.search(r"amdgcn\.(s?mfma|s?wmma)", kernel.path.read_text())]
     usual = {kernel: compile_kernel(programs, kernel) for kernel in matrix}
     if not usual:
-        raise SystemExit("none of these kernels has matrix work")
+        sys.exit("none of these kernels has matrix work")
     print("How each change moves the modelled matrix efficiency, and the measured compile time.\n")
     print_table(
         HEADER,

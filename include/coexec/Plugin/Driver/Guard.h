@@ -27,12 +27,9 @@ struct Assessment {
   std::string Objection; ///< How it fails to be faster than stock's code.
   /// Its occupancy, if the objection holds only for a less likely launch.
   std::optional<Residency> LosingWaves;
-  bool IsTie = false; ///< The model cannot tell it from stock's code.
-  double Score = 0;   ///< Ranks the plans. Lower is better.
+  double Score = 0; ///< Ranks the plans. Lower is better.
 
-  uint64_t ScratchBytes = 0;
-  uint64_t AllowedScratchBytes = 0;
-  int AllowedRegisters = 0;
+  int AllowedRegisters = 0; ///< The most vector registers that cost no wave.
   bool SpillsInMatrixLoop = false;
 
   /// How many times faster it is than another, where it gains least.
@@ -51,7 +48,6 @@ struct Attempt {
   Plan Tried;
   std::optional<Assessment> Result = {}; ///< Empty without a trial.
   std::string Rejection = {}; ///< Empty if it was the best plan so far.
-  unsigned Retries = 0;       ///< For registers, that led to it.
   /// Set if it would have won, but for a loss at this occupancy.
   std::optional<Residency> LosingWaves = {};
   /// The least gain over the best plan that keeps more of the author's hints.
@@ -74,9 +70,6 @@ struct ListedPlan {
   /// them. A null condition always holds.
   bool (*Condition)(Plan &, const Choice &, const Heuristics &) = nullptr;
 };
-
-/// The registers by which a reserve grows, under a limit of \p Allowed.
-int reserveStep(int Allowed, const Heuristics &Constants);
 
 /// Adds to \p SoFar, which must have stock's result. A plan that overrules more
 /// hints than the user has \p Asked is kept only for a large gain.

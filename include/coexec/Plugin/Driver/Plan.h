@@ -40,7 +40,6 @@ struct Plan {
   llvm::StringRef StockStrategy;
   Overruled Hints = Overruled::Nothing;
   std::optional<Effort> Level; ///< Instead of the user's.
-  double BudgetDivisor = 1;    ///< Shortens its searches.
   unsigned Seed = 0;           ///< Of the search.
   /// Vector registers kept free for the gaps that allocation leaves.
   int Reserve = 0;

@@ -86,8 +86,6 @@ struct TransformTraits {
   /// It may cost more than it gains, so the guard also tries without it. Only
   /// plans that search before allocation have it.
   bool Droppable = false;
-  /// It only makes use of spare registers, and goes first if spills persist.
-  bool SpendsRegisters = false;
 };
 
 class Transform {
@@ -117,16 +115,13 @@ public:
   proposeForRegion(const Site &, const RegionProblem &) const {
     return std::nullopt;
   }
-  /// Called for each matrix loop at each stage, once it has its order.
+  /// Called for each matrix loop after allocation, once it has its order.
   virtual std::unique_ptr<Change>
   proposeForScheduledLoop(const Site &, const RegionBuilder &) const {
     return nullptr;
   }
   /// Takes out what was only there for the pre-RA search.
   virtual void cleanUpBeforeAllocation(const Site &) const {}
-
-  /// Takes out what was only there to steer the allocator.
-  virtual void cleanUpAfterAllocation(llvm::MachineFunction &) const {}
 };
 
 const Transform &assemblyRegisters();
@@ -137,7 +132,6 @@ const Transform &accumulatorsInAgprs();
 const Transform &addressArithmetic();
 const Transform &loopRotation();
 const Transform &softwarePipelining();
-const Transform &sourceHolding();
 const Transform &skipRemoval();
 const Transform &entryWaits();
 
@@ -145,8 +139,8 @@ const Transform &entryWaits();
 inline std::vector<const Transform *> allTransforms() {
   return {&assemblyRegisters(),  &barrierNarrowing(),    &branchFolding(),
           &innerLoopUnrolling(), &accumulatorsInAgprs(), &addressArithmetic(),
-          &loopRotation(),       &softwarePipelining(),  &sourceHolding(),
-          &skipRemoval(),        &entryWaits()};
+          &loopRotation(),       &softwarePipelining(),  &skipRemoval(),
+          &entryWaits()};
 }
 
 inline std::vector<const Transform *> allowedTransforms(const Settings &Asked) {

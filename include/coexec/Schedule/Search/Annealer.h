@@ -45,7 +45,7 @@ public:
   ListPolicy randomPolicy();
 
   /// Replaces \p Best with any better order found. Stops after \p Budget more
-  /// steps, or close to the lower bound.
+  /// steps, or at the lower bound.
   void improve(ScoredOrder &Best, uint64_t Budget) {
     improve(Best, Budget, {Budget, Budget});
   }

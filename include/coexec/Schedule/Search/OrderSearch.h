@@ -58,8 +58,6 @@ private:
   void keepBest(size_t Count);
   ScoredOrder &chooseStart();
   void traceResult(const ScoredOrder &Best);
-  bool isClearlyBetter(const Order &Nodes, double Cycles,
-                       double IncomingCycles);
 
   const Heuristics &Constants;
   SearchBudget Budget;

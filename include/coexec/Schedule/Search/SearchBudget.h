@@ -35,7 +35,6 @@ public:
   /// \p Fraction of the steps.
   [[nodiscard]] SearchBudget part(double Fraction) const;
 
-  Effort effort() const { return Level; }
   uint64_t steps(unsigned NumNodes) const;
   /// How many policies each ordering is list-scheduled under.
   unsigned policies() const;
