@@ -29,6 +29,21 @@ class Model(Case):
         model.write_text('{"version": 1, "gfx1250": {"vector_drain": 100, "matrix_drain": 100}}')
         return f"--model={model}"
 
+    def test_all_candidates_are_judged_under_the_launch_of_the_run(self):
+        run = [ROOT / "hip-kernels/gemm.hip", *MODEL, "--candidate=coexec", "--candidate=coexec:trips=1000"]
+        found = self.standings(*run)["candidates"]
+        self.assertEqual(found["coexec:trips=1000"]["same_as"], "coexec")
+        self.assertEqual(found["coexec:trips=1000"]["modelled_gain"], found["coexec"]["modelled_gain"])
+        self.assertIsNone(found["stock"]["objection"])
+
+        longer = self.standings(*run[:-1], "--trips=320", "--block-size=512")["candidates"]
+        self.assertGreater(
+            longer["stock"]["modelled"]["kernel_cycles"], 9 * found["stock"]["modelled"]["kernel_cycles"]
+        )
+        self.tune("export", "tuned.json")
+        attributes = json.loads((self.directory / "tuned.json").read_text())["kernels"][0]["attributes"]
+        self.assertEqual((attributes["coexec-trips"], attributes["coexec-block-size"]), ("320", "512"))
+
     def test_an_ordinary_build_gets_the_winner(self):
         source = ROOT / "hip-kernels/gated_mlp.hip"
         found = self.standings(source, *MODEL)

@@ -92,82 +92,84 @@ std::optional<unsigned> given(const cl::opt<unsigned> &Option) {
 
 bool isMeasured() { return MeasuredPath.getNumOccurrences() != 0; }
 
-Error checkNotOverwritten(ArrayRef<std::string> Inputs) {
+void checkNotOverwritten(ArrayRef<std::string> Inputs) {
   for (const std::string &Path : Inputs)
     for (const StringRef Output :
          {StringRef(TraceFile), StringRef(PageFile), StringRef(FitFile)})
       if (sys::fs::equivalent(Path, Output))
-        return createStringError("'" + Output +
-                                 "' is an input, and would be overwritten");
-  return Error::success();
+        exitWithError("'" + Output + "' is an input, and would be overwritten");
 }
 
-Error checkTraceArguments() {
+void checkTraceArguments() {
   if (isMeasured() && (Verify || Paths.size() > 1))
-    return createStringError(
+    exitWithError(
         "--measured goes with one file at most, and not with --verify");
   if (FitFile.getNumOccurrences() == 0)
-    return Error::success();
+    return;
   if (!isMeasured())
-    return createStringError("--fit needs a trace; give it with --measured");
+    exitWithError("--fit needs a trace; give it with --measured");
   if (FitFile.empty() || FitFile == "-")
-    return createStringError("--fit needs the name of a file");
+    exitWithError("--fit needs the name of a file");
   for (const StringRef Other : {StringRef(TraceFile), StringRef(PageFile)})
     if (!Other.empty() && absolutePath(Other) == absolutePath(FitFile))
-      return createStringError("'" + Other + "' is named for two outputs");
-  return Error::success();
+      exitWithError("'" + Other + "' is named for two outputs");
 }
 
 /// Leaves it as Clang spells it.
-Error readGpuName() {
+void readGpuName() {
   if (GpuName.empty())
-    return Error::success();
+    return;
   Expected<TargetId> Target = TargetId::parse(GpuName);
   if (!Target)
-    return createStringError("--mcpu: " + toString(Target.takeError()));
+    exitWithError("--mcpu: " + toString(Target.takeError()));
   if (!findGpu(Target->Processor))
-    return createStringError("there is no model of '" + GpuName + "'");
+    exitWithError("there is no model of '" + GpuName + "'");
   GpuName = Target->str();
-  return Error::success();
 }
 
-Error checkArguments() {
+void checkArguments() {
   if (Verify && (Timeline || !TraceFile.empty() || !PageFile.empty()))
-    return createStringError("--verify times nothing, so it cannot go with "
-                             "--timeline, --trace or --html");
+    exitWithError("--verify times nothing, so it cannot go with "
+                  "--timeline, --trace or --html");
   if (Paths.size() > 2 && !Verify)
-    return createStringError("give one file, or two to compare");
+    exitWithError("give one file, or two to compare");
   if (Judge && (Verify || Paths.size() != 2))
-    return createStringError("--judge needs two files, and no --verify");
-  if (Error E = readGpuName())
-    return E;
+    exitWithError("--judge needs two files, and no --verify");
+  readGpuName();
   if (given(Waves) && (Waves < 1 || Waves > 16))
-    return createStringError("--waves must be from 1 to 16");
+    exitWithError("--waves must be from 1 to 16");
   if (given(BlockSize) && (BlockSize < 1 || BlockSize > DefaultLaunchBound))
-    return createStringError("--block-size must be from 1 to 1024");
+    exitWithError("--block-size must be from 1 to 1024");
   if (Trips.getNumOccurrences() != 0 && !TripRange::parse(Trips))
-    return createStringError("--trips must be " + TripRange::Syntax);
+    exitWithError("--trips must be " + TripRange::Syntax);
   if (Json && Timeline)
-    return createStringError(
-        "--timeline is text; use --trace for events as JSON");
-  if (Error E = checkTraceArguments())
-    return E;
+    exitWithError("--timeline is text; use --trace for events as JSON");
+  checkTraceArguments();
   std::vector<std::string> Inputs(Paths.begin(), Paths.end());
   Inputs.push_back(ModelFile);
-  return checkNotOverwritten(Inputs);
+  checkNotOverwritten(Inputs);
+}
+
+/// Errors quote the input, which may have any characters.
+[[noreturn]] void refuse(const Build &B, const Twine &Reason) {
+  exitWithError(printable(
+      ("'" + (B.Path == "-" ? "<stdin>" : B.Path) + "': " + Reason).str()));
+}
+
+template <typename T> T orRefuse(const Build &B, Expected<T> Value) {
+  if (!Value)
+    refuse(B, toString(Value.takeError()));
+  return std::move(*Value);
 }
 
 /// LLVM gives up on some kinds of damage without returning an error.
-void refuseDamaged(void *Path, const char *Reason, bool) {
-  errs() << "coexec-analyze: error: "
-         << printable("'" + *static_cast<std::string *>(Path) +
-                      "': it is damaged: " + Reason)
-         << '\n';
-  std::_Exit(1);
+void refuseDamaged(void *B, const char *Reason, bool) {
+  refuse(*static_cast<Build *>(B), Twine("it is damaged: ") + Reason);
 }
 
 /// The odds for each of \p Kernels.
-Expected<std::vector<BranchOdds>> readOdds(ArrayRef<const Kernel *> Kernels) {
+std::vector<BranchOdds> readOdds(const Build &B,
+                                 ArrayRef<const Kernel *> Kernels) {
   std::vector<BranchOdds> All(Kernels.size());
   for (const StringRef Given : TakenOdds) {
     auto [Place, Fraction] = Given.split('=');
@@ -176,9 +178,9 @@ Expected<std::vector<BranchOdds>> readOdds(ArrayRef<const Kernel *> Kernels) {
     double Odds = 0;
     if (Place.getAsInteger(IsOffset ? 0 : 10, Number) ||
         Fraction.getAsDouble(Odds) || !(Odds >= 0 && Odds <= 1))
-      return createStringError("--taken=" + Given +
-                               " must be a line or +offset, '=', and odds from "
-                               "0 to 1");
+      refuse(B, "--taken=" + Given +
+                    " must be a line or +offset, '=', and odds from "
+                    "0 to 1");
     bool Found = false;
     for (const auto &[K, Own] : zip_equal(Kernels, All)) {
       for (const auto &[Index, Line] : enumerate(K->Lines)) {
@@ -194,8 +196,7 @@ Expected<std::vector<BranchOdds>> readOdds(ArrayRef<const Kernel *> Kernels) {
       }
     }
     if (!Found)
-      return createStringError("--taken=" + Given +
-                               " names no conditional branch");
+      refuse(B, "--taken=" + Given + " names no conditional branch");
   }
   return All;
 }
@@ -209,56 +210,42 @@ ReportOptions reportOptions(const BranchOdds &Odds) {
           Timeline || !TraceFile.empty() || !PageFile.empty()};
 }
 
-Error load(Build &B) {
-  const ScopedFatalErrorHandler Backstop(refuseDamaged, &B.Path);
-  if (Error E = openInput(B.Path).moveInto(B.File))
-    return E;
+void load(Build &B) {
+  B.File = orRefuse(B, openInput(B.Path));
   if (Judge && !B.File->getBuffer().starts_with(ELF::ElfMagic))
-    return createStringError("--judge needs a code object");
-  if (Error E = readKernels(*B.File, {GpuName, KernelName, ModelFile})
-                    .moveInto(B.Read))
-    return E;
-  Expected<std::vector<BranchOdds>> Odds = readOdds(
-      to_vector_of<const Kernel *>(make_pointer_range(B.Read.Kernels)));
-  if (!Odds)
-    return Odds.takeError();
-  for (const auto &[K, Own] : zip_equal(B.Read.Kernels, *Odds)) {
+    refuse(B, "--judge needs a code object");
+  B.Read = orRefuse(B, readKernels(*B.File, {GpuName, KernelName, ModelFile}));
+  const std::vector<BranchOdds> Odds = readOdds(
+      B, to_vector_of<const Kernel *>(make_pointer_range(B.Read.Kernels)));
+  for (const auto &[K, Own] : zip_equal(B.Read.Kernels, Odds)) {
     if (Verify)
       B.Findings.push_back(verify::verify(K.Final));
     else
       B.Reports.push_back(analyse(std::move(K), reportOptions(Own)));
   }
-  return Error::success();
 }
 
-Expected<std::vector<MeasuredKernel>> findMeasured(const ThreadTrace &Trace) {
+void loadMeasured(Build &B, const ThreadTrace &Trace) {
   const InputOptions Options{GpuName, KernelName, ModelFile};
-  if (Paths.empty())
-    return kernelsOfTrace(Trace, Options);
-  auto File = openInput(Paths.front());
-  if (!File)
-    return File.takeError();
-  return kernelsInTrace(**File, Trace, Options);
-}
-
-Error loadMeasured(Build &B, const ThreadTrace &Trace) {
-  const ScopedFatalErrorHandler Backstop(refuseDamaged, &B.Path);
-  if (Error E = findMeasured(Trace).moveInto(B.Measured))
-    return E;
-  Expected<std::vector<BranchOdds>> Odds = readOdds(map_to_vector(
-      B.Measured, [](const MeasuredKernel &M) { return &M.Code; }));
-  if (!Odds)
-    return Odds.takeError();
-  for (const auto &[M, Own] : zip_equal(B.Measured, *Odds))
+  B.Measured = orRefuse(
+      B, Paths.empty()
+             ? kernelsOfTrace(Trace, Options)
+             : kernelsInTrace(*orRefuse(B, openInput(B.Path)), Trace, Options));
+  const std::vector<BranchOdds> Odds =
+      readOdds(B, map_to_vector(B.Measured, [](const MeasuredKernel &M) {
+                 return &M.Code;
+               }));
+  for (const auto &[M, Own] : zip_equal(B.Measured, Odds))
     B.Reports.push_back(analyseAsTraced(M, Trace.Path, reportOptions(Own)));
-  return FitFile.empty() ? Error::success()
-                         : fitModel(B.Reports).moveInto(B.Fit);
+  if (FitFile.empty())
+    return;
+  B.Fit = orRefuse(B, fitModel(B.Reports));
+  orExit(writeFile(FitFile, formatModelFile(B.Fit->Fitted)));
 }
 
-Error save(StringRef Path, Builds All, void (*Write)(Builds, raw_ostream &)) {
-  if (Path.empty())
-    return Error::success();
-  return writeFileWith(Path, [&](raw_ostream &OS) { Write(All, OS); });
+void save(StringRef Path, Builds All, void (*Write)(Builds, raw_ostream &)) {
+  if (!Path.empty())
+    orExit(writeFileWith(Path, [&](raw_ostream &OS) { Write(All, OS); }));
 }
 
 JudgedObject forJudging(const Build &B) {
@@ -276,35 +263,28 @@ bool isWrong(const Build &B) {
 }
 
 /// The verifier's silence means nothing for code that it could not read.
-Error checkAllVerified(const Build &B) {
+void checkAllVerified(const Build &B) {
   if (!B.Read.SkippedKernels.empty())
-    return createStringError(B.Read.SkippedKernels.front());
+    refuse(B, B.Read.SkippedKernels.front());
   for (const Kernel &K : B.Read.Kernels)
     if (Error E = checkUnderstood(K))
-      return E;
-  return Error::success();
+      refuse(B, toString(std::move(E)));
 }
 
-Error run(std::vector<Build> &All) {
-  if (Error E = checkArguments())
-    return E;
-  ThreadTrace Trace;
-  if (isMeasured()) {
-    if (Error E = readThreadTrace(MeasuredPath).moveInto(Trace))
-      return E;
-    if (Error E = checkNotOverwritten(Trace.Files))
-      return E;
-  }
-  All.resize(std::max<size_t>(1, Paths.size()));
+int run() {
+  checkArguments();
+  const ThreadTrace Trace =
+      isMeasured() ? orExit(readThreadTrace(MeasuredPath)) : ThreadTrace();
+  checkNotOverwritten(Trace.Files);
+  std::vector<Build> All(std::max<size_t>(1, Paths.size()));
   for (const auto &[Index, B] : enumerate(All)) {
     B.Path = !Paths.empty() ? Paths[Index] : isMeasured() ? Trace.Path : "-";
-    if (Error E = isMeasured() ? loadMeasured(B, Trace) : load(B))
-      return createFileError(B.Path == "-" ? "<stdin>" : B.Path, std::move(E));
+    const ScopedFatalErrorHandler Backstop(refuseDamaged, &B);
+    if (isMeasured())
+      loadMeasured(B, Trace);
+    else
+      load(B);
   }
-  const std::optional<ModelFit> &Fit = All.front().Fit;
-  if (Fit)
-    if (Error E = writeFile(FitFile, formatModelFile(Fit->Fitted)))
-      return E;
   if (Judge)
     All.back().Judged =
         compareObjects(forJudging(All.back()), forJudging(All.front()));
@@ -319,24 +299,14 @@ Error run(std::vector<Build> &All) {
   if (Timeline)
     for (const Build &B : All)
       printTimeline(B, outs());
-  if (Fit && !Json)
+  if (const std::optional<ModelFit> &Fit = All.front().Fit; Fit && !Json)
     printFit(*Fit, FitFile, outs());
-  if (Error E = save(TraceFile, All, writeTrace))
-    return E;
-  return save(PageFile, All, writePage);
-}
-
-Expected<int> runAndJudge() {
-  std::vector<Build> All;
-  Error Failure = run(All);
-  if (!Failure && any_of(All, isWrong))
+  save(TraceFile, All, writeTrace);
+  save(PageFile, All, writePage);
+  if (any_of(All, isWrong))
     return 2;
-  for (const Build &B : All)
-    if (!Failure && Verify)
-      if (Error E = checkAllVerified(B))
-        Failure = createFileError(B.Path, std::move(E));
-  if (Failure)
-    return createStringError(printable(toString(std::move(Failure))));
+  if (Verify)
+    for_each(All, checkAllVerified);
   return 0;
 }
 
@@ -348,5 +318,5 @@ int main(int Count, char **Arguments) {
   cl::SetVersionPrinter(
       [](raw_ostream &OS) { OS << "coexec-analyze " COEXEC_VERSION "\n"; });
   cl::ParseCommandLineOptions(Count, Arguments, Overview);
-  return runTool("coexec-analyze", runAndJudge);
+  return runTool("coexec-analyze", run);
 }

@@ -2,6 +2,7 @@
 
 #include "Options.h"
 #include "Views.h"
+#include "coexec/Judge/StatedLaunch.h"
 #include "coexec/Model/Gpu.h"
 #include "coexec/Model/Targets.h"
 #include "coexec/Support/KernelName.h"
@@ -55,6 +56,11 @@ cl::list<std::string>
     Lds("lds", InRun, cl::value_desc("[kernel=]bytes"),
         cl::desc("Dynamic LDS where there is no launch file, of one kernel or "
                  "of all the others; it may be repeated"));
+cl::opt<unsigned> BlockSize("block-size", InRun, cl::value_desc("count"),
+                            cl::desc("Work-items in each workgroup"));
+cl::opt<std::string>
+    Trips("trips", InRun, cl::value_desc("count or range"),
+          cl::desc("Trips of the matrix loops whose code does not state them"));
 cl::opt<std::string> Shard("shard", InRun, cl::init("0/1"),
                            cl::value_desc("I/N"),
                            cl::desc("Take every Nth kernel, from number I"));
@@ -85,6 +91,21 @@ void addLds(InputRequest &Request) {
     else
       Request.DynamicLds = Bytes;
   }
+}
+
+AttributeMap launchFromOptions() {
+  AttributeMap Launch;
+  if (BlockSize.getNumOccurrences() != 0) {
+    if (BlockSize < 1 || BlockSize > DefaultLaunchBound)
+      exitWithError("--block-size must be from 1 to 1024");
+    Launch["coexec-block-size"] = utostr(BlockSize);
+  }
+  if (Trips.getNumOccurrences() != 0) {
+    if (!TripRange::parse(Trips))
+      exitWithError("--trips must be " + TripRange::Syntax);
+    Launch["coexec-trips"] = Trips;
+  }
+  return Launch;
 }
 
 /// A name that fits nothing is most likely a slip. A shard cannot tell, since
@@ -331,7 +352,8 @@ int tuneCommand() {
   }
   Request.InstalledGpu = Devices.empty() ? "" : Devices.front().Target;
   std::vector<TuningInput> Inputs = orExit(findInputs(Request));
-  const Toolchain Tools = toolchainFromOptions(Inputs);
+  Toolchain Tools = toolchainFromOptions(Inputs);
+  Tools.Options.Launch = launchFromOptions();
   const auto Db =
       orExit(Store::open(StorePath, RequireCached ? Store::IfMissing::Fail
                                                   : Store::IfMissing::Create));

@@ -135,20 +135,21 @@ json::Value entryAsJson(const KernelResults &K, const CandidateResults &Cand) {
         map_range(Cand.Compile->violations(), [](const VerifierViolation &V) {
           return printable(V.Text);
         }));
-  return json::Object{{"name", printable(Cand.name())},
-                      {"note", printable(noteOn(K, Cand))},
-                      {"violations", std::move(Violations)},
-                      {"outcome", Ending.Status},
-                      {"detail", printableLines(Ending.Detail)},
-                      {"same_as", &Same == &Cand ? json::Value(nullptr)
-                                                 : printable(Same.name())},
-                      {"modelled", Cand.Compile->Model},
-                      {"modelled_gain", Cand.verdict().Gain},
-                      {"objection", Cand.verdict().Objection.empty()
-                                        ? json::Value(nullptr)
-                                        : printable(Cand.verdict().Objection)},
-                      {"measured_gain", K.measuredGain(Cand)},
-                      {"timings", std::move(Timings)}};
+  return json::Object{
+      {"name", printable(Cand.name())},
+      {"note", printable(noteOn(K, Cand))},
+      {"violations", std::move(Violations)},
+      {"outcome", Ending.Status},
+      {"detail", printableLines(Ending.Detail)},
+      {"same_as",
+       &Same == &Cand ? json::Value(nullptr) : printable(Same.name())},
+      {"modelled", Cand.Compile->Model},
+      {"modelled_gain", Cand.verdict().Gain},
+      {"objection", Cand.name() == Stock || Cand.verdict().Objection.empty()
+                        ? json::Value(nullptr)
+                        : printable(Cand.verdict().Objection)},
+      {"measured_gain", K.measuredGain(Cand)},
+      {"timings", std::move(Timings)}};
 }
 
 } // namespace

@@ -250,7 +250,8 @@ Error FrontEnd::prepare() {
   if (!Preparation) {
     std::string Key = join(KeyFlags, StringRef("\0", 1)) + '\n';
     Preparation = toString(Input.isIr() ? prepareIr(Key) : prepareSource(Key));
-    Digest = withSettings(digestOf(Key), settings());
+    Digest =
+        withSettings(withSettings(digestOf(Key), settings()), Options.Launch);
     OwnStrategy = suffixOf(BackEndArgs, "-amdgpu-sched-strategy=");
   }
   return Preparation->empty() ? Error::success()
@@ -345,6 +346,7 @@ const CompileResult &FrontEnd::stock() {
 AttributeMap FrontEnd::entryFor(StringRef Candidate,
                                 uint64_t DynamicLds) const {
   AttributeMap Entry = attributesOf(Candidate, DynamicLds, Options.ModelFile);
+  Entry.insert(Options.Launch.begin(), Options.Launch.end());
   // Stock is the user's own build, with the strategy that its flags choose.
   if (Candidate.starts_with(Stock) && !OwnStrategy.empty())
     Entry[StrategyAttribute.str()] = OwnStrategy;

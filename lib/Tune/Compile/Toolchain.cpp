@@ -169,7 +169,7 @@ Error Toolchain::useModelFile(StringRef Path) {
   return digestOfFile(Path).moveInto(Options.ModelDigest);
 }
 
-Expected<CompileReport> Toolchain::judge(FrontEnd &Source, StringRef Candidate,
+Expected<CompileReport> Toolchain::judge(FrontEnd &Source,
                                          const ChosenKernels &Kernels,
                                          StringRef Image) const {
   const CompileResult &Rival = Source.stock();
@@ -180,8 +180,7 @@ Expected<CompileReport> Toolchain::judge(FrontEnd &Source, StringRef Candidate,
   if (Error E = joinErrors(Ours.create("hsaco", Image),
                            Theirs.create("hsaco", Rival.Image)))
     return E;
-  if (Error E =
-          flagsFor(*this, Source, Candidate, Kernels, Tuned).moveInto(Args))
+  if (Error E = flagsFor(*this, Source, Stock, Kernels, Tuned).moveInto(Args))
     return E;
   Args.insert(Args.begin(), {Llc, Source.irPath(), "-built=" + Ours.path(),
                              "-rival=" + Theirs.path()});

@@ -114,8 +114,8 @@ Error addResults(const Toolchain &Tools, CompileTask &T,
           : State.Wanted;
   CompileReport Report;
   if (R.isOk())
-    if (Error E = Tools.judge(*State.Source, T.Candidate, Wanted, Code.Image)
-                      .moveInto(Report))
+    if (Error E =
+            Tools.judge(*State.Source, Wanted, Code.Image).moveInto(Report))
       R.Reply = {JobStatus::NotRun, toString(std::move(E))};
   if (!R.isOk()) {
     for (const Result &Baseline : make_filter_range(State.Results, isTunable))

@@ -42,6 +42,7 @@ struct CompileOptions {
   CommandLine Flags;
   std::string ModelFile; ///< An absolute path, or empty.
   std::string ModelDigest;
+  AttributeMap Launch; ///< Settings that each entry states.
   Seconds Timeout{600};
 };
 

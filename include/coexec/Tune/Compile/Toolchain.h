@@ -34,9 +34,9 @@ struct Toolchain {
   /// Gives \p Candidate to \p Kernels of \p Source, which has been prepared.
   CompileResult compile(FrontEnd &Source, llvm::StringRef Candidate,
                         const ChosenKernels &Kernels) const;
-  /// The judge's verdicts on \p Image, which is \p Candidate's, against stock.
+  /// The judge's verdicts on \p Image against stock. They are for the run's
+  /// launch and model, whatever the candidate has told the scheduler.
   llvm::Expected<CompileReport> judge(FrontEnd &Source,
-                                      llvm::StringRef Candidate,
                                       const ChosenKernels &Kernels,
                                       llvm::StringRef Image) const;
 
