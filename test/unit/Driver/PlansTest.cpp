@@ -33,8 +33,10 @@ Finding with(T Owner::*Member, std::type_identity_t<T> Value, Finding Others) {
 }
 
 Finding slow() { return with(&Finding::Objection, "it is slow", Finding(120)); }
-Finding faulty(Finding F) { return with(&Finding::Fault, "it races", F); }
-Finding transformed(Finding F) {
+Finding faulty(const Finding &F) {
+  return with(&Finding::Fault, "it races", F);
+}
+Finding transformed(const Finding &F) {
   return with(&Finding::UsesTransforms, true, F);
 }
 

@@ -28,10 +28,11 @@ TEST(Heuristics, AnythingElseIsRefused) {
 TEST(Heuristics, ASearchEndsWithALegalOrderAtEitherEndOfEachRange) {
   std::vector<Heuristics> Extremes;
 #define HEURISTIC(Type, Name, Default, Least, Most, Probe)                     \
-  static_assert(Least <= Default && Default <= Most && Least <= Probe &&       \
-                Probe <= Most && Probe != Default);                            \
-  Extremes.emplace_back().Name = Least;                                        \
-  Extremes.emplace_back().Name = Most;
+  static_assert(std::clamp<double>(Default, Least, Most) == (Default));        \
+  static_assert(std::clamp<double>(Probe, Least, Most) == (Probe));            \
+  static_assert((Probe) != (Default));                                         \
+  Extremes.emplace_back().Name = (Least);                                      \
+  Extremes.emplace_back().Name = (Most);
 #include "coexec/Schedule/Heuristics.def"
   const Region Loop = gemmLoop(3);
   const LoopShape Shape{NodeId(Loop.Code.size() - 1), {}, Pressure()};
