@@ -216,7 +216,6 @@ constexpr Gpu gfx942() {
   G.RegisterGranule = 8;
   G.MaxVgprs = 256;
   G.MaxAgprs = 256;
-  G.MaxSgprs = 102;
   G.SgprsForMaxWaves = 94; // Eight waves of 100, six of them implicit.
   G.MaxWaves = 8;
   G.LdsBytes = 64 * KiB; // GLUON.
@@ -288,8 +287,7 @@ constexpr Gpu wave32() {
   G.VectorRegisters = 1024; // L22, as are the other limits.
   G.RegisterGranule = 16;
   G.MaxVgprs = 1024;
-  G.MaxSgprs = 106;
-  G.SgprsForMaxWaves = G.MaxSgprs;
+  G.SgprsForMaxWaves = 106;
   G.MaxWaves = 16;
   G.LdsBytes = 320 * KiB; // ISA5.
   G.LdsGranule = 2048;    // L24.

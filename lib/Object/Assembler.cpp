@@ -4,7 +4,6 @@
 #include "coexec/LlvmVersions.h"
 #include "coexec/Object/AssemblyText.h"
 #include "coexec/Object/Encodings.h"
-#include "coexec/Object/Input.h"
 #include "coexec/Object/McTarget.h"
 #include "coexec/Support/System/Confinement.h"
 #include "llvm/ADT/StringExtras.h"

@@ -12,7 +12,7 @@ from toolchain import BUILD, GPUS, STRESS, UNGUARDED, complaint, in_parallel, ll
 KINDS = {"lost", "doubled", "register", "scc", "vcc", "m0", "exec", "mode", "alias", "barrier", "wait"}
 KINDS |= {"volatile", "priority", "hint", "assembly", "counted", "narrowed"}
 KINDS |= {"cut", "carried", "iteration", "copy", "branch", "terminator", "refill"}
-KINDS |= {"statement", "assembled", "unrestored", "side", "laneless", "file"}
+KINDS |= {"statement", "assembled", "unrestored", "side", "laneless"}
 KINDS |= {"overtaken", "address", "effect", "exit"}
 # These are the verifier's, and change final code.
 KINDS |= {"drain", "invalidation", "bank", "unlanded"}

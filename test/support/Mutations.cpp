@@ -289,18 +289,11 @@ void spoilCopies(MachineBasicBlock &Loop, raw_ostream &OS) {
   MF.deleteMachineBasicBlock(Aside);
 }
 
-/// Claims that a scalar load does nothing while no lane is active, and moves
-/// the result of a product to AGPRs without its accumulator.
+/// Claims that a scalar load does nothing while no lane is active.
 void makeFalseClaims(const MachineBasicBlock &MBB, raw_ostream &OS) {
-  for (MI I : MBB) {
+  for (MI I : MBB)
     if (is(I, "S_LOAD_") || is(I, "V_READFIRSTLANE"))
       report(OS, "laneless", checkRunsWithoutLanes(&I));
-    if (is(I, "V_MFMA") && I.getOperand(3).isReg() &&
-        I.getOperand(0).getReg().isVirtual() &&
-        I.getOperand(3).getReg() != I.getOperand(0).getReg())
-      report(OS, "file",
-             checkMoveToAgprs(*MBB.getParent(), I.getOperand(0).getReg()));
-  }
 }
 
 /// Leaves out what restores EXEC.

@@ -25,8 +25,8 @@ void expectSafeOn(const Gpu &Generic, const Gpu &Member) {
   SCOPED_TRACE((Generic.Name + " on " + Member.Name).str());
   EXPECT_EQ(Generic.Isa, Member.Isa);
   for (const auto Limit :
-       {&Gpu::VectorRegisters, &Gpu::MaxVgprs, &Gpu::MaxAgprs, &Gpu::MaxSgprs,
-        &Gpu::MaxWaves, &Gpu::LdsBytes, &Gpu::MaxLdsCount})
+       {&Gpu::VectorRegisters, &Gpu::MaxVgprs, &Gpu::MaxAgprs, &Gpu::MaxWaves,
+        &Gpu::LdsBytes, &Gpu::MaxLdsCount})
     EXPECT_LE(Generic.*Limit, Member.*Limit);
   for (const auto Fault :
        {&Gpu::HasDualIssueParityFault, &Gpu::HasTransUseHazard,

@@ -6,7 +6,6 @@
 #include "coexec/Analyze/Trace/TracedReport.h"
 #include "coexec/Model/ModelFile.h"
 #include "coexec/Object/Input.h"
-#include "coexec/Object/Interface.h"
 #include "coexec/Support/System/Files.h"
 #include "coexec/Support/System/Tool.h"
 #include "coexec/Support/TargetId.h"

@@ -121,11 +121,6 @@ std::optional<Violation> checkFoldedBranch(const llvm::MachineInstr &Header);
 /// A wave that skips \p Block for want of lanes may run it instead.
 std::optional<Violation> checkRunsWithoutLanes(Instructions Block);
 
-/// \p Moved may change from VGPRs to AGPRs, with copies for the instructions
-/// that take only VGPRs.
-std::optional<Violation> checkMoveToAgprs(const llvm::MachineFunction &MF,
-                                          llvm::ArrayRef<llvm::Register> Moved);
-
 /// How often the one-block loop \p Loop runs, as LLVM's analysis of the IR has
 /// it; empty unless that is a constant.
 std::optional<unsigned> tripCountInIr(const llvm::MachineBasicBlock &Loop);

@@ -4,7 +4,6 @@
 #define COEXEC_CODE_CONTROLFLOW_H
 
 #include "coexec/Verify/FinalCode.h"
-#include <optional>
 
 namespace coexec {
 

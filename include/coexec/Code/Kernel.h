@@ -14,7 +14,6 @@
 #include "llvm/Support/Error.h"
 #include <map>
 #include <memory>
-#include <optional>
 #include <string>
 #include <vector>
 

@@ -86,7 +86,6 @@ struct Gpu {
   int RegisterGranule = 0; ///< Registers are allocated in multiples of this.
   int MaxVgprs = 0;        ///< The most that one wave can address.
   int MaxAgprs = 0;
-  int MaxSgprs = 0;
   int SgprsForMaxWaves = 0; ///< A wave that names more costs the SIMD one wave.
   int MaxWaves = 0;         ///< Per SIMD.
   int LdsBytes = 0;   ///< Shared by the four SIMDs that can hold a workgroup.

@@ -12,7 +12,6 @@
 
 #include "coexec/Support/Assert.h"
 #include "llvm/ADT/StringRef.h"
-#include <array>
 #include <optional>
 
 namespace coexec {

@@ -9,7 +9,6 @@
 #include "coexec/Analyze/Trace/Rebuild.h"
 #include "coexec/Object/Input.h"
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/Path.h"
 
 using namespace llvm;

@@ -43,18 +43,13 @@ bool Applier::run(Stage When, MachineFunction &MF, const Analyses &Facts) {
     return false;
 
   const Checker Judge(MF, Facts.Aliases, Planned.Hints);
-  const Site Function{MF,
-                      Isa,
-                      Facts,
-                      Asked,
-                      Judge,
-                      Planned.Hints,
-                      Planned.Stock.value_or(Resources())};
+  const Site Function{MF, Isa, Facts, Asked, Judge, Planned.Hints};
   bool Changed = false;
   if (When == Stage::BeforeAllocation && Planned.reordersBeforeAllocation()) {
     Changed = dropDebugValuesOfWholeWaveCode(MF);
-    Changed |= restoreSourceOrder(builderFor(Function, Planned, Function.Stock),
-                                  Judge, MF);
+    const Resources Stock = Planned.Stock.value_or(Resources());
+    Changed |=
+        restoreSourceOrder(builderFor(Function, Planned, Stock), Judge, MF);
   }
   Changed |= When == Planned.Start && transformFunction(Function);
   Changed |= Planned.covers(When) && transformRegions(When, Function);
@@ -102,7 +97,7 @@ bool Applier::transformFunction(const Site &At) {
 }
 
 bool Applier::transformRegions(Stage When, const Site &Function) {
-  Resources Used = Function.Stock;
+  Resources Used = Planned.Stock.value_or(Resources());
   if (When == Stage::BeforeAllocation) {
     llvm::Function &F = Function.MF.getFunction();
     Cap.emplace(F, RegisterCapName,

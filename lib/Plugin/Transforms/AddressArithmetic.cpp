@@ -11,9 +11,6 @@
 // LLVM 23 counts elements instead, and shifts the counter to get bytes. Such a
 // sum counts by itself too, with a step that is shifted likewise.
 //
-// LLVM also leaves some loop-invariant arithmetic in place, to save registers.
-// We hoist it where stock's code has registers to spare.
-//
 //===----------------------------------------------------------------------===//
 
 #include "coexec/Check/LoopValues.h"
@@ -22,7 +19,6 @@
 #include "coexec/Plugin/Transforms/Transform.h"
 #include "llvm/CodeGen/MachineInstrBuilder.h"
 #include "llvm/CodeGen/MachineRegisterInfo.h"
-#include "llvm/CodeGen/TargetInstrInfo.h"
 
 using namespace llvm;
 
@@ -46,8 +42,6 @@ struct FoldedCounter {
 struct LoopEdit {
   MachineBasicBlock *Loop;
   std::vector<FoldedCounter> Counters;
-  /// Invariants, increments and sums.
-  SmallPtrSet<MachineInstr *, 16> Leaving;
 };
 
 Register resultOf(const MachineInstr &MI) { return MI.getOperand(0).getReg(); }
@@ -55,26 +49,14 @@ Register resultOf(const MachineInstr &MI) { return MI.getOperand(0).getReg(); }
 class EditFinder {
 public:
   EditFinder(MachineBasicBlock &Loop, const LiveIntervals &LIS)
-      : Loop(Loop), LIS(LIS), MRI(Loop.getParent()->getRegInfo()),
-        HasAssembly(any_of(Loop, std::mem_fn(&MachineInstr::isInlineAsm))),
-        Found{&Loop, {}, {}} {}
+      : Loop(Loop), LIS(LIS), MRI(Loop.getParent()->getRegInfo()) {}
 
-  /// Invariants may take up to \p Spare more registers.
-  LoopEdit run(int Spare) {
-    for (MachineInstr &MI : Loop)
-      if (Spare > 0 && isInvariant(MI)) {
-        Found.Leaving.insert(&MI);
-        --Spare;
-      }
+  LoopEdit run() const {
+    LoopEdit Found{&Loop, {}};
     for (MachineInstr &MI : Loop)
       if (std::optional<FoldedCounter> Counter = counterOf(MI))
         Found.Counters.push_back(std::move(*Counter));
-    for (const FoldedCounter &Counter : Found.Counters) {
-      Found.Leaving.insert(Counter.Increment);
-      for (const Sum &S : Counter.Sums)
-        Found.Leaving.insert(S.MI);
-    }
-    return std::move(Found);
+    return Found;
   }
 
 private:
@@ -93,23 +75,8 @@ private:
   }
 
   bool isInvariant(const MachineOperand &MO) const {
-    if (!MO.isReg())
-      return true;
-    if (MO.getReg().isPhysical()) {
-      const StringRef Name = MRI.getTargetRegisterInfo()->getName(MO.getReg());
-      // A statement may change the rounding mode without saying so.
-      return MO.isImplicit() &&
-             (Name == "EXEC" || (Name == "MODE" && !HasAssembly));
-    }
-    return all_of(writersIn(Loop, MO.getReg()),
-                  [&](MachineInstr *MI) { return Found.Leaving.contains(MI); });
-  }
-
-  bool isInvariant(const MachineInstr &MI) const {
-    return is(MI, OpcodeTrait::Vector) && isArithmetic(MI) && ownsResult(MI) &&
-           !isLiveInto(Loop, resultOf(MI)) &&
-           all_of(MI.uses(),
-                  [&](const MachineOperand &MO) { return isInvariant(MO); });
+    return !MO.isReg() ||
+           (MO.getReg().isVirtual() && writersIn(Loop, MO.getReg()).empty());
   }
 
   /// Empty unless \p MI only adds an invariant to \p Counter, shifts it by a
@@ -188,8 +155,6 @@ private:
   MachineBasicBlock &Loop;
   const LiveIntervals &LIS;
   const MachineRegisterInfo &MRI;
-  bool HasAssembly;
-  LoopEdit Found;
 };
 
 /// Makes each step once for each shift of it, ahead of the loop.
@@ -227,10 +192,15 @@ MachineBasicBlock &carryOut(const LoopEdit &Edit, InstructionSet &Isa) {
   MachineBasicBlock &Loop = *Edit.Loop;
   MachineFunction &MF = *Loop.getParent();
   const TargetSubtargetInfo &STI = MF.getSubtarget();
+  SmallPtrSet<const MachineInstr *, 16> Leaving;
+  for (const FoldedCounter &Counter : Edit.Counters) {
+    Leaving.insert(Counter.Increment);
+    Leaving.insert_range(map_range(Counter.Sums, std::mem_fn(&Sum::MI)));
+  }
   // In their old order, they give each sum the value of its first trip.
   MachineBasicBlock &Before = addPreheader(Loop);
   for (MachineInstr &MI : make_early_inc_range(Loop))
-    if (Edit.Leaving.contains(&MI))
+    if (Leaving.contains(&MI))
       Before.splice(Before.getFirstTerminator(), &Loop, MI);
   ShiftedSteps Steps(Before, Isa);
   for (const auto &[Increment, Step, Sums] : Edit.Counters) {
@@ -280,11 +250,8 @@ public:
 
   void describe(Remark &R) const override {
     size_t Saved = 0;
-    for (const LoopEdit &Edit : Edits) {
-      Saved += Edit.Leaving.size();
-      for (const FoldedCounter &Counter : Edit.Counters)
-        Saved -= Counter.Sums.size();
-    }
+    for (const LoopEdit &Edit : Edits)
+      Saved += Edit.Counters.size();
     R << "took " << Field("Instructions", Saved)
       << " vector instructions out of loops";
   }
@@ -301,16 +268,13 @@ public:
                    .Droppable = true}) {}
 
   std::unique_ptr<Change> proposeForFunction(const Site &At) const override {
-    const int Spare = (availableRegisters(At.MF, At.Stock.RegisterLimit).Vgprs -
-                       static_cast<int>(At.Stock.VectorRegisters)) /
-                      At.Asked.Constants.HoistingDivisor;
     std::vector<LoopEdit> Edits;
     for (const MachineRegion &Where : findRegions(At.MF, At.Facts.Loops)) {
       if (!isSimpleLoop(Where, At.Isa) || !Where.hasMatrixWork())
         continue;
       LoopEdit Edit =
-          EditFinder(*Where.Blocks.front(), *At.Facts.Intervals).run(Spare);
-      if (!Edit.Leaving.empty())
+          EditFinder(*Where.Blocks.front(), *At.Facts.Intervals).run();
+      if (!Edit.Counters.empty())
         Edits.push_back(std::move(Edit));
     }
     return Edits.empty() ? nullptr

@@ -8,9 +8,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "coexec/Model/Classifier.h"
 #include "coexec/Plugin/Transforms/Transform.h"
-#include "llvm/CodeGen/TargetInstrInfo.h"
 
 using namespace llvm;
 

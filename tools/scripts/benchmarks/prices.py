@@ -54,15 +54,7 @@ def efficiency(timed: Sequence[dict[str, Any]]) -> float:
 def compile_kernel(programs: Path, kernel: Kernel, change: str = "", usual: Build | None = None) -> Build:
     flags = [f"-mcpu={kernel.gpu}", f"-coexec-dynamic-lds={kernel.lds}", *kernel.flags, *flags_for(change)]
     before = resource.getrusage(resource.RUSAGE_CHILDREN).ru_utime
-    command = [
-        str(programs / "coexec-llc"),
-        "-O3",
-        "-amdgpu-sched-strategy=coexec",
-        *flags,
-        str(kernel.path),
-        "-o",
-        "-",
-    ]
+    command = [str(programs / "coexec-llc"), "-O3", "-amdgpu-sched-strategy=coexec", *flags, str(kernel.path), "-o=-"]
     code = subprocess.run(command, stdout=subprocess.PIPE).stdout or sys.exit(f"{kernel.name} did not compile")
     seconds = resource.getrusage(resource.RUSAGE_CHILDREN).ru_utime - before
     if usual and code == usual.code:

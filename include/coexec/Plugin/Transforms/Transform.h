@@ -35,7 +35,6 @@ struct Site {
   const Settings &Asked;
   const Checker &Judge;
   Overruled Hints = Overruled::Nothing;
-  Resources Stock = {}; ///< What stock's code needs, if a trial has shown it.
   /// Null if the change is for the whole function.
   const MachineRegion *Where = nullptr;
   IterationBoundary Boundary = {};
@@ -128,7 +127,6 @@ const Transform &assemblyRegisters();
 const Transform &barrierNarrowing();
 const Transform &branchFolding();
 const Transform &innerLoopUnrolling();
-const Transform &accumulatorsInAgprs();
 const Transform &addressArithmetic();
 const Transform &loopRotation();
 const Transform &softwarePipelining();
@@ -137,10 +135,9 @@ const Transform &entryWaits();
 
 /// In the order in which they are consulted.
 inline std::vector<const Transform *> allTransforms() {
-  return {&assemblyRegisters(),  &barrierNarrowing(),    &branchFolding(),
-          &innerLoopUnrolling(), &accumulatorsInAgprs(), &addressArithmetic(),
-          &loopRotation(),       &softwarePipelining(),  &skipRemoval(),
-          &entryWaits()};
+  return {&assemblyRegisters(),  &barrierNarrowing(),  &branchFolding(),
+          &innerLoopUnrolling(), &addressArithmetic(), &loopRotation(),
+          &softwarePipelining(), &skipRemoval(),       &entryWaits()};
 }
 
 inline std::vector<const Transform *> allowedTransforms(const Settings &Asked) {

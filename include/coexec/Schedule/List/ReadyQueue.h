@@ -6,7 +6,6 @@
 #include "coexec/Model/Simulation/Simd.h"
 #include "coexec/Schedule/Problem/Region.h"
 #include "llvm/ADT/STLExtras.h"
-#include <limits>
 
 namespace coexec {
 

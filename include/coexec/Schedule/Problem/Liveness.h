@@ -29,8 +29,6 @@ public:
   /// After allocation, nothing is tracked and all pressure is zero.
   explicit Liveness(const Region &R);
 
-  /// What becomes live at \p N.
-  Pressure defined(NodeId N) const { return Defined[N]; }
   /// The values that \p N reads and that die within the block.
   llvm::ArrayRef<ValueId> reads(NodeId N) const { return Reads[N]; }
   llvm::ArrayRef<NodeId> readers(ValueId V) const { return Readers[V]; }

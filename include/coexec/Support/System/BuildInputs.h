@@ -9,7 +9,6 @@
 #ifndef COEXEC_SUPPORT_SYSTEM_BUILDINPUTS_H
 #define COEXEC_SUPPORT_SYSTEM_BUILDINPUTS_H
 
-#include "llvm/ADT/ArrayRef.h"
 #include "llvm/Support/Error.h"
 
 namespace coexec {

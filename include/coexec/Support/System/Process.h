@@ -9,7 +9,6 @@
 #ifndef COEXEC_SUPPORT_SYSTEM_PROCESS_H
 #define COEXEC_SUPPORT_SYSTEM_PROCESS_H
 
-#include "llvm/ADT/ArrayRef.h"
 #include "llvm/Support/Error.h"
 #include <chrono>
 #include <sys/types.h>
