@@ -28,13 +28,18 @@ void sortDescending(std::vector<T> &Items, Key KeyOf) {
     Items.push_back(std::move(Entry.second));
 }
 
-/// Rounds the running sum, so that no error builds up.
-void summarise(const std::map<Blame, double> &Idle, LoopReport &Report) {
+/// The causes come from the gaps between matrix instructions, whose sum over a
+/// few iterations differs slightly from the judge's \p Total, so they are
+/// scaled to it. The running sum is rounded, so that no error builds up.
+void summarise(const std::map<Blame, double> &Idle, double Total,
+               LoopReport &Report) {
+  const double Charged = compat::sumOf(make_second_range(Idle));
+  const double Wanted = std::max(0.0, Total - Report.MatrixCycles);
   Report.IdleCycles = 0;
   Report.Causes.clear();
   double Exact = 0;
   for (const auto &[Where, Cycles] : Idle) {
-    Exact += Cycles;
+    Exact += Cycles == 0 ? 0 : Cycles * Wanted / Charged;
     const double Rounded = roundToParts(Exact) - Report.IdleCycles;
     if (Rounded == 0)
       continue;
@@ -45,8 +50,8 @@ void summarise(const std::map<Blame, double> &Idle, LoopReport &Report) {
     Report.IdleCycles += Rounded;
   }
   sortDescending(Report.Causes, &CauseTotal::Cycles);
-  for (CauseTotal &Total : Report.Causes)
-    sortDescending(Total.Losses, &Loss::Cycles);
+  for (CauseTotal &Each : Report.Causes)
+    sortDescending(Each.Losses, &Loss::Cycles);
 }
 
 void startAtZero(std::vector<TimedIssue> &Events) {
@@ -59,8 +64,8 @@ void startAtZero(std::vector<TimedIssue> &Events) {
 }
 
 /// Fills in what the events of one simulation show.
-void attribute(const Gpu &G, const SimulationSetup &Setup, bool KeepEvents,
-               LoopReport &Report) {
+void attribute(const Gpu &G, const SimulationSetup &Setup, double Total,
+               bool KeepEvents, LoopReport &Report) {
   const ArrayRef<unsigned> Positions = Report.Walk;
   const auto InBody = [&](Blame Where) {
     Where.Step = Positions[Where.Step];
@@ -90,7 +95,7 @@ void attribute(const Gpu &G, const SimulationSetup &Setup, bool KeepEvents,
   std::map<Blame, double> Idle;
   for (const auto &[Where, Cycles] : Charges.idleCycles())
     Idle[InBody(Where)] += Cycles / Report.WalkIterations;
-  summarise(Idle, Report);
+  summarise(Idle, Total, Report);
   startAtZero(Report.Events);
 }
 
@@ -135,7 +140,8 @@ LoopReport analysePath(const Contestant &Function, const HotPath &Path,
                           Report.Body.begin());
     Report.Runs[Report.Walk.back()] += 1.0 / Path.Iterations;
   }
-  attribute(Timing.modelFor(Path, {Waves}), Setup, KeepEvents, Report);
+  attribute(Timing.modelFor(Path, {Waves}), Setup, Timing.cycles(Path, {Waves}),
+            KeepEvents, Report);
   return Report;
 }
 
@@ -218,13 +224,8 @@ LoopReport analyseWhole(const Contestant &Function,
   }
   Whole.Runs = std::move(Runs);
   Whole.MatrixCycles = roundToParts(Timing.matrixCycles(Trips));
-  // The causes come from the gaps between matrix instructions, whose sum over a
-  // few iterations differs slightly from the judge's figure.
   const ByCondition Range = Timing.range(Trips, Waves);
-  const double Charged = compat::sumOf(make_second_range(Idle));
-  for (double &Cycles : make_second_range(Idle))
-    Cycles *= std::max(0.0, Range.typical() - Whole.MatrixCycles) / Charged;
-  summarise(Idle, Whole);
+  summarise(Idle, Range.typical(), Whole);
   setRange(Range, Whole);
   return Whole;
 }
@@ -354,8 +355,10 @@ LoopReport retime(LoopReport Loop, const Gpu &G) {
     if (S.Op.isVectorAccess())
       S.Op.Busy =
           classify(G, Loop.Owner->Code[Loop.Body[Position]].Opcode)->Busy;
-  attribute(G, steadyStateSetup(Loop.Steps, Loop.Waves), /*KeepEvents=*/false,
-            Loop);
+  const SimulationSetup Setup = steadyStateSetup(Loop.Steps, Loop.Waves);
+  attribute(G, Setup,
+            sustainedCycles(G, Loop.Steps, Setup) / Loop.WalkIterations,
+            /*KeepEvents=*/false, Loop);
   return Loop;
 }
 

@@ -43,8 +43,9 @@ def efficiency(result):
 
 
 def whole_cycles(build):
-    """Stock's and ours, for the same matrix work."""
-    _, stock, ours = build
+    """Stock's and ours, for the same matrix work. Both have the repairs of errata, which are needed at any cost."""
+    entry, _, ours = build
+    stock = compile_with([PLUGIN[0], "-coexec-repair"], entry)
     with tempfile.NamedTemporaryFile("w", suffix=".s") as file:
         Path(file.name).write_text(stock.stdout)
         comparison = analyze(file.name, "-", text=ours.stdout).stdout

@@ -30,7 +30,7 @@ class Compile(unittest.TestCase):
                 self.assertEqual(re.findall(r"sched_\w*barrier|iglp_opt|s_setprio|ASMSTART", result.stdout), [])
                 self.assertEqual(bool(re.search("v_mfma|v_wmma", result.stdout)), source.stem != "rmsnorm")
 
-    def test_our_code_verifies(self):
+    def test_our_code_wins_and_verifies(self):
         plugin = [f"-fpass-plugin={BUILD}/lib/libCoExec.so", "-Rpass=coexec"]
         plugin += ["-mllvm", "-amdgpu-sched-strategy=coexec", "-mllvm", "-coexec-fatal-checks"]
         sources = [source for source in SOURCES if source.stem != "rmsnorm"]
@@ -39,6 +39,7 @@ class Compile(unittest.TestCase):
         for (source, gpu, flags), result in zip(cases, in_parallel(lambda case: clang(*case), cases), strict=True):
             with self.subTest(kernel=source.stem, gpu=gpu, last_flag=flags[-1]):
                 self.assertEqual(result.returncode, 0, result.stderr)
+                self.assertGreater(float(re.search(r"a modelled gain of ([\d.]+)", result.stderr)[1]), 1)
                 self.assertNotIn("the verifier rejects", result.stderr)
                 verified = analyze("--verify", text=result.stdout)
                 self.assertEqual(verified.returncode, 0, verified.stdout + verified.stderr)

@@ -89,6 +89,7 @@ def remarks(folder):
         ((TEST / "lit/waits/entry.ll").read_text(), "gfx942", "-coexec-keep-loops"),
         ((BUILD / "corpus/gfx942/gemm_w4a16.ll").read_text(), "gfx942"),
         ((TEST / "lit/conventions/constant-loads.ll").read_text(), "gfx950"),
+        ((BUILD / "corpus/gfx950/gemm_256x256_w4.ll").read_text(), "gfx950"),
         (LOOP, "gfx950", "-coexec-effort=max"),
         (FENCED_LOOP, "gfx950"),
         (EMPTY, "gfx950"),

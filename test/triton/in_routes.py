@@ -65,8 +65,8 @@ class Routes(Case):
         return "kept the compiler's code" not in note and re.search(GAIN, note)[1]
 
     def tuner(self):
-        candidate = ":".join(["coexec", *(f"{name}={value}" for name, value in self.settings.items())])
-        run = ["run", "kernel.ll", "--backend=model", f"--compiler={CLANG}", f"--candidate={candidate}"]
+        run = ["run", "kernel.ll", "--backend=model", f"--compiler={CLANG}", "--candidate=coexec"]
+        run += [f"--{name.removeprefix('dynamic-')}={value}" for name, value in self.settings.items()]
         (kernel,) = json.loads(self.call(PREFIX / "bin/coexec-tune", *run, "--json", "--quiet"))["kernels"]
         return kernel["winner"] != "stock" and f"{kernel['candidates'][1]['modelled_gain']:.2f}"
 

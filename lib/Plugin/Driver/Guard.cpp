@@ -44,8 +44,8 @@ void judge(Attempt &New, const Choice &SoFar, const Settings &Asked) {
 }
 
 /// Tuples fragment the register file, so an order that fits may still spill.
-/// Its search then resumes with more registers in reserve: 10 more of 256, and
-/// then 20 more.
+/// The retry has a larger reserve. It searches afresh, since a search that
+/// resumes tends to keep the rotation and the order that spilled.
 std::optional<Plan> retryForRegisters(const Attempt &Last, unsigned Retry,
                                       const Heuristics &Constants) {
   if (!Last.Tried.BeforeAllocation || !Last.Result ||
@@ -53,7 +53,7 @@ std::optional<Plan> retryForRegisters(const Attempt &Last, unsigned Retry,
     return std::nullopt;
   const int Allowed = Last.Result->AllowedRegisters;
   const int Step = Allowed / Constants.ReserveStepDivisor;
-  Plan Next = Last.Tried.resumed();
+  Plan Next = Last.Tried.anew();
   Next.Reserve = std::min<int>(Next.Reserve + Retry * Step, Allowed);
   return Next;
 }

@@ -24,9 +24,9 @@ bool Plan::knowsIterations(Stage When, bool IsInLoop) const {
           }));
 }
 
-Plan Plan::resumed() const {
+Plan Plan::anew() const {
   Plan Next = *this;
-  Next.Earlier = std::exchange(Next.Regions, {}).front();
+  Next.Regions = {};
   Next.Applied.clear();
   Next.FinalFingerprint.reset();
   return Next;

@@ -69,7 +69,8 @@ bool ifItsFamilyWasTried(Plan &P, const Choice &SoFar, const Heuristics &) {
 bool fromItsFamilysWinner(Plan &P, const Choice &SoFar, const Heuristics &) {
   if (!familyLeads(P, SoFar))
     return false;
-  Plan Deeper = SoFar.best().Tried.resumed();
+  Plan Deeper = SoFar.best().Tried.anew();
+  Deeper.Earlier = SoFar.best().Tried.Regions.front();
   Deeper.Level = P.Level;
   Deeper.Seed = P.Seed;
   P = std::move(Deeper);

@@ -2,7 +2,6 @@
 
 #include "coexec/Plugin/Driver/Trial.h"
 #include "coexec/Plugin/Driver/Applier.h"
-#include "coexec/Plugin/Host/SidePipeline.h"
 #include "coexec/Plugin/Lowering/Verification.h"
 
 using namespace llvm;

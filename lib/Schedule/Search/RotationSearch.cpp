@@ -88,8 +88,7 @@ Decision searchEarlierRotation(const Region &Loop, const LoopShape &Shape,
                                const SearchOptions &Options) {
   const Decision &Earlier = *Options.Earlier;
   Region Problem = problemAt(Loop, Earlier.Rotation, Constrain);
-  // Under a tighter budget, the second set of registers is the first to go.
-  if (Earlier.LoadsAhead && !Earlier.PeakAfter.exceeds(Loop.Budget))
+  if (Earlier.LoadsAhead)
     Problem = withPipeline(std::move(Problem), Shape);
   Decision Found = findOrder(Problem, Options);
   noteShape(Found, Loop, Problem, Earlier.Rotation);

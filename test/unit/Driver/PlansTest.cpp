@@ -120,7 +120,7 @@ TEST_F(Plans, TheReserveGrowsUntilTheCodeFits) {
   EXPECT_EQ(run({spills(), spills(), Finding(70)}),
             "reserve 8, reserve 18, reserve 38*");
   EXPECT_EQ(rejection(1), "it spills");
-  EXPECT_EQ(tried(2).Earlier.size(), 1U);
+  EXPECT_TRUE(tried(2).Earlier.empty());
 }
 
 TEST_F(Plans, EachRetreatHasItsOwnRetries) {

@@ -46,7 +46,7 @@ struct Plan {
   /// The occupancy that the search assumes, if not that of the likeliest
   /// launch.
   std::optional<Residency> SearchedWaves;
-  /// Pre-RA orders from an attempt with a looser budget, to start from.
+  /// Pre-RA orders of an earlier attempt, to start from.
   std::vector<RegionPlan> Earlier;
 
   /// What the result must not fall short of, once stock's trial has run.
@@ -83,8 +83,8 @@ struct Plan {
   bool uses(const Transform *T) const;
   /// Whether we still know to which iteration each instruction belongs.
   bool knowsIterations(Stage When, bool IsInLoop) const;
-  /// The same plan, to be searched further from its pre-RA orders.
-  Plan resumed() const;
+  /// The same plan, without what its trial found.
+  Plan anew() const;
 };
 
 } // namespace coexec
