@@ -98,7 +98,7 @@ AttributeMap launchFromOptions() {
   if (BlockSize.getNumOccurrences() != 0) {
     if (BlockSize < 1 || BlockSize > DefaultLaunchBound)
       exitWithError("--block-size must be from 1 to 1024");
-    Launch["coexec-block-size"] = utostr(BlockSize);
+    Launch["coexec-block-size"] = std::to_string(BlockSize);
   }
   if (Trips.getNumOccurrences() != 0) {
     if (!TripRange::parse(Trips))

@@ -10,10 +10,9 @@ namespace coexec::tune {
 namespace {
 
 std::string lineFor(StringRef Name, StringRef Directory) {
-  SmallString<256> Path(Name);
-  if (!Directory.empty())
-    sys::path::make_absolute(Directory, Path);
-  const std::string Digest = digestIfFile(Path);
+  const bool IsWhole = Directory.empty() || sys::path::is_absolute(Name);
+  const std::string Digest =
+      digestIfFile(IsWhole ? Name.str() : (Directory + "/" + Name).str());
   return Digest.empty() ? "" : "\n" + Digest;
 }
 

@@ -34,7 +34,7 @@ Result verified(llvm::StringRef Candidate, double Cycles,
 }
 
 std::string winnerOf(std::vector<Result> Results) {
-  migrate(Results);
+  migrate({Results.data(), Results.size()});
   return groupByKernel(Results).front().winner().name().str();
 }
 
