@@ -45,6 +45,18 @@ bool forLosingOccupancy(Plan &P, const Choice &SoFar,
          !familyLeads(P, SoFar);
 }
 
+/// A software pipeline has a long prologue, which a loop may be too short for.
+bool withoutFailedPipeline(Plan &P, const Choice &SoFar,
+                           const Heuristics &Constants) {
+  const Plan &Last = SoFar.Attempts.back().Tried;
+  P.SearchedWaves = Last.SearchedWaves;
+  P.MayPipeline = false;
+  return Constants.TriesFewerTransforms && areOneFamily(Last, P) &&
+         !familyLeads(P, SoFar) &&
+         any_of(Last.Regions.front(),
+                [](const RegionPlan &R) { return R.Choice.LoadsAhead; });
+}
+
 bool withoutFailedTransforms(Plan &P, const Choice &SoFar,
                              const Heuristics &Constants) {
   const auto Failed = familyOf(P, SoFar);
@@ -111,6 +123,7 @@ std::vector<ListedPlan> listSearches(const Latitude &Open,
 
   std::vector<ListedPlan> List{{Search, ifItsStrategyLeads},
                                {Search, forLosingOccupancy},
+                               {Search, withoutFailedPipeline},
                                {Search, withoutFailedTransforms}};
   if (Asked.Level != Effort::Max)
     return List;

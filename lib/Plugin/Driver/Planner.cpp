@@ -140,6 +140,7 @@ RegionPlan Planner::plan(const Site &At, size_t Index) const {
     Options.Budget = Options.Budget.forRefinement();
   Options.Constants = &Constants;
   Options.Seed = Planned.Seed;
+  Options.MayPipeline = Planned.MayPipeline;
   Options.OnlyOrdering = At.Asked.Ordering;
   Options.Trace = At.Asked.Trace ? &Trace : nullptr;
 

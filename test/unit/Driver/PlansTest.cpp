@@ -59,6 +59,8 @@ std::string nameOf(const Plan &P) {
     Name += " for " + std::to_string(P.SearchedWaves->waves());
   if (P.BeforeAllocation && !is_contained(P.Transforms, &Droppable))
     Name += " plain";
+  if (!P.MayPipeline)
+    Name += " unpipelined";
   if (P.Seed != 0)
     Name += " seed " + std::to_string(P.Seed);
   return Name + (P.Hints == Overruled::Nothing ? "" : " overruling");
@@ -75,7 +77,8 @@ protected:
         return std::nullopt;
       }
       const Finding &Next = Findings.consume_front();
-      P.Regions.front().emplace_back();
+      P.Regions.front().emplace_back().Choice.LoadsAhead =
+          Pipelines && P.MayPipeline;
       if (Next.UsesTransforms)
         P.Applied = P.Transforms;
       return Next.Compiles ? std::optional<Assessment>(Next) : std::nullopt;
@@ -98,6 +101,7 @@ protected:
 
   Finding Stock{100};
   Latitude Open{.Transforms = {&Droppable, &Harmless}};
+  bool Pipelines = false;
   Settings Asked;
   Choice Reached;
 };
@@ -114,6 +118,15 @@ TEST_F(Plans, TheRetreatDropsUsedTransformsAndThenTheFirstStage) {
             "reserve 8, reserve 8 plain, post-RA*");
   EXPECT_EQ(run({slow(), slow()}), "reserve 8, post-RA");
   EXPECT_EQ(rejection(2), "it is slow");
+}
+
+TEST_F(Plans, ASoftwarePipelineIsTheFirstToGo) {
+  Pipelines = true;
+  EXPECT_EQ(run({Finding(70)}), "reserve 8*");
+  EXPECT_EQ(run({transformed(slow()), Finding(90)}),
+            "reserve 8, reserve 8 unpipelined*");
+  EXPECT_EQ(run({transformed(slow()), transformed(slow()), Finding(90)}),
+            "reserve 8, reserve 8 unpipelined, reserve 8 plain*");
 }
 
 TEST_F(Plans, TheReserveGrowsUntilTheCodeFits) {

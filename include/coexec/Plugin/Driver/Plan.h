@@ -41,6 +41,7 @@ struct Plan {
   Overruled Hints = Overruled::Nothing;
   std::optional<Effort> Level; ///< Instead of the user's.
   unsigned Seed = 0;           ///< Of the search.
+  bool MayPipeline = true;
   /// Vector registers kept free for the gaps that allocation leaves.
   int Reserve = 0;
   /// The occupancy that the search assumes, if not that of the likeliest

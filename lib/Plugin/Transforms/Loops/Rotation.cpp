@@ -68,7 +68,7 @@ bool endsBefore(MachineBasicBlock &Loop, unsigned Trips,
 }
 
 /// Empty unless the site is a loop that can be rotated, and is worth it.
-std::optional<LoopShape> shapeOf(const Site &At) {
+std::optional<LoopShape> shapeOf(const Site &At, bool MayPipeline) {
   const MachineRegion &Where = *At.Where;
   InstructionSet &Isa = At.Isa;
   if (!isSimpleLoop(Where, Isa))
@@ -95,7 +95,7 @@ std::optional<LoopShape> shapeOf(const Site &At) {
   for (const Operand &O : Named.Operands)
     Shape.Local.push_back(O.Registers);
   Shape.MayRotate = loopRotation().isAllowed(At.Asked);
-  if (softwarePipelining().isAllowed(At.Asked) &&
+  if (MayPipeline && softwarePipelining().isAllowed(At.Asked) &&
       !endsBefore(Loop, Constants.TripsToPipeline, At.Facts))
     Shape.ForPipeline = registersForPipeline(Loop, At);
   return Shape;
@@ -240,7 +240,8 @@ public:
         Problem.Code.Allocated ||
         Problem.Rank >= At.Asked.Constants.MaxRotations)
       return std::nullopt;
-    const std::optional<LoopShape> Shape = shapeOf(At);
+    const std::optional<LoopShape> Shape =
+        shapeOf(At, Problem.Options.MayPipeline);
     if (!Shape)
       return std::nullopt;
     const std::vector<MachineInstr *> Code = At.Where->instructions();
