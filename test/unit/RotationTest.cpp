@@ -29,19 +29,6 @@ TEST(Rotation, IsNotWorthItForAFullMatrixUnit) {
       findOrderOrRotation(R, shapeOf(R), addNoConstraints, {}).rotates());
 }
 
-TEST(Rotation, AnEarlierResultKeepsItsCut) {
-  const Region R = gemmLoop(4);
-  const Decision First =
-      findOrderOrRotation(R, shapeOf(R), addNoConstraints, {});
-  SearchOptions Again;
-  Again.Earlier = &First;
-  const Decision Second =
-      findOrderOrRotation(R, shapeOf(R), addNoConstraints, Again);
-  ASSERT_TRUE(Second.rotates());
-  EXPECT_EQ(Second.Rotation, First.Rotation);
-  EXPECT_EQ(Second.CyclesBefore, First.CyclesBefore);
-}
-
 /// Each trip loads the factors of its four products from global memory.
 Region streamingLoop() {
   const Gpu &G = *findGpu("gfx950");

@@ -43,13 +43,18 @@ bool Applier::run(Stage When, MachineFunction &MF, const Analyses &Facts) {
     return false;
 
   const Checker Judge(MF, Facts.Aliases, Planned.Hints);
-  const Site Function{MF, Isa, Facts, Asked, Judge, Planned.Hints};
+  const Site Function{MF,
+                      Isa,
+                      Facts,
+                      Asked,
+                      Judge,
+                      Planned.Hints,
+                      Planned.Stock.value_or(Resources())};
   bool Changed = false;
   if (When == Stage::BeforeAllocation && Planned.reordersBeforeAllocation()) {
     Changed = dropDebugValuesOfWholeWaveCode(MF);
-    const Resources Stock = Planned.Stock.value_or(Resources());
-    Changed |=
-        restoreSourceOrder(builderFor(Function, Planned, Stock), Judge, MF);
+    Changed |= restoreSourceOrder(builderFor(Function, Planned, Function.Stock),
+                                  Judge, MF);
   }
   Changed |= When == Planned.Start && transformFunction(Function);
   Changed |= Planned.covers(When) && transformRegions(When, Function);
@@ -97,7 +102,7 @@ bool Applier::transformFunction(const Site &At) {
 }
 
 bool Applier::transformRegions(Stage When, const Site &Function) {
-  Resources Used = Planned.Stock.value_or(Resources());
+  Resources Used = Function.Stock;
   if (When == Stage::BeforeAllocation) {
     llvm::Function &F = Function.MF.getFunction();
     Cap.emplace(F, RegisterCapName,

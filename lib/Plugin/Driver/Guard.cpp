@@ -44,18 +44,15 @@ void judge(Attempt &New, const Choice &SoFar, const Settings &Asked) {
 }
 
 /// Tuples fragment the register file, so an order that fits may still spill.
-/// The retry has a larger reserve. It searches afresh, since a search that
-/// resumes tends to keep the rotation and the order that spilled.
-std::optional<Plan> retryForRegisters(const Attempt &Last, unsigned Retry,
-                                      const Heuristics &Constants) {
+/// Returns a larger reserve to search with, unless there is to be no retry.
+std::optional<int> reserveForRetry(const Attempt &Last, unsigned Retry,
+                                   const Heuristics &Constants) {
   if (!Last.Tried.BeforeAllocation || !Last.Result ||
       !Last.Result->lacksRegisters() || Retry > Constants.Retries)
     return std::nullopt;
   const int Allowed = Last.Result->AllowedRegisters;
   const int Step = Allowed / Constants.ReserveStepDivisor;
-  Plan Next = Last.Tried.anew();
-  Next.Reserve = std::min<int>(Next.Reserve + Retry * Step, Allowed);
-  return Next;
+  return std::min<int>(Last.Tried.Reserve + Retry * Step, Allowed);
 }
 
 } // namespace
@@ -68,18 +65,19 @@ const Attempt &Choice::best() const {
 void tryPlans(ArrayRef<ListedPlan> List, TrialFunction Try,
               const Settings &Asked, Choice &SoFar) {
   const Heuristics &Constants = Asked.Constants;
-  for (const auto &[Proposed, Condition] : List) {
-    std::optional<Plan> Next = Proposed;
-    if (Condition && !Condition(*Next, SoFar, Constants))
+  for (auto [Proposed, Condition] : List) {
+    if (Condition && !Condition(Proposed, SoFar, Constants))
       continue;
-    for (unsigned Retry = 1; Next; ++Retry) {
-      Attempt New{std::move(*Next)};
+    std::optional<int> Reserve = Proposed.Reserve;
+    for (unsigned Retry = 1; Reserve; ++Retry) {
+      Attempt New{Proposed};
+      New.Tried.Reserve = *Reserve;
       New.Result = Try(New.Tried);
       if (New.Result)
         judge(New, SoFar, Asked);
       else
         New.Rejection = New.Tried.FailedCheck.value_or("it does not compile");
-      Next = retryForRegisters(New, Retry, Constants);
+      Reserve = reserveForRetry(New, Retry, Constants);
       SoFar.Attempts.push_back(std::move(New));
     }
   }

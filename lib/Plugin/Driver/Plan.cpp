@@ -24,12 +24,4 @@ bool Plan::knowsIterations(Stage When, bool IsInLoop) const {
           }));
 }
 
-Plan Plan::anew() const {
-  Plan Next = *this;
-  Next.Regions = {};
-  Next.Applied.clear();
-  Next.FinalFingerprint.reset();
-  return Next;
-}
-
 } // namespace coexec

@@ -78,17 +78,6 @@ bool ifItsFamilyWasTried(Plan &P, const Choice &SoFar, const Heuristics &) {
   return !Family.empty();
 }
 
-bool fromItsFamilysWinner(Plan &P, const Choice &SoFar, const Heuristics &) {
-  if (!familyLeads(P, SoFar))
-    return false;
-  Plan Deeper = SoFar.best().Tried.anew();
-  Deeper.Earlier = SoFar.best().Tried.Regions.front();
-  Deeper.Level = P.Level;
-  Deeper.Seed = P.Seed;
-  P = std::move(Deeper);
-  return true;
-}
-
 bool unlessASearchLeads(Plan &, const Choice &SoFar,
                         const Heuristics &Constants) {
   return (Constants.TriesPostRaOnly || SoFar.Attempts.size() == 1) &&
@@ -128,11 +117,10 @@ std::vector<ListedPlan> listSearches(const Latitude &Open,
   if (Asked.Level != Effort::Max)
     return List;
   // A search ends in one of many local optima, and allocation can undo what it
-  // wins. So several compete as final code, and the winner is searched further.
+  // wins. So several compete as final code.
   Search.Level = Effort::Max;
   for (Search.Seed = 1; Search.Seed <= Asked.Constants.Restarts; ++Search.Seed)
     List.push_back({Search, ifItsFamilyWasTried});
-  List.push_back({Search, fromItsFamilysWinner});
   return List;
 }
 

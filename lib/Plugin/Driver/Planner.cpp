@@ -101,17 +101,6 @@ std::string Planner::findObstacle(const MachineRegion &Where) const {
   return "";
 }
 
-const Decision *Planner::resumable(size_t Index, uint64_t Fingerprint,
-                                   const Transform *T) const {
-  if (!Builder.Facts.Intervals || Index >= Planned.Earlier.size())
-    return nullptr;
-  const RegionPlan &Earlier = Planned.Earlier[Index];
-  const bool Fits = Earlier.Fingerprint == Fingerprint &&
-                    !Earlier.Choice.Nodes.empty() &&
-                    (!Earlier.ProposedBy || Earlier.ProposedBy == T);
-  return Fits ? &Earlier.Choice : nullptr;
-}
-
 size_t Planner::rankOf(size_t Index) const {
   return count_if(seq(Shares.size()), [&](size_t Other) {
     return std::pair(Shares[Other], Index) > std::pair(Shares[Index], Other);
@@ -147,17 +136,14 @@ RegionPlan Planner::plan(const Site &At, size_t Index) const {
   const size_t Rank = rankOf(Index);
   std::optional<RegionProposal> Proposal;
   for (const Transform *T : Planned.Transforms) {
-    Options.Earlier = resumable(Index, Result.Fingerprint, T);
     Proposal = T->proposeForRegion(At, {Builder, R, Options, Rank});
     if (Proposal) {
       Result.ProposedBy = Proposal->Edit ? T : nullptr;
       break;
     }
   }
-  if (!Proposal) {
-    Options.Earlier = resumable(Index, Result.Fingerprint, nullptr);
+  if (!Proposal)
     Proposal = {findOrder(R, Options), nullptr};
-  }
   Result.Choice = std::move(Proposal->Choice);
   if (Proposal->Edit)
     Result.Edit = Proposal->Edit;

@@ -11,6 +11,9 @@
 // LLVM 23 counts elements instead, and shifts the counter to get bytes. Such a
 // sum counts by itself too, with a step that is shifted likewise.
 //
+// LLVM also leaves some loop-invariant arithmetic in place, to save registers.
+// We hoist it where stock's code has registers to spare.
+//
 //===----------------------------------------------------------------------===//
 
 #include "coexec/Check/LoopValues.h"
@@ -42,6 +45,8 @@ struct FoldedCounter {
 struct LoopEdit {
   MachineBasicBlock *Loop;
   std::vector<FoldedCounter> Counters;
+  /// Invariants, increments and sums.
+  SmallPtrSet<MachineInstr *, 16> Leaving;
 };
 
 Register resultOf(const MachineInstr &MI) { return MI.getOperand(0).getReg(); }
@@ -49,14 +54,26 @@ Register resultOf(const MachineInstr &MI) { return MI.getOperand(0).getReg(); }
 class EditFinder {
 public:
   EditFinder(MachineBasicBlock &Loop, const LiveIntervals &LIS)
-      : Loop(Loop), LIS(LIS), MRI(Loop.getParent()->getRegInfo()) {}
+      : Loop(Loop), LIS(LIS), MRI(Loop.getParent()->getRegInfo()),
+        HasAssembly(any_of(Loop, std::mem_fn(&MachineInstr::isInlineAsm))),
+        Found{&Loop, {}, {}} {}
 
-  LoopEdit run() const {
-    LoopEdit Found{&Loop, {}};
+  /// Invariants may take up to \p Spare more registers.
+  LoopEdit run(int Spare) {
+    for (MachineInstr &MI : Loop)
+      if (Spare > 0 && isInvariant(MI)) {
+        Found.Leaving.insert(&MI);
+        --Spare;
+      }
     for (MachineInstr &MI : Loop)
       if (std::optional<FoldedCounter> Counter = counterOf(MI))
         Found.Counters.push_back(std::move(*Counter));
-    return Found;
+    for (const FoldedCounter &Counter : Found.Counters) {
+      Found.Leaving.insert(Counter.Increment);
+      for (const Sum &S : Counter.Sums)
+        Found.Leaving.insert(S.MI);
+    }
+    return std::move(Found);
   }
 
 private:
@@ -75,8 +92,23 @@ private:
   }
 
   bool isInvariant(const MachineOperand &MO) const {
-    return !MO.isReg() ||
-           (MO.getReg().isVirtual() && writersIn(Loop, MO.getReg()).empty());
+    if (!MO.isReg())
+      return true;
+    if (MO.getReg().isPhysical()) {
+      const StringRef Name = MRI.getTargetRegisterInfo()->getName(MO.getReg());
+      // A statement may change the rounding mode without saying so.
+      return MO.isImplicit() &&
+             (Name == "EXEC" || (Name == "MODE" && !HasAssembly));
+    }
+    return all_of(writersIn(Loop, MO.getReg()),
+                  [&](MachineInstr *MI) { return Found.Leaving.contains(MI); });
+  }
+
+  bool isInvariant(const MachineInstr &MI) const {
+    return is(MI, OpcodeTrait::Vector) && isArithmetic(MI) && ownsResult(MI) &&
+           !isLiveInto(Loop, resultOf(MI)) &&
+           all_of(MI.uses(),
+                  [&](const MachineOperand &MO) { return isInvariant(MO); });
   }
 
   /// Empty unless \p MI only adds an invariant to \p Counter, shifts it by a
@@ -155,6 +187,8 @@ private:
   MachineBasicBlock &Loop;
   const LiveIntervals &LIS;
   const MachineRegisterInfo &MRI;
+  bool HasAssembly;
+  LoopEdit Found;
 };
 
 /// Makes each step once for each shift of it, ahead of the loop.
@@ -192,15 +226,10 @@ MachineBasicBlock &carryOut(const LoopEdit &Edit, InstructionSet &Isa) {
   MachineBasicBlock &Loop = *Edit.Loop;
   MachineFunction &MF = *Loop.getParent();
   const TargetSubtargetInfo &STI = MF.getSubtarget();
-  SmallPtrSet<const MachineInstr *, 16> Leaving;
-  for (const FoldedCounter &Counter : Edit.Counters) {
-    Leaving.insert(Counter.Increment);
-    Leaving.insert_range(map_range(Counter.Sums, std::mem_fn(&Sum::MI)));
-  }
   // In their old order, they give each sum the value of its first trip.
   MachineBasicBlock &Before = addPreheader(Loop);
   for (MachineInstr &MI : make_early_inc_range(Loop))
-    if (Leaving.contains(&MI))
+    if (Edit.Leaving.contains(&MI))
       Before.splice(Before.getFirstTerminator(), &Loop, MI);
   ShiftedSteps Steps(Before, Isa);
   for (const auto &[Increment, Step, Sums] : Edit.Counters) {
@@ -250,8 +279,11 @@ public:
 
   void describe(Remark &R) const override {
     size_t Saved = 0;
-    for (const LoopEdit &Edit : Edits)
-      Saved += Edit.Counters.size();
+    for (const LoopEdit &Edit : Edits) {
+      Saved += Edit.Leaving.size();
+      for (const FoldedCounter &Counter : Edit.Counters)
+        Saved -= Counter.Sums.size();
+    }
     R << "took " << Field("Instructions", Saved)
       << " vector instructions out of loops";
   }
@@ -268,13 +300,16 @@ public:
                    .Droppable = true}) {}
 
   std::unique_ptr<Change> proposeForFunction(const Site &At) const override {
+    const int Spare = (availableRegisters(At.MF, At.Stock.RegisterLimit).Vgprs -
+                       static_cast<int>(At.Stock.VectorRegisters)) /
+                      At.Asked.Constants.HoistingDivisor;
     std::vector<LoopEdit> Edits;
     for (const MachineRegion &Where : findRegions(At.MF, At.Facts.Loops)) {
       if (!isSimpleLoop(Where, At.Isa) || !Where.hasMatrixWork())
         continue;
       LoopEdit Edit =
-          EditFinder(*Where.Blocks.front(), *At.Facts.Intervals).run();
-      if (!Edit.Counters.empty())
+          EditFinder(*Where.Blocks.front(), *At.Facts.Intervals).run(Spare);
+      if (!Edit.Leaving.empty())
         Edits.push_back(std::move(Edit));
     }
     return Edits.empty() ? nullptr

@@ -83,20 +83,6 @@ void noteShape(Decision &D, const Region &Loop, const Region &Problem, Cut At) {
   D.PeakAfter += Loop.Budget - Problem.Budget;
 }
 
-Decision searchEarlierRotation(const Region &Loop, const LoopShape &Shape,
-                               Constrainer Constrain,
-                               const SearchOptions &Options) {
-  const Decision &Earlier = *Options.Earlier;
-  Region Problem = problemAt(Loop, Earlier.Rotation, Constrain);
-  if (Earlier.LoadsAhead)
-    Problem = withPipeline(std::move(Problem), Shape);
-  Decision Found = findOrder(Problem, Options);
-  noteShape(Found, Loop, Problem, Earlier.Rotation);
-  Found.CyclesBefore = Earlier.CyclesBefore;
-  Found.PeakBefore = Earlier.PeakBefore;
-  return Found;
-}
-
 /// Sets \p D's CyclesBefore and PeakBefore to those of the unrotated \p Loop.
 void compareWithPlainLoop(Decision &D, const Region &Loop) {
   const DependenceGraph G(Loop);
@@ -110,9 +96,6 @@ void compareWithPlainLoop(Decision &D, const Region &Loop) {
 Decision findOrderOrRotation(const Region &Loop, const LoopShape &Shape,
                              Constrainer Constrain,
                              const SearchOptions &Options) {
-  if (Options.Earlier)
-    return searchEarlierRotation(Loop, Shape, Constrain, Options);
-
   const ScoredOrder Plain = searchBriefly(Loop, Options);
   const std::vector<Cut> Cuts =
       findCuts(Loop, Shape, Plain.Nodes, *Options.Constants);

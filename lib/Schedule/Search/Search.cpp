@@ -8,8 +8,6 @@ namespace coexec {
 Decision findOrder(const Region &R, const SearchOptions &Options) {
   OrderSearch Search(R, Options);
   Search.addIncomingOrder();
-  if (const Decision *Earlier = Options.Earlier)
-    Search.addOrder(Earlier->Nodes, Earlier->Ordering);
   Search.addOrderings();
   return Search.decide(Search.finish());
 }

@@ -133,7 +133,6 @@ TEST_F(Plans, TheReserveGrowsUntilTheCodeFits) {
   EXPECT_EQ(run({spills(), spills(), Finding(70)}),
             "reserve 8, reserve 18, reserve 38*");
   EXPECT_EQ(rejection(1), "it spills");
-  EXPECT_TRUE(tried(2).Earlier.empty());
 }
 
 TEST_F(Plans, EachRetreatHasItsOwnRetries) {
@@ -216,16 +215,15 @@ TEST_F(Plans, AnotherStrategyIsSearchedFromOnlyIfItLeads) {
             "reserve 8, LLVM max-ilp, reserve 8 max-ilp*");
 }
 
-TEST_F(Plans, MaxEffortRestartsAndThenResumesTheWinner) {
+TEST_F(Plans, MaxEffortRestartsWithOtherSeeds) {
   Asked.Level = Effort::Max;
   Asked.Constants.Restarts = 2;
-  EXPECT_EQ(run({Finding(70), spills(), Finding(60), Finding(65), Finding(55),
-                 slow(), slow()}),
-            "reserve 8, reserve 8 seed 1, reserve 18 seed 1, reserve 8 seed 2, "
-            "reserve 18 seed 3*, LLVM max-ilp, LLVM max-memory-clause");
+  EXPECT_EQ(
+      run({Finding(70), spills(), Finding(60), Finding(55), slow(), slow()}),
+      "reserve 8, reserve 8 seed 1, reserve 18 seed 1, reserve 8 seed 2*, "
+      "LLVM max-ilp, LLVM max-memory-clause");
   EXPECT_EQ(tried(1).Level, Effort::Default);
-  EXPECT_EQ(tried(5).Level, Effort::Max);
-  EXPECT_EQ(tried(5).Earlier.size(), 1U);
+  EXPECT_EQ(tried(4).Level, Effort::Max);
 }
 
 TEST_F(Plans, AForbiddenStageIsNeverTried) {

@@ -47,8 +47,6 @@ struct Plan {
   /// The occupancy that the search assumes, if not that of the likeliest
   /// launch.
   std::optional<Residency> SearchedWaves;
-  /// Pre-RA orders of an earlier attempt, to start from.
-  std::vector<RegionPlan> Earlier;
 
   /// What the result must not fall short of, once stock's trial has run.
   std::optional<Resources> Stock;
@@ -84,8 +82,6 @@ struct Plan {
   bool uses(const Transform *T) const;
   /// Whether we still know to which iteration each instruction belongs.
   bool knowsIterations(Stage When, bool IsInLoop) const;
-  /// The same plan, without what its trial found.
-  Plan anew() const;
 };
 
 } // namespace coexec

@@ -23,10 +23,6 @@ public:
 private:
   std::string findObstacle(const MachineRegion &Where) const;
   size_t rankOf(size_t Index) const;
-  /// The earlier attempt's result, if \p T can resume from it. A null \p T
-  /// stands for the plain search.
-  const Decision *resumable(size_t Index, uint64_t Fingerprint,
-                            const Transform *T) const;
 
   const Plan &Planned;
   RegionBuilder Builder;

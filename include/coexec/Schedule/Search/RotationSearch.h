@@ -24,9 +24,7 @@ namespace coexec {
 /// Adds the constraints to a loop that was rotated at a cut.
 using Constrainer = llvm::function_ref<void(Region &, const Cut &)>;
 
-/// Like findOrder(), but may rotate \p Loop and software-pipeline its loads. If
-/// there is an earlier result, its rotation is kept, and only the order is
-/// searched for again.
+/// Like findOrder(), but may rotate \p Loop and software-pipeline its loads.
 Decision findOrderOrRotation(const Region &Loop, const LoopShape &Shape,
                              Constrainer Constrain,
                              const SearchOptions &Options);

@@ -24,8 +24,6 @@ struct SearchOptions {
   const Heuristics *Constants = &DefaultHeuristics;
   unsigned Seed = 0; ///< Chooses the random moves.
   bool MayPipeline = true;
-  /// An earlier result for the same region, to compete with the orderings.
-  const Decision *Earlier = nullptr;
   /// The name of the one ordering to start from, or empty for all.
   llvm::StringRef OnlyOrdering = "";
   /// Receives the scores, and the list scheduler's picks for the winner.
