@@ -20,6 +20,9 @@ coexec_program(coexec-search-benchmark USES Schedule SOURCES
 target_include_directories(coexec-search-benchmark PRIVATE support)
 target_link_libraries(coexec-search-benchmark PRIVATE benchmark::benchmark_main)
 
+file(GLOB interpreter CONFIGURE_DEPENDS execute/interpreter/*.cpp)
+coexec_program(coexec-execute USES Object SOURCES ${interpreter})
+
 add_library(CoExecFormats STATIC fuzz/Formats.cpp)
 coexec_configure(CoExecFormats)
 target_link_libraries(CoExecFormats PUBLIC CoExecTuneRun)
@@ -59,8 +62,8 @@ function(coexec_script_test name)
 endfunction()
 
 file(GLOB scripts CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}"
-     analyze/test_*.py audit/test_*.py corpus/test_*.py property/test_*.py release/test_*.py
-     tune/test_*.py verify/test_*.py)
+     analyze/test_*.py audit/test_*.py corpus/test_*.py execute/test_*.py property/test_*.py
+     release/test_*.py tune/test_*.py verify/test_*.py)
 list(TRANSFORM scripts REPLACE "\\.py$" "")
 foreach(script IN LISTS scripts)
   coexec_script_test(${script})

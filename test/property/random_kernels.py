@@ -1,5 +1,8 @@
 """Seeded IR kernels that mix matrix chains with everything that a scheduler must respect.
 
+A kernel that is `executable` also has one result for each order of its waves. It ends, and stays within its memory.
+What it computes from undefined lanes goes only to a third buffer. Its waves still race.
+
 Usage: random_kernels.py GPU SEED
 """
 
@@ -27,14 +30,23 @@ PRELUDE = """
 @tile = addrspace(3) global [4096 x i32] poison, align 32
 @other = addrspace(3) global [4096 x i32] poison, align 32
 @flag = addrspace(3) global i32 poison
-declare hidden float @callee(float)
+"""
+CALLEE = "declare hidden float @callee(float)\n"
+# It is weak, so that its callers know no more of it than of a declaration.
+DEFINED_CALLEE = """
+define weak hidden float @callee(float %x) noinline {
+call void asm sideeffect "v_mov_b32 v1, 7\\0As_mov_b32 s4, 7", "~{v1},~{s4}"()
+%y = fmul float %x, 3.0
+ret float %y
+}
 """
 STREAM_STARTS = ["%spread = shl i32 %lane, 4", "%row = getelementptr i64, ptr addrspace(1) %in, i32 %spread"]
 
 
 class Kernel:
-    def __init__(self, gpu, seed, selects_halves):
+    def __init__(self, gpu, seed, selects_halves, executable):
         self.gpu = gpu
+        self.executable, self.undefined_sum = executable, None
         self.selects_halves = selects_halves
         self.random = random.Random(seed)
         self.name = f"kernel{seed}"
@@ -82,6 +94,12 @@ class Kernel:
         a, b = (f"{self.factor} {factor or self.random.choice(self.factors[-4:])}" for _ in range(2))
         call = self.product.format(a=a, b=b, c=f"{self.sum} {self.sums[chain]}")
         self.sums[chain] = self.value(f"call {self.sum} @llvm.amdgcn.{call}")
+
+    def multiply_undefined(self, factor):
+        """Feeds a factor with undefined lanes to a chain of its own."""
+        factor, addend = f"{self.factor} {factor}", f"{self.sum} {self.undefined_sum or '%undefined.sum'}"
+        call = self.product.format(a=factor, b=factor, c=addend)
+        self.undefined_sum = self.value(f"call {self.sum} @llvm.amdgcn.{call}")
 
     def load(self):
         self.factors.append(self.value(f"load {self.factor}, {self.address()}"))
@@ -155,7 +173,11 @@ class Kernel:
         else:
             half = self.value(f"fptrunc float {self.scalar()} to half")
             base = self.random.choice([self.factors[-1], "poison"])
-            self.factors.append(self.value(f"insertelement {self.factor} {base}, half {half}, i32 {lane % 4}"))
+            insert = f"insertelement {self.factor} {{}}, half {half}, i32 {lane % 4}"
+            if base == "poison" and self.executable:
+                self.multiply_undefined(self.value(insert.format(base)))
+                base = self.factors[-1]
+            self.factors.append(self.value(insert.format(base)))
 
     def barrier(self):
         lines = ["call void @llvm.amdgcn.s.barrier()"]
@@ -236,7 +258,10 @@ class Kernel:
             return self.reads_in_assembly()
         source = self.value("getelementptr i32, ptr addrspace(1) %in, i32 %index")
         text = "s_mov_b32 m0, $0\\0As_nop 0\\0Aglobal_load_lds_dword $1, off"
-        self.lines.append(f'call void asm sideeffect "{text}", "s,v,~{{memory}}"(i32 %i, ptr addrspace(1) {source})')
+        row = "i32 %i"
+        if self.executable:
+            row = "ptr addrspace(3) " + self.value("getelementptr i32, ptr addrspace(3) @tile, i32 %i")
+        self.lines.append(f'call void asm sideeffect "{text}", "s,v,~{{memory}}"({row}, ptr addrspace(1) {source})')
         return self.lines.append(f'call void asm sideeffect "s_waitcnt vmcnt({self.random.randrange(3)})", ""()')
 
     def side(self, condition, kind, old, make_new, weights=""):
@@ -252,16 +277,25 @@ class Kernel:
         return merged
 
     def guarded_load(self):
+        defined_if = []
+
         def guard(depth):
             if depth == 0:
                 return self.value(f"load {self.factor}, {self.address()}")
             tests = ["icmp ult i32 %index, %n", "icmp ult i32 %lane, 9", "icmp ne i32 %i, 5"]
-            condition = self.value(self.random.choice(tests))
+            condition = self.value(test := self.random.choice(tests))
             old = self.random.choice(["zeroinitializer", "poison", self.factors[-1]])
+            if old == "poison" and self.executable:
+                defined_if.append(test)
             return self.side(condition, self.factor, old, lambda: guard(depth - 1))
 
-        self.factors.append(guard(self.random.choice([1, 1, 2])))
-        self.multiply(self.factors[-1])
+        factor = guard(self.random.choice([1, 1, 2]))
+        if defined_if:
+            self.multiply_undefined(factor)
+        for test in defined_if:
+            factor = self.value(f"select i1 {self.value(test)}, {self.factor} {factor}, {self.factor} zeroinitializer")
+        self.factors.append(factor)
+        self.multiply(factor)
 
     def rescale(self):
         def scaled():
@@ -343,8 +377,14 @@ class Kernel:
             return
         spin, done = f"spin{self.count}", f"done{self.count}"
         self.lines += [f"br label %{spin}", f"{spin}:"]
+        least = "%i"
+        if self.executable:
+            # The bar falls to the lowest integer, so the wait ends even if no wave sets the flag.
+            least = f"%{spin}.least"
+            self.lines.append(f"{least} = phi i32 [%i, %{self.block}], [{least}.next, %{spin}]")
+            self.lines.append(f"{least}.next = call i32 @llvm.ssub.sat.i32(i32 {least}, i32 {1 << 30})")
         seen = self.value(f'load atomic i32, {place} syncscope("{scope}") acquire, align 4')
-        self.lines += [f"br i1 {self.value(f'icmp slt i32 {seen}, %i')}, label %{spin}, label %{done}", f"{done}:"]
+        self.lines += [f"br i1 {self.value(f'icmp slt i32 {seen}, {least}')}, label %{spin}, label %{done}", f"{done}:"]
         self.block = done
 
     def trap(self):
@@ -378,8 +418,16 @@ class Kernel:
             self.random.choice(self.moves)()
         waves = self.random.choice([1, 2, 4])
         source = "noalias readonly %in" if self.stores_only_to_lds and self.random.random() < 0.5 else "%in"
+        if self.executable and any("atomicrmw xchg ptr addrspace(1)" in line for line in self.lines):
+            source = source.replace("readonly ", "")
+        parameters = f"ptr addrspace(1) {source}, ptr addrspace(1) noalias %out, i32 %n"
+        parameters += ", ptr addrspace(1) noalias %undefined" if self.executable else ""
+        results = [f"store volatile {self.sum} {s}, ptr addrspace(1) %own" for s in self.sums]
+        if last := self.undefined_sum:
+            self.phis.append(f"%undefined.sum = phi {self.sum} [zeroinitializer, %entry], [{last}, %{{latch}}]")
+            results.append(f"store volatile {self.sum} {last}, ptr addrspace(1) %undefined")
         return "\n".join([
-            f"define amdgpu_kernel void @{self.name}(ptr addrspace(1) {source}, ptr addrspace(1) noalias %out, i32 %n)"
+            f"define amdgpu_kernel void @{self.name}({parameters})"
             f' "amdgpu-flat-work-group-size"="256,256" "amdgpu-waves-per-eu"="{waves}" {{',
             "entry:", "%lane = call i32 @llvm.amdgcn.workitem.id.x()",
             f"%own = getelementptr {self.sum}, ptr addrspace(1) %out, i32 %lane",
@@ -392,14 +440,15 @@ class Kernel:
               for i, s in enumerate(self.sums)),
             "%index = xor i32 %lane, %i", *self.lines,
             "%next = add i32 %i, 1", "%more = icmp slt i32 %next, %n", "br i1 %more, label %loop, label %exit",
-            "exit:", *(f"store volatile {self.sum} {s}, ptr addrspace(1) %own" for s in self.sums),
+            "exit:", *results,
             *(f"store volatile {value}, ptr addrspace(1) %own" for value in self.last_values),
             f"store volatile float {self.scalars[-1]}, ptr addrspace(1) %own", "ret void", "}", self.helper,
         ])  # fmt: skip
 
 
-def module(gpu, seeds, selects_halves=True):
-    return PRELUDE + "\n".join(Kernel(gpu, seed, selects_halves).text() for seed in seeds) + "\n"
+def module(gpu, seeds, selects_halves=True, executable=False):
+    kernels = "\n".join(Kernel(gpu, seed, selects_halves, executable).text() for seed in seeds) + "\n"
+    return PRELUDE + (DEFINED_CALLEE if executable and "@callee(" in kernels else CALLEE) + kernels
 
 
 if __name__ == "__main__":

@@ -1,0 +1,117 @@
+"""Runs builds of a kernel in the interpreter, and says whether they agree."""
+
+import json
+import os
+import re
+import subprocess
+import tempfile
+from dataclasses import asdict, dataclass
+from enum import Enum
+
+from toolchain import BUILD, LLVM
+
+
+@dataclass(frozen=True)
+class Launch:
+    """One workgroup. Each pointer gets a buffer of its own, which starts with a hash of each word's address."""
+
+    values: tuple = ()  # The bits of the parameters that are not pointers.
+    seed: int = 0  # It picks the order of the waves.
+    threads: int = 0  # Or else the most that the kernel allows.
+    group: tuple = (0, 0)
+    lds: int = 0  # Dynamic.
+    buffer_bytes: int = 1 << 22
+    indices: tuple = ()  # The parameters whose buffers start with numbers under 16.
+    undefined: tuple = ()  # The parameters whose buffers may be given any values.
+    limit: int = 2_000_000  # Of instructions.
+    shown: int = 0  # How many words of the first parameter's buffer to report.
+    list_accesses: bool = False  # On standard error, to find where two builds part.
+
+
+@dataclass(frozen=True)
+class Run:
+    trap: str  # Why it stopped early.
+    unlanded: str  # The first use of a register before its load landed. It went on as if that had.
+    races: list  # The addresses in LDS at which an access met a conflicting one that was still in flight.
+    read_addresses: int  # These four are digests, of LDS and the buffers.
+    stored_addresses: int
+    stored_values: int
+    contents: int
+    instructions: int
+    words: list
+
+
+class Verdict(Enum):
+    SAME = "the same results"
+    DIFFERENT = "different results"
+    TRAPS = "the second traps"
+    CANNOT_RUN = "one cannot be executed, or the first traps at every launch"
+
+
+class CannotExecute(Exception):
+    """The code does not assemble, or has something that the interpreter does not know."""
+
+
+def output_of(command, given, shows_errors=False):
+    result = subprocess.run(
+        command, input=given, stdout=subprocess.PIPE, stderr=None if shows_errors else subprocess.PIPE
+    )
+    if result.returncode != 0:
+        raise CannotExecute((result.stderr or b"").decode()[:1000] or f"{command[0]} ended with {result.returncode}")
+    return result.stdout
+
+
+def assemble(text):
+    gpu, settings = re.search(r'\.amdgcn_target "[^"]*?(gfx[\w-]*\w)([^"]*)"', text).groups()
+    features = [sign + name for name, sign in re.findall(r":(\w+)([+-])", settings)]
+    if not gpu.startswith("gfx9"):
+        # No directive says whether the text names halves of registers.
+        features.append("+real-true16" if re.search(r"\bv\d+\.[lh]\b", text) else "-real-true16")
+    command = [LLVM / "llvm-mc", "-triple=amdgcn-amd-amdhsa", f"-mcpu={gpu}", f"-mattr={','.join(features)}"]
+    return output_of([*command, "-filetype=obj"], text.encode())
+
+
+def execute(build, launches, kernel=""):
+    """Takes assembly as text, or a code object as bytes. Returns a Run for each launch."""
+    program = os.environ.get("COEXEC_EXECUTE", BUILD / "bin/coexec-execute")
+    with tempfile.NamedTemporaryFile(suffix=".o") as file:
+        file.write(assemble(build) if isinstance(build, str) else build)
+        file.flush()
+        given = json.dumps([asdict(launch) for launch in launches]).encode()
+        reports = output_of([program, file.name, kernel], given, any(launch.list_accesses for launch in launches))
+    return [Run(**report) for report in json.loads(reports)]
+
+
+def compare_runs(first, second):
+    if second.trap or second.unlanded:
+        return Verdict.TRAPS, second.trap or second.unlanded
+    for name in ("stored_values", "contents", "stored_addresses", "read_addresses"):
+        if getattr(first, name) != getattr(second, name):
+            return Verdict.DIFFERENT, f"the {name.replace('_', ' ')} differ"
+    if races := set(second.races) - set(first.races):
+        return Verdict.TRAPS, f"only it accesses LDS at {min(races):#x} while a conflicting access is in flight"
+    return Verdict.SAME, ""
+
+
+class Reference:
+    """What one build does, to compare others with. Its loads count as landing at once, as its source meant."""
+
+    def __init__(self, build, launches, kernel=""):
+        self.kernel = kernel
+        runs = list(zip(launches, execute(build, launches, kernel), strict=True))
+        self.runs = [(launch, run) for launch, run in runs if not run.trap]
+        self.traps = [f"{run.trap}, with {launch.values}" for launch, run in runs if run.trap]
+
+    def compare(self, build):
+        """Returns the Verdict and its reason. A launch at which the reference traps is left out."""
+        if not self.runs:
+            return Verdict.CANNOT_RUN, self.traps[0]
+        try:
+            others = execute(build, [launch for launch, _ in self.runs], self.kernel)
+        except CannotExecute as error:
+            return Verdict.CANNOT_RUN, str(error)
+        for (launch, first), second in zip(self.runs, others, strict=True):
+            verdict, reason = compare_runs(first, second)
+            if verdict != Verdict.SAME:
+                return verdict, f"{reason}, with {launch.values} and seed {launch.seed}"
+        return Verdict.SAME, ""
