@@ -42,6 +42,7 @@ if(COEXEC_TESTS)
   enable_testing()
   add_subdirectory(test)
 elseif(COEXEC_STATIC)
-  # For `tools/dev try-wheel`, which links it from the wheel's own objects.
+  # For `tools/dev try-wheel`, which links them from the wheel's own objects.
+  add_subdirectory(test/execute EXCLUDE_FROM_ALL)
   add_subdirectory(test/support EXCLUDE_FROM_ALL)
 endif()

@@ -3,6 +3,7 @@ find_package(benchmark REQUIRED)
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
 find_program(COEXEC_LIT NAMES lit llvm-lit HINTS "${LLVM_TOOLS_BINARY_DIR}" REQUIRED)
 
+add_subdirectory(execute)
 add_subdirectory(support)
 
 file(GLOB_RECURSE unit_tests CONFIGURE_DEPENDS unit/*.cpp)
@@ -19,9 +20,6 @@ coexec_program(coexec-search-benchmark USES Schedule SOURCES
   support/Regions.cpp benchmark/SearchBenchmark.cpp)
 target_include_directories(coexec-search-benchmark PRIVATE support)
 target_link_libraries(coexec-search-benchmark PRIVATE benchmark::benchmark_main)
-
-file(GLOB interpreter CONFIGURE_DEPENDS execute/interpreter/*.cpp)
-coexec_program(coexec-execute USES Object SOURCES ${interpreter})
 
 add_library(CoExecFormats STATIC fuzz/Formats.cpp)
 coexec_configure(CoExecFormats)

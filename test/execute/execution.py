@@ -8,7 +8,11 @@ import tempfile
 from dataclasses import asdict, dataclass
 from enum import Enum
 
-from toolchain import BUILD, LLVM
+from toolchain import BUILD, LLVM, LLVM_MAJOR, PLUGIN, UNGUARDED, llc
+
+REPAIRED = [PLUGIN[0], "-coexec-repair"]
+# It changes every kernel, gain or not.
+EAGER = [*UNGUARDED, "-coexec-effort=fast"]
 
 
 @dataclass(frozen=True)
@@ -22,6 +26,7 @@ class Launch:
     lds: int = 0  # Dynamic.
     buffer_bytes: int = 1 << 22
     indices: tuple = ()  # The parameters whose buffers start with numbers under 16.
+    tables: tuple = ()  # The parameters whose buffers start with 16 pointers further into themselves.
     undefined: tuple = ()  # The parameters whose buffers may be given any values.
     limit: int = 2_000_000  # Of instructions.
     shown: int = 0  # How many words of the first parameter's buffer to report.
@@ -50,6 +55,11 @@ class Verdict(Enum):
 
 class CannotExecute(Exception):
     """The code does not assemble, or has something that the interpreter does not know."""
+
+
+def compile_stock(gpu, flags, source):
+    """LLVM 22 misplaces gfx1250's bank switches, as docs/errata.md says, so there stock's order gets our repairs."""
+    return llc(gpu, [*flags, *(REPAIRED if gpu == "gfx1250" and LLVM_MAJOR == 22 else [])], source)
 
 
 def output_of(command, given, shows_errors=False):
@@ -82,13 +92,13 @@ def execute(build, launches, kernel=""):
     return [Run(**report) for report in json.loads(reports)]
 
 
-def compare_runs(first, second):
+def compare_runs(first, second, keeps_waits):
     if second.trap or second.unlanded:
         return Verdict.TRAPS, second.trap or second.unlanded
-    for name in ("stored_values", "contents", "stored_addresses", "read_addresses"):
+    for name in ("stored_addresses", "stored_values", "contents", "read_addresses"):
         if getattr(first, name) != getattr(second, name):
             return Verdict.DIFFERENT, f"the {name.replace('_', ' ')} differ"
-    if races := set(second.races) - set(first.races):
+    if keeps_waits and (races := set(second.races) - set(first.races)):
         return Verdict.TRAPS, f"only it accesses LDS at {min(races):#x} while a conflicting access is in flight"
     return Verdict.SAME, ""
 
@@ -102,8 +112,11 @@ class Reference:
         self.runs = [(launch, run) for launch, run in runs if not run.trap]
         self.traps = [f"{run.trap}, with {launch.values}" for launch, run in runs if run.trap]
 
-    def compare(self, build):
-        """Returns the Verdict and its reason. A launch at which the reference traps is left out."""
+    def compare(self, build, keeps_waits=True):
+        """Returns the Verdict and its reason. A launch at which the reference traps is left out.
+
+        Without the guard nothing keeps the waits that stock's code has by chance, so such a build may have more races.
+        """
         if not self.runs:
             return Verdict.CANNOT_RUN, self.traps[0]
         try:
@@ -111,7 +124,16 @@ class Reference:
         except CannotExecute as error:
             return Verdict.CANNOT_RUN, str(error)
         for (launch, first), second in zip(self.runs, others, strict=True):
-            verdict, reason = compare_runs(first, second)
+            verdict, reason = compare_runs(first, second, keeps_waits)
             if verdict != Verdict.SAME:
                 return verdict, f"{reason}, with {launch.values} and seed {launch.seed}"
         return Verdict.SAME, ""
+
+    def objection(self, build, keeps_waits=True):
+        """Returns None only if both run to the end at every launch, store something, and agree."""
+        if self.traps:
+            return f"the first traps: {self.traps[0]}"
+        if not any(run.stored_addresses for _, run in self.runs):
+            return "the first stores nothing"
+        verdict, reason = self.compare(build, keeps_waits)
+        return None if verdict == Verdict.SAME else f"{verdict.value}: {reason}"

@@ -3,7 +3,7 @@
 import sys
 from pathlib import Path
 
-from execution import Launch, Reference
+from execution import Launch, Reference, compile_stock
 from toolchain import EXPERT, GPUS, LLVM_MAJOR, llc
 
 sys.path.append(str(Path(__file__).parents[1] / "property"))
@@ -33,7 +33,9 @@ class RandomKernel:
 
     def compile_stock(self):
         """Stock is told of each write of SCC in assembly, without which its own code may be wrong."""
-        return llc(self.gpu, ["-verify-machineinstrs", *self.flags], self.source.replace('"=s,s"', '"=s,s,~{scc}"'))
+        return compile_stock(
+            self.gpu, ["-verify-machineinstrs", *self.flags], self.source.replace('"=s,s"', '"=s,s,~{scc}"')
+        )
 
     def reference(self, build):
         """Its compare() takes another build of this kernel."""

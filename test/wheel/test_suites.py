@@ -1,4 +1,4 @@
-"""The corpus, property and unsafe suites pass with the wheel's programs, whose LLVM is not that of the other tests."""
+"""The corpus, property, execution and unsafe suites pass with the wheel's programs, which have another LLVM."""
 
 import os
 import subprocess
@@ -33,8 +33,10 @@ class Suites(unittest.TestCase):
                 program.chmod(0o755)
         with tarfile.open(ROOT / "test/corpus/corpus.tar.xz") as corpus:
             corpus.extractall(build / "corpus")
-        subprocess.run(["cmake", "--build", ROOT / "build/portable", "--target", "CoExecTestPlugin"], check=True)
-        (build / "lib/libCoExecTestPlugin.so").symlink_to(ROOT / "build/portable/lib/libCoExecTestPlugin.so")
+        portable = ROOT / "build/portable"
+        subprocess.run(["cmake", "--build", portable, "--target", "CoExecTestPlugin", "coexec-execute"], check=True)
+        for built in ("lib/libCoExecTestPlugin.so", "bin/coexec-execute"):
+            (build / built).symlink_to(portable / built)
         for tool in (LLVM / "FileCheck", LLVM / "not", *Path(__file__).with_name("stand-ins").iterdir()):
             (build / "llvm" / tool.name).symlink_to(tool)
         cls.environment = os.environ | {
@@ -62,6 +64,12 @@ class Suites(unittest.TestCase):
 
     def test_property(self):
         self.check_scripts("property")
+
+    def test_execute_cases(self):
+        self.check(sys.executable, ROOT / "test/execute/test_cases.py")
+
+    def test_execute_random(self):
+        self.check(sys.executable, ROOT / "test/execute/test_random.py")
 
     def test_unsafe(self):
         self.check(LLVM / "lit", "-sv", ROOT / "test/lit/unsafe")

@@ -31,6 +31,8 @@ constexpr unsigned TellingBanks = 0b00'11'10'01;
 struct Operand {
   enum Kinds { Off, Integer, Real, Scc, Sgpr, Vgpr, Agpr };
 
+  static constexpr unsigned NoBank = 4;
+
   static Operand sgpr(unsigned Index, unsigned Words) {
     return {.Kind = Sgpr, .Index = Index, .Words = Words};
   }

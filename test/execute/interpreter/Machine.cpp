@@ -40,9 +40,9 @@ uint64_t applyModifiers(const Operand &Source, Type As, uint64_t Value) {
 } // namespace
 
 Region *Workgroup::find(uint64_t Address, unsigned Bytes) {
-  for (Region &R : Regions)
-    if (R.holds(Address, Bytes))
-      return &R;
+  for (Region *R : Regions)
+    if (R->holds(Address, Bytes))
+      return R;
   return nullptr;
 }
 
@@ -189,7 +189,7 @@ uint32_t Wave::load(unsigned Lane, uint64_t Address, unsigned Bytes,
   Region *From = locate(Lane, Address, Bytes);
   if (!From)
     return 0;
-  if (From == &Group.lds()) {
+  if (From == &Group.Shared) {
     Workgroup::LdsWord &Word = Group.LdsWords[(Address - SharedBase) / 4];
     checkRace(Address, Word.Writer, Access);
     Word.Reader = Access;
@@ -212,7 +212,7 @@ void Wave::store(unsigned Lane, uint64_t Address, unsigned Bytes,
   std::memcpy(To->at(Address, Bytes), &Value, Bytes);
   if (To == &Scratch)
     return;
-  if (To == &Group.lds()) {
+  if (To == &Group.Shared) {
     Workgroup::LdsWord &Word = Group.LdsWords[(Address - SharedBase) / 4];
     checkRace(Address, Word.Reader, Access);
     checkRace(Address, std::exchange(Word.Writer, Access), Access);

@@ -53,27 +53,35 @@ struct Ticket {
   unsigned Number = 0;
 };
 
-/// What the waves share, and what is compared between two builds.
-struct Workgroup {
-  Region *find(uint64_t Address, unsigned Bytes);
-  Region &lds() { return Regions.front(); }
-
-  Target Gpu;
-  std::deque<Region> Regions;
-  struct LdsWord {
-    Ticket Reader, Writer;
-  };
-  std::vector<LdsWord> LdsWords;
-
-  std::string Trap; ///< Why execution stopped.
-  std::string
-      Unlanded; ///< The first use of a register that a load had not filled.
+/// What a workgroup did, to compare between two builds.
+struct Outcome {
+  std::string Trap; ///< Why execution stopped early.
+  /// The first use of a register that a load had not filled.
+  std::string Unlanded;
   /// The words of LDS that were accessed while a conflicting access, which the
   /// hardware does not order with this one, had not been waited for.
   std::set<unsigned> Races;
   uint64_t ReadAddresses = 0;   ///< A digest of the set of them.
   uint64_t StoredAddresses = 0; ///< A digest of all stores, in any order.
   uint64_t StoredValues = 0;
+  uint64_t Contents = 0; ///< A digest of LDS and the buffers at the end.
+  uint64_t Instructions = 0;
+};
+
+/// What the waves share.
+struct Workgroup : Outcome {
+  Workgroup(const Target &Gpu, unsigned LdsBytes)
+      : Gpu(Gpu), Shared(SharedBase, LdsBytes), LdsWords(LdsBytes / 4 + 1) {}
+  Region *find(uint64_t Address, unsigned Bytes);
+
+  Target Gpu;
+  Region Shared;
+  std::vector<Region *> Regions = {&Shared};
+  struct LdsWord {
+    Ticket Reader, Writer;
+  };
+  std::vector<LdsWord> LdsWords;
+  bool PausesAtSignal = false; ///< A wave does, until all have signalled.
   bool ListsAccesses = false;
 };
 
@@ -113,6 +121,7 @@ public:
   uint32_t Mode = 0;
   uint8_t Banks = 0;
   unsigned Arrivals = 0; ///< At barriers.
+  unsigned Passed = 0;   ///< The barriers at which all waves have arrived.
   enum { Running, AtBarrier, Ended } State = Running;
   std::array<unsigned, Queues> Issued = {}, Finished = {};
 

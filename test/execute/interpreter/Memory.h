@@ -13,6 +13,7 @@ namespace coexec::execute {
 inline uint64_t mix(uint64_t A, uint64_t B) {
   uint64_t Hash = (A ^ 0x2545f4914f6cdd1d) * 0x9e3779b97f4a7c15;
   Hash = ((Hash ^ Hash >> 32) + B) * 0xd6e8feb86659fd93;
+  Hash = (Hash ^ Hash >> 32) * 0xd6e8feb86659fd93;
   return Hash ^ Hash >> 32;
 }
 

@@ -101,7 +101,7 @@ Action bindBarrier(const Instruction &I) {
     return {};
   return [=](Wave &W) {
     W.Arrivals += Arrives;
-    if (Waits)
+    if ((Waits || W.Group.PausesAtSignal) && W.Arrivals > W.Passed)
       W.State = Wave::AtBarrier;
   };
 }

@@ -185,12 +185,18 @@ Action copy(const Locator &From, const Locator &To, const Format &F, Queue In) {
   };
 }
 
+/// An arrival counts down the low word of a barrier's state. A borrow from the
+/// phase, in its top three bits, starts the count again.
+uint32_t arrive(uint32_t State, uint32_t Count, uint32_t Start) {
+  constexpr uint32_t Phase = 7U << 29;
+  const uint32_t Next = State - Count;
+  return (Next & Phase) == (State & Phase) ? Next : (Next & Phase) | Start;
+}
+
 /// \p Kind is the end of the mnemonic. \p Result may be off.
 Action atomic(StringRef Kind, const Operand &Result, const Part &P, Queue In) {
   const bool Swaps = is_contained(
       {"swap", "swap_b32", "wrxchg_rtn_b32", "storexchg_rtn_b32"}, Kind);
-  // An arrival counts down the low word of a barrier's state. Its phases are
-  // left out.
   const bool Arrives = Kind == "atomic_barrier_arrive_rtn_b64";
   if (!Swaps && !Arrives &&
       !is_contained({"add", "add_u32", "add_rtn_u32"}, Kind))
@@ -203,7 +209,10 @@ Action atomic(StringRef Kind, const Operand &Result, const Part &P, Queue In) {
     for (uint64_t Left = W.exec(); Left; Left &= Left - 1) {
       const unsigned Lane = countr_zero(Left);
       Old[Lane] = W.load(Lane, At.Address[Lane], 4, Access);
-      const uint32_t Sum = Old[Lane] + (Arrives ? -Data[Lane] : Data[Lane]);
+      const uint32_t Sum =
+          Arrives ? arrive(Old[Lane], Data[Lane],
+                           W.load(Lane, At.Address[Lane] + 4, 2, Access))
+                  : Old[Lane] + Data[Lane];
       W.store(Lane, At.Address[Lane], 4, Swaps ? Data[Lane] : Sum, Access);
     }
     if (Result.isVector())
