@@ -116,11 +116,12 @@ class Values(unittest.TestCase):
         tensor = "s_mov_b32 s24, 1; s_mov_b32 s25, 0; s_mov_b64 s[26:27], s[20:21]; s_mov_b32 s28, 0x20000;"
         tensor += "s_mov_b32 s29, 128 << 16; s_mov_b32 s30, 1 << 16; s_mov_b32 s31, 128 << 16; s_mov_b32 s32, 1;"
         tensor += "s_mov_b32 s33, 128; s_mov_b64 s[34:35], 0; tensor_load_to_lds s[24:27], s[28:35]"
+        row = "v_readfirstlane_b32 s22, v20; s_mov_b32 m0, s22; global_load_lds_dword v20, s[20:21]"
         copies = [
-            ("gfx942", "v_readfirstlane_b32 s22, v20; s_mov_b32 m0, s22; global_load_lds_dword v20, s[20:21]", "s_waitcnt vmcnt(0)"),
+            ("gfx942", row, "s_waitcnt vmcnt(0)"),
             ("gfx1250", "global_load_async_to_lds_b32 v20, v20, s[20:21]", "s_wait_asynccnt 0"),
             ("gfx1250", tensor, "s_wait_tensorcnt 0"),
-        ]  # fmt: skip
+        ]
         for gpu, copy, wait in copies:
             waits = "s_waitcnt lgkmcnt(0)" if gpu == "gfx942" else "s_wait_dscnt 0"
             rest = f"ds_read_b32 v22, v20; {waits}; global_store_dword v20, v22, s[20:21] offset:1024"
@@ -199,11 +200,11 @@ class WrongBuilds(unittest.TestCase):
             ("v_add_f32", "v_mul_f32", Verdict.DIFFERENT, "stored values"),
             (f"{first};{second}", f"{second};{first}", Verdict.DIFFERENT, "contents"),
             ("offset:1024", "offset:2048", Verdict.DIFFERENT, "stored addresses"),
-            ("s_waitcnt", "global_load_dword v24, v20, s[20:21] offset:4; s_waitcnt", Verdict.DIFFERENT, "read addresses"),
+            ("s_waitcnt", "ds_read_b32 v24, v20; s_waitcnt", Verdict.DIFFERENT, "read addresses"),
             ("vmcnt(0)", "vmcnt(1)", Verdict.TRAPS, "has not landed"),
             ("offset:1024", "offset:-4", Verdict.TRAPS, "out of bounds"),
             ("v_add_f32", "v_mul_legacy_f32", Verdict.CANNOT_RUN, "v_mul_legacy_f32"),
-        ]  # fmt: skip
+        ]
         for old, new, expected, reason in edits:
             with self.subTest(new):
                 verdict, said = reference.compare(with_code("gfx942", code.replace(old, new)))

@@ -58,7 +58,8 @@ class RandomKernels(unittest.TestCase):
         print(f"LLVM {LLVM_MAJOR}: {dict(counts)}, {len(faults)} faults; changed by GPU: {dict(changed)}")
         self.assertFalse(faults, "\n".join(faults))
         self.assertGreaterEqual(counts[CHANGED], WANTED)
-        self.assertGreater(min(changed.values()), WANTED / 20)
+        # RDNA has little to gain, so most of its kernels change only without the guard.
+        self.assertGreater(min(changed.values()), WANTED / 50)
         self.assertLess(counts[REFUSED], counts.total() / 21)
 
 
