@@ -31,10 +31,10 @@ class RandomKernel:
     def compile(self, flags):
         return llc(self.gpu, [*flags, *self.flags], self.source)
 
-    def compile_stock(self):
+    def compile_stock(self, *flags):
         """Stock is told of each write of SCC in assembly, without which its own code may be wrong."""
         return compile_stock(
-            self.gpu, ["-verify-machineinstrs", *self.flags], self.source.replace('"=s,s"', '"=s,s,~{scc}"')
+            self.gpu, ["-verify-machineinstrs", *self.flags, *flags], self.source.replace('"=s,s"', '"=s,s,~{scc}"')
         )
 
     def reference(self, build):

@@ -216,8 +216,17 @@ class WrongBuilds(unittest.TestCase):
         steps += ["ds_load_b32 v22, v21; s_wait_dscnt 0", "global_store_b32 v20, v22, s[20:21]"]
         reference = Reference(with_code("gfx1201", ";".join(steps)), [Launch((0, 0), seed) for seed in range(8)])
         for order in ((1, 0, 2, 3, 4), (0, 1, 3, 2, 4)):
-            verdict, _ = reference.compare(with_code("gfx1201", ";".join(steps[step] for step in order)))
-            self.assertEqual(verdict, Verdict.DIFFERENT, order)
+            moved = with_code("gfx1201", ";".join(steps[step] for step in order))
+            self.assertEqual(reference.compare(moved, keeps_waits=False)[0], Verdict.DIFFERENT, order)
+
+    def test_a_wait_after_the_signal_is_too_late_for_other_waves(self):
+        code = "ds_store_b32 v20, v20; {}; s_barrier_wait -1; ds_load_b32 v22, v21"
+        launches = [Launch((0, 0), seed) for seed in range(8)]
+        reference = Reference(with_code("gfx1201", code.format("s_wait_dscnt 0; s_barrier_signal -1")), launches)
+        self.assertFalse(any(run.races for _, run in reference.runs))
+        late = with_code("gfx1201", code.format("s_barrier_signal -1; s_wait_dscnt 0"))
+        self.assertTrue(all(run.races for run in execute(late, launches)))
+        self.assertEqual(reference.compare(late)[0], Verdict.TRAPS)
 
     def test_faults_planted_in_compiled_kernels_are_caught(self):
         faults = {

@@ -4,11 +4,12 @@ With COEXEC_STRESS set, it goes on until CoExec has changed 2,000 of them under 
 """
 
 import itertools
+import os
 import re
 import unittest
 from collections import Counter
 
-from execution import EAGER, CannotExecute
+from execution import EAGER, CannotExecute, Verdict
 from random_builds import FIRST_SEEDS, RandomKernel
 from toolchain import GPUS, LLVM_MAJOR, PLUGIN, STRESS, complaint, in_parallel
 
@@ -17,13 +18,26 @@ WANTED = (2000 if LLVM_MAJOR == 22 else 1000) if STRESS else 60
 FIRST = 0 if LLVM_MAJOR == 22 else 4800
 BATCH = 24
 CHANGED, FORCED, REFUSED = "changed", "changed only without the guard", "stock fails"
+# LLVM's schedulers swap accesses that conflict only between lanes. CoExec restores their order.
+SWAPPED = "only stock departs from the source's order"
+
+
+def lacks_an_instruction(kernel, stock):
+    """With a trap on gfx11, LLVM may leave a pseudo-instruction, which it prints as an empty line."""
+    return "\n\t\n" in stock.stdout and kernel.compile_stock("-filetype=obj", "-o", os.devnull).returncode != 0
+
+
+def only_stock_departs(kernel, stock, ours):
+    source = kernel.reference(kernel.compile_stock("-enable-misched=false", "-enable-post-misched=false").stdout)
+    verdicts = [source.compare(build.stdout, keeps_waits=False)[0] for build in (stock, ours)]
+    return verdicts == [Verdict.DIFFERENT, Verdict.SAME]
 
 
 def run(seed):
     """Returns what became of the kernel, or else what went wrong."""
     kernel = RandomKernel(seed)
     stock = kernel.compile_stock()
-    if stock.returncode != 0:
+    if stock.returncode != 0 or lacks_an_instruction(kernel, stock):
         return REFUSED
     try:
         reference = kernel.reference(stock.stdout)
@@ -33,11 +47,13 @@ def run(seed):
         ours = kernel.compile(plugin)
         if ours.returncode != 0:
             return f"{kernel}: {complaint(ours)}"
-        if ours.stdout != stock.stdout and (fault := reference.objection(ours.stdout, keeps_waits=plugin != EAGER)):
-            return f"{kernel}, {outcome}: {fault}"
+        if ours.stdout == stock.stdout:
+            continue
+        if fault := reference.objection(ours.stdout, keeps_waits=plugin != EAGER):
+            return SWAPPED if only_stock_departs(kernel, stock, ours) else f"{kernel}, {outcome}: {fault}"
         # A repair alone also changes the code, but does not count.
-        if plugin == PLUGIN and ours.stdout != stock.stdout and re.search("chose (pre|post)-RA", ours.stderr):
-            return CHANGED
+        if re.search("chose (pre|post)-RA", ours.stderr):
+            return outcome
     return FORCED
 
 
@@ -47,12 +63,14 @@ class RandomKernels(unittest.TestCase):
         for start in itertools.count(FIRST, BATCH):
             seeds = [first + seed for first in FIRST_SEEDS for seed in range(start, start + BATCH)]
             for seed, outcome in zip(seeds, in_parallel(run, seeds), strict=True):
-                if outcome in (CHANGED, FORCED, REFUSED):
+                if outcome in (CHANGED, FORCED, REFUSED, SWAPPED):
                     counts[outcome] += 1
                 else:
                     faults.append(outcome)
                     print(outcome, flush=True)
                 changed[GPUS[seed % len(GPUS)]] += outcome == CHANGED
+            if STRESS:
+                print(dict(counts), flush=True)
             if counts[CHANGED] >= WANTED or counts.total() + len(faults) > 4 * WANTED:
                 break
         print(f"LLVM {LLVM_MAJOR}: {dict(counts)}, {len(faults)} faults; changed by GPU: {dict(changed)}")
@@ -61,6 +79,7 @@ class RandomKernels(unittest.TestCase):
         # RDNA has little to gain, so most of its kernels change only without the guard.
         self.assertGreater(min(changed.values()), WANTED / 50)
         self.assertLess(counts[REFUSED], counts.total() / 21)
+        self.assertLess(counts[SWAPPED], counts.total() / 100)
 
 
 if __name__ == "__main__":

@@ -420,6 +420,9 @@ class Kernel:
         source = "noalias readonly %in" if self.stores_only_to_lds and self.random.random() < 0.5 else "%in"
         if self.executable and any("atomicrmw xchg ptr addrspace(1)" in line for line in self.lines):
             source = source.replace("readonly ", "")
+        if self.executable and any("load.lds(" in line for line in self.lines):
+            # The compiler's own copies need M0, so the assembly must say that it writes that.
+            self.lines = [line.replace('"s,v,~{memory}"', '"s,v,~{memory},~{m0}"') for line in self.lines]
         parameters = f"ptr addrspace(1) {source}, ptr addrspace(1) noalias %out, i32 %n"
         parameters += ", ptr addrspace(1) noalias %undefined" if self.executable else ""
         results = [f"store volatile {self.sum} {s}, ptr addrspace(1) %own" for s in self.sums]

@@ -180,7 +180,12 @@ Region *Wave::locate(unsigned Lane, uint64_t &Address, unsigned Bytes) {
 }
 
 void Wave::checkRace(uint64_t Address, Ticket Earlier, Ticket Access) {
-  if (Earlier.isOpen() && (Earlier.Owner != this || Earlier.In != Access.In))
+  const Wave *Owner = Earlier.Owner;
+  if (!Owner || (Owner == this && Earlier.In == Access.In))
+    return;
+  if (Owner->State == AtBarrier
+          ? Earlier.Number > Owner->FinishedAtSignal[Earlier.In]
+          : Earlier.isOpen())
     Group.Races.insert((Address - SharedBase) / 4 * 4);
 }
 

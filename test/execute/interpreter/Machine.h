@@ -124,6 +124,8 @@ public:
   unsigned Passed = 0;   ///< The barriers at which all waves have arrived.
   enum { Running, AtBarrier, Ended } State = Running;
   std::array<unsigned, Queues> Issued = {}, Finished = {};
+  /// Others may pass a barrier as soon as this wave has signalled.
+  std::array<unsigned, Queues> FinishedAtSignal = {};
 
 private:
   struct VectorRegister {

@@ -100,7 +100,10 @@ Action bindBarrier(const Instruction &I) {
       (!(Arrives || Waits) || (I.Operands[0].Bits & 0xffff) != 0xffff))
     return {};
   return [=](Wave &W) {
-    W.Arrivals += Arrives;
+    if (Arrives) {
+      ++W.Arrivals;
+      W.FinishedAtSignal = W.Finished;
+    }
     if ((Waits || W.Group.PausesAtSignal) && W.Arrivals > W.Passed)
       W.State = Wave::AtBarrier;
   };
