@@ -133,6 +133,20 @@ class Values(unittest.TestCase):
                 self.assertEqual(early.races, list(range(0, 512, 4)))
 
 
+class Banks(unittest.TestCase):
+    def test_a_product_may_straddle_two_banks(self):
+        def product(first):
+            code = ["s_set_vgpr_msb 0x40", "v_mov_b32 v0, 7", "v_mov_b32 v1, 7", "s_set_vgpr_msb 0"]
+            code += [f"v_mov_b32 v{number}, 7" for number in (*range(30, 48), *range(250, 256))]
+            code += [f"v_wmma_f32_16x16x32_f16 v[40:47], v[30:37], v[30:37], v[{first}:{first + 7}]"]
+            code += ["global_store_b32 v20, v47, s[20:21]"]
+            return re.sub(r"(next_free_vgpr) \d+", r"\1 300", with_code("gfx1250", ";".join(code)))
+
+        reference = Reference(product(40), [Launch((0, 0))])
+        self.assertIsNone(reference.objection(product(250)))
+        self.assertEqual(reference.compare(product(252))[0], Verdict.DIFFERENT)
+
+
 class Traps(unittest.TestCase):
     def test_an_access_traps_just_past_its_bounds(self):
         accesses = [

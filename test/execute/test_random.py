@@ -1,6 +1,6 @@
 """Random kernels give stock's results, and access the same addresses.
 
-With COEXEC_STRESS set, it goes on until CoExec has changed 2,000 of them under LLVM 22, or 1,000 under LLVM 23.
+With COEXEC_STRESS set, it goes on until CoExec has changed 2,000 of them under LLVM 22, or 1,100 under LLVM 23.
 """
 
 import itertools
@@ -13,7 +13,7 @@ from execution import EAGER, CannotExecute, Verdict
 from random_builds import FIRST_SEEDS, RandomKernel
 from toolchain import GPUS, LLVM_MAJOR, PLUGIN, STRESS, complaint, in_parallel
 
-WANTED = (2000 if LLVM_MAJOR == 22 else 1000) if STRESS else 60
+WANTED = (2000 if LLVM_MAJOR == 22 else 1100) if STRESS else 60
 # Each LLVM gets kernels of its own.
 FIRST = 0 if LLVM_MAJOR == 22 else 4800
 BATCH = 24

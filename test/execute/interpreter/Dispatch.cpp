@@ -105,9 +105,7 @@ void runToBarrier(Program &P, Wave &W) {
 
 void runWaves(Program &P, const Dispatch &D, std::deque<Wave> &Waves) {
   Workgroup &Group = Waves.front().Group;
-  std::vector<Wave *> Live;
-  for (Wave &W : Waves)
-    Live.push_back(&W);
+  auto Live = to_vector(make_pointer_range(Waves));
   while (!Live.empty() && Group.Trap.empty()) {
     unsigned Passed = UINT_MAX;
     for (const Wave *W : Live)

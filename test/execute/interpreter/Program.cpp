@@ -20,7 +20,7 @@ template <typename T> T orFail(Expected<T> Value) {
 }
 
 StringRef processorOf(const ELF64LEObjectFile &File) {
-  if (File.getArch() != Triple::amdgcn)
+  if (File.getELFFile().getHeader().e_machine != ELF::EM_AMDGPU)
     fail("it is not code for an AMD GPU");
   return *File.tryGetCPUName();
 }
@@ -154,7 +154,6 @@ void Program::describeTarget(StringRef Processor) {
     uint64_t Size = 0;
     Disassembler->getInstruction(Inst, Size, SetBanks, 0, nulls());
     compat::updateState(*Analysis, Inst, *Mc.Subtarget, 0);
-    Printer->setMCInstrAnalysis(Analysis.get());
   }
 }
 
@@ -168,6 +167,10 @@ Program::Decoded Program::decode(uint64_t Offset) {
     fail("LLVM cannot decode the instruction 0x" + utohexstr(FirstWord));
   std::string Printed;
   raw_string_ostream OS(Printed);
+  // LLVM misprints a tuple that would run past the end of the last bank, as a
+  // product's C can. So the order of a product's operands tells their fields.
+  const bool IsProduct = Mc.Opcodes->getName(Inst.getOpcode()).contains("WMMA");
+  Printer->setMCInstrAnalysis(IsProduct ? nullptr : Analysis.get());
   Printer->printInst(&Inst, Offset, "", *Mc.Subtarget, OS);
   const StringRef Text = StringRef(Printed).trim();
   SmallVector<Instruction, 2> Sides;

@@ -18,9 +18,9 @@ Action bindProduct(Instruction &I) {
   uint64_t Salt = xxh3_64bits(I.Name);
   for (const auto &[Name, Value] : std::exchange(I.Modifiers, {}))
     Salt += xxh3_64bits(Name + Value);
-  // The scales follow C, and always lie in the first bank.
-  for (Operand &Scale : drop_begin(I.Operands, 4))
-    Scale.BankField = Operand::NoBank;
+  // The operands are D, A, B and C, and then scales in the first bank.
+  for (auto [Index, O] : enumerate(I.Operands))
+    O.BankField = Index < 4 ? (Index + 3) % 4 : Operand::NoBank;
   const Operand Result = I.Operands[0];
   SmallVector<Operand> Factors(drop_begin(I.Operands));
   Operand Addend = Result;
