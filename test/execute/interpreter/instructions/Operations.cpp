@@ -177,6 +177,8 @@ const Row Exact[] = {
     {"v_mov_b16", "ss", IS(A)},
     {"v_mov_b32 v_accvgpr_read_b32 v_accvgpr_write_b32 v_accvgpr_mov_b32", "ii", IS(A)},
     {"v_mov_b64", "ll", IS(A)},
+    {"v_cvt_u32_u16", "is", IS(A)},
+    {"v_cvt_i32_i16", "is", IS(i16(A))},
     {"v_cndmask_b16", "sssm", IS(C ? B : A)},
     {"v_cndmask_b32", "iiim", IS(C ? B : A)},
     {"v_not_b32", "ii", IS(~A)},
