@@ -89,9 +89,12 @@ void setInitialState(const Program &P, unsigned Threads,
 
 void runToBarrier(Program &P, Wave &W) {
   // A wave that runs this long may be waiting for a flag that another sets.
-  constexpr unsigned LongestTurn = 50000;
-  for (unsigned Count = 0;
-       W.State == Wave::Running && W.Group.Trap.empty() && Count < LongestTurn;
+  // If it can, it stops with no read of that in flight, which would be a race.
+  const auto LongestTurn = [&] {
+    return W.Issued[Lds] == W.Finished[Lds] ? 50000U : 51000U;
+  };
+  for (unsigned Count = 0; W.State == Wave::Running && W.Group.Trap.empty() &&
+                           Count < LongestTurn();
        ++Count) {
     const Program::Decoded *I = P.at(W.Pc);
     if (!I)
