@@ -41,6 +41,8 @@ void removeMarkers(MachineFunction &, RepairContext &Context) {
 
 ArrayRef<Repair> allRepairs() {
   static constexpr Repair Repairs[] = {
+      {"skipped-pseudos", "finalize-isel", expandSkippedPseudos},
+      {"copy-targets", "finalize-isel", onEach<forgetFalseCopyTargets>},
       {"clobbers", "finalize-isel", onEach<declareClobbers>},
       {"packed-selectors", "finalize-isel", onEach<copyFaultySelections>},
       {"signed-zeros", "finalize-isel", onEach<keepSignsOfZeros>},

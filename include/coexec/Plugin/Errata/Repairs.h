@@ -67,6 +67,14 @@ void padBefore(llvm::MachineBasicBlock &MBB,
 /// Whether \p MI is an s_setreg of MODE.
 bool writesMode(const llvm::MachineInstr &MI);
 
+/// After instruction selection: expands the pseudo instructions that it has
+/// not.
+void expandSkippedPseudos(llvm::MachineFunction &MF, RepairContext &Context);
+
+/// After instruction selection: a copy that names a pointer outside LDS for its
+/// end in LDS names none any more.
+void forgetFalseCopyTargets(llvm::MachineInstr &MI, InstructionSet &Isa);
+
 /// After instruction selection: tells LLVM of each SCC and VCC that a statement
 /// overwrites without a clobber, before any pass moves the statement.
 void declareClobbers(llvm::MachineInstr &MI, InstructionSet &Isa);
