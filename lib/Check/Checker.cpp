@@ -176,10 +176,6 @@ std::optional<Violation> Checker::checkRestoring(Instructions Before,
 std::optional<Violation>
 Checker::checkEffects(Instructions Before, Instructions After,
                       IterationBoundary Boundary) const {
-  for (const MachineInstr *MI : Before)
-    if (auto Found =
-            isFoldedBranch(*MI) ? checkFoldedBranch(*MI) : std::nullopt)
-      return Found;
   const auto Old = unfolded(Before);
   const auto New = unfolded(After);
   Boundary.Position = unfolded(Before.take_front(Boundary.Position)).size();

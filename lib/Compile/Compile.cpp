@@ -6,6 +6,7 @@
 #include "coexec/Compile/Screening.h"
 #include "coexec/Object/Interface.h"
 #include "coexec/Object/Metadata.h"
+#include "coexec/Plugin/Driver/Proof.h"
 #include "coexec/Plugin/Host/StrategyName.h"
 #include "coexec/Plugin/Options/Settings.h"
 #include "llvm/ADT/StringSet.h"
@@ -59,9 +60,9 @@ void holdToLimitsOf(const JudgedObject &Theirs, const Intent &Asked) {
   }
 }
 
-/// Whether there is a proven winner, and the model finds no other function
+/// Whether there is a tuned winner, and the model finds no other function
 /// worse. The tuner's word then stands in for the model's.
-bool isProven(const ObjectVerdict &Modelled, const Intent &Asked) {
+bool hasWonInTuner(const ObjectVerdict &Modelled, const Intent &Asked) {
   StringSet<> Covered;
   for (const auto &Entry : Asked.Functions)
     if (Entry.second.Tuned == Tuning::Proven)
@@ -122,7 +123,7 @@ KernelOutcome outcomeOf(const Contestant &Kernel, const JudgedObject &Ours,
 }
 
 /// The verdict's one sentence.
-std::string explain(const ObjectVerdict &All, bool IsForced, bool IsProven) {
+std::string explain(const ObjectVerdict &All, bool IsForced, bool HasWon) {
   const std::string Gain = All.Gain ? describeGain(*All.Gain) : "";
   const std::string WithGain = Gain.empty() ? "" : ", with " + Gain;
   if (!All.takesOurs())
@@ -130,7 +131,7 @@ std::string explain(const ObjectVerdict &All, bool IsForced, bool IsProven) {
   if (!All.Mended.empty())
     return "the verifier rejects the compiler's: " + All.Mended +
            (All.Cost.empty() ? "" : "; the cost is that " + All.Cost);
-  if (IsForced || IsProven)
+  if (IsForced || HasWon)
     return (IsForced ? "--force asks for it" : "it won in the tuner") +
            WithGain;
   return (All.Functions.size() == 1 ? "it has " : "its best function has ") +
@@ -179,12 +180,16 @@ Expected<CompileReport> compile(const CompileInput &Input,
     return E;
   ObjectVerdict All = compareObjects(
       Ours, Theirs, Against.Force ? Criterion::SafetyOnly : Criterion::Model);
-  const bool IsProven = isProven(All, Asked);
-  if (IsProven && !All.takesOurs())
+  const bool HasWon = hasWonInTuner(All, Asked);
+  if (HasWon && !All.takesOurs())
     All = compareObjects(Ours, Theirs, Criterion::SafetyOnly);
 
   CompileReport Report{true, All.takesOurs(), !All.Mended.empty(),
-                       explain(All, Against.Force, IsProven), All.Violation};
+                       explain(All, Against.Force, HasWon), All.Violation};
+  for (const ProofNote Note : {ProofNote::Holds, ProofNote::DroppedPlan})
+    if ((Report.TakesOurs || Note == ProofNote::DroppedPlan) &&
+        any_of(*Input.Ir, [&](const Function &F) { return hasNote(F, Note); }))
+      Report.Reason += ("; " + describe(Note)).str();
   Report.Reason += askForLds(Theirs, Asked);
   for (const KernelMetadata &K : Kernels)
     if (const Contestant *Kernel = Ours.find(K.Symbol))

@@ -36,6 +36,15 @@ const OpcodeMeaning &meaningOf(unsigned Opcode, const MCInstrInfo &Names) {
   return Table.lookup(Opcode, Names).second;
 }
 
+std::string operationNamed(StringRef Name) {
+  std::string Operation = Name.str();
+#define FORM(Suffix)                                                           \
+  if (const size_t At = Operation.find(Suffix); At != std::string::npos)       \
+    Operation.erase(At, std::size(Suffix) - 1);
+#include "coexec/Verify/Opcodes.def"
+  return Operation + '\0';
+}
+
 bool mentionsMatrixWork(StringRef Text) {
   return NamePatterns(Rows[MatrixWork].Patterns).match(Text.upper());
 }

@@ -12,7 +12,7 @@ from toolchain import BUILD, LLVM, LLVM_MAJOR, PLUGIN, UNGUARDED, llc
 
 REPAIRED = [PLUGIN[0], "-coexec-repair"]
 # It changes every kernel, gain or not.
-EAGER = [*UNGUARDED, "-coexec-effort=fast"]
+EAGER = [*UNGUARDED, "-coexec-effort=fast", "-test-allow-unproven"]
 
 
 @dataclass(frozen=True)

@@ -18,6 +18,7 @@ FOLDERS = (
     "hazards",
     "launcher",
     "nests",
+    "proof",
     "rotation",
     "unsafe",
     "waits",
@@ -36,6 +37,9 @@ EDITS = {"spill-above-restore.hip": ("rest[-1] = taps[r[1]]", "rest[1 << 19] = t
 # Stock's code for this one is wrong, which is its point.
 NEEDS_REPAIRS = ("repairs.hip",)
 NOT_EXECUTABLE = {
+    "sum-after-trap.ll": "it never ends",
+    "indexed-registers.ll": "the interpreter has no indexed registers",
+    "mistakes.hip": "it takes a pointer to constant memory",
     "opaque.hip": "its assembly is invalid on purpose",
     "long-branches.hip": "it runs into the zeros that make its branches long",
     "long-branch-registers.ll": "it has no kernel",

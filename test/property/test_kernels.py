@@ -16,6 +16,7 @@ STYLED = range(random_kernels.FIRST_STYLED, random_kernels.FIRST_STYLED + KERNEL
 STREAMING = sorted({*range(random_kernels.FIRST_STREAMING, random_kernels.FIRST_STREAMING + KERNELS), 21446})
 # What the remarks say of each way in which production kernels are changed.
 FREEDOMS = ("assembly statements", "only skips plain work", "without a branch", "unrolled ")
+UNPROVEN = "not proven"
 # Only the verifier knows this rule, so a plan can break it and be dropped, even one of LLVM's strategies.
 LOST_CACHE_OPERATION = "that stock's code has between them"
 
@@ -38,7 +39,7 @@ def run(seed, remarks):
     if stock.returncode != 0:
         return "stock fails"
     guarded = llc(gpu, PLUGIN + selector, source)
-    for result in (guarded, llc(gpu, [*UNGUARDED, "-coexec-effort=fast", *selector], source)):
+    for result in (guarded, llc(gpu, [*UNGUARDED, "-coexec-effort=fast", "-test-allow-unproven", *selector], source)):
         if result.returncode != 0 or complaint(result) != complaint(stock):
             return f"{gpu} {selector} seed {seed}: {complaint(result)}"
         remarks.append(result.stderr)
@@ -61,17 +62,24 @@ def run(seed, remarks):
 
 class RandomKernels(unittest.TestCase):
     outcomes: ClassVar = []
+    remarks: ClassVar = []
 
     @classmethod
     def tearDownClass(cls):
         """One family may drop a plan in 1% of its kernels, but all together only in half as many."""
         dropped = cls.outcomes.count("a plan dropped")
         assert dropped <= len(cls.outcomes) / 200, f"a plan was dropped in {dropped} of {len(cls.outcomes)} kernels"
+        # With the guard, the proof sees only a plan that would win. Without it, it sees every kernel changed.
+        tried = [said for said in cls.remarks if ": ordering " in said or UNPROVEN in said]
+        unproven = sum(UNPROVEN in said for said in tried)
+        print(f"{unproven} of {len(tried)} changed builds are not proven")
+        assert unproven <= len(tried) / 50
 
     def compile_all(self, seeds):
         remarks = []
         outcomes = in_parallel(lambda seed: run(seed, remarks), seeds)
         self.outcomes.extend(outcomes)
+        self.remarks.extend(remarks)
         counts = {
             name: outcomes.count(name) for name in ("rotated", "reordered", "kept", "a plan dropped", "stock fails")
         }

@@ -11,16 +11,15 @@ from toolchain import BUILD, GPUS, STRESS, UNGUARDED, complaint, in_parallel, ll
 
 KINDS = {"lost", "doubled", "register", "scc", "vcc", "m0", "exec", "mode", "alias", "barrier", "wait"}
 KINDS |= {"volatile", "priority", "hint", "assembly", "counted", "narrowed"}
-KINDS |= {"cut", "carried", "iteration", "copy", "branch", "terminator", "refill"}
-KINDS |= {"statement", "assembled", "unrestored", "side", "laneless"}
-KINDS |= {"overtaken", "address", "effect", "exit"}
+KINDS |= {"cut", "carried", "iteration", "terminator", "refill"}
+KINDS |= {"statement", "assembled", "side", "overtaken"}
 # These are the verifier's, and change final code.
 KINDS |= {"drain", "invalidation", "bank", "unlanded"}
 MUTATE = [*UNGUARDED, f"-test-mutations={20 if STRESS else 2}"]
 
 
 def jobs():
-    fast = [*MUTATE, "-coexec-effort=fast"]
+    fast = [*MUTATE, "-coexec-effort=fast", "-test-allow-unproven"]
     for path in sorted(BUILD.glob("corpus/*/*.ll" if STRESS else "corpus/*/attn_fwd.ll")):
         yield path.parent.name, fast, path.read_text()
     for gpu in GPUS:

@@ -1,3 +1,3 @@
-add_library(CoExecTestPlugin MODULE FinalMutations.cpp LoopMutations.cpp Mutations.cpp TestPlugin.cpp)
+add_library(CoExecTestPlugin MODULE FinalMutations.cpp Miscompiles.cpp Mutations.cpp TestPlugin.cpp)
 coexec_configure(CoExecTestPlugin)
 target_link_libraries(CoExecTestPlugin PRIVATE CoExecPlugin)

@@ -246,64 +246,22 @@ void mistagBarriers(MachineBasicBlock &MBB, raw_ostream &OS) {
   }
 }
 
-/// If \p Loop is rotated, spoils each copy and then the entry's branch.
-void spoilCopies(MachineBasicBlock &Loop, raw_ostream &OS) {
-  MachineBasicBlock *Entry = Loop.getPrevNode(), *Exit = Loop.getNextNode();
-  // Rotation forbids merging its copies. So do the numbers of accesses, but a
-  // head always has arithmetic too.
-  const auto IsCopy = [](const MachineBasicBlock &MBB) {
-    return !MBB.empty() && all_of(MBB, [](MI I) {
-      return I.isTerminator() || I.isDebugInstr() ||
-             I.getFlag(MachineInstr::NoMerge);
-    });
-  };
-  if (!Loop.isSuccessor(&Loop) || !Entry || !Exit || Exit->succ_size() != 1 ||
-      Entry->succ_size() != 2 || !IsCopy(*Entry) || !IsCopy(*Exit))
-    return;
-  const RotatedLoop Blocks{*Entry, Loop, *Exit, **Exit->succ_begin()};
-  // The loop has been mixed since, so it takes the copies' order for a while.
-  MachineFunction &MF = *Loop.getParent();
-  MachineBasicBlock *Aside = MF.CreateMachineBasicBlock();
-  Aside->splice(Aside->end(), &Loop, Loop.begin(), Loop.getFirstTerminator());
-  size_t TailSize = 0;
-  for (const MachineBasicBlock *Copy : {Exit, Entry})
-    for (MI I : make_range(Copy->begin(), Copy->getFirstTerminator())) {
-      Loop.insert(Loop.getFirstTerminator(), MF.CloneMachineInstr(&I));
-      TailSize += Copy == Exit && !I.isDebugInstr();
-    }
-  if (checkCopies(Blocks, TailSize))
-    OS << "missed identity\n";
-  for (MachineBasicBlock *Copy : {Entry, Exit}) {
-    MachineInstr *Extra = MF.CloneMachineInstr(&*Copy->getFirstNonDebugInstr());
-    Copy->insert(Copy->getFirstTerminator(), Extra);
-    report(OS, "copy", checkCopies(Blocks, TailSize));
-    Extra->eraseFromParent();
+/// Claims that a loop's loads may pass a global store, or a barrier that guards
+/// one.
+void overtakeStores(const MachineBasicBlock &Loop, const Checker &Judge,
+                    raw_ostream &OS) {
+  std::vector<const MachineInstr *> Body;
+  std::vector<const MachineInstr *> Loads;
+  for (MI I : instructionsWithoutDebug(Loop.begin(), Loop.end())) {
+    Body.push_back(&I);
+    if ((is(I, "GLOBAL_LOAD") || is(I, "BUFFER_LOAD")) && !I.mayStore() &&
+        !isConstantLoad(I))
+      Loads.push_back(&I);
   }
-  MachineOperand &Target = Entry->getFirstTerminator()->getOperand(0);
-  MachineBasicBlock *Right = Target.getMBB();
-  Target.setMBB(*Exit->succ_begin());
-  report(OS, "branch", checkCopies(Blocks, TailSize));
-  Target.setMBB(Right);
-  Loop.erase(Loop.begin(), Loop.getFirstTerminator());
-  Loop.splice(Loop.begin(), Aside, Aside->begin(), Aside->end());
-  MF.deleteMachineBasicBlock(Aside);
-}
-
-/// Claims that a scalar load does nothing while no lane is active.
-void makeFalseClaims(const MachineBasicBlock &MBB, raw_ostream &OS) {
-  for (MI I : MBB)
-    if (is(I, "S_LOAD_") || is(I, "V_READFIRSTLANE"))
-      report(OS, "laneless", checkRunsWithoutLanes(&I));
-}
-
-/// Leaves out what restores EXEC.
-void leaveExecNarrow(MachineInstr &Header, raw_ostream &OS) {
-  MachineInstr &Last = *std::prev(membersOf(Header).end());
-  if (!is(Last, "S_OR_B"))
-    return;
-  Last.unbundleFromPred();
-  report(OS, "unrestored", checkFoldedBranch(Header));
-  Last.bundleWithPred();
+  if (!Loads.empty() && any_of(Loop, [](MI I) {
+        return is(I, "GLOBAL_STORE") || (is(I, "S_BARRIER") && !isLdsOnly(I));
+      }))
+    report(OS, "overtaken", Judge.checkOvertaking(Body, Loads));
 }
 
 /// Moves behind the bundle at \p At what a lane keeps if it skips the side.
@@ -336,7 +294,6 @@ void runFoldMutations(MachineFunction &MF, const Checker &Judge,
         continue;
       if (Judge.check(Code, Code))
         OS << "missed identity\n";
-      leaveExecNarrow(I, OS);
       sinkOldValue(Code, At, Judge, OS);
     }
   }
@@ -347,9 +304,8 @@ void runMutations(MachineFunction &MF, const Checker &Judge, unsigned Rounds,
   for (MachineBasicBlock &MBB : MF) {
     Campaign(MBB, Judge, OS).run(Rounds);
     mistagBarriers(MBB, OS);
-    makeFalseClaims(MBB, OS);
-    if (MF.getRegInfo().getNumVirtRegs() != 0)
-      spoilCopies(MBB, OS);
+    if (MF.getRegInfo().getNumVirtRegs() != 0 && MBB.isSuccessor(&MBB))
+      overtakeStores(MBB, Judge, OS);
   }
 }
 

@@ -6,7 +6,6 @@
 #include "coexec/Check/Checker.h"
 #include "coexec/Model/Gpu.h"
 #include "coexec/Plugin/Lowering/MachineRegion.h"
-#include "llvm/CodeGen/LiveIntervals.h"
 
 namespace coexec::test {
 
@@ -29,10 +28,6 @@ void runFinalMutations(llvm::MachineFunction &MF, const Gpu &G,
 /// The same for a function whose branches are folded.
 void runFoldMutations(llvm::MachineFunction &MF, const Checker &Judge,
                       llvm::raw_ostream &OS);
-
-/// The same for the rules that judge a rewritten loop, before allocation.
-void runLoopMutations(llvm::MachineFunction &MF, const Checker &Judge,
-                      const llvm::LiveIntervals &LIS, llvm::raw_ostream &OS);
 
 } // namespace coexec::test
 

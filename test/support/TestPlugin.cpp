@@ -5,14 +5,17 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Miscompiles.h"
 #include "Mutations.h"
 #include "coexec/Plugin/Driver/Applier.h"
 #include "coexec/Plugin/Driver/Trial.h"
+#include "coexec/Plugin/Host/CallbackPass.h"
 #include "coexec/Plugin/Host/Passes.h"
 #include "coexec/Plugin/Lowering/Origins.h"
 #include "llvm/CodeGen/MachineFunctionPass.h"
 #include "llvm/CodeGen/Passes.h"
 #include "llvm/CodeGen/TargetInstrInfo.h"
+#include "llvm/PassInfo.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Target/RegisterTargetPassConfigCallback.h"
 
@@ -30,21 +33,33 @@ cl::opt<bool> Sabotage("test-sabotage",
 cl::opt<bool> Split("test-split",
                     cl::desc("Make generated MIR valid for LiveIntervals"));
 
+cl::opt<bool> MayBeUnproven("test-allow-unproven",
+                            cl::desc("Only remark on a proof that fails"));
+cl::opt<std::string> Miscompile("test-miscompile",
+                                cl::desc("Make a mistake of this kind"));
+cl::opt<std::string> MiscompileAt("test-miscompile-at",
+                                  cl::desc("The start of an opcode"));
+cl::opt<unsigned> MiscompileSeed("test-miscompile-seed");
 cl::opt<bool>
-    Miscount("test-miscount",
-             cl::desc("Make each inner loop's machine code run longer"));
+    MiscompileLate("test-miscompile-late",
+                   cl::desc("Make it in our own stage after allocation"));
 
-/// The IR then disagrees with the machine code about the trip count. A loop
-/// may count up to its bound, or down to 0.
-void extendBounds(MachineFunction &MF) {
-  for (MachineBasicBlock &MBB : MF)
-    for (MachineInstr &MI : MBB)
-      if (MBB.isSuccessor(&MBB) && opcodeOf(MI).name().starts_with("S_CMP_") &&
-          MI.getOperand(1).isImm())
-        MI.getOperand(1).setImm(MI.getOperand(1).getImm() == 0
-                                    ? -1
-                                    : 2 * MI.getOperand(1).getImm());
-}
+/// Our stage after allocation has a stretch of the proof to itself.
+class LateMiscompile final : public Transform {
+public:
+  LateMiscompile() : Transform({.Name = "miscompile", .Label = ""}) {}
+
+  std::unique_ptr<Change>
+  proposeForScheduledLoop(const Site &At,
+                          const RegionBuilder &) const override {
+    if (!std::exchange(IsDone, true))
+      test::miscompile(At.MF, Miscompile, MiscompileAt, MiscompileSeed, errs());
+    return nullptr;
+  }
+
+private:
+  mutable bool IsDone = false;
+};
 
 /// Branches are folded only while the applier runs.
 class FoldMutations final : public Transform {
@@ -79,19 +94,25 @@ public:
     Planned.Transforms = allowedTransforms(Asked);
     if (MutationRounds != 0)
       Planned.Transforms.push_back(&Mutating);
+    if (miscompilesLate())
+      Planned.Transforms.push_back(&Miscompiling);
     return &Work.emplace(*Isa, Asked, Planned, Events);
   }
 
-  void decide(Stage, const Snapshot &Now) override {
+  /// A plan that starts after allocation takes stock's code as it finds it.
+  bool miscompilesLate() const {
+    return !Miscompile.empty() &&
+           (MiscompileLate || Planned.Start == Stage::AfterAllocation);
+  }
+
+  void decide(Stage, const Snapshot &Now, AAResults &Aliases) override {
     if (std::exchange(Decided, Current) == Current)
       return;
     if (Planned.Start == Stage::BeforeAllocation)
       numberAccesses(Now.MF);
-    if (Miscount)
-      extendBounds(Now.MF);
     if (!Sabotage)
       return;
-    withStockOrder({Now.MF, *Isa, Asked, Now, {}}, "",
+    withStockOrder({Now.MF, *Isa, Asked, Now, {}, Aliases}, "",
                    [&](const Subject &Ordered) { runTrial(Ordered, Planned); });
     for (RegionPlan &Region : Planned.regions(Stage::AfterAllocation))
       if (Region.Edit)
@@ -101,7 +122,15 @@ public:
   }
 
   void finish(MachineFunction &MF, const Analyses &Facts) override {
-    applierFor(MF)->verify(MF, Facts.Aliases);
+    const Applier &Done = *applierFor(MF);
+    if (!MayBeUnproven)
+      Done.prove(MF, Facts.Aliases);
+    else if (const std::string Why = Done.proof().check(Facts.Aliases);
+             !Why.empty())
+      errs() << "remark: it is not proven to do the same, since " << Why
+             << '\n';
+    if (Miscompile.empty())
+      Done.verify(MF, Facts.Aliases);
     if (MutationRounds != 0)
       test::runFinalMutations(MF, Isa->gpu(), Facts.Aliases, MutationRounds,
                               errs());
@@ -115,6 +144,7 @@ private:
   Settings Asked;
   UserReporter Events{Asked};
   FoldMutations Mutating;
+  LateMiscompile Miscompiling;
   Plan Planned;
   std::optional<Applier> Work;
 };
@@ -134,8 +164,6 @@ protected:
     const Checker Judge(MF, getAnalysis<AAResultsWrapperPass>().getAAResults(),
                         Overruled::Nothing);
     test::runMutations(MF, Judge, MutationRounds, errs());
-    if (auto *Intervals = getAnalysisIfAvailable<LiveIntervalsWrapperPass>())
-      test::runLoopMutations(MF, Judge, Intervals->getLIS(), errs());
     return false;
   }
 
@@ -172,7 +200,21 @@ private:
 
 const RegisterTargetPassConfigCallback Registration(
     [](TargetMachine &, PassManagerBase &, TargetPassConfig *Config) {
-      insertPasses(*Config, std::make_shared<UnguardedSession>());
+      const auto Functions = std::make_shared<UnguardedSession>();
+      // Passes that follow the same one run in the order of their insertion.
+      if (!Miscompile.empty())
+        Config->insertPass(PassRegistry::getPassRegistry()
+                               ->getPassInfo(StringRef("si-fix-vgpr-copies"))
+                               ->getTypeInfo(),
+                           new CallbackPass(
+                               "Miscompile", [](AnalysisUsage &) {},
+                               [=](MachineFunction &MF, Pass &) {
+                                 return !Functions->miscompilesLate() &&
+                                        test::miscompile(
+                                            MF, Miscompile, MiscompileAt,
+                                            MiscompileSeed, errs());
+                               }));
+      insertPasses(*Config, Functions);
       if (Split)
         Config->insertPass(&TwoAddressInstructionPassID, new SplitPass());
       if (MutationRounds != 0)

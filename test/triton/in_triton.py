@@ -267,7 +267,8 @@ class Hooking(Case):
         with contextlib.redirect_stderr(io.StringIO()) as said:
             GAINING.compile(GPU)
             GAINING.compile(GPU)
-        line = r"attention for gfx950: took CoExec's code: it has a modelled gain of 1\.\d\d for the whole kernel\n"
+        line = r"attention for gfx950: took CoExec's code: it has a modelled gain of 1\.\d\d for the whole kernel"
+        line += r"; the proof holds\n"
         self.assertRegex(said.getvalue(), f"^(coexec: {line}){{2}}$")
         (self.directory / "cache/other.json").write_bytes(b"\xff")
         self.assertRegex(subprocess.check_output([sys.executable, "-m", "coexec_triton"], text=True), f"^{line}$")

@@ -114,29 +114,6 @@ std::optional<Violation> checkCountedOrder(const Reordering &R,
 /// on it.
 std::optional<Violation> checkAssemblyDistances(const Reordering &R);
 
-/// The bundle \p Header holds only plain work, joins all its skips and leaves
-/// EXEC as it found it.
-std::optional<Violation> checkFoldedBranch(const llvm::MachineInstr &Header);
-
-/// A wave that skips \p Block for want of lanes may run it instead.
-std::optional<Violation> checkRunsWithoutLanes(Instructions Block);
-
-/// How often the one-block loop \p Loop runs, as LLVM's analysis of the IR has
-/// it; empty unless that is a constant.
-std::optional<unsigned> tripCountInIr(const llvm::MachineBasicBlock &Loop);
-
-struct RotatedLoop {
-  const llvm::MachineBasicBlock &Entry;
-  const llvm::MachineBasicBlock &Loop; ///< A tail, a head and the branches.
-  const llvm::MachineBasicBlock &Exit;
-  const llvm::MachineBasicBlock &After; ///< Where the plain loop led.
-};
-
-/// The entry is the loop's head and branches as the loop does, and the exit is
-/// its tail.
-std::optional<Violation> checkCopies(const RotatedLoop &Blocks,
-                                     size_t TailSize);
-
 } // namespace coexec
 
 #endif // COEXEC_CHECK_REORDERING_H

@@ -40,6 +40,46 @@ enum Feature : uint8_t {
   NumFeatures
 };
 
+/// What an instruction computes, as far as the proof has to know.
+enum class Function : uint8_t {
+  Other,
+  Copy,
+  Undefine,
+  Spill, ///< Or a reload.
+  SpillToLane,
+  ReloadFromLane,
+  LoadInvariant, ///< If its memory operand says so.
+  // Of lane masks. With one source, the other is EXEC, which gets the result.
+  And,
+  Or,
+  Xor,
+  AndNot,
+  OrNot,
+  WidenMask, ///< If it selects between 0 and 1.
+  IsNotOne,  ///< If it compares with 1.
+  // Of 32 bits in each lane.
+  Add,
+  Shift,
+  ShiftThenAdd,
+  AddThenShift,
+  // From here on, scalar arithmetic that may count a loop's trips.
+  ScalarAdd,
+  ScalarAddSigned,
+  ScalarAdd64,
+  ScalarSubtract,
+  ScalarSelect,
+  Equal,
+  Unequal,
+  Below,
+  Above,
+  NotBelow,
+  NotAbove,
+  Less,
+  Greater,
+  NotLess,
+  NotGreater,
+};
+
 /// The counters of outstanding work that a wave can wait on.
 enum HardwareCounter : uint8_t {
   LoadCnt,  ///< vmcnt before gfx12, which on CDNA counts stores too.
@@ -58,6 +98,7 @@ enum HardwareCounter : uint8_t {
 struct Meaning {
   std::bitset<NumFeatures> Features;
   Pipeline Runs = Pipeline::Scalar;
+  Function Computes = Function::Other;
   uint8_t SourcesOfFirstHalf = 2; ///< Of a dual instruction.
 
   bool has(std::same_as<Feature> auto... AnyOf) const {
@@ -86,6 +127,10 @@ struct OpcodeMeaning : Meaning {
 };
 
 const OpcodeMeaning &meaningOf(unsigned Opcode, const llvm::MCInstrInfo &Names);
+
+/// The opcode \p Name without what says only which registers it may have, or
+/// where in its block it may stand.
+std::string operationNamed(llvm::StringRef Name);
 
 /// Whether the assembly \p Text has a matrix instruction, even if it does not
 /// parse.

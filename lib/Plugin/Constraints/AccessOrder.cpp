@@ -28,6 +28,32 @@ std::vector<unsigned> positionsByPlace(
   return {Positions.begin(), Positions.end()};
 }
 
+/// The model's instructions have no operands for EXEC and MODE, which nearly
+/// all of them read.
+void addControlDependences(ArrayRef<MachineInstr *> Code,
+                           const InstructionSet &Isa, Predecessors &Before) {
+  struct Users {
+    std::optional<unsigned> Writer;
+    SmallVector<unsigned> Readers;
+  };
+  SmallDenseMap<Register, Users> Of;
+  for (const auto [Position, MI] : enumerate(Code)) {
+    for (const MachineOperand &MO : MI->operands()) {
+      if (!MO.isReg() || !MO.getReg().isPhysical() ||
+          !Isa.isControl(MO.getReg()))
+        continue;
+      Users &Last = Of[MO.getReg()];
+      if (Last.Writer)
+        Before[Position].push_back(*Last.Writer);
+      if (MO.isUse())
+        Last.Readers.push_back(Position);
+      else
+        append_range(Before[Position],
+                     std::exchange(Last, {Position, {}}).Readers);
+    }
+  }
+}
+
 /// What each of \p Code must follow: its registers' other users as they stand,
 /// and other accesses as the source has them.
 Predecessors findPredecessors(ArrayRef<MachineInstr *> Code,
@@ -39,6 +65,7 @@ Predecessors findPredecessors(ArrayRef<MachineInstr *> Code,
   Predecessors Found(Code.size());
   for (const Dependence &D : findDependences(Described, /*IsLoop=*/false))
     Found[D.To].push_back(D.From);
+  addControlDependences(Code, Builder.Isa, Found);
 
   Region Source;
   std::vector<MachineInstr *> Members;

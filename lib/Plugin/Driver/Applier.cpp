@@ -12,12 +12,9 @@ using namespace llvm;
 
 namespace coexec {
 
-static std::string rejectionOf(StringRef Label, const Violation &Found) {
-  return ("the checker rejected " + Label + ", since " + Found.describe())
-      .str();
-}
-
 void Applier::prepare(MachineFunction &MF) {
+  if (Planned.reordersBeforeAllocation() && !Planned.Unscheduled)
+    Planned.Unscheduled = recordSource(MF);
   if (!Planned.StockStrategy.empty())
     Strategy.emplace(MF.getFunction(), StrategyName, Planned.StockStrategy);
 }
@@ -42,6 +39,27 @@ bool Applier::run(Stage When, MachineFunction &MF, const Analyses &Facts) {
   if (Planned.keepsStockOrder())
     return false;
 
+  if (When == Stage::AfterAllocation)
+    Owed.begin(recordSource(MF, [&](const MachineBasicBlock &MBB) {
+      return Planned.knowsIterations(When, Facts.Loops.getLoopDepth(&MBB) != 0);
+    }));
+  else if (Planned.Start == When)
+    Owed.begin(Planned.Unscheduled ? Planned.Unscheduled : recordSource(MF));
+  const bool Changed = transform(When, MF, Facts);
+  AwaitsMasks = When == Stage::BeforeAllocation && Planned.Start == When &&
+                validate::hasImplicitMasks(MF);
+  if (When == Stage::AfterAllocation || AwaitsMasks)
+    Owed.end(MF);
+  return Changed;
+}
+
+void Applier::noteMasks(const MachineFunction &MF) {
+  if (std::exchange(AwaitsMasks, false))
+    Owed.begin(recordSource(MF));
+}
+
+bool Applier::transform(Stage When, MachineFunction &MF,
+                        const Analyses &Facts) {
   const Checker Judge(MF, Facts.Aliases, Planned.Hints);
   const Site Function{MF,
                       Isa,
@@ -68,21 +86,14 @@ bool Applier::checkAndApply(const Transform &By,
   if (!Edit)
     return false;
   if (const std::optional<Violation> Found = Edit->check(At)) {
-    Events.onCheckFailed(At.MF.getFunction(), rejectionOf(By.Is.Label, *Found));
+    Events.onCheckFailed(At.MF.getFunction(), "the checker rejected " +
+                                                  By.Is.Label + ", since " +
+                                                  Found->describe());
     return false;
   }
-  apply(*Edit, By.Is.Label, At);
+  Edit->apply(At);
   Events.onFunctionChanged(At.MF, By, *Edit);
   return true;
-}
-
-// The error ends a trial compile, so such a change never reaches the user's
-// function.
-void Applier::apply(const Change &Edit, StringRef Label, const Site &At) {
-  if (const std::optional<Violation> Found = Edit.apply(At)) {
-    Planned.FailedCheck = rejectionOf(Label, *Found);
-    fail(At.MF.getFunction(), *Planned.FailedCheck);
-  }
 }
 
 bool Applier::transformFunction(const Site &At) {
@@ -169,16 +180,23 @@ std::string Applier::carryOut(const RegionPlan &Chosen, const Site &At) {
                          "a region keeps its order, since " + Reason);
     return Reason;
   }
-  apply(*Chosen.Edit,
-        Chosen.ProposedBy ? Chosen.ProposedBy->Is.Label : "a new order", At);
+  Chosen.Edit->apply(At);
   return "";
+}
+
+void Applier::prove(const MachineFunction &MF, AAResults &Aliases) const {
+  const Function &F = MF.getFunction();
+  if (Planned.FinalFingerprint == fingerprintOf(MF))
+    return;
+  if (Planned.FinalFingerprint)
+    Events.onCheckFailed(F, "its code differs from that of its trial compile, "
+                            "so it may be slower than stock's");
+  if (const std::string Why = Owed.check(Aliases); !Why.empty())
+    fail(F, "its code is not proven to do the same, since " + Why);
 }
 
 void Applier::verify(const MachineFunction &MF, AAResults &Aliases) const {
   const Function &F = MF.getFunction();
-  if (Planned.FinalFingerprint && Planned.FinalFingerprint != fingerprintOf(MF))
-    Events.onCheckFailed(F, "its code differs from that of its trial compile, "
-                            "so it may be slower than stock's");
   const std::string Fault =
       FinalFunction(MF, Isa.gpu(), Aliases).findFault(Planned.StockCode.get());
   if (Fault.empty())

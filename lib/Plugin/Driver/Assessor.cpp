@@ -80,6 +80,10 @@ std::optional<Assessment> Assessor::assess(const Subject &Ordered,
     Tried.StockCode = Stock->Synchronisation;
     Tried.StockPlaces = Stock->Places;
   }
+  if (Tried.reordersBeforeAllocation()) {
+    Unscheduled = Unscheduled ? Unscheduled : recordSource(Function.MF);
+    Tried.Unscheduled = Unscheduled;
+  }
   const std::optional<Outcome> Ours = runTrial(Ordered, Tried);
   if (!Ours)
     return std::nullopt;
@@ -90,6 +94,9 @@ std::optional<Assessment> Assessor::assess(const Subject &Ordered,
   const Contestant &Code = *Ours->Code;
   Assessment Result;
   Result.Fault = Ours->Fault;
+  Result.Prove = [Owed = Ours->Owed, &Aliases = Function.Aliases] {
+    return Owed.check(Aliases);
+  };
   Result.Excess = findExcess(Ours->Used, *Allowed);
   Result.AllowedRegisters = static_cast<int>(Allowed->RegisterLimit);
   Result.SpillsInMatrixLoop = spillsInMatrixLoop(Code);

@@ -114,7 +114,7 @@ bool choosePlan(Stage When, const Subject &Function, Choice &Result) {
   Open.MayOrderBeforeAllocation = !Rules.freezesCode();
   Open.HasCostlyHints =
       Rules.freezesCode() || any_of(Open.Transforms, [&](const Transform *T) {
-        return T->isHeldBackByHint(MF, Asked);
+        return T->isHeldBackByHint(MF, *Function.From.Intervals, Asked);
       });
   numberAccesses(MF);
   bool IsFinal = false;

@@ -39,7 +39,11 @@ void judge(Attempt &New, const Choice &SoFar, const Settings &Asked) {
   }
   if (MustBeatStock && Ours.LosingWaves) {
     New.LosingWaves = Ours.LosingWaves;
-    Reject(Ours.Objection);
+    return Reject(Ours.Objection);
+  }
+  if (const std::string Why = Ours.Prove(); !Why.empty()) {
+    New.IsUnproven = true;
+    Reject("it is not proven to do the same, since " + Why);
   }
 }
 
@@ -62,6 +66,12 @@ const Attempt &Choice::best() const {
                   [](const Attempt &A) { return A.Rejection.empty(); });
 }
 
+bool Choice::lacksProof() const {
+  return any_of(Attempts, [&](const Attempt &A) {
+    return A.IsUnproven && A.Result->Score < best().Result->Score;
+  });
+}
+
 void tryPlans(ArrayRef<ListedPlan> List, TrialFunction Try,
               const Settings &Asked, Choice &SoFar) {
   const Heuristics &Constants = Asked.Constants;
@@ -76,7 +86,7 @@ void tryPlans(ArrayRef<ListedPlan> List, TrialFunction Try,
       if (New.Result)
         judge(New, SoFar, Asked);
       else
-        New.Rejection = New.Tried.FailedCheck.value_or("it does not compile");
+        New.Rejection = "it does not compile";
       Reserve = reserveForRetry(New, Retry, Constants);
       SoFar.Attempts.push_back(std::move(New));
     }

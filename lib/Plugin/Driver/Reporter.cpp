@@ -143,6 +143,11 @@ void reportVerdict(MachineFunction &MF, const Choice &Reached) {
       R << ": ";
       describeVerdict(R, Best.Result->Judged->AgainstStock);
     }
+    // Without a trial the proof comes later, and fails the compile if it fails.
+    if (Best.Result && !Best.Tried.keepsStockOrder())
+      R << "; " << Field("Proof", describe(ProofNote::Holds));
+    if (Reached.lacksProof())
+      R << "; " << Field("Dropped", describe(ProofNote::DroppedPlan));
     if (!Reached.Restriction.empty())
       R << " (" << Field("Restriction", Reached.Restriction) << ")";
   });

@@ -60,23 +60,30 @@ public:
     return Entry->second ? &Entry->second->Work : nullptr;
   }
 
-  void decide(Stage When, const Snapshot &Now) override {
+  void decide(Stage When, const Snapshot &Now, AAResults &Aliases) override {
     SelectedFunction &Ours = *Functions.at(&Now.MF.getFunction());
     if (Ours.IsDecided && When == Stage::BeforeAllocation &&
         Ours.Planned.reordersBeforeAllocation())
       numberAccesses(Now.MF);
     if (Ours.IsDecided ||
-        !choosePlan(When, {Now.MF, Ours.Isa, Ours.Asked, Now, Finished},
+        !choosePlan(When,
+                    {Now.MF, Ours.Isa, Ours.Asked, Now, Finished, Aliases},
                     Ours.Reached))
       return;
     Ours.IsDecided = true;
     reportVerdict(Now.MF, Ours.Reached);
+    if (Ours.Reached.lacksProof())
+      addNote(Now.MF.getFunction(), ProofNote::DroppedPlan);
     Ours.Planned = std::exchange(Ours.Reached, {}).best().Tried;
   }
 
   void finish(MachineFunction &MF, const Analyses &Facts) override {
-    if (const Applier *Work = applierFor(MF))
+    if (const Applier *Work = applierFor(MF)) {
+      Work->prove(MF, Facts.Aliases);
       Work->verify(MF, Facts.Aliases);
+      if (!Work->proof().isEmpty())
+        addNote(MF.getFunction(), ProofNote::Holds);
+    }
     Functions.erase(&MF.getFunction());
     if (const Gpu *G = findGpu(MF.getSubtarget().getCPU());
         G && mayBeTimedAsCallee(MF))

@@ -29,6 +29,7 @@ public:
                   std::move(K), StatedLaunch{.Trips = Function.Asked.Trips},
                   branchOddsOf(Final)),
               Used};
+    Result->Owed = Ours.proof();
     Result->Fault = Final.findFault(Planned.StockCode.get());
     if (Planned.keepsStockOrder()) {
       Result->Synchronisation =
@@ -61,7 +62,7 @@ void withStockOrder(const Subject &Unscheduled, StringRef Strategy,
                     function_ref<void(const Subject &)> Continue) {
   withStockOrder(Unscheduled.From, Strategy, [&](const Snapshot &Ordered) {
     Continue({Unscheduled.MF, Unscheduled.Isa, Unscheduled.Asked, Ordered,
-              Unscheduled.Finished});
+              Unscheduled.Finished, Unscheduled.Aliases});
   });
 }
 

@@ -56,7 +56,8 @@ bool decide(SharedState &State, MachineFunction &MF, Pass &P) {
   if (Applier *Ours = State.applierFor(MF)) {
     State.Functions->decide(
         Stage::BeforeAllocation,
-        {MF, &P.getAnalysis<LiveIntervalsWrapperPass>().getLIS()});
+        {MF, &P.getAnalysis<LiveIntervalsWrapperPass>().getLIS()},
+        P.getAnalysis<AAResultsWrapperPass>().getAAResults());
     Ours->prepare(MF);
   }
   return false;
@@ -69,6 +70,13 @@ bool schedulePreRA(SharedState &State, MachineFunction &MF, Pass &P) {
       &P.getAnalysis<MachineDominatorTreeWrapperPass>().getDomTree();
   Applier *Ours = State.applierFor(MF);
   return Ours && Ours->run(Stage::BeforeAllocation, MF, Facts);
+}
+
+template <void (Applier::*Note)(const MachineFunction &)>
+bool note(SharedState &State, MachineFunction &MF, Pass &) {
+  if (Applier *Ours = State.applierFor(MF))
+    (Ours->*Note)(MF);
+  return false;
 }
 
 bool preparePostRA(SharedState &State, MachineFunction &MF, Pass &) {
@@ -89,7 +97,7 @@ bool schedulePostRA(SharedState &State, MachineFunction &MF, Pass &P) {
   Applier *Ours = State.applierFor(MF);
   if (!Ours)
     return false;
-  State.Functions->decide(Stage::AfterAllocation, {MF});
+  State.Functions->decide(Stage::AfterAllocation, {MF}, analysesOf(P).Aliases);
   return Ours->run(Stage::AfterAllocation, MF, analysesOf(P));
 }
 
@@ -145,9 +153,12 @@ std::unique_ptr<Pass> insertPasses(TargetPassConfig &Config,
     Config.insertPass(Info->getTypeInfo(), Ours);
   };
   Follow("rename-independent-subregs", "CoExec guard",
-         needs<LiveIntervalsWrapperPass>, decide);
+         needs<LiveIntervalsWrapperPass, AAResultsWrapperPass>, decide);
   Follow("machine-scheduler", "CoExec pre-RA scheduler", declarePreRA,
          schedulePreRA);
+  Follow("si-wqm", "CoExec masks", needs<>, note<&Applier::noteMasks>);
+  Follow("si-fix-vgpr-copies", "CoExec allocation", needs<>,
+         note<&Applier::noteAllocation>);
   Follow("si-post-ra-bundler", "CoExec post-RA gate", needs<>, preparePostRA);
   Follow("postmisched", "CoExec post-RA scheduler", declarePostRA,
          schedulePostRA);

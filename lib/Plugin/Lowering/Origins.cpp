@@ -46,8 +46,11 @@ bool concernsOtherWaves(const MachineInstr &MI) {
 bool holdsItsPlace(const MachineInstr &MI) {
   if (MI.isBundle() || MI.isDereferenceableInvariantLoad())
     return false;
-  return is(MI, OpcodeTrait::SchedulingBarrier) || concernsOtherWaves(MI) ||
-         accessesScratch(MI);
+  // Restoring a barrier's place must not take it past its fence or its wait.
+  const bool HasSideEffects = MI.hasUnmodeledSideEffects() &&
+                              !MI.isTerminator() &&
+                              !is(MI, OpcodeTrait::PipelineHint);
+  return HasSideEffects || concernsOtherWaves(MI) || accessesScratch(MI);
 }
 
 std::optional<unsigned> numberOf(const MachineInstr &MI) {
@@ -111,6 +114,11 @@ void numberAccesses(MachineFunction &MF) {
 std::optional<unsigned> placeOf(const MachineInstr &MI) {
   return MI.getMMRAMetadata() && holdsItsPlace(MI) ? numberOf(MI)
                                                    : std::nullopt;
+}
+
+bool hasAuthorsAnnotation(const MachineInstr &MI) {
+  return any_of(MMRAMetadata(MI.getMMRAMetadata()),
+                [](const auto &Tag) { return Tag.first != NumberPrefix; });
 }
 
 void forbidMerging(MachineFunction &MF) {

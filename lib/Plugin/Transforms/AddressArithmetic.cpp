@@ -16,7 +16,6 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "coexec/Check/LoopValues.h"
 #include "coexec/Plugin/Transforms/Blocks.h"
 #include "coexec/Plugin/Transforms/Loops/SimpleLoop.h"
 #include "coexec/Plugin/Transforms/Transform.h"
@@ -221,8 +220,7 @@ private:
   DenseMap<std::tuple<Register, unsigned, unsigned>, Register> Made;
 };
 
-/// Returns the loop's new preheader.
-MachineBasicBlock &carryOut(const LoopEdit &Edit, InstructionSet &Isa) {
+void carryOut(const LoopEdit &Edit, InstructionSet &Isa) {
   MachineBasicBlock &Loop = *Edit.Loop;
   MachineFunction &MF = *Loop.getParent();
   const TargetSubtargetInfo &STI = MF.getSubtarget();
@@ -251,7 +249,6 @@ MachineBasicBlock &carryOut(const LoopEdit &Edit, InstructionSet &Isa) {
       Loop.insert(Loop.getFirstTerminator(), Own);
     }
   }
-  return Before;
 }
 
 class SimplifyLoops final : public Change {
@@ -259,22 +256,12 @@ public:
   explicit SimplifyLoops(std::vector<LoopEdit> Edits)
       : Edits(std::move(Edits)) {}
 
-  std::optional<Violation> apply(const Site &At) const override {
-    // A loop's new preheader may become the exit of the one before it.
-    std::vector<LoopValues> Expected;
-    Expected.reserve(Edits.size());
+  void apply(const Site &At) const override {
     for (const LoopEdit &Edit : Edits)
-      Expected.emplace_back(*Edit.Loop, *At.Facts.Intervals);
-    std::optional<Violation> Found;
-    for (const auto &[Edit, Values] : zip_equal(Edits, Expected))
-      if (auto Fault = Values.compare(carryOut(Edit, At.Isa)))
-        Found = std::move(Fault);
+      carryOut(Edit, At.Isa);
     reanalyse(At.MF, At.Facts);
-    if (Found)
-      return Found;
     for (const LoopEdit &Edit : Edits)
       eraseDeadArithmetic(*Edit.Loop->getPrevNode(), *At.Facts.Intervals);
-    return std::nullopt;
   }
 
   void describe(Remark &R) const override {

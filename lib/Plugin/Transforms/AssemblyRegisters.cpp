@@ -31,7 +31,7 @@ public:
   explicit DeclareRegisters(std::vector<MachineInstr *> Statements)
       : Statements(std::move(Statements)) {}
 
-  std::optional<Violation> apply(const Site &At) const override {
+  void apply(const Site &At) const override {
     for (MachineInstr *Asm : Statements) {
       declareRegisters(*Asm, [](const SpecialRegister &) { return true; });
       const auto Read = readStatement(*Asm);
@@ -39,7 +39,6 @@ public:
         if (At.Facts.Intervals)
           At.Facts.Intervals->removeAllRegUnitsForPhysReg(S.Register);
     }
-    return std::nullopt;
   }
 
   void describe(Remark &R) const override {

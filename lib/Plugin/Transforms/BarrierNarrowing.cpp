@@ -106,7 +106,7 @@ Event eventOf(const MachineInstr &MI) {
     const LLVMContext &Context = MI.getMF()->getFunction().getContext();
     if (Context.getSyncScopeName(Scope) != "workgroup" || !belongsToBarrier(MI))
       return Event::Message;
-    if (MI.getMMRAMetadata())
+    if (hasAuthorsAnnotation(MI))
       return Event::None; // The author has narrowed it already.
     return isReleaseOrStronger(
                static_cast<AtomicOrdering>(MI.getOperand(0).getImm()))
@@ -219,12 +219,11 @@ public:
                           {{from_range, Proved}, {from_range, ConstantLoads}});
   }
 
-  std::optional<Violation> apply(const Site &) const override {
+  void apply(const Site &) const override {
     for (MachineInstr *MI : concat<MachineInstr *const>(Proved, Promised))
       markLdsOnly(*MI);
     for (MachineInstr *MI : ConstantLoads)
       markConstant(*MI);
-    return std::nullopt;
   }
 
   void describe(Remark &R) const override {

@@ -184,7 +184,7 @@ std::vector<MachineLoop *> findBranchyNests(const Site &At) {
 class FoldBranches final : public Change {
 public:
   /// Nested conditionals take a round for each level.
-  std::optional<Violation> apply(const Site &At) const override {
+  void apply(const Site &At) const override {
     for (bool Changed = true; Changed;) {
       for (const MachineLoop *Nest : findBranchyNests(At))
         straighten(*Nest);
@@ -199,7 +199,6 @@ public:
       At.Facts.Dominators->recalculate(At.MF);
       At.Facts.Loops.calculate(*At.Facts.Dominators);
     }
-    return std::nullopt;
   }
 
   void describe(Remark &R) const override {

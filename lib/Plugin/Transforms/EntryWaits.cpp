@@ -27,11 +27,10 @@ class WaitOnEntry final : public Change {
 public:
   explicit WaitOnEntry(unsigned Allowed) : Allowed(Allowed) {}
 
-  std::optional<Violation> apply(const Site &At) const override {
+  void apply(const Site &At) const override {
     for (MachineBasicBlock *Entry : At.Where->entries())
       waitBefore(*Entry, Entry->getFirstTerminator(), At.Isa, Counter::Load,
                  Allowed);
-    return std::nullopt;
   }
 
   void describe(Remark &R) const override {

@@ -19,10 +19,9 @@ public:
     return std::nullopt;
   }
 
-  std::optional<Violation> apply(const Site &At) const override {
+  void apply(const Site &At) const override {
     for (const BlockOrder &B : changedBlocks(*At.Where))
       reorder(*B.MBB, B.After, At.Facts.Intervals);
-    return std::nullopt;
   }
 
 private:

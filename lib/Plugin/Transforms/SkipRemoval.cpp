@@ -15,11 +15,6 @@ using namespace llvm;
 namespace coexec {
 namespace {
 
-struct Skip {
-  MachineInstr *Branch;
-  std::vector<const MachineInstr *> Skipped;
-};
-
 bool isHarmlessWithoutLanes(const MachineInstr &MI, InstructionSet &Isa) {
   if (MI.isBundle() || MI.isMetaInstruction())
     return !MI.isPosition();
@@ -40,15 +35,16 @@ bool isHarmlessWithoutLanes(const MachineInstr &MI, InstructionSet &Isa) {
          (!WritesExec || I->is(OpcodeTrait::NarrowsMask));
 }
 
-/// \p Dropped has the skips that come later in the layout.
-std::optional<Skip> findSkip(MachineBasicBlock &Head, const Site &At,
-                             ArrayRef<Skip> Dropped) {
+/// The branch of \p Head, if it can go. \p Dropped has those that come later in
+/// the layout.
+MachineInstr *findSkip(MachineBasicBlock &Head, const Site &At,
+                       ArrayRef<MachineInstr *> Dropped) {
   const auto Branch = find_if(
       Head.terminators(), [](const MachineInstr &MI) { return MI.isBranch(); });
   if (Branch == Head.end() || !is(*Branch, OpcodeTrait::BranchesWithoutLanes) ||
       Head.succ_size() != 2)
-    return std::nullopt;
-  Skip Found{&*Branch, {}};
+    return nullptr;
+  std::vector<const MachineInstr *> Skipped;
   const MachineBasicBlock *Join = Branch->getOperand(0).getMBB();
   const auto Onward = [&](const MachineBasicBlock &From) {
     return *find_if(From.successors(), [&](const MachineBasicBlock *To) {
@@ -59,45 +55,36 @@ std::optional<Skip> findSkip(MachineBasicBlock &Head, const Site &At,
        MBB = Onward(*MBB)) {
     if (MBB->pred_size() != 1 || !MBB->isSuccessor(Join) ||
         is_contained(At.Where->RareBlocks, MBB))
-      return std::nullopt;
+      return nullptr;
     for (const MachineInstr &MI : MBB->instrs()) {
-      if (MI.isUnconditionalBranch() || any_of(Dropped, [&](const Skip &Inner) {
-            return Inner.Branch == &MI;
-          }))
+      if (MI.isUnconditionalBranch() || is_contained(Dropped, &MI))
         continue;
       if (MI.isBranch() || !isHarmlessWithoutLanes(MI, At.Isa))
-        return std::nullopt;
+        return nullptr;
       if (!MI.isMetaInstruction() && !MI.isBundle())
-        Found.Skipped.push_back(&MI);
+        Skipped.push_back(&MI);
     }
   }
-  const bool Accesses = any_of(Found.Skipped, [](const MachineInstr *MI) {
+  const bool Accesses = any_of(Skipped, [](const MachineInstr *MI) {
     return MI->mayLoadOrStore(MachineInstr::IgnoreBundle);
   });
-  return Accesses && Found.Skipped.size() <= At.Asked.Constants.MaxUnskippedSize
-             ? std::optional(Found)
-             : std::nullopt;
+  return Accesses && Skipped.size() <= At.Asked.Constants.MaxUnskippedSize
+             ? &*Branch
+             : nullptr;
 }
 
 class DropSkips final : public Change {
 public:
-  explicit DropSkips(std::vector<Skip> Skips) : Skips(std::move(Skips)) {}
-
-  std::optional<Violation> check(const Site &) const override {
-    for (const Skip &S : Skips)
-      if (auto Found = checkRunsWithoutLanes(S.Skipped))
-        return Found;
-    return std::nullopt;
-  }
+  explicit DropSkips(std::vector<MachineInstr *> Skips)
+      : Skips(std::move(Skips)) {}
 
   /// Each block stays in the loops that it was in.
-  std::optional<Violation> apply(const Site &) const override {
-    for (const Skip &S : Skips) {
-      S.Branch->getParent()->removeSuccessor(S.Branch->getOperand(0).getMBB(),
-                                             /*NormalizeSuccProbs=*/true);
-      S.Branch->eraseFromParent();
+  void apply(const Site &) const override {
+    for (MachineInstr *Branch : Skips) {
+      Branch->getParent()->removeSuccessor(Branch->getOperand(0).getMBB(),
+                                           /*NormalizeSuccProbs=*/true);
+      Branch->eraseFromParent();
     }
-    return std::nullopt;
   }
 
   void describe(Remark &R) const override {
@@ -106,7 +93,7 @@ public:
   }
 
 private:
-  std::vector<Skip> Skips;
+  std::vector<MachineInstr *> Skips;
 };
 
 class SkipRemoval final : public Transform {
@@ -119,10 +106,10 @@ public:
   std::unique_ptr<Change>
   proposeForScheduledLoop(const Site &At,
                           const RegionBuilder &) const override {
-    std::vector<Skip> Skips;
+    std::vector<MachineInstr *> Skips;
     for (MachineBasicBlock *MBB : reverse(At.Where->Blocks))
-      if (std::optional<Skip> Found = findSkip(*MBB, At, Skips))
-        Skips.push_back(std::move(*Found));
+      if (MachineInstr *Found = findSkip(*MBB, At, Skips))
+        Skips.push_back(Found);
     return Skips.empty() ? nullptr
                          : std::make_unique<DropSkips>(std::move(Skips));
   }

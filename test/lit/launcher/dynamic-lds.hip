@@ -5,7 +5,7 @@
 // RUN: coexec-cc --verbose -coexec-dynamic-lds=32768 %{clang} 2>&1 | FileCheck %s
 // RUN: coexec-cc --verbose %{clang} -DMARK 2>&1 | FileCheck %s
 // RUN: coexec-cc --verbose -coexec-dynamic-lds=0 %{clang} -DMARK 2>&1 | FileCheck %s
-// CHECK: took CoExec's code: it has a modelled gain of 1.{{[1-9].}} for the whole kernel{{$}}
+// CHECK: took CoExec's code: it has a modelled gain of 1.{{[1-9].}} for the whole kernel; the proof holds{{$}}
 
 // RUN: coexec-cc --verbose %{clang} 2>&1 | FileCheck %s --check-prefix=UNKNOWN
 // UNKNOWN: coexec-cc: {{.*}}'staged' has dynamic LDS of unknown size, so state it with -coexec-dynamic-lds

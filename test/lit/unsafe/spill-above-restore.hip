@@ -11,6 +11,11 @@
 // RUN: %if !llvm-23 %{ %{build} %coexec-in-clang -mllvm -coexec-skip-repairs=prologues -Rpass-analysis=coexec 2>&1 \
 // RUN:   | grep 'the verifier rejects it, since .SCRATCH_STORE.* leaves out the lanes' %}
 
+// The proof sees it too, from what the lanes hold.
+// DEFINE: %{unguarded} = %hipcc --offload-arch=gfx950 -S -emit-llvm -o - %s | %unguarded -mcpu=gfx950 -o %t.s
+// RUN: %{unguarded}
+// RUN: %if !llvm-23 %{ %{unguarded} -coexec-skip-repairs=prologues -test-miscompile=none -test-allow-unproven 2>&1 | grep 'not proven' %}
+
 #define KERNEL(n) extern "C" __attribute__((global, amdgpu_flat_work_group_size(n, n))) void
 #define VEC(T, n) T __attribute__((ext_vector_type(n)))
 #define TID __builtin_amdgcn_workitem_id_x()

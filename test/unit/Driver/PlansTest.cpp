@@ -17,6 +17,7 @@ struct Finding : Assessment {
   explicit Finding(double Cycles) {
     Score = Cycles;
     AllowedRegisters = 256;
+    Prove = [] { return ""; };
     LeastGainOver = [Cycles](const Assessment &Other) {
       return Other.Score / Cycles;
     };
@@ -118,6 +119,22 @@ TEST_F(Plans, TheRetreatDropsUsedTransformsAndThenTheFirstStage) {
             "reserve 8, reserve 8 plain, post-RA*");
   EXPECT_EQ(run({slow(), slow()}), "reserve 8, post-RA");
   EXPECT_EQ(rejection(2), "it is slow");
+}
+
+TEST_F(Plans, OneThatIsNotProvenIsDropped) {
+  const auto Unproven = [](const Finding &F) {
+    return with(&Finding::Prove, [] { return "it is hard"; }, F);
+  };
+  EXPECT_EQ(run({Unproven(Finding(70)), Finding(90)}), "reserve 8, post-RA*");
+  EXPECT_EQ(rejection(1), "it is not proven to do the same, since it is hard");
+  EXPECT_TRUE(Reached.lacksProof());
+  run({Unproven(Finding(90)), Finding(70)});
+  EXPECT_FALSE(Reached.lacksProof());
+
+  // Not even a fault in stock's code lets it in.
+  Stock = faulty(Stock);
+  run({Unproven(Finding(70)), Unproven(Finding(90))});
+  EXPECT_EQ(&Reached.best(), &Reached.stock());
 }
 
 TEST_F(Plans, ASoftwarePipelineIsTheFirstToGo) {

@@ -44,16 +44,24 @@ public:
   /// Returns whether \p MF changed.
   bool run(Stage When, llvm::MachineFunction &MF, const Analyses &Facts);
 
-  /// Holds the code that ships to the verifier, and to what its trial made.
+  /// Call once LLVM has inserted the masks of whole-wave code.
+  void noteMasks(const llvm::MachineFunction &MF);
+  /// Call once all registers are allocated.
+  void noteAllocation(const llvm::MachineFunction &MF) { Owed.end(MF); }
+  const Proof &proof() const { return Owed; }
+
+  /// Proves the code that ships, unless it is what its trial has proven.
+  void prove(const llvm::MachineFunction &MF, llvm::AAResults &Aliases) const;
+  /// Holds that code to the verifier.
   void verify(const llvm::MachineFunction &MF, llvm::AAResults &Aliases) const;
 
 private:
+  bool transform(Stage When, llvm::MachineFunction &MF, const Analyses &Facts);
   bool transformFunction(const Site &At);
   bool transformRegions(Stage When, const Site &Function);
   bool transformScheduledLoops(const Site &Function, const Resources &Used);
   bool checkAndApply(const Transform &By, const std::unique_ptr<Change> &Edit,
                      const Site &At);
-  void apply(const Change &Edit, llvm::StringRef Label, const Site &At);
   /// Returns why the region is left alone; empty if it is not.
   std::string carryOut(const RegionPlan &Chosen, const Site &At);
 
@@ -62,6 +70,8 @@ private:
   Plan &Planned;
   Reporter &Events;
   bool HasChanged = false; ///< Whether the function is no longer stock's.
+  Proof Owed;
+  bool AwaitsMasks = false; ///< The proof goes on once LLVM has inserted them.
   RepairContext Repairs;
   std::optional<TemporaryAttribute> Strategy; ///< Until the first stage.
   std::optional<TemporaryAttribute> Cap; ///< In force between the two stages.

@@ -25,6 +25,7 @@ public:
 
 private:
   const Subject &Function;
+  Recording Unscheduled;
   std::optional<Outcome> Stock;
   std::optional<Resources> Allowed;
 };

@@ -32,6 +32,8 @@ struct Assessment {
   int AllowedRegisters = 0; ///< The most vector registers that cost no wave.
   bool SpillsInMatrixLoop = false;
 
+  /// Why it is not proven to do what the function did; empty if it is.
+  std::function<std::string()> Prove;
   /// How many times faster it is than another, where it gains least.
   std::function<double(const Assessment &)> LeastGainOver;
   std::shared_ptr<const JudgedTrial> Judged; ///< For the remarks.
@@ -52,6 +54,7 @@ struct Attempt {
   std::optional<Residency> LosingWaves = {};
   /// The least gain over the best plan that keeps more of the author's hints.
   std::optional<double> GainOverHints = {};
+  bool IsUnproven = false; ///< It would have won otherwise.
 };
 
 struct Choice {
@@ -62,6 +65,8 @@ struct Choice {
 
   const Attempt &stock() const { return Attempts.front(); }
   const Attempt &best() const;
+  /// Whether a plan that beats the best was dropped for want of a proof.
+  bool lacksProof() const;
 };
 
 struct ListedPlan {

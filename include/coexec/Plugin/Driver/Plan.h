@@ -4,6 +4,7 @@
 #define COEXEC_PLUGIN_DRIVER_PLAN_H
 
 #include "coexec/Plugin/Constraints/AccessOrder.h"
+#include "coexec/Plugin/Driver/Proof.h"
 #include "coexec/Plugin/Lowering/Resources.h"
 #include "coexec/Plugin/Transforms/Transform.h"
 #include "coexec/Verify/Baseline.h"
@@ -52,6 +53,8 @@ struct Plan {
   std::optional<Resources> Stock;
   std::shared_ptr<const verify::Baseline> StockCode;
   std::shared_ptr<const AccessPlaces> StockPlaces;
+  /// The function before any scheduler, if the plan reorders before allocation.
+  Recording Unscheduled;
   Callees Called;
   /// Whether its final code is to be compared with another compile's.
   bool IsCompared = false;
@@ -61,8 +64,6 @@ struct Plan {
   std::vector<const Transform *> Applied;
   /// Whether such a change has put several iterations of a loop in one block.
   bool HasMixedIterations = false;
-  /// What the checker found in changed code, which fails the compile.
-  std::optional<std::string> FailedCheck;
   /// Of the function at the end of its trial.
   std::optional<uint64_t> FinalFingerprint;
 

@@ -23,6 +23,7 @@ struct Subject {
   const Settings &Asked;
   Snapshot From; ///< What the trials copy.
   const FinishedFunctions &Finished;
+  llvm::AAResults &Aliases;
 };
 
 /// The final code of a trial.
@@ -31,6 +32,7 @@ struct Outcome {
   Resources Used; ///< With its callees'.
   /// What the verifier objects to; empty if nothing.
   std::string Fault = {};
+  Proof Owed = {};
   /// Only for a plan that keeps stock's order.
   std::shared_ptr<const verify::Baseline> Synchronisation = {};
   std::shared_ptr<const AccessPlaces> Places = {};

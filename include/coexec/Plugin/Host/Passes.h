@@ -26,7 +26,7 @@ public:
   virtual Applier *applierFor(llvm::MachineFunction &MF) = 0;
   /// The function is about to enter the stage \p When. Before allocation, it
   /// has yet to go through stock's scheduler.
-  virtual void decide(Stage /*When*/, const Snapshot &) {}
+  virtual void decide(Stage /*When*/, const Snapshot &, llvm::AAResults &) {}
   /// LLVM's last machine pass is done with \p MF.
   virtual void finish(llvm::MachineFunction &MF, const Analyses &Facts) = 0;
 };

@@ -22,6 +22,8 @@ void numberAccesses(llvm::MachineFunction &MF);
 /// anywhere among them, such as a load of memory that nothing writes.
 std::optional<unsigned> placeOf(const llvm::MachineInstr &MI);
 
+bool hasAuthorsAnnotation(const llvm::MachineInstr &MI);
+
 /// Tail merging takes two instructions for the same whatever their annotations
 /// say, and keeps those of one. This forbids it for all that have any of ours.
 void forbidMerging(llvm::MachineFunction &MF);

@@ -3,14 +3,13 @@
 // A transformation proposes a Change without touching the function. The applier
 // has the change check itself, and applies it only if that finds nothing:
 //
-//   propose -> check -> apply -> LLVM's passes -> verifier and guard
-//                |        |                              |
-//         the code stays  +---- the plan is dropped -----+
+//   propose -> check -> apply -> LLVM's passes -> verifier, guard and proof
+//                |                                       |
+//         the code stays                        the plan is dropped
 //
-// A rule that compares the code before and after can only run within apply.
-// That is safe, as each change is first applied to a copy of the function.
-//
-// A change need not be profitable, since the guard judges the final code.
+// Each change is first applied to a copy of the function. It needs no rule of
+// its own, since the proof compares the result with what the function was, and
+// it need not be profitable, since the guard judges the final code.
 // docs/extending.md says how to add a transformation.
 //
 //===----------------------------------------------------------------------===//
@@ -45,15 +44,13 @@ class Change {
 public:
   virtual ~Change() = default;
 
-  /// A change that moves or removes code must be checked here or in apply().
-  /// One that only adds constraints, such as a wait or an operand, need not be.
+  /// For what the proof leaves out: the author's hints and the conventions that
+  /// a new order has to keep, and marks that the proof takes on trust.
   virtual std::optional<Violation> check(const Site &) const {
     return std::nullopt;
   }
-  /// Keeps the site's analyses up to date. Returns what the checker finds wrong
-  /// with the changed code.
-  [[nodiscard]] virtual std::optional<Violation>
-  apply(const Site &At) const = 0;
+  /// Keeps the site's analyses up to date.
+  virtual void apply(const Site &At) const = 0;
   /// Adds what is particular to this change to its remark.
   virtual void describe(Remark &) const {}
   /// Whether the loop's body then holds parts of different iterations.
@@ -102,6 +99,7 @@ public:
   virtual bool isNeededBy(llvm::MachineFunction &) const { return false; }
   /// Whether a hint about speed may keep it from some part of the function.
   virtual bool isHeldBackByHint(llvm::MachineFunction &,
+                                const llvm::LiveIntervals &,
                                 const Settings &) const {
     return false;
   }

@@ -1,7 +1,6 @@
 //===- LoadPipelining.cpp - Software-pipelines global loads ---------------===//
 
 #include "coexec/Plugin/Transforms/Loops/LoadPipelining.h"
-#include "coexec/Check/LoopValues.h"
 #include "coexec/Plugin/Lowering/Origins.h"
 #include "coexec/Plugin/Transforms/Blocks.h"
 #include "coexec/Plugin/Transforms/Loops/SimpleLoop.h"
@@ -172,7 +171,6 @@ public:
   }
 
   struct NewBlocks {
-    MachineBasicBlock &Entry;
     MachineBasicBlock &Exchange;
     MachineBasicBlock &Drain;
   };
@@ -208,7 +206,7 @@ public:
     }
     jump(Exchange, Drain);
     jump(Drain, After);
-    return {Entry, Exchange, Drain};
+    return {Exchange, Drain};
   }
 
 private:
@@ -329,24 +327,18 @@ std::optional<Pressure> registersForPipeline(MachineBasicBlock &Loop,
   return Needed;
 }
 
-std::optional<Violation> pipelineLoads(MachineBasicBlock &Loop,
-                                       const Site &At) {
+void pipelineLoads(MachineBasicBlock &Loop, const Site &At) {
   const std::optional<Stages> Split = StageFinder(Loop, At.Isa).run();
-  if (!Split)
-    return Violation{&Loop.back(), "ends a loop whose loads have to stay"};
   const auto Body = to_vector_of<const MachineInstr *, 0>(
       make_pointer_range(instructionsWithoutDebug(Loop.begin(), Loop.end())));
-  if (auto Found = At.Judge.checkOvertaking(Body, Split->Loads))
-    return Found;
-  const LoopValues Expected(Loop, *At.Facts.Intervals);
-  const auto [Entry, Exchange, Drain] =
+  if (!Split || At.Judge.checkOvertaking(Body, Split->Loads))
+    return fail(At.MF.getFunction(), "a loop's loads cannot run a trip ahead");
+  const auto [Exchange, Drain] =
       Pipeliner(Loop, *Split, *At.Facts.Intervals).run();
-  std::optional<Violation> Found = Expected.compare(Entry);
   reanalyse(At.MF, At.Facts);
   eraseDeadArithmetic(Drain, *At.Facts.Intervals);
   // The spiller would turn a dead copy into a reload that lacks its dead flag.
   eraseDeadArithmetic(Exchange, *At.Facts.Intervals);
-  return Found;
 }
 
 } // namespace coexec

@@ -101,12 +101,9 @@ std::optional<LoopShape> shapeOf(const Site &At, bool MayPipeline) {
   return Shape;
 }
 
-/// \p Head and \p Tail hold all of \p Loop but its branches. Returns what the
-/// checker finds wrong with the new blocks.
-std::optional<Violation> rotate(MachineBasicBlock &Loop,
-                                ArrayRef<MachineInstr *> Head,
-                                ArrayRef<MachineInstr *> Tail,
-                                const Analyses &Facts) {
+/// \p Head and \p Tail hold all of \p Loop but its branches.
+void rotate(MachineBasicBlock &Loop, ArrayRef<MachineInstr *> Head,
+            ArrayRef<MachineInstr *> Tail, const Analyses &Facts) {
   SmallVector<MachineInstr *, 0> Flat(Head);
   append_range(Flat, Tail);
   append_range(Flat, make_pointer_range(Loop.terminators()));
@@ -131,12 +128,9 @@ std::optional<Violation> rotate(MachineBasicBlock &Loop,
   for (auto To = Loop.succ_begin(); To != Loop.succ_end(); ++To)
     Entry.copySuccessor(&Loop, To);
   fallThroughOrJump(Entry, Exit);
-  std::optional<Violation> Found =
-      checkCopies({Entry, Loop, Exit, After}, Tail.size());
 
   reanalyse(*Loop.getParent(), Facts);
   eraseDeadArithmetic(Exit, *Facts.Intervals);
-  return Found;
 }
 
 class RotatedOrder final : public Change {
@@ -156,13 +150,11 @@ public:
                             {P.Tail.size(), Loop.Boundary.IsKnown});
   }
 
-  std::optional<Violation> apply(const Site &Loop) const override {
+  void apply(const Site &Loop) const override {
     const Parts P = split(Loop.Where->instructions());
     MachineBasicBlock &Body = *Loop.Where->Blocks.front();
-    if (auto Found = rotate(Body, P.Head, P.Tail, Loop.Facts))
-      return Found;
+    rotate(Body, P.Head, P.Tail, Loop.Facts);
     reorder(Body, P.Mixed, Loop.Facts.Intervals);
-    return std::nullopt;
   }
 
   void describe(Remark &R) const override {
@@ -209,10 +201,9 @@ public:
     return NewOrder->check(Loop);
   }
 
-  std::optional<Violation> apply(const Site &Loop) const override {
-    if (auto Found = NewOrder->apply(Loop))
-      return Found;
-    return pipelineLoads(*Loop.Where->Blocks.front(), Loop);
+  void apply(const Site &Loop) const override {
+    NewOrder->apply(Loop);
+    pipelineLoads(*Loop.Where->Blocks.front(), Loop);
   }
 
   void describe(Remark &R) const override {

@@ -59,8 +59,7 @@ std::vector<ShortLoop> findShortLoops(const MachineLoop &Outer,
       return {};
     const auto Trips = findTripCount(*Inner, *At.Facts.Intervals,
                                      At.Asked.Constants.MaxUnrolledTrips);
-    // The checker needs a count of its own, to compare with ours.
-    if (!Trips || !tripCountInIr(Body))
+    if (!Trips)
       return {};
     Size += (*Trips - 1) * sizeOf(Body);
     Found.push_back({&Body, *Trips});
@@ -95,15 +94,7 @@ public:
   explicit UnrollLoops(std::vector<ShortLoop> Found)
       : Loops(std::move(Found)) {}
 
-  std::optional<Violation> check(const Site &) const override {
-    for (const auto &[Body, Trips] : Loops)
-      if (tripCountInIr(*Body) != Trips)
-        return Violation{&Body->back(), "does not end its loop after " +
-                                            std::to_string(Trips) + " trips"};
-    return std::nullopt;
-  }
-
-  std::optional<Violation> apply(const Site &At) const override {
+  void apply(const Site &At) const override {
     SetVector<MachineBasicBlock *> Headers;
     for (const ShortLoop &Loop : Loops) {
       Headers.insert(
@@ -115,7 +106,6 @@ public:
     for (const MachineBasicBlock *Header : Headers)
       straighten(*At.Facts.Loops.getLoopFor(Header));
     reanalyse(At.MF, At.Facts);
-    return std::nullopt;
   }
 
   void describe(Remark &R) const override {
@@ -137,17 +127,15 @@ public:
                    .Label = "unrolling inner loops",
                    .Droppable = true}) {}
 
-  bool isHeldBackByHint(MachineFunction &MF,
+  bool isHeldBackByHint(MachineFunction &MF, const LiveIntervals &LIS,
                         const Settings &Asked) const override {
     MachineDominatorTree Dominators(MF);
     const MachineLoopInfo Loops(Dominators);
     return any_of(Loops.getLoopsInPreorder(), [&](const MachineLoop *Loop) {
-      if (!Loop->isInnermost() || Loop->isOutermost() ||
-          !forbidsUnrolling(Loop->getHeader()->getBasicBlock()) ||
-          !holdsMatrixWork(Loop->getParentLoop()->getBlocks()))
-        return false;
-      const auto Trips = tripCountInIr(*Loop->getHeader());
-      return Trips && *Trips <= Asked.Constants.MaxUnrolledTrips;
+      return Loop->getNumBlocks() == 1 && !Loop->isOutermost() &&
+             forbidsUnrolling(Loop->getHeader()->getBasicBlock()) &&
+             holdsMatrixWork(Loop->getParentLoop()->getBlocks()) &&
+             findTripCount(*Loop, LIS, Asked.Constants.MaxUnrolledTrips);
     });
   }
 

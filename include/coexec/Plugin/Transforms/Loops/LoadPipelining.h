@@ -29,9 +29,8 @@ namespace coexec {
 std::optional<Pressure> registersForPipeline(llvm::MachineBasicBlock &Loop,
                                              const Site &At);
 
-/// Returns what the checker finds wrong with the change.
-std::optional<Violation> pipelineLoads(llvm::MachineBasicBlock &Loop,
-                                       const Site &At);
+/// Fails the trial compile if the loads have to stay.
+void pipelineLoads(llvm::MachineBasicBlock &Loop, const Site &At);
 
 } // namespace coexec
 
