@@ -58,8 +58,10 @@ class CannotExecute(Exception):
 
 
 def compile_stock(gpu, flags, source):
-    """LLVM 22 misplaces gfx1250's bank switches, as docs/errata.md says, so there stock's order gets our repairs."""
-    return llc(gpu, [*flags, *(REPAIRED if gpu == "gfx1250" and LLVM_MAJOR == 22 else [])], source)
+    """Stock's order gets our repairs where docs/errata.md says that its results are wrong."""
+    misplaces_bank_switches = LLVM_MAJOR == 22 and gpu == "gfx1250"
+    misses_waits_for_copies = LLVM_MAJOR == 23 and "-global-isel" in flags and ".load.lds(" in source
+    return llc(gpu, [*flags, *(REPAIRED if misplaces_bank_switches or misses_waits_for_copies else [])], source)
 
 
 def output_of(command, given, shows_errors=False):

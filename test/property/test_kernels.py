@@ -10,7 +10,8 @@ from toolchain import EXPERT, GPUS, LLVM_MAJOR, PLUGIN, STRESS, UNGUARDED, analy
 KERNELS = 2100 if STRESS else 96
 # In 1390, a load crosses a narrowed barrier that follows a whole one. 1601's blocks are placed by the order of their
 # predecessors, which a trial's copy must keep.
-SEEDS = sorted({*range(KERNELS), 1390, 1601})
+# Restoring the source's order must not lift a barrier over its fence in 86, or a product over a write of MODE in 370.
+SEEDS = sorted({*range(KERNELS), 86, 370, 1390, 1601})
 STYLED = range(random_kernels.FIRST_STYLED, random_kernels.FIRST_STYLED + KERNELS)
 # 21446 spills a register that only a dead copy reads.
 STREAMING = sorted({*range(random_kernels.FIRST_STREAMING, random_kernels.FIRST_STREAMING + KERNELS), 21446})
@@ -39,12 +40,16 @@ def run(seed, remarks):
     if stock.returncode != 0:
         return "stock fails"
     guarded = llc(gpu, PLUGIN + selector, source)
-    for result in (guarded, llc(gpu, [*UNGUARDED, "-coexec-effort=fast", "-test-allow-unproven", *selector], source)):
+    eager = llc(gpu, [*UNGUARDED, "-coexec-effort=fast", "-test-allow-unproven", *selector], source)
+    for result in (guarded, eager):
         if result.returncode != 0 or complaint(result) != complaint(stock):
             return f"{gpu} {selector} seed {seed}: {complaint(result)}"
         remarks.append(result.stderr)
         if (verified := analyze("--verify", text=result.stdout)).returncode != 0:
             return f"{gpu} {selector} seed {seed}: {verified.stdout}{verified.stderr}"
+    # A value may be too hard to follow, but an order that the proof objects to is our fault.
+    if passed := re.search("not proven.* passes the source's.*", guarded.stderr + eager.stderr):
+        return f"{gpu} {selector} seed {seed}: {passed[0]}"
     drops = re.findall("the verifier rejects.*", guarded.stderr)
     if unexpected := [reason for reason in drops if not reason.endswith(LOST_CACHE_OPERATION)]:
         return f"{gpu} {selector} seed {seed}: {unexpected[0]}"

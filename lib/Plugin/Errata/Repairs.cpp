@@ -52,6 +52,7 @@ ArrayRef<Repair> allRepairs() {
       {"prologues", "amdgpu-nsa-reassign", shortenPrologues},
       {"undefined-spills", "amdgpu-nsa-reassign", pinPartlyDefinedSlots},
       {"undefined-spills", "amdgpu-rewrite-agpr-copy-mfma", removeMarkers},
+      {"sunk-copies", "si-fix-vgpr-copies", clearKillsAfterCopies},
       {"undefined-spills", "postrapseudos", widenUndefinedSpills},
       {"packed-selectors", "xray-instrumentation",
        onEach<swapFaultySelections>},

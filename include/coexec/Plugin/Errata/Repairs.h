@@ -75,6 +75,10 @@ void expandSkippedPseudos(llvm::MachineFunction &MF, RepairContext &Context);
 /// end in LDS names none any more.
 void forgetFalseCopyTargets(llvm::MachineInstr &MI, InstructionSet &Isa);
 
+/// After allocation: nothing kills a part of what a copy that may be sunk
+/// reads.
+void clearKillsAfterCopies(llvm::MachineFunction &MF, RepairContext &Context);
+
 /// After instruction selection: tells LLVM of each SCC and VCC that a statement
 /// overwrites without a clobber, before any pass moves the statement.
 void declareClobbers(llvm::MachineInstr &MI, InstructionSet &Isa);
