@@ -180,7 +180,10 @@ void recomputeLiveness(MachineFunction &MF) {
     for (MachineOperand &MO : MI.all_defs())
       MO.setIsDead(false);
   }
-  fullyRecomputeLiveIns(to_vector(make_pointer_range(MF)));
+  // fullyRecomputeLiveIns() may never settle on such code.
+  for ([[maybe_unused]] const unsigned Round : seq(MF.size()))
+    if (count_if(reverse(MF), recomputeLiveIns) == 0)
+      break;
 }
 
 } // namespace
