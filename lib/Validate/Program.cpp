@@ -262,7 +262,6 @@ private:
     case Function::AddThenShift:
       return TakeImmediate(3, 5) && Take({1, 2});
     case Function::SpillToLane:
-      return TakeImmediate(2, 6) && Take({1});
     case Function::ReloadFromLane:
       return TakeImmediate(2, 6) && Take({1});
     case Function::LoadInvariant:
