@@ -111,6 +111,13 @@ private:
         TakenSide = Opcode.has(verify::JumpsIfZero) ? 1 : 0;
         B.Next[*TakenSide] = MI.getOperand(0).getMBB()->getNumber();
         B.Condition = narrowed(Cells.of(MI.getOperand(1)));
+        // LLVM knows that inactive lanes keep their values only by this edge,
+        // so it has to stay while its passes still delete copies.
+        if (!Into.How.IsLowered && Opcode.has(verify::JumpsWithoutLanes))
+          B.Code.push_back({.Signature = "skip",
+                            .Name = TII.getName(MI.getOpcode()),
+                            .Inputs = {B.Condition},
+                            .Does = std::make_unique<Effect>()});
       } else {
         recordInstruction(MI, B.Code);
       }
@@ -136,12 +143,21 @@ private:
     return MO.isReg() ? Cells.of(MO) : Cells.ofConstant(MO.getImm(), Dwords);
   }
 
+  /// The first part of an expanded copy or reload claims to write all the rest.
+  bool definesWholeTuple(const MachineOperand &MO) const {
+    const MachineInstr &MI = *MO.getParent();
+    return MO.isDef() && any_of(MI.defs(), [&](const MachineOperand &Part) {
+             return Part.isReg() &&
+                    TRI.isSubRegister(MO.getReg(), Part.getReg());
+           });
+  }
+
   /// Before lowering, the allocator adds operands that only track liveness.
   bool isReal(const MachineOperand &MO) const {
     const MachineInstr &MI = *MO.getParent();
     if (MI.isInlineAsm() && MO.isImplicit())
       return MO.isDef() && MI.findInlineAsmFlagIdx(MO.getOperandNo()) >= 0;
-    if (!MO.isImplicit() || Into.How.IsLowered ||
+    if (!MO.isImplicit() || (Into.How.IsLowered && !definesWholeTuple(MO)) ||
         MI.isCall(MachineInstr::IgnoreBundle) ||
         MI.isReturn(MachineInstr::IgnoreBundle))
       return true;

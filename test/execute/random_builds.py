@@ -28,8 +28,8 @@ class RandomKernel:
     def __str__(self):
         return f"{self.gpu} {self.flags} seed {self.seed}"
 
-    def compile(self, flags):
-        return llc(self.gpu, [*flags, *self.flags], self.source)
+    def compile(self, flags, under=()):
+        return llc(self.gpu, [*flags, *self.flags], self.source, under)
 
     def compile_stock(self, *flags):
         """Stock is told of each write of SCC in assembly, without which its own code may be wrong."""

@@ -11,11 +11,14 @@ from toolchain import BUILD, STRESS, complaint, in_parallel
 KINDS = ("register", "copy", "spill", "access", "trips", "mask", "order", "block")
 WANTED = 10_000 if STRESS else 120
 KERNELS = 1100 if STRESS else 16  # Of each style.
+# In 120 and 20270 a wrong register lies in the tuple that a copy claims to write. In 10309 and 10837 a skip is lost.
+ONCE_MISSED = {120, 20270, 10309, 10837}
 FLAGS = [f"-load={BUILD}/lib/libCoExecTestPlugin.so", "-coexec-effort=fast", "-test-allow-unproven"]
 
 
 def build(kernel, kind, *flags):
-    return kernel.compile([*FLAGS, f"-test-miscompile={kind}", *flags])
+    # LLVM's own passes hang on some loops that a mistake has left without an exit.
+    return kernel.compile([*FLAGS, f"-test-miscompile={kind}", *flags], under=["prlimit", "--cpu=10"])
 
 
 def outcomes_of(seed):
@@ -46,7 +49,7 @@ def outcomes_of(seed):
 
 class Proof(unittest.TestCase):
     def test_it_catches_each_miscompile_that_changes_a_result(self):
-        seeds = [first + seed for first in FIRST_SEEDS for seed in range(KERNELS)]
+        seeds = sorted({first + seed for first in FIRST_SEEDS for seed in range(KERNELS)} | ONCE_MISSED)
         found = Counter(outcome for outcomes in in_parallel(outcomes_of, seeds) for outcome in outcomes)
         caught = {kind: found[kind, "caught"] for kind in KINDS}
         proven, unproven = found["none", "proven"], found["none", "not proven"]

@@ -36,8 +36,8 @@ if runtime := os.environ.get("COEXEC_PRELOAD"):
 MEMORY_CAP = [] if SANITIZER else ["prlimit", f"--as={1 << 30}"]
 
 
-def llc(gpu, flags, source):
-    command = [LLVM / "llc", "-O3", "-mtriple=amdgcn-amd-amdhsa", f"-mcpu={gpu}", *flags]
+def llc(gpu, flags, source, under=()):
+    command = [*under, LLVM / "llc", "-O3", "-mtriple=amdgcn-amd-amdhsa", f"-mcpu={gpu}", *flags]
     source = translate(source)
     return subprocess.run(command, input=source, capture_output=True, text=True, env=os.environ | SANITIZER)
 
