@@ -1,7 +1,7 @@
 //===- Gpu.h - Timing facts for each GPU ------------------------*- C++ -*-===//
 //
 // Times are in issue cycles: the interval at which one wave can issue. That is
-// four clocks on CDNA and one elsewhere. lib/Model/Gpus.cpp gives the source of
+// four clocks on CDNA and one elsewhere. lib/Model/Gpus gives the source of
 // every figure.
 //
 //===----------------------------------------------------------------------===//

@@ -1,36 +1,23 @@
-//===- Gpus.cpp - One table for each GPU ----------------------------------===//
+//===- Wave32.cpp - The tables of gfx11 and gfx12 -------------------------===//
 //
 // The key beside a figure names its source; docs/model.md lists them and says
 // how sure each is. "Assumed" means that nobody has published one.
 //
 //===----------------------------------------------------------------------===//
 
-#include "coexec/Model/Gpu.h"
-#include "coexec/Model/Targets.h"
-#include "coexec/Support/TargetId.h"
-#include "llvm/ADT/STLExtras.h"
+#include "coexec/Model/GpuTables.h"
 #include "llvm/BinaryFormat/ELF.h"
 #include <array>
 #include <string_view>
 
 using namespace llvm;
 
-namespace coexec {
+namespace coexec::tables {
 namespace {
-
-constexpr int KiB = 1024;
 
 // The values of EF_AMDGPU_MACH that LLVM 22 has no name for. Source: L24.
 constexpr unsigned Gfx1154Machine = 0x57;
 constexpr unsigned Gfx1250StrictMachine = 0xeb;
-
-/// A window in which each kind of instruction may issue from a given cycle on.
-/// openFrom(8, 2, 2, 11) admits the next matrix instruction at cycle 8, memory
-/// and vector instructions from cycle 2, and packed math from cycle 11.
-constexpr Window openFrom(uint8_t Occupancy, uint8_t Memory, uint8_t Vector,
-                          uint8_t Packed) {
-  return {Occupancy, Memory, Packed, ~uint64_t{0} << Vector};
-}
 
 /// A window in UP's notation, with one letter for each clock from issue:
 ///
@@ -55,103 +42,14 @@ constexpr Window pattern(uint8_t Occupancy, std::string_view Clocks) {
   return {Occupancy, MemoryFrom, 0, Slots};
 }
 
-/// CDNA's hazards follow from the number of passes and the generation.
-constexpr MatrixHazards mfma(int Passes, int Result, int Overlap) {
-  const auto States = [](int N) { return static_cast<uint8_t>(N); };
-  const uint8_t ToReader = States(Passes + Result);
-  return {ToReader,
-          ToReader,
-          ToReader,
-          States(Passes == 2 && Overlap ? 2 : 0),
-          States(Passes + Overlap),
-          States(Passes - 1),
-          0};
-}
-
-constexpr MatrixHazards mfmaF32(int Passes) {
-  MatrixHazards Hazards = mfma(Passes, 2, 0);
-  Hazards.ResultToSameAccumulator = Passes == 2 ? 2 : 0;
-  Hazards.AccumulatorOverwritten = 0;
-  return Hazards;
-}
-
 constexpr MatrixHazards wmma(uint8_t ToVector) {
   return {ToVector, 0,       static_cast<uint8_t>(ToVector + 1), 0, 0,
           ToVector, ToVector};
 }
 
-constexpr MatrixHazards SmallF64{6, 9, 6, 4, 4, 0, 0};
-constexpr MatrixHazards LargeF64{11, 18, 11, 0, 9, 0, 0};
 constexpr MatrixHazards RdnaWmma{0, 0, 1, 0, 0, 0, 0};
 
 // clang-format off
-
-// Windows: CALC; the memory and packed columns are assumed. Hazards: L22.
-constexpr MatrixTiming Gfx90aMatrix[] = {
-  {"4x4x4 f64",   openFrom( 4, 1,  4,  6), SmallF64},
-  {"16x16x4 f64", openFrom( 8, 1,  8, 10), LargeF64},
-  {"4x4x*",       openFrom( 2, 1,  1,  4), mfma( 2, 3, 0)},
-  {"16x16x*",     openFrom( 8, 1,  1, 10), mfma( 8, 3, 0)},
-  {"32x32x*",     openFrom(16, 1,  1, 18), mfma(16, 3, 0)},
-};
-
-constexpr StringRef TwoPass = "4x4x4 f16,4x4x4 i8";
-constexpr StringRef FourPass =
-    "16x16x16 f16,16x16x32 i8,16x16x32 f8,16x16x8 xf32";
-constexpr StringRef EightPass =
-    "32x32x8 f16,32x32x16 i8,32x32x16 f8,32x32x4 xf32,16x16x4 f16,16x16x4 i8";
-constexpr StringRef SixteenPass = "32x32x4 f16,32x32x4 i8";
-constexpr StringRef SparseFourPass =
-    "sparse 16x16x32 f16,sparse 16x16x64 i8,sparse 16x16x64 f8";
-constexpr StringRef SparseEightPass =
-    "sparse 32x32x16 f16,sparse 32x32x32 i8,sparse 32x32x32 f8";
-
-// Windows: STAGE, which CALC confirms. Hazards: L22.
-constexpr MatrixTiming Gfx942Matrix[] = {
-  {TwoPass,                   openFrom( 2, 1,  1,  4), mfma( 2, 3, 1)},
-  {FourPass,                  openFrom( 4, 1,  1,  6), mfma( 4, 3, 1)},
-  {EightPass,                 openFrom( 8, 1,  1, 10), mfma( 8, 3, 1)},
-  {SixteenPass,               openFrom(16, 1,  1, 18), mfma(16, 3, 1)},
-  {SparseFourPass,            openFrom( 4, 2,  2,  6), mfma( 4, 3, 1)},
-  {SparseEightPass,           openFrom( 8, 2,  2, 10), mfma( 8, 3, 1)},
-  {"4x4x1 f32",               openFrom( 2, 1,  4,  4), mfmaF32( 2)},
-  {"16x16x1 f32,16x16x4 f32", openFrom( 8, 1, 10, 10), mfmaF32( 8)},
-  {"32x32x1 f32,32x32x2 f32", openFrom(16, 1, 18, 18), mfmaF32(16)},
-  {"4x4x4 f64",               openFrom( 4, 1,  6,  6), SmallF64},
-  {"16x16x4 f64",             openFrom( 8, 1, 10, 10), LargeF64},
-};
-
-// Windows: STAGE. Hazards: L22.
-constexpr MatrixTiming Gfx950Matrix[] = {
-  {TwoPass,                   openFrom( 2, 1,  1,  4), mfma( 2, 3, 2)},
-  {FourPass,                  openFrom( 4, 1,  1,  6), mfma( 4, 4, 2)},
-  {EightPass,                 openFrom( 8, 1,  1, 10), mfma( 8, 4, 2)},
-  {SixteenPass,               openFrom(16, 1,  1, 18), mfma(16, 4, 2)},
-  {SparseFourPass,            openFrom( 4, 2,  2,  6), mfma( 4, 4, 2)},
-  {SparseEightPass,           openFrom( 8, 2,  2, 10), mfma( 8, 4, 2)},
-  {"4x4x1 f32",               openFrom( 2, 1,  4,  4), mfmaF32( 2)},
-  {"16x16x1 f32,16x16x4 f32", openFrom( 8, 1, 10, 10), mfmaF32( 8)},
-  {"32x32x1 f32,32x32x2 f32", openFrom(16, 1, 18, 18), mfmaF32(16)},
-  {"4x4x4 f64",               openFrom( 4, 1,  6,  6), SmallF64},
-  {"16x16x4 f64",             openFrom(16, 1, 18, 18), {19, 18, 19, 0, 17, 0, 0}},
-  {"16x16x32 f16,16x16x64 i8,16x16x128 f6,16x16x128 f4",
-                              openFrom( 4, 2,  2,  7), mfma( 4, 4, 2), true},
-  {"32x32x16 f16,32x32x32 i8,32x32x64 f6,32x32x64 f4",
-                              openFrom( 8, 2,  2, 11), mfma( 8, 4, 2), true},
-  {"16x16x128 f8",            openFrom( 8, 2,  3, 11), mfma( 8, 4, 2), true},
-  {"32x32x64 f8",             openFrom(16, 2,  3, 19), mfma(16, 4, 2), true},
-  {"sparse 16x16x*",          openFrom( 4, 2,  3,  7), mfma( 4, 4, 2), true},
-  {"sparse 32x32x*",          openFrom( 8, 3,  3, 11), mfma( 8, 4, 2), true},
-};
-
-/// Code for gfx9-4-generic also runs on gfx950, so it needs the longer hazards,
-/// though LLVM pads only for gfx942. Both tables start with the same shapes.
-constexpr auto Gfx94GenericMatrix = [] {
-  auto Rows = std::to_array(Gfx942Matrix);
-  for (size_t Row = 0; Row < Rows.size(); ++Row)
-    Rows[Row].Hazards = Gfx950Matrix[Row].Hazards;
-  return Rows;
-}();
 
 // Windows: UP, for the B0 stepping; those of the sparse shapes have ISA5's
 // number of slots at assumed places. Hazards: L22, which pads for A0,
@@ -196,89 +94,6 @@ constexpr MatrixTiming Gfx1201Matrix[] = {
 };
 
 // clang-format on
-
-/// \p G under another name. The timing that is not changed afterwards is
-/// assumed to carry over.
-constexpr Gpu like(Gpu G, StringRef Name, unsigned ElfMachine,
-                   ArrayRef<StringRef> Members = {}) {
-  G.Name = Name;
-  G.ElfMachine = ElfMachine;
-  G.Members = Members;
-  return G;
-}
-
-constexpr Gpu gfx942() {
-  Gpu G = like({}, "gfx942", ELF::EF_AMDGPU_MACH_AMDGCN_GFX942);
-  G.Isa = Family::Cdna;
-  G.ClocksPerCycle = 4;
-  G.WaveSize = 64;
-  G.VectorRegisters = 512; // L22, as are the other limits.
-  G.RegisterGranule = 8;
-  G.MaxVgprs = 256;
-  G.MaxAgprs = 256;
-  G.SgprsForMaxWaves = 94; // Eight waves of 100, six of them implicit.
-  G.MaxWaves = 8;
-  G.LdsBytes = 64 * KiB; // GLUON.
-  G.LdsGranule = 512;    // L24.
-  G.TransCycles = 4;     // PYHIP.
-  G.DoubleCycles = 1;    // L22.
-  G.VectorDrain = 3;     // TRACE, as are the next four.
-  G.VectorSgprDrain = 5;
-  G.ScalarDrain = 2;
-  G.TakenBranchCycles = 5;
-  G.LdsLatency = 13;
-  G.LdsReadRate = 128;       // GLUON: 128 bytes per clock and CU.
-  G.LdsWriteRate = 102;      // TRACE: 21 clocks for 64 bits.
-  G.LdsWriteIssueRate = 256; // GLUON: 128 bits block a wave for 20 clocks.
-  G.LdsQueue = 4;            // TRACE.
-  G.LdsMinCycles = 2;        // TRACE.
-  // FIT, but for HBM's bandwidth: 6 TB/s over 304 CUs at 2.1 GHz.
-  G.Memory = {260, 20, 26, 110};
-  G.CachedMemory = {125, 0, 30, 72};
-  G.HbmMemory = {260, 40, 9, 130};
-  G.MemoryRate = 64;                 // TRACE: 64 bytes per clock and CU.
-  G.MemoryQueue = 3;                 // GLUON, for gfx950.
-  G.MemoryInFlight = 12 * KiB;       // FIT.
-  G.ScalarLoadLatency = 16;          // Assumed.
-  G.BarrierLatency = 2;              // TRACE.
-  G.MaxLdsCount = 15;                // L22.
-  G.Hazards = {2, 1, 1, 2, 2, 5, 2}; // L22.
-  G.SplitsPackedMath = true;         // L22.
-  G.IssuesOldestFirst = true;        // TRACE.
-  G.MatrixBlocksPackedMath = true;   // STAGE.
-  G.HasGfx9WaitcntLayout = true;     // L22, as are the next three.
-  G.HasHazardsIntoAccesses = true;
-  G.FlatReturnsOutOfOrder = true;
-  G.WorkgroupSharesCache = true;
-  G.Matrix = Gfx942Matrix;
-  return G;
-}
-
-/// No memory timing is published, so gfx942's stands in.
-constexpr Gpu gfx90a() {
-  Gpu G = like(gfx942(), "gfx90a", ELF::EF_AMDGPU_MACH_AMDGCN_GFX90A);
-  G.Hazards = {2, 0, 0, 2, 0, 5, 1}; // L22.
-  G.SplitsPackedMath = false;
-  G.Matrix = Gfx90aMatrix;
-  return G;
-}
-
-constexpr Gpu gfx950() {
-  Gpu G = like(gfx942(), "gfx950", ELF::EF_AMDGPU_MACH_AMDGCN_GFX950);
-  G.LdsBytes = 160 * KiB; // GLUON, as are the next two.
-  G.TransCycles = 2;
-  G.LdsReadRate = 256; // 256 bytes per clock and CU.
-  // FIT, but for HBM's bandwidth: 8 TB/s over 256 CUs at 2.4 GHz. GLUON has a
-  // latency of about 1000 clocks in a GEMM. Scratch is assumed as on gfx942.
-  G.Memory = {310, 20, 36, 110};
-  G.CachedMemory = {250, 0, 44, 72};
-  G.HbmMemory = {310, 40, 13, 130};
-  G.MemoryInFlight = 16 * KiB;
-  G.LdsGranule = 1280; // L24, as is the next.
-  G.HasPackedSelectorFault = true;
-  G.Matrix = Gfx950Matrix;
-  return G;
-}
 
 /// What RDNA starts from too. The figures and their sources are gfx1250's.
 constexpr Gpu wave32() {
@@ -419,29 +234,14 @@ constexpr Gpu gfx1250Strict() {
   return G;
 }
 
-// A generic target has the smallest limits, the longest hazards and all the
-// faults of its members. The members are USAGE's.
-constexpr StringRef Gfx94Members[] = {"gfx942", "gfx950"};
+// The members are USAGE's.
 constexpr StringRef Gfx11Members[] = {"gfx1100", "gfx1101", "gfx1102",
                                       "gfx1103", "gfx1150", "gfx1151",
                                       "gfx1152", "gfx1153", "gfx1154"};
 constexpr StringRef Gfx12Members[] = {"gfx1200", "gfx1201"};
 
-constexpr Gpu gfx94Generic() {
-  Gpu G = like(gfx942(), "gfx9-4-generic",
-               ELF::EF_AMDGPU_MACH_AMDGCN_GFX9_4_GENERIC, Gfx94Members);
-  G.HasPackedSelectorFault = true;
-  G.Matrix = Gfx94GenericMatrix;
-  return G;
-}
-
-// Of GPUs that share their timing, the first stands for the rest where a trace
-// does not name its GPU.
 // clang-format off
 constexpr std::array Gpus = {
-  gfx90a(),
-  gfx942(),
-  gfx950(),
   gfx1100(),
   like(gfx1100(),                "gfx1101", ELF::EF_AMDGPU_MACH_AMDGCN_GFX1101),
   like(withSmallFile(gfx1100()), "gfx1102", ELF::EF_AMDGPU_MACH_AMDGCN_GFX1102),
@@ -455,7 +255,6 @@ constexpr std::array Gpus = {
   like(gfx1201(),                "gfx1200", ELF::EF_AMDGPU_MACH_AMDGCN_GFX1200),
   gfx1250(),
   gfx1250Strict(),
-  gfx94Generic(),
   like(withSmallFile(gfx1100()), "gfx11-generic",
        ELF::EF_AMDGPU_MACH_AMDGCN_GFX11_GENERIC, Gfx11Members),
   like(gfx1201(),                "gfx12-generic",
@@ -465,32 +264,6 @@ constexpr std::array Gpus = {
 
 } // namespace
 
-ArrayRef<Gpu> allGpus() { return Gpus; }
+ArrayRef<Gpu> wave32Gpus() { return Gpus; }
 
-const Gpu *findGpu(StringRef Name) {
-  const auto *Found =
-      find_if(Gpus, [&](const Gpu &G) { return G.Name == processorOf(Name); });
-  return Found == Gpus.end() ? nullptr : Found;
-}
-
-SmallVector<const Gpu *> membersOf(const Gpu &Target) {
-  if (Target.Members.empty())
-    return {&Target};
-  return to_vector(map_range(Target.Members, findGpu));
-}
-
-bool isGeneric(StringRef Target) {
-  const Gpu *G = findGpu(Target);
-  return G && !G->Members.empty();
-}
-
-bool runsOn(StringRef Target, StringRef Device) {
-  const Gpu *G = findGpu(Target);
-  const auto Own = expectedToOptional(TargetId::parse(Target));
-  const auto Other = expectedToOptional(TargetId::parse(Device));
-  return Own && Other && Own->agreesWith(*Other) &&
-         (Own->Processor == Other->Processor ||
-          (G && is_contained(G->Members, Other->Processor)));
-}
-
-} // namespace coexec
+} // namespace coexec::tables
