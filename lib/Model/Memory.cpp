@@ -33,6 +33,8 @@ Gpu under(Gpu G, MemoryCondition C) {
     G.Memory = {std::max(Own.Latency, Typical.Latency), Own.Spread,
                 std::min(Own.Bandwidth, Typical.Bandwidth),
                 std::max(Own.ScratchLatency, Typical.ScratchLatency)};
+    if (Own.IdleLatency != 0)
+      G.Memory.IdleLatency = std::max(Own.IdleLatency, Typical.Latency);
   }
   return G;
 }

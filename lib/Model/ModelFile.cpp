@@ -56,12 +56,14 @@ constexpr ModelConstant Constants[] = {
     {"hbm_memory_spread", field<Hbm, Spread>, 0, 90},
     {"hbm_memory_bandwidth", field<Hbm, Bandwidth>, 1, 4096},
     {"hbm_scratch_latency", field<Hbm, ScratchLatency>, 1, 5000},
+    {"hbm_idle_latency", field<Hbm, &MemoryTiming::IdleLatency>, 0, 5000},
     {"memory_rate", field<&Gpu::MemoryRate>, 8, 4096},
     {"memory_queue", field<&Gpu::MemoryQueue>, 1, 64},
     {"memory_in_flight", field<&Gpu::MemoryInFlight>, 1024, 1 << 20},
     {"address_latency", field<&Gpu::AddressLatency>, 0, 1000},
     {"scalar_load_latency", field<&Gpu::ScalarLoadLatency>, 1, 1000},
     {"barrier_latency", field<&Gpu::BarrierLatency>, 0, 1000},
+    {"barrier_skew", field<&Gpu::BarrierSkew>, 0, 1000},
 };
 
 const ModelConstant *findConstant(StringRef Name) {

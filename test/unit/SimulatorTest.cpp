@@ -93,8 +93,13 @@ TEST(Simulator, MatchesMeasuredLoops) {
         100 * Matrix / Cycles[MemoryCondition::Cached],
         100 * Matrix / Cycles.typical(),
         100 * Matrix / Cycles[MemoryCondition::Hbm]);
-    // These GEMMs hit in the cache, so that is the figure that must match.
-    EXPECT_NEAR(Cycles[MemoryCondition::Cached], Measured, 0.05 * Measured);
+    // These GEMMs mostly hit, and their prefetches cover the few misses. Only
+    // the first has no prefetch, and waits for the slowest of its loads.
+    const MemoryCondition Nearest = &Entry == &Loops.getAsArray()->front()
+                                        ? MemoryCondition::Typical
+                                        : MemoryCondition::Cached;
+    EXPECT_NEAR(Cycles[Nearest], Measured, 0.05 * Measured);
+    EXPECT_GE(Measured, 0.95 * Cycles[MemoryCondition::Cached]);
     EXPECT_LE(Measured, 1.05 * Cycles.typical());
   }
 }
@@ -153,13 +158,55 @@ TEST(Simulator, OnlyGlobalAccessesGiveALoopARange) {
 TEST(Simulator, HbmLimitsAStreamOfLoadsToItsBandwidth) {
   const Gpu G = under(*findGpu("gfx950"), MemoryCondition::Hbm);
   EXPECT_NEAR(steadyStateCycles(G, stepsOf(G, Mfma, "G*8 J"), {}),
-              8 * 1024 / 13.0, 10);
+              8 * 1024 / 11.0, 10);
+}
+
+TEST(Simulator, OneLoadTakesAsLongAsWasMeasured) {
+  const Gpu &G = *findGpu("gfx950");
+  const ByCondition Cycles = byCondition(G, stepsOf(G, "", "G Wv0 J"));
+  const double Hit = G.ClocksPerCycle * Cycles[MemoryCondition::Cached];
+  EXPECT_GE(Hit, 450);
+  EXPECT_LE(Hit, 600);
+  const double Streamed = G.ClocksPerCycle * Cycles[MemoryCondition::Hbm];
+  EXPECT_GE(Streamed, 1800);
+  EXPECT_LE(Streamed, 3400);
+}
+
+TEST(Simulator, TheLatencyOfStreamingIncludesTheWaitForBandwidth) {
+  Gpu G = under(*findGpu("gfx950"), MemoryCondition::Hbm);
+  G.Memory = {700, 0, 16, 0, 200};
+  const auto Burst = [&](StringRef Loads) {
+    return steadyStateCycles(G, stepsOf(G, "", (Loads + " Wv0").str()), {});
+  };
+  // The first cache takes a load every 16 cycles, and the bandwidth every 64.
+  EXPECT_EQ(Burst("G*4"), Burst("G") + 3 * 16);
+  EXPECT_EQ(Burst("G*12"), 11 * 64 + 200 + 1);
+  G.Memory.IdleLatency = 0;
+  EXPECT_EQ(Burst("G*4"), Burst("G") + 3 * 64);
+}
+
+TEST(Simulator, SimdsDriftApartOnlyWhileTheyWait) {
+  const Gpu &G = *findGpu("gfx950");
+  Gpu Even = G;
+  Even.BarrierSkew = 0;
+  const auto Skew = [&](StringRef Sequence, Residency Waves = {}) {
+    const StepList Steps = stepsOf(G, Mfma, Sequence);
+    return steadyStateCycles(G, Steps, Waves) -
+           steadyStateCycles(Even, Steps, Waves);
+  };
+  EXPECT_EQ(Skew("M*64 B"), 0);
+  EXPECT_EQ(Skew("R128 Wl0 B"), (G.LdsLatency - 1) / 2);
+  EXPECT_EQ(Skew("G Wv0 B"), G.BarrierSkew);
+  // The first barrier brings them together again.
+  EXPECT_EQ(Skew("G Wv0 B B"), G.BarrierSkew);
+  // The two waves of a workgroup lose that time together.
+  EXPECT_NEAR(Skew("G Wv0 B", {1, 2}), G.BarrierSkew / 2.0, 0.5);
 }
 
 TEST(Simulator, ALatencyThatVariesCostsMoreThanItsMean) {
   Gpu G = *findGpu("gfx950");
   // The products just cover the mean latency.
-  const StepList Steps = stepsOf(G, Mfma, "G M*78 Wv0 J");
+  const StepList Steps = stepsOf(G, Mfma, "G M*53 Wv0 J");
   const double Varying = steadyStateCycles(G, Steps, {});
   G.Memory.Spread = 0;
   EXPECT_GT(Varying, 1.03 * steadyStateCycles(G, Steps, {}));

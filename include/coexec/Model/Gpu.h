@@ -65,6 +65,9 @@ struct MemoryTiming {
   int Spread = 0;
   int Bandwidth = 0; ///< Bytes per cycle and SIMD, with all four busy.
   int ScratchLatency = 0;
+  /// If not 0, the rest of Latency is spent in queues, and so overlaps an
+  /// access's wait for the bandwidth rather than following it.
+  int IdleLatency = 0;
 };
 
 /// The instruction set. Prefer one of Gpu's named features to testing it.
@@ -129,7 +132,9 @@ struct Gpu {
   int AddressLatency = 0; ///< Until a memory instruction frees its sources.
   int ScalarLoadLatency = 0;
   int BarrierLatency = 0; ///< From the last signal to the release.
-  int MaxLdsCount = 0;    ///< Largest count that an LDS wait can name.
+  /// The most by which the last SIMD reaches a barrier after the average one.
+  int BarrierSkew = 0;
+  int MaxLdsCount = 0; ///< Largest count that an LDS wait can name.
 
   VectorHazards Hazards;
   bool SplitsPackedMath = false; ///< LLVM splits packed f32 under an MFMA.

@@ -133,15 +133,18 @@ constexpr Gpu gfx942() {
   G.LdsWriteIssueRate = 256; // GLUON: 128 bits block a wave for 20 clocks.
   G.LdsQueue = 4;            // TRACE.
   G.LdsMinCycles = 2;        // TRACE.
-  // FIT, but for HBM's bandwidth: 6 TB/s over 304 CUs at 2.1 GHz.
-  G.Memory = {260, 20, 26, 110};
-  G.CachedMemory = {125, 0, 30, 72};
-  G.HbmMemory = {260, 40, 9, 130};
+  // A hit takes as long as on gfx950, but 38 CUs rather than 32 share an L2's
+  // bandwidth. Streaming is assumed to take as long too; it gets 85% of 6 TB/s
+  // over 304 CUs at 2.1 GHz, and PYHIP has its idle latency. The rest is FIT.
+  G.CachedMemory = {140, 0, 39, 72};
+  G.Memory = {210, 20, 26, 110};
+  G.HbmMemory = {750, 15, 8, 130, 200};
   G.MemoryRate = 64;                 // TRACE: 64 bytes per clock and CU.
   G.MemoryQueue = 3;                 // GLUON, for gfx950.
-  G.MemoryInFlight = 12 * KiB;       // FIT.
+  G.MemoryInFlight = 12 * KiB;       // GLUON, for gfx950.
   G.ScalarLoadLatency = 16;          // Assumed.
   G.BarrierLatency = 2;              // TRACE.
+  G.BarrierSkew = 10;                // TRACE: a median of 40 clocks.
   G.MaxLdsCount = 15;                // L22.
   G.Hazards = {2, 1, 1, 2, 2, 5, 2}; // L22.
   G.SplitsPackedMath = true;         // L22.
@@ -169,12 +172,12 @@ constexpr Gpu gfx950() {
   G.LdsBytes = 160 * KiB; // GLUON, as are the next two.
   G.TransCycles = 2;
   G.LdsReadRate = 256; // 256 bytes per clock and CU.
-  // FIT, but for HBM's bandwidth: 8 TB/s over 256 CUs at 2.4 GHz. GLUON has a
-  // latency of about 1000 clocks in a GEMM. Scratch is assumed as on gfx942.
-  G.Memory = {310, 20, 36, 110};
-  G.CachedMemory = {250, 0, 44, 72};
-  G.HbmMemory = {310, 40, 13, 130};
-  G.MemoryInFlight = 16 * KiB;
+  // By SWEEP, a hit takes 560 clocks and gets 46 of the L2's 64 bytes a clock.
+  // By TRACE, streaming takes up to 3,400. It gets 85% of 8 TB/s over 256 CUs
+  // at 2.4 GHz. The typical bandwidth is FIT.
+  G.CachedMemory.Bandwidth = 46;
+  G.Memory.Bandwidth = 40;
+  G.HbmMemory.Bandwidth = 11;
   G.LdsGranule = 1280; // L24, as is the next.
   G.HasPackedSelectorFault = true;
   G.Matrix = Gfx950Matrix;

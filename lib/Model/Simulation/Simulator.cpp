@@ -171,7 +171,8 @@ private:
         ++R.Passed;
         R.AtBarrier = false;
       } else {
-        R.SignalTimes[R.Signals++ % R.SignalTimes.size()] = Time;
+        R.SignalTimes[R.Signals++ % R.SignalTimes.size()] =
+            Units.signal(R, Time);
         R.AtBarrier = Op.Is == Kind::Barrier;
         if (R.AtBarrier)
           return false;

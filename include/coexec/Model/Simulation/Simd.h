@@ -23,6 +23,7 @@
 #include "coexec/Model/Simulation/Steps.h"
 #include "llvm/ADT/bit.h"
 #include "llvm/Support/Compiler.h"
+#include <utility>
 
 namespace coexec {
 
@@ -80,6 +81,8 @@ struct WaveState {
   /// When its scalar instructions have written their results.
   Cycle ScalarDrained = 0;
   unsigned BranchesTaken = 0;
+  /// Its stalls at waits and accesses since it last signalled a barrier.
+  Cycle Waited = 0;
   /// When the result of each recent step is ready.
   RingBuffer<Cycle, Step::MaxDistance> Results;
   /// For each counter, when each recent operation completes.
@@ -153,6 +156,8 @@ public:
   /// its result is ready or its transfer is complete.
   LLVM_ATTRIBUTE_ALWAYS_INLINE Cycle issue(WaveState &Wave, const Operation &Op,
                                            Cycle Time) {
+    if (Op.Is == Kind::Wait || Op.isVectorAccess())
+      Wave.Waited += Time - Wave.Ready;
     Wave.Ready = Time + Op.Hold;
     Cycle Done = Time;
     if (Op.Is == Kind::Matrix)
@@ -165,6 +170,13 @@ public:
       startScalar(Wave, Op, Time);
     Wave.Results.push(Done);
     return Done;
+  }
+
+  /// \p Wave signals a barrier at \p Time. Returns when its peers on the other
+  /// SIMDs have too. They share the LDS and memory pipes, which serve one after
+  /// another, so they drift apart only while they wait for those.
+  Cycle signal(WaveState &Wave, Cycle Time) const {
+    return Time + std::min(std::exchange(Wave.Waited, 0) / 2, G->BarrierSkew);
   }
 
 private:
@@ -284,13 +296,23 @@ private:
                HalfSpreads[Wave.BranchesTaken % LatencyPeriod] / 200;
   }
 
+  /// When the data comes of an access that the first cache has \p Accepted, and
+  /// whose turn at the bandwidth is at \p Start.
+  Cycle arrival(const WaveState &Wave, Cycle Accepted, Cycle Start) const {
+    const Cycle Latency = memoryLatency(Wave);
+    const Cycle Idle = G->Memory.IdleLatency;
+    if (Idle == 0 || Idle >= Latency)
+      return Start + Latency;
+    return std::max(Accepted + Latency, Start + Idle);
+  }
+
   Cycle startMemory(const WaveState &Wave, const Operation &Op, Cycle Time) {
     // It passes the first cache's pipe, and then shares the bandwidth behind.
     const Cycle Accepted = std::max(Time, MemoryQueue.ago(0));
     MemoryQueue.push(Accepted + Op.Busy);
     const Cycle Start = std::max(Accepted, MemoryPipeFree);
-    const Cycle Done = Start + (Op.has(Scratch) ? G->Memory.ScratchLatency
-                                                : memoryLatency(Wave));
+    const Cycle Done = Op.has(Scratch) ? Start + G->Memory.ScratchLatency
+                                       : arrival(Wave, Accepted, Start);
     MemoryPipeFree = Start + memoryPipeCycles(*G, Op);
     MemoryPortFree = Time + 1;
     while (TransfersInFlight > 0 &&
@@ -342,7 +364,7 @@ public:
     Cycle Time = Units.earliest(Wave, S).Time;
     if (S.Op.isBarrier()) {
       if (S.Op.Is != Kind::BarrierWait)
-        Signalled = Time;
+        Signalled = Units.signal(Wave, Time);
       if (S.Op.Is != Kind::Signal)
         Time = std::max(Time, barrierOpens());
     }
