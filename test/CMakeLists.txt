@@ -60,8 +60,8 @@ function(coexec_script_test name)
 endfunction()
 
 file(GLOB scripts CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}"
-     analyze/test_*.py audit/test_*.py corpus/test_*.py execute/test_*.py property/test_*.py
-     release/test_*.py tune/test_*.py verify/test_*.py)
+     analyze/test_*.py audit/test_*.py benchmark/test_*.py corpus/test_*.py execute/test_*.py
+     property/test_*.py release/test_*.py tune/test_*.py verify/test_*.py)
 list(TRANSFORM scripts REPLACE "\\.py$" "")
 foreach(script IN LISTS scripts)
   coexec_script_test(${script})

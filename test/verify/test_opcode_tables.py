@@ -17,7 +17,7 @@ MESSAGES = {
 # These read other compilers' assembly, which our LLVM need not understand.
 AUDIT = {
     "python/coexec_triton/producers.py",
-    "tools/scripts/benchmarks/production.py",
+    "tools/scripts/benchmarks/capture.py",
     *(f"tools/scripts/auditing/{name}.py" for name in ("assembly", "differences", "forms", "guards", "waits")),
 }
 

@@ -9,7 +9,6 @@ from statistics import fmean, geometric_mean
 from benchmarks import prices, production
 from compiling import MAIN_GPUS, Timed, Toolchain, argument_parser
 from corpus import Kernel, print_table, read_folder, unpack_corpus
-from triton_wheel import NEWEST
 
 STOCK = "default"
 STOCK_STRATEGIES = ("max-ilp", "max-memory-clause", "iterative-ilp", "iterative-maxocc")
@@ -68,37 +67,35 @@ def main() -> None:
     parser.add_argument("--from", dest="folder", type=Path, metavar="FOLDER", help="instead of the corpus")
     parser.add_argument("--effort", action="append", choices=["fast", "default", "max"], help="default: all three")
     parser.add_argument("--judge-with", metavar="FILE", help="a model file for the analyser, but not the scheduler")
-    parser.add_argument("--kernels", action="store_true", help="also print each kernel's matrix efficiency")
+    parser.add_argument("--kernels", action="store_true", help="also print each kernel's figures")
     parser.add_argument(
         "--causes", action="store_true", help="also print what idles the matrix unit, at the last effort"
     )
     parser.add_argument(
-        "--production", action="store_true", help="instead, run the wheel on vLLM's and fla-core's kernels from PyPI"
+        "--production", action="store_true", help="instead, run the wheel on the kernels of projects from PyPI"
     )
-    parser.add_argument("--triton", metavar="VERSION", help=f"for --production; default: {NEWEST}")
     parser.add_argument(
         "--price",
         nargs="*",
         metavar="CHANGE",
         help="instead, what it costs to skip a transformation (rotation) or change a constant (cuts=2); default: each",
     )
+    for_production = production.add_arguments(parser)
     arguments = parser.parse_args()
-    if arguments.price is not None and (arguments.effort or arguments.judge_with or arguments.causes):
-        parser.error("--price takes only --only, --from, --production and --triton")
-    if arguments.production:
-        if arguments.folder or arguments.effort or arguments.judge_with or arguments.causes:
-            parser.error("--production takes only --only, --price and --triton")
-        compiler = production.install(arguments.build, arguments.triton or NEWEST)
-        if arguments.price is None:
-            production.measure(compiler, production.PROJECTS, arguments.only)
-            return
-        with tempfile.TemporaryDirectory() as scratch:
-            kernels = production.save_kernels(compiler, Path(scratch), arguments.only)
-            prices.print_prices(compiler.python.parent, kernels, arguments.price)
-        return
-    if arguments.triton:
-        parser.error("--triton needs --production")
     tools = Toolchain(arguments.llvm, arguments.build)
+    for_corpus = arguments.effort or arguments.judge_with or arguments.causes
+    if arguments.price is not None and (
+        for_corpus or arguments.setting or arguments.judge or arguments.json or arguments.export
+    ):
+        parser.error("--price takes only the options that choose kernels, --wheel and --triton")
+    if arguments.production:
+        if arguments.folder or for_corpus:
+            parser.error("--from, --effort, --judge-with and --causes do not go with --production")
+        production.run(arguments, tools)
+        return
+    for option in for_production:
+        if getattr(arguments, option.dest):
+            parser.error(f"{option.option_strings[0]} needs --production")
     efforts = arguments.effort or ["fast", "default", "max"]
     model = [f"--model={arguments.judge_with}"] if arguments.judge_with else []
     with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(os.cpu_count()) as pool:

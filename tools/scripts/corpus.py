@@ -17,7 +17,6 @@ class Kernel:
     gpu: str
     path: Path
     lds: int
-    flags: tuple[str, ...] = ()  # What its own compiler is told outside the IR.
 
     @property
     def name(self) -> str:

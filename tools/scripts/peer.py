@@ -1,4 +1,4 @@
-"""Compares CoExec with ROCm's own back ends, and with upstream's coexec in Triton's wheel. It installs each."""
+"""Compares CoExec with ROCm's own back ends, and with AMD's newest coexec on PyPI. It installs each."""
 
 import argparse
 import os
@@ -10,16 +10,24 @@ from dataclasses import dataclass
 from pathlib import Path
 from statistics import geometric_mean
 
+from auditing.cache import digest
+from benchmarks.capture import Captured
 from benchmarks.code_objects import Analyser, Code
+from benchmarks.environment import CACHE, once
+from benchmarks.outcomes import outcome_of, whole_gain
+from benchmarks.product import Compiler, find_wheel, install
+from benchmarks.production import select
+from benchmarks.projects import HALVES
 from compiling import MAIN_GPUS, Toolchain, argument_parser
 from corpus import Kernel, print_table, unpack_corpus
 from rocm_wheel import RELEASES, rocm_library
-from triton_wheel import NEWEST, python_with_triton
+from triton_wheel import NEWEST, VENDOR, VENDORS_NEWEST, python_with_triton
 
 SCRIPTS = Path(__file__).parent
 SELECT = "amdgpu-sched-strategy=coexec"
 ROCM_PEERS = {f"rocm-{version}": version for version in RELEASES}
-PEERS = [*ROCM_PEERS, "upstream"]
+PEERS = [*ROCM_PEERS, "amd-coexec"]
+AMD_GPUS = ("gfx950", "gfx1250")  # Those that AMD's coexec supports.
 # As Clang calls its back end for HIP.
 GENERATOR_FLAGS = ["-O3", "-relocation-model=pic", "-filetype=obj", "-o", "-"]
 SUMMARY = ["Worst", "More scratch", "Fewer waves"]
@@ -91,24 +99,28 @@ def compare_with_rocm(shop: Workshop, tools: Toolchain, version: str, ours: Buil
     print("\nThe verifier rejects ROCm's code for:", ", ".join(rejected) or "none")
 
 
-def compare_with_upstream(shop: Workshop, tools: Toolchain, ours: Build) -> None:
+def amds_compiler() -> list[str]:
+    return [str(python_with_triton(CACHE, VENDORS_NEWEST, VENDOR)), str(SCRIPTS / "vendor_llc.py")]
+
+
+def compare_with_amd(shop: Workshop, ours: Build) -> None:
     """Each scheduler is held against its own compiler's default, since the two LLVMs differ in much else."""
-    triton = [str(python_with_triton(tools.build, NEWEST)), str(SCRIPTS / "triton_llc.py")]
-    # Triton's LLVM renamed the tensor copies' intrinsics, and takes the old ones for calls.
+    amd = amds_compiler()
+    # Its LLVM renamed the tensor copies' intrinsics, and takes the old ones for calls.
     kernels = [k for k in ours if k.gpu in MAIN_GPUS and "amdgcn.tensor." not in k.path.read_text()]
     builds = {
-        "Triton's default": shop.compile("triton", triton, kernels),
-        "upstream": shop.compile("upstream", [*triton, f"--attribute={SELECT}"], kernels),
+        "AMD's default": shop.compile("amd", amd, kernels),
+        "AMD's coexec": shop.compile("amd-coexec", [*amd, "--coexec"], kernels),
         "llc's default": shop.compile("stock", [str(shop.generator), *GENERATOR_FLAGS], kernels),
         "CoExec": ours,
     }
     kernels = [kernel for kernel in kernels if all(kernel in build for build in builds.values())]
-    revision = subprocess.check_output([*triton, "--version"], text=True).strip()
-    print(f"\nBeside upstream's coexec (Triton {NEWEST}, LLVM {revision}), on {len(kernels)} kernels:\n")
+    revision = subprocess.check_output([*amd, "--version"], text=True).strip()
+    print(f"\nBeside AMD's coexec ({VENDOR} {VENDORS_NEWEST}, LLVM {revision}), on {len(kernels)} kernels:\n")
     if not kernels:
         return
     rows = []
-    for name, baseline in (("upstream", "Triton's default"), ("CoExec", "llc's default")):
+    for name, baseline in (("AMD's coexec", "AMD's default"), ("CoExec", "llc's default")):
         pairs = {kernel: (builds[baseline][kernel], builds[name][kernel]) for kernel in kernels}
         busy = geometric_mean(new.efficiency for _, new in pairs.values())
         rows.append([name, *summary(pairs, list(MAIN_GPUS)), f"{busy:.0%}"])
@@ -117,9 +129,45 @@ def compare_with_upstream(shop: Workshop, tools: Toolchain, ours: Build) -> None
     rows = [
         [kernel.name, *(f"{build[kernel].efficiency:.1%}" for build in builds.values())]
         for kernel in kernels
-        if any(builds[name][kernel].efficiency > ours[kernel].efficiency for name in ("Triton's default", "upstream"))
+        if any(builds[name][kernel].efficiency > ours[kernel].efficiency for name in ("AMD's default", "AMD's coexec"))
     ]
     print_table(["Kernel", *builds], rows)
+
+
+def compare_in_production(tools: Toolchain, arguments: argparse.Namespace) -> None:
+    """All compile Triton's IR, and are held against Triton's code. Only CoExec may keep that."""
+    python, amd = python_with_triton(CACHE, NEWEST), amds_compiler()
+    product = install(arguments.wheel or find_wheel(tools.build), python)
+    kernels = select(python, tools.llvm, None, [], arguments.only)
+    kernels = [kernel for kernel in kernels if kernel.gpu in AMD_GPUS and not kernel.is_hip]
+
+    def amds_gain(kernel: Captured, *flags: str) -> float | None:
+        def build(folder: Path) -> None:
+            command = [*amd, "--as-triton", *flags, f"--mcpu={kernel.gpu}", str(kernel.file(".ll"))]
+            (folder / "code.hsaco").write_bytes(subprocess.check_output(command))
+
+        key = digest(*amd, *flags, kernel.file(".ll").read_bytes())[:16]
+        try:
+            return whole_gain(kernel, once(CACHE / "peer" / key, build) / "code.hsaco", product)
+        except (subprocess.CalledProcessError, KeyError):
+            print(f"{kernel.name} is left out: AMD's code for it was not made, or not read.")
+            return None
+
+    def gains_of(kernel: Captured) -> list[float | None]:
+        return [amds_gain(kernel), amds_gain(kernel, "--coexec"), outcome_of(kernel, compiler, product).gain]
+
+    with Compiler(product, {}, python) as compiler, ThreadPoolExecutor(arguments.jobs) as pool:
+        found = dict(zip(kernels, pool.map(gains_of, kernels), strict=True))
+    rows = []
+    for half, gpu in ((half, gpu) for half in HALVES for gpu in AMD_GPUS):
+        gains = [each for k, each in found.items() if (k.project.half, k.gpu) == (half, gpu) and all(each)]
+        if gains:
+            means = (f"{geometric_mean(column):.2f} ({min(column):.2f})" for column in zip(*gains, strict=True))
+            rows.append([half, gpu, str(len(gains)), *means])
+    print(
+        f"Modelled gains of the whole kernel over Triton {NEWEST}, and the worst. AMD's is {VENDOR} {VENDORS_NEWEST}.\n"
+    )
+    print_table(["Half", "GPU", "Kernels", "AMD's default", "AMD's coexec", "CoExec"], rows)
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -131,7 +179,13 @@ def parse_arguments() -> argparse.Namespace:
     )
     parser.add_argument("--keep", type=Path, metavar="FOLDER", help="leave every code object there")
     parser.add_argument("--jobs", type=int, default=os.cpu_count() or 1, help="compiles to run at once")
+    parser.add_argument("--production", action="store_true", help="instead, AMD's coexec on the production kernels")
+    parser.add_argument("--wheel", type=Path, help="for --production; default: the newest built")
     arguments = parser.parse_args()
+    if arguments.production and (arguments.peer or arguments.generator or arguments.keep):
+        parser.error("--production takes only --only, --wheel and --jobs")
+    if arguments.wheel and not arguments.production:
+        parser.error("--wheel needs --production")
     if arguments.jobs < 1:
         parser.error("--jobs must be at least 1")
     if arguments.generator and not (arguments.generator.is_file() and os.access(arguments.generator, os.X_OK)):
@@ -146,6 +200,9 @@ def first_existing(*paths: Path) -> Path:
 def main() -> None:
     arguments = parse_arguments()
     tools = Toolchain(arguments.llvm, arguments.build)
+    if arguments.production:
+        compare_in_production(tools, arguments)
+        return
     own = tools.build / "bin"
     generator = first_existing(arguments.generator or tools.build / "portable/bin/coexec-llc", own / "coexec-llc")
     # An older LLVM cannot disassemble all of a newer one's code.
@@ -159,7 +216,7 @@ def main() -> None:
             if peer in ROCM_PEERS:
                 compare_with_rocm(shop, tools, ROCM_PEERS[peer], ours)
             else:
-                compare_with_upstream(shop, tools, ours)
+                compare_with_amd(shop, ours)
 
 
 if __name__ == "__main__":

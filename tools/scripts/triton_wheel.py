@@ -6,6 +6,8 @@ import venv
 from pathlib import Path
 
 NEWEST = "3.9.0"
+# This vendor's release has the newest AMD back end on PyPI.
+VENDOR, VENDORS_NEWEST = "tokenspeed-triton", "3.9.10.post20261216"
 
 
 def pip_install(python: Path, *arguments: str | Path) -> None:

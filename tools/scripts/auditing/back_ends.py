@@ -12,7 +12,7 @@ from typing import Any
 
 from compiling import Toolchain
 from rocm_wheel import rocm_library
-from triton_wheel import python_with_triton
+from triton_wheel import VENDOR, VENDORS_NEWEST, python_with_triton
 
 from .cache import Cache, digest
 
@@ -76,7 +76,7 @@ PRODUCERS: dict[str, Installer] = {
     "ROCm 10.0": partial(rocm, "10"),
 }
 # We do not stand in for this one. It is the newest that can be run, so it shows faults that all the others have.
-SCOUTS: dict[str, Installer] = {"December 2026": partial(triton, "tokenspeed-triton", "3.9.10.post20261216")}
+SCOUTS: dict[str, Installer] = {"December 2026": partial(triton, VENDOR, VENDORS_NEWEST)}
 
 
 class Theirs:

@@ -1,15 +1,14 @@
 """Tests the audit itself on other projects' kernels, which are no part of its body."""
 
 import json
-import os
 import subprocess
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-from benchmarks.environment import DEPENDENCIES, unpack_projects
-from benchmarks.production import PROJECTS, WORKER
-from triton_wheel import pip_install
+from benchmarks.capture import compile_cases
+from benchmarks.environment import once
+from benchmarks.projects import PROJECTS
 
 from .back_ends import Generator, Theirs
 from .cache import Cache, digest
@@ -17,25 +16,18 @@ from .differences import Compiled
 from .summaries import summarise
 
 GPUS = ("gfx90a", "gfx942", "gfx950", "gfx1100", "gfx1201", "gfx1250")
+FOR_ANY_TRITON = ("vllm", "fla")
 
 
 def saved_kernels(theirs: Theirs, gpu: str, store: Cache) -> list[Path]:
     """Has Triton compile them as it would for a user, and returns where their IR is."""
     python, folder = Path(theirs.command[0]), store.folder / "production" / theirs.revision / gpu
-    if not (folder / "finished").exists():
-        pip_install(python, *DEPENDENCIES)
-        sources = unpack_projects(store.folder / "production", python)
-        environment = {name: value for name, value in os.environ.items() if name != "COEXEC_TRITON"}
-        environment |= {
-            "PYTHONPATH": str(sources),
-            "PYTHONWARNINGS": "ignore",
-            "TRITON_CACHE_DIR": str(folder / "cache"),
-        }
-        for project in PROJECTS:
-            command = [str(python), "-B", str(WORKER), project, gpu, "--every-case", f"--save={folder}"]
-            subprocess.run(command, env=environment, stdout=subprocess.DEVNULL, check=True)
-        (folder / "finished").touch()
-    return sorted(folder.glob("*.ll"))
+
+    def fill(folder: Path) -> None:
+        for name in FOR_ANY_TRITON:
+            compile_cases(python, PROJECTS[name], gpu, folder, "--every-case")
+
+    return sorted(once(folder, fill).glob("*.ll"))
 
 
 def our_code(command: list[str]) -> str:

@@ -52,7 +52,7 @@ def efficiency(timed: Sequence[dict[str, Any]]) -> float:
 
 
 def compile_kernel(programs: Path, kernel: Kernel, change: str = "", usual: Build | None = None) -> Build:
-    flags = [f"-mcpu={kernel.gpu}", f"-coexec-dynamic-lds={kernel.lds}", *kernel.flags, *flags_for(change)]
+    flags = [f"-mcpu={kernel.gpu}", f"-coexec-dynamic-lds={kernel.lds}", *flags_for(change)]
     before = resource.getrusage(resource.RUSAGE_CHILDREN).ru_utime
     command = [str(programs / "coexec-llc"), "-O3", "-amdgpu-sched-strategy=coexec", *flags, str(kernel.path), "-o=-"]
     code = subprocess.run(command, stdout=subprocess.PIPE).stdout or sys.exit(f"{kernel.name} did not compile")
@@ -65,7 +65,7 @@ def compile_kernel(programs: Path, kernel: Kernel, change: str = "", usual: Buil
     return Build(code, seconds, efficiency(loops) if loops else None, efficiency([timed["whole"]]))
 
 
-def price_row(change: str, pairs: dict[Kernel, tuple[Build, Build]]) -> list[str]:
+def price_row(change: str, pairs: dict[Kernel, tuple[Build, Build]], names_kernels: bool) -> list[str]:
     loops = {kernel: new.loops / old.loops for kernel, (old, new) in pairs.items() if old.loops and new.loops}
     whole = {kernel: new.whole / old.whole for kernel, (old, new) in pairs.items()}
     gains = whole | loops
@@ -75,12 +75,12 @@ def price_row(change: str, pairs: dict[Kernel, tuple[Build, Build]]) -> list[str
         f"`{change}`",
         f"{sum(old.code != new.code for old, new in pairs.values())} of {len(pairs)}",
         *(f"{geometric_mean(ratios.values()) - 1:+.1%}" if ratios else "-" for ratios in (loops, whole)),
-        *(f"{gains[kernel] - 1:+.0%} {kernel.name}" if gains[kernel] != 1 else "-" for kernel in extremes),
+        *(f"{gains[k] - 1:+.0%} {k.name * names_kernels}".strip() if gains[k] != 1 else "-" for k in extremes),
         f"{time - 1:+.0%}",
     ]
 
 
-def print_prices(programs: Path, kernels: Sequence[Kernel], changes: Sequence[str]) -> None:
+def print_prices(programs: Path, kernels: Sequence[Kernel], changes: Sequence[str], names_kernels: bool = True) -> None:
     matrix = [kernel for kernel in kernels if re.search(r"amdgcn\.(s?mfma|s?wmma)", kernel.path.read_text())]
     usual = {kernel: compile_kernel(programs, kernel) for kernel in matrix}
     if not usual:
@@ -89,7 +89,9 @@ def print_prices(programs: Path, kernels: Sequence[Kernel], changes: Sequence[st
     print_table(
         HEADER,
         (
-            price_row(change, {k: (old, compile_kernel(programs, k, change, old)) for k, old in usual.items()})
+            price_row(
+                change, {k: (old, compile_kernel(programs, k, change, old)) for k, old in usual.items()}, names_kernels
+            )
             for change in changes or all_changes()
         ),
     )

@@ -1,68 +1,72 @@
-"""Prints what CoExec did for production kernels, from the records that it leaves in Triton's metadata."""
+"""Prints what CoExec did for production kernels. Of the checking half it gives only sums."""
 
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Callable, Sequence
 from statistics import geometric_mean, median
-from typing import Any
 
-from compiling import MAIN_GPUS
 from corpus import print_table
 
-COLUMNS = {
-    "Kernel cycles": "{kernel_cycles:.0f}",
-    "Matrix unit busy in loops": "{matrix_efficiency:.0%}",
-    "Registers": "{vector_registers}",
-    "Scratch": "{scratch_bytes}",
-    "Waves": "{waves}",
-}
+from .capture import GPUS
+from .outcomes import Outcome
+from .projects import HALVES, TUNING
+
+IMPROVED = 1.05  # Less is within the model's error.
+SUMMARY = ["Kernels", "Gain", "Median", "Ours kept", "Gain 5% or more", "Worst", "Plan not proven", "Fell back", "Time"]
 
 
-@dataclass(frozen=True)
-class Outcome:
-    name: str
-    project: str
-    gpu: str
-    record: dict[str, Any]
+def summary(outcomes: Sequence[Outcome]) -> list[str]:
+    gains, count = [outcome.gain for outcome in outcomes], len(outcomes)
+    return [
+        str(count),
+        f"{geometric_mean(gains):.3f}",
+        f"{median(gains):.3f}",
+        f"{sum(outcome.kept for outcome in outcomes) / count:.0%}",
+        f"{sum(gain >= IMPROVED for gain in gains) / count:.0%}",
+        f"{min(gains):.2f}",
+        str(sum(outcome.dropped_plan for outcome in outcomes)),
+        str(sum(outcome.failed for outcome in outcomes)),
+        f"{median(1 + outcome.seconds / outcome.kernel.launch['seconds'] for outcome in outcomes):.1f}",
+    ]
 
-    @property
-    def is_ours(self) -> bool:
-        return bool(self.record["kept"] == "coexec")
 
-    @property
-    def fell_back(self) -> bool:
-        return bool(self.record["failed"])
+def grouped(outcomes: Sequence[Outcome], key: Callable[[Outcome], str]) -> dict[str, list[Outcome]]:
+    return {name: [outcome for outcome in outcomes if key(outcome) == name] for name in map(key, outcomes)}
 
-    @property
-    def counts(self) -> bool:
-        """A kernel is left out of the means only if it is known to have no matrix work."""
-        return bool(self.record["reason"] != "it has no matrix instructions")
 
-    @property
-    def gain(self) -> float:
-        return float(self.is_ours and self.record["gain"] or 1)
+def cause_rows(halves: dict[str, list[Outcome]]) -> list[list[str]]:
+    shares = [Counter[str]() for _ in halves]
+    for share, outcomes in zip(shares, halves.values(), strict=True):
+        for outcome in outcomes:
+            share.update({cause: part / len(outcomes) for cause, part in outcome.lost.items()})
+    total = sum(shares, Counter[str]())
+    rows = [[f"`{cause}`", *(f"{share[cause]:.1%}" for share in shares)] for cause, _ in total.most_common()]
+    return [*rows, ["All", *(f"{share.total():.1%}" for share in shares)]]
 
 
 def kernel_row(outcome: Outcome) -> list[str]:
-    builds = [outcome.record[side] for side in ("triton", "coexec") if side in outcome.record]
-    figures = [" → ".join(form.format(**build) for build in builds) or "-" for form in COLUMNS.values()]
-    reason = outcome.record["reason"].partition("\n")[0].replace("|", "\\|")
-    kept = "coexec" if outcome.is_ours else f"triton: {reason}"
-    return [outcome.name, *figures, f"{outcome.gain:.2f}" if outcome.counts else "no matrix work", kept]
+    causes = ", ".join(f"{cause} {share:.0%}" for cause, share in Counter(outcome.lost).most_common(3))
+    reason = outcome.reason.partition("\n")[0].replace("|", "\\|")
+    return [outcome.kernel.name, f"{outcome.gain:.2f}", str(outcome.waves), causes, f"{outcome.seconds:.1f}", reason]
 
 
-def summary_row(title: str, outcomes: list[Outcome]) -> list[str]:
-    gains = [outcome.gain for outcome in outcomes]
-    counts = (len(outcomes), sum(o.is_ours for o in outcomes), sum(o.fell_back for o in outcomes))
-    return [title, *map(str, counts), f"{geometric_mean(gains):.2f}", f"{median(gains):.2f}"]
-
-
-def print_report(outcomes: list[Outcome]) -> None:
-    print("All figures are modelled. Each cell is Triton's and then ours.\n")
-    print_table(["Kernel", *COLUMNS, "Gain", "Kept"], [kernel_row(outcome) for outcome in outcomes])
-    counted = [outcome for outcome in outcomes if outcome.counts]
-    groups = {"All": counted}
-    groups |= {project: [o for o in counted if o.project == project] for project in (o.project for o in counted)}
-    groups |= {gpu: [o for o in counted if o.gpu == gpu] for gpu in MAIN_GPUS}
-    print("\nThe modelled gain of the whole kernel, which is 1 where Triton's code is kept.")
-    print("A kernel fell back if our code could not be made.\n")
-    header = ["Kernels", "With matrix work", "Ours kept", "Fell back", "Geometric mean", "Median"]
-    print_table(header, [summary_row(title, group) for title, group in groups.items() if group])
+def print_report(outcomes: Sequence[Outcome], with_kernels: bool) -> None:
+    by_half = grouped(outcomes, lambda outcome: outcome.kernel.project.half)
+    halves = {half: by_half[half] for half in HALVES if half in by_half}
+    print("Gains are modelled, of the whole kernel, and 1 where the compiler's own code is kept.")
+    print("Time is measured: the median CPU time of a compile, as a multiple of that without CoExec.\n")
+    print_table(["Half", *SUMMARY], [[half, *summary(members)] for half, members in halves.items()])
+    for half, members in halves.items():
+        groups = grouped(members, lambda outcome: outcome.kernel.project.requirement)
+        groups |= grouped(sorted(members, key=lambda one: GPUS.index(one.kernel.gpu)), lambda one: one.kernel.gpu)
+        groups |= grouped(members, lambda outcome: "HIP" if outcome.kernel.is_hip else "Triton")
+        print()
+        print_table([f"The {half} half", *SUMMARY], [[name, *summary(group)] for name, group in groups.items()])
+    print(
+        "\nCycles in which the matrix unit still idles, as a mean share of the whole kernel's, under typical memory.\n"
+    )
+    print_table(["Cause", *halves], cause_rows(halves))
+    if with_kernels and TUNING in halves:
+        print()
+        print_table(
+            ["Kernel", "Gain", "Waves", "Largest causes", "Seconds", "Verdict"], map(kernel_row, halves[TUNING])
+        )

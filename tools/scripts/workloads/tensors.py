@@ -1,125 +1,71 @@
-"""Tensors with a layout and no data, which is all that Triton's JIT and the projects' launch functions read."""
+"""Makes PyPI's PyTorch pass for ROCm's on a GPU that is not there. Its tensors have a layout and no data."""
 
-from dataclasses import dataclass, replace
-from math import prod
+from contextlib import nullcontext
 from types import SimpleNamespace
 from typing import Any
 
-DEVICE = SimpleNamespace(type="cuda", index=0)  # PyTorch's name for an AMD GPU too.
+import torch
+from gpus import Gpu
+from torch._subclasses import fake_tensor
+
+BF16, F16, F32 = torch.bfloat16, torch.float16, torch.float32
+I8, U8, I32, I64 = torch.int8, torch.uint8, torch.int32, torch.int64
+
+PREFILL_TOKENS, PREFILL_SEQUENCES, DECODE_SEQUENCES, CONTEXT = 4096, 4, 64, 8192
+PROMPT = PREFILL_TOKENS // PREFILL_SEQUENCES
+HEADS, KV_HEADS, HEAD_SIZE, HIDDEN, INNER = 32, 8, 128, 4096, 14336  # Llama 3 8B.
+PAGE = 16  # vLLM's default.
 
 
-@dataclass(frozen=True)
-class DType:
-    name: str
-    itemsize: int
-
-    def __str__(self) -> str:
-        return f"torch.{self.name}"
-
-    @property
-    def is_floating_point(self) -> bool:
-        return "float" in self.name
+def empty(*sizes: int, dtype: Any = F32) -> Any:
+    return torch.empty(sizes, dtype=dtype, device="cuda:0")
 
 
-BF16, F32, I8, I32 = DType("bfloat16", 2), DType("float32", 4), DType("int8", 1), DType("int32", 4)
+def fp8(gpu: Gpu) -> Any:
+    return getattr(torch, gpu.fp8)
 
 
-def flatten(sizes: tuple[Any, ...]) -> tuple[int, ...]:
-    """PyTorch takes a shape as one sequence or as separate arguments."""
-    return tuple(sizes[0]) if len(sizes) == 1 and not isinstance(sizes[0], int) else sizes
+def heads(tokens: int, count: int) -> Any:
+    return empty(tokens, count, HEAD_SIZE, dtype=BF16)
 
 
-def dense_strides(shape: tuple[int, ...]) -> tuple[int, ...]:
-    return tuple(prod(shape[axis + 1 :]) for axis in range(len(shape)))
+def page_table(sequences: int) -> Any:
+    return empty(sequences, CONTEXT // PAGE, dtype=I32)
 
 
-def empty(*sizes: Any, dtype: DType | None = None, **placement: object) -> "Tensor":
-    shape, dtype = flatten(sizes), dtype or F32
-    return Tensor(shape, dense_strides(shape), dtype, prod(shape) * dtype.itemsize)
+def without_data() -> Any:
+    """A context in which tensors can be made."""
+    return fake_tensor.FakeTensorMode(allow_non_fake_inputs=True)
 
 
-def empty_like(tensor: "Tensor", dtype: DType | None = None, **placement: object) -> "Tensor":
-    return tensor.new_empty(tensor.shape, dtype=dtype)
-
-
-@dataclass(frozen=True, eq=False)
-class Tensor:
-    shape: tuple[int, ...]
-    strides: tuple[int, ...]
-    dtype: DType
-    storage_bytes: int
-    offset: int = 0  # In elements, from the start of the storage, which is aligned.
-
-    device = DEVICE
-    is_cuda = True
-
-    def data_ptr(self) -> int:
-        return self.offset * self.dtype.itemsize
-
-    def ptr_range(self) -> int:
-        """Triton uses buffer instructions only if this is under 2 GiB."""
-        return self.storage_bytes
-
-    def size(self, axis: int | None = None) -> Any:
-        return self.shape if axis is None else self.shape[axis]
-
-    def stride(self, axis: int | None = None) -> Any:
-        return self.strides if axis is None else self.strides[axis]
-
-    def dim(self) -> int:
-        return len(self.shape)
-
-    ndim = property(dim)
-
-    def __len__(self) -> int:
-        return self.shape[0]
-
-    def numel(self) -> int:
-        return prod(self.shape)
-
-    def element_size(self) -> int:
-        return self.dtype.itemsize
-
-    def is_floating_point(self) -> bool:
-        return self.dtype.is_floating_point
-
-    def is_contiguous(self) -> bool:
-        return self.strides == dense_strides(self.shape)
-
-    def contiguous(self) -> "Tensor":
-        return self if self.is_contiguous() else empty_like(self)
-
-    def to(self, dtype: DType) -> "Tensor":
-        return self if dtype == self.dtype else empty_like(self, dtype)
-
-    def new_empty(self, *sizes: Any, dtype: DType | None = None) -> "Tensor":
-        return empty(*sizes, dtype=dtype or self.dtype)
-
-    new_zeros = new_empty
-
-    def transpose(self, first: int, second: int) -> "Tensor":
-        axes = list(range(self.dim()))
-        axes[first], axes[second] = axes[second], axes[first]
-        return replace(self, shape=tuple(self.shape[a] for a in axes), strides=tuple(self.strides[a] for a in axes))
-
-    @property
-    def T(self) -> "Tensor":
-        return self.transpose(0, 1)
-
-    def reshape(self, *sizes: Any) -> "Tensor":
-        known = prod(size for size in flatten(sizes) if size != -1)
-        shape = tuple(self.numel() // known if size == -1 else size for size in flatten(sizes))
-        return replace(self.contiguous(), shape=shape, strides=dense_strides(shape))
-
-    view = reshape
-
-    def __getitem__(self, key: int | slice | tuple[int | slice, ...]) -> "Tensor":
-        keys = key if isinstance(key, tuple) else (key,)
-        shape, strides, offset = [], [], self.offset
-        for axis, (size, stride) in enumerate(zip(self.shape, self.strides, strict=True)):
-            chosen = range(size)[keys[axis] if axis < len(keys) else slice(None)]
-            if isinstance(chosen, range):
-                shape.append(len(chosen))
-                strides.append(stride * chosen.step)
-            offset += stride * (chosen.start if isinstance(chosen, range) else chosen)
-        return replace(self, shape=tuple(shape), strides=tuple(strides), offset=offset)
+def pretend_to_have(gpu: Gpu) -> None:
+    properties = SimpleNamespace(
+        name=gpu.product,
+        gcnArchName=gpu.arch,
+        major=gpu.capability[0],
+        minor=gpu.capability[1],
+        multi_processor_count=gpu.compute_units,
+        warp_size=gpu.wave_size,
+        shared_memory_per_block=gpu.lds_bytes,
+        max_threads_per_multi_processor=2048,
+        regs_per_multiprocessor=65536,
+        total_memory=32 << 30,
+    )
+    answers = {
+        "is_available": True,
+        "is_bf16_supported": True,
+        "is_current_stream_capturing": False,
+        "device_count": 1,
+        "current_device": 0,
+        "get_device_name": gpu.product,
+        "get_device_capability": gpu.capability,
+        "get_device_properties": properties,
+        "device": nullcontext(),
+        **dict.fromkeys(["_lazy_init", "set_device", "synchronize", "set_rng_state"]),
+        "get_rng_state": torch.get_rng_state(),
+    }
+    for name, value in answers.items():
+        setattr(torch.cuda, name, lambda *arguments, value=value, **keywords: value)
+    torch.version.cuda, torch.version.hip = None, "7.2.0"
+    fake_tensor._avoid_device_init = lambda: True
+    fake_tensor.init_gpu_context = lambda device: None

@@ -6,10 +6,29 @@ from types import SimpleNamespace
 from typing import Any
 
 import triton
-from cases import EVERY_GPU, Case
-from gpus import Gpu
+from cases import CDNA, RDNA, WITH_FP8, Case
+from gpus import GPUS, Gpu
 from placeholders import replace_package
-from tensors import BF16, I8, I32, Tensor, empty
+from tensors import (
+    BF16,
+    CONTEXT,
+    DECODE_SEQUENCES,
+    HEAD_SIZE,
+    HEADS,
+    HIDDEN,
+    I8,
+    I32,
+    INNER,
+    KV_HEADS,
+    PAGE,
+    PREFILL_SEQUENCES,
+    PREFILL_TOKENS,
+    PROMPT,
+    empty,
+    fp8,
+    heads,
+    page_table,
+)
 
 ATTENTION = "vllm.v1.attention.ops"
 LAYERS = "vllm.model_executor.layers"
@@ -21,10 +40,7 @@ REAL_MODULES = (
     r"vllm\.model_executor\.warmup\.jit_warmup\w*",
 )
 
-PREFILL_TOKENS, PREFILL_SEQUENCES, DECODE_SEQUENCES, CONTEXT = 4096, 4, 64, 8192
-HEADS, KV_HEADS, HEAD_SIZE, PAGE = 32, 8, 128, 16  # Llama 3 8B, and vLLM's default page.
 SMALL_CACHE, LARGE_CACHE = 1 << 30, 4 << 30  # Bytes for one layer, on each side of the buffer instructions' reach.
-SCALE = empty(1)
 
 
 def prepare(gpu: Gpu) -> None:
@@ -37,14 +53,15 @@ def prepare(gpu: Gpu) -> None:
         **dict.fromkeys(["is_device_capability", "is_device_capability_family"], answer(False)),
         has_device_capability=lambda wanted: divmod(wanted, 10) <= gpu.capability,
         get_device_capability=answer(gpu.capability),
-        fp8_dtype=answer(gpu.fp8),
+        fp8_dtype=answer(fp8(gpu)),
         simple_compile_backend="inductor",
     )
-    rocm = dict.fromkeys(["on_gfx1100", "on_gfx1151", "on_gfx1201", "on_gfx1x", "on_rdna"], answer(False))
+    rocm = {f"on_{arch}": answer(gpu.arch == arch) for arch in (*GPUS, "gfx1151")}
+    rocm |= dict.fromkeys(["on_gfx1x", "on_rdna"], answer(gpu.arch in RDNA))
     given: dict[str, dict[str, Any]] = {
         f"{LAYERS}.fused_moe": {"get_config": answer(None)},  # No override by the user.
         "vllm.platforms": {"current_platform": platform},
-        "vllm.platforms.rocm": rocm | {"on_gfx1250": answer(gpu.arch == "gfx1250")},
+        "vllm.platforms.rocm": rocm,
         "vllm.triton_utils.importing": {"HAS_TRITON": True},
         "vllm.utils.platform_utils": {"get_device_name_as_file_name": answer(gpu.product)},
     }
@@ -52,21 +69,21 @@ def prepare(gpu: Gpu) -> None:
     replace_package("regex", "", {})
 
 
-def experts(gpu: Gpu, *, tokens: int, count: int, top: int, hidden: int, inner: int, fp8: bool) -> None:
-    """The first of a layer's two products. With fp8, each block of 128 by 128 weights has a scale."""
+def experts(gpu: Gpu, *, tokens: int, count: int, top: int, hidden: int, inner: int, quantised: bool) -> None:
+    """The first of a layer's two products. If it is quantised, each block of 128 by 128 weights has a scale."""
     module = import_module(f"{LAYERS}.fused_moe.fused_moe")
-    dtype, block = (gpu.fp8, [128, 128]) if fp8 else (BF16, None)
+    dtype, block = (fp8(gpu), [128, 128]) if quantised else (BF16, None)
     up = empty(count, 2 * inner, hidden, dtype=dtype)
     config = module.try_get_optimal_moe_config(
-        up.shape, (count, hidden, inner), top, "fp8_w8a8" if fp8 else None, tokens, block
+        up.shape, (count, hidden, inner), top, "fp8_w8a8" if quantised else None, tokens, block
     )
     padded = tokens * top + count * (config["BLOCK_SIZE_M"] - 1)
     module.invoke_fused_moe_triton_kernel(
         A=empty(tokens, hidden, dtype=dtype),
         B=up,
         C=empty(tokens, top, 2 * inner, dtype=BF16),
-        A_scale=empty(tokens, hidden // 128) if fp8 else None,
-        B_scale=empty(count, 2 * inner // 128, hidden // 128) if fp8 else None,
+        A_scale=empty(tokens, hidden // 128) if quantised else None,
+        B_scale=empty(count, 2 * inner // 128, hidden // 128) if quantised else None,
         topk_weights=empty(tokens, top),
         sorted_token_ids=empty(padded, dtype=I32),
         expert_ids=empty(triton.cdiv(padded, config["BLOCK_SIZE_M"]), dtype=I32),
@@ -75,7 +92,7 @@ def experts(gpu: Gpu, *, tokens: int, count: int, top: int, hidden: int, inner: 
         top_k=top,
         config=config,
         compute_type=triton.language.bfloat16,
-        use_fp8_w8a8=fp8,
+        use_fp8_w8a8=quantised,
         use_int8_w8a8=False,
         use_int8_w8a16=False,
         use_int4_w4a16=False,
@@ -88,35 +105,27 @@ def block_scaled_gemm(gpu: Gpu) -> None:
     """DeepSeek-V3's output projection, on one of eight GPUs."""
     m, n, k = PREFILL_TOKENS, 7168, 2048
     module = import_module(f"{LAYERS}.quantization.utils.fp8_utils")
-    a, b = empty(m, k, dtype=gpu.fp8), empty(n, k, dtype=gpu.fp8)
+    a, b = empty(m, k, dtype=fp8(gpu)), empty(n, k, dtype=fp8(gpu))
     module.w8a8_triton_block_scaled_mm(a, b, empty(m, k // 128), empty(n // 128, k // 128), [128, 128], BF16)
 
 
 def int8_gemm(gpu: Gpu) -> None:
     """Llama 3 8B's down projection, with a scale for each token and channel."""
-    m, n, k = PREFILL_TOKENS, 4096, 14336
+    m, n, k = PREFILL_TOKENS, HIDDEN, INNER
     module = import_module(f"{LAYERS}.quantization.compressed_tensors.triton_scaled_mm")
     a, b = empty(m, k, dtype=I8), empty(n, k, dtype=I8).T
     module.triton_scaled_mm(a, b, empty(m, 1), empty(n, 1), BF16)
 
 
-def heads(tokens: int, count: int) -> Tensor:
-    return empty(tokens, count, HEAD_SIZE, dtype=BF16)
-
-
-def page_table(sequences: int) -> Tensor:
-    return empty(sequences, CONTEXT // PAGE, dtype=I32)
-
-
 def cache_pages(cache_bytes: int) -> int:
-    return cache_bytes // (2 * KV_HEADS * PAGE * HEAD_SIZE * BF16.itemsize)
+    return int(cache_bytes // (2 * KV_HEADS * PAGE * HEAD_SIZE * BF16.itemsize))
 
 
 def prefill_attention(gpu: Gpu) -> None:
     q, kv = heads(PREFILL_TOKENS, HEADS), heads(PREFILL_TOKENS, KV_HEADS)
     lengths = empty(PREFILL_SEQUENCES, dtype=I32)
     module = import_module(f"{ATTENTION}.triton_prefill_attention")
-    module.context_attention_fwd(q, kv, kv, q, lengths, lengths, PREFILL_TOKENS // PREFILL_SEQUENCES)
+    module.context_attention_fwd(q, kv, kv, q, lengths, lengths, PROMPT)
 
 
 def prefix_attention(gpu: Gpu) -> None:
@@ -136,9 +145,9 @@ def prefix_attention(gpu: Gpu) -> None:
         b_start_loc=empty(PREFILL_SEQUENCES + 1, dtype=I32),
         b_seq_len=empty(PREFILL_SEQUENCES, dtype=I32),
         max_seq_len=CONTEXT,
-        max_input_len=PREFILL_TOKENS // PREFILL_SEQUENCES,
-        k_scale=SCALE,
-        v_scale=SCALE,
+        max_input_len=PROMPT,
+        k_scale=empty(1),
+        v_scale=empty(1),
         skip_decode=True,
     )
 
@@ -153,7 +162,7 @@ def unified_attention(gpu: Gpu, *, cache_bytes: int) -> None:
         v=cache[:, :, :, HEAD_SIZE:],
         out=q,
         cu_seqlens_q=empty(PREFILL_SEQUENCES + 1, dtype=I32),
-        max_seqlen_q=PREFILL_TOKENS // PREFILL_SEQUENCES,
+        max_seqlen_q=PROMPT,
         seqused_k=empty(PREFILL_SEQUENCES, dtype=I32),
         max_seqlen_k=CONTEXT,
         softmax_scale=HEAD_SIZE**-0.5,
@@ -162,8 +171,8 @@ def unified_attention(gpu: Gpu, *, cache_bytes: int) -> None:
         block_table=page_table(PREFILL_SEQUENCES),
         softcap=0,
         q_descale=None,
-        k_descale=SCALE,
-        v_descale=SCALE,
+        k_descale=empty(1),
+        v_descale=empty(1),
     )
 
 
@@ -183,29 +192,24 @@ def latent_decode(gpu: Gpu) -> None:
         num_kv_splits=splits,
         sm_scale=192**-0.5,
         page_size=PAGE,
-        k_scale=SCALE,
-        v_scale=SCALE,
+        k_scale=empty(1),
+        v_scale=empty(1),
         is_mla=True,
     )
 
 
-MIXTRAL = partial(experts, count=8, top=2, hidden=4096, inner=7168, fp8=False)  # On one of two GPUs.
-DEEPSEEK = partial(experts, count=256, top=8, hidden=7168, inner=256, fp8=True)  # On one of eight.
+MIXTRAL = partial(experts, count=8, top=2, hidden=4096, inner=7168, quantised=False)  # On one of two GPUs.
+DEEPSEEK = partial(experts, count=256, top=8, hidden=7168, inner=256, quantised=True)  # On one of eight.
 
 CASES = [
-    Case("moe_bf16", "fused_moe_kernel", partial(MIXTRAL, tokens=PREFILL_TOKENS), EVERY_GPU),
-    Case("moe_fp8", "fused_moe_kernel", partial(DEEPSEEK, tokens=PREFILL_TOKENS)),
-    Case("moe_fp8_decode", "fused_moe_kernel", partial(DEEPSEEK, tokens=DECODE_SEQUENCES), ("gfx942",)),
-    Case("gemm_fp8_block", "_w8a8_triton_block_scaled_mm", block_scaled_gemm),
-    Case("gemm_int8", "scaled_mm_kernel", int8_gemm, ("gfx942",)),
+    Case("moe_bf16", "fused_moe_kernel", partial(MIXTRAL, tokens=PREFILL_TOKENS)),
+    Case("moe_fp8", "fused_moe_kernel", partial(DEEPSEEK, tokens=PREFILL_TOKENS), WITH_FP8),
+    Case("moe_fp8_decode", "fused_moe_kernel", partial(DEEPSEEK, tokens=DECODE_SEQUENCES), WITH_FP8),
+    Case("gemm_fp8_block", "_w8a8_triton_block_scaled_mm", block_scaled_gemm, (*CDNA, "gfx1201")),
+    Case("gemm_int8", "scaled_mm_kernel", int8_gemm),
     Case("prefill_attention", "_fwd_kernel", prefill_attention),
     Case("prefix_attention", "_fwd_kernel", prefix_attention),
     Case("unified_attention_1gib", "kernel_unified_attention", partial(unified_attention, cache_bytes=SMALL_CACHE)),
-    Case(
-        "unified_attention_4gib",
-        "kernel_unified_attention",
-        partial(unified_attention, cache_bytes=LARGE_CACHE),
-        EVERY_GPU,
-    ),
+    Case("unified_attention_4gib", "kernel_unified_attention", partial(unified_attention, cache_bytes=LARGE_CACHE)),
     Case("mla_decode", "_fwd_grouped_kernel_stage1", latent_decode),
 ]

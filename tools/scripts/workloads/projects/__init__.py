@@ -1,0 +1,1 @@
+"""For each project, the calls that launch its kernels."""
