@@ -22,9 +22,8 @@ class Fit(Case):
         constants = self.fit(loads(memory=stall_for(520), lds=stall_for(40)))
         self.assertAlmostEqual(constants.pop("memory_latency"), 520, delta=3)
         self.assertAlmostEqual(constants.pop("lds_latency"), 40, delta=2)
-        # The scheduler scores under these two, so they double as well.
-        self.assertAlmostEqual(constants.pop("cached_memory_latency"), 250, delta=3)
-        self.assertAlmostEqual(constants.pop("hbm_memory_latency"), 520, delta=3)
+        # The scheduler scores under this, so it moves in proportion. HBM is slower still, and stays.
+        self.assertAlmostEqual(constants.pop("cached_memory_latency"), 140 * 520 / 210, delta=3)
         self.assertEqual(constants, {})
 
         before, after = (self.loop(self.folder, *flags)["measured"] for flags in ([], [f"--model={self.model}"]))
@@ -34,26 +33,31 @@ class Fit(Case):
             self.assertAlmostEqual(printed["clocks"], abs(rerun["clock_error"]))
             self.assertAlmostEqual(printed["stalls"], rerun["stall_error"])
 
+    def test_hbm_is_no_quicker_than_the_trace(self):
+        constants = self.fit(loads(memory=stall_for(1000), lds=stall_for(13)))
+        self.assertAlmostEqual(constants["memory_latency"], 1000, delta=10)
+        self.assertEqual(constants["hbm_memory_latency"], constants["memory_latency"])
+
     def test_it_tells_bandwidth_from_latency(self):
-        # At 8 bytes a cycle, each load of 1 KiB arrives 128 cycles after the one before.
+        # At 4 bytes a cycle, each load of 1 KiB arrives 256 cycles after the one before.
         rows = [Row("again:"), Row("global_load_dwordx4 v[4:7], v0, s[0:1]", 40, idle=16)]
         rows += [Row("global_load_dwordx4 v[8:11], v0, s[0:1]", 40)]
-        rows += [wait("s_waitcnt vmcnt(1)", 40, 4 * 258), wait("s_waitcnt vmcnt(0)", 40, 4 * 127)]
+        rows += [wait("s_waitcnt vmcnt(1)", 40, 4 * 208), wait("s_waitcnt vmcnt(0)", 40, 4 * 255)]
         constants = self.fit([*rows, Row("s_cbranch_scc1 again", 40), Row("s_endpgm", 4)])
-        self.assertEqual(constants, {"memory_bandwidth": 8, "cached_memory_bandwidth": 9, "hbm_memory_bandwidth": 8})
+        self.assertEqual(constants, {"memory_bandwidth": 4, "cached_memory_bandwidth": 6, "hbm_memory_bandwidth": 4})
 
     def test_a_trace_that_agrees_changes_nothing(self):
-        self.assertEqual(self.fit(loads(memory=stall_for(260), lds=stall_for(13))), {})
+        self.assertEqual(self.fit(loads(memory=stall_for(210), lds=stall_for(13))), {})
 
     def test_it_starts_from_a_given_model(self):
         start = self.save("start.json", '{"version": 1, "gfx942": {"trans_cycles": 7, "lds_latency": 40}}')
-        constants = self.fit(loads(memory=stall_for(260), lds=stall_for(40)), f"--model={start}")
+        constants = self.fit(loads(memory=stall_for(210), lds=stall_for(40)), f"--model={start}")
         self.assertEqual((constants, self.found["constants"]), ({"trans_cycles": 7, "lds_latency": 40}, {}))
 
     def test_it_prints_the_error_before_and_after(self):
         text = self.output(self.trace(loads()), f"--fit={self.directory / 'model.json'}")
         self.assertRegex(text, r"Error in a loop's clocks: 32.9% before, 0.\d% after")
-        self.assertRegex(text, r"memory_latency: 260 -> 40\d")
+        self.assertRegex(text, r"memory_latency: 210 -> 40\d")
 
     def test_it_overwrites_no_input(self):
         self.trace(loads())

@@ -185,8 +185,8 @@ private:
 
 /// A trace shows one condition of memory, which becomes the typical one. But
 /// the scheduler scores under the other two, so they move in proportion. Only
-/// HBM's bandwidth, which is a fact of the GPU, stays unless the trace had
-/// less.
+/// HBM's latency and bandwidth, which are facts of the GPU, stay unless the
+/// trace had worse.
 void carryToOtherConditions(const Gpu &Start, Gpu &Fitted) {
   const auto Scale = [&](StringRef Condition, StringRef Name) {
     const ModelConstant &Typical = modelConstant(Name),
@@ -195,10 +195,12 @@ void carryToOtherConditions(const Gpu &Start, Gpu &Fitted) {
         divideNearest(Other.of(Start) * Typical.of(Fitted), Typical.of(Start)),
         Other.Least, Other.Most);
   };
-  for (const StringRef Name : {"memory_latency", "scratch_latency"})
-    for (const StringRef Condition : {"cached_", "hbm_"})
-      Scale(Condition, Name);
-  Scale("cached_", "memory_bandwidth");
+  for (const StringRef Name :
+       {"memory_latency", "memory_bandwidth", "scratch_latency"})
+    Scale("cached_", Name);
+  Scale("hbm_", "scratch_latency");
+  Fitted.HbmMemory.Latency =
+      std::max(Start.HbmMemory.Latency, Fitted.Memory.Latency);
   Fitted.HbmMemory.Bandwidth =
       std::min(Start.HbmMemory.Bandwidth, Fitted.Memory.Bandwidth);
 }

@@ -17,8 +17,8 @@ bool spillsInMatrixLoop(const Contestant &Ours) {
   });
 }
 
-/// The search's own score of a path. At the highest effort many plans compete,
-/// and the limits of bandwidth can make all their cycles look alike.
+/// The search's own score of a path. It tells apart plans that tie at a limit
+/// of bandwidth.
 double searchScore(const Contestant &Ours, const HotPath &Path,
                    const Heuristics &Constants) {
   const SimulationSetup Setup =
@@ -35,17 +35,15 @@ double searchScore(const Contestant &Ours, const HotPath &Path,
 /// The whole kernel's cycles for stock's work, over all memory conditions.
 double scoreOf(const Contestant &Ours, const Contestant &Stock,
                const Settings &Asked) {
-  constexpr double SearchScoreWeight = 2;
   const KernelTiming &Timing = Ours.timing();
   const unsigned Likeliest = Stock.trips().Likeliest;
   const std::optional<Match> M = Match::of(Ours, Stock, Likeliest);
   const TripCounts Trips = M ? M->OurTrips : Timing.trips(Likeliest);
-  double Score = Timing.range(Trips, Ours.resources().Waves).geometricMean();
-  if (Asked.Level == Effort::Max)
-    Score += SearchScoreWeight * Timing.sum(Trips, [&](const HotPath &Path) {
-      return searchScore(Ours, Path, Asked.Constants);
-    });
-  return Score;
+  const double Searched = Timing.sum(Trips, [&](const HotPath &Path) {
+    return searchScore(Ours, Path, Asked.Constants);
+  });
+  return Timing.range(Trips, Ours.resources().Waves).geometricMean() +
+         Asked.Constants.SearchScoreWeight * Searched;
 }
 
 /// How many times faster \p Ours is, under the memory condition in which it
@@ -62,6 +60,10 @@ double leastGain(const Contestant &Ours, const Contestant &Other,
   const Gpu Streaming = under(Other.code().Model, MemoryCondition::Hbm);
   const double HbmBound =
       M->Theirs.sum(M->TheirTrips, [&](const HotPath &Path) {
+        // No order of the loops hides the latency of a kernel's first loads.
+        if (!Path.Of)
+          return M->Theirs.cycles(
+              Path, {Other.resources().Waves, MemoryCondition::Hbm});
         return transferCycles(Streaming, Path.Steps) / Path.Iterations;
       });
   double Least = std::numeric_limits<double>::max();

@@ -13,11 +13,13 @@ namespace coexec {
 namespace {
 
 /// \p Timing with the latencies that the policy schedules for.
-Gpu scaledTiming(Gpu Timing, const ListPolicy &Policy) {
+Gpu scaledTiming(Gpu Timing, const ListPolicy &Policy,
+                 const Heuristics &Constants) {
   const auto Scale = [](int &Cycles, int Percent) {
     Cycles = std::max(1, Cycles * Percent / 100);
   };
   Scale(Timing.LdsLatency, Policy.LdsLatencyPercent);
+  Scale(Timing.Memory.Latency, Constants.ListLatencyPercent);
   Scale(Timing.Memory.Latency, Policy.MemoryLatencyPercent);
   Timing.Memory.Spread = 0;
   // A shorter latency must not raise the bandwidth, which is bytes over
@@ -43,8 +45,9 @@ public:
                 CodePredictor &Predictor, const ListScheduler::Request &Req,
                 const Heuristics &Constants, raw_ostream *Trace)
       : Constants(Constants), G(G), Predictor(Predictor), Req(Req),
-        Policy(Req.Policy), Trace(Trace), Timing(scaledTiming(G.gpu(), Policy)),
-        Clock(Timing), Limiter(Live, Req.Reference, G.region().Budget),
+        Policy(Req.Policy), Trace(Trace),
+        Timing(scaledTiming(G.gpu(), Policy, Constants)), Clock(Timing),
+        Limiter(Live, Req.Reference, G.region().Budget),
         Deadlines(findDeadlines(G, Timing, Req.Priorities)), ResultAt(G.size()),
         PredecessorsLeft(G.size()) {}
 

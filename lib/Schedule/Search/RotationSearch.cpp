@@ -48,8 +48,9 @@ bool fits(const Region &R, const Order &Nodes) {
 /// Whether a wave's trip is so short that a slow load may outlast it.
 bool mayWaitForLoads(const Region &Loop, double Score,
                      const Heuristics &Constants) {
+  const Gpu Slow = forScoring(*Loop.Target, MemoryCondition::Hbm, Constants);
   return Score * Loop.Waves.waves() <
-         Constants.SlowestLoad * Loop.Target->HbmMemory.Latency;
+         Constants.SlowestLoad * Slow.Memory.Latency;
 }
 
 /// \p Best is an order for the loop \p Ahead with its loads in their own trip.

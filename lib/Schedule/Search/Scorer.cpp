@@ -18,9 +18,11 @@ Gpu forScoring(const Gpu &Timing, MemoryCondition Condition,
   G.Memory.Latency +=
       G.Memory.Latency * Constants.LatencySpreads * G.Memory.Spread / 100;
   G.Memory.Spread = 0;
-  G.Memory.Latency =
-      std::max(G.Memory.Latency,
-               Timing.Memory.Latency * Constants.LeastLatencyThirds / 3);
+  const int Typical = Timing.Memory.Latency;
+  G.Memory.Latency = std::max(
+      std::min(G.Memory.Latency, Typical * Constants.MostLatencyThirds / 3),
+      Typical * Constants.LeastLatencyThirds / 3);
+  G.Memory.IdleLatency = 0;
   if (Constants.ScoresWithoutBandwidth)
     G.Memory.Bandwidth = G.MemoryRate;
   const bool IsHbm = Condition == MemoryCondition::Hbm;
