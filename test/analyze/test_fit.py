@@ -19,11 +19,11 @@ class Fit(Case):
         return json.loads(self.model.read_text())["gfx942"]
 
     def test_it_recovers_two_latencies_and_changes_nothing_else(self):
-        constants = self.fit(loads(memory=stall_for(520), lds=stall_for(40)))
-        self.assertAlmostEqual(constants.pop("memory_latency"), 520, delta=3)
+        constants = self.fit(loads(memory=stall_for(420), lds=stall_for(40)))
+        self.assertAlmostEqual(constants.pop("memory_latency"), 420, delta=3)
         self.assertAlmostEqual(constants.pop("lds_latency"), 40, delta=2)
-        # The scheduler scores under this, so it moves in proportion. HBM is slower still, and stays.
-        self.assertAlmostEqual(constants.pop("cached_memory_latency"), 140 * 520 / 210, delta=3)
+        # The scheduler scores under this, so it doubles as well. HBM is slower still, and stays.
+        self.assertAlmostEqual(constants.pop("cached_memory_latency"), 280, delta=3)
         self.assertEqual(constants, {})
 
         before, after = (self.loop(self.folder, *flags)["measured"] for flags in ([], [f"--model={self.model}"]))
@@ -42,7 +42,7 @@ class Fit(Case):
         # At 4 bytes a cycle, each load of 1 KiB arrives 256 cycles after the one before.
         rows = [Row("again:"), Row("global_load_dwordx4 v[4:7], v0, s[0:1]", 40, idle=16)]
         rows += [Row("global_load_dwordx4 v[8:11], v0, s[0:1]", 40)]
-        rows += [wait("s_waitcnt vmcnt(1)", 40, 4 * 208), wait("s_waitcnt vmcnt(0)", 40, 4 * 255)]
+        rows += [wait("s_waitcnt vmcnt(1)", 40, 4 * 209), wait("s_waitcnt vmcnt(0)", 40, 4 * 255)]
         constants = self.fit([*rows, Row("s_cbranch_scc1 again", 40), Row("s_endpgm", 4)])
         self.assertEqual(constants, {"memory_bandwidth": 4, "cached_memory_bandwidth": 6, "hbm_memory_bandwidth": 4})
 
@@ -56,7 +56,7 @@ class Fit(Case):
 
     def test_it_prints_the_error_before_and_after(self):
         text = self.output(self.trace(loads()), f"--fit={self.directory / 'model.json'}")
-        self.assertRegex(text, r"Error in a loop's clocks: 32.9% before, 0.\d% after")
+        self.assertRegex(text, r"Error in a loop's clocks: 44.6% before, 0.\d% after")
         self.assertRegex(text, r"memory_latency: 210 -> 40\d")
 
     def test_it_overwrites_no_input(self):

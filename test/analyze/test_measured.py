@@ -47,18 +47,18 @@ OVERLAPPING = [
 class Figures(Case):
     def test_both_stalls_mean_the_same(self):
         # These are the model's own times on gfx942, written as a trace has them.
-        loop = self.loop(self.trace(loads(memory=1036, lds=48)))
-        self.assertEqual(column(loop, "measured_stall_clocks"), [16, 1036, 0, 48, 0, 12, 0, 4])
+        loop = self.loop(self.trace(loads(memory=836, lds=48)))
+        self.assertEqual(column(loop, "measured_stall_clocks"), [16, 836, 0, 48, 0, 12, 0, 4])
         self.assertEqual(column(loop, "modelled_stall_clocks"), column(loop, "measured_stall_clocks"))
-        self.assertEqual((loop["measured"]["clocks"], loop["measured"]["iterations"]), (1148, 40))
-        self.assertEqual(loop["clocks"], 1148)
+        self.assertEqual((loop["measured"]["clocks"], loop["measured"]["iterations"]), (948, 40))
+        self.assertEqual(loop["clocks"], 948)
 
     def test_the_terminal_labels_every_figure(self):
         text = self.output(self.trace(loads()))
         self.assertNotIn("All figures are modelled", text)
-        self.assertIn("Clocks per iteration: 1712.0 measured, 1148.0 modelled (32.9% too few)", text)
+        self.assertIn("Clocks per iteration: 1712.0 measured, 948.0 modelled (44.6% too few)", text)
         self.assertRegex(
-            text, r"measured modelled .*\n +16.0 +16.0 +1.00 +k.hip:30 \(in inner.h:7\) .*\n +1600.0 +1036.0 .*vmcnt"
+            text, r"measured modelled .*\n +16.0 +16.0 +1.00 +k.hip:30 \(in inner.h:7\) .*\n +1600.0 +836.0 .*vmcnt"
         )
         plain = analyze("--mcpu=gfx942", text=assembly(loads())).stdout
         self.assertIn("All figures are modelled, not measured", plain)
@@ -207,9 +207,9 @@ class Text(Case):
         seen = json.loads(html.unescape(re.search("<title>(.*)</title>", dom)[1]))
         injected, basis, (summary,), headings, measured, modelled, (option,) = seen
         self.assertEqual((injected, basis), ([], ["Modelled, unless called measured."]))
-        self.assertIn("1712.0 measured, 1148.0 modelled", summary)
+        self.assertIn("1712.0 measured, 948.0 modelled", summary)
         self.assertEqual(headings[:2], ["measured stall, clocks", "modelled stall, clocks"])
-        self.assertEqual((measured, modelled), (["1600.0"], ["1036.0"]))
+        self.assertEqual((measured, modelled), (["1600.0"], ["836.0"]))
         self.assertIn("<img src=x", option)
 
 
