@@ -109,12 +109,17 @@ class Report(unittest.TestCase):
             return Outcome(saved(project, name), Path(), gain != 1, False, reason, 2, gain, 2, {"barrier": gain / 10})
 
         dropped = "a faster plan was dropped, since it could not be proven"
-        outcomes = [outcome("vllm", "shown", 4), outcome("fla", "b", 1), outcome("aiter", "hidden", 1.02, dropped)]
+        mended = "the verifier rejects the compiler's: in 'k', a wait is missing"
+        outcomes = [
+            outcome("vllm", "shown", 4, mended),
+            outcome("fla", "b", 1),
+            outcome("aiter", "hidden", 1.02, dropped),
+        ]
         with contextlib.redirect_stdout(io.StringIO()) as output:
             print_report(outcomes, with_kernels=True)
         lines = output.getvalue().splitlines()
-        self.assertIn("| tuning | 2 | 2.000 | 2.500 | 50% | 50% | 1.00 | 0 | 0 | 3.0 |", lines)
-        self.assertIn("| checking | 1 | 1.020 | 1.020 | 100% | 0% | 1.02 | 1 | 0 | 3.0 |", lines)
+        self.assertIn("| tuning | 2 | 2.000 | 2.500 | 50% | 50% | 1.00 | 1 | 0 | 0 | 3.0 |", lines)
+        self.assertIn("| checking | 1 | 1.020 | 1.020 | 100% | 0% | 1.02 | 0 | 1 | 0 | 3.0 |", lines)
         self.assertIn("| `barrier` | 25.0% | 10.2% |", lines)
         self.assertIn("shown", output.getvalue())
         self.assertNotIn("hidden", output.getvalue())

@@ -12,7 +12,7 @@ from .capture import Captured
 from .environment import once
 from .product import Compiler, Installed
 
-DROPPED_PLAN = "a faster plan was dropped"
+DROPPED_PLAN, MENDED = "a faster plan was dropped", "the verifier rejects the compiler's"
 
 
 @dataclass(frozen=True)
@@ -30,6 +30,11 @@ class Outcome:
     @property
     def dropped_plan(self) -> bool:
         return DROPPED_PLAN in self.reason
+
+    @property
+    def mended(self) -> bool:
+        """Ours is then kept at any speed."""
+        return self.kept and MENDED in self.reason
 
 
 def whole_gain(kernel: Captured, code: Path, judge: Installed) -> float:

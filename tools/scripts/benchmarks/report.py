@@ -11,7 +11,7 @@ from .outcomes import Outcome
 from .projects import HALVES, TUNING
 
 IMPROVED = 1.05  # Less is within the model's error.
-SUMMARY = ["Kernels", "Gain", "Median", "Ours kept", "Gain 5% or more", "Worst", "Plan not proven", "Fell back", "Time"]
+SUMMARY = ["Kernels", "Gain", "Median", "Ours kept", "Improved", "Worst", "Mended", "Plan dropped", "Fell back", "Time"]
 
 
 def summary(outcomes: Sequence[Outcome]) -> list[str]:
@@ -23,6 +23,7 @@ def summary(outcomes: Sequence[Outcome]) -> list[str]:
         f"{sum(outcome.kept for outcome in outcomes) / count:.0%}",
         f"{sum(gain >= IMPROVED for gain in gains) / count:.0%}",
         f"{min(gains):.2f}",
+        str(sum(outcome.mended for outcome in outcomes)),
         str(sum(outcome.dropped_plan for outcome in outcomes)),
         str(sum(outcome.failed for outcome in outcomes)),
         f"{median(1 + outcome.seconds / outcome.kernel.launch['seconds'] for outcome in outcomes):.1f}",
@@ -53,6 +54,8 @@ def print_report(outcomes: Sequence[Outcome], with_kernels: bool) -> None:
     by_half = grouped(outcomes, lambda outcome: outcome.kernel.project.half)
     halves = {half: by_half[half] for half in HALVES if half in by_half}
     print("Gains are modelled, of the whole kernel, and 1 where the compiler's own code is kept.")
+    print(f"Improved is a gain of {IMPROVED} or more. Ours is kept at any speed where it mends a violation.")
+    print("A plan is dropped if it is faster but not proven, and a kernel falls back if our code cannot be made.")
     print("Time is measured: the median CPU time of a compile, as a multiple of that without CoExec.\n")
     print_table(["Half", *SUMMARY], [[half, *summary(members)] for half, members in halves.items()])
     for half, members in halves.items():
