@@ -28,6 +28,8 @@ SELECT = "amdgpu-sched-strategy=coexec"
 ROCM_PEERS = {f"rocm-{version}": version for version in RELEASES}
 PEERS = [*ROCM_PEERS, "amd-coexec"]
 AMD_GPUS = ("gfx950", "gfx1250")  # Those that AMD's coexec supports.
+AMDS_MOST_WARPS = 4  # Triton asks for it only up to that.
+ELF_FLAGS = slice(48, 52)
 # As Clang calls its back end for HIP.
 GENERATOR_FLAGS = ["-O3", "-relocation-model=pic", "-filetype=obj", "-o", "-"]
 SUMMARY = ["Worst", "More scratch", "Fewer waves"]
@@ -144,7 +146,10 @@ def compare_in_production(tools: Toolchain, arguments: argparse.Namespace) -> No
     def amds_gain(kernel: Captured, *flags: str) -> float | None:
         def build(folder: Path) -> None:
             command = [*amd, "--as-triton", *flags, f"--mcpu={kernel.gpu}", str(kernel.file(".ll"))]
-            (folder / "code.hsaco").write_bytes(subprocess.check_output(command))
+            code = bytearray(subprocess.check_output(command))
+            # The two LLVMs flag gfx1250's XNACK differently, and the judge would time no code with another target.
+            code[ELF_FLAGS] = kernel.file(".hsaco").read_bytes()[ELF_FLAGS]
+            (folder / "code.hsaco").write_bytes(code)
 
         key = digest(*amd, *flags, kernel.file(".ll").read_bytes())[:16]
         try:
@@ -154,7 +159,9 @@ def compare_in_production(tools: Toolchain, arguments: argparse.Namespace) -> No
             return None
 
     def gains_of(kernel: Captured) -> list[float | None]:
-        return [amds_gain(kernel), amds_gain(kernel, "--coexec"), outcome_of(kernel, compiler, product).gain]
+        default = amds_gain(kernel)
+        theirs = amds_gain(kernel, "--coexec") if kernel.launch["num_warps"] <= AMDS_MOST_WARPS else default
+        return [default, theirs, outcome_of(kernel, compiler, product).gain]
 
     with Compiler(product, {}, python) as compiler, ThreadPoolExecutor(arguments.jobs) as pool:
         found = dict(zip(kernels, pool.map(gains_of, kernels), strict=True))
