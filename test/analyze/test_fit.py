@@ -39,12 +39,12 @@ class Fit(Case):
         self.assertEqual(constants["hbm_memory_latency"], constants["memory_latency"])
 
     def test_it_tells_bandwidth_from_latency(self):
-        # At 4 bytes a cycle, each load of 1 KiB arrives 256 cycles after the one before.
+        # At 6 bytes a cycle, each load of 1 KiB arrives 171 cycles after the one before.
         rows = [Row("again:"), Row("global_load_dwordx4 v[4:7], v0, s[0:1]", 40, idle=16)]
         rows += [Row("global_load_dwordx4 v[8:11], v0, s[0:1]", 40)]
-        rows += [wait("s_waitcnt vmcnt(1)", 40, 4 * 209), wait("s_waitcnt vmcnt(0)", 40, 4 * 255)]
+        rows += [wait("s_waitcnt vmcnt(1)", 40, 4 * 208), wait("s_waitcnt vmcnt(0)", 40, 4 * 170)]
         constants = self.fit([*rows, Row("s_cbranch_scc1 again", 40), Row("s_endpgm", 4)])
-        self.assertEqual(constants, {"memory_bandwidth": 4, "cached_memory_bandwidth": 6, "hbm_memory_bandwidth": 4})
+        self.assertEqual(constants, {"memory_bandwidth": 6, "cached_memory_bandwidth": 9, "hbm_memory_bandwidth": 6})
 
     def test_a_trace_that_agrees_changes_nothing(self):
         self.assertEqual(self.fit(loads(memory=stall_for(210), lds=stall_for(13))), {})

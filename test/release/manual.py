@@ -63,8 +63,8 @@ def fields(value, path=""):
     return set() if value is None else {f"{path}: {kinds[type(value)]}"}
 
 
-def write_trace(folder):
-    return traces.write_folder(folder / traces.DISPATCH, traces.table(traces.loads()))
+def write_trace(folder, **clocks):
+    return traces.write_folder(folder / traces.DISPATCH, traces.table(traces.loads(**clocks)))
 
 
 def remarks(folder):
@@ -118,7 +118,9 @@ def verdicts(folder):
 
 
 def measurement(folder):
-    return fields(report("--mcpu=gfx942", f"--measured={write_trace(folder)}", f"--fit={folder}/model.json", text=""))
+    # It is slower than HBM, so that the fit moves the latency of every condition.
+    trace = write_trace(folder, memory=4000)
+    return fields(report("--mcpu=gfx942", f"--measured={trace}", f"--fit={folder}/model.json", text=""))
 
 
 def regions(folder):
