@@ -233,10 +233,19 @@ BitVector findExpertMode(const ControlFlow &Flow) {
   return verify::findExpertMode(Code);
 }
 
+/// The instructions that run in each mode that changes their timing.
+struct Modes {
+  explicit Modes(const ControlFlow &Flow)
+      : Expert(findExpertMode(Flow)),
+        Queueing(verify::findMatrixQueueing(Flow.code())) {}
+
+  BitVector Expert;
+  BitVector Queueing;
+};
+
 /// Fills in what follows from the instructions of \p Path.
 void addSteps(const Gpu &G, const verify::FinalCode &Final,
-              ArrayRef<Instruction> Code, const BitVector &InExpertMode,
-              HotPath &Path) {
+              ArrayRef<Instruction> Code, const Modes &In, HotPath &Path) {
   const ArrayRef<unsigned> Order = Path.Instructions;
   std::vector<Instruction> Run;
   Run.reserve(Order.size());
@@ -245,12 +254,14 @@ void addSteps(const Gpu &G, const verify::FinalCode &Final,
     const unsigned Next = Order[(Position + 1) % Order.size()];
     if (Op.has(Branch) && (Next != Index + 1 || !Final[Index].FallsThrough))
       takeBranch(G, Op);
-    Op.Traits |= InExpertMode[Index] && Op.isVectorAccess() ? Expert : 0;
+    if (Op.Is == Kind::Matrix ? In.Queueing[Index]
+                              : Op.isVectorAccess() && In.Expert[Index])
+      Op.Traits |= Expert;
   }
   Path.Steps = toSteps(G, Run, /*IsLoop=*/Path.Of != nullptr);
   Path.MatrixCycles =
       static_cast<double>(matrixCycles(Path.Steps)) / Path.Iterations;
-  Path.InExpertMode = !Order.empty() && InExpertMode[Order.front()];
+  Path.InExpertMode = !Order.empty() && In.Expert[Order.front()];
   Path.IsStaggered = Path.Of && Path.Of->Staggered;
 }
 
@@ -268,21 +279,21 @@ HotPath pathAlong(const Gpu &G, const ControlFlow &Flow,
                   ArrayRef<Instruction> Code,
                   std::vector<unsigned> Instructions) {
   HotPath Path{nullptr, std::move(Instructions)};
-  addSteps(G, Flow.code(), Code, findExpertMode(Flow), Path);
+  addSteps(G, Flow.code(), Code, Modes(Flow), Path);
   return Path;
 }
 
 std::vector<HotPath> findHotPaths(const Gpu &G, const ControlFlow &Flow,
                                   ArrayRef<Instruction> Code,
                                   const Assumptions &Assumed) {
-  const BitVector InExpertMode = findExpertMode(Flow);
+  const Modes In(Flow);
   std::vector<HotPath> Paths;
   StayingSides Staying;
   // Inner loops go first, since their own walks find their breaks.
   for (const Loop &L : reverse(Flow.loops())) {
     if (L.IsBrief || L.Height > MaxHeight)
       continue;
-    addSteps(G, Flow.code(), Code, InExpertMode,
+    addSteps(G, Flow.code(), Code, In,
              Paths.emplace_back(walk(Flow, L, Assumed, Staying)));
   }
   std::ranges::reverse(Paths);

@@ -34,8 +34,9 @@ struct Race {
             nameOf(C), Subject, Ours[C], Theirs[C]);
     return "";
   }
-  bool isWon(const Residency &Waves) const {
-    return isClearlyFaster(Ours.geometricMean(), Theirs.geometricMean(), Waves);
+  bool isWon(const Gpu &G, const Residency &Waves) const {
+    return Ours.geometricMean() * minimumGain(G, Waves) <=
+           Theirs.geometricMean();
   }
 };
 
@@ -83,7 +84,8 @@ std::string findRisk(const Match &M, const Occupancies &Waves) {
   return "";
 }
 
-bool isFaster(const Match &M, const Occupancies &Waves, const Verdict &Judged) {
+bool isFaster(const Gpu &G, const Match &M, const Occupancies &Waves,
+              const Verdict &Judged) {
   // We schedule only for matrix work, so any other gain is chance. A gain
   // outside the loops cannot pay for a loss inside, which more trips multiply.
   if (M.Theirs.flow().blocks().empty() ||
@@ -91,10 +93,10 @@ bool isFaster(const Match &M, const Occupancies &Waves, const Verdict &Judged) {
       Judged.Ours.LoopCycles > Judged.Theirs.LoopCycles)
     return false;
   // The path from entry to exit holds only one of two alternative loops.
-  return raceOfKernels(M, Waves).isWon(Waves.Theirs) ||
+  return raceOfKernels(M, Waves).isWon(G, Waves.Theirs) ||
          any_of(M.Loops, [&](const LoopPair &Pair) {
            return Pair.isOutermostMatrixLoop() && !Pair.Theirs.IsOnPath &&
-                  raceOf(M, Pair, Waves).isWon(Waves.Theirs);
+                  raceOf(M, Pair, Waves).isWon(G, Waves.Theirs);
          });
 }
 
@@ -182,7 +184,8 @@ std::string findCost(const Contestant &Ours, const Contestant &Theirs,
     Cost = findRisk(*M, Waves);
   if (Cost.empty())
     Cost = findLossInOtherLaunch(Ours, Theirs, *M, Judged);
-  Judged.IsTie = Cost.empty() && !isFaster(*M, Waves, Judged);
+  Judged.IsTie =
+      Cost.empty() && !isFaster(Theirs.code().Model, *M, Waves, Judged);
   return Cost;
 }
 

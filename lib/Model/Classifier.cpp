@@ -121,6 +121,7 @@ Operation classifyMemory(const Gpu &G, OpcodeRef Opcode) {
     Op.Counts = Counter::Tensor;
     Op.Bytes = 0;
     Op.Busy = 1;
+    Op.Hold = 3; // TRACE.
   }
   return Op;
 }
@@ -133,7 +134,11 @@ Operation classifyScalar(const Gpu &G, OpcodeRef Opcode) {
                       traitIf(Opcode.is(OpcodeTrait::SoftWait), Soft) |
                           traitIf(Opcode.is(Kind::Nop), Padding) |
                           traitIf(Opcode.is(OpcodeTrait::Branch), Branch));
-  if (Op.Is == Kind::ScalarLoad)
+  if (Op.has(Branch))
+    Op.Hold = G.UntakenBranchCycles;
+  else if (Op.Is == Kind::Scalar && G.ScalarLatency != 0)
+    Op.Busy = Opcode->Cycles;
+  else if (Op.Is == Kind::ScalarLoad)
     Op.Counts = G.HasScalarLoadCounter ? Counter::Scalar : Counter::Lds;
   return Op;
 }
@@ -185,12 +190,16 @@ Operation copyOperation(const Instruction &Copying) {
 
 void applyImmediate(const Gpu &G, OpcodeRef Opcode, unsigned Immediate,
                     Operation &Op) {
-  if (Op.Is == Kind::Wait)
+  if (Op.Is == Kind::Wait) {
     decodeWait(G, Opcode, Immediate, Op.Waits);
-  else if (Op.Is == Kind::Nop)
+    constexpr unsigned ScalarResultsField = 1; // sa_sdst.
+    Op.Detail = Opcode.is(OpcodeTrait::WaitsForAlu) &&
+                (Immediate & ScalarResultsField) == 0;
+  } else if (Op.Is == Kind::Nop) {
     Op.Hold = (Immediate & (G.HasLongNop ? 0x7f : 0xf)) + 1;
-  else if (Op.Is == Kind::Priority)
+  } else if (Op.Is == Kind::Priority) {
     Op.Detail = Immediate & 3;
+  }
 }
 
 } // namespace coexec

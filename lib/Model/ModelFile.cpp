@@ -5,6 +5,7 @@
 #include "coexec/Support/JsonFile.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/FormatVariadic.h"
+#include <cmath>
 
 using namespace llvm;
 
@@ -14,11 +15,11 @@ namespace {
 constexpr int FormatVersion = 1;
 constexpr unsigned MaxMebibytes = 1;
 
-template <int Gpu::*Field> int &field(Gpu &G) { return G.*Field; }
-template <MemoryTiming Gpu::*Condition, int MemoryTiming::*Field>
-int &field(Gpu &G) {
-  return G.*Condition.*Field;
-}
+/// \p Path is a member of Gpu, or a condition and a member of that.
+template <auto... Path>
+constexpr ModelConstant::Accessors field = {
+    [](Gpu &G) { return static_cast<int>(std::lround((G.*....*Path))); },
+    [](Gpu &G, int Value) { (G.*....*Path) = Value; }};
 
 constexpr auto Typical = &Gpu::Memory;
 constexpr auto Cached = &Gpu::CachedMemory;
@@ -33,11 +34,18 @@ constexpr auto ScratchLatency = &MemoryTiming::ScratchLatency;
 /// and cycle counts within their types.
 constexpr ModelConstant Constants[] = {
     {"vector_latency", field<&Gpu::VectorLatency>, 0, 16},
+    {"scalar_latency", field<&Gpu::ScalarLatency>, 0, 16},
+    {"matrix_latency", field<&Gpu::MatrixLatency>, 0, 16},
     {"trans_latency", field<&Gpu::TransLatency>, 0, 16},
     {"trans_cycles", field<&Gpu::TransCycles>, 1, 64},
     {"double_cycles", field<&Gpu::DoubleCycles>, 1, 64},
     {"vector_drain", field<&Gpu::VectorDrain>, 0, 100},
     {"matrix_drain", field<&Gpu::MatrixDrain>, 0, 100},
+    {"scalar_drain", field<&Gpu::ScalarDrain>, 0, 100},
+    {"sgpr_result_drain", field<&Gpu::VectorSgprDrain>, 0, 100},
+    {"sgpr_source_drain", field<&Gpu::SgprSourceDrain>, 0, 100},
+    {"source_latency", field<&Gpu::SourceLatency>, 0, 100},
+    {"wait_cycles", field<&Gpu::WaitCycles>, 1, 100},
     {"taken_branch_cycles", field<&Gpu::TakenBranchCycles>, 1, 100},
     {"lds_latency", field<&Gpu::LdsLatency>, 1, 1000},
     {"lds_read_rate", field<&Gpu::LdsReadRate>, 8, 4096},
@@ -64,6 +72,7 @@ constexpr ModelConstant Constants[] = {
     {"scalar_load_latency", field<&Gpu::ScalarLoadLatency>, 1, 1000},
     {"barrier_latency", field<&Gpu::BarrierLatency>, 0, 1000},
     {"barrier_skew", field<&Gpu::BarrierSkew>, 0, 1000},
+    {"gain_margin", field<&Gpu::GainMargin>, 0, 1000},
 };
 
 const ModelConstant *findConstant(StringRef Name) {
@@ -87,7 +96,7 @@ Error applySection(Gpu &G, const json::Value &Section) {
       return createStringError(
           formatv("{0}.{1} must be a whole number from {2} to {3}", G.Name,
                   Name, Known->Least, Known->Most));
-    Known->In(G) = static_cast<int>(*Number);
+    Known->set(G, static_cast<int>(*Number));
   }
   return Error::success();
 }

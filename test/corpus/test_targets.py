@@ -105,7 +105,11 @@ class Kernels(unittest.TestCase):
         def build(job):
             target, flags, _, source = job
             source = retarget(source, target)
-            return llc(target, flags, source), llc(target, flags + PLUGIN, source)
+            with tempfile.NamedTemporaryFile("w", suffix=".json") as model:
+                # Without the margin, a small gain too yields scheduled code to verify.
+                json.dump({"version": 1, target: {"gain_margin": 0}}, model)
+                model.flush()
+                return llc(target, flags, source), llc(target, [*flags, *PLUGIN, f"-coexec-model={model.name}"], source)
 
         changed = set()
         for (target, flags, name, _), (stock, ours) in zip(builds, in_parallel(build, builds), strict=True):

@@ -120,8 +120,8 @@ TEST(Simulator, MatchesTracedPatternsOnCdna) {
 TEST(Simulator, OnlyExpertModeLetsAnAccessPassVectorWork) {
   const Gpu &G = *findGpu("gfx1250");
   StepList Steps = stepsOf(G, Wmma, "M R128");
-  EXPECT_EQ(steadyStateCycles(G, Steps, {}), 31);
-  EXPECT_EQ(clocks("gfx1250", Wmma, "V R128"), 20);
+  EXPECT_EQ(steadyStateCycles(G, Steps, {}), 30);
+  EXPECT_EQ(clocks("gfx1250", Wmma, "V R128"), 18);
   Steps.back().Op.Traits |= Expert;
   EXPECT_EQ(steadyStateCycles(G, Steps, {}), 8);
 }

@@ -104,7 +104,7 @@ json::Object toJson(const KernelReport &Report) {
       {"lds_bytes", Report.LdsBytes},
       {"scratch_bytes", K.ScratchBytes},
       {"waves", Report.Waves.waves()},
-      {"minimum_gain", minimumGain(Report.Waves)},
+      {"minimum_gain", minimumGain(K.Model, Report.Waves)},
       {"loops", json::Array(map_range(Report.Loops, WithMeasurement))},
       {"nests", json::Array(map_range(Report.Nests, WithMeasurement))},
       {"hazards", std::move(Hazards)},

@@ -63,7 +63,7 @@ struct MemoryTiming {
   int Latency = 0; ///< The mean.
   /// An iteration's latency is up to this percentage above or below the mean.
   int Spread = 0;
-  int Bandwidth = 0; ///< Bytes per cycle and SIMD, with all four busy.
+  double Bandwidth = 0; ///< Bytes per cycle and SIMD, with all four busy.
   int ScratchLatency = 0;
   /// If not 0, the rest of Latency is spent in queues, and so overlaps an
   /// access's wait for the bandwidth rather than following it.
@@ -95,6 +95,10 @@ struct Gpu {
   int LdsGranule = 0; ///< A workgroup gets a multiple of so many bytes.
 
   int VectorLatency = 0; ///< Cycles; 0 where results are forwarded at once.
+  int ScalarLatency = 0; ///< The same.
+  /// From the end of a matrix instruction until a vector one can read all its
+  /// result; 0 where padding covers that.
+  int MatrixLatency = 0;
   int TransLatency = 0;
   int TransCycles = 0;  ///< How long a transcendental occupies its unit.
   int DoubleCycles = 0; ///< How long f64 arithmetic occupies the vector unit.
@@ -107,13 +111,20 @@ struct Gpu {
   /// A scalar instruction waits this long after one of its wave's vector
   /// instructions writes any SGPR.
   int VectorSgprDrain = 0;
+  int SgprSourceDrain = 0; ///< The same after one reads any SGPR.
   /// A branch or memory instruction waits this long after a scalar one.
   int ScalarDrain = 0;
   int TakenBranchCycles = 0; ///< Until the instruction at its target issues.
-  int SourceLatency = 0;     ///< Until an access has read its VGPRs (vm_vsrc).
+  int UntakenBranchCycles = 1;
+  int SourceLatency = 0; ///< Until an access has read its VGPRs (vm_vsrc).
+  /// For which a run of waits for memory holds its wave, though all are met.
+  int WaitCycles = 1;
+  /// How many matrix instructions may wait for their unit, if a kernel asks.
+  int MatrixQueue = 0;
 
   int LdsLatency = 0;
-  int LdsReadRate = 0; ///< Bytes per cycle and SIMD, with all four busy.
+  int LdsLatencyPerKiB = 0; ///< What an access adds to that by its size.
+  int LdsReadRate = 0;      ///< Bytes per cycle and SIMD, with all four busy.
   int LdsWriteRate = 0;
   /// An LDS store blocks its wave for one cycle per this many bytes. 0 if it
   /// does not block.
@@ -135,6 +146,10 @@ struct Gpu {
   /// The most by which the last SIMD reaches a barrier after the average one.
   int BarrierSkew = 0;
   int MaxLdsCount = 0; ///< Largest count that an LDS wait can name.
+
+  /// How far off a modelled gain may be, in percent, where no timings of whole
+  /// kernels have confirmed the model's. See Simulation/Margin.h.
+  int GainMargin = 0;
 
   VectorHazards Hazards;
   bool SplitsPackedMath = false; ///< LLVM splits packed f32 under an MFMA.

@@ -11,11 +11,16 @@ namespace coexec {
 /// A figure that a file may override.
 struct ModelConstant {
   llvm::StringRef Name;
-  int &(*In)(Gpu &);
+  /// Files hold whole numbers, so reading rounds a table's figure.
+  struct Accessors {
+    int (*Get)(Gpu &);
+    void (*Set)(Gpu &, int);
+  } Field;
   int Least;
   int Most;
 
-  int of(Gpu G) const { return In(G); }
+  int of(Gpu G) const { return Field.Get(G); }
+  void set(Gpu &G, int Value) const { Field.Set(G, Value); }
 };
 
 llvm::ArrayRef<ModelConstant> modelConstants();

@@ -68,6 +68,10 @@ public:
   /// Bit N is set if counter N is waited on.
   unsigned counters() const { return Mask; }
   bool waitsOn(Counter C) const { return (Mask >> indexOf(C) & 1) != 0; }
+  /// Whether it needs more than s_wait_alu.
+  bool waitsOnMemory() const {
+    return Mask % (1U << indexOf(Counter::VectorResults)) != 0;
+  }
   unsigned allowed(Counter C) const { return Allowed[indexOf(C)]; }
 
   /// Adds a wait on \p C, or tightens the one that is there.
@@ -99,7 +103,7 @@ enum Trait : uint16_t {
   Branch = 1 << 12,
   Taken = 1 << 13, ///< A branch that jumps.
   /// An access that runs in expert mode, and so need not wait for the vector
-  /// unit to drain.
+  /// unit to drain, or a matrix instruction that may join Gpu::MatrixQueue.
   Expert = 1 << 14,
   /// In inline assembly, which LLVM neither counts nor takes for a wait.
   InAssembly = 1 << 15,
@@ -115,7 +119,8 @@ struct Operation {
   uint16_t Bytes = 0; ///< The size of an access, for the whole wave.
   /// Tells apart the matrix opcodes that share a row.
   uint16_t Variant = 0;
-  /// The row in Gpu::Matrix, or the level that s_setprio sets.
+  /// The row in Gpu::Matrix, or the level that s_setprio sets. It is 1 for a
+  /// vector instruction that reads an SGPR, and for a wait for scalar results.
   uint8_t Detail = 0;
   WaitCounts Waits;
 

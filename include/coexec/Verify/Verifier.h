@@ -29,6 +29,9 @@ void checkSoftwareInterlocks(const FinalCode &Code, Findings &Found);
 /// The instructions that some path runs in expert mode.
 llvm::BitVector findExpertMode(const FinalCode &Code);
 
+/// The instructions that some path runs with the queue of WMMAs turned on.
+llvm::BitVector findMatrixQueueing(const FinalCode &Code);
+
 /// Nothing comes too soon after a matrix instruction whose registers it uses.
 void checkMatrixHazards(const FinalCode &Code, Findings &Found);
 

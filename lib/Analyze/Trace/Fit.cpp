@@ -150,7 +150,7 @@ private:
           Value > std::min<double>(C.Most, F.Most * Table))
         continue;
       Gpu Moved = From;
-      C.In(Moved) = Value;
+      C.set(Moved, Value);
       if (const double Cost = costOf(Moved); Cost < BestCost) {
         Best = Moved;
         BestCost = Cost;
@@ -167,7 +167,7 @@ private:
       const int Moved = C.of(From) - C.of(Start);
       for (const int Back : std::set{Moved, Moved / 2, Moved / 4}) {
         Gpu Without = From;
-        C.In(Without) -= Back;
+        C.set(Without, C.of(From) - Back);
         for (const Freedom &F : Freedoms)
           if (Back != 0 && &F != &Undone)
             tryMoves(Without, F);
@@ -191,9 +191,10 @@ void carryToOtherConditions(const Gpu &Start, Gpu &Fitted) {
   const auto Scale = [&](StringRef Condition, StringRef Name) {
     const ModelConstant &Typical = modelConstant(Name),
                         &Other = modelConstant((Condition + Name).str());
-    Other.In(Fitted) = std::clamp<int>(
-        divideNearest(Other.of(Start) * Typical.of(Fitted), Typical.of(Start)),
-        Other.Least, Other.Most);
+    Other.set(Fitted, std::clamp<int>(
+                          divideNearest(Other.of(Start) * Typical.of(Fitted),
+                                        Typical.of(Start)),
+                          Other.Least, Other.Most));
   };
   for (const StringRef Name :
        {"memory_latency", "memory_bandwidth", "scratch_latency"})

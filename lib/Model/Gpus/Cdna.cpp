@@ -163,6 +163,7 @@ constexpr Gpu gfx90a() {
   Gpu G = like(gfx942(), "gfx90a", ELF::EF_AMDGPU_MACH_AMDGCN_GFX90A);
   G.Hazards = {2, 0, 0, 2, 0, 5, 1}; // L22.
   G.SplitsPackedMath = false;
+  G.GainMargin = 5; // Assumed: about the error of CDNA's fastest iterations.
   G.Matrix = Gfx90aMatrix;
   return G;
 }

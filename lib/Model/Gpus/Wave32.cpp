@@ -38,7 +38,7 @@ constexpr Window pattern(uint8_t Occupancy, std::string_view Clocks) {
   uint64_t Slots = ~uint64_t{0} << Clocks.size();
   for (size_t Clock = 0; Clock < Clocks.size(); ++Clock)
     Slots |= uint64_t{Clocks[Clock] == 'I'} << Clock;
-  constexpr uint8_t MemoryFrom = 2; // TRACE.
+  constexpr uint8_t MemoryFrom = 1; // TRACE.
   return {Occupancy, MemoryFrom, 0, Slots};
 }
 
@@ -83,19 +83,21 @@ constexpr auto Gfx1250StrictMatrix = [] {
   return Rows;
 }();
 
-// CALC. RDNA runs no vector instruction under a WMMA.
+// CALC. RDNA runs no vector instruction under a WMMA, nor on RDNA 4 in the
+// clock after it (STUDY).
 constexpr MatrixTiming Gfx1100Matrix[] = {
   {"16x16x16 i4", openFrom(16, 1, 16, 16), RdnaWmma},
   {"16x16x16 *",  openFrom(32, 1, 32, 32), RdnaWmma},
 };
 constexpr MatrixTiming Gfx1201Matrix[] = {
-  {"16x16x16 f16,sparse 16x16x32 f16",     openFrom(16, 1, 16, 16), RdnaWmma},
-  {"16x16x16 *,16x16x32 i4,sparse 16x16x*", openFrom( 8, 1,  8,  8), RdnaWmma},
+  {"16x16x16 f16,sparse 16x16x32 f16",     openFrom(16, 1, 17, 17), RdnaWmma},
+  {"16x16x16 *,16x16x32 i4,sparse 16x16x*", openFrom( 8, 1,  9,  9), RdnaWmma},
 };
 
 // clang-format on
 
-/// What RDNA starts from too. The figures and their sources are gfx1250's.
+/// What gfx1250 and RDNA share. TRACE is of gfx1250 and STUDY of gfx1201; a
+/// figure that only one of them gives is assumed to hold for the other.
 constexpr Gpu wave32() {
   Gpu G;
   G.WaveSize = 32;
@@ -106,28 +108,21 @@ constexpr Gpu wave32() {
   G.MaxWaves = 16;
   G.LdsBytes = 320 * KiB; // ISA5.
   G.LdsGranule = 2048;    // L24.
-  G.VectorLatency = 5;    // FORK.
-  G.TransLatency = 8;     // FORK.
-  G.TransCycles = 2;      // ISA5.
+  G.VectorLatency = 5;    // FORK, STUDY.
   G.DoubleCycles = 32;    // FORK.
-  G.VectorDrain = 19;     // TRACE, as are the next four.
-  G.MatrixDrain = 22;
-  G.SourceLatency = 13;
-  G.ScalarDrain = 2;
-  G.TakenBranchCycles = 14;
-  G.LdsLatency = 56;    // TOFU.
-  G.LdsReadRate = 114;  // TOFU: 4.5 clocks for 128 bits.
-  G.LdsWriteRate = 114; // Assumed equal.
-  G.LdsQueue = 16;      // TOFU, UP.
-  // The cached latencies are L22's and TOFU's, and HBM's bandwidth is 19.6 TB/s
-  // over 1024 SIMDs at 2.4 GHz. The rest is assumed.
-  G.Memory = {500, 20, 32, 150};
-  G.CachedMemory = {320, 0, 64, 104};
-  G.HbmMemory = {700, 40, 8, 200};
-  G.MemoryRate = 64;           // Assumed.
+  G.ScalarLatency = 2;    // TRACE and STUDY, as are the next five.
+  G.VectorDrain = 17;
+  G.SgprSourceDrain = 7;
+  G.ScalarDrain = 8;
+  G.TakenBranchCycles = 9;
+  G.UntakenBranchCycles = 2;
+  G.SourceLatency = 7;    // TRACE.
+  G.VectorSgprDrain = 16; // STUDY, as is the next.
+  G.IssuesOldestFirst = true;
+  G.LdsQueue = 16;             // TRACE, TOFU, UP.
+  G.MemoryRate = 64;           // STUDY.
   G.MemoryQueue = 16;          // SIM.
   G.MemoryInFlight = 16 * KiB; // SIM's 16 loads a wave, assuming two waves.
-  G.ScalarLoadLatency = 20;    // SIM.
   G.BarrierLatency = 11;       // TRACE, TOFU.
   G.MaxLdsCount = 63;          // ISA5.
 
@@ -145,6 +140,22 @@ constexpr Gpu wave32() {
 constexpr Gpu gfx1250() {
   Gpu G = like(wave32(), "gfx1250", ELF::EF_AMDGPU_MACH_AMDGCN_GFX1250);
   G.Isa = Family::Gfx125;
+  G.TransLatency = 8;   // FORK.
+  G.TransCycles = 2;    // ISA5.
+  G.MatrixDrain = 21;   // TRACE.
+  G.LdsLatency = 72;    // FIT; TOFU has 56.
+  G.LdsReadRate = 114;  // TOFU: 4.5 clocks for 128 bits.
+  G.LdsWriteRate = 114; // Assumed equal.
+  // The cached latencies are L22's and TOFU's, and HBM's bandwidth is 19.6 TB/s
+  // over 1024 SIMDs at 2.4 GHz. The rest is assumed.
+  G.Memory = {500, 20, 32, 150};
+  G.CachedMemory = {320, 0, 64, 104};
+  G.HbmMemory = {700, 40, 8, 200};
+  G.ScalarLoadLatency = 20; // SIM.
+  G.BarrierSkew = 60;       // TRACE: mean waits of 20 to 200 clocks.
+  G.GainMargin = 5;
+  G.WaitCycles = 3; // TRACE and TOFU, as is the next.
+  G.MatrixQueue = 3;
   G.AddressLatency = 12;       // Assumed: TOFU's issue cost.
   G.Hazards.TransToVector = 1; // FORK.
   G.HasLongDualIssue = true;   // L22, as are the next seven.
@@ -162,8 +173,8 @@ constexpr Gpu gfx1250() {
   return G;
 }
 
-/// No memory timing is published, so gfx1250's latencies stand in, at about
-/// half its bandwidth.
+/// Its timing is assumed to be gfx1201's, which the keys here are for, but for
+/// its WMMAs and its memory's bandwidth.
 constexpr Gpu gfx1100() {
   Gpu G = like(wave32(), "gfx1100", ELF::EF_AMDGPU_MACH_AMDGCN_GFX1100);
   G.Isa = Family::Rdna3;
@@ -172,13 +183,22 @@ constexpr Gpu gfx1100() {
   G.MaxVgprs = 256;
   G.LdsBytes = 128 * KiB;
   G.LdsGranule = 1024; // L24.
-  G.TransLatency = 10; // L22.
-  G.TransCycles = 4;   // Assumed: quarter rate.
-  G.LdsReadRate = 64;
-  G.LdsWriteRate = 64;
-  G.MemoryRate = G.CachedMemory.Bandwidth = 32;
-  G.Memory.Bandwidth = 16;
-  G.HbmMemory.Bandwidth = 2;        // 960 GB/s over 192 SIMDs at 2.5 GHz.
+  G.TransLatency = 10; // STUDY, as is all the timing below.
+  G.TransCycles = 4;
+  G.MatrixLatency = 5;
+  G.MatrixDrain = 18;
+  G.LdsLatency = 29;
+  G.LdsLatencyPerKiB = 16;
+  // 128 bytes a clock for the four SIMDs of a WGP. Writes are assumed equal.
+  G.LdsReadRate = G.LdsWriteRate = 32;
+  G.ScalarLoadLatency = 30;
+  // The three conditions are hits in L0, hits in L2 and DRAM. The caches give
+  // 19 and 8.7 TB/s over 128 SIMDs at 3.2 GHz. The spreads and the two slower
+  // scratch latencies are assumed.
+  G.CachedMemory = {79, 0, 46, 79};
+  G.Memory = {242, 20, 21, 150};
+  G.HbmMemory = {515, 40, 2, 300}; // 960 GB/s over 192 SIMDs at 2.5 GHz.
+  G.GainMargin = 20;
   G.HasDualIssueParityFault = true; // See docs/errata.md.
   G.HasTransUseHazard = true;       // TD, as is the next.
   G.HasWideMadFault = true;
@@ -190,7 +210,7 @@ constexpr Gpu gfx1100() {
 constexpr Gpu gfx1201() {
   Gpu G = like(gfx1100(), "gfx1201", ELF::EF_AMDGPU_MACH_AMDGCN_GFX1201);
   G.Isa = Family::Rdna4;
-  G.TransLatency = 9;            // L22.
+  G.HbmMemory.Bandwidth = 1.55;  // STUDY: 633 GB/s.
   G.HasScalarLoadCounter = true; // L22.
   G.HasSplitWaits = true;
   G.HasExpertMode = true;

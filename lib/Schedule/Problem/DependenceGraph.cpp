@@ -26,7 +26,7 @@ std::optional<Delay> delayOf(const Region &R, const Dependence &D) {
   Delay Result{D.From};
   Result.Carried = D.Carried;
   Result.WaitStates = requiredWaitStates(G, From, To);
-  Result.Pipelined = D.ReadsResult && From.Op.isValu() && G.VectorLatency != 0;
+  Result.Pipelined = D.ReadsResult && awaitsResult(G, To.Op, From.Op);
   // Two loads of one kind return in order, so the second may overwrite the
   // first's result without a wait. Scalar loads return in any order.
   const bool RetiresInOrder =
@@ -103,8 +103,8 @@ std::vector<Operation> operationsOf(const Region &R) {
   std::vector<Operation> Ops;
   for (const Block &B : R.Blocks) {
     while (Ops.size() < B.End) {
-      Operation &Op =
-          Ops.emplace_back(B.IsRare ? Operation() : R.Code[Ops.size()].Op);
+      Operation &Op = Ops.emplace_back(
+          B.IsRare ? Operation() : operationOf(R.Code[Ops.size()]));
       Op.Traits |= R.ExpertMode && Op.isVectorAccess() ? Expert : 0;
     }
   }

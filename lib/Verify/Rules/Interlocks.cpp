@@ -27,6 +27,7 @@ struct ModeBit {
   StringRef Name;
 };
 constexpr ModeBit ExpertMode{26, 1, "expert mode"};
+constexpr ModeBit MatrixQueueing{26, 2, "DISABLE_XDL_ARB_STALL"};
 constexpr ModeBit MultiGroupReplay{ModeRegister, 25, "multi-group replay"};
 
 /// The constant that the straight code before \p User leaves in \p Sgpr.
@@ -274,6 +275,12 @@ void checkAsyncArrivals(const FinalCode &Code, Findings &Found) {
 BitVector findExpertMode(const FinalCode &Code) {
   return Code.Target->HasExpertMode ? findExtent(Code, ExpertMode, Written::On)
                                     : BitVector(Code.size());
+}
+
+BitVector findMatrixQueueing(const FinalCode &Code) {
+  return Code.Target->MatrixQueue != 0
+             ? findExtent(Code, MatrixQueueing, Written::On)
+             : BitVector(Code.size());
 }
 
 void checkSoftwareInterlocks(const FinalCode &Code, Findings &Found) {

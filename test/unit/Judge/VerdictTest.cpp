@@ -34,10 +34,10 @@ std::string matrixLoop(unsigned Cycles, StringRef Label = "top") {
   return loop(work(Cycles - 5), Label);
 }
 
-Kernel assemble(const std::string &Body) {
+Kernel assemble(const std::string &Body, const std::string &Target = "gfx942") {
   std::string Text = ".type k,@function;k:;" + Body + "s_endpgm;";
   std::ranges::replace(Text, ';', '\n');
-  return cantFail(readKernels(MemoryBufferRef(Text, ""), {"gfx942", "", ""}))
+  return cantFail(readKernels(MemoryBufferRef(Text, ""), {Target, "", ""}))
       .Kernels.front();
 }
 
@@ -72,6 +72,36 @@ TEST(Verdict, AGainWithoutMatrixWorkIsChance) {
 TEST(Verdict, AGainMustExceedTheModelsNoise) {
   EXPECT_EQ(judge(matrixLoop(198), matrixLoop(201)).Objection, "");
   EXPECT_EQ(judge(matrixLoop(199), matrixLoop(200)).Objection, TieObjection);
+}
+
+TEST(Verdict, AnUnconfirmedModelNeedsAGainAboveItsError) {
+  const auto Judge = [](const std::string &Target, const std::string &Matrix,
+                        unsigned Ours, unsigned Theirs) {
+    const auto Build = [&](unsigned Cycles) {
+      return assemble(Matrix + idle(Cycles - 2), Target);
+    };
+    return compare({Build(Ours), OneWave}, {Build(Theirs), OneWave},
+                   Criterion::Model);
+  };
+  const std::string Mfma =
+      "v_mfma_f32_16x16x16f16 v[4:7], v[0:1], v[0:1], v[4:7];";
+  const struct {
+    std::string Target, Matrix;
+    unsigned Percent;
+  } Margins[] = {
+      {"gfx950", Mfma, 1},
+      {"gfx90a", Mfma, 5},
+      {"gfx1250", "v_wmma_f32_16x16x32_f16 v[8:15], v[0:7], v[0:7], 0;", 5},
+      {"gfx1201", "v_wmma_f32_16x16x16_f16 v[8:15], v[0:3], v[0:3], 0;", 20},
+      {"gfx1151", "v_wmma_f32_16x16x16_f16 v[8:15], v[0:7], v[0:7], 0;", 20}};
+  for (const auto &[Target, Matrix, Percent] : Margins) {
+    SCOPED_TRACE(Target);
+    EXPECT_EQ(Judge(Target, Matrix, 1000, 1003 + 10 * Percent).Objection, "");
+    EXPECT_TRUE(Judge(Target, Matrix, 1000, 997 + 10 * Percent).IsTie);
+    // A loss counts from the noise on, whatever the margin.
+    const Verdict Slower = Judge(Target, Matrix, 1020, 1000);
+    EXPECT_FALSE(Slower.IsTie || Slower.takesOurs());
+  }
 }
 
 TEST(Verdict, NoLoopPaysForAnother) {

@@ -1,8 +1,9 @@
 //===- Margin.h - When a modelled gain counts -------------------*- C++ -*-===//
 //
 // The model is not exact, so code replaces its baseline only if it saves more
-// than the model's noise. The judge applies this to final code, and the search
-// to each region.
+// than the model's noise. Where hardware has not confirmed a GPU's model, it
+// must also save more than that model's error, Gpu::GainMargin. A loss always
+// counts from the noise on.
 //
 // Against a loop of 1000 cycles, one of 985 is clearly faster where a workgroup
 // has the SIMD to itself. Where several share it, the loop has to reach 970.
@@ -32,6 +33,11 @@ inline bool isClearlyFaster(double Cycles, double BaselineCycles,
 /// The same rule as a ratio: the least BaselineCycles / Cycles that passes.
 inline double minimumGain(const Residency &Waves) {
   return 1 / (1 - modelNoise(Waves));
+}
+
+/// The least such ratio for which code replaces its baseline on \p G.
+inline double minimumGain(const Gpu &G, const Residency &Waves) {
+  return std::max(minimumGain(Waves), 1 + G.GainMargin / 100.0);
 }
 
 } // namespace coexec

@@ -76,7 +76,9 @@ struct WaveState {
   /// When its own last matrix instruction lets it issue these two kinds.
   Cycle MemoryReady = 0;
   Cycle PackedReady = 0;
-  /// When its vector instructions have written all their SGPRs.
+  /// When it can pass a wait for memory that is already met.
+  Cycle Settled = 0;
+  /// When its vector instructions have read and written all their SGPRs.
   Cycle SgprsDrained = 0;
   /// When its scalar instructions have written their results.
   Cycle ScalarDrained = 0;
@@ -108,10 +110,11 @@ constexpr unsigned LatencyPeriod = 5;
 /// Cycles from the start of one global access to that of the next. Spills stay
 /// in the caches, so the bandwidth behind those does not limit them.
 inline Cycle memoryPipeCycles(const Gpu &G, const Operation &Op) {
-  const int Bandwidth = G.Memory.Bandwidth;
   return Op.has(Scratch)
              ? Op.Busy
-             : std::max<Cycle>(Op.Busy, (Op.Bytes + Bandwidth / 2) / Bandwidth);
+             : std::max<Cycle>(
+                   Op.Busy,
+                   static_cast<Cycle>(Op.Bytes / G.Memory.Bandwidth + 0.5));
 }
 
 /// The units, ports and queues that the waves of one SIMD share.
@@ -143,11 +146,8 @@ public:
       awaitMemoryPort(Wave, Op, At);
     } else if (Op.Is == Kind::Scalar) {
       awaitScalarUnit(Wave, Op, At);
-    } else {
-      for (unsigned Left = Op.Waits.counters(); Left != 0; Left &= Left - 1) {
-        const auto C = static_cast<Counter>(llvm::countr_zero(Left));
-        At.delayTo(Wave.drainedTo(C, Op.Waits.allowed(C)), Stall::Counter);
-      }
+    } else if (Op.Is == Kind::Wait) {
+      awaitCounters(Wave, Op, At);
     }
     return At;
   }
@@ -159,15 +159,17 @@ public:
     if (Op.Is == Kind::Wait || Op.isVectorAccess())
       Wave.Waited += Time - Wave.Ready;
     Wave.Ready = Time + Op.Hold;
+    if (Op.Is != Kind::Wait && Op.Hold != 0)
+      Wave.Settled = Wave.Ready + G->WaitCycles - 1;
     Cycle Done = Time;
     if (Op.Is == Kind::Matrix)
-      startMatrix(Wave, Op, Time);
+      Done = startMatrix(Wave, Op, Time);
     else if (Op.isValu())
       Done = startVector(Wave, Op, Time);
     else if (Op.accessesMemory())
       Done = startTransfer(Wave, Op, Time);
     else if (Op.Is == Kind::Scalar)
-      startScalar(Wave, Op, Time);
+      Done = startScalar(Wave, Op, Time);
     Wave.Results.push(Done);
     return Done;
   }
@@ -181,7 +183,13 @@ public:
 
 private:
   void awaitMatrixUnit(const Operation &Op, IssueTime &At) const {
-    At.delayTo(VectorFree, Stall::VectorUnit);
+    if (Op.has(Expert)) {
+      // It needs only a place in the queue, behind others of its own length.
+      At.Time += Op.has(Scaled) ? 1 : 0;
+      At.delayTo(MatrixFree - G->MatrixQueue * Op.Busy, Stall::MatrixUnit);
+      return;
+    }
+    At.delayTo(std::max(VectorFree, TransFree), Stall::VectorUnit);
     // Loading the scales takes an issue cycle of its own.
     At.Time += Op.has(Scaled) ? 1 : 0;
     const bool SwitchesRate = G->Matrix[Op.Detail].DoubleRate != DoubleRate;
@@ -211,6 +219,18 @@ private:
       At.delayTo(ScalarFree, Stall::ScalarUnit);
   }
 
+  static void awaitCounters(const WaveState &Wave, const Operation &Op,
+                            IssueTime &At) {
+    if (Op.Waits.waitsOnMemory())
+      At.delayTo(Wave.Settled, Stall::Interlock);
+    else if (Op.Detail != 0)
+      At.delayTo(Wave.ScalarDrained, Stall::Interlock);
+    for (unsigned Left = Op.Waits.counters(); Left != 0; Left &= Left - 1) {
+      const auto C = static_cast<Counter>(llvm::countr_zero(Left));
+      At.delayTo(Wave.drainedTo(C, Op.Waits.allowed(C)), Stall::Counter);
+    }
+  }
+
   void awaitMemoryPort(const WaveState &Wave, const Operation &Op,
                        IssueTime &At) const {
     At.delayTo(Wave.MemoryReady, Stall::Window);
@@ -232,26 +252,30 @@ private:
     }
   }
 
-  void startMatrix(WaveState &Wave, const Operation &Op, Cycle Time) {
+  Cycle startMatrix(WaveState &Wave, const Operation &Op, Cycle Time) {
     const MatrixTiming &Timing = G->Matrix[Op.Detail];
-    WindowStart = Time;
+    // One that has queued starts later than it issues.
+    WindowStart = std::max({Time, MatrixFree, VectorFree});
     VectorSlots = Timing.Slots.VectorSlots;
     DoubleRate = Timing.DoubleRate;
-    MatrixFree = Time + Op.Busy;
-    VectorFree = Time + 1;
+    MatrixFree = WindowStart + Op.Busy;
+    VectorFree = WindowStart + 1;
     Wave.MemoryReady = Time + Timing.Slots.MemoryFrom;
     Wave.PackedReady = Time + Timing.Slots.PackedFrom;
     if (G->MatrixDrain != 0)
       Wave.count(Counter::VectorResults, MatrixFree + G->MatrixDrain);
+    return G->MatrixLatency != 0 ? MatrixFree + G->MatrixLatency : Time;
   }
 
-  void startScalar(WaveState &Wave, const Operation &Op, Cycle Time) {
+  Cycle startScalar(WaveState &Wave, const Operation &Op, Cycle Time) {
     if (Op.has(Branch)) {
       Wave.BranchesTaken += Op.has(Taken) ? 1 : 0;
-      return;
+      return Time;
     }
-    ScalarFree = Time + 1;
-    Wave.ScalarDrained = Time + G->ScalarDrain;
+    const Cycle Last = Time + Op.Busy - 1;
+    ScalarFree = Last + 1;
+    Wave.ScalarDrained = Last + G->ScalarDrain;
+    return Last + G->ScalarLatency;
   }
 
   Cycle startVector(WaveState &Wave, const Operation &Op, Cycle Time) {
@@ -260,8 +284,11 @@ private:
       Wave.count(Counter::VectorResults, Time + G->VectorDrain);
     if (Op.has(WritesSgpr))
       Wave.SgprsDrained = Time + G->VectorSgprDrain;
+    else if (Op.Detail != 0)
+      Wave.SgprsDrained =
+          std::max(Wave.SgprsDrained, Time + G->SgprSourceDrain);
     if (Op.Is != Kind::Trans)
-      return Time + G->VectorLatency;
+      return Time + G->VectorLatency + (G->VectorLatency ? Op.Busy - 1 : 0);
     TransFree = VectorFree;
     // Under a matrix instruction, even a separate unit blocks vector work.
     if (G->HasSeparateTransUnit && Time >= MatrixFree)
@@ -271,17 +298,20 @@ private:
 
   Cycle startTransfer(WaveState &Wave, const Operation &Op, Cycle Time) {
     Cycle Done = Time + G->ScalarLoadLatency;
+    Cycle SourcesRead = Time + G->SourceLatency;
     if (Op.Is == Kind::Lds) {
+      // TRACE: it reads its VGPRs once it is in the front half of the queue.
+      SourcesRead = std::max(SourcesRead, LdsQueue.ago(G->LdsQueue / 2));
       const Cycle Start = std::max(Time, LdsQueue.ago(0));
       LdsQueue.push(Start + Op.Busy);
       MemoryPortFree = Time + 1;
-      Done = Start + G->LdsLatency;
+      Done = Start + G->LdsLatency + (Op.Bytes * G->LdsLatencyPerKiB >> 10);
     } else if (Op.Is == Kind::Memory) {
       Done = startMemory(Wave, Op, Time);
       Wave.count(Counter::Address, Time + G->AddressLatency);
     }
     if (Op.has(Expert))
-      Wave.count(Counter::VectorSources, Time + G->SourceLatency);
+      Wave.count(Counter::VectorSources, SourcesRead);
     return Op.Counts == Counter::None ? Done : Wave.count(Op.Counts, Done);
   }
 

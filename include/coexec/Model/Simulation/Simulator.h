@@ -2,8 +2,8 @@
 //
 // Every wave runs the same steps, in order. The simulator asks Simd when each
 // wave could issue its next step, issues the earliest, and repeats. A tie goes
-// to the higher priority, and then on CDNA to the older wave. So one wave fills
-// the stalls of another. Take a loop that waits for a read and then does matrix
+// to the higher priority, and then to the older wave. So one wave fills the
+// stalls of another. Take a loop that waits for a read and then does matrix
 // work:
 //
 //   alone     read..MMMMMMread..MMMMMM

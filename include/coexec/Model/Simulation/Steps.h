@@ -1,8 +1,8 @@
 //===- Steps.h - Final code, as the simulator runs it -----------*- C++ -*-===//
 //
 // Final code has all its waits and hazard padding, so the simulator needs no
-// registers to time it. Only the latency of vector results is left to the
-// hardware, and each step notes those dependences as distances:
+// registers to time it. Only the latency of arithmetic results is left
+// to the hardware, and each step notes those dependences as distances:
 //
 //   v_mul_f32 v1, v0, v0    Producers = 0b00
 //   s_add_i32 s0, s0, 1     Producers = 0b00
@@ -25,11 +25,23 @@ struct Step {
   static constexpr unsigned MaxDistance = 16;
 
   Operation Op;
-  /// Bit N is set if it reads the result of the vector step N + 1 before it.
+  /// Bit N is set if it reads the result of the step N + 1 before it.
   uint16_t Producers = 0;
 };
 
 using StepList = std::vector<Step>;
+
+/// Whether the hardware holds \p Reader until the result of \p Op is ready.
+inline bool awaitsResult(const Gpu &G, const Operation &Reader,
+                         const Operation &Op) {
+  if (Op.Is == Kind::Matrix)
+    return Reader.isValu() && G.MatrixLatency != 0;
+  return Op.isValu() ? G.VectorLatency != 0
+                     : Op.Is == Kind::Scalar && G.ScalarLatency != 0;
+}
+
+/// The operation of \p I, with what its operands add to its timing.
+Operation operationOf(const Instruction &I);
 
 /// One step for each instruction of \p Code, which must be final.
 StepList toSteps(const Gpu &G, llvm::ArrayRef<Instruction> Code, bool IsLoop);
@@ -37,8 +49,8 @@ StepList toSteps(const Gpu &G, llvm::ArrayRef<Instruction> Code, bool IsLoop);
 /// Cycles for which an s_set_vgpr_msb that follows \p Before holds its wave.
 inline unsigned bankSwitchCycles(const Operation &Before) {
   if (Before.Is == Kind::Lds)
-    return 3;                                                   // TRACE.
-  return Before.Is == Kind::Wait || Before.isBarrier() ? 1 : 0; // SIM.
+    return 3; // TRACE, as is the rest.
+  return Before.Waits.waitsOnMemory() || Before.isBarrier() ? 1 : 0;
 }
 
 /// Makes \p Op, which is a branch, one that jumps.
