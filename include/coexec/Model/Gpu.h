@@ -155,9 +155,6 @@ struct Gpu {
   bool SplitsPackedMath = false; ///< LLVM splits packed f32 under an MFMA.
   llvm::ArrayRef<MatrixTiming> Matrix;
 
-  /// Of two ready waves of one priority, the older issues. Otherwise the one
-  /// that has waited longer does.
-  bool IssuesOldestFirst = false;
   /// Plain vector instructions can issue while a transcendental runs.
   bool HasSeparateTransUnit = false;
   /// Packed f32 and dot products must wait for a matrix instruction to end.

@@ -148,7 +148,6 @@ constexpr Gpu gfx942() {
   G.MaxLdsCount = 15;                // L22.
   G.Hazards = {2, 1, 1, 2, 2, 5, 2}; // L22.
   G.SplitsPackedMath = true;         // L22.
-  G.IssuesOldestFirst = true;        // TRACE.
   G.MatrixBlocksPackedMath = true;   // STAGE.
   G.HasGfx9WaitcntLayout = true;     // L22, as are the next three.
   G.HasHazardsIntoAccesses = true;

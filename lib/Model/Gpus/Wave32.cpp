@@ -116,9 +116,8 @@ constexpr Gpu wave32() {
   G.ScalarDrain = 8;
   G.TakenBranchCycles = 9;
   G.UntakenBranchCycles = 2;
-  G.SourceLatency = 7;    // TRACE.
-  G.VectorSgprDrain = 16; // STUDY, as is the next.
-  G.IssuesOldestFirst = true;
+  G.SourceLatency = 7;         // TRACE.
+  G.VectorSgprDrain = 16;      // STUDY, as is the next.
   G.LdsQueue = 16;             // TRACE, TOFU, UP.
   G.MemoryRate = 64;           // STUDY.
   G.MemoryQueue = 16;          // SIM.

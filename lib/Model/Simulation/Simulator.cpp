@@ -138,11 +138,10 @@ private:
     return {Best, BestTime};
   }
 
-  bool winsTie(const RunningWave &R, const RunningWave &Other) const {
+  /// Of two ready waves of one priority, the older issues, as traces show.
+  static bool winsTie(const RunningWave &R, const RunningWave &Other) {
     if (R.Priority != Other.Priority)
       return R.Priority > Other.Priority;
-    if (!Units.gpu().IssuesOldestFirst && R.Ready != Other.Ready)
-      return R.Ready < Other.Ready;
     return &R < &Other;
   }
 

@@ -29,7 +29,6 @@ Gpu forScoring(const Gpu &Timing, MemoryCondition Condition,
   const int Quarters =
       IsHbm ? Constants.HbmInFlightQuarters : Constants.CachedInFlightQuarters;
   G.MemoryInFlight = std::max(1, G.MemoryInFlight * Quarters / 4);
-  G.IssuesOldestFirst |= IsHbm && Constants.ScoresOldestFirst;
   return G;
 }
 
