@@ -77,12 +77,11 @@ std::optional<Violation> match(Reordering &R) {
   return std::nullopt;
 }
 
-std::optional<Violation> checkValues(Instructions Before, Instructions After,
-                                     bool HasLiveOuts) {
+std::optional<Violation> checkValues(Instructions Before, Instructions After) {
   Reordering R{Before, After, {}};
   if (auto Found = match(R))
     return Found;
-  return checkRegisters(R, HasLiveOuts);
+  return checkRegisters(R, /*HasLiveOuts=*/true);
 }
 
 /// \p Code with the members of each folded branch in its place.
@@ -97,12 +96,12 @@ std::vector<const MachineInstr *> unfolded(Instructions Code) {
   return Flat;
 }
 
-/// The first of \p Tail to read an unreserved physical register from before it.
-const MachineInstr *findPhysicalInput(Instructions Tail) {
-  const MachineRegisterInfo &MRI = Tail.front()->getMF()->getRegInfo();
+/// The first of \p Code to read an unreserved physical register from before it.
+const MachineInstr *findPhysicalInput(Instructions Code) {
+  const MachineRegisterInfo &MRI = Code.front()->getMF()->getRegInfo();
   const TargetRegisterInfo &TRI = *MRI.getTargetRegisterInfo();
   DenseSet<MCRegUnit> Written;
-  for (const MachineInstr *MI : Tail) {
+  for (const MachineInstr *MI : Code) {
     for (const MachineOperand &MO : MI->all_uses())
       if (MO.getReg().isPhysical() && !MO.isUndef() &&
           !MRI.isReserved(MO.getReg()) &&
@@ -116,56 +115,86 @@ const MachineInstr *findPhysicalInput(Instructions Tail) {
   return nullptr;
 }
 
+/// Enough iterations of a loop to show all that its stages can swap, one after
+/// the other and as the pipeline runs them.
+class Iterations {
+public:
+  /// \p One has the loop's order and the kernel's.
+  Iterations(const Reordering &One,
+             const DenseMap<const MachineInstr *, int> &Stages) {
+    const int Count = *max_element(make_second_range(Stages)) + 1;
+    std::vector<std::tuple<int, unsigned, unsigned>> Times;
+    for (const int Iteration : seq(Count)) {
+      for (const auto [MI, Position] : zip_equal(One.Before, One.NewPosition)) {
+        Times.emplace_back(Iteration + Stages.at(MI), Position, Old.size());
+        Old.push_back(MI);
+      }
+    }
+    sort(Times);
+    NewPosition.resize(Old.size());
+    for (const auto &[Trip, Position, Was] : Times) {
+      NewPosition[Was] = New.size();
+      New.push_back(Old[Was]);
+    }
+  }
+
+  Reordering all() const { return {Old, New, NewPosition}; }
+
+private:
+  std::vector<const MachineInstr *> Old;
+  std::vector<const MachineInstr *> New;
+  std::vector<unsigned> NewPosition;
+};
+
 } // namespace
 
 std::optional<Violation> Checker::check(Instructions Before, Instructions After,
                                         IterationBoundary Boundary) const {
-  if (auto Found = checkValues(Before, After, /*HasLiveOuts=*/true))
+  if (auto Found = checkValues(Before, After))
     return Found;
   return checkEffects(Before, After, Boundary);
 }
 
-std::optional<Violation> Checker::checkCut(Instructions Before,
-                                           Instructions Head, Instructions Tail,
-                                           IterationBoundary Boundary) const {
+std::optional<Violation>
+Checker::checkPipeline(Instructions Before, ArrayRef<StagedInstruction> Kernel,
+                       ArrayRef<Register> Renamed,
+                       IterationBoundary Boundary) const {
+  std::vector<const MachineInstr *> After;
+  DenseMap<const MachineInstr *, int> Stages;
+  for (const auto &[MI, Stage] : Kernel) {
+    After.push_back(MI);
+    Stages[MI] = Stage;
+    for (const MachineInstr &Member : membersOf(*MI))
+      Stages[&Member] = Stage;
+  }
+  Reordering Whole{Before, After, {}};
+  if (auto Found = match(Whole))
+    return Found;
   const Instructions Body = Before.take_until(
       [](const MachineInstr *MI) { return MI->isTerminator(); });
-  SmallVector<const MachineInstr *, 0> Sequence(Head);
-  append_range(Sequence, Tail);
-  if (auto Found = checkEffects(Body, Sequence, Boundary))
+  for (const size_t Place : seq(Body.size(), Before.size()))
+    if (Before[Place] != After[Place] || Stages.at(Before[Place]) != 0)
+      return Violation{Before[Place], "no longer ends the first stage"};
+  if (const MachineInstr *Reader = findPhysicalInput(After))
+    return Violation{Reader, "needs a physical register from another block"};
+  if (auto Found = checkRegisters(Iterations(Whole, Stages).all(),
+                                  /*HasLiveOuts=*/false, Renamed))
     return Found;
-  if (const MachineInstr *Reader =
-          Tail.empty() ? nullptr : findPhysicalInput(Tail))
-    return Violation{Reader, "needs a physical register from the head"};
 
-  const Instructions Branches = Before.drop_front(Body.size());
-  Sequence.insert(Sequence.begin() + Head.size(), Branches.begin(),
-                  Branches.end());
-  return checkValues(
-      Before, Sequence,
-      any_of(Before.front()->getParent()->successors(),
-             [](const MachineBasicBlock *To) { return !To->livein_empty(); }));
-}
-
-std::optional<Violation> Checker::checkOvertaking(Instructions Body,
-                                                  Instructions Loads) const {
-  // A load keeps its place in the code, and so the priority that it runs at.
-  const auto Others = filter_to_vector(Body, [&](const MachineInstr *MI) {
-    return !is_contained(Loads, MI) && !MI->isTerminator() &&
-           !meaningOf(*MI).has(verify::SetsPriority);
-  });
-  SmallVector<const MachineInstr *, 0> Before(Others.begin(), Others.end());
-  append_range(Before, Loads);
-  SmallVector<const MachineInstr *, 0> After(Loads);
-  append_range(After, Others);
-  return checkEffects(Before, After, {Others.size()});
+  const auto Old = unfolded(Body);
+  const auto New = unfolded(ArrayRef(After).take_front(Body.size()));
+  Reordering Effects{Old, New, {}};
+  if (auto Found = match(Effects))
+    return Found;
+  return checkEffects(Iterations(Effects, Stages).all(),
+                      {Old.size(), Boundary.IsKnown});
 }
 
 std::optional<Violation> Checker::checkRestoring(Instructions Before,
                                                  Instructions After,
                                                  Instructions Accesses) const {
   if (Before != After)
-    if (auto Found = checkValues(Before, After, /*HasLiveOuts=*/true))
+    if (auto Found = checkValues(Before, After))
       return Found;
   const DenseSet<const MachineInstr *> Listed(from_range, Accesses);
   const auto Now = filter_to_vector(
@@ -178,10 +207,15 @@ Checker::checkEffects(Instructions Before, Instructions After,
                       IterationBoundary Boundary) const {
   const auto Old = unfolded(Before);
   const auto New = unfolded(After);
-  Boundary.Position = unfolded(Before.take_front(Boundary.Position)).size();
+  Boundary.Period = unfolded(Before.take_front(Boundary.Period)).size();
   Reordering R{Old, New, {}};
   if (auto Found = match(R))
     return Found;
+  return checkEffects(R, Boundary);
+}
+
+std::optional<Violation>
+Checker::checkEffects(const Reordering &R, IterationBoundary Boundary) const {
   if (auto Found = checkCrossings(R, Hints))
     return Found;
   if (auto Found = checkCountedOrder(R, Counted))

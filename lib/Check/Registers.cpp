@@ -25,9 +25,10 @@ namespace {
 
 class Lanes {
 public:
-  explicit Lanes(const MachineFunction &MF)
-      : MRI(MF.getRegInfo()), TRI(*MRI.getTargetRegisterInfo()),
-        Exec(findRegister(TRI, "EXEC")), Count(TRI.getNumRegUnits()) {}
+  Lanes(const MachineFunction &MF, ArrayRef<Register> Ignored)
+      : Ignored(Ignored), MRI(MF.getRegInfo()),
+        TRI(*MRI.getTargetRegisterInfo()), Exec(findRegister(TRI, "EXEC")),
+        Count(TRI.getNumRegUnits()) {}
 
   unsigned count() const { return Count; }
 
@@ -87,6 +88,8 @@ private:
           To.push_back(static_cast<unsigned>(Part));
       return;
     }
+    if (is_contained(Ignored, R))
+      return;
     const LaneBitmask All = MRI.getMaxLaneMaskForVReg(R);
     const auto [Entry, IsNew] = FirstLane.try_emplace(R, Count);
     if (IsNew)
@@ -97,6 +100,7 @@ private:
       To.push_back(Entry->second + countr_zero(Left));
   }
 
+  ArrayRef<Register> Ignored;
   const MachineRegisterInfo &MRI;
   const TargetRegisterInfo &TRI;
   Register Exec;
@@ -104,43 +108,46 @@ private:
   DenseMap<Register, unsigned> FirstLane;
 };
 
-std::string nameOf(const MachineInstr *Producer) {
-  return Producer ? quote(*Producer) : "the block's input";
-}
-
 } // namespace
 
-std::optional<Violation> checkRegisters(const Reordering &R, bool HasLiveOuts) {
+std::optional<Violation> checkRegisters(const Reordering &R, bool HasLiveOuts,
+                                        ArrayRef<Register> Renamed) {
   if (R.Before.empty())
     return std::nullopt;
-  Lanes Numbering(*R.Before.front()->getMF());
+  Lanes Numbering(*R.Before.front()->getMF(), Renamed);
   std::vector<Lanes::Use> Uses(R.After.size());
   for (const auto [MI, Position] : zip_equal(R.Before, R.NewPosition))
     Uses[Position] = Numbering.useOf(*MI);
 
-  using Symbols = std::vector<const MachineInstr *>;
+  // One more than the new position of each lane's writer, or 0.
+  using Symbols = std::vector<unsigned>;
+  const auto NameOf = [&](unsigned Producer) {
+    return Producer != 0 ? quote(*R.After[Producer - 1]) : "the block's input";
+  };
   std::vector<Symbols> Expected(R.After.size());
   Symbols Old(Numbering.count());
-  for (const auto [MI, Position] : zip_equal(R.Before, R.NewPosition)) {
+  for (const unsigned Position : R.NewPosition) {
     Expected[Position].reserve(Uses[Position].Read.size());
     for (const unsigned Lane : Uses[Position].Read)
       Expected[Position].push_back(Old[Lane]);
     for (const unsigned Lane : Uses[Position].Written)
-      Old[Lane] = MI;
+      Old[Lane] = Position + 1;
   }
 
   Symbols New(Numbering.count());
-  for (const auto &[MI, Use, Wanted] : zip_equal(R.After, Uses, Expected)) {
+  for (const auto &[Position, MI, Use, Wanted] :
+       enumerate(R.After, Uses, Expected)) {
     for (const auto [Lane, Producer] : zip_equal(Use.Read, Wanted))
       if (New[Lane] != Producer)
-        return Violation{MI, "reads from " + nameOf(New[Lane]) +
-                                 " instead of " + nameOf(Producer)};
+        return Violation{MI, "reads from " + NameOf(New[Lane]) +
+                                 " instead of " + NameOf(Producer)};
     for (const unsigned Lane : Use.Written)
-      New[Lane] = MI;
+      New[Lane] = Position + 1;
   }
   for (const auto [Lane, Was, Is] : enumerate(Old, New))
     if (Was != Is && (HasLiveOuts || !Numbering.isUnreservedPhysical(Lane)))
-      return Violation{Is, "overwrites the result of " + nameOf(Was)};
+      return Violation{R.After[Is - 1],
+                       "overwrites the result of " + NameOf(Was)};
   return std::nullopt;
 }
 

@@ -15,6 +15,11 @@
 
 namespace coexec {
 
+struct StagedInstruction {
+  const llvm::MachineInstr *MI = nullptr;
+  int Stage = 0; ///< The trips for which it waits after its iteration starts.
+};
+
 class Checker {
 public:
   Checker(const llvm::MachineFunction &MF, llvm::AAResults &AA, Overruled Hints)
@@ -24,16 +29,12 @@ public:
   std::optional<Violation> check(Instructions Before, Instructions After,
                                  IterationBoundary Boundary = {}) const;
 
-  /// Whether a loop's block may run \p Head, then decide on its branches, and
-  /// run \p Tail in whichever block they lead to.
-  std::optional<Violation> checkCut(Instructions Before, Instructions Head,
-                                    Instructions Tail,
-                                    IterationBoundary Boundary = {}) const;
-
-  /// Whether \p Loads, which are some of a loop's \p Body, may run before the
-  /// rest of an earlier trip. Their registers are not judged.
-  std::optional<Violation> checkOvertaking(Instructions Body,
-                                           Instructions Loads) const;
+  /// Whether the loop \p Before may become the software pipeline \p Kernel. The
+  /// registers \p Renamed are left to the proof.
+  std::optional<Violation>
+  checkPipeline(Instructions Before, llvm::ArrayRef<StagedInstruction> Kernel,
+                llvm::ArrayRef<llvm::Register> Renamed = {},
+                IterationBoundary Boundary = {}) const;
 
   /// Whether a block may change from \p Before to \p After so that its accesses
   /// mean what they do in the order \p Accesses.
@@ -43,6 +44,8 @@ public:
 
 private:
   std::optional<Violation> checkEffects(Instructions Before, Instructions After,
+                                        IterationBoundary Boundary) const;
+  std::optional<Violation> checkEffects(const Reordering &R,
                                         IterationBoundary Boundary) const;
 
   llvm::AAResults &AA;

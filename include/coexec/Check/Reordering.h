@@ -19,14 +19,14 @@ struct Violation {
   std::string describe() const;
 };
 
-/// Where the next iteration begins among a rotated loop's instructions. Alias
-/// analysis speaks only of accesses within one iteration.
+/// Where iterations begin among a loop's instructions. Alias analysis speaks
+/// only of accesses within one iteration.
 struct IterationBoundary {
-  size_t Position = 0;
+  size_t Period = 0; ///< The instructions of each; 0 if there is only one.
   bool IsKnown = true;
 
   bool mayLieBetween(size_t A, size_t B) const {
-    return !IsKnown || (A < Position) != (B < Position);
+    return !IsKnown || (Period != 0 && A / Period != B / Period);
   }
 };
 
@@ -61,8 +61,10 @@ std::string quote(const llvm::MachineInstr &MI);
 
 /// Every lane that is read has the same producer, and every lane ends up with
 /// the same value. Without \p HasLiveOuts, the final values of unreserved
-/// physical registers may differ.
-std::optional<Violation> checkRegisters(const Reordering &R, bool HasLiveOuts);
+/// physical registers may differ. \p Renamed are not judged.
+std::optional<Violation>
+checkRegisters(const Reordering &R, bool HasLiveOuts,
+               llvm::ArrayRef<llvm::Register> Renamed = {});
 
 /// Accesses that may alias keep their order.
 std::optional<Violation> checkMemory(const Reordering &R, llvm::AAResults &AA,

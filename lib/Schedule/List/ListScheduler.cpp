@@ -111,8 +111,7 @@ private:
     else if (Op.Is == Kind::Memory || Op.Is == Kind::Wait || Op.isBarrier())
       E.Deadline -= Policy.MemoryLead;
     for (const Delay &D : G.delays(N)) {
-      if (D.awaitsCompletion() &&
-          !(G.region().LoadsAhead && D.Awaits == Counter::Load))
+      if (D.awaitsCompletion() && !D.IsEarly)
         E.OperandsAt = std::max(E.OperandsAt, ResultAt[D.From]);
       if (D.WaitStates != 0)
         E.HazardsClearAt = std::max(E.HazardsClearAt, Predictor.clearsAt(D));

@@ -21,9 +21,12 @@ CodePredictor::CodePredictor(const DependenceGraph &G) : G(G), Target(G.gpu()) {
   HasAssembly = any_of(G.region().Code, [](const Instruction &I) {
     return I.Op.has(InAssembly);
   });
-  if (G.region().LoadsAhead)
-    for (const Instruction &I : G.region().Code)
-      LoadsAhead += I.Op.Counts == Counter::Load ? 1 : 0;
+  if (!G.region().IsEarly.empty()) {
+    reset();
+    for (const NodeId N : G.incomingOrder())
+      append(N);
+    LoadsInTrip = Issued[indexOf(Counter::Load)];
+  }
   reset();
 }
 
@@ -32,6 +35,7 @@ void CodePredictor::reset() {
   Records.assign(G.size(), {});
   EarlierSteps = WaitStates = LastScalarLoad = SplitCyclesLeft = 0;
   Issued = Retired = SeenIssued = SeenRetired = {};
+  Issued[indexOf(Counter::Load)] = LoadsInTrip;
   InPipeline = {};
   RunningUnits = 0;
   OpenPair = NoNode;
@@ -64,7 +68,7 @@ CodePredictor::requireWait(const Delay &D, WaitCounts &Waits) const {
   const unsigned C = indexOf(D.Awaits);
   // LLVM waits for its own loads as if there were no assembly, and so too
   // long. The waits for loads in assembly are our repairs, which are exact.
-  if (HasAssembly && D.Awaits < Counter::Scalar &&
+  if (HasAssembly && !D.IsEarly && D.Awaits < Counter::Scalar &&
       !G.op(D.From).has(InAssembly)) {
     if (From.SeenCounterValue > SeenRetired[C])
       Waits.require(D.Awaits,
@@ -73,14 +77,15 @@ CodePredictor::requireWait(const Delay &D, WaitCounts &Waits) const {
                         : SeenIssued[C] - From.SeenCounterValue);
     return;
   }
+  const int Issue = From.CounterValue - (D.IsEarly ? LoadsInTrip : 0);
   const int Awaited = D.Awaits == Counter::Address ? From.AddressCounterValue
                       : D.Awaits == Counter::VectorSources
                           ? From.ExpertCounterValue
-                          : From.CounterValue;
+                          : Issue;
   // A load that has returned has also finished with its sources.
   const Counter Own = G.op(D.From).Counts;
   if (Awaited <= Retired[C] ||
-      (Own != Counter::None && From.CounterValue <= Retired[indexOf(Own)]))
+      (Own != Counter::None && Issue <= Retired[indexOf(Own)]))
     return;
   int Allowed = Issued[C] - Awaited;
   if (D.Awaits == Counter::Lds)
@@ -179,9 +184,7 @@ void CodePredictor::appendWait(const WaitCounts &Waits, bool IsSeen) {
   for (unsigned Left = Waits.counters(); Left != 0; Left &= Left - 1) {
     const unsigned C = countr_zero(Left);
     const int Allowed = Waits.allowed(static_cast<Counter>(C));
-    Steps.back().Op.Waits.require(
-        static_cast<Counter>(C),
-        Allowed + (C == indexOf(Counter::Load) ? LoadsAhead : 0));
+    Steps.back().Op.Waits.require(static_cast<Counter>(C), Allowed);
     Retired[C] = std::max(Retired[C], Issued[C] - Allowed);
     if (IsSeen)
       SeenRetired[C] = std::max(SeenRetired[C], SeenIssued[C] - Allowed);

@@ -38,6 +38,8 @@ std::optional<Delay> delayOf(const Region &R, const Dependence &D) {
   else if (From.Op.Is == Kind::Memory && To.Op.Is != Kind::Memory &&
            G.AddressLatency != 0)
     Result.Awaits = Counter::Address;
+  Result.IsEarly = Result.Awaits == Counter::Load && !R.IsEarly.empty() &&
+                   R.IsEarly[D.From] && !R.IsEarly[D.To];
   if (Result.WaitStates == 0 && !Result.Pipelined &&
       Result.Awaits == Counter::None)
     return std::nullopt;

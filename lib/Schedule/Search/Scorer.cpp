@@ -80,7 +80,7 @@ double Scorer::scoreLoop(const StepList &Final, double Factor, double Cutoff) {
   SimulationSetup Setup{R.Waves, 1, 1};
   // Loads that run a trip ahead reach a steady state after two trips, and their
   // timing then repeats every two.
-  if (R.LoadsAhead)
+  if (!R.IsEarly.empty())
     Setup.WarmUpIterations = Setup.MeasuredIterations = 2;
   double OneWavePart = 0;
   double Weight = 1;

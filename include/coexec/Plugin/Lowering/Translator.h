@@ -23,6 +23,8 @@ public:
   /// functions that hold any are not scheduled.
   Instruction translate(const llvm::MachineInstr &MI);
 
+  RegisterRange rangeOf(llvm::Register Virtual);
+
   /// The lanes of virtual registers that are live at \p Slot.
   std::vector<RegisterRange> liveAt(llvm::SlotIndex Slot,
                                     const llvm::LiveIntervals &LIS);
@@ -30,7 +32,6 @@ public:
 private:
   void timeStatement(const llvm::MachineInstr &Asm, Instruction &I);
   void timeFoldedBranch(const llvm::MachineInstr &Header, Instruction &I);
-  RegisterRange rangeOf(llvm::Register Virtual);
   void addOperand(Instruction &I, const llvm::MachineOperand &MO);
   Operation fenceOperation(const llvm::MachineInstr &Fence) const;
 

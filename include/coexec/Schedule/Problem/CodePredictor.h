@@ -108,9 +108,9 @@ private:
   std::array<int, NumCounters> SeenIssued{};
   std::array<int, NumCounters> SeenRetired{};
   bool HasAssembly = false;
-  /// The loads of the next trip, which a wait for one of this trip's leaves in
-  /// flight.
-  int LoadsAhead = 0;
+  /// If some loads run a trip early, one trip's worth is in flight at the
+  /// start.
+  int LoadsInTrip = 0;
   /// Issued[] of the LDS counter at the last scalar load that shares it. That
   /// load returns out of order, so LLVM waits for zero while it is outstanding.
   int LastScalarLoad = 0;

@@ -29,6 +29,8 @@ struct Delay {
   bool Carried = false;   ///< From ran in the previous iteration.
   /// It awaits a vector instruction only to reuse a register that that reads.
   bool OnlyOverwritesSource = false;
+  /// From is a load that ran one trip earlier than the order says.
+  bool IsEarly = false;
 
   /// Whether it lasts until From's result is ready or its transfer complete.
   bool awaitsCompletion() const {

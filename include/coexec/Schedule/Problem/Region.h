@@ -6,10 +6,11 @@
 //
 // The files of lib/Schedule use each other in one direction:
 //
-//   Problem/  the region, and what follows from it: dependences, register
-//             pressure, the code that LLVM will add, and its rotations
-//   List/     builds one order, greedily
-//   Search/   builds many, scores them and keeps the best
+//   Problem/   the region, and what follows from it: dependences, register
+//              pressure and the code that LLVM will add
+//   Pipeline/  gives a loop's nodes stages, which makes another region
+//   List/      builds one order, greedily
+//   Search/    builds many, scores them and keeps the best
 //
 //===----------------------------------------------------------------------===//
 
@@ -56,9 +57,9 @@ struct Region {
   bool Allocated = false; ///< Whether register allocation has run.
   /// LLVM will add s_wait_alu, in place of the hardware's interlock.
   bool ExpertMode = false;
-  /// The loop's global loads will issue a trip before the one that they are
-  /// written in. Only the search sets this.
-  bool LoadsAhead = false;
+  /// Whether each node will run a trip before the one that it is written in.
+  /// Empty unless the search tries an Alternation.
+  std::vector<bool> IsEarly;
   Residency Waves;
   /// The register pressure to stay under. Before allocation only.
   Pressure Budget;

@@ -3,7 +3,7 @@
 #ifndef COEXEC_SCHEDULE_SEARCH_DECISION_H
 #define COEXEC_SCHEDULE_SEARCH_DECISION_H
 
-#include "coexec/Schedule/Problem/Cuts.h"
+#include "coexec/Schedule/Pipeline/Variables.h"
 
 namespace coexec {
 
@@ -11,8 +11,6 @@ namespace coexec {
 constexpr llvm::StringRef IncomingOrderName = "incoming";
 
 struct Decision {
-  /// The new order. If the loop is rotated, these are positions in
-  /// Rotation.Nodes rather than nodes of the original region.
   Order Nodes;
   llvm::StringRef Ordering; ///< The name of the ordering that it came from.
   /// Modelled, and per iteration for a loop.
@@ -20,10 +18,12 @@ struct Decision {
   double CyclesAfter = 0;
   Pressure PeakBefore;
   Pressure PeakAfter;
-  Cut Rotation;            ///< Empty unless the loop is to be rotated.
-  bool LoadsAhead = false; ///< As in Region.
+  /// With Nodes, a ModuloSchedule. Empty if there is only one stage.
+  Leads Lead;
+  std::vector<Renaming> Renamings;
+  bool LoadsAhead = false; ///< Whether the stages are more than a rotation.
 
-  bool rotates() const { return !Rotation.Nodes.empty(); }
+  bool hasStages() const { return !Lead.empty(); }
 };
 
 } // namespace coexec

@@ -2,8 +2,8 @@
 //
 // The scheduler's entry point. The orderings and the incoming order compete
 // under the timing model, and annealing improves the winner. OrderSearch.h has
-// the stages, and RotationSearch.h the entry point for a loop that may be
-// rotated.
+// the stages, and PipelineSearch.h the entry point for a loop that may be
+// software-pipelined.
 //
 //===----------------------------------------------------------------------===//
 

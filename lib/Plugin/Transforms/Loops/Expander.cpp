@@ -1,0 +1,303 @@
+//===- Expander.cpp - Writes the code of a modulo schedule ----------------===//
+
+#include "coexec/Plugin/Transforms/Loops/Expander.h"
+#include "coexec/Plugin/Lowering/DebugValues.h"
+#include "coexec/Plugin/Lowering/Reorder.h"
+#include "coexec/Plugin/Transforms/Blocks.h"
+#include "coexec/Plugin/Transforms/Loops/SimpleLoop.h"
+#include "llvm/ADT/MapVector.h"
+#include "llvm/ADT/SetVector.h"
+#include "llvm/CodeGen/MachineInstrBuilder.h"
+#include "llvm/CodeGen/MachineRegisterInfo.h"
+#include "llvm/CodeGen/TargetInstrInfo.h"
+#include <map>
+
+using namespace llvm;
+
+namespace coexec {
+namespace {
+
+/// The stages that one block runs.
+struct Window {
+  int First = 0;
+  int Last = 0;
+  /// Whether the iteration in stage First is an odd one, if registers
+  /// alternate.
+  bool IsOdd = false;
+
+  auto operator<=>(const Window &) const = default;
+};
+
+/// A write of some lanes must be marked undef exactly if no other lane holds a
+/// value across it. None is marked yet.
+void markUndefinedLanes(ArrayRef<MachineBasicBlock *> Blocks,
+                        LiveIntervals &LIS) {
+  SetVector<Register> Changed;
+  for (MachineBasicBlock *MBB : Blocks) {
+    for (MachineInstr &MI : *MBB) {
+      for (MachineOperand &MO : MI.all_defs()) {
+        if (MO.getSubReg() == 0)
+          continue;
+        const SlotIndex Slot = LIS.getInstructionIndex(MI);
+        const auto PassesThrough = [&](const LiveRange &Part) {
+          const LiveQueryResult Live = Part.Query(Slot);
+          return Live.valueIn() && Live.valueIn() == Live.valueOut();
+        };
+        MO.setIsUndef(
+            none_of(LIS.getInterval(MO.getReg()).subranges(), PassesThrough));
+        Changed.insert(MO.getReg());
+      }
+    }
+  }
+  for (const Register R : Changed)
+    recomputeInterval(R, LIS);
+}
+
+class Expander {
+public:
+  Expander(ArrayRef<MachineInstr *> Code, const ModuloSchedule &Schedule,
+           const Analyses &Facts)
+      : Code(Code), Schedule(Schedule), Facts(Facts),
+        Loop(*Code.front()->getParent()), After(exitOf(Loop)),
+        MF(*Loop.getParent()), TII(*MF.getSubtarget().getInstrInfo()),
+        LastStage(Schedule.stages() - 1),
+        StayOdds(Loop.getSuccProbability(find(Loop.successors(), &Loop))),
+        Preheader(addPreheader(Loop)) {}
+
+  void run(ArrayRef<Renaming> Renamings) {
+    const std::vector<Register> Variables = variablesOf(Code);
+    SmallVector<MachineInstr *, 0> Kernel;
+    for (const NodeId N : ArrayRef(Schedule.Nodes).drop_back()) {
+      Kernel.push_back(Code[N]);
+      Stages[Code[N]] = Schedule.stageOf(N);
+    }
+    permuteWithDebugValues(Loop, Kernel);
+    makeBranchesExplicit(Loop);
+    defineOnEntry(Variables, Renamings);
+    for (const Renaming &Each : Renamings) {
+      dropDebugValues(Loop, Variables[Each.Of]);
+      if (Each.Alternates)
+        alternate(Variables[Each.Of], Each);
+      else
+        relay(Variables[Each.Of], Each);
+    }
+    const MachineFunction::iterator End = std::next(Loop.getIterator());
+    writeBlocks(End);
+    const auto Written = to_vector(make_pointer_range(
+        make_range(std::next(Preheader.getIterator()), End)));
+    reanalyse(MF, Facts);
+    markUndefinedLanes(Written, *Facts.Intervals);
+    // The spiller would turn a dead copy into a reload that lacks its dead
+    // flag.
+    for (MachineBasicBlock *MBB : reverse(Written))
+      eraseDeadArithmetic(*MBB, *Facts.Intervals);
+    eraseDeadArithmetic(Preheader, *Facts.Intervals);
+  }
+
+private:
+  void define(Register R, unsigned Part = 0, bool IsFirstPart = false) {
+    BuildMI(Preheader, Preheader.getFirstTerminator(), {},
+            TII.get(TargetOpcode::IMPLICIT_DEF))
+        .addDef(R, getUndefRegState(IsFirstPart), Part);
+  }
+
+  /// Which lanes hold a value at a write depends on the block. So each partial
+  /// write starts out keeping the other lanes, and needs some value to keep.
+  void defineOnEntry(ArrayRef<Register> Variables,
+                     ArrayRef<Renaming> Renamings) {
+    const LiveIntervals &LIS = *Facts.Intervals;
+    const auto IsLiveIn = [&](Register R) {
+      return LIS.isLiveInToMBB(LIS.getInterval(R), &Loop);
+    };
+    MapVector<Register, SmallSetVector<unsigned, 4>> Parts;
+    for (MachineInstr &MI : Loop) {
+      for (MachineOperand &MO : MI.all_defs()) {
+        if (MO.getSubReg() == 0)
+          continue;
+        MO.setIsUndef(false);
+        if (!IsLiveIn(MO.getReg()))
+          Parts[MO.getReg()].insert(MO.getSubReg());
+      }
+    }
+    for (const Renaming &Each : Renamings) {
+      if (const Register R = Variables[Each.Of]; !IsLiveIn(R)) {
+        Parts[R].clear();
+        define(R);
+      }
+    }
+    for (const auto &[R, Own] : Parts)
+      for (const unsigned Part : Own)
+        define(R, Part, Part == Own.front());
+  }
+
+  Register addRegisterLike(Register R) {
+    const Register New = MF.getRegInfo().cloneVirtualRegister(R);
+    define(New);
+    return New;
+  }
+
+  void copy(MachineBasicBlock &MBB, MachineBasicBlock::iterator Before,
+            Register To, Register From) const {
+    BuildMI(MBB, Before, {}, TII.get(TargetOpcode::COPY), To).addReg(From);
+  }
+
+  /// The copies are in no stage, since they have to run in every block.
+  void relay(Register R, const Renaming &Plan) {
+    SmallVector<Register, 4> Copies{R};
+    for (const auto &[Reader, Age] : Plan.Ages) {
+      while (std::ssize(Copies) <= Age)
+        Copies.push_back(addRegisterLike(R));
+      for (MachineOperand &MO : mi_bundle_ops(*Code[Reader]))
+        if (MO.isReg() && MO.getReg() == R)
+          MO.setReg(Copies[Age]);
+    }
+    for (size_t Age = Copies.size() - 1; Age != 0; --Age)
+      copy(Loop, Code[Plan.FirstWriter], Copies[Age], Copies[Age - 1]);
+  }
+
+  void alternate(Register R, const Renaming &Plan) {
+    Twins[R] = addRegisterLike(R);
+    for (const NodeId Reader : make_first_range(Plan.Ages))
+      CarriedReads.insert({Code[Reader], R});
+  }
+
+  /// Even iterations write the twins. What enters the loop counts as iteration
+  /// -1, and so is in the original registers.
+  void rename(MachineInstr &MI, const MachineInstr &Original, Window In) const {
+    const bool IsOdd =
+        In.IsOdd != ((Stages.lookup(&Original) - In.First) % 2 != 0);
+    for (MachineOperand &MO : mi_bundle_ops(MI))
+      if (MO.isReg() && Twins.contains(MO.getReg()) &&
+          IsOdd == CarriedReads.contains({&Original, MO.getReg()}))
+        MO.setReg(Twins.lookup(MO.getReg()));
+  }
+
+  MachineBasicBlock &addBlock(MachineFunction::iterator Before) {
+    MachineBasicBlock *New = MF.CreateMachineBasicBlock(Loop.getBasicBlock());
+    MF.insert(Before, New);
+    return *New;
+  }
+
+  void fill(MachineBasicBlock &MBB, Window With) {
+    // A debug value goes with the instruction before it.
+    bool IsWanted = With.First == 0;
+    for (const MachineInstr &MI : Loop) {
+      if (const auto Stage = Stages.find(&MI); Stage != Stages.end())
+        IsWanted = With.First <= Stage->second && Stage->second <= With.Last;
+      else if (!MI.isDebugInstr())
+        IsWanted = !MI.isTerminator() || With.First == 0;
+      if (IsWanted)
+        rename(MF.cloneMachineInstrBundle(MBB, MBB.end(), MI), MI, With);
+    }
+    // Tail merging would fold the copies back together, and split the kernel.
+    for (MachineInstr &MI : MBB.instrs())
+      MI.setFlag(MachineInstr::NoMerge);
+  }
+
+  void jump(MachineBasicBlock &From, MachineBasicBlock &To) const {
+    From.addSuccessor(&To, BranchProbability::getOne());
+    TII.insertUnconditionalBranch(From, &To, {});
+  }
+
+  /// Redirects the loop's branches, or a copy of them.
+  void branch(MachineBasicBlock &From, MachineBasicBlock &Stay,
+              MachineBasicBlock &Leave) const {
+    for (MachineInstr &MI : From.terminators()) {
+      MachineOperand &Target = MI.getOperand(0);
+      Target.setMBB(Target.getMBB() == &Loop ? &Stay : &Leave);
+    }
+    while (!From.succ_empty())
+      From.removeSuccessor(From.succ_begin());
+    From.addSuccessor(&Stay, StayOdds);
+    From.addSuccessor(&Leave, StayOdds.getCompl());
+  }
+
+  /// The epilogue is written for a last iteration that is odd, so that it
+  /// leaves its results in the original registers. After an even one, the two
+  /// sets change places first.
+  MachineBasicBlock &exchangeBefore(MachineBasicBlock &Epilogue) {
+    MachineBasicBlock &MBB = addBlock(Epilogue.getIterator());
+    for (const auto &[R, Twin] : Twins) {
+      const Register Spare = MF.getRegInfo().cloneVirtualRegister(R);
+      copy(MBB, MBB.end(), Spare, Twin);
+      copy(MBB, MBB.end(), Twin, R);
+      copy(MBB, MBB.end(), R, Spare);
+    }
+    jump(MBB, Epilogue);
+    return MBB;
+  }
+
+  void writeBlocks(MachineFunction::iterator End) {
+    const bool Alternates = !Twins.empty();
+    const auto Starting = [&](int Iteration) {
+      return Window{0, std::min(Iteration, LastStage),
+                    Alternates && Iteration % 2 != 0};
+    };
+    const auto Finishing = [&](Window From) {
+      return Window{From.First + 1, std::min(From.Last + 1, LastStage), true};
+    };
+    const int Starts = LastStage + (Alternates ? 2 : 1);
+    std::map<Window, MachineBasicBlock *> Blocks;
+    for (const int Iteration : seq(Starts))
+      Blocks[Starting(Iteration)] =
+          Iteration == LastStage
+              ? &Loop
+              : &addBlock(Iteration < LastStage ? Loop.getIterator() : End);
+    for (const int First : seq_inclusive(1, LastStage))
+      for (const int Last : seq_inclusive(First, LastStage))
+        Blocks[{First, Last, true}] = &addBlock(End);
+
+    for (const auto &[With, MBB] : Blocks)
+      if (MBB != &Loop)
+        fill(*MBB, With);
+    for (MachineInstr &MI : Loop)
+      rename(MI, MI, Starting(LastStage));
+
+    Preheader.ReplaceUsesOfBlockWith(&Loop, Blocks[Starting(0)]);
+    std::map<MachineBasicBlock *, MachineBasicBlock *> Exchanges;
+    for (const int Iteration : seq(Starts)) {
+      const Window From = Starting(Iteration);
+      MachineBasicBlock *Leave = Blocks[Finishing(From)];
+      if (Alternates && !From.IsOdd) {
+        MachineBasicBlock *&Exchange = Exchanges[Leave];
+        Leave = Exchange = Exchange ? Exchange : &exchangeBefore(*Leave);
+      }
+      branch(*Blocks[From], *Blocks[Starting(Iteration + 1)], *Leave);
+    }
+    for (const auto &[With, MBB] : Blocks)
+      if (With.First != 0)
+        jump(*MBB, With.First == LastStage ? After : *Blocks[Finishing(With)]);
+  }
+
+  ArrayRef<MachineInstr *> Code;
+  const ModuloSchedule &Schedule;
+  const Analyses &Facts;
+  MachineBasicBlock &Loop;
+  MachineBasicBlock &After;
+  MachineFunction &MF;
+  const TargetInstrInfo &TII;
+  int LastStage;
+  BranchProbability StayOdds;
+  MachineBasicBlock &Preheader;
+  DenseMap<const MachineInstr *, int> Stages;
+  MapVector<Register, Register> Twins;
+  DenseSet<std::pair<const MachineInstr *, Register>> CarriedReads;
+};
+
+} // namespace
+
+std::vector<Register> variablesOf(ArrayRef<MachineInstr *> Code) {
+  SetVector<Register, std::vector<Register>> Found;
+  for (const MachineInstr *MI : Code.drop_back())
+    for (const MachineOperand &MO : MI->all_defs())
+      if (MO.getReg().isVirtual())
+        Found.insert(MO.getReg());
+  return Found.takeVector();
+}
+
+void expand(ArrayRef<MachineInstr *> Code, const ModuloSchedule &Schedule,
+            ArrayRef<Renaming> Renamings, const Analyses &Facts) {
+  Expander(Code, Schedule, Facts).run(Renamings);
+}
+
+} // namespace coexec
