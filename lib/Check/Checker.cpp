@@ -216,7 +216,9 @@ Checker::checkEffects(Instructions Before, Instructions After,
 
 std::optional<Violation>
 Checker::checkEffects(const Reordering &R, IterationBoundary Boundary) const {
-  if (auto Found = checkCrossings(R, Hints))
+  const size_t Repeated =
+      Boundary.Period == 0 ? 0 : R.Before.size() - Boundary.Period;
+  if (auto Found = checkCrossings(R, Hints, Repeated))
     return Found;
   if (auto Found = checkCountedOrder(R, Counted))
     return Found;

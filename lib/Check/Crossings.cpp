@@ -139,7 +139,8 @@ Kinds heldBy(const MachineInstr &MI, Overruled Hints) {
 
 } // namespace
 
-std::optional<Violation> checkCrossings(const Reordering &R, Overruled Hints) {
+std::optional<Violation> checkCrossings(const Reordering &R, Overruled Hints,
+                                        size_t Repeated) {
   // Of the instructions so far, the one that is now last, for each kind: among
   // those that are of it, and among those that hold it.
   std::array<unsigned, NumKinds> Members{};
@@ -147,7 +148,10 @@ std::optional<Violation> checkCrossings(const Reordering &R, Overruled Hints) {
   for (const auto [Was, MI, Position] : enumerate(R.Before, R.NewPosition)) {
     if (MI->isTerminator() && Position != Was)
       return Violation{MI, "no longer ends its block"};
-    const std::bitset<NumKinds> Held = heldBy(*MI, Hints);
+    const bool WillBeLdsOnly = Was < Repeated && isLdsOnlyUntilLastTrip(*MI) &&
+                               meaningOf(*MI).has(verify::Synchronises);
+    const std::bitset<NumKinds> Held =
+        heldBy(*MI, Hints) & ~(WillBeLdsOnly ? GlobalRead : Nothing);
     std::bitset<NumKinds> Own = kindsOf(*MI);
     if (Own.none() && Held.all())
       Own = Synchronisation;

@@ -103,11 +103,10 @@ const MachineInstr *findFromWrites(const MachineFunction &MF,
   followPaths(Writes, Forward, [&](const MachineInstr &MI, unsigned &Met) {
     if (Found || writesSharedMemory(MI))
       return false;
-    if (Claims.LdsOnly.contains(&MI) ||
-        (Forward && Claims.ConstantLoads.contains(&MI)))
+    if (Claims.LdsOnly.contains(&MI))
       Found = &MI;
-    Met += !Stops.empty() && meaningOf(MI).has(Stops[Met]) ? 1 : 0;
-    return Stops.empty() || Met < Stops.size();
+    Met += meaningOf(MI).has(Stops[Met]) ? 1 : 0;
+    return Met < Stops.size();
   });
   return Found;
 }
@@ -118,6 +117,11 @@ bool isLdsOnly(const MachineInstr &MI) {
   return MMRAMetadata(MI.getMMRAMetadata()).hasTag("coexec", "lds-only");
 }
 
+bool isLdsOnlyUntilLastTrip(const MachineInstr &MI) {
+  return MMRAMetadata(MI.getMMRAMetadata())
+      .hasTag("coexec", "lds-only-until-last-trip");
+}
+
 bool isConstantLoad(const MachineInstr &MI) {
   return MMRAMetadata(MI.getMMRAMetadata()).hasTag("coexec", "constant");
 }
@@ -126,17 +130,21 @@ std::optional<Violation> checkIsolation(const MachineFunction &MF,
                                         const IsolationClaims &Claims) {
   if (auto Found = checkConstantLoads(MF, Claims))
     return Found;
-  if (const MachineInstr *Late =
-          findFromWrites(MF, Claims, /*Forward=*/true, {}))
-    return Violation{Late, "can follow a write to global memory"};
   const StringRef Gpu = MF.getSubtarget().getCPU();
-  SmallVector<verify::Feature> FullBarrier{verify::WholeBarrier};
+  SmallVector<verify::Feature> Backward{verify::WholeBarrier};
   if (Gpu.starts_with("gfx12"))
-    FullBarrier = {verify::AwaitsBarrier, verify::SignalsNumberedBarrier};
-  if (!Gpu.starts_with("gfx9"))
-    FullBarrier.push_back(verify::Fence);
+    Backward = {verify::AwaitsBarrier, verify::SignalsNumberedBarrier};
+  auto Forward = to_vector(reverse(Backward));
+  if (!Gpu.starts_with("gfx9")) {
+    Backward.push_back(verify::Fence);
+    Forward.insert(Forward.begin(), verify::Fence);
+    Forward.push_back(verify::Fence);
+  }
+  if (const MachineInstr *Late =
+          findFromWrites(MF, Claims, /*Forward=*/true, Forward))
+    return Violation{Late, "can follow a write to global memory"};
   if (const MachineInstr *Last =
-          findFromWrites(MF, Claims, /*Forward=*/false, FullBarrier))
+          findFromWrites(MF, Claims, /*Forward=*/false, Backward))
     return Violation{
         Last, "has no full barrier between it and a write to global memory"};
   return std::nullopt;

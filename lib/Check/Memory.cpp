@@ -21,6 +21,8 @@ struct Touch {
 std::optional<Touch> touchOf(const MachineInstr &MI, size_t OldPosition,
                              unsigned NewPosition, bool Lds) {
   std::optional<Touch> Found;
+  if (isConstantLoad(MI))
+    return Found;
   for (const Action &A : actionsOf(MI)) {
     const bool Copies = A.Opcode->has(verify::CopiesLds);
     const bool Reaches = Copies || A.Opcode->has(verify::Flat) ||

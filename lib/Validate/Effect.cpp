@@ -160,7 +160,8 @@ std::optional<Effect> effectOf(const MachineInstr &MI) {
   }
   if (readsUnchangingMemory(MI))
     E.Reads = 0;
-  E.IsIsolated = E.IsPlainGlobalLoad ? isConstantLoad(MI) : isLdsOnly(MI);
+  E.IsIsolated =
+      E.IsPlainGlobalLoad ? isConstantLoad(MI) : E.Orders != 0 && isLdsOnly(MI);
   const MachineFrameInfo &Frame = MI.getMF()->getFrameInfo();
   for (const MachineMemOperand *MMO : MI.memoperands()) {
     Place &P = E.Places.emplace_back(placeOf(*MMO));
@@ -190,10 +191,16 @@ Conflict conflictOf(const Effect &A, const Effect &B, BatchAAResults *Aliases) {
                                        : Conflict::Certain;
   }
   const uint8_t Shared = (A.Writes & Touches(B)) | (B.Writes & Touches(A));
-  for (const Memory In : {Lds, Global})
-    if ((Shared & In) != 0 && !onlyOneReachesScratch(A, B) &&
-        !(Aliases && touchSeparatePlaces(A, B, In, *Aliases)))
+  for (const Memory In : {Lds, Global}) {
+    if ((Shared & In) == 0 || onlyOneReachesScratch(A, B) ||
+        (Aliases && touchSeparatePlaces(A, B, In, *Aliases)))
+      continue;
+    // Only the load can then be isolated, and so only as a constant one.
+    if ((!A.IsPlainGlobalLoad && !B.IsPlainGlobalLoad) ||
+        (A.Orders | B.Orders) != 0)
       return Conflict::Certain;
+    Found = Conflict::UnlessIsolated;
+  }
   return Found;
 }
 

@@ -114,10 +114,11 @@ private:
         // LLVM knows that inactive lanes keep their values only by this edge,
         // so it has to stay while its passes still delete copies.
         if (!Into.How.IsLowered && Opcode.has(verify::JumpsWithoutLanes))
-          B.Code.push_back({.Signature = "skip",
-                            .Name = TII.getName(MI.getOpcode()),
-                            .Inputs = {B.Condition},
-                            .Does = std::make_unique<Effect>()});
+          B.Code.push_back(
+              {.Signature = "skip",
+               .Name = TII.getName(MI.getOpcode()),
+               .Inputs = {B.Condition},
+               .Does = std::make_unique<Effect>(Effect{.IsWait = true})});
       } else {
         recordInstruction(MI, B.Code);
       }

@@ -166,7 +166,7 @@ private:
              fail(describe(Ours) +
                   " has operands or lanes that the source does not give it");
     if (Own->MustBeIsolated && !Ours.Of->Does->IsIsolated)
-      return fail("a global load and a barrier change places at " +
+      return fail("a global load changes places with a barrier or store at " +
                   describe(Ours));
     for (Event &Earlier : make_range(Pending.begin(), Own))
       if (!overtake(Ours, *Own, Earlier))

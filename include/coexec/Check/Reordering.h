@@ -86,14 +86,17 @@ enum class Overruled : uint8_t {
   AllHints, ///< And sched_barrier, which may guard correctness.
 };
 
-/// Nothing crosses a barrier, wait, hint or effect that it must not.
-std::optional<Violation> checkCrossings(const Reordering &R, Overruled Hints);
+/// Nothing crosses a barrier, wait, hint or effect that it must not. The first
+/// \p Repeated instructions are of trips that another is known to follow.
+std::optional<Violation> checkCrossings(const Reordering &R, Overruled Hints,
+                                        size_t Repeated = 0);
 
 /// Whether \p MI claims to order only LDS, so that global loads may cross it.
 bool isLdsOnly(const llvm::MachineInstr &MI);
+bool isLdsOnlyUntilLastTrip(const llvm::MachineInstr &MI);
 
 /// Whether the load \p MI claims that its memory does not change, so that it
-/// may cross any barrier.
+/// may cross any barrier or store.
 bool isConstantLoad(const llvm::MachineInstr &MI);
 
 /// What barrier narrowing is about to mark.
@@ -102,9 +105,8 @@ struct IsolationClaims {
   llvm::DenseSet<const llvm::MachineInstr *> ConstantLoads;
 };
 
-/// No claimed instruction has a write to global memory before it. A barrier has
-/// none after it without a full barrier between. A load reads a read-only
-/// argument, in a kernel that does not communicate.
+/// A full barrier parts each claimed barrier from every write to global memory.
+/// Each load reads a read-only argument, in a kernel that does not communicate.
 std::optional<Violation> checkIsolation(const llvm::MachineFunction &MF,
                                         const IsolationClaims &Claims);
 

@@ -30,7 +30,7 @@ struct Effect {
   bool IsOpaque = false;  ///< No other effect may cross it.
   bool IsOrdered = false; ///< Atomic or volatile: no access may cross it.
   bool IsVolatileStatement = false;
-  bool IsWait = false; ///< It only waits, so one more does no harm.
+  bool IsWait = false; ///< It only waits or skips, so one more does no harm.
   bool IsPlainGlobalLoad = false;
   bool NeedsLanes = false; ///< It does nothing while no lane is active.
   /// It is marked as a barrier that guards only LDS, or as a load of memory

@@ -136,6 +136,9 @@ public:
   MobilityFinder(const Conventions &Rules, InstructionSet &Isa)
       : Rules(Rules), Isa(Isa) {}
 
+  /// Whether another trip is known to follow that of the instruction.
+  bool IsRepeated = false;
+
   Mobility of(const MachineInstr &MI, const Instruction &I) const {
     if (Rules.isFrozen(MI))
       return Pinned;
@@ -187,8 +190,12 @@ private:
     // A mark only decides which copies a later wait is for.
     if (IsMark)
       return Mobility{Effect, GlobalReads | MemoryWrite | Effect};
-    unsigned Passes = isMarkedLdsOnly(MI) ? GlobalReads : ConstantRead;
-    if (Op.Waits.waitsOn(Counter::Load) || I.is(OpcodeTrait::AsyncWait))
+    const bool WillBeLdsOnly = IsRepeated && isMarkedLdsOnlyUntilLastTrip(MI);
+    unsigned Passes =
+        WillBeLdsOnly || isMarkedLdsOnly(MI) ? GlobalReads : ConstantRead;
+    if ((Op.Waits.waitsOn(Counter::Load) &&
+         !(WillBeLdsOnly && I.is(OpcodeTrait::Fence))) ||
+        I.is(OpcodeTrait::AsyncWait))
       Passes = 0;
     return Mobility{Effect, (Accesses & ~Passes) | Effect | CountedClasses};
   }
@@ -275,19 +282,20 @@ private:
 } // namespace
 
 void addFenceConstraints(Region &R, Originals Source, const Conventions &Rules,
-                         InstructionSet &Isa) {
+                         InstructionSet &Isa, IterationBoundary Boundary) {
   struct Interval {
     std::optional<NodeId> Blocker;
     std::vector<NodeId> Members; ///< Since the blocker.
   };
   std::array<Interval, NumClasses> Classes;
-  const MobilityFinder Mobilities(Rules, Isa);
+  MobilityFinder Mobilities(Rules, Isa);
   for (const auto [Index, MI] : enumerate(Source)) {
     if (!MI) {
       Classes = {};
       continue;
     }
     const NodeId N = Index;
+    Mobilities.IsRepeated = N < Boundary.Period;
     const Mobility S = Mobilities.of(*MI, R.Code[N]);
     for (const auto &[Bit, Open] : enumerate(Classes)) {
       const bool Belongs = (S.Is >> Bit & 1) != 0;

@@ -8,6 +8,7 @@
 #include "coexec/Check/FoldedBranch.h"
 #include "coexec/Plugin/Constraints/Aliasing.h"
 #include "coexec/Plugin/Constraints/Constraints.h"
+#include "coexec/Plugin/Lowering/Origins.h"
 #include "coexec/Plugin/Lowering/Statements.h"
 
 using namespace llvm;
@@ -45,7 +46,7 @@ Access accessOf(const MachineInstr &MI, const Instruction &I, Space Where,
     for (const MachineInstr &Member : membersOf(MI))
       if (const auto Own = Isa.describe(Member.getOpcode()))
         Strongest = std::max(Strongest, accessOf(Member, *Own, Where, Isa));
-  } else {
+  } else if (!isMarkedConstant(MI)) {
     Strongest = accessOf(I, MI.mayLoad(MachineInstr::IgnoreBundle),
                          MI.mayStore(MachineInstr::IgnoreBundle), Where);
   }

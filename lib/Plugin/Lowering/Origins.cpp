@@ -13,9 +13,12 @@ using namespace llvm;
 namespace coexec {
 namespace {
 
+/// LLVM's own annotation, which says what memory a fence waits for.
+constexpr StringRef SpacePrefix = "amdgpu-synchronize-as";
 constexpr StringRef NumberPrefix = "coexec-number";
 constexpr StringRef FactPrefix = "coexec";
 constexpr StringRef LdsOnlyFact = "lds-only";
+constexpr StringRef UntilLastTripFact = "lds-only-until-last-trip";
 constexpr StringRef ConstantFact = "constant";
 
 /// For what LLVM made after the numbering. All such accesses count as one.
@@ -84,10 +87,24 @@ bool arrivesAtBarrier(const MachineInstr &MI) {
   return holds(MI, OpcodeTrait::SignalsBarrier);
 }
 
+bool synchronisesOnlyLds(const MachineInstr &MI) {
+  const MMRAMetadata Tags(MI.getMMRAMetadata());
+  return Tags.hasTag(SpacePrefix, "local") &&
+         !Tags.hasTag(SpacePrefix, "global");
+}
+
 void markLdsOnly(MachineInstr &MI) {
-  // LLVM's own annotation, which makes a fence wait for LDS alone.
-  annotate(MI, "amdgpu-synchronize-as", "local");
+  if (!synchronisesOnlyLds(MI))
+    annotate(MI, SpacePrefix, "local");
   annotate(MI, FactPrefix, LdsOnlyFact);
+}
+
+void markLdsOnlyUntilLastTrip(MachineInstr &MI) {
+  annotate(MI, FactPrefix, UntilLastTripFact);
+}
+
+bool isMarkedLdsOnlyUntilLastTrip(const MachineInstr &MI) {
+  return hasFact(MI, UntilLastTripFact);
 }
 
 void markConstant(MachineInstr &MI) { annotate(MI, FactPrefix, ConstantFact); }

@@ -72,7 +72,7 @@ Region RegionBuilder::build(const MachineRegion &Where,
 
 void RegionBuilder::constrain(Region &R, Originals Source,
                               IterationBoundary Boundary) const {
-  addFenceConstraints(R, Source, Rules, Isa);
+  addFenceConstraints(R, Source, Rules, Isa, Boundary);
   addMemoryConstraints(R, Source, Isa, Facts.Aliases, Boundary);
 }
 

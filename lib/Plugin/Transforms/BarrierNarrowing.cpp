@@ -8,14 +8,15 @@
 //   exit: barrier                                  stays whole
 //         global_store
 //
-// A barrier need not hold loads back if
-//  - all waves meet the same barriers in the same order,
-//  - no wave can have written global memory before it, and
-//  - none can afterwards, until a later barrier has ordered all loads.
+// A barrier need not hold loads back if all waves meet the same barriers in the
+// same order, and a whole barrier parts it from every write, before and after.
 // Whatever could pass a signal between waves counts as a write: an atomic or
 // volatile access, even in LDS, and a fence that is not part of a barrier.
 //
-// A load of a read-only argument needs only the first two conditions, in a
+// If a loop's last barrier is all that parts it from the epilogue's writes,
+// only the last trip needs that one whole. The pipeliner can make use of that.
+//
+// A load of a read-only argument may cross any barrier and any store, in a
 // kernel that has no such signals at all.
 //
 //===----------------------------------------------------------------------===//
@@ -26,7 +27,6 @@
 #include "coexec/Plugin/Options/UnwrittenArguments.h"
 #include "coexec/Plugin/Transforms/GroupUniformity.h"
 #include "coexec/Plugin/Transforms/Transform.h"
-#include "llvm/ADT/DepthFirstIterator.h"
 #include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/CodeGen/TargetInstrInfo.h"
@@ -43,6 +43,7 @@ enum class Event : uint8_t {
   Wait,
   Acquire,
   Release,
+  LdsFence, ///< Either of those, if the author has narrowed it.
   Signal,
   BarrierWait,
   Barrier,
@@ -107,7 +108,7 @@ Event eventOf(const MachineInstr &MI) {
     if (Context.getSyncScopeName(Scope) != "workgroup" || !belongsToBarrier(MI))
       return Event::Message;
     if (hasAuthorsAnnotation(MI))
-      return Event::None; // The author has narrowed it already.
+      return synchronisesOnlyLds(MI) ? Event::LdsFence : Event::None;
     return isReleaseOrStronger(
                static_cast<AtomicOrdering>(MI.getOperand(0).getImm()))
                ? Event::Release
@@ -161,37 +162,74 @@ auto unbundled(MachineBasicBlock &MBB) {
       MBB.instrs(), [](const MachineInstr &MI) { return !MI.isBundle(); });
 }
 
-/// How much of a full barrier lies between here and the next write. Going back
-/// from the write, a full barrier is a wait, a signal and a release fence.
-enum Separation : uint8_t { Nothing, WaitHalf, BothHalves, Complete };
+/// Counts how much of a whole barrier lies between each place and the nearest
+/// write, in one direction.
+class Separations {
+public:
+  Separations(MachineFunction &MF, bool IsForward, bool NeedsFence)
+      : IsForward(IsForward) {
+    if (NeedsFence && IsForward)
+      Parts.push_back(Event::Release);
+    Parts.append({Event::Signal, Event::BarrierWait});
+    if (!IsForward)
+      std::swap(Parts[0], Parts[1]);
+    if (NeedsFence)
+      Parts.push_back(IsForward ? Event::Acquire : Event::Release);
 
-Separation separationBefore(Event E, Separation After, bool NeedsFence) {
-  if (E >= Event::Write)
-    return Nothing;
-  if ((E == Event::Barrier && After < BothHalves) ||
-      (E == Event::Signal && After == WaitHalf))
-    return NeedsFence ? BothHalves : Complete;
-  if (E == Event::BarrierWait && After == Nothing)
-    return WaitHalf;
-  return E == Event::Release && After == BothHalves ? Complete : After;
-}
-
-/// The least over all paths, at the end of each block.
-std::vector<Separation> findSeparations(MachineFunction &MF, bool NeedsFence) {
-  std::vector<Separation> AtEnd(MF.getNumBlockIDs(), Complete);
-  for (bool Changed = true; std::exchange(Changed, false);) {
-    for (MachineBasicBlock *MBB : post_order(&MF)) {
-      Separation Here = AtEnd[MBB->getNumber()];
-      for (const MachineInstr &MI : reverse(unbundled(*MBB)))
-        Here = separationBefore(eventOf(MI), Here, NeedsFence);
-      for (const MachineBasicBlock *Before : MBB->predecessors()) {
-        Changed |= Here < AtEnd[Before->getNumber()];
-        AtEnd[Before->getNumber()] = std::min(AtEnd[Before->getNumber()], Here);
+    // The least over all paths, where the walk enters each block.
+    std::vector<size_t> OnEntry(MF.getNumBlockIDs(), Parts.size());
+    auto Blocks = to_vector(post_order(&MF));
+    if (IsForward)
+      std::reverse(Blocks.begin(), Blocks.end());
+    for (bool Changed = true; std::exchange(Changed, false);) {
+      for (MachineBasicBlock *MBB : Blocks) {
+        const size_t Met = walk(*MBB, OnEntry[MBB->getNumber()], &Near);
+        for (const MachineBasicBlock *Next :
+             IsForward ? MBB->successors() : MBB->predecessors()) {
+          Changed |= Met < OnEntry[Next->getNumber()];
+          OnEntry[Next->getNumber()] =
+              std::min(OnEntry[Next->getNumber()], Met);
+        }
       }
     }
   }
-  return AtEnd;
-}
+
+  bool isNearWrite(const MachineInstr &MI) const { return Near.contains(&MI); }
+  bool hasWholeBarrier(MachineBasicBlock &MBB) const {
+    return walk(MBB, 0, nullptr) == Parts.size();
+  }
+
+private:
+  /// A narrow fence publishes no write. But before a write it is enough, since
+  /// the verifier has loads finish at that barrier if they do in stock's code.
+  bool serves(Event E, Event Part) const {
+    if (E == Event::Barrier)
+      return Part == Event::Signal || Part == Event::BarrierWait;
+    return E == Part ||
+           (E == Event::LdsFence && Part == Event::Release && !IsForward);
+  }
+
+  size_t walk(MachineBasicBlock &MBB, size_t Met,
+              DenseSet<const MachineInstr *> *Found) const {
+    const auto Step = [&](const MachineInstr &MI) {
+      const Event E = eventOf(MI);
+      if (Found && E != Event::None && Met != Parts.size())
+        Found->insert(&MI);
+      Met = E >= Event::Write ? 0 : Met;
+      while (Met != Parts.size() && serves(E, Parts[Met]))
+        ++Met;
+    };
+    if (IsForward)
+      for_each(unbundled(MBB), Step);
+    else
+      for_each(reverse(unbundled(MBB)), Step);
+    return Met;
+  }
+
+  bool IsForward;
+  SmallVector<Event, 4> Parts; ///< In the order in which a walk meets them.
+  DenseSet<const MachineInstr *> Near;
+};
 
 bool isWrite(const MachineInstr &MI) { return eventOf(MI) >= Event::Write; }
 
@@ -203,15 +241,16 @@ bool sendsMessages(MachineFunction &MF) {
 
 class NarrowedBarriers final : public Change {
 public:
-  NarrowedBarriers(MachineFunction &MF, const Gpu &G, bool HasPromise) {
-    if (isKernel(MF) && hasUniformBarriers(MF.getFunction()))
-      prove(MF, G);
-    if (HasPromise)
-      takePromise(MF);
+  explicit NarrowedBarriers(const Site &At) {
+    if (isKernel(At.MF) && hasUniformBarriers(At.MF.getFunction()))
+      prove(At);
+    if (At.Asked.LdsOnlyBarriers)
+      takePromise(At.MF);
   }
 
   bool isEmpty() const {
-    return Proved.empty() && Promised.empty() && ConstantLoads.empty();
+    return Proved.empty() && Promised.empty() && ConstantLoads.empty() &&
+           UntilLastTrip.empty();
   }
 
   std::optional<Violation> check(const Site &At) const override {
@@ -224,6 +263,9 @@ public:
       markLdsOnly(*MI);
     for (MachineInstr *MI : ConstantLoads)
       markConstant(*MI);
+    for (MachineInstr *MI : UntilLastTrip)
+      if (!isMarkedLdsOnly(*MI))
+        markLdsOnlyUntilLastTrip(*MI);
   }
 
   void describe(Remark &R) const override {
@@ -239,32 +281,30 @@ public:
   }
 
 private:
-  void prove(MachineFunction &MF, const Gpu &G) {
-    df_iterator_default_set<MachineBasicBlock *> AfterWrite;
-    for (MachineBasicBlock &MBB : MF)
-      if (any_of(unbundled(MBB), isWrite))
-        for (MachineBasicBlock *Next : MBB.successors())
-          for_each(depth_first_ext(Next, AfterWrite),
-                   [](MachineBasicBlock *) {});
-
+  void prove(const Site &At) {
+    MachineFunction &MF = At.MF;
     const bool NeedsFence =
-        !G.WorkgroupSharesCache ||
+        !At.Isa.gpu().WorkgroupSharesCache ||
         compat::splitsWorkgroups(MF.getFunction(), MF.getSubtarget());
-    const std::vector<Separation> AtEnd = findSeparations(MF, NeedsFence);
+    const Separations Since(MF, /*IsForward=*/true, NeedsFence);
+    const Separations Until(MF, /*IsForward=*/false, NeedsFence);
     const bool Communicates = sendsMessages(MF);
     for (MachineBasicBlock &MBB : MF) {
-      if (AfterWrite.contains(&MBB))
-        continue;
-      size_t WritesAbove = count_if(unbundled(MBB), isWrite);
-      Separation Here = AtEnd[MBB.getNumber()];
-      for (MachineInstr &MI : reverse(unbundled(MBB))) {
-        const Event E = eventOf(MI);
-        if (WritesAbove == 0 && E != Event::None && Here == Complete)
-          Proved.insert(&MI);
-        if (WritesAbove == 0 && !Communicates && readsReadOnlyArgument(MI))
+      const MachineLoop *Loop = At.Facts.Loops.getLoopFor(&MBB);
+      const bool Repeats = Loop && Loop->isInnermost() &&
+                           Until.hasWholeBarrier(MBB) &&
+                           none_of(Loop->blocks(), [](MachineBasicBlock *Part) {
+                             return any_of(unbundled(*Part), isWrite);
+                           });
+      for (MachineInstr &MI : unbundled(MBB)) {
+        if (!Communicates && readsReadOnlyArgument(MI))
           ConstantLoads.push_back(&MI);
-        WritesAbove -= E >= Event::Write ? 1 : 0;
-        Here = separationBefore(E, Here, NeedsFence);
+        if (eventOf(MI) == Event::None || isWrite(MI) || Since.isNearWrite(MI))
+          continue;
+        if (!Until.isNearWrite(MI))
+          Proved.insert(&MI);
+        else if (Repeats)
+          UntilLastTrip.push_back(&MI);
       }
     }
   }
@@ -283,6 +323,7 @@ private:
   /// Both have barriers with their fences, and the first has waits too.
   SetVector<MachineInstr *> Proved;
   std::vector<MachineInstr *> Promised;
+  std::vector<MachineInstr *> UntilLastTrip;
   std::vector<MachineInstr *> ConstantLoads;
 };
 
@@ -294,8 +335,7 @@ public:
                    .RemarkName = "BarriersNarrowed"}) {}
 
   std::unique_ptr<Change> proposeForFunction(const Site &At) const override {
-    auto Found = std::make_unique<NarrowedBarriers>(At.MF, At.Isa.gpu(),
-                                                    At.Asked.LdsOnlyBarriers);
+    auto Found = std::make_unique<NarrowedBarriers>(At);
     return Found->isEmpty() ? nullptr : std::move(Found);
   }
 };

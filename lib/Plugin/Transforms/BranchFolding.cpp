@@ -9,6 +9,7 @@
 
 #include "coexec/Plugin/Transforms/Blocks.h"
 #include "coexec/Plugin/Transforms/Folding.h"
+#include "coexec/Plugin/Transforms/GuardSplitting.h"
 #include "coexec/Plugin/Transforms/Transform.h"
 #include "llvm/CodeGen/MachineLoopInfo.h"
 #include "llvm/CodeGen/MachineRegisterInfo.h"
@@ -90,10 +91,10 @@ private:
                          is(MI, OpcodeTrait::MovesInEitherFile) ||
                          is(MI, OpcodeTrait::Scalar) || MI.mayLoadOrStore();
     return IsKnown && !MI.isBundle() && !MI.isInlineAsm() &&
-           !is(MI, Kind::Matrix) && !MI.hasUnmodeledSideEffects() &&
-           !MI.hasOrderedMemoryRef() && !isReadModifyWrite(MI) &&
-           !MI.mayRaiseFPException() && !MI.isNotDuplicable() &&
-           !writesReserved(MI) && !is(MI, OpcodeTrait::HiddenState) &&
+           !MI.hasUnmodeledSideEffects() && !MI.hasOrderedMemoryRef() &&
+           !isReadModifyWrite(MI) && !MI.mayRaiseFPException() &&
+           !MI.isNotDuplicable() && !writesReserved(MI) &&
+           !is(MI, OpcodeTrait::HiddenState) &&
            !is(MI, OpcodeTrait::CopiesLds) && !is(MI, Kind::Wait);
   }
 
@@ -180,6 +181,15 @@ std::vector<MachineLoop *> findBranchyNests(const Site &At) {
   return Nests;
 }
 
+std::vector<Conditional> findConditionals(const Site &At) {
+  std::vector<Conditional> Found;
+  for (const MachineLoop *Nest : findBranchyNests(At))
+    for (MachineBasicBlock *MBB : Nest->blocks())
+      if (const auto If = ConditionalFinder(At).conditionalAfter(*MBB))
+        Found.push_back(*If);
+  return Found;
+}
+
 /// The checker judges each bundle as part of each order that has it.
 class FoldBranches final : public Change {
 public:
@@ -189,11 +199,12 @@ public:
       for (const MachineLoop *Nest : findBranchyNests(At))
         straighten(*Nest);
       reanalyse(At.MF, At.Facts);
-      std::vector<Conditional> Conditionals;
-      for (const MachineLoop *Nest : findBranchyNests(At))
-        for (MachineBasicBlock *MBB : Nest->blocks())
-          if (const auto If = ConditionalFinder(At).conditionalAfter(*MBB))
-            Conditionals.push_back(*If);
+      std::vector<Conditional> Conditionals = findConditionals(At);
+      if (At.Asked.Constants.SplitsGuards &&
+          splitAfterLoads(Conditionals, *At.Facts.Intervals)) {
+        reanalyse(At.MF, At.Facts);
+        Conditionals = findConditionals(At);
+      }
       Changed = !Conditionals.empty();
       fold(Conditionals, *At.Facts.Intervals, At.Isa);
       At.Facts.Dominators->recalculate(At.MF);

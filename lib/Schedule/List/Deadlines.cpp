@@ -38,11 +38,10 @@ Cycle cyclesToSuccessor(const Gpu &Timing, const Operation &Op) {
                                                          : Op.Hold;
 }
 
-} // namespace
-
-std::vector<Cycle> findDeadlines(const DependenceGraph &G, const Gpu &Timing,
-                                 ArrayRef<NodeId> Nodes) {
-  std::vector<Cycle> Deadlines(G.size());
+/// Lowers \p Deadlines to what the nodes after each need.
+std::vector<Cycle> propagate(std::vector<Cycle> Deadlines,
+                             const DependenceGraph &G, const Gpu &Timing,
+                             ArrayRef<NodeId> Nodes) {
   std::array<Cycle, NumUnits> UnitNeededAt{};
   // The deadline of the next explicit wait that takes each counter to zero.
   std::array<Cycle, NumCounters> NextFullWait{};
@@ -75,6 +74,28 @@ std::vector<Cycle> findDeadlines(const DependenceGraph &G, const Gpu &Timing,
     }
   }
   return Deadlines;
+}
+
+} // namespace
+
+std::vector<Cycle> findDeadlines(const DependenceGraph &G, const Gpu &Timing,
+                                 ArrayRef<NodeId> Nodes) {
+  std::vector<Cycle> Within =
+      propagate(std::vector<Cycle>(G.size()), G, Timing, Nodes);
+  // A load for the next trip is due one latency before its use there.
+  const Cycle Trip = -*min_element(Within);
+  std::vector<Cycle> Due(G.size());
+  bool IsAnyUrgent = false;
+  for (const NodeId N : Nodes) {
+    for (const Delay &D : G.delays(N)) {
+      if (!D.Carried || D.IsEarly || D.Awaits != Counter::Load)
+        continue;
+      Due[D.From] = std::min(
+          Due[D.From], Within[N] + Trip - resultLatency(Timing, G.op(D.From)));
+      IsAnyUrgent |= Due[D.From] < Within[D.From];
+    }
+  }
+  return IsAnyUrgent ? propagate(std::move(Due), G, Timing, Nodes) : Within;
 }
 
 } // namespace coexec

@@ -63,7 +63,8 @@ void findLiveRegisters(const ModuloSchedule &Schedule, Region &Kernel) {
 
 } // namespace
 
-Region kernelOf(const LoopGraph &G, const ModuloSchedule &Schedule) {
+Region kernelOf(const LoopGraph &G, const ModuloSchedule &Schedule,
+                const BitVector &Early) {
   const std::vector<uint32_t> Positions = positionsIn(Schedule.Nodes);
   const Leads &Lead = Schedule.Lead;
   Region Kernel = G.Loop;
@@ -73,6 +74,17 @@ Region kernelOf(const LoopGraph &G, const ModuloSchedule &Schedule) {
     if (V.MayBeRelayed)
       Kernel.Budget -= Pressure::of(
           V.Range.File, V.Range.Count * relay(V, Lead, Positions, Kernel));
+
+  if (!Early.empty())
+    for (const NodeId N : Schedule.Nodes)
+      Kernel.IsEarly.push_back(Early[N]);
+  for (const NodeId N : G.Shape.LastFences) {
+    if (Schedule.stageOf(N) == 0 && Early.empty())
+      continue;
+    WaitCounts &Waits = Kernel.Code[Positions[N]].Op.Waits;
+    if (std::exchange(Waits, {}).waitsOn(Counter::Lds))
+      Waits.require(Counter::Lds, 0);
+  }
 
   Kernel.Constraints.clear();
   for (const NodeId N : seq(G.size())) {

@@ -118,9 +118,8 @@ private:
     if (!New.Alternates)
       return;
     New.LoadsAhead = true;
+    New.Kernel = kernelOf(G, New.Start, New.Alternates->Early);
     New.Kernel.Budget -= New.Alternates->Registers;
-    for (const NodeId N : New.Start.Nodes)
-      New.Kernel.IsEarly.push_back(New.Alternates->Early[N]);
     searchBriefly(New, Best.Found.Ordering);
     report("with two sets of registers", New, Best);
     if (New.Found.Score < Best.Found.Score * Constants.PipelineThreshold &&

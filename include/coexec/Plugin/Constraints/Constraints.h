@@ -16,7 +16,7 @@ using Originals = llvm::ArrayRef<llvm::MachineInstr *>;
 /// Keeps instructions on their side of barriers, waits, hints and anything
 /// with an effect that we do not know.
 void addFenceConstraints(Region &R, Originals Source, const Conventions &Rules,
-                         InstructionSet &Isa);
+                         InstructionSet &Isa, IterationBoundary Boundary);
 
 /// Keeps accesses in order that may touch the same memory.
 void addMemoryConstraints(Region &R, Originals Source, InstructionSet &Isa,

@@ -23,6 +23,7 @@ void numberAccesses(llvm::MachineFunction &MF);
 std::optional<unsigned> placeOf(const llvm::MachineInstr &MI);
 
 bool hasAuthorsAnnotation(const llvm::MachineInstr &MI);
+bool synchronisesOnlyLds(const llvm::MachineInstr &MI);
 
 /// Tail merging takes two instructions for the same whatever their annotations
 /// say, and keeps those of one. This forbids it for all that have any of ours.
@@ -38,7 +39,12 @@ bool arrivesAtBarrier(const llvm::MachineInstr &MI);
 void markLdsOnly(llvm::MachineInstr &MI);
 bool isMarkedLdsOnly(const llvm::MachineInstr &MI);
 
-/// A global load that may cross any barrier, since its memory does not change.
+/// One that could be so marked wherever its loop is known to go on.
+void markLdsOnlyUntilLastTrip(llvm::MachineInstr &MI);
+bool isMarkedLdsOnlyUntilLastTrip(const llvm::MachineInstr &MI);
+
+/// A global load that may cross any barrier or store, since its memory does not
+/// change.
 void markConstant(llvm::MachineInstr &MI);
 bool isMarkedConstant(const llvm::MachineInstr &MI);
 

@@ -9,7 +9,9 @@ namespace coexec {
 
 /// Node N of the result is Schedule.Nodes[N] of the loop, and any legal order
 /// of it suits the same leads. The relays' registers come off its budget.
-Region kernelOf(const LoopGraph &G, const ModuloSchedule &Schedule);
+/// The nodes \p Early are to have one more lead than \p Schedule says.
+Region kernelOf(const LoopGraph &G, const ModuloSchedule &Schedule,
+                const llvm::BitVector &Early = {});
 
 } // namespace coexec
 

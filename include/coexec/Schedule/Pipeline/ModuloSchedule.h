@@ -43,6 +43,8 @@ struct LoopShape {
   std::vector<RegisterRange> Variables = {};
   /// Like Region::Constraints, from a node to one of the next iteration.
   std::vector<Edge> Carried = {};
+  /// Fences that wait for global memory only where theirs may be the last trip.
+  std::vector<NodeId> LastFences = {};
 
   int MaxStages = 2;
   bool MayRotate = true;

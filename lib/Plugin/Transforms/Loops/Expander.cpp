@@ -2,6 +2,7 @@
 
 #include "coexec/Plugin/Transforms/Loops/Expander.h"
 #include "coexec/Plugin/Lowering/DebugValues.h"
+#include "coexec/Plugin/Lowering/Origins.h"
 #include "coexec/Plugin/Lowering/Reorder.h"
 #include "coexec/Plugin/Transforms/Blocks.h"
 #include "coexec/Plugin/Transforms/Loops/SimpleLoop.h"
@@ -53,6 +54,24 @@ void markUndefinedLanes(ArrayRef<MachineBasicBlock *> Blocks,
     recomputeInterval(R, LIS);
 }
 
+/// The last iteration may load what only a further one would use. LLVM would
+/// delete that load, and with it one that the author's waits count.
+void keepDeadLoads(MachineBasicBlock &MBB, LiveIntervals &LIS) {
+  const TargetInstrInfo &TII = *MBB.getParent()->getSubtarget().getInstrInfo();
+  for (MachineInstr &MI : make_early_inc_range(MBB)) {
+    if (!MI.mayLoad() || MI.isBundle() || MI.getNumExplicitDefs() != 1 ||
+        !MI.allDefsAreDead() || !MI.getOperand(0).getReg().isVirtual())
+      continue;
+    MachineOperand &Result = MI.getOperand(0);
+    Result.setIsDead(false);
+    LIS.InsertMachineInstrInMaps(
+        *BuildMI(MBB, std::next(MachineBasicBlock::iterator(MI)), {},
+                 TII.get(TargetOpcode::KILL))
+             .addReg(Result.getReg(), {}, Result.getSubReg()));
+    recomputeInterval(Result.getReg(), LIS);
+  }
+}
+
 class Expander {
 public:
   Expander(ArrayRef<MachineInstr *> Code, const ModuloSchedule &Schedule,
@@ -64,7 +83,7 @@ public:
         StayOdds(Loop.getSuccProbability(find(Loop.successors(), &Loop))),
         Preheader(addPreheader(Loop)) {}
 
-  void run(ArrayRef<Renaming> Renamings) {
+  IsolationClaims run(ArrayRef<Renaming> Renamings) {
     const std::vector<Register> Variables = variablesOf(Code);
     SmallVector<MachineInstr *, 0> Kernel;
     for (const NodeId N : ArrayRef(Schedule.Nodes).drop_back()) {
@@ -91,7 +110,10 @@ public:
     // flag.
     for (MachineBasicBlock *MBB : reverse(Written))
       eraseDeadArithmetic(*MBB, *Facts.Intervals);
+    for (MachineBasicBlock *MBB : Written)
+      keepDeadLoads(*MBB, *Facts.Intervals);
     eraseDeadArithmetic(Preheader, *Facts.Intervals);
+    return std::move(Narrowed);
   }
 
 private:
@@ -161,11 +183,16 @@ private:
       CarriedReads.insert({Code[Reader], R});
   }
 
-  /// Even iterations write the twins. What enters the loop counts as iteration
-  /// -1, and so is in the original registers.
-  void rename(MachineInstr &MI, const MachineInstr &Original, Window In) const {
-    const bool IsOdd =
-        In.IsOdd != ((Stages.lookup(&Original) - In.First) % 2 != 0);
+  /// Makes \p MI what \p Original has to be in one block. Even iterations write
+  /// the twins. What enters the loop counts as iteration -1, and so is in the
+  /// original registers.
+  void adapt(MachineInstr &MI, const MachineInstr &Original, Window In) {
+    const int YoungerIterations = Stages.lookup(&Original) - In.First;
+    if (YoungerIterations > 0 && isMarkedLdsOnlyUntilLastTrip(MI)) {
+      markLdsOnly(MI);
+      Narrowed.LdsOnly.insert(&MI);
+    }
+    const bool IsOdd = In.IsOdd != (YoungerIterations % 2 != 0);
     for (MachineOperand &MO : mi_bundle_ops(MI))
       if (MO.isReg() && Twins.contains(MO.getReg()) &&
           IsOdd == CarriedReads.contains({&Original, MO.getReg()}))
@@ -187,7 +214,7 @@ private:
       else if (!MI.isDebugInstr())
         IsWanted = !MI.isTerminator() || With.First == 0;
       if (IsWanted)
-        rename(MF.cloneMachineInstrBundle(MBB, MBB.end(), MI), MI, With);
+        adapt(MF.cloneMachineInstrBundle(MBB, MBB.end(), MI), MI, With);
     }
     // Tail merging would fold the copies back together, and split the kernel.
     for (MachineInstr &MI : MBB.instrs())
@@ -251,7 +278,7 @@ private:
       if (MBB != &Loop)
         fill(*MBB, With);
     for (MachineInstr &MI : Loop)
-      rename(MI, MI, Starting(LastStage));
+      adapt(MI, MI, Starting(LastStage));
 
     Preheader.ReplaceUsesOfBlockWith(&Loop, Blocks[Starting(0)]);
     std::map<MachineBasicBlock *, MachineBasicBlock *> Exchanges;
@@ -281,6 +308,7 @@ private:
   MachineBasicBlock &Preheader;
   DenseMap<const MachineInstr *, int> Stages;
   MapVector<Register, Register> Twins;
+  IsolationClaims Narrowed;
   DenseSet<std::pair<const MachineInstr *, Register>> CarriedReads;
 };
 
@@ -295,9 +323,10 @@ std::vector<Register> variablesOf(ArrayRef<MachineInstr *> Code) {
   return Found.takeVector();
 }
 
-void expand(ArrayRef<MachineInstr *> Code, const ModuloSchedule &Schedule,
-            ArrayRef<Renaming> Renamings, const Analyses &Facts) {
-  Expander(Code, Schedule, Facts).run(Renamings);
+IsolationClaims expand(ArrayRef<MachineInstr *> Code,
+                       const ModuloSchedule &Schedule,
+                       ArrayRef<Renaming> Renamings, const Analyses &Facts) {
+  return Expander(Code, Schedule, Facts).run(Renamings);
 }
 
 } // namespace coexec

@@ -5,6 +5,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "coexec/Plugin/Lowering/Origins.h"
 #include "coexec/Plugin/Lowering/Translator.h"
 #include "coexec/Plugin/Transforms/Loops/Expander.h"
 #include "coexec/Plugin/Transforms/Loops/SimpleLoop.h"
@@ -61,7 +62,7 @@ std::vector<Edge> findCarried(const RegionProblem &Problem,
   Twice.Code.emplace_back();
   auto Source = to_vector<0>(concat<MachineInstr *const>(Body, Body));
   Source.push_back(nullptr);
-  Problem.Builder.constrain(Twice, Source, {.IsKnown = false});
+  Problem.Builder.constrain(Twice, Source, {Size, /*IsKnown=*/false});
   std::vector<Edge> Carried;
   for (const Edge &E : Twice.Constraints)
     if (E.From < Size && E.To >= Size)
@@ -84,6 +85,9 @@ std::optional<LoopShape> shapeOf(const Site &At, const RegionProblem &Problem) {
   LoopShape Shape{static_cast<NodeId>(Body.size())};
   findRegisters(At, Code, Shape);
   Shape.Carried = findCarried(Problem, Body);
+  for (const auto [N, MI] : enumerate(Body))
+    if (is(*MI, OpcodeTrait::Fence) && isMarkedLdsOnlyUntilLastTrip(*MI))
+      Shape.LastFences.push_back(N);
   Shape.MayRotate = loopRotation().isAllowed(At.Asked);
   Shape.MayLoadAhead =
       Problem.Options.MayPipeline && softwarePipelining().isAllowed(At.Asked);
@@ -115,7 +119,13 @@ public:
   }
 
   void apply(const Site &Loop) const override {
-    expand(Loop.Where->instructions(), Schedule, Renamings, Loop.Facts);
+    const IsolationClaims Narrowed =
+        expand(Loop.Where->instructions(), Schedule, Renamings, Loop.Facts);
+    // The proof takes these marks on trust, and only now can they be confirmed.
+    if (!Narrowed.LdsOnly.empty())
+      if (const auto Found = checkIsolation(Loop.MF, Narrowed))
+        fail(Loop.MF.getFunction(),
+             "in a pipelined loop, " + Found->describe());
   }
 
   void describe(Remark &R) const override {

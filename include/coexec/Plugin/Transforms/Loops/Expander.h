@@ -19,6 +19,7 @@
 #ifndef COEXEC_PLUGIN_TRANSFORMS_LOOPS_EXPANDER_H
 #define COEXEC_PLUGIN_TRANSFORMS_LOOPS_EXPANDER_H
 
+#include "coexec/Check/Reordering.h"
 #include "coexec/Plugin/Host/Stage.h"
 #include "coexec/Schedule/Pipeline/Variables.h"
 
@@ -28,10 +29,12 @@ namespace coexec {
 std::vector<llvm::Register>
 variablesOf(llvm::ArrayRef<llvm::MachineInstr *> Code);
 
-/// \p Code has the instruction of each node of a simple loop.
-void expand(llvm::ArrayRef<llvm::MachineInstr *> Code,
-            const ModuloSchedule &Schedule, llvm::ArrayRef<Renaming> Renamings,
-            const Analyses &Facts);
+/// \p Code has the instruction of each node of a simple loop. Returns the
+/// barriers that it has narrowed, since another trip is known to follow them.
+IsolationClaims expand(llvm::ArrayRef<llvm::MachineInstr *> Code,
+                       const ModuloSchedule &Schedule,
+                       llvm::ArrayRef<Renaming> Renamings,
+                       const Analyses &Facts);
 
 } // namespace coexec
 
