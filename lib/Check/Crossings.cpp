@@ -118,9 +118,7 @@ Kinds heldBy(const MachineInstr &MI, Overruled Hints) {
   if (Opcode.has(verify::Hint))
     return Hints == Overruled::Nothing ? Everything : Nothing;
   if (Opcode.has(verify::MarksCopies))
-    return Global | Synchronisation;
-  if (Opcode.has(verify::AwaitsMark))
-    return Memory;
+    return heldBySynchronisation(MI) & (Global | Synchronisation);
   if (Opcode.has(verify::Synchronises))
     return heldBySynchronisation(MI);
   if (Opcode.has(verify::SetsPriority))

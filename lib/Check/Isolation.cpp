@@ -90,11 +90,12 @@ bool writesSharedMemory(const MachineInstr &MI) {
           }));
 }
 
-/// Looks for an LDS-only instruction on any path from the writes, in one
-/// direction. A path ends once it has met each of \p Stops in turn.
-const MachineInstr *findFromWrites(const MachineFunction &MF,
-                                   const IsolationClaims &Claims, bool Forward,
-                                   ArrayRef<verify::Feature> Stops) {
+/// Looks for one of \p Claimed on any path from the writes, in one direction. A
+/// path ends once it has met each of \p Stops in turn, if there are any.
+const MachineInstr *
+findFromWrites(const MachineFunction &MF,
+               const DenseSet<const MachineInstr *> &Claimed, bool Forward,
+               ArrayRef<verify::Feature> Stops) {
   SmallVector<const MachineInstr *> Writes;
   for (const MachineInstr &MI : instructionsOf(MF))
     if (writesSharedMemory(MI))
@@ -103,10 +104,10 @@ const MachineInstr *findFromWrites(const MachineFunction &MF,
   followPaths(Writes, Forward, [&](const MachineInstr &MI, unsigned &Met) {
     if (Found || writesSharedMemory(MI))
       return false;
-    if (Claims.LdsOnly.contains(&MI))
+    if (Claimed.contains(&MI))
       Found = &MI;
-    Met += meaningOf(MI).has(Stops[Met]) ? 1 : 0;
-    return Met < Stops.size();
+    Met += !Stops.empty() && meaningOf(MI).has(Stops[Met]) ? 1 : 0;
+    return Stops.empty() || Met < Stops.size();
   });
   return Found;
 }
@@ -122,6 +123,10 @@ bool isLdsOnlyUntilLastTrip(const MachineInstr &MI) {
       .hasTag("coexec", "lds-only-until-last-trip");
 }
 
+bool isUniform(const MachineInstr &MI) {
+  return MMRAMetadata(MI.getMMRAMetadata()).hasTag("coexec", "uniform");
+}
+
 bool isConstantLoad(const MachineInstr &MI) {
   return MMRAMetadata(MI.getMMRAMetadata()).hasTag("coexec", "constant");
 }
@@ -130,6 +135,9 @@ std::optional<Violation> checkIsolation(const MachineFunction &MF,
                                         const IsolationClaims &Claims) {
   if (auto Found = checkConstantLoads(MF, Claims))
     return Found;
+  if (const MachineInstr *Stale =
+          findFromWrites(MF, Claims.ScalarLoads, /*Forward=*/true, {}))
+    return Violation{Stale, "could miss a write if it were a scalar load"};
   const StringRef Gpu = MF.getSubtarget().getCPU();
   SmallVector<verify::Feature> Backward{verify::WholeBarrier};
   if (Gpu.starts_with("gfx12"))
@@ -141,10 +149,10 @@ std::optional<Violation> checkIsolation(const MachineFunction &MF,
     Forward.push_back(verify::Fence);
   }
   if (const MachineInstr *Late =
-          findFromWrites(MF, Claims, /*Forward=*/true, Forward))
+          findFromWrites(MF, Claims.LdsOnly, /*Forward=*/true, Forward))
     return Violation{Late, "can follow a write to global memory"};
   if (const MachineInstr *Last =
-          findFromWrites(MF, Claims, /*Forward=*/false, Backward))
+          findFromWrites(MF, Claims.LdsOnly, /*Forward=*/false, Backward))
     return Violation{
         Last, "has no full barrier between it and a write to global memory"};
   return std::nullopt;

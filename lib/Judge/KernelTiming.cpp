@@ -103,6 +103,8 @@ Gpu KernelTiming::modelFor(const HotPath &Path, const Scenario &When) const {
   // average out, and would favour one layout of the blocks by chance.
   if (!Path.Of)
     G.Memory.Spread = 0;
+  if (When.IsUnthrottled)
+    G.Memory.Bandwidth = G.MemoryRate;
   return When.IsStressed ? stressed(G) : G;
 }
 

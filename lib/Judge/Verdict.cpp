@@ -84,6 +84,21 @@ std::string findRisk(const Match &M, const Occupancies &Waves) {
   return "";
 }
 
+/// At the limit of bandwidth all orders tie, and that limit is the least
+/// certain part of the model. The one that is faster without it has more slack.
+bool hasMoreSlack(const Gpu &G, const Match &M, const Occupancies &Waves) {
+  const Race Throttled = raceOfKernels(M, Waves);
+  if (Throttled.Ours.geometricMean() > Throttled.Theirs.geometricMean())
+    return false;
+  const auto Cycles = [](const KernelTiming &Timing, const TripCounts &Trips,
+                         const Residency &Own) {
+    return Timing.cycles(Trips, {.Waves = Own, .IsUnthrottled = true});
+  };
+  return Cycles(M.Ours, M.OurTrips, Waves.Ours) *
+             minimumGain(G, Waves.Theirs) <=
+         Cycles(M.Theirs, M.TheirTrips, Waves.Theirs);
+}
+
 bool isFaster(const Gpu &G, const Match &M, const Occupancies &Waves,
               const Verdict &Judged) {
   // We schedule only for matrix work, so any other gain is chance. A gain
@@ -94,6 +109,7 @@ bool isFaster(const Gpu &G, const Match &M, const Occupancies &Waves,
     return false;
   // The path from entry to exit holds only one of two alternative loops.
   return raceOfKernels(M, Waves).isWon(G, Waves.Theirs) ||
+         hasMoreSlack(G, M, Waves) ||
          any_of(M.Loops, [&](const LoopPair &Pair) {
            return Pair.isOutermostMatrixLoop() && !Pair.Theirs.IsOnPath &&
                   raceOf(M, Pair, Waves).isWon(G, Waves.Theirs);

@@ -64,6 +64,7 @@ public:
     Into.Exec =
         Cells.ofPhysical(registerNamed(IsWave32 ? "EXEC_LO" : "EXEC", TRI));
     Scc = Cells.ofPhysical(registerNamed("SCC", TRI));
+    Into.CountsAccesses = findCountedQueues(MF).any();
     Into.Entry = MF.front().getNumber();
     Into.Blocks.resize(MF.getNumBlockIDs());
     // The analysis changes nothing, but does not take a constant function.
@@ -233,6 +234,24 @@ private:
     return true;
   }
 
+  /// A scalar load of a word is the same event as a vector load of it, with the
+  /// same address and with no offset for each lane.
+  bool recordLoad(const MachineInstr &MI, Instruction &I) {
+    const unsigned Operands = MI.getNumExplicitOperands();
+    I.Computes = Function::Other;
+    I.Signature = "dword";
+    for (const unsigned N : {Operands - 2, Operands - 1})
+      appendOperand(I.Signature, MI.getOperand(N));
+    I.Inputs = {input(MI.getOperand(1)), MI.getOperand(2).isReg()
+                                             ? input(MI.getOperand(2))
+                                             : Cells.ofConstant(0, 1)};
+    I.Results = {Cells.of(MI.getOperand(0))};
+    I.ObeysExec = true;
+    I.Does = std::make_unique<Effect>(
+        effectOf(MI).value_or(Effect{.IsOpaque = true}));
+    return true;
+  }
+
   /// Returns false if \p MI has a form that makes it an operation like any
   /// other.
   bool recordKnown(const MachineInstr &MI, Instruction &I) {
@@ -281,7 +300,15 @@ private:
     case Function::SpillToLane:
     case Function::ReloadFromLane:
       return TakeImmediate(2, 6) && Take({1});
+    case Function::ReadFirstLane:
+      I.Computes = Function::Copy;
+      return isUniform(MI) && Take({1});
+    case Function::LoadDword:
+      return recordLoad(MI, I);
     case Function::LoadInvariant:
+      I.IsScalarised = isUniform(MI);
+      if (I.IsScalarised)
+        return recordLoad(MI, I);
       I.Signature = "invariant";
       if (!MI.hasOneMemOperand() || !MI.memoperands().front()->isInvariant() ||
           !TakeImmediate(2, 31))

@@ -214,6 +214,14 @@ bool Machine::execute(const Instruction &I, uint32_t Tag) {
   Active = I.ObeysExec ? activeLanes() : Guard;
   if (IsTarget && I.ObeysExec)
     CareFor(Active);
+  // It runs even if no lane is active, and a wait counts it in another queue.
+  if (I.IsScalarised &&
+      (readWhole(Code.Exec) != T.EntryMask || Code.CountsAccesses)) {
+    Failure = (I.Name + " in bb." + Twine(Current) +
+               " cannot stand for a vector load")
+                  .str();
+    return false;
+  }
   switch (I.Computes) {
   case Function::Copy:
     copy(I);

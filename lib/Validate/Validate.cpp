@@ -127,8 +127,14 @@ private:
            !TargetLoops.contains(Source.Code.Blocks[Number].Origin);
   }
 
-  /// Lets \p Ours, which is the source's \p Own, happen before \p Earlier.
-  bool overtake(const Event &Ours, const Event &Own, Event &Earlier) {
+  /// LLVM deletes the last trip's load of what only a further one would use.
+  bool mayBeLeftOut(const Event &E) const {
+    return E.Of->Does->NeedsLanes && E.Of->Does->Writes == 0 &&
+           !Source.Code.CountsAccesses;
+  }
+
+  /// Whether \p Ours, which is the source's \p Own, may precede \p Earlier.
+  bool mayOvertake(const Event &Ours, const Event &Own, Event &Earlier) {
     const Conflict Found =
         conflictOf(*Earlier.Of->Does, *Own.Of->Does,
                    Earlier.Trip == Own.Trip ? &Aliases : nullptr);
@@ -138,9 +144,7 @@ private:
       Earlier.MustBeIsolated |= !Ours.Of->Does->IsIsolated;
       return true;
     }
-    return areExclusive(Own, Earlier) ||
-           fail(describe(Ours) + " passes the source's " + describe(Earlier) +
-                ", with which it may conflict");
+    return areExclusive(Own, Earlier);
   }
 
   /// Whether the two lie in different arms of a branch. Different lanes are not
@@ -168,9 +172,16 @@ private:
     if (Own->MustBeIsolated && !Ours.Of->Does->IsIsolated)
       return fail("a global load changes places with a barrier or store at " +
                   describe(Ours));
-    for (Event &Earlier : make_range(Pending.begin(), Own))
-      if (!overtake(Ours, *Own, Earlier))
-        return false;
+    for (auto Earlier = Pending.begin(); Earlier != Own;) {
+      if (mayOvertake(Ours, *Own, *Earlier))
+        ++Earlier;
+      else if (mayBeLeftOut(*Earlier))
+        Earlier =
+            Pending.erase(Earlier); // If it does come, nothing matches it.
+      else
+        return fail(describe(Ours) + " passes the source's " +
+                    describe(*Earlier) + ", with which it may conflict");
+    }
     // A call clobbers other registers in each program, which come last.
     for (const auto [N, Result] : enumerate(Ours.Results))
       Result = N < Own->Results.size() ? Own->Results[N] : T.symbol();

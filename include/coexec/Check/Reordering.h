@@ -99,14 +99,20 @@ bool isLdsOnlyUntilLastTrip(const llvm::MachineInstr &MI);
 /// may cross any barrier or store.
 bool isConstantLoad(const llvm::MachineInstr &MI);
 
-/// What barrier narrowing is about to mark.
+/// Whether \p MI claims to be a scalar load in place of a vector load, or to
+/// read the address of one, which is the same in all lanes.
+bool isUniform(const llvm::MachineInstr &MI);
+
+/// What a transformation is about to mark.
 struct IsolationClaims {
-  llvm::DenseSet<const llvm::MachineInstr *> LdsOnly;
-  llvm::DenseSet<const llvm::MachineInstr *> ConstantLoads;
+  llvm::DenseSet<const llvm::MachineInstr *> LdsOnly{};
+  llvm::DenseSet<const llvm::MachineInstr *> ConstantLoads{};
+  llvm::DenseSet<const llvm::MachineInstr *> ScalarLoads{};
 };
 
 /// A full barrier parts each claimed barrier from every write to global memory.
-/// Each load reads a read-only argument, in a kernel that does not communicate.
+/// Each constant load reads a read-only argument, in a kernel that does not
+/// communicate. No write precedes a scalar load.
 std::optional<Violation> checkIsolation(const llvm::MachineFunction &MF,
                                         const IsolationClaims &Claims);
 

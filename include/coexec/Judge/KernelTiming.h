@@ -27,6 +27,7 @@ struct Scenario {
   Residency Waves;
   MemoryCondition Memory = MemoryCondition::Typical;
   bool IsStressed = false; ///< LDS and barriers are slower than in the tables.
+  bool IsUnthrottled = false; ///< The bandwidth is that of the first cache.
 
   auto operator<=>(const Scenario &) const = default;
 };

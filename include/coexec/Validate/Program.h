@@ -46,8 +46,9 @@ struct Instruction {
   bool ObeysExec = false;
   bool MixesLanes = false; ///< Its result depends on which lanes are active.
   bool IsProduct = false;
-  bool Compares = false; ///< Its results are masks of active lanes.
-  int64_t Immediate = 0; ///< A lane, a distance or an offset.
+  bool IsScalarised = false; ///< It stands for a vector load.
+  bool Compares = false;     ///< Its results are masks of active lanes.
+  int64_t Immediate = 0;     ///< A lane, a distance or an offset.
   llvm::SmallVector<Operand, 3> Inputs = {};
   llvm::SmallVector<Operand, 3> Results = {};
   std::unique_ptr<const Effect> Does = {}; ///< Null if it only computes.
@@ -84,6 +85,7 @@ struct Program {
   std::vector<uint32_t> Pool;
   std::vector<LastingCell> Cells;
   Operand Exec;
+  bool CountsAccesses = false; ///< Some wait lets a number of them remain.
   std::string Unreadable; ///< Why nothing can be proven of it; usually empty.
 
   llvm::ArrayRef<uint32_t> cellsOf(const Operand &O) const {

@@ -49,6 +49,8 @@ enum class Function : uint8_t {
   SpillToLane,
   ReloadFromLane,
   LoadInvariant, ///< If its memory operand says so.
+  LoadDword,     ///< Of global memory, for each lane.
+  ReadFirstLane,
   // Of lane masks. With one source, the other is EXEC, which gets the result.
   And,
   Or,

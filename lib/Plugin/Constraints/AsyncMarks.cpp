@@ -10,7 +10,8 @@
 //   ASYNCMARK
 //   WAIT_ASYNCMARK 1               s_waitcnt vmcnt(2)
 //
-// No global access crosses a mark, so the count is known beforehand.
+// No copy crosses a mark, so the count is known beforehand, but for the plain
+// loads that may.
 //
 //===----------------------------------------------------------------------===//
 

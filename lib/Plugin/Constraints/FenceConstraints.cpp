@@ -187,15 +187,14 @@ private:
     // An opaque load looks finished at once; only the wait says otherwise.
     if (Rules.opaqueAssembly())
       return Pinned;
-    // A mark only decides which copies a later wait is for.
-    if (IsMark)
-      return Mobility{Effect, GlobalReads | MemoryWrite | Effect};
     const bool WillBeLdsOnly = IsRepeated && isMarkedLdsOnlyUntilLastTrip(MI);
     unsigned Passes =
         WillBeLdsOnly || isMarkedLdsOnly(MI) ? GlobalReads : ConstantRead;
-    if ((Op.Waits.waitsOn(Counter::Load) &&
-         !(WillBeLdsOnly && I.is(OpcodeTrait::Fence))) ||
-        I.is(OpcodeTrait::AsyncWait))
+    // A mark only decides which copies a later wait is for.
+    if (IsMark)
+      return Mobility{Effect, (GlobalReads & ~Passes) | MemoryWrite | Effect};
+    if (Op.Waits.waitsOn(Counter::Load) && !I.is(OpcodeTrait::AsyncWait) &&
+        !(WillBeLdsOnly && I.is(OpcodeTrait::Fence)))
       Passes = 0;
     return Mobility{Effect, (Accesses & ~Passes) | Effect | CountedClasses};
   }

@@ -142,14 +142,13 @@ bool Applier::transformRegions(Stage When, const Site &Function) {
     Events.onRegionDone(At, Index, Chosen, WhyLeftAlone);
     Changed |= WhyLeftAlone.empty();
   }
-  if (When == Stage::AfterAllocation)
-    return transformScheduledLoops(Function, Used) || Changed;
-  for (const Transform *T : Planned.Transforms)
-    T->cleanUpBeforeAllocation(Function);
-  return Changed;
+  if (When == Stage::BeforeAllocation)
+    for (const Transform *T : Planned.Transforms)
+      T->cleanUpBeforeAllocation(Function);
+  return transformScheduledLoops(When, Function, Used) || Changed;
 }
 
-bool Applier::transformScheduledLoops(const Site &Function,
+bool Applier::transformScheduledLoops(Stage When, const Site &Function,
                                       const Resources &Used) {
   const RegionBuilder Builder = builderFor(Function, Planned, Used);
   bool Changed = false;
@@ -161,7 +160,9 @@ bool Applier::transformScheduledLoops(const Site &Function,
     Site At = Function;
     At.Where = &Where;
     for (const Transform *T : Planned.Transforms)
-      Changed |= checkAndApply(*T, T->proposeForScheduledLoop(At, Builder), At);
+      if (T->Is.ForScheduledLoops == When)
+        Changed |=
+            checkAndApply(*T, T->proposeForScheduledLoop(At, Builder), At);
   }
   return Changed;
 }

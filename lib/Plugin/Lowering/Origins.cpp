@@ -19,6 +19,7 @@ constexpr StringRef NumberPrefix = "coexec-number";
 constexpr StringRef FactPrefix = "coexec";
 constexpr StringRef LdsOnlyFact = "lds-only";
 constexpr StringRef UntilLastTripFact = "lds-only-until-last-trip";
+constexpr StringRef UniformFact = "uniform";
 constexpr StringRef ConstantFact = "constant";
 
 /// For what LLVM made after the numbering. All such accesses count as one.
@@ -106,6 +107,8 @@ void markLdsOnlyUntilLastTrip(MachineInstr &MI) {
 bool isMarkedLdsOnlyUntilLastTrip(const MachineInstr &MI) {
   return hasFact(MI, UntilLastTripFact);
 }
+
+void markUniform(MachineInstr &MI) { annotate(MI, FactPrefix, UniformFact); }
 
 void markConstant(MachineInstr &MI) { annotate(MI, FactPrefix, ConstantFact); }
 

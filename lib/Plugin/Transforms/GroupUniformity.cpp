@@ -3,8 +3,7 @@
 // LLVM's uniformity analysis asks whether the lanes of one wave agree. We ask
 // whether all waves of a workgroup do, which is stricter:
 //
-//   if (readfirstlane(thread_id) < 64)    uniform in each wave, but waves
-//   differ
+//   if (readfirstlane(thread_id) < 64)    each wave agrees, but waves differ,
 //     barrier();                          so this barrier is not uniform
 //
 // Values that may differ between waves are marked, and the marks spread to
@@ -18,9 +17,11 @@
 #include "llvm/IR/CFG.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
+#include "llvm/IR/PatternMatch.h"
 #include "llvm/Support/AMDGPUAddrSpace.h"
 
 using namespace llvm;
+using namespace llvm::PatternMatch;
 
 namespace coexec {
 namespace {
@@ -30,6 +31,14 @@ StringRef calleeOf(const llvm::Instruction &I) {
   return Call ? Call->getCalledFunction()->getName() : "";
 }
 
+/// Whether \p I calls an AMDGPU intrinsic whose name has one of \p Starts.
+bool callsAny(const llvm::Instruction &I, ArrayRef<StringRef> Starts) {
+  StringRef Name = calleeOf(I);
+  return Name.consume_front("llvm.amdgcn.") &&
+         any_of(Starts,
+                [&](StringRef Start) { return Name.starts_with(Start); });
+}
+
 /// Whether \p I gives all waves the same result from the same operands.
 bool preservesUniformity(const llvm::Instruction &I, bool MemoryIsFresh) {
   if (const auto *Load = dyn_cast<LoadInst>(&I))
@@ -37,12 +46,23 @@ bool preservesUniformity(const llvm::Instruction &I, bool MemoryIsFresh) {
            (Load->getPointerAddressSpace() == AMDGPUAS::CONSTANT_ADDRESS ||
             (Load->getPointerAddressSpace() == AMDGPUAS::GLOBAL_ADDRESS &&
              MemoryIsFresh));
-  if (StringRef Name = calleeOf(I); Name.consume_front("llvm.amdgcn."))
-    return Name.starts_with("workgroup.id.") ||
-           Name.starts_with("cluster.id.") ||
-           Name.starts_with("cluster.workgroup.") ||
-           Name == "kernarg.segment.ptr" || Name == "implicitarg.ptr" ||
-           Name == "dispatch.ptr" || Name.starts_with("readfirstlane");
+  // From "rcp." on, these are what LLVM makes of integer arithmetic.
+  constexpr StringRef Uniform[] = {"workgroup.id.",
+                                   "cluster.id.",
+                                   "cluster.workgroup.",
+                                   "kernarg.segment.ptr",
+                                   "implicitarg.ptr",
+                                   "dispatch.ptr",
+                                   "readfirstlane",
+                                   "make.buffer.rsrc",
+                                   "rcp.",
+                                   "fmad.ftz.",
+                                   "mul.",
+                                   "mulhi.",
+                                   "ubfe.",
+                                   "sbfe."};
+  if (calleeOf(I).starts_with("llvm.amdgcn."))
+    return callsAny(I, Uniform);
   if (isa<CallBase>(I))
     return isa<IntrinsicInst>(I) && !I.mayReadOrWriteMemory();
   return !isa<AllocaInst>(I) && !I.mayReadOrWriteMemory();
@@ -51,22 +71,53 @@ bool preservesUniformity(const llvm::Instruction &I, bool MemoryIsFresh) {
 bool mayWriteGlobalMemory(const llvm::Instruction &I) {
   if (const auto *Store = dyn_cast<StoreInst>(&I))
     return Store->getPointerAddressSpace() != AMDGPUAS::LOCAL_ADDRESS;
-  const StringRef Name = calleeOf(I);
-  return I.mayWriteToMemory() && !isa<FenceInst>(I) &&
-         !Name.starts_with("llvm.amdgcn.s.barrier") &&
-         !Name.starts_with("llvm.amdgcn.s.wait");
+  if (const auto *Call = dyn_cast<IntrinsicInst>(&I);
+      Call && Call->isAssumeLikeIntrinsic())
+    return false;
+  // LLVM says of these that they write memory, so that they keep their place.
+  constexpr StringRef Harmless[] = {
+      "s.barrier", "s.wait",       "s.setprio", "sched.",
+      "iglp.",     "wave.barrier", "asyncmark", "wait.asyncmark",
+      "if.",       "else.",        "loop.",     "end.cf"};
+  const bool FillsLds =
+      calleeOf(I).contains("load") && calleeOf(I).contains(".lds");
+  return I.mayWriteToMemory() && !isa<FenceInst>(I) && !FillsLds &&
+         !callsAny(I, Harmless);
+}
+
+/// The blocks that a write to global memory can precede. LLVM turns an "else"
+/// into a second "if", on a constant that says whether the first has run.
+DenseSet<const BasicBlock *> findBlocksAfterWrites(const Function &F) {
+  SmallVector<std::pair<const BasicBlock *, const BasicBlock *>> Edges;
+  for (const BasicBlock &BB : F)
+    if (any_of(BB, mayWriteGlobalMemory))
+      for (const BasicBlock *Next : successors(&BB))
+        Edges.emplace_back(&BB, Next);
+  DenseSet<std::pair<const BasicBlock *, const BasicBlock *>> Taken;
+  DenseSet<const BasicBlock *> Found;
+  while (!Edges.empty()) {
+    const auto [From, BB] = Edges.pop_back_val();
+    if (!Taken.insert({From, BB}).second)
+      continue;
+    Found.insert(BB);
+    Value *Condition = nullptr;
+    BasicBlock *IfTrue = nullptr;
+    BasicBlock *IfFalse = nullptr;
+    const ConstantInt *Known = nullptr;
+    if (match(BB->getTerminator(), m_Br(m_Value(Condition), IfTrue, IfFalse)))
+      Known = dyn_cast<ConstantInt>(Condition->DoPHITranslation(BB, From));
+    for (const BasicBlock *Next : successors(BB))
+      if (!Known || Next == (Known->isOne() ? IfTrue : IfFalse))
+        Edges.emplace_back(BB, Next);
+  }
+  return Found;
 }
 
 /// Spreads "may differ between waves" through values and through control.
 class Divergence {
 public:
   explicit Divergence(Function &F) : PostDominators(F) {
-    df_iterator_default_set<const BasicBlock *> AfterWrite;
-    for (const BasicBlock &BB : F)
-      if (any_of(BB, mayWriteGlobalMemory))
-        for (const BasicBlock *Next : successors(&BB))
-          for_each(depth_first_ext(Next, AfterWrite),
-                   [](const BasicBlock *) {});
+    const DenseSet<const BasicBlock *> AfterWrite = findBlocksAfterWrites(F);
     for (const BasicBlock &BB : F) {
       bool Fresh = !AfterWrite.contains(&BB);
       for (const llvm::Instruction &I : BB) {
@@ -97,17 +148,25 @@ private:
     const BasicBlock *Join =
         Node && Node->getIDom() ? Node->getIDom()->getBlock() : nullptr;
     df_iterator_default_set<const BasicBlock *> Seen;
-    if (Join) {
+    if (Join)
       Seen.insert(Join);
-      for (const PHINode &Phi : Join->phis())
-        mark(Phi);
-    }
     for (const BasicBlock *Next : successors(&Fork))
       for (const BasicBlock *BB : depth_first_ext(Next, Seen))
         if (Controlled.insert(BB).second)
           for (const llvm::Instruction &I : *BB)
             if (!I.isTerminator())
               mark(I);
+    if (!Join)
+      return;
+    for (const PHINode &Phi : Join->phis()) {
+      SmallPtrSet<const Value *, 2> Choices;
+      for (const auto [From, Chosen] :
+           zip_equal(Phi.blocks(), Phi.incoming_values()))
+        if (From == &Fork || Seen.contains(From))
+          Choices.insert(Chosen);
+      if (Choices.size() > 1)
+        mark(Phi);
+    }
   }
 
   PostDominatorTree PostDominators;

@@ -59,7 +59,8 @@ private:
   bool transform(Stage When, llvm::MachineFunction &MF, const Analyses &Facts);
   bool transformFunction(const Site &At);
   bool transformRegions(Stage When, const Site &Function);
-  bool transformScheduledLoops(const Site &Function, const Resources &Used);
+  bool transformScheduledLoops(Stage When, const Site &Function,
+                               const Resources &Used);
   bool checkAndApply(const Transform &By, const std::unique_ptr<Change> &Edit,
                      const Site &At);
   /// Returns why the region is left alone; empty if it is not.

@@ -43,6 +43,9 @@ bool isMarkedLdsOnly(const llvm::MachineInstr &MI);
 void markLdsOnlyUntilLastTrip(llvm::MachineInstr &MI);
 bool isMarkedLdsOnlyUntilLastTrip(const llvm::MachineInstr &MI);
 
+/// A scalar load that stands for a vector load, or what reads its address.
+void markUniform(llvm::MachineInstr &MI);
+
 /// A global load that may cross any barrier or store, since its memory does not
 /// change.
 void markConstant(llvm::MachineInstr &MI);

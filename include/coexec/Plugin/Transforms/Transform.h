@@ -83,6 +83,8 @@ struct TransformTraits {
   /// It may cost more than it gains, so the guard also tries without it. Only
   /// plans that search before allocation have it.
   bool Droppable = false;
+  /// When proposeForScheduledLoop() is called.
+  Stage ForScheduledLoops = Stage::AfterAllocation;
 };
 
 class Transform {
@@ -113,7 +115,7 @@ public:
   proposeForRegion(const Site &, const RegionProblem &) const {
     return std::nullopt;
   }
-  /// Called for each matrix loop after allocation, once it has its order.
+  /// Called for each matrix loop, once it has its order.
   virtual std::unique_ptr<Change>
   proposeForScheduledLoop(const Site &, const RegionBuilder &) const {
     return nullptr;
@@ -124,19 +126,22 @@ public:
 
 const Transform &assemblyRegisters();
 const Transform &barrierNarrowing();
+const Transform &scalarLoads();
 const Transform &branchFolding();
 const Transform &innerLoopUnrolling();
 const Transform &addressArithmetic();
 const Transform &loopRotation();
 const Transform &softwarePipelining();
+const Transform &agprSteering();
 const Transform &skipRemoval();
 const Transform &entryWaits();
 
 /// In the order in which they are consulted.
 inline std::vector<const Transform *> allTransforms() {
-  return {&assemblyRegisters(),  &barrierNarrowing(),  &branchFolding(),
-          &innerLoopUnrolling(), &addressArithmetic(), &loopRotation(),
-          &softwarePipelining(), &skipRemoval(),       &entryWaits()};
+  return {&assemblyRegisters(), &scalarLoads(),        &barrierNarrowing(),
+          &branchFolding(),     &innerLoopUnrolling(), &addressArithmetic(),
+          &loopRotation(),      &softwarePipelining(), &agprSteering(),
+          &skipRemoval(),       &entryWaits()};
 }
 
 inline std::vector<const Transform *> allowedTransforms(const Settings &Asked) {

@@ -54,24 +54,6 @@ void markUndefinedLanes(ArrayRef<MachineBasicBlock *> Blocks,
     recomputeInterval(R, LIS);
 }
 
-/// The last iteration may load what only a further one would use. LLVM would
-/// delete that load, and with it one that the author's waits count.
-void keepDeadLoads(MachineBasicBlock &MBB, LiveIntervals &LIS) {
-  const TargetInstrInfo &TII = *MBB.getParent()->getSubtarget().getInstrInfo();
-  for (MachineInstr &MI : make_early_inc_range(MBB)) {
-    if (!MI.mayLoad() || MI.isBundle() || MI.getNumExplicitDefs() != 1 ||
-        !MI.allDefsAreDead() || !MI.getOperand(0).getReg().isVirtual())
-      continue;
-    MachineOperand &Result = MI.getOperand(0);
-    Result.setIsDead(false);
-    LIS.InsertMachineInstrInMaps(
-        *BuildMI(MBB, std::next(MachineBasicBlock::iterator(MI)), {},
-                 TII.get(TargetOpcode::KILL))
-             .addReg(Result.getReg(), {}, Result.getSubReg()));
-    recomputeInterval(Result.getReg(), LIS);
-  }
-}
-
 class Expander {
 public:
   Expander(ArrayRef<MachineInstr *> Code, const ModuloSchedule &Schedule,
@@ -110,8 +92,6 @@ public:
     // flag.
     for (MachineBasicBlock *MBB : reverse(Written))
       eraseDeadArithmetic(*MBB, *Facts.Intervals);
-    for (MachineBasicBlock *MBB : Written)
-      keepDeadLoads(*MBB, *Facts.Intervals);
     eraseDeadArithmetic(Preheader, *Facts.Intervals);
     return std::move(Narrowed);
   }
