@@ -1,6 +1,7 @@
 //===- Report.cpp - Where a kernel's cycles go ----------------------------===//
 
 #include "coexec/Analyze/Report.h"
+#include "coexec/Judge/MoreWaves.h"
 #include "coexec/LlvmVersions.h"
 #include "coexec/Model/Classifier.h"
 #include "coexec/Verify/Verifier.h"
@@ -311,6 +312,9 @@ KernelReport analyse(Kernel Read, const ReportOptions &Options) {
   Report.Hazards = findHazards(K, Flow.closesFragment());
   Report.Caveats = describeCalls(Timing.code());
   append_range(Report.Caveats, findCaveats(K));
+  if (std::string Advice = adviseOnWaves(Function);
+      !Advice.empty() && !Options.Stated.Waves)
+    Report.Caveats.push_back(std::move(Advice));
   if (std::cmp_greater(Options.Stated.Waves.value_or(0), K.Model.MaxWaves) ||
       std::cmp_greater(Report.LdsBytes, K.Model.LdsBytes))
     Report.Caveats.push_back(formatv("it cannot run so: {0} has {1} bytes of "

@@ -76,15 +76,18 @@ Kinds kindsOf(const MachineInstr &MI) {
   return Own;
 }
 
-Kinds heldBySynchronisation(const MachineInstr &MI) {
-  return Memory & ~UnchangingRead & ~(isLdsOnly(MI) ? GlobalRead : Nothing);
+/// \p IsRepeated says that another trip follows that of \p MI.
+Kinds heldBySynchronisation(const MachineInstr &MI, bool IsRepeated) {
+  const bool IsNarrow =
+      isLdsOnly(MI) || (IsRepeated && isLdsOnlyUntilLastTrip(MI));
+  return Memory & ~UnchangingRead & ~(IsNarrow ? GlobalRead : Nothing);
 }
 
 /// For one instruction of the statement \p Asm.
-Kinds heldByAction(const Action &A, const MachineInstr &Asm) {
+Kinds heldByAction(const Action &A, const MachineInstr &Asm, bool IsRepeated) {
   const verify::Meaning &Opcode = *A.Opcode;
   if (Opcode.has(verify::Synchronises))
-    return heldBySynchronisation(Asm);
+    return heldBySynchronisation(Asm, IsRepeated);
   if (Opcode.has(verify::SetsPriority))
     return Everything & ~Scalar;
   if (A.Stores && !Opcode.has(verify::FillsLds))
@@ -96,7 +99,7 @@ Kinds heldByAction(const Action &A, const MachineInstr &Asm) {
                                                            : Everything;
 }
 
-Kinds heldByStatement(const MachineInstr &Asm) {
+Kinds heldByStatement(const MachineInstr &Asm, bool IsRepeated) {
   const auto Actions = actionsOf(Asm);
   const auto Pads = [](const Action &A) { return A.Opcode->has(verify::Nop); };
   if (isOpaqueAssembly(Asm) || (!Actions.empty() && all_of(Actions, Pads)))
@@ -105,12 +108,12 @@ Kinds heldByStatement(const MachineInstr &Asm) {
   if (Actions.empty() && Asm.mayLoadOrStore()) // It clobbers memory.
     Held |= Memory & ~UnchangingRead;
   for (const Action &A : make_filter_range(Actions, std::not_fn(Pads)))
-    Held |= heldByAction(A, Asm);
+    Held |= heldByAction(A, Asm, IsRepeated);
   return Held;
 }
 
 /// The kinds of work that may not cross \p MI.
-Kinds heldBy(const MachineInstr &MI, Overruled Hints) {
+Kinds heldBy(const MachineInstr &MI, Overruled Hints, bool IsRepeated) {
   const verify::Meaning &Opcode = meaningOf(MI);
   if (Opcode.has(verify::HintWithMask))
     return Hints == Overruled::AllHints ? Nothing
@@ -118,13 +121,13 @@ Kinds heldBy(const MachineInstr &MI, Overruled Hints) {
   if (Opcode.has(verify::Hint))
     return Hints == Overruled::Nothing ? Everything : Nothing;
   if (Opcode.has(verify::MarksCopies))
-    return heldBySynchronisation(MI) & (Global | Synchronisation);
+    return heldBySynchronisation(MI, IsRepeated) & (Global | Synchronisation);
   if (Opcode.has(verify::Synchronises))
-    return heldBySynchronisation(MI);
+    return heldBySynchronisation(MI, IsRepeated);
   if (Opcode.has(verify::SetsPriority))
     return Everything & ~Scalar;
   if (MI.isInlineAsm())
-    return heldByStatement(MI);
+    return heldByStatement(MI, IsRepeated);
   if (MI.isCall() || MI.isTerminator() || MI.isPosition())
     return Everything;
   if (MI.mayLoadOrStore(MachineInstr::IgnoreBundle) && !MI.isBundle())
@@ -146,10 +149,7 @@ std::optional<Violation> checkCrossings(const Reordering &R, Overruled Hints,
   for (const auto [Was, MI, Position] : enumerate(R.Before, R.NewPosition)) {
     if (MI->isTerminator() && Position != Was)
       return Violation{MI, "no longer ends its block"};
-    const bool WillBeLdsOnly = Was < Repeated && isLdsOnlyUntilLastTrip(*MI) &&
-                               meaningOf(*MI).has(verify::Synchronises);
-    const std::bitset<NumKinds> Held =
-        heldBy(*MI, Hints) & ~(WillBeLdsOnly ? GlobalRead : Nothing);
+    const std::bitset<NumKinds> Held = heldBy(*MI, Hints, Was < Repeated);
     std::bitset<NumKinds> Own = kindsOf(*MI);
     if (Own.none() && Held.all())
       Own = Synchronisation;

@@ -4,6 +4,7 @@
 #include "coexec/Analyze/Report.h"
 #include "coexec/Compile/Intent.h"
 #include "coexec/Compile/Screening.h"
+#include "coexec/Judge/MoreWaves.h"
 #include "coexec/Object/Interface.h"
 #include "coexec/Object/Metadata.h"
 #include "coexec/Plugin/Driver/Proof.h"
@@ -148,6 +149,16 @@ std::string askForLds(const JudgedObject &Theirs, const Intent &Asked) {
   return "";
 }
 
+std::string suggestMoreWaves(const JudgedObject &Winner) {
+  for (const Contestant &F : make_pointee_range(Winner.Functions))
+    if (const std::string Advice = adviseOnWaves(F); !Advice.empty())
+      return "; " +
+             (Winner.Functions.size() == 1 ? ""
+                                           : "in '" + F.code().Name + "', ") +
+             Advice;
+  return "";
+}
+
 } // namespace
 
 Expected<CompileReport> compile(const CompileInput &Input,
@@ -191,6 +202,7 @@ Expected<CompileReport> compile(const CompileInput &Input,
         any_of(*Input.Ir, [&](const Function &F) { return hasNote(F, Note); }))
       Report.Reason += ("; " + describe(Note)).str();
   Report.Reason += askForLds(Theirs, Asked);
+  Report.Reason += suggestMoreWaves(Report.TakesOurs ? Ours : Theirs);
   for (const KernelMetadata &K : Kernels)
     if (const Contestant *Kernel = Ours.find(K.Symbol))
       Report.Kernels.push_back(outcomeOf(*Kernel, Ours, Theirs, All, Asked));

@@ -235,10 +235,11 @@ private:
   }
 
   /// A scalar load of a word is the same event as a vector load of it, with the
-  /// same address and with no offset for each lane.
+  /// same base and offsets.
   bool recordLoad(const MachineInstr &MI, Instruction &I) {
     const unsigned Operands = MI.getNumExplicitOperands();
     I.Computes = Function::Other;
+    I.IsScalarised = isUniform(MI);
     I.Signature = "dword";
     for (const unsigned N : {Operands - 2, Operands - 1})
       appendOperand(I.Signature, MI.getOperand(N));
@@ -304,10 +305,10 @@ private:
       I.Computes = Function::Copy;
       return isUniform(MI) && Take({1});
     case Function::LoadDword:
-      return recordLoad(MI, I);
+      return (meaningOf(MI).isVectorAccess() || isUniform(MI)) &&
+             recordLoad(MI, I);
     case Function::LoadInvariant:
-      I.IsScalarised = isUniform(MI);
-      if (I.IsScalarised)
+      if (isUniform(MI))
         return recordLoad(MI, I);
       I.Signature = "invariant";
       if (!MI.hasOneMemOperand() || !MI.memoperands().front()->isInvariant() ||

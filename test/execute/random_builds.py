@@ -8,8 +8,9 @@ from toolchain import EXPERT, GPUS, LLVM_MAJOR, llc
 
 sys.path.append(str(Path(__file__).parents[1] / "property"))
 import random_kernels  # noqa: E402
+import random_modules  # noqa: E402
 
-FIRST_SEEDS = (0, random_kernels.FIRST_STYLED, random_kernels.FIRST_STREAMING)
+FIRST_SEEDS = (0, random_kernels.FIRST_STYLED, random_kernels.FIRST_STREAMING, random_kernels.FIRST_PAGED)
 # The values of %n. A loop runs at least once, and some kernels take a branch in its fourth, sixth or eighth trip.
 TRIPS = (0, 1, 2, 3, 4, 5, 9)
 
@@ -20,7 +21,7 @@ class RandomKernel:
     def __init__(self, seed):
         self.seed, self.gpu, turn = seed, GPUS[seed % len(GPUS)], seed // len(GPUS)
         self.flags = ["-global-isel"] if turn % 4 == 0 else []
-        self.source = random_kernels.module(self.gpu, [seed], LLVM_MAJOR == 22 or not self.flags, executable=True)
+        self.source = random_modules.module(self.gpu, [seed], LLVM_MAJOR == 22 or not self.flags, executable=True)
         if self.gpu.startswith("gfx12") and turn % 3 == 0:
             self.flags += EXPERT
         self.launches = [Launch((trips,), seed + trips, undefined=(3,), limit=200_000) for trips in TRIPS]

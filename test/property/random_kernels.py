@@ -2,12 +2,9 @@
 
 A kernel that is `executable` also has one result for each order of its waves. It ends, and stays within its memory.
 What it computes from undefined lanes goes only to a third buffer. Its waves still race.
-
-Usage: random_kernels.py GPU SEED
 """
 
 import random
-import sys
 
 # The factors' type, the accumulator's lanes, and the call.
 MFMA = ("<4 x half>", 4, "mfma.f32.16x16x16f16({a}, {b}, {c}, i32 0, i32 0, i32 0)")
@@ -25,6 +22,8 @@ MATRIX = {
 FIRST_STYLED = 10000
 # From this seed on, they stream their factors from global memory, through counters of their own.
 FIRST_STREAMING = 20000
+# From this seed on, they are those of paged_kernels.py.
+FIRST_PAGED = 30000
 
 PRELUDE = """
 @tile = addrspace(3) global [4096 x i32] poison, align 32
@@ -56,24 +55,28 @@ class Kernel:
         self.sums = [f"%sum{i}" for i in range(self.random.randint(1, 5))]
         self.stores_only_to_lds = self.random.random() < 0.5
         self.factors, self.scalars = ["%first"], ["%carried"]
+        self.helper, self.waves = "", None
+        self.phis, self.last_values, self.streams = [], [], seed >= FIRST_STREAMING
+        self.moves = self.choose_moves(seed)
+
+    def choose_moves(self, seed):
         rare = [self.barrier, self.wait, self.hint, self.priority, self.ordered, self.branch, self.whole_wave]
         rare += [self.barrier, self.barrier, self.mode, self.assembly, self.call, self.pipeline_hint]
         rare += [self.copy_to_lds, self.copy_to_lds, self.flag, self.trap, self.wide_store, self.wide_store]
         rare += [self.call_with_products, self.lone_fence]
-        self.helper = ""
         common = [self.multiply] * 6 + [self.load] * 4 + [self.arithmetic] * 8 + [self.lane] * 3 + [self.store] * 2
-        self.moves = common + self.random.sample(rare, self.random.randint(0, 4))
-        self.phis, self.last_values, self.streams = [], [], seed >= FIRST_STREAMING
+        moves = common + self.random.sample(rare, self.random.randint(0, 4))
         if self.streams:
             self.stores_only_to_lds = self.random.random() < 0.9
-            self.moves = [self.multiply] * 5 + [self.buffer_stream] * 3 + [self.pointer_stream, self.invariant]
-            self.moves += [self.arithmetic, self.lane, self.store, self.barrier, self.random.choice(rare + common * 4)]
+            moves = [self.multiply] * 5 + [self.buffer_stream] * 3 + [self.pointer_stream, self.invariant]
+            moves += [self.arithmetic, self.lane, self.store, self.barrier, self.random.choice(rare + common * 4)]
         elif seed >= FIRST_STYLED:
             styled = [self.reads_in_assembly, self.store_in_assembly, self.copy_in_assembly, self.scalar_assembly]
             styled += [self.assembly, self.pin, self.opaque_assembly, self.barrier]
             styled += [self.guarded_load, self.guarded_load, self.guarded_load, self.rescale]
             styled += [self.inner_loop, self.inner_loop]
-            self.moves = common + self.random.sample(styled, self.random.randint(1, 4)) + self.moves[len(common) :][:1]
+            moves = common + self.random.sample(styled, self.random.randint(1, 4)) + moves[len(common) :][:1]
+        return moves
 
     def value(self, text):
         self.count += 1
@@ -89,8 +92,8 @@ class Kernel:
         pointer = f"ptr addrspace({space})"
         return f"{pointer} {self.value(f'getelementptr <8 x i32>, {pointer} {base}, i32 {index}')}"
 
-    def multiply(self, factor=None):
-        chain = self.random.randrange(len(self.sums))
+    def multiply(self, factor=None, chain=None):
+        chain = self.random.randrange(len(self.sums)) if chain is None else chain
         a, b = (f"{self.factor} {factor or self.random.choice(self.factors[-4:])}" for _ in range(2))
         call = self.product.format(a=a, b=b, c=f"{self.sum} {self.sums[chain]}")
         self.sums[chain] = self.value(f"call {self.sum} @llvm.amdgcn.{call}")
@@ -412,11 +415,14 @@ class Kernel:
         self.scalars.append(self.value(f"phi float [{old}, %{before}], [{new}, %{then}]"))
         self.block = join
 
+    def store_result(self, _number, value):
+        return f"store volatile {value}, ptr addrspace(1) %own"
+
     def text(self):
         self.multiply()
         for _ in range(self.random.randint(5, 20 if self.streams else 70)):
             self.random.choice(self.moves)()
-        waves = self.random.choice([1, 2, 4])
+        waves = self.waves or self.random.choice([1, 2, 4])
         source = "noalias readonly %in" if self.stores_only_to_lds and self.random.random() < 0.5 else "%in"
         if self.executable and any("atomicrmw xchg ptr addrspace(1)" in line for line in self.lines):
             source = source.replace("readonly ", "")
@@ -425,7 +431,8 @@ class Kernel:
             self.lines = [line.replace('"s,v,~{memory}"', '"s,v,~{memory},~{m0}"') for line in self.lines]
         parameters = f"ptr addrspace(1) {source}, ptr addrspace(1) noalias %out, i32 %n"
         parameters += ", ptr addrspace(1) noalias %undefined" if self.executable else ""
-        results = [f"store volatile {self.sum} {s}, ptr addrspace(1) %own" for s in self.sums]
+        results = [self.store_result(number, f"{self.sum} {s}") for number, s in enumerate(self.sums)]
+        others = enumerate([*self.last_values, f"float {self.scalars[-1]}"], len(self.sums))
         if last := self.undefined_sum:
             self.phis.append(f"%undefined.sum = phi {self.sum} [zeroinitializer, %entry], [{last}, %{{latch}}]")
             results.append(f"store volatile {self.sum} {last}, ptr addrspace(1) %undefined")
@@ -444,15 +451,5 @@ class Kernel:
             "%index = xor i32 %lane, %i", *self.lines,
             "%next = add i32 %i, 1", "%more = icmp slt i32 %next, %n", "br i1 %more, label %loop, label %exit",
             "exit:", *results,
-            *(f"store volatile {value}, ptr addrspace(1) %own" for value in self.last_values),
-            f"store volatile float {self.scalars[-1]}, ptr addrspace(1) %own", "ret void", "}", self.helper,
+            *(self.store_result(number, value) for number, value in others), "ret void", "}", self.helper,
         ])  # fmt: skip
-
-
-def module(gpu, seeds, selects_halves=True, executable=False):
-    kernels = "\n".join(Kernel(gpu, seed, selects_halves, executable).text() for seed in seeds) + "\n"
-    return PRELUDE + (DEFINED_CALLEE if executable and "@callee(" in kernels else CALLEE) + kernels
-
-
-if __name__ == "__main__":
-    print(module(sys.argv[1], [int(sys.argv[2])]))

@@ -1,10 +1,12 @@
 """Random kernels go through llc with every check fatal, on every GPU and both selectors, and their code verifies."""
 
+import math
 import re
 import unittest
 from typing import ClassVar
 
 import random_kernels
+import random_modules
 from toolchain import EXPERT, GPUS, LLVM_MAJOR, PLUGIN, STRESS, UNGUARDED, analyze, complaint, in_parallel, llc
 
 KERNELS = 2100 if STRESS else 96
@@ -15,6 +17,7 @@ SEEDS = sorted({*range(KERNELS), 86, 370, 1390, 1601})
 STYLED = range(random_kernels.FIRST_STYLED, random_kernels.FIRST_STYLED + KERNELS)
 # 21446 spills a register that only a dead copy reads.
 STREAMING = sorted({*range(random_kernels.FIRST_STREAMING, random_kernels.FIRST_STREAMING + KERNELS), 21446})
+PAGED = range(random_kernels.FIRST_PAGED, random_kernels.FIRST_PAGED + KERNELS)
 # What the remarks say of each way in which production kernels are changed.
 FREEDOMS = ("assembly statements", "only skips plain work", "without a branch", "unrolled ")
 UNPROVEN = "not proven"
@@ -25,6 +28,9 @@ LOST_CACHE_OPERATION = "that stock's code has between them"
 def figures(result, gpu):
     """Scratch, and how many workgroups of 256 fit."""
     scratch, waves = (int(re.search(rf"^; {n}: (\d+)", result.stdout, re.M)[1]) for n in ("ScratchSize", "Occupancy"))
+    # LLVM 22 does not know that gfx950 gives out its LDS in steps of 1,280 bytes.
+    if gpu == "gfx950" and (lds := int(re.search(r"^; LDSByteSize: (\d+)", result.stdout, re.M)[1])):
+        waves = min(waves, 128 // math.ceil(lds / 1280))
     return scratch, waves // (1 if gpu.startswith("gfx9") else 2)
 
 
@@ -33,7 +39,7 @@ def run(seed, remarks):
     gpu = GPUS[seed % len(GPUS)]
     selector = ["-global-isel"] if seed // len(GPUS) % 4 == 0 else []
     # LLVM 23's GlobalISel cannot select the insertion of a half, or a buffer load of halves.
-    source = random_kernels.module(gpu, [seed], selects_halves=LLVM_MAJOR == 22 or not selector)
+    source = random_modules.module(gpu, [seed], selects_halves=LLVM_MAJOR == 22 or not selector)
     if gpu.startswith("gfx12") and seed // len(GPUS) % 3 == 0:
         selector += EXPERT
     stock = llc(gpu, ["-verify-machineinstrs", *selector], source)
@@ -104,6 +110,11 @@ class RandomKernels(unittest.TestCase):
         _, remarks = self.compile_all(STREAMING)
         for change in ("software-pipelined", "instructions out of loops"):
             self.assertGreater(sum(change in said for said in remarks), KERNELS / 12, change)
+
+    def test_kernels_that_load_through_tables_compile_no_worse_than_stock(self):
+        _, remarks = self.compile_all(PAGED)
+        for change in ("in 3 stages", "in 4 stages", "made scalar loads", "values in AGPRs", "only skips plain work"):
+            self.assertGreater(sum(change in said for said in remarks), KERNELS / 48, change)
 
     def test_every_kernel_compiles_no_worse_than_stock(self):
         counts, _ = self.compile_all(SEEDS)

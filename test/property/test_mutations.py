@@ -5,6 +5,7 @@ import unittest
 from collections import Counter
 
 import random_kernels
+import random_modules
 import random_regions
 from test_regions import FROM_MIR
 from toolchain import BUILD, GPUS, STRESS, UNGUARDED, complaint, in_parallel, llc
@@ -24,11 +25,11 @@ def jobs():
         yield path.parent.name, fast, path.read_text()
     for gpu in GPUS:
         styled = range(random_kernels.FIRST_STYLED, random_kernels.FIRST_STYLED + 24)
-        yield gpu, fast, random_kernels.module(gpu, [*range(24), *styled])
+        yield gpu, fast, random_modules.module(gpu, [*range(24), *styled])
         yield (
             gpu,
             fast,
-            random_kernels.module(gpu, range(random_kernels.FIRST_STREAMING, random_kernels.FIRST_STREAMING + 6)),
+            random_modules.module(gpu, range(random_kernels.FIRST_STREAMING, random_kernels.FIRST_STREAMING + 6)),
         )
     for gpu in ("gfx950", "gfx1250"):
         yield gpu, MUTATE + FROM_MIR, random_regions.module(gpu, range(2))

@@ -167,6 +167,18 @@ private:
     report(OS, Name, Judge.check(Code, Changed, Boundary));
   }
 
+  /// Rotates the loop, with the instructions that \p IsInTail in the second
+  /// stage.
+  std::optional<Violation>
+  judgeTail(function_ref<bool(size_t)> IsInTail) const {
+    std::vector<StagedInstruction> Kernel;
+    for (const int Stage : {1, 0})
+      for (const auto [N, I] : enumerate(Code))
+        if (IsInTail(N) == (Stage == 1))
+          Kernel.push_back({I, Stage});
+    return Judge.checkPipeline(Code, Kernel);
+  }
+
   /// Leaves in the tail something that the head or the branch needs, or cuts
   /// between the writer of SCC and its reader.
   void cutBadly() {
@@ -177,13 +189,10 @@ private:
       const size_t At = (Start + Tried) % Body.size();
       if (!feeds(*Body[At], *Code[std::min(At + 1, Code.size() - 1)]))
         continue;
-      std::vector<const MachineInstr *> Head = Body;
-      Head.erase(Head.begin() + At);
-      report(OS, "cut", Judge.checkCut(Code, Head, Body[At]));
+      report(OS, "cut", judgeTail([&](size_t N) { return N == At; }));
       if (At + 1 < Body.size() && feeds(*Body[At], *Body[At + 1], "SCC"))
         report(OS, "carried",
-               Judge.checkCut(Code, Body.take_front(At + 1),
-                              Body.drop_front(At + 1)));
+               judgeTail([&](size_t N) { return N > At && N < Body.size(); }));
       return;
     }
   }
@@ -250,18 +259,26 @@ void mistagBarriers(MachineBasicBlock &MBB, raw_ostream &OS) {
 /// one.
 void overtakeStores(const MachineBasicBlock &Loop, const Checker &Judge,
                     raw_ostream &OS) {
+  const auto IsLoad = [](MI I) {
+    return (is(I, "GLOBAL_LOAD") || is(I, "BUFFER_LOAD")) && !I.mayStore() &&
+           !isConstantLoad(I);
+  };
+  const auto HoldsLoads = [](MI I) {
+    return is(I, "GLOBAL_STORE") ||
+           (is(I, "S_BARRIER") && !isLdsOnly(I) && !isLdsOnlyUntilLastTrip(I));
+  };
+  // All else stays in the first stage, and no virtual register is judged.
   std::vector<const MachineInstr *> Body;
-  std::vector<const MachineInstr *> Loads;
+  std::vector<StagedInstruction> Kernel;
+  SmallVector<Register> Written;
   for (MI I : instructionsWithoutDebug(Loop.begin(), Loop.end())) {
     Body.push_back(&I);
-    if ((is(I, "GLOBAL_LOAD") || is(I, "BUFFER_LOAD")) && !I.mayStore() &&
-        !isConstantLoad(I))
-      Loads.push_back(&I);
+    Kernel.push_back({&I, HoldsLoads(I) ? 2 : 0});
+    for (const MachineOperand &MO : I.all_defs())
+      Written.push_back(MO.getReg());
   }
-  if (!Loads.empty() && any_of(Loop, [](MI I) {
-        return is(I, "GLOBAL_STORE") || (is(I, "S_BARRIER") && !isLdsOnly(I));
-      }))
-    report(OS, "overtaken", Judge.checkOvertaking(Body, Loads));
+  if (any_of(Loop, IsLoad) && any_of(Loop, HoldsLoads))
+    report(OS, "overtaken", Judge.checkPipeline(Body, Kernel, Written));
 }
 
 /// Moves behind the bundle at \p At what a lane keeps if it skips the side.

@@ -37,7 +37,7 @@ struct Effect {
   /// that does not change. checkIsolation() has confirmed the mark.
   bool IsIsolated = false;
   uint8_t Described = 0; ///< The kinds of memory that Places covers.
-  llvm::SmallVector<Place, 1> Places;
+  llvm::SmallVector<Place, 1> Places = {};
 };
 
 /// Empty if \p MI only computes.

@@ -67,7 +67,8 @@ bool Applier::transform(Stage When, MachineFunction &MF,
                       Asked,
                       Judge,
                       Planned.Hints,
-                      Planned.Stock.value_or(Resources())};
+                      Planned.Stock.value_or(Resources()),
+                      Planned.AssumesRestrict};
   bool Changed = false;
   if (When == Stage::BeforeAllocation && Planned.reordersBeforeAllocation()) {
     Changed = dropDebugValuesOfWholeWaveCode(MF);

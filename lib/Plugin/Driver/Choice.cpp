@@ -6,6 +6,9 @@
 #include "coexec/Plugin/Driver/PlanList.h"
 #include "coexec/Plugin/Lowering/Origins.h"
 #include "coexec/Plugin/Lowering/Statements.h"
+#include "coexec/Plugin/Options/UnwrittenArguments.h"
+#include "coexec/Plugin/Transforms/WorkgroupEvents.h"
+#include "llvm/CodeGen/MachineDominators.h"
 #include "llvm/CodeGen/TargetPassConfig.h"
 
 using namespace llvm;
@@ -36,6 +39,36 @@ bool hasSchedulingBarrier(const MachineFunction &MF) {
   });
 }
 
+/// Whether a loop has both a store and a load that __restrict would free.
+bool mayLackRestrict(MachineFunction &MF) {
+  MachineDominatorTree Dominators(MF);
+  const MachineLoopInfo Loops(Dominators);
+  SmallPtrSet<const MachineLoop *, 4> Storing;
+  for (MachineBasicBlock &MBB : MF)
+    if (Loops.getLoopFor(&MBB) && any_of(MBB, isWrite))
+      Storing.insert(Loops.getLoopFor(&MBB));
+  return any_of(findLoadsThatLackRestrict(MF), [&](const MachineInstr *Load) {
+    return Storing.contains(Loops.getLoopFor(Load->getParent()));
+  });
+}
+
+std::optional<double> findGainWithRestrict(std::vector<ListedPlan> Searches,
+                                           TrialFunction Try,
+                                           const Settings &Asked,
+                                           Choice SoFar) {
+  const std::optional<double> Before =
+      SoFar.best().Result->Judged->AgainstStock.Gain;
+  SoFar.Attempts.resize(1);
+  for (auto &[Listed, Condition] : Searches)
+    Listed.AssumesRestrict = true;
+  tryPlans(Searches, Try, Asked, SoFar);
+  const std::optional<double> After =
+      SoFar.best().Result->Judged->AgainstStock.Gain;
+  if (!Before || !After || *After < *Before * Asked.Constants.GainToOverrule)
+    return std::nullopt;
+  return *After / *Before;
+}
+
 /// Returns whether stock's code compiled. Before allocation, \p Ordered is
 /// \p Function as stock's scheduler leaves it.
 bool runGuard(const Subject &Function, const Subject &Ordered,
@@ -61,7 +94,13 @@ bool runGuard(const Subject &Function, const Subject &Ordered,
   Result.Attempts = {{std::move(Unchanged), Stock}};
   tryPlans(listPlans(Open, Asked, *Stock), Try, Asked, Result);
 
-  // This search's code never ships, so only a reader of remarks pays for it.
+  // These searches' code never ships, so only a reader of remarks pays for
+  // them.
+  if (Open.MayOrderBeforeAllocation && wantsRemarks(Function.MF) &&
+      mayLackRestrict(Function.MF))
+    Result.GainWithRestrict = findGainWithRestrict(
+        listSearches(Open, Asked, *Stock, hintsOverruledBy(Asked)), Try, Asked,
+        Result);
   if (Open.Start == Stage::BeforeAllocation &&
       !Asked.OverruleHints.has_value() && wantsRemarks(Function.MF) &&
       hasSchedulingBarrier(Function.MF)) {

@@ -1,6 +1,7 @@
 //===- Reporter.cpp - Tells the user what happened ------------------------===//
 
 #include "coexec/Plugin/Driver/Reporter.h"
+#include "coexec/Judge/MoreWaves.h"
 #include "coexec/Plugin/Driver/Assessor.h"
 #include "coexec/Schedule/Problem/RegionFile.h"
 #include "llvm/ADT/StringExtras.h"
@@ -155,6 +156,17 @@ void reportVerdict(MachineFunction &MF, const Choice &Reached) {
     emitVerdict(MF, "DynamicLdsUnknown", [](Remark &R) {
       R << "its dynamic LDS is not known, so a plan must win at every "
            "occupancy; state the size with coexec-dynamic-lds";
+    });
+  if (Best.Result && wantsRemarks(MF) && isKernel(MF))
+    if (const std::string Advice = adviseOnWaves(*Best.Result->Judged->Code);
+        !Advice.empty())
+      emitVerdict(MF, "MoreWavesRecommended",
+                  [&](Remark &R) { R << Field("Advice", Advice); });
+  if (const std::optional<double> Gain = Reached.GainWithRestrict)
+    emitVerdict(MF, "RestrictRecommended", [&](Remark &R) {
+      R << "its loads could pass its stores if the pointers were __restrict, "
+           "for a modelled gain of "
+        << percent(*Gain) << "% more";
     });
   if (const std::optional<double> Gain = Best.GainOverHints)
     emitVerdict(MF, "HintsOverruled", [&](Remark &R) {

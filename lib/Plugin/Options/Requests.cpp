@@ -183,6 +183,17 @@ void recordAtStart(Module &M) {
 /// constants that its kernels read.
 void applyAtLink(Module &M) { applyRequests(M, ""); }
 
+/// LLVM reads the maximum before it selects instructions. A bad setting is
+/// reported later.
+void liftWavesIfAsked(Function &F) {
+  constexpr StringRef Name = "amdgpu-waves-per-eu";
+  const auto [Least, Most] =
+      F.getFnAttribute(Name).getValueAsString().split(',');
+  if (!Most.empty() &&
+      expectedToOptional(readSettings(F)).value_or(Settings()).LiftsWaves)
+    F.addFnAttr(Name, Least);
+}
+
 void prepareForCodeGen(StringRef DefaultGpu, Module &M) {
   applyRequests(M, DefaultGpu);
   for (Function &F : compat::definitionsOf(M)) {
@@ -190,6 +201,7 @@ void prepareForCodeGen(StringRef DefaultGpu, Module &M) {
       fail(F, toString(std::move(E)));
     if (!isSelected(F))
       continue;
+    liftWavesIfAsked(F);
     recordLoopHints(F);
     recordUnwrittenArguments(F);
   }

@@ -145,6 +145,8 @@ constexpr Setting Table[] = {
    "How often a matrix loop runs, if its code does not say", trips},
   {"coexec-waves", "count", "The most waves that will share a SIMD",
    number<&Settings::Waves, 16>},
+  {"coexec-lift-waves", "", "Drop the author's maximum of waves on a SIMD",
+   boolean<&Settings::LiftsWaves>},
   {"coexec-register-budget", "count", "The most vector registers to keep live",
    number<&Settings::RegisterBudget, 1024>},
   {"coexec-max-scratch", "bytes", "Retry until there is no more scratch than this",

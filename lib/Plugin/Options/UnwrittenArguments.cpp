@@ -5,6 +5,7 @@
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/MDBuilder.h"
+#include "llvm/Support/AMDGPUAddrSpace.h"
 
 using namespace llvm;
 
@@ -39,6 +40,18 @@ const Value *pointerReadBy(const Instruction &I) {
   return hasSingleElement(Pointers) ? Pointers.begin()->get() : nullptr;
 }
 
+/// The argument that \p Place is in, or what LLVM has replaced that
+/// with. Null if it is not known.
+const Value *argumentOf(const MachineMemOperand &Place) {
+  if (!Place.getValue())
+    return nullptr;
+  SmallVector<const Value *> Objects;
+  getUnderlyingObjects(Place.getValue(), Objects);
+  const bool IsArgument =
+      isa<Argument, LoadInst, IntToPtrInst>(Objects.front());
+  return Objects.size() == 1 && IsArgument ? Objects.front() : nullptr;
+}
+
 } // namespace
 
 void recordUnwrittenArguments(Function &F) {
@@ -58,6 +71,30 @@ bool readsUnwrittenArgument(const MachineMemOperand &Read) {
   return (Scopes &&
           is_contained(Scopes->operands(), ourScope(Scopes->getContext()))) ||
          (Read.getValue() && pointsIntoUnwrittenArguments(Read.getValue()));
+}
+
+std::vector<MachineInstr *> findLoadsThatLackRestrict(MachineFunction &MF) {
+  std::vector<std::pair<MachineInstr *, const Value *>> Loads;
+  DenseSet<const Value *> Written;
+  for (MachineBasicBlock &MBB : MF) {
+    for (MachineInstr &MI : MBB) {
+      for (const MachineMemOperand *Place : MI.memoperands()) {
+        if (!is_contained({AMDGPUAS::GLOBAL_ADDRESS, AMDGPUAS::BUFFER_RESOURCE},
+                          Place->getAddrSpace()))
+          continue;
+        if (Place->isStore())
+          Written.insert(argumentOf(*Place));
+        else if (!MI.mayStore() && MI.hasOneMemOperand() &&
+                 !readsUnwrittenArgument(*Place))
+          Loads.emplace_back(&MI, argumentOf(*Place));
+      }
+    }
+  }
+  std::vector<MachineInstr *> Found;
+  for (const auto &[MI, Argument] : Loads)
+    if (Argument && !Written.contains(Argument) && !Written.contains(nullptr))
+      Found.push_back(MI);
+  return Found;
 }
 
 } // namespace coexec

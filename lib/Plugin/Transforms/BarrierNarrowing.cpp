@@ -29,6 +29,7 @@
 #include "coexec/Plugin/Transforms/WorkgroupEvents.h"
 #include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/ADT/SetVector.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/CodeGen/TargetSubtargetInfo.h"
 
 using namespace llvm;
@@ -130,7 +131,7 @@ public:
 
   bool isEmpty() const {
     return Proved.empty() && Promised.empty() && ConstantLoads.empty() &&
-           UntilLastTrip.empty();
+           UntilLastTrip.empty() && Assumed.empty();
   }
 
   std::optional<Violation> check(const Site &At) const override {
@@ -141,23 +142,29 @@ public:
   void apply(const Site &) const override {
     for (MachineInstr *MI : concat<MachineInstr *const>(Proved, Promised))
       markLdsOnly(*MI);
-    for (MachineInstr *MI : ConstantLoads)
+    for (MachineInstr *MI : concat<MachineInstr *const>(ConstantLoads, Assumed))
       markConstant(*MI);
     for (MachineInstr *MI : UntilLastTrip)
-      if (!isMarkedLdsOnly(*MI))
-        markLdsOnlyUntilLastTrip(*MI);
+      markLdsOnlyUntilLastTrip(*MI);
   }
 
   void describe(Remark &R) const override {
-    R << "global loads may cross " << Field("Instructions", Proved.size())
-      << " barrier, fence and wait instructions that no global write comes "
-         "near";
+    ListSeparator Next("; ");
+    if (!Proved.empty() || !Promised.empty())
+      R << StringRef(Next) << "global loads may cross "
+        << Field("Instructions", Proved.size())
+        << " barrier, fence and wait instructions that no global write comes "
+           "near";
     if (!Promised.empty())
       R << ", and " << Field("Promised", Promised.size())
         << " on the author's word";
+    if (!UntilLastTrip.empty())
+      R << StringRef(Next) << "a later trip's loads may pass "
+        << Field("UntilLastTrip", UntilLastTrip.size())
+        << " that only the last trip needs whole";
     if (!ConstantLoads.empty())
-      R << "; " << Field("ConstantLoads", ConstantLoads.size())
-        << " loads of constant memory may cross any";
+      R << StringRef(Next) << Field("ConstantLoads", ConstantLoads.size())
+        << " loads of constant memory may cross any barrier or store";
   }
 
 private:
@@ -169,6 +176,8 @@ private:
     const Separations Since(MF, /*IsForward=*/true, NeedsFence);
     const Separations Until(MF, /*IsForward=*/false, NeedsFence);
     const bool Communicates = sendsMessages(MF);
+    if (At.AssumesRestrict && !Communicates)
+      Assumed = findLoadsThatLackRestrict(MF);
     for (MachineBasicBlock &MBB : MF) {
       const MachineLoop *Loop = At.Facts.Loops.getLoopFor(&MBB);
       const bool Repeats = Loop && Loop->isInnermost() &&
@@ -183,7 +192,7 @@ private:
           continue;
         if (!Until.isNearWrite(MI))
           Proved.insert(&MI);
-        else if (Repeats)
+        else if (Repeats && !At.Asked.LdsOnlyBarriers)
           UntilLastTrip.push_back(&MI);
       }
     }
@@ -205,6 +214,7 @@ private:
   std::vector<MachineInstr *> Promised;
   std::vector<MachineInstr *> UntilLastTrip;
   std::vector<MachineInstr *> ConstantLoads;
+  std::vector<MachineInstr *> Assumed; ///< To be constant, only for a remark.
 };
 
 class BarrierNarrowing final : public Transform {

@@ -50,7 +50,13 @@ bool hasUniformPointer(const MachineInstr &Load) {
          Pointer->getParent() == Load.getParent()->getBasicBlock();
 }
 
-bool isUniformLoad(const MachineInstr &MI) {
+/// Whether \p Load adds a VGPR that may not be zero to a scalar base.
+bool addsVgpr(const MachineInstr &Load) {
+  return is(Load, OpcodeTrait::HasScalarBase) &&
+         !holdsZero(Load.getOperand(2).getReg(), Load.getMF()->getRegInfo());
+}
+
+bool isUniformLoad(const MachineInstr &MI, const Gpu &G) {
   if (!is(MI, OpcodeTrait::LoadsDword) || !MI.hasOneMemOperand() ||
       MI.hasOrderedMemoryRef() || MI.memoperands().front()->getAlign() < 4 ||
       offsetOf(MI).getImm() < 0 || offsetOf(MI).getImm() % 4 != 0 ||
@@ -60,9 +66,10 @@ bool isUniformLoad(const MachineInstr &MI) {
                (MO.getReg().isVirtual() && (MO.isDef() || !MO.isUndef()));
       }))
     return false;
-  return is(MI, OpcodeTrait::HasScalarBase)
-             ? holdsZero(MI.getOperand(2).getReg(), MI.getMF()->getRegInfo())
-             : hasUniformPointer(MI);
+  // Later GPUs may take that VGPR as signed, and a scalar load never does.
+  if (addsVgpr(MI))
+    return G.Isa == Family::Cdna && hasUniformPointer(MI);
+  return is(MI, OpcodeTrait::HasScalarBase) || hasUniformPointer(MI);
 }
 
 void addReachable(MachineBasicBlock &From, BlockSet &Found) {
@@ -108,7 +115,7 @@ std::vector<MachineInstr *> findLoads(const Site &At) {
     for (MachineInstr &MI : MBB) {
       if (isWrite(MI) || NarrowsLanes(MI))
         break;
-      if (!isUniformLoad(MI))
+      if (!isUniformLoad(MI, At.Isa.gpu()))
         continue;
       if (!Unsuitable)
         Unsuitable = findUnsuitableBlocks(At.MF);
@@ -148,7 +155,9 @@ private:
     const auto Build = [&](const MCInstrDesc &Opcode) {
       return BuildMI(*Load.getParent(), Load, Load.getDebugLoc(), Opcode);
     };
-    const MCInstrDesc &Scalar = Isa.opcodeNamed(opcodes::ScalarLoad);
+    const MCInstrDesc &Scalar = Isa.opcodeNamed(
+        addsVgpr(Load) ? opcodes::IndexedScalarLoad : opcodes::ScalarLoad);
+    const MCInstrDesc &Read = Isa.opcodeNamed(opcodes::ReadFirstLane);
     const auto NewRegister = [&](unsigned Operand) {
       return MRI.createVirtualRegister(
           TRI.getAllocatableClass(TII.getRegClass(Scalar, Operand)));
@@ -156,7 +165,6 @@ private:
     MachineOperand Address = Load.getOperand(1);
     if (!is(Load, OpcodeTrait::HasScalarBase)) {
       const Register Pair = NewRegister(1);
-      const MCInstrDesc &Read = Isa.opcodeNamed(opcodes::ReadFirstLane);
       for (const unsigned Half : {0, 1}) {
         const unsigned Part = subRegisterOfDword(Half, TRI);
         markUniform(
@@ -170,10 +178,17 @@ private:
       }
       Address = MachineOperand::CreateReg(Pair, /*isDef=*/false);
     }
+    SmallVector<MachineOperand, 2> Sources{Address};
+    if (addsVgpr(Load)) {
+      const Register Index =
+          MRI.createVirtualRegister(TII.getRegClass(Read, 0));
+      markUniform(*Build(Read).addDef(Index).add(Load.getOperand(2)));
+      Sources.push_back(MachineOperand::CreateReg(Index, /*isDef=*/false));
+    }
     const Register Word = NewRegister(0);
     MachineInstr &New = *Build(Scalar)
                              .addDef(Word)
-                             .add(Address)
+                             .add(Sources)
                              .add(offsetOf(Load))
                              .addImm(0)
                              .cloneMemRefs(Load);

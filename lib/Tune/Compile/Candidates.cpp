@@ -76,6 +76,11 @@ bool ignoresBarriers(const AttributeMap &Attributes) {
   return turnsOn(Attributes, "coexec-overrule-hints");
 }
 
+bool mustBeMeasured(const AttributeMap &Attributes) {
+  return ignoresBarriers(Attributes) ||
+         turnsOn(Attributes, "coexec-lift-waves");
+}
+
 std::vector<std::string> proposeCandidates(uint64_t StockRegisters,
                                            unsigned LlvmMajor, bool Thorough) {
   std::vector<std::string> Names = {PlainCoExec.str()};
@@ -87,6 +92,7 @@ std::vector<std::string> proposeCandidates(uint64_t StockRegisters,
     return Names;
   Names.emplace_back("coexec:effort=fast");
   Names.emplace_back("coexec:overrule-hints=true");
+  Names.emplace_back("coexec:lift-waves=true");
   addVariants(StockRegisters, PlainCoExec, Names);
   if (Thorough) {
     Names.emplace_back("coexec:keep-loops=true");

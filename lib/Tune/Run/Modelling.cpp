@@ -264,7 +264,7 @@ Error modelAll(RunContext &C, MutableArrayRef<KernelState> All) {
   // It is this run's request that counts, not that of a stored result's run.
   for (KernelState &State : All) {
     for (Result &R : State.Results)
-      if (ignoresBarriers(R.Attributes))
+      if (mustBeMeasured(R.Attributes))
         R.IsAskedForByName = !C.Candidates.empty();
     migrate(State.Results); // --require-cached takes those of any release.
   }

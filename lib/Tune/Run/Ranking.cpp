@@ -106,7 +106,7 @@ KernelResults::measuredGain(const CandidateResults &Cand) const {
 
 bool KernelResults::lacksComparison(const CandidateResults &Cand) const {
   const Result &Own = *Cand.Compile;
-  if (!ignoresBarriers(Own.Attributes) || Own.IsAskedForByName == true)
+  if (!mustBeMeasured(Own.Attributes) || Own.IsAskedForByName == true)
     return false;
   // Under --match loose, a timing may be of another build's code.
   return !measuredGain(Cand) || any_of(Cand.Timings, [&](const Result *R) {

@@ -14,7 +14,7 @@
 // RUN: cat %t.s | %{code} > %t.plain
 // RUN: %{ir} -g | %unguarded -mcpu=gfx942 | %{code} | diff %t.plain -
 
-// REMARK: rotated by
+// REMARK: {{rotated by|software-pipelined}}
 // REMARK: left 1 guarded accesses to EXEC alone
 
 // CHECK: s_and_saveexec_b64 [[SAVED:s\[[0-9:]+\]]]

@@ -1,34 +1,34 @@
 ; An LDS access stays on its side of a barrier or wait, fence or not. The read
 ; cannot alias the write, and would gain a memory latency by passing it.
 
-; RUN: %coexec -mcpu=gfx950 < %s | FileCheck %s --check-prefix=FREE
+; RUN: %coexec -mcpu=gfx950 -coexec-keep-loops < %s | FileCheck %s --check-prefix=FREE
 ; FREE: Inner Loop Header
 ; FREE: ds_read
 ; FREE: ds_write
 
 ; RUN: sed 's/^  ;SIDE/call void @llvm.amdgcn.s.barrier()/' %s \
-; RUN:   | %coexec -mcpu=gfx950 | FileCheck %s -DSIDE=s_barrier
+; RUN:   | %coexec -mcpu=gfx950 -coexec-keep-loops | FileCheck %s -DSIDE=s_barrier
 ; RUN: sed 's/^  ;SIDE/fence syncscope("workgroup") release\ncall void @llvm.amdgcn.s.barrier()/' %s \
-; RUN:   | %coexec -mcpu=gfx950 | FileCheck %s -DSIDE=s_barrier
+; RUN:   | %coexec -mcpu=gfx950 -coexec-keep-loops | FileCheck %s -DSIDE=s_barrier
 ; RUN: sed 's/^  ;SIDE/call void @llvm.amdgcn.s.waitcnt(i32 49279)/' %s \
-; RUN:   | %coexec -mcpu=gfx950 | FileCheck %s -DSIDE='lgkmcnt(0)'
+; RUN:   | %coexec -mcpu=gfx950 -coexec-keep-loops | FileCheck %s -DSIDE='lgkmcnt(0)'
 ; RUN: sed 's/^  ;SIDE/call void @llvm.amdgcn.wave.barrier()/' %s \
-; RUN:   | %coexec -mcpu=gfx950 | FileCheck %s -DSIDE='wave barrier'
+; RUN:   | %coexec -mcpu=gfx950 -coexec-keep-loops | FileCheck %s -DSIDE='wave barrier'
 ; RUN: sed 's/^  ;SIDE/call void asm sideeffect "s_barrier", ""()/' %s \
-; RUN:   | %coexec -mcpu=gfx950 | FileCheck %s -DSIDE=s_barrier
+; RUN:   | %coexec -mcpu=gfx950 -coexec-keep-loops | FileCheck %s -DSIDE=s_barrier
 
 ; So does a load into LDS.
 ; RUN: sed -e 's/^  ;SIDE/call void @llvm.amdgcn.s.barrier()/' \
 ; RUN:     -e 's/^  store <4 x i32> .*/call void @llvm.amdgcn.global.load.lds(ptr addrspace(1) %%from, ptr addrspace(3) @next, i32 16, i32 0, i32 0)/' %s \
-; RUN:   | %coexec -mcpu=gfx950 | sed 's/global_load_lds/ds_write/' | FileCheck %s -DSIDE=s_barrier
+; RUN:   | %coexec -mcpu=gfx950 -coexec-keep-loops | sed 's/global_load_lds/ds_write/' | FileCheck %s -DSIDE=s_barrier
 
 ; Volatile and atomic accesses, and calls, are sides too.
 ; RUN: sed 's/^  ;SIDE/store volatile i32 %%i, ptr addrspace(1) %%out/' %s \
-; RUN:   | %coexec -mcpu=gfx950 | FileCheck %s -DSIDE='global_store_dword '
+; RUN:   | %coexec -mcpu=gfx950 -coexec-keep-loops | FileCheck %s -DSIDE='global_store_dword '
 ; RUN: sed 's/^  ;SIDE/atomicrmw xchg ptr addrspace(1) %%out, i32 %%i seq_cst/' %s \
-; RUN:   | %coexec -mcpu=gfx950 | FileCheck %s -DSIDE=global_atomic_swap
+; RUN:   | %coexec -mcpu=gfx950 -coexec-keep-loops | FileCheck %s -DSIDE=global_atomic_swap
 ; RUN: sed 's/^  ;SIDE/call void @callee()/' %s \
-; RUN:   | %coexec -mcpu=gfx950 | FileCheck %s -DSIDE=s_swappc
+; RUN:   | %coexec -mcpu=gfx950 -coexec-keep-loops | FileCheck %s -DSIDE=s_swappc
 
 ; CHECK: Inner Loop Header
 ; CHECK-NOT: ds_read

@@ -4,6 +4,7 @@
 ; DEFINE: %{compile} = %coexec -mcpu=gfx950 -coexec-keep-loops
 ; RUN: sed 's/noalias readonly //; s/) %%from$/&, !invariant.load !{}/' %s | %{compile} | FileCheck %s
 ; RUN: cat %s | %{compile} | FileCheck %s
+; RUN: sed 's/; PRELUDE$/store i32 0, ptr addrspace(1) %%out/' %s | %{compile} | FileCheck %s
 ; CHECK: Inner Loop Header
 ; CHECK: global_load
 ; CHECK: s_barrier
@@ -11,7 +12,6 @@
 
 ; RUN: cat %s | %{compile} -coexec-keep-fences | FileCheck %s --check-prefix=KEPT
 ; RUN: sed 's/noalias readonly //' %s | %{compile} | FileCheck %s --check-prefix=KEPT
-; RUN: sed 's/; PRELUDE$/store i32 0, ptr addrspace(1) %%out/' %s | %{compile} | FileCheck %s --check-prefix=KEPT
 ; RUN: sed 's/; PRELUDE$/load volatile i32, ptr addrspace(1) %%out/' %s | %{compile} | FileCheck %s --check-prefix=KEPT
 ; RUN: sed 's/; PRELUDE$/load atomic i32, ptr addrspace(3) null monotonic, align 4/' %s | %{compile} | FileCheck %s --check-prefix=KEPT
 ; KEPT: Inner Loop Header

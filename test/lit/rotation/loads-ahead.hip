@@ -4,7 +4,7 @@
 // DEFINE: %{ir} = %hipcc --offload-arch=gfx950 -S -emit-llvm -o - %s %{flags}
 // DEFINE: %{compile} = %coexec -mcpu=gfx950 %remarks -o -
 // RUN: %{ir} | %{compile} 2>&1 > %t.s | FileCheck %s --check-prefix=AHEAD
-// AHEAD: pre-RA loop {{.*}}, with its loads software-pipelined
+// AHEAD: pre-RA loop {{.*}}, with its loads software-pipelined in {{.}} stages, with two sets of registers
 
 // Each half waits for its own four loads, while the next four stay in flight.
 // RUN: FileCheck %s < %t.s
@@ -23,21 +23,23 @@
 // RUN: %{ir} | %{compile} -coexec-keep-loops 2>&1 | FileCheck %s --check-prefix=STAYS
 // STAYS: chose
 // STAYS-NOT: software-pipelined
+// NEAR: chose
+// NEAR-NOT: two sets of registers
 // RUN: %{ir} | %{compile} -coexec-skip-transforms=software-pipelining 2>&1 | FileCheck %s --check-prefix=STAYS
 // RUN: %{ir} | %{compile} -coexec-skip-transforms=rotation 2>&1 \
 // RUN:   | FileCheck %s --check-prefix=AHEAD --implicit-check-not=rotated
 
 // A load may not pass a store of the trip before, nor a barrier at which other waves publish theirs.
 // REDEFINE: %{flags} = '-DEXTRA=out[k] = sum[0]'
-// RUN: %{ir} | %{compile} 2>&1 | FileCheck %s --check-prefix=STAYS
+// RUN: %{ir} | %{compile} 2>&1 | FileCheck %s --check-prefix=NEAR
 // REDEFINE: %{flags} = '-DBEFORE=out[n + t] = sum[0]' '-DEXTRA=__builtin_amdgcn_s_barrier()'
-// RUN: %{ir} | %{compile} 2>&1 | FileCheck %s --check-prefix=STAYS
+// RUN: %{ir} | %{compile} 2>&1 | FileCheck %s --check-prefix=NEAR
 // REDEFINE: %{flags} = '-DEXTRA=__builtin_amdgcn_sched_barrier(0)'
-// RUN: %{ir} | %{compile} 2>&1 | FileCheck %s --check-prefix=STAYS
+// RUN: %{ir} | %{compile} 2>&1 | FileCheck %s --check-prefix=NEAR
 
 // Four trips are too few to pay for the code.
 // REDEFINE: %{flags} = '-DBEFORE=n = 4'
-// RUN: %{ir} | %{compile} 2>&1 | FileCheck %s --check-prefix=STAYS
+// RUN: %{ir} | %{compile} 2>&1 | FileCheck %s --check-prefix=NEAR
 
 // Whether there is a next trip has to be known before this one's products.
 // REDEFINE: %{flags} = '-DEXTRA=n = __builtin_amdgcn_readfirstlane(int(sum[0][0]))'

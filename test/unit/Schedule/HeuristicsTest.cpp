@@ -1,8 +1,9 @@
 //===- HeuristicsTest.cpp - Overrides of the tuned constants --------------===//
 
 #include "Regions.h"
+#include "coexec/Schedule/Pipeline/LoopGraph.h"
 #include "coexec/Schedule/Problem/DependenceGraph.h"
-#include "coexec/Schedule/Search/RotationSearch.h"
+#include "coexec/Schedule/Search/PipelineSearch.h"
 #include <gtest/gtest.h>
 
 using namespace coexec;
@@ -35,7 +36,9 @@ TEST(Heuristics, ASearchEndsWithALegalOrderAtEitherEndOfEachRange) {
   Extremes.emplace_back().Name = (Most);
 #include "coexec/Schedule/Heuristics.def"
   const Region Loop = gemmLoop(3);
-  const LoopShape Shape{NodeId(Loop.Code.size() - 1), {}, Pressure()};
+  const LoopShape Shape{.FirstBranch = NodeId(Loop.Code.size() - 1),
+                        .MaxStages = 4,
+                        .MayLoadAhead = true};
   for (const auto &[Index, Constants] : llvm::enumerate(Extremes)) {
     SCOPED_TRACE(Index);
     const SearchOptions Options{SearchBudget(Effort::Default, 1e-3, Constants),
@@ -43,10 +46,9 @@ TEST(Heuristics, ASearchEndsWithALegalOrderAtEitherEndOfEachRange) {
     const Region Random = randomRegion(Index, 60);
     EXPECT_TRUE(
         DependenceGraph(Random).isLegal(findOrder(Random, Options).Nodes));
-    const Decision D =
-        findOrderOrRotation(Loop, Shape, [](Region &, const Cut &) {}, Options);
-    EXPECT_TRUE(DependenceGraph(D.rotates() ? rotated(Loop, D.Rotation) : Loop)
-                    .isLegal(D.Nodes));
+    Decision D = findSchedule(Loop, Shape, Options);
+    D.Lead.resize(Loop.Code.size());
+    EXPECT_TRUE(LoopGraph(Loop, Shape).isLegal({D.Nodes, D.Lead}));
   }
 }
 

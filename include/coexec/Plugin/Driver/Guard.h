@@ -61,6 +61,8 @@ struct Choice {
   std::vector<Attempt> Attempts{1}; ///< The first is stock's code.
   /// What a plan would gain that ignores sched_barrier, and so was not chosen.
   std::optional<double> GainWithoutBarriers;
+  /// The same if the pointer arguments were __restrict.
+  std::optional<double> GainWithRestrict;
   std::string Restriction; ///< Why some plans were not open to us.
 
   const Attempt &stock() const { return Attempts.front(); }

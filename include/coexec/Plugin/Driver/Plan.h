@@ -43,6 +43,8 @@ struct Plan {
   std::optional<Effort> Level; ///< Instead of the user's.
   unsigned Seed = 0;           ///< Of the search.
   bool MayPipeline = true;
+  /// That distinct pointer arguments never overlap. Such code must not ship.
+  bool AssumesRestrict = false;
   /// Vector registers kept free for the gaps that allocation leaves.
   int Reserve = 0;
   /// The occupancy that the search assumes, if not that of the likeliest

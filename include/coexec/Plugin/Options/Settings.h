@@ -29,6 +29,7 @@ struct Settings {
   unsigned MinWaves = 0;
   /// Empty: only hints about speed, and only for a clear gain.
   std::optional<bool> OverruleHints;
+  bool LiftsWaves = false;
   bool LdsOnlyBarriers = false;
   bool Repair = false;
   bool FatalChecks = false;

@@ -10,7 +10,7 @@
 #ifndef COEXEC_PLUGIN_OPTIONS_UNWRITTENARGUMENTS_H
 #define COEXEC_PLUGIN_OPTIONS_UNWRITTENARGUMENTS_H
 
-#include "llvm/CodeGen/MachineMemOperand.h"
+#include "llvm/CodeGen/MachineFunction.h"
 #include "llvm/IR/Function.h"
 
 namespace coexec {
@@ -19,6 +19,11 @@ void recordUnwrittenArguments(llvm::Function &F);
 
 /// Whether \p Read is of a __restrict argument that the kernel never writes.
 bool readsUnwrittenArgument(const llvm::MachineMemOperand &Read);
+
+/// The global loads from arguments through which \p MF
+/// never writes, that only lack __restrict.
+std::vector<llvm::MachineInstr *>
+findLoadsThatLackRestrict(llvm::MachineFunction &MF);
 
 } // namespace coexec
 

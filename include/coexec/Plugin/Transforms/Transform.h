@@ -35,6 +35,7 @@ struct Site {
   const Checker &Judge;
   Overruled Hints = Overruled::Nothing;
   Resources Stock = {}; ///< What stock's code needs, if a trial has shown it.
+  bool AssumesRestrict = false; ///< As in Plan.
   /// Null if the change is for the whole function.
   const MachineRegion *Where = nullptr;
   IterationBoundary Boundary = {};

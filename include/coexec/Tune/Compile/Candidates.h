@@ -43,6 +43,9 @@ AttributeMap attributesOf(llvm::StringRef Candidate, uint64_t DynamicLds,
 /// Whether they let code cross a sched_barrier, which may guard correctness.
 bool ignoresBarriers(const AttributeMap &Attributes);
 
+/// Whether they override the author in a way that the model cannot judge.
+bool mustBeMeasured(const AttributeMap &Attributes);
+
 /// Leaves out stock. Simpler candidates come first, and so win ties.
 /// \p StockRegisters is the most of any kernel with matrix work, or else 0.
 std::vector<std::string> proposeCandidates(uint64_t StockRegisters,

@@ -131,7 +131,10 @@ public:
   void describe(Remark &R) const override {
     if (LoadsAhead)
       R << ", with its loads software-pipelined in "
-        << Field("Stages", Schedule.stages()) << " stages";
+        << Field("Stages", Schedule.stages()) << " stages"
+        << (any_of(Renamings, std::mem_fn(&Renaming::Alternates))
+                ? ", with two sets of registers"
+                : "");
     else
       R << ", rotated by " << Field("HeadSize", count(Schedule.Lead, 1))
         << " instructions";
