@@ -90,19 +90,26 @@ bool writesSharedMemory(const MachineInstr &MI) {
           }));
 }
 
+/// Whether a barrier with its fences may not be enough to publish \p MI.
+bool outlastsBarriers(const MachineInstr &MI) {
+  return communicates(MI) ||
+         (writesSharedMemory(MI) &&
+          meaningOf(MI).has(verify::CopiesLds, verify::OnScalarUnit));
+}
+
 /// Looks for one of \p Claimed on any path from the writes, in one direction. A
 /// path ends once it has met each of \p Stops in turn, if there are any.
-const MachineInstr *
-findFromWrites(const MachineFunction &MF,
-               const DenseSet<const MachineInstr *> &Claimed, bool Forward,
-               ArrayRef<verify::Feature> Stops) {
+const MachineInstr *findFromWrites(
+    const MachineFunction &MF, const DenseSet<const MachineInstr *> &Claimed,
+    bool Forward, ArrayRef<verify::Feature> Stops,
+    function_ref<bool(const MachineInstr &)> IsWrite = writesSharedMemory) {
   SmallVector<const MachineInstr *> Writes;
   for (const MachineInstr &MI : instructionsOf(MF))
-    if (writesSharedMemory(MI))
+    if (IsWrite(MI))
       Writes.push_back(&MI);
   const MachineInstr *Found = nullptr;
   followPaths(Writes, Forward, [&](const MachineInstr &MI, unsigned &Met) {
-    if (Found || writesSharedMemory(MI))
+    if (Found || IsWrite(MI))
       return false;
     if (Claimed.contains(&MI))
       Found = &MI;
@@ -138,6 +145,10 @@ std::optional<Violation> checkIsolation(const MachineFunction &MF,
   if (const MachineInstr *Stale =
           findFromWrites(MF, Claims.ScalarLoads, /*Forward=*/true, {}))
     return Violation{Stale, "could miss a write if it were a scalar load"};
+  if (const MachineInstr *Late = findFromWrites(
+          MF, Claims.LdsOnly, /*Forward=*/true, {}, outlastsBarriers))
+    return Violation{Late,
+                     "can follow a signal, or a write that no fence finishes"};
   const StringRef Gpu = MF.getSubtarget().getCPU();
   SmallVector<verify::Feature> Backward{verify::WholeBarrier};
   if (Gpu.starts_with("gfx12"))

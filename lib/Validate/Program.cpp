@@ -11,6 +11,7 @@
 #include "llvm/CodeGen/TargetInstrInfo.h"
 #include "llvm/CodeGen/TargetSubtargetInfo.h"
 #include "llvm/IR/InlineAsm.h"
+#include "llvm/IR/MemoryModelRelaxationAnnotations.h"
 
 using namespace llvm;
 
@@ -305,8 +306,7 @@ private:
       I.Computes = Function::Copy;
       return isUniform(MI) && Take({1});
     case Function::LoadDword:
-      return (meaningOf(MI).isVectorAccess() || isUniform(MI)) &&
-             recordLoad(MI, I);
+      return recordLoad(MI, I);
     case Function::LoadInvariant:
       if (isUniform(MI))
         return recordLoad(MI, I);
@@ -388,6 +388,8 @@ private:
     }
     Instruction I{.Name = TII.getName(MI.getOpcode()),
                   .Computes = meaningOf(MI).Computes};
+    for (const auto &[Prefix, Name] : MMRAMetadata(MI.getMMRAMetadata()))
+      I.Number = Prefix == "coexec-number" ? Name : I.Number;
     // A wave ends in all its lanes, but a caller goes on in the active ones.
     const bool Returns = MI.isReturn(MachineInstr::IgnoreBundle) &&
                          !MF.getFunction().hasKernelCallingConv();

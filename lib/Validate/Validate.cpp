@@ -164,7 +164,11 @@ private:
                           Ours.Of->Does->NeedsLanes ? T.lanesOf(Ours.Mask)
                                                     : Guard);
     };
-    const auto Own = find_if(Pending, IsSame);
+    auto Own = find_if(Pending, [&](const Event &Theirs) {
+      return Theirs.Of->Number == Ours.Of->Number && IsSame(Theirs);
+    });
+    if (Own == Pending.end())
+      Own = find_if(Pending, IsSame);
     if (Own == Pending.end())
       return Ours.Of->Does->IsWait ||
              fail(describe(Ours) +

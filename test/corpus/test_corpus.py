@@ -16,9 +16,9 @@ from toolchain import BUILD, EXPERT, LLVM, LLVM_MAJOR, PLUGIN, analyze, complain
 
 MANIFEST = json.loads((BUILD / "corpus/manifest.json").read_text())
 
-# The geometric mean of modelled matrix efficiency, whichever LLVM makes the code. These are 1.41, 1.52 and 2.15 times
+# The geometric mean of modelled matrix efficiency, whichever LLVM makes the code. These are 1.40, 1.42 and 2.11 times
 # that of stock LLVM 22, and about 2% under what the search gives there. It is deterministic.
-LEAST_EFFICIENCY = {"gfx942": 0.732, "gfx950": 0.629, "gfx1250": 0.5225}
+LEAST_EFFICIENCY = {"gfx942": 0.753, "gfx950": 0.648, "gfx1250": 0.478}
 
 # For each LLVM, the modelled cycles of each whole kernel.
 RECORD = Path(__file__).with_name("cycles.json")

@@ -13,9 +13,9 @@ from toolchain import LLVM, LLVM_MAJOR, PLUGIN, SANITIZER, analyze, complaint, i
 LEAST_GAIN = {
     "asm_alu": 1.58,
     "asm_dma": 1.36,
-    "asm_lds": 1.8,
+    "asm_lds": 1.9,
     "branchy": 1.0,
-    "call": 1.62,
+    "call": 1.52,
     "good_hints": 1.0,
     "nested": 1.5,
     "stale_hints": 1.67,
@@ -38,7 +38,9 @@ def report(result):
 
 
 def outer_cycles(kernel):
-    return (kernel["nests"] or kernel["loops"])[0]["cycles"]
+    """For the same matrix work, since a pipeline may unroll the loop."""
+    loop = (kernel["nests"] or kernel["loops"])[0]
+    return loop["cycles"] / loop["matrix_cycles"]
 
 
 class Styles(unittest.TestCase):

@@ -61,7 +61,9 @@ def compile_stock(gpu, flags, source):
     """Stock's order gets our repairs where docs/errata.md says that its results are wrong."""
     misplaces_bank_switches = LLVM_MAJOR == 22 and gpu == "gfx1250"
     misses_waits_for_copies = LLVM_MAJOR == 23 and "-global-isel" in flags and ".load.lds(" in source
-    return llc(gpu, [*flags, *(REPAIRED if misplaces_bank_switches or misses_waits_for_copies else [])], source)
+    may_lose_skips = "; A product under EXEC" in source
+    is_wrong = misplaces_bank_switches or misses_waits_for_copies or may_lose_skips
+    return llc(gpu, [*flags, *(REPAIRED if is_wrong else [])], source)
 
 
 def output_of(command, given, shows_errors=False):

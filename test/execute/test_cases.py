@@ -34,8 +34,8 @@ SETTINGS = {
 VALUES = {"reads-after-lds-barrier-arrive.hip": {"m": 32}}
 # This one was written only to be compiled, and leaves its buffers.
 EDITS = {"spill-above-restore.hip": ("rest[-1] = taps[r[1]]", "rest[1 << 19] = taps[r[1] & 1023]")}
-# Stock's code for this one is wrong, which is its point.
-NEEDS_REPAIRS = ("repairs.hip",)
+# Stock's code for these is wrong, which is their point.
+NEEDS_REPAIRS = ("repairs.hip", "skipped-product.hip")
 NOT_EXECUTABLE = {
     "sum-after-trap.ll": "it never ends",
     "indexed-registers.ll": "the interpreter has no indexed registers",

@@ -77,7 +77,8 @@ class RandomKernels(unittest.TestCase):
                 changed[GPUS[seed % len(GPUS)]] += outcome == CHANGED
             if STRESS:
                 print(dict(counts), flush=True)
-            if counts[CHANGED] >= WANTED or counts.total() + len(faults) > 4 * WANTED:
+            has_enough = counts[CHANGED] >= WANTED and min(changed.values()) > WANTED / 50
+            if has_enough or counts.total() + len(faults) > 6 * WANTED:
                 break
         print(f"LLVM {LLVM_MAJOR}: {dict(counts)}, {len(faults)} faults; changed by GPU: {dict(changed)}")
         self.assertFalse(faults, "\n".join(faults))

@@ -83,7 +83,9 @@ class PagedKernel(Kernel):
             self.lines.append(f"store {self.factor} {self.load_row(self.trip())}, {to}")
             return "1"
 
-        self.pass_through("ptr addrspace(3)", "@other", lambda to: self.side(self.in_range(), "i32", 0, lambda: copy(to)))
+        self.pass_through(
+            "ptr addrspace(3)", "@other", lambda to: self.side(self.in_range(), "i32", 0, lambda: copy(to))
+        )
 
     def exchange(self):
         self.fence_suffix = ""
@@ -91,6 +93,7 @@ class PagedKernel(Kernel):
 
     def guarded_product(self):
         """LLVM cannot see that all lanes of a wave agree."""
+        self.lines.append("; A product under EXEC")
         wave = self.value("lshr i32 %lane, 6")
         condition = self.value(self.random.choice([f"icmp ule i32 {wave}, %i", "icmp ne i32 %i, 2"]))
 

@@ -6,7 +6,7 @@ Usage: random_modules.py GPU SEED
 import sys
 
 from paged_kernels import PagedKernel
-from random_kernels import CALLEE, DEFINED_CALLEE, PRELUDE, Kernel, FIRST_PAGED
+from random_kernels import CALLEE, DEFINED_CALLEE, FIRST_PAGED, PRELUDE, Kernel
 
 
 def module(gpu, seeds, selects_halves=True, executable=False):

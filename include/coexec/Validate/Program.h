@@ -48,7 +48,9 @@ struct Instruction {
   bool IsProduct = false;
   bool IsScalarised = false; ///< It stands for a vector load.
   bool Compares = false;     ///< Its results are masks of active lanes.
-  int64_t Immediate = 0;     ///< A lane, a distance or an offset.
+  /// Its copies have the same. It only helps to choose among equal accesses.
+  llvm::StringRef Number = {};
+  int64_t Immediate = 0; ///< A lane, a distance or an offset.
   llvm::SmallVector<Operand, 3> Inputs = {};
   llvm::SmallVector<Operand, 3> Results = {};
   std::unique_ptr<const Effect> Does = {}; ///< Null if it only computes.

@@ -7,7 +7,7 @@
 #include "coexec/Plugin/Lowering/Origins.h"
 #include "coexec/Plugin/Lowering/Statements.h"
 #include "coexec/Plugin/Options/UnwrittenArguments.h"
-#include "coexec/Plugin/Transforms/WorkgroupEvents.h"
+#include "coexec/Plugin/Transforms/Memory/WorkgroupEvents.h"
 #include "llvm/CodeGen/MachineDominators.h"
 #include "llvm/CodeGen/TargetPassConfig.h"
 

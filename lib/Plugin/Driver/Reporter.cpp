@@ -164,7 +164,8 @@ void reportVerdict(MachineFunction &MF, const Choice &Reached) {
                   [&](Remark &R) { R << Field("Advice", Advice); });
   if (const std::optional<double> Gain = Reached.GainWithRestrict)
     emitVerdict(MF, "RestrictRecommended", [&](Remark &R) {
-      R << "its loads could pass its stores if the pointers were __restrict, "
+      R << "its loads could pass its stores if its pointer parameters were "
+           "__restrict, "
            "for a modelled gain of "
         << percent(*Gain) << "% more";
     });

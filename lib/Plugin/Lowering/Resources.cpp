@@ -27,13 +27,18 @@ std::pair<unsigned, unsigned> rangeAttribute(const Function &F,
   return {Parse(Low), Parse(High)};
 }
 
-Launch launchOf(const Function &F, const Settings &Asked) {
+Launch launchOf(const Function &F, const Gpu &G, const Settings &Asked) {
   Launch L;
   const auto [Least, Most] = rangeAttribute(F, "amdgpu-flat-work-group-size");
   L.boundGroupSize(Least, Most != 0 ? Most : DefaultLaunchBound);
   L.MayAddLds = mayUseDynamicLds(F);
   L.LdsBytes = rangeAttribute(F, "amdgpu-lds-size").first;
-  L.MaxWaves = rangeAttribute(F, "amdgpu-waves-per-eu").second;
+  // LLVM ignores both bounds if the largest workgroup needs more than the
+  // lower.
+  const auto [LeastWaves, MostWaves] = rangeAttribute(F, "amdgpu-waves-per-eu");
+  const Launch Largest{.GroupSize = Most != 0 ? Most : DefaultLaunchBound};
+  if (LeastWaves >= residencyOf(G, Largest, 1).WavesPerGroup)
+    L.MaxWaves = MostWaves;
   return statedLaunchOf(Asked).narrow(L);
 }
 
@@ -87,7 +92,7 @@ Resources resourcesOf(const MachineFunction &MF, InstructionSet &Isa,
     Counts.add(Named);
   }
   const Gpu &G = Isa.gpu();
-  Launch L = launchOf(MF.getFunction(), Asked);
+  Launch L = launchOf(MF.getFunction(), G, Asked);
   if (static_cast<int>(Counts.Sgprs) > G.SgprsForMaxWaves &&
       (L.MaxWaves == 0 || L.MaxWaves >= static_cast<unsigned>(G.MaxWaves)))
     L.MaxWaves = G.MaxWaves - 1;

@@ -24,8 +24,12 @@ class AgprLoad {
 public:
   AgprLoad(const MachineFunction &MF, const LiveIntervals &LIS,
            const AgprForms &Forms)
-      : LIS(LIS), MRI(MF.getRegInfo()),
-        Taken(placeOf(LIS.getSlotIndexes()->getLastIndex()) + 1) {
+      : LIS(LIS), MRI(MF.getRegInfo()) {
+    for (const MachineBasicBlock &MBB : MF)
+      for (const MachineInstr &MI : MBB)
+        if (!MI.isDebugInstr())
+          Slots.push_back(LIS.getInstructionIndex(MI).getRegSlot());
+    Taken.resize(Slots.size());
     for (const unsigned N : seq(MRI.getNumVirtRegs()))
       if (const Register R = Register::index2VirtReg(N);
           !MRI.reg_nodbg_empty(R) && Forms.isAgpr(R))
@@ -53,8 +57,10 @@ public:
   }
 
 private:
+  /// Counts instructions, since a trial compile numbers its slots differently
+  /// from the real one, and both must choose alike.
   size_t placeOf(SlotIndex Slot) const {
-    return LIS.getSlotIndexes()->getZeroIndex().getApproxInstrDistance(Slot);
+    return lower_bound(Slots, Slot) - Slots.begin();
   }
 
   void forEachPlace(Register R, function_ref<void(size_t, int)> Visit) const {
@@ -71,6 +77,7 @@ private:
 
   const LiveIntervals &LIS;
   const MachineRegisterInfo &MRI;
+  std::vector<SlotIndex> Slots;
   std::vector<int> Taken;
 };
 

@@ -11,6 +11,9 @@
 // RUN: coexec-analyze %t.s | not grep 'would share'
 // RUN: grep 'Occupancy: 8$' %t.s
 
+// LLVM ignores a maximum that the largest workgroup could not keep to.
+// RUN: %{ir} | sed 's/"256,256"/"256,512"/' | %coexec -mcpu=gfx942 %remarks -o /dev/null 2>&1 | grep 'waves 8 -> 8'
+
 // RUN: coexec-analyze --lds=33792 %t.s | FileCheck %s --check-prefix=LDS
 // LDS: with 1024 bytes less of LDS, 2 waves would share a SIMD instead of 1
 // RUN: coexec-analyze --lds=49152 %t.s | not grep 'would share'

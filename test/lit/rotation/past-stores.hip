@@ -10,7 +10,7 @@
 // REDEFINE: %{flags} = -DRESTRICT=
 // RUN: %{ir} | %coexec -mcpu=gfx942 %remarks 2>&1 > %t.s \
 // RUN:   | FileCheck %s --check-prefix=STAYS --implicit-check-not='constant memory'
-// STAYS: its loads could pass its stores if the pointers were __restrict, for a modelled gain of {{[0-9]+}}% more
+// STAYS: its loads could pass its stores if its pointer parameters were __restrict, for a modelled gain of {{[0-9]+}}% more
 
 // The search behind that remark changes no code.
 // RUN: %{ir} | %coexec -mcpu=gfx942 | diff %t.s -

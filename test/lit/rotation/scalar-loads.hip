@@ -34,7 +34,7 @@ KERNEL blocks(const Half4 *rows, const int *list, const int *pages, Float4 *out,
 #pragma nounroll
   for (int k = 0; k < n; ++k) {
     __builtin_amdgcn_s_waitcnt(0xf70 | COUNT);
-    const int page = pages[list[k] & 255] & 255;
+    const int page = pages[long(list[k] >> 24) + 128] & 255;
     sum = MULTIPLY(rows[64 * page + LANE], sum);
   }
   out[LANE] = sum;

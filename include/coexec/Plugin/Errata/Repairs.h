@@ -75,9 +75,17 @@ void expandSkippedPseudos(llvm::MachineFunction &MF, RepairContext &Context);
 /// end in LDS names none any more.
 void forgetFalseCopyTargets(llvm::MachineInstr &MI, InstructionSet &Isa);
 
+/// Before the last peephole: marks each block with a product, so that it keeps
+/// its branch for "no lanes".
+void keepSkipsOfProducts(llvm::MachineFunction &MF, RepairContext &Context);
+
 /// After allocation: nothing kills a part of what a copy that may be sunk
 /// reads.
 void clearKillsAfterCopies(llvm::MachineFunction &MF, RepairContext &Context);
+
+/// Once copies are moves: none kills a tuple that a later move refills, since
+/// LLVM may make swaps of them.
+void clearKillsBeforeSwaps(llvm::MachineFunction &MF, RepairContext &Context);
 
 /// After instruction selection: tells LLVM of each SCC and VCC that a statement
 /// overwrites without a clobber, before any pass moves the statement.

@@ -6,7 +6,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "coexec/Plugin/Transforms/Folding.h"
+#include "coexec/Plugin/Transforms/Branches/Folding.h"
 #include "coexec/Plugin/Lowering/MachineRegion.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/SmallVectorExtras.h"

@@ -12,6 +12,8 @@
 // same order, and a whole barrier parts it from every write, before and after.
 // Whatever could pass a signal between waves counts as a write: an atomic or
 // volatile access, even in LDS, and a fence that is not part of a barrier.
+// After one of those, or a write that no fence finishes, no barrier is narrowed
+// at all: a call or assembly may even have put some waves a barrier behind.
 //
 // If a loop's last barrier is all that parts it from the epilogue's writes,
 // only the last trip needs that one whole. The pipeliner can make use of that.
@@ -24,9 +26,9 @@
 #include "coexec/LlvmVersions.h"
 #include "coexec/Plugin/Lowering/Origins.h"
 #include "coexec/Plugin/Options/UnwrittenArguments.h"
-#include "coexec/Plugin/Transforms/GroupUniformity.h"
+#include "coexec/Plugin/Transforms/Memory/GroupUniformity.h"
+#include "coexec/Plugin/Transforms/Memory/WorkgroupEvents.h"
 #include "coexec/Plugin/Transforms/Transform.h"
-#include "coexec/Plugin/Transforms/WorkgroupEvents.h"
 #include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/StringExtras.h"
@@ -60,13 +62,13 @@ public:
       Parts.push_back(IsForward ? Event::Acquire : Event::Release);
 
     // The least over all paths, where the walk enters each block.
-    std::vector<size_t> OnEntry(MF.getNumBlockIDs(), Parts.size());
+    std::vector<int> OnEntry(MF.getNumBlockIDs(), whole());
     auto Blocks = to_vector(post_order(&MF));
     if (IsForward)
       std::reverse(Blocks.begin(), Blocks.end());
     for (bool Changed = true; std::exchange(Changed, false);) {
       for (MachineBasicBlock *MBB : Blocks) {
-        const size_t Met = walk(*MBB, OnEntry[MBB->getNumber()], &Near);
+        const int Met = walk(*MBB, OnEntry[MBB->getNumber()], &Near);
         for (const MachineBasicBlock *Next :
              IsForward ? MBB->successors() : MBB->predecessors()) {
           Changed |= Met < OnEntry[Next->getNumber()];
@@ -79,10 +81,14 @@ public:
 
   bool isNearWrite(const MachineInstr &MI) const { return Near.contains(&MI); }
   bool hasWholeBarrier(MachineBasicBlock &MBB) const {
-    return walk(MBB, 0, nullptr) == Parts.size();
+    return walk(MBB, 0, nullptr) == whole();
   }
 
 private:
+  static constexpr int NeverParted = -1;
+
+  int whole() const { return static_cast<int>(Parts.size()); }
+
   /// A narrow fence publishes no write. But before a write it is enough, since
   /// the verifier has loads finish at that barrier if they do in stock's code.
   bool serves(Event E, Event Part) const {
@@ -92,14 +98,17 @@ private:
            (E == Event::LdsFence && Part == Event::Release && !IsForward);
   }
 
-  size_t walk(MachineBasicBlock &MBB, size_t Met,
-              DenseSet<const MachineInstr *> *Found) const {
+  int walk(MachineBasicBlock &MBB, int Met,
+           DenseSet<const MachineInstr *> *Found) const {
     const auto Step = [&](const MachineInstr &MI) {
       const Event E = eventOf(MI);
-      if (Found && E != Event::None && Met != Parts.size())
+      if (Found && E != Event::None && Met != whole())
         Found->insert(&MI);
-      Met = E >= Event::Write ? 0 : Met;
-      while (Met != Parts.size() && serves(E, Parts[Met]))
+      if (IsForward && E > Event::Write)
+        Met = NeverParted;
+      else if (E >= Event::Write)
+        Met = std::min(Met, 0);
+      while (Met != NeverParted && Met != whole() && serves(E, Parts[Met]))
         ++Met;
     };
     if (IsForward)
@@ -161,7 +170,8 @@ public:
     if (!UntilLastTrip.empty())
       R << StringRef(Next) << "a later trip's loads may pass "
         << Field("UntilLastTrip", UntilLastTrip.size())
-        << " that only the last trip needs whole";
+        << " barrier, fence and wait instructions that only the last trip "
+           "needs whole";
     if (!ConstantLoads.empty())
       R << StringRef(Next) << Field("ConstantLoads", ConstantLoads.size())
         << " loads of constant memory may cross any barrier or store";
@@ -203,9 +213,9 @@ private:
     for (MachineBasicBlock &MBB : MF)
       for (MachineInstr &MI : MBB)
         if (!Proved.contains(&MI) &&
-            !is_contained(
-                {Event::None, Event::Wait, Event::Write, Event::Message},
-                eventOf(MI)))
+            !is_contained({Event::None, Event::Wait, Event::Write,
+                           Event::UnfencedWrite, Event::Message},
+                          eventOf(MI)))
           Promised.push_back(&MI);
   }
 

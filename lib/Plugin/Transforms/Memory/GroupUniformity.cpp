@@ -11,7 +11,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "coexec/Plugin/Transforms/GroupUniformity.h"
+#include "coexec/Plugin/Transforms/Memory/GroupUniformity.h"
 #include "llvm/ADT/DepthFirstIterator.h"
 #include "llvm/Analysis/PostDominators.h"
 #include "llvm/IR/CFG.h"

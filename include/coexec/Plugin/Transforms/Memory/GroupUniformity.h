@@ -1,7 +1,7 @@
 //===- GroupUniformity.h - Do all waves meet the same barriers? -*- C++ -*-===//
 
-#ifndef COEXEC_PLUGIN_TRANSFORMS_GROUPUNIFORMITY_H
-#define COEXEC_PLUGIN_TRANSFORMS_GROUPUNIFORMITY_H
+#ifndef COEXEC_PLUGIN_TRANSFORMS_MEMORY_GROUPUNIFORMITY_H
+#define COEXEC_PLUGIN_TRANSFORMS_MEMORY_GROUPUNIFORMITY_H
 
 #include "llvm/IR/Function.h"
 
@@ -13,4 +13,4 @@ bool hasUniformBarriers(llvm::Function &Kernel);
 
 } // namespace coexec
 
-#endif // COEXEC_PLUGIN_TRANSFORMS_GROUPUNIFORMITY_H
+#endif // COEXEC_PLUGIN_TRANSFORMS_MEMORY_GROUPUNIFORMITY_H

@@ -1,6 +1,6 @@
 //===- GuardSplitting.cpp - Parts a guarded load from its use -------------===//
 
-#include "coexec/Plugin/Transforms/GuardSplitting.h"
+#include "coexec/Plugin/Transforms/Branches/GuardSplitting.h"
 #include "coexec/Plugin/Lowering/MachineRegion.h"
 #include "coexec/Plugin/Transforms/Blocks.h"
 #include "llvm/ADT/SetVector.h"

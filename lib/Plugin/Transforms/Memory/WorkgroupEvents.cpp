@@ -1,6 +1,6 @@
 //===- WorkgroupEvents.cpp - What other waves can notice ------------------===//
 
-#include "coexec/Plugin/Transforms/WorkgroupEvents.h"
+#include "coexec/Plugin/Transforms/Memory/WorkgroupEvents.h"
 #include "coexec/Assembly/Statement.h"
 #include "coexec/LlvmVersions.h"
 #include "coexec/Plugin/Lowering/MachineRegion.h"
@@ -111,7 +111,11 @@ Event eventOf(const MachineInstr &MI) {
   const bool IsPrivate =
       MI.hasOneMemOperand() &&
       MI.memoperands().front()->getAddrSpace() == AMDGPUAS::PRIVATE_ADDRESS;
-  return MI.mayStore() && !IsPrivate ? Event::Write : Event::None;
+  if (!MI.mayStore() || IsPrivate)
+    return Event::None;
+  return is(MI, Kind::Memory) && !is(MI, OpcodeTrait::CopiesLds)
+             ? Event::Write
+             : Event::UnfencedWrite;
 }
 
 } // namespace coexec

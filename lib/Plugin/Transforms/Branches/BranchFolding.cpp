@@ -8,8 +8,8 @@
 //===----------------------------------------------------------------------===//
 
 #include "coexec/Plugin/Transforms/Blocks.h"
-#include "coexec/Plugin/Transforms/Folding.h"
-#include "coexec/Plugin/Transforms/GuardSplitting.h"
+#include "coexec/Plugin/Transforms/Branches/Folding.h"
+#include "coexec/Plugin/Transforms/Branches/GuardSplitting.h"
 #include "coexec/Plugin/Transforms/Transform.h"
 #include "llvm/CodeGen/MachineLoopInfo.h"
 #include "llvm/CodeGen/MachineRegisterInfo.h"

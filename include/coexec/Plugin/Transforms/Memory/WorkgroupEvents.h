@@ -1,7 +1,7 @@
 //===- WorkgroupEvents.h - What other waves can notice ----------*- C++ -*-===//
 
-#ifndef COEXEC_PLUGIN_TRANSFORMS_WORKGROUPEVENTS_H
-#define COEXEC_PLUGIN_TRANSFORMS_WORKGROUPEVENTS_H
+#ifndef COEXEC_PLUGIN_TRANSFORMS_MEMORY_WORKGROUPEVENTS_H
+#define COEXEC_PLUGIN_TRANSFORMS_MEMORY_WORKGROUPEVENTS_H
 
 #include "llvm/CodeGen/MachineBasicBlock.h"
 
@@ -16,7 +16,10 @@ enum class Event : uint8_t {
   Signal,
   BarrierWait,
   Barrier,
-  Write,   ///< Of global memory.
+  Write, ///< Of global memory.
+  /// The same by a path that a fence does not wait for, as a copy from LDS
+  /// takes.
+  UnfencedWrite,
   Message, ///< Could tell another wave to go ahead, or be told so.
 };
 
@@ -35,4 +38,4 @@ inline auto unbundled(llvm::MachineBasicBlock &MBB) {
 
 } // namespace coexec
 
-#endif // COEXEC_PLUGIN_TRANSFORMS_WORKGROUPEVENTS_H
+#endif // COEXEC_PLUGIN_TRANSFORMS_MEMORY_WORKGROUPEVENTS_H

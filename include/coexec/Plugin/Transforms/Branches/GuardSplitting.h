@@ -10,10 +10,10 @@
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef COEXEC_PLUGIN_TRANSFORMS_GUARDSPLITTING_H
-#define COEXEC_PLUGIN_TRANSFORMS_GUARDSPLITTING_H
+#ifndef COEXEC_PLUGIN_TRANSFORMS_BRANCHES_GUARDSPLITTING_H
+#define COEXEC_PLUGIN_TRANSFORMS_BRANCHES_GUARDSPLITTING_H
 
-#include "coexec/Plugin/Transforms/Folding.h"
+#include "coexec/Plugin/Transforms/Branches/Folding.h"
 
 namespace coexec {
 
@@ -24,4 +24,4 @@ bool splitAfterLoads(llvm::ArrayRef<Conditional> Conditionals,
 
 } // namespace coexec
 
-#endif // COEXEC_PLUGIN_TRANSFORMS_GUARDSPLITTING_H
+#endif // COEXEC_PLUGIN_TRANSFORMS_BRANCHES_GUARDSPLITTING_H

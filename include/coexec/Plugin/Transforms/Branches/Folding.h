@@ -1,7 +1,7 @@
 //===- Folding.h - Turns a conditional into a bundle and back ---*- C++ -*-===//
 
-#ifndef COEXEC_PLUGIN_TRANSFORMS_FOLDING_H
-#define COEXEC_PLUGIN_TRANSFORMS_FOLDING_H
+#ifndef COEXEC_PLUGIN_TRANSFORMS_BRANCHES_FOLDING_H
+#define COEXEC_PLUGIN_TRANSFORMS_BRANCHES_FOLDING_H
 
 #include "coexec/Isa/InstructionSet.h"
 #include "llvm/CodeGen/LiveIntervals.h"
@@ -33,4 +33,4 @@ bool unfold(llvm::MachineFunction &MF, const llvm::LiveIntervals &LIS,
 
 } // namespace coexec
 
-#endif // COEXEC_PLUGIN_TRANSFORMS_FOLDING_H
+#endif // COEXEC_PLUGIN_TRANSFORMS_BRANCHES_FOLDING_H

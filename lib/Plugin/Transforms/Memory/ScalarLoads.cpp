@@ -13,11 +13,12 @@
 
 #include "coexec/Plugin/Lowering/Origins.h"
 #include "coexec/Plugin/Transforms/Blocks.h"
-#include "coexec/Plugin/Transforms/GroupUniformity.h"
+#include "coexec/Plugin/Transforms/Memory/GroupUniformity.h"
+#include "coexec/Plugin/Transforms/Memory/WorkgroupEvents.h"
 #include "coexec/Plugin/Transforms/Transform.h"
-#include "coexec/Plugin/Transforms/WorkgroupEvents.h"
 #include "coexec/Validate/Program.h"
 #include "llvm/ADT/DepthFirstIterator.h"
+#include "llvm/ADT/SetVector.h"
 #include "llvm/CodeGen/MachineInstrBuilder.h"
 #include "llvm/CodeGen/MachinePostDominators.h"
 #include "llvm/CodeGen/MachineRegisterInfo.h"
@@ -35,10 +36,16 @@ const MachineOperand &offsetOf(const MachineInstr &Load) {
   return Load.getOperand(Load.getNumExplicitOperands() - 2);
 }
 
-bool holdsZero(Register R, const MachineRegisterInfo &MRI) {
-  const MachineInstr *Def = MRI.getUniqueVRegDef(R);
-  return Def && is(*Def, OpcodeTrait::VectorMove) &&
-         Def->getOperand(1).isImm() && Def->getOperand(1).getImm() == 0;
+bool holdsZero(const MachineOperand &Read, const LiveIntervals &LIS) {
+  const VNInfo *Value =
+      LIS.getInterval(Read.getReg())
+          .getVNInfoAt(LIS.getInstructionIndex(*Read.getParent()));
+  const MachineInstr *Def = Value && !Value->isPHIDef()
+                                ? LIS.getInstructionFromIndex(Value->def)
+                                : nullptr;
+  return Def && Def->getOperand(0).getSubReg() == Read.getSubReg() &&
+         is(*Def, OpcodeTrait::VectorMove) && Def->getOperand(1).isImm() &&
+         Def->getOperand(1).getImm() == 0;
 }
 
 /// LLVM marks the pointers that are the same in all lanes. One from another
@@ -50,13 +57,28 @@ bool hasUniformPointer(const MachineInstr &Load) {
          Pointer->getParent() == Load.getParent()->getBasicBlock();
 }
 
-/// Whether \p Load adds a VGPR that may not be zero to a scalar base.
-bool addsVgpr(const MachineInstr &Load) {
-  return is(Load, OpcodeTrait::HasScalarBase) &&
-         !holdsZero(Load.getOperand(2).getReg(), Load.getMF()->getRegInfo());
+/// LLVM also marks a pointer that some lanes leave undefined. So each VGPR that
+/// goes into \p R has to be written by instructions that run in all lanes.
+bool isDefinedInAllLanes(Register R, const MachineRegisterInfo &MRI,
+                         const DenseSet<const MachineInstr *> &InAllLanes) {
+  SmallSetVector<Register, 8> Sources;
+  Sources.insert(R);
+  // The set grows as it is walked.
+  for (size_t Next = 0; Next != Sources.size(); ++Next) {
+    for (const MachineInstr &Def : MRI.def_instructions(Sources[Next])) {
+      if (Def.isImplicitDef() || !InAllLanes.contains(&Def))
+        return false;
+      if (is(Def, OpcodeTrait::Scalar))
+        continue;
+      for (const MachineOperand &MO : Def.all_uses())
+        if (MO.getReg().isVirtual())
+          Sources.insert(MO.getReg());
+    }
+  }
+  return true;
 }
 
-bool isUniformLoad(const MachineInstr &MI, const Gpu &G) {
+bool isUniformLoad(const MachineInstr &MI, const LiveIntervals &LIS) {
   if (!is(MI, OpcodeTrait::LoadsDword) || !MI.hasOneMemOperand() ||
       MI.hasOrderedMemoryRef() || MI.memoperands().front()->getAlign() < 4 ||
       offsetOf(MI).getImm() < 0 || offsetOf(MI).getImm() % 4 != 0 ||
@@ -66,10 +88,10 @@ bool isUniformLoad(const MachineInstr &MI, const Gpu &G) {
                (MO.getReg().isVirtual() && (MO.isDef() || !MO.isUndef()));
       }))
     return false;
-  // Later GPUs may take that VGPR as signed, and a scalar load never does.
-  if (addsVgpr(MI))
-    return G.Isa == Family::Cdna && hasUniformPointer(MI);
-  return is(MI, OpcodeTrait::HasScalarBase) || hasUniformPointer(MI);
+  // A scalar load drops the low bits of each part of its address, so an index
+  // beside the base would have to be aligned by itself.
+  return is(MI, OpcodeTrait::HasScalarBase) ? holdsZero(MI.getOperand(2), LIS)
+                                            : hasUniformPointer(MI);
 }
 
 void addReachable(MachineBasicBlock &From, BlockSet &Found) {
@@ -104,7 +126,13 @@ BlockSet findUnsuitableBlocks(MachineFunction &MF) {
 
 std::vector<MachineInstr *> findLoads(const Site &At) {
   std::vector<MachineInstr *> Found;
-  std::optional<BlockSet> Unsuitable;
+  const auto IsUniform = [&](const MachineInstr &MI) {
+    return isUniformLoad(MI, *At.Facts.Intervals);
+  };
+  if (none_of(instructionsOf(At.MF), IsUniform))
+    return Found;
+  const BlockSet Unsuitable = findUnsuitableBlocks(At.MF);
+  DenseSet<const MachineInstr *> InAllLanes;
   const auto NarrowsLanes = [&](const MachineInstr &MI) {
     return !is(MI, ScalarFunction::Or) &&
            any_of(MI.all_defs(), [&](const MachineOperand &MO) {
@@ -113,16 +141,18 @@ std::vector<MachineInstr *> findLoads(const Site &At) {
   };
   for (MachineBasicBlock &MBB : At.MF) {
     for (MachineInstr &MI : MBB) {
-      if (isWrite(MI) || NarrowsLanes(MI))
+      if (Unsuitable.contains(&MBB) || isWrite(MI) || NarrowsLanes(MI))
         break;
-      if (!isUniformLoad(MI, At.Isa.gpu()))
-        continue;
-      if (!Unsuitable)
-        Unsuitable = findUnsuitableBlocks(At.MF);
-      if (!Unsuitable->contains(&MBB))
+      InAllLanes.insert(&MI);
+      if (IsUniform(MI))
         Found.push_back(&MI);
     }
   }
+  erase_if(Found, [&](const MachineInstr *Load) {
+    return !is(*Load, OpcodeTrait::HasScalarBase) &&
+           !isDefinedInAllLanes(Load->getOperand(1).getReg(),
+                                At.MF.getRegInfo(), InAllLanes);
+  });
   return Found;
 }
 
@@ -155,8 +185,7 @@ private:
     const auto Build = [&](const MCInstrDesc &Opcode) {
       return BuildMI(*Load.getParent(), Load, Load.getDebugLoc(), Opcode);
     };
-    const MCInstrDesc &Scalar = Isa.opcodeNamed(
-        addsVgpr(Load) ? opcodes::IndexedScalarLoad : opcodes::ScalarLoad);
+    const MCInstrDesc &Scalar = Isa.opcodeNamed(opcodes::ScalarLoad);
     const MCInstrDesc &Read = Isa.opcodeNamed(opcodes::ReadFirstLane);
     const auto NewRegister = [&](unsigned Operand) {
       return MRI.createVirtualRegister(
@@ -178,17 +207,10 @@ private:
       }
       Address = MachineOperand::CreateReg(Pair, /*isDef=*/false);
     }
-    SmallVector<MachineOperand, 2> Sources{Address};
-    if (addsVgpr(Load)) {
-      const Register Index =
-          MRI.createVirtualRegister(TII.getRegClass(Read, 0));
-      markUniform(*Build(Read).addDef(Index).add(Load.getOperand(2)));
-      Sources.push_back(MachineOperand::CreateReg(Index, /*isDef=*/false));
-    }
     const Register Word = NewRegister(0);
     MachineInstr &New = *Build(Scalar)
                              .addDef(Word)
-                             .add(Sources)
+                             .add(Address)
                              .add(offsetOf(Load))
                              .addImm(0)
                              .cloneMemRefs(Load);
