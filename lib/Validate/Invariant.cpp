@@ -18,6 +18,14 @@ public:
     Prescribed[{Pair.Old.bits(), Pair.New.bits()}] = Both;
   }
 
+  /// Gives the target's cells their symbols first, so that an undefined value
+  /// of the source finds them even if it is inside another cell's term.
+  void offer(ArrayRef<Value> Held, ArrayRef<Value> Visit) {
+    for (const auto [Old, New] : zip_equal(Held, Visit))
+      if (!areAlike(Old, New))
+        generalise(Old, New, 0, /*InTarget=*/true);
+  }
+
   /// All of the target's cells must come before any value of the source.
   void cover(Registers &Held, const Registers &Visit,
              ArrayRef<LaneGroup> Groups, bool AreTargets) {
@@ -62,6 +70,12 @@ private:
     HasChanged |= std::exchange(Old, New) != New;
   }
 
+  bool areAlike(Value Old, Value New) const {
+    return Old.part() == New.part() && T.formOf(Old) == T.formOf(New) &&
+           T.tagOf(Old) == T.tagOf(New) && !T.argumentsOf(Old).empty() &&
+           T.argumentsOf(Old).size() == T.argumentsOf(New).size();
+  }
+
   /// \p InTarget says that a cell of the target has the value, in some lanes.
   Value generalise(Value Old, Value New, unsigned Depth, bool InTarget) {
     if (isSettled(Old, New))
@@ -69,10 +83,7 @@ private:
     if (const auto Mask = Prescribed.find({Old.bits(), New.bits()});
         Mask != Prescribed.end())
       return Mask->second;
-    const bool AreAlike =
-        Old.part() == New.part() && T.formOf(Old) == T.formOf(New) &&
-        T.tagOf(Old) == T.tagOf(New) && !T.argumentsOf(Old).empty() &&
-        T.argumentsOf(Old).size() == T.argumentsOf(New).size();
+    const bool AreAlike = areAlike(Old, New);
     // All the results of an operation share one answer.
     const std::pair Key =
         AreAlike ? std::pair(Value(Old.term()).bits(), Value(New.term()).bits())
@@ -220,6 +231,8 @@ SmallVector<LaneGroup> Invariant::groupLanes(const Registers &Visit,
 bool Invariant::cover(const State &Visit) {
   Generaliser G(T, Owner, FirstOwnTerm);
   const SmallVector<LaneGroup> Groups = groupLanes(Visit.Source, G);
+  if (Groups.empty())
+    G.offer(Held.Target.Vectors, Visit.Target.Vectors);
   G.cover(Held.Target, Visit.Target, Groups, /*AreTargets=*/true);
   G.cover(Held.Source, Visit.Source, Groups, /*AreTargets=*/false);
   for (const auto [Old, New] : zip_equal(Held.Pending, Visit.Pending)) {

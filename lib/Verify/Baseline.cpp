@@ -3,6 +3,7 @@
 #include "coexec/Verify/Baseline.h"
 #include "coexec/Verify/InFlight.h"
 #include "coexec/Verify/Paths.h"
+#include "llvm/ADT/BitVector.h"
 
 using namespace llvm;
 
@@ -58,17 +59,54 @@ struct Flight {
   }
 };
 
+/// The instructions from which some path leads to one that \p IsGoal.
+BitVector findLeadingTo(const FinalCode &Code,
+                        function_ref<bool(unsigned)> IsGoal) {
+  std::vector<SmallVector<unsigned, 1>> Branches(Code.size());
+  SmallVector<unsigned> Open;
+  for (const unsigned Index : seq(Code.size())) {
+    if (Code[Index].Target < Code.size())
+      Branches[Code[Index].Target].push_back(Index);
+    if (IsGoal(Index))
+      Open.push_back(Index);
+  }
+  BitVector Leads(Code.size());
+  while (!Open.empty()) {
+    const unsigned Index = Open.pop_back_val();
+    if (Leads[Index])
+      continue;
+    Leads.set(Index);
+    append_range(Open, Branches[Index]);
+    if (Index != 0 && Code[Index - 1].FallsThrough)
+      Open.push_back(Index - 1);
+  }
+  return Leads;
+}
+
+/// Whether it is a sync point for some access through the vector pipelines.
+bool maySynchroniseVectorAccess(const AnnotatedCode &Function, unsigned Index) {
+  const FinalInstruction &I = Function.Code[Index];
+  return I.has(Barrier, CopiesLds, Flat) || I.Runs == Pipeline::Lds ||
+         Function.Origins[Index].IsOrdered;
+}
+
 /// Calls `Visit(Access, SyncPoint, Rounds)` with indices into the code.
 template <typename Visitor>
 void forEachInFlight(const AnnotatedCode &Function, Visitor Visit) {
   const FinalCode &Code = Function.Code;
+  // A guarded store may stay in flight to the end, so following each one of a
+  // long epilogue would take quadratic time.
+  const BitVector MaySynchronise = findLeadingTo(Code, [&](unsigned Index) {
+    return maySynchroniseVectorAccess(Function, Index);
+  });
   for (const unsigned Access : seq(Code.size())) {
     const Origin &Known = Function.Origins[Access];
     if (Known.Id == 0 || Known.IsConstant || !isAccess(Code[Access]))
       continue;
     const bool CountsRounds = !loadsRegisters(Code[Access]);
     const auto Step = [&](unsigned Index, Flight &Now) {
-      if (Now.Pending.finishesAt(Code[Index]))
+      if (Now.Pending.finishesAt(Code[Index]) ||
+          (Code[Access].isVectorAccess() && !MaySynchronise[Index]))
         return false;
       if (isSyncPoint(Function, Access, Index))
         Visit(Access, Index, Now.Rounds);

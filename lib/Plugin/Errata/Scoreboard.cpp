@@ -20,6 +20,7 @@
 #include "coexec/Plugin/Lowering/Statements.h"
 #include "coexec/Plugin/Lowering/Translator.h"
 #include "coexec/Plugin/Lowering/WaitInstructions.h"
+#include "llvm/ADT/DepthFirstIterator.h"
 #include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/CodeGen/MachineInstrBuilder.h"
 #include "llvm/CodeGen/TargetInstrInfo.h"
@@ -197,6 +198,34 @@ WaitCounts aheadOf(ArrayRef<Event> Earlier, WaitCounts Counts) {
   return Counts;
 }
 
+bool mayAwaitStore(const Event &E) {
+  return E.Fenced.counters() != 0 || E.Arrives || E.Known.IsOrdered;
+}
+
+/// Guarded stores may all stay outstanding, which would make a long epilogue
+/// take quadratic time. The youngest tells whether any is.
+void forgetStores(State &Now) {
+  const auto IsPlainStore = [&](const Outstanding &O) {
+    const Instruction &I = O.Op->Encoded;
+    return O.Op->Stores && I.Op.Is == Kind::Memory && O.Op->Joins[0] == O.On &&
+           !I.is(OpcodeTrait::CopiesLds) && !I.is(OpcodeTrait::Flat) &&
+           none_of(I.Operands, std::mem_fn(&Operand::writes)) &&
+           none_of(Now, [&](const Outstanding &Other) {
+             return Other.Op == O.Op && Other.On.holdsSources();
+           });
+  };
+  State Kept;
+  std::optional<Outstanding> Youngest;
+  for (const Outstanding &O : Now)
+    if (!IsPlainStore(O))
+      Kept.push_back(O);
+    else if (!Youngest || O.Younger < Youngest->Younger)
+      Youngest = O;
+  if (Youngest)
+    Kept.push_back(*Youngest);
+  Now = std::move(Kept);
+}
+
 class Scoreboard {
 public:
   Scoreboard(MachineFunction &MF, const RepairContext &Context)
@@ -218,12 +247,15 @@ public:
     std::vector<State> AtStart(Events.size());
     BitVector Stale(Events.size(), true);
     const ReversePostOrderTraversal<MachineFunction *> Order(&MF);
+    const BlockSet MayAwaitStores = findBlocksThatMayAwaitStores();
     for (bool Changed = true; std::exchange(Changed, false);) {
       for (const MachineBasicBlock *MBB : Order) {
         if (!Stale[MBB->getNumber()])
           continue;
         Stale.reset(MBB->getNumber());
         State Now = AtStart[MBB->getNumber()];
+        if (!MayAwaitStores.contains(MBB))
+          forgetStores(Now);
         for (Event &E : Events[MBB->getNumber()])
           step(E, Now);
         for (const MachineBasicBlock *Next : MBB->successors()) {
@@ -262,6 +294,16 @@ public:
   }
 
 private:
+  using BlockSet = df_iterator_default_set<const MachineBasicBlock *>;
+
+  BlockSet findBlocksThatMayAwaitStores() const {
+    BlockSet Found; // Each walk adds the blocks that it visits.
+    for (const MachineBasicBlock &MBB : MF)
+      if (any_of(Events[MBB.getNumber()], mayAwaitStore))
+        for_each(inverse_depth_first_ext(&MBB, Found), [](const auto *) {});
+    return Found;
+  }
+
   /// Ends with an event for the end of the block.
   void listEvents(MachineBasicBlock &MBB, Translator &Translate,
                   bool IsExpert) {
