@@ -8,6 +8,7 @@
 #include "coexec/Plugin/Transforms/Loops/SimpleLoop.h"
 #include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/SetVector.h"
+#include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/CodeGen/MachineInstrBuilder.h"
 #include "llvm/CodeGen/MachineRegisterInfo.h"
 #include "llvm/CodeGen/TargetInstrInfo.h"
@@ -219,18 +220,26 @@ private:
     From.addSuccessor(&Leave, StayOdds.getCompl());
   }
 
-  /// The epilogue is written for a last iteration that is odd, so that it
-  /// leaves its results in the original registers. After an even one, the two
-  /// sets change places first.
-  MachineBasicBlock &exchangeBefore(MachineBasicBlock &Epilogue) {
-    MachineBasicBlock &MBB = addBlock(Epilogue.getIterator());
-    for (const auto &[R, Twin] : Twins) {
-      const Register Spare = MF.getRegInfo().cloneVirtualRegister(R);
-      copy(MBB, MBB.end(), Spare, Twin);
-      copy(MBB, MBB.end(), Twin, R);
-      copy(MBB, MBB.end(), R, Spare);
+  /// The block that runs once no iteration starts after \p From. A last
+  /// iteration that is even has an epilogue of its own, since to exchange the
+  /// two sets of registers would wait for every load in flight.
+  MachineBasicBlock &finishAfter(Window From, MachineFunction::iterator End) {
+    if (From.First == LastStage && (From.IsOdd || Twins.empty()))
+      return After;
+    const Window With{From.First + 1, std::min(From.Last + 1, LastStage),
+                      From.IsOdd};
+    MachineBasicBlock *&Known = Blocks[With];
+    if (Known)
+      return *Known;
+    MachineBasicBlock &MBB = *(Known = &addBlock(End));
+    if (From.First == LastStage) {
+      for (const auto &[R, Twin] : Twins)
+        copy(MBB, MBB.end(), R, Twin);
+      jump(MBB, After);
+    } else {
+      fill(MBB, With);
+      jump(MBB, finishAfter(With, End));
     }
-    jump(MBB, Epilogue);
     return MBB;
   }
 
@@ -240,40 +249,25 @@ private:
       return Window{0, std::min(Iteration, LastStage),
                     Alternates && Iteration % 2 != 0};
     };
-    const auto Finishing = [&](Window From) {
-      return Window{From.First + 1, std::min(From.Last + 1, LastStage), true};
-    };
     const int Starts = LastStage + (Alternates ? 2 : 1);
-    std::map<Window, MachineBasicBlock *> Blocks;
-    for (const int Iteration : seq(Starts))
-      Blocks[Starting(Iteration)] =
-          Iteration == LastStage
-              ? &Loop
-              : &addBlock(Iteration < LastStage ? Loop.getIterator() : End);
-    for (const int First : seq_inclusive(1, LastStage))
-      for (const int Last : seq_inclusive(First, LastStage))
-        Blocks[{First, Last, true}] = &addBlock(End);
-
-    for (const auto &[With, MBB] : Blocks)
-      if (MBB != &Loop)
-        fill(*MBB, With);
+    for (const int Iteration : seq(Starts)) {
+      MachineBasicBlock *&MBB = Blocks[Starting(Iteration)] = &Loop;
+      if (Iteration == LastStage)
+        continue;
+      MBB = &addBlock(Iteration < LastStage ? Loop.getIterator() : End);
+      fill(*MBB, Starting(Iteration));
+    }
+    const auto Exits = map_to_vector(seq(Starts), [&](int Iteration) {
+      return &finishAfter(Starting(Iteration), End);
+    });
+    // The other blocks are copies of the loop, so it changes last.
     for (MachineInstr &MI : Loop)
       adapt(MI, MI, Starting(LastStage));
 
     Preheader.ReplaceUsesOfBlockWith(&Loop, Blocks[Starting(0)]);
-    std::map<MachineBasicBlock *, MachineBasicBlock *> Exchanges;
-    for (const int Iteration : seq(Starts)) {
-      const Window From = Starting(Iteration);
-      MachineBasicBlock *Leave = Blocks[Finishing(From)];
-      if (Alternates && !From.IsOdd) {
-        MachineBasicBlock *&Exchange = Exchanges[Leave];
-        Leave = Exchange = Exchange ? Exchange : &exchangeBefore(*Leave);
-      }
-      branch(*Blocks[From], *Blocks[Starting(Iteration + 1)], *Leave);
-    }
-    for (const auto &[With, MBB] : Blocks)
-      if (With.First != 0)
-        jump(*MBB, With.First == LastStage ? After : *Blocks[Finishing(With)]);
+    for (const int Iteration : seq(Starts))
+      branch(*Blocks[Starting(Iteration)], *Blocks[Starting(Iteration + 1)],
+             *Exits[Iteration]);
   }
 
   ArrayRef<MachineInstr *> Code;
@@ -288,6 +282,7 @@ private:
   MachineBasicBlock &Preheader;
   DenseMap<const MachineInstr *, int> Stages;
   MapVector<Register, Register> Twins;
+  std::map<Window, MachineBasicBlock *> Blocks;
   IsolationClaims Narrowed;
   DenseSet<std::pair<const MachineInstr *, Register>> CarriedReads;
 };
