@@ -305,8 +305,10 @@ KernelReport analyse(Kernel Read, const ReportOptions &Options) {
   if (!K.IsFragment && Timing.cycles(Trips, {Report.Waves}) > 0)
     Report.Whole = analyseWhole(Function, Loops, Trips,
                                 Options.KeepEvents && Loops.empty());
-  for (auto [Timed, Loop] : zip_equal(Timing.loops(), Loops))
+  for (auto [Place, Timed, Loop] : enumerate(Timing.loops(), Loops)) {
+    Loop.Place = Place;
     (Timed.Of->IsNest ? Report.Nests : Report.Loops).push_back(std::move(Loop));
+  }
   sortDescending(Report.Loops, &LoopReport::MatrixCycles);
   sortDescending(Report.Nests, &LoopReport::MatrixCycles);
   Report.Hazards = findHazards(K, Flow.closesFragment());

@@ -111,6 +111,7 @@ ControlFlow::ControlFlow(const verify::FinalCode &Code, bool IsFragment)
     link(Blocks.size() - 1, 0);
   countWorkAhead();
   findLoops();
+  countLaterNests();
   classifyLoops();
   findStaggeredLoops();
 }
@@ -139,6 +140,26 @@ void ControlFlow::link(unsigned From, unsigned To) {
 }
 
 /// In post order, the target of a back edge has yet to get its count.
+void ControlFlow::countLaterNests() {
+  std::vector<Vertex> Graph =
+      graphOf(allOf(Blocks.size()), std::nullopt, Blocks);
+  std::vector<unsigned> Nests(Blocks.size()); // From each block on.
+  // A component comes after all those that it leads to.
+  for (auto Component = scc_begin(&Graph.back()); !Component.isAtEnd();
+       ++Component) {
+    if (Component->front() == &Graph.back())
+      break;
+    unsigned Later = 0;
+    for (const Vertex *V : *Component)
+      for (const Vertex *To : V->Next)
+        Later = std::max(Later, Nests[To->Block]);
+    for (const Vertex *V : *Component)
+      Nests[V->Block] = Later + (Component.hasCycle() ? 1 : 0);
+  }
+  for (Loop &L : Loops)
+    L.LaterNests = Nests[L.Header] - 1;
+}
+
 void ControlFlow::countWorkAhead() {
   std::vector<Vertex> Graph =
       graphOf(allOf(Blocks.size()), std::nullopt, Blocks);

@@ -7,19 +7,27 @@ using namespace llvm;
 namespace coexec {
 namespace {
 
-/// Pairs the loops of one kind in layout order. If the builds have different
-/// numbers of them, it adds none and returns false.
+/// Pairs the loops of one kind in the order in which they run, since a build
+/// may lay them out in another. If the builds have different numbers of them,
+/// it adds none and returns false.
 bool pairLoops(Match &M, bool AreOutermost, bool HaveMatrixWork) {
-  const auto IsOfKind = [&](const TimedLoop &L) {
-    return L.isOutermost() == AreOutermost &&
-           (L.MatrixCycles != 0) == HaveMatrixWork;
+  const auto LoopsOf = [&](const KernelTiming &Build) {
+    SmallVector<const TimedLoop *> Loops;
+    for (const TimedLoop &L : Build.loops())
+      if (L.isOutermost() == AreOutermost &&
+          (L.MatrixCycles != 0) == HaveMatrixWork)
+        Loops.push_back(&L);
+    sort(Loops, [](const TimedLoop *A, const TimedLoop *B) {
+      return std::pair(B->Of->LaterNests, A) < std::pair(A->Of->LaterNests, B);
+    });
+    return Loops;
   };
-  const auto Ours = make_filter_range(M.Ours.loops(), IsOfKind);
-  const auto Theirs = make_filter_range(M.Theirs.loops(), IsOfKind);
-  if (range_size(Ours) != range_size(Theirs))
+  const auto Ours = LoopsOf(M.Ours);
+  const auto Theirs = LoopsOf(M.Theirs);
+  if (Ours.size() != Theirs.size())
     return false;
-  for (const auto &[Mine, Other] : zip_equal(Ours, Theirs))
-    M.Loops.push_back({Mine, Other});
+  for (const auto [Mine, Other] : zip_equal(Ours, Theirs))
+    M.Loops.push_back({*Mine, *Other});
   return true;
 }
 

@@ -72,6 +72,19 @@ void compareWholeKernels(const KernelReport &Old, const KernelReport &New,
     compareLoops(*Old.Whole, *New.Whole, "From entry to exit", OS);
 }
 
+/// The judge's choice among the loops of \p Other to compare with \p Own, if it
+/// has one.
+const LoopReport *findPartner(const LoopReport &Own, const Match &M,
+                              const KernelReport &Other) {
+  for (const LoopPair &Pair : M.Loops)
+    if (&Pair.Theirs == &M.Theirs.loops()[Own.Place])
+      for (const LoopReport &L :
+           concat<const LoopReport>(Other.Loops, Other.Nests))
+        if (&Pair.Ours == &M.Ours.loops()[L.Place])
+          return &L;
+  return nullptr;
+}
+
 void compareKernels(const KernelReport &Old, const KernelReport &New,
                     raw_ostream &OS) {
   OS << formatv("\n{0} on {1}\n  {2,-36}{3,10}{4,10}{5,10}\n",
@@ -88,16 +101,24 @@ void compareKernels(const KernelReport &Old, const KernelReport &New,
     for (const std::string &Caveat : Report->Caveats)
       OS << "  Note on " << Side << ": " << printable(Caveat) << ".\n";
   compareWholeKernels(Old, New, OS);
+  const std::optional<Match> M =
+      Match::of(*New.Judged, *Old.Judged, Old.Judged->trips().Likeliest);
+  // Loops that the judge cannot pair go by their matrix work.
+  const auto Compare = [&](const LoopReport &A, const LoopReport &ByWork,
+                           StringRef Title) {
+    const LoopReport *Partner = M ? findPartner(A, *M, New) : nullptr;
+    compareLoops(A, Partner ? *Partner : ByWork, Title, OS);
+  };
   // One build has unrolled the inner loops of a nest.
   if (Old.Nests.size() != New.Nests.size()) {
     for (const auto &[A, B] : zip(Old.outermost(), New.outermost()))
-      compareLoops(*A, *B, "Outermost loop", OS);
+      Compare(*A, *B, "Outermost loop");
     return;
   }
   for (const auto &[A, B] : zip(Old.Loops, New.Loops))
-    compareLoops(A, B, "Loop", OS);
+    Compare(A, B, "Loop");
   for (const auto &[A, B] : zip(Old.Nests, New.Nests))
-    compareLoops(A, B, "Nest", OS);
+    Compare(A, B, "Nest");
 }
 
 void printVerdict(const Verdict &Judged, raw_ostream &OS) {

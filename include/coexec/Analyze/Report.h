@@ -41,6 +41,7 @@ struct TimedIssue {
 /// A whole kernel is described as a loop whose iteration is one wave.
 struct LoopReport {
   const Kernel *Owner = nullptr;
+  size_t Place = 0;           ///< Among the loops that the judge has timed.
   std::vector<unsigned> Body; ///< Indices into the kernel, in layout order.
   std::vector<double> Runs;   ///< How often each of them runs in an iteration.
   /// What is timed: the steps of WalkIterations iterations, and the position in

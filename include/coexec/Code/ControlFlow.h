@@ -47,6 +47,9 @@ public:
     unsigned Parent = NoLoop;
     unsigned Height = 0; ///< The levels of loops inside it.
     unsigned Depth = 0;  ///< The levels of loops around it.
+    /// The most outermost loops that any path runs after the nest that holds
+    /// it.
+    unsigned LaterNests = 0;
     bool HasMatrixWork = false;
     /// A waterfall or spin loop inside another, which mostly runs once.
     bool IsBrief = false;
@@ -89,6 +92,7 @@ private:
   void classifyLoops();
   void findStaggeredLoops();
   void countWorkAhead();
+  void countLaterNests();
   bool isWaterfallOrSpin(const Loop &L) const;
   bool isConditionalBarrier(unsigned Index) const;
 

@@ -104,6 +104,18 @@ TEST(Verdict, AnUnconfirmedModelNeedsAGainAboveItsError) {
   }
 }
 
+TEST(Verdict, LoopsArePairedInTheOrderInWhichTheyRun) {
+  const std::string SecondLaidOutFirst = "s_branch a;" + matrixLoop(90, "b") +
+                                         "s_endpgm;" + matrixLoop(500, "a") +
+                                         "s_branch b;";
+  const std::string Theirs = matrixLoop(900, "a") + matrixLoop(100, "b");
+  EXPECT_EQ(judge(SecondLaidOutFirst, Theirs).Objection, "");
+  EXPECT_EQ(
+      judge(SecondLaidOutFirst, matrixLoop(100, "a") + matrixLoop(900, "b"))
+          .Objection,
+      "under cached memory a loop takes 500 modelled cycles, against 100");
+}
+
 TEST(Verdict, NoLoopPaysForAnother) {
   EXPECT_EQ(
       judge(matrixLoop(500, "a") + matrixLoop(102, "b"),
