@@ -17,7 +17,8 @@ std::optional<Registers> parseRegister(StringRef Name) {
   constexpr std::pair<StringRef, unsigned> Files[] = {
       {"VGPR", Registers::FirstVgpr},
       {"AGPR", Registers::FirstAgpr},
-      {"SGPR", Registers::FirstSgpr}};
+      {"SGPR", Registers::FirstSgpr},
+      {"TTMP", TrapTemporaries.first()}};
   for (const auto &[Prefix, First] : Files) {
     // A tuple's name lists its members, as in VGPR4_VGPR5.
     StringRef Rest = Name;

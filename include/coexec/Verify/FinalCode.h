@@ -33,7 +33,7 @@ struct Registers {
     return {static_cast<uint16_t>(2 * First),
             static_cast<uint16_t>(2 * (First + Count))};
   }
-  unsigned first() const { return Begin / 2; }
+  constexpr unsigned first() const { return Begin / 2; }
   unsigned count() const { return (End + 1) / 2 - first(); }
   bool isVgpr() const { return first() < FirstAgpr; }
   bool isVector() const { return first() < FirstSgpr; }
@@ -46,6 +46,8 @@ struct Registers {
 // The special registers follow the SGPRs, as they do in the encoding.
 constexpr Registers Sgprs = Registers::whole(Registers::FirstSgpr, 106);
 constexpr Registers Vcc = Registers::whole(Registers::FirstSgpr + 106, 2);
+constexpr Registers TrapTemporaries =
+    Registers::whole(Registers::FirstSgpr + 108, 16);
 constexpr Registers M0 = Registers::whole(Registers::FirstSgpr + 124);
 constexpr Registers Exec = Registers::whole(Registers::FirstSgpr + 126, 2);
 constexpr Registers ScratchBase =

@@ -52,7 +52,8 @@ bool commitsWrite(const FinalInstruction &I, bool ByValu, Registers Written) {
     return (I.immediate() & (!ByValu ? SaSdst : IsVcc ? VaVcc : VaSdst)) == 0;
   }
   // A scalar read still waits for all of the vector unit's scalar results.
-  return ByValu && I.Runs == Pipeline::Scalar && I.reads(IsVcc ? Vcc : Sgprs);
+  return ByValu && I.Runs == Pipeline::Scalar &&
+         (IsVcc ? I.reads(Vcc) : I.reads(Sgprs) || I.reads(TrapTemporaries));
 }
 
 void followWrite(const FinalCode &Code, unsigned Writer, Registers Written,
