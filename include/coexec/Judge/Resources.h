@@ -14,6 +14,7 @@ struct Resources {
             uint64_t ScratchBytes);
 
   unsigned VectorRegisters = 0;
+  unsigned Agprs = 0; ///< Those among them. Only the plugin counts them.
   uint64_t ScratchBytes = 0;
   Launch Launched;
   Residency Waves; ///< Under the likeliest launch.

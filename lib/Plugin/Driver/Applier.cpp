@@ -1,6 +1,7 @@
 //===- Applier.cpp - Carries out a plan on a function ---------------------===//
 
 #include "coexec/Plugin/Driver/Applier.h"
+#include "coexec/Plugin/Allocation/Packing.h"
 #include "coexec/Plugin/Constraints/AccessOrder.h"
 #include "coexec/Plugin/Driver/Planner.h"
 #include "coexec/Plugin/Lowering/DebugValues.h"
@@ -30,6 +31,7 @@ bool Applier::run(Stage When, MachineFunction &MF, const Analyses &Facts) {
                 "only the pre-RA stage has live intervals");
   Strategy.reset();
   Cap.reset();
+  AgprShare.reset();
   Pinned.reset();
   // A plan that starts earlier has had its numbers since before stock's
   // scheduler.
@@ -51,6 +53,12 @@ bool Applier::run(Stage When, MachineFunction &MF, const Analyses &Facts) {
   if (When == Stage::AfterAllocation || AwaitsMasks)
     Owed.end(MF);
   return Changed;
+}
+
+void Applier::allocate(MachineFunction &MF, LiveIntervals &LIS,
+                       LiveRegMatrix &Matrix) const {
+  if (Planned.BeforeAllocation && Asked.Constants.PacksRegisters)
+    packRegisters(MF, LIS, Matrix, Asked.Constants);
 }
 
 void Applier::noteMasks(const MachineFunction &MF) {
@@ -119,6 +127,8 @@ bool Applier::transformRegions(Stage When, const Site &Function) {
     llvm::Function &F = Function.MF.getFunction();
     Cap.emplace(F, RegisterCapName,
                 registerCapOf(F, Isa.gpu(), Used.RegisterLimit));
+    if (const std::optional<unsigned> Agprs = agprShareOf(F, Isa.gpu(), Used))
+      AgprShare.emplace(F, AgprShareName, std::to_string(*Agprs));
   } else {
     Used = resourcesOf(Function.MF, Isa, Asked, Planned.Called);
     if (Planned.Stock && !fitsAsWell(Used, *Planned.Stock))

@@ -92,20 +92,19 @@ bool runGuard(const Subject &Function, const Subject &Ordered,
     return false;
   }
   Result.Attempts = {{std::move(Unchanged), Stock}};
-  tryPlans(listPlans(Open, Asked, *Stock), Try, Asked, Result);
+  tryPlans(listPlans(Open, Asked), Try, Asked, Result);
 
   // These searches' code never ships, so only a reader of remarks pays for
   // them.
   if (Open.MayOrderBeforeAllocation && wantsRemarks(Function.MF) &&
       mayLackRestrict(Function.MF))
     Result.GainWithRestrict = findGainWithRestrict(
-        listSearches(Open, Asked, *Stock, hintsOverruledBy(Asked)), Try, Asked,
-        Result);
+        listSearches(Open, Asked, hintsOverruledBy(Asked)), Try, Asked, Result);
   if (Open.Start == Stage::BeforeAllocation &&
       !Asked.OverruleHints.has_value() && wantsRemarks(Function.MF) &&
       hasSchedulingBarrier(Function.MF)) {
     Choice Unbound = Result;
-    tryPlans(listSearches(Open, Asked, *Stock, Overruled::AllHints), Try, Asked,
+    tryPlans(listSearches(Open, Asked, Overruled::AllHints), Try, Asked,
              Unbound);
     if (Unbound.best().Tried.Hints == Overruled::AllHints)
       Result.GainWithoutBarriers = Unbound.best().GainOverHints;

@@ -47,16 +47,15 @@ void judge(Attempt &New, const Choice &SoFar, const Settings &Asked) {
   }
 }
 
-/// Tuples fragment the register file, so an order that fits may still spill.
-/// Returns a larger reserve to search with, unless there is to be no retry.
-std::optional<int> reserveForRetry(const Attempt &Last, unsigned Retry,
-                                   const Heuristics &Constants) {
-  if (!Last.Tried.BeforeAllocation || !Last.Result ||
-      !Last.Result->lacksRegisters() || Retry > Constants.Retries)
-    return std::nullopt;
-  const int Allowed = Last.Result->AllowedRegisters;
-  const int Step = Allowed / Constants.ReserveStepDivisor;
-  return std::min<int>(Last.Tried.Reserve + Retry * Step, Allowed);
+const Attempt &attempt(const Plan &P, TrialFunction Try, const Settings &Asked,
+                       Choice &SoFar) {
+  Attempt New{P};
+  New.Result = Try(New.Tried);
+  if (New.Result)
+    judge(New, SoFar, Asked);
+  else
+    New.Rejection = "it does not compile";
+  return SoFar.Attempts.emplace_back(std::move(New));
 }
 
 } // namespace
@@ -78,17 +77,13 @@ void tryPlans(ArrayRef<ListedPlan> List, TrialFunction Try,
   for (auto [Proposed, Condition] : List) {
     if (Condition && !Condition(Proposed, SoFar, Constants))
       continue;
-    std::optional<int> Reserve = Proposed.Reserve;
-    for (unsigned Retry = 1; Reserve; ++Retry) {
-      Attempt New{Proposed};
-      New.Tried.Reserve = *Reserve;
-      New.Result = Try(New.Tried);
-      if (New.Result)
-        judge(New, SoFar, Asked);
-      else
-        New.Rejection = "it does not compile";
-      Reserve = reserveForRetry(New, Retry, Constants);
-      SoFar.Attempts.push_back(std::move(New));
+    // Now and then no packing of an order's tuples fits, though its pressure
+    // does.
+    const auto &Found = attempt(Proposed, Try, Asked, SoFar).Result;
+    if (Constants.TriesReserve && Proposed.BeforeAllocation && Found &&
+        Found->lacksRegisters()) {
+      Proposed.Reserve = Found->AllowedRegisters / Constants.ReserveDivisor;
+      attempt(Proposed, Try, Asked, SoFar);
     }
   }
 }

@@ -97,8 +97,7 @@ SmallSetVector<StringRef, 3> otherStrategies(const Settings &Asked) {
 } // namespace
 
 std::vector<ListedPlan> listSearches(const Latitude &Open,
-                                     const Settings &Asked,
-                                     const Assessment &Stock, Overruled Hints,
+                                     const Settings &Asked, Overruled Hints,
                                      StringRef Strategy) {
   Plan Search;
   Search.Start = Open.Start;
@@ -107,7 +106,6 @@ std::vector<ListedPlan> listSearches(const Latitude &Open,
   Search.StockStrategy = Strategy;
   Search.Hints = Hints;
   Search.Level = Effort::Default;
-  Search.Reserve = Stock.AllowedRegisters / Asked.Constants.FirstReserveDivisor;
   Search.Transforms = Open.Transforms;
 
   std::vector<ListedPlan> List{{Search, ifItsStrategyLeads},
@@ -124,19 +122,18 @@ std::vector<ListedPlan> listSearches(const Latitude &Open,
   return List;
 }
 
-std::vector<ListedPlan> listPlans(const Latitude &Open, const Settings &Asked,
-                                  const Assessment &Stock) {
+std::vector<ListedPlan> listPlans(const Latitude &Open, const Settings &Asked) {
   const Overruled Hints = hintsOverruledBy(Asked);
   std::vector<ListedPlan> List;
   if (Open.MayOrderBeforeAllocation) {
-    List = listSearches(Open, Asked, Stock, Hints);
+    List = listSearches(Open, Asked, Hints);
     for (const StringRef Strategy : otherStrategies(Asked)) {
       Plan Alone;
       Alone.Start = Open.Start;
       Alone.StockStrategy = Strategy;
       Alone.Transforms = Open.Needed;
       List.push_back({Alone});
-      append_range(List, listSearches(Open, Asked, Stock, Hints, Strategy));
+      append_range(List, listSearches(Open, Asked, Hints, Strategy));
     }
   }
   if (Open.MayOrderAfterAllocation) {
@@ -149,7 +146,7 @@ std::vector<ListedPlan> listPlans(const Latitude &Open, const Settings &Asked,
     List.push_back({Late, forLosingOccupancy});
   }
   if (Open.HasCostlyHints && !Asked.OverruleHints.has_value())
-    append_range(List, listSearches(Open, Asked, Stock, Overruled::SpeedHints));
+    append_range(List, listSearches(Open, Asked, Overruled::SpeedHints));
   return List;
 }
 

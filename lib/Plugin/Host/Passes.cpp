@@ -79,6 +79,13 @@ bool note(SharedState &State, MachineFunction &MF, Pass &) {
   return false;
 }
 
+bool allocate(SharedState &State, MachineFunction &MF, Pass &P) {
+  if (const Applier *Ours = State.applierFor(MF))
+    Ours->allocate(MF, P.getAnalysis<LiveIntervalsWrapperPass>().getLIS(),
+                   P.getAnalysis<LiveRegMatrixWrapperLegacy>().getLRM());
+  return false;
+}
+
 bool preparePostRA(SharedState &State, MachineFunction &MF, Pass &) {
   Applier *Ours = State.applierFor(MF);
   if (forbidsPostRAScheduling(MF.getFunction()) ||
@@ -165,6 +172,8 @@ std::unique_ptr<Pass> insertPasses(TargetPassConfig &Config,
   for (const Repair &Mend : allRepairs())
     Follow(Mend.Hook, "CoExec repair", needs<AAResultsWrapperPass>,
            std::bind_front(repair, Mend));
+  Follow("amdgpu-reserve-wwm-regs", "CoExec allocator",
+         needs<LiveIntervalsWrapperPass, LiveRegMatrixWrapperLegacy>, allocate);
   Follow("amdgpu-preload-kern-arg-prolog", "CoExec verifier",
          needs<MachineLoopInfoWrapperPass, AAResultsWrapperPass>, finish);
   return std::make_unique<ModuleCallbackPass>(

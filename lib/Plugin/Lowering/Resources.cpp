@@ -97,6 +97,7 @@ Resources resourcesOf(const MachineFunction &MF, InstructionSet &Isa,
       (L.MaxWaves == 0 || L.MaxWaves >= static_cast<unsigned>(G.MaxWaves)))
     L.MaxWaves = G.MaxWaves - 1;
   Resources Used(G, L, Counts.vector(), MF.getFrameInfo().getStackSize());
+  Used.Agprs = Counts.Agprs;
   if (Called.HasUnknown && G.MaxAgprs != 0)
     Used.BesideUnknownCallee = Counts;
   return Used;
@@ -143,6 +144,18 @@ std::string registerCapOf(const Function &F, const Gpu &G, unsigned Limit) {
   // Where there are AGPRs, LLVM doubles the figure to cover both files.
   return std::to_string(std::min<unsigned>(Limit, G.MaxVgprs + G.MaxAgprs) /
                         (G.MaxAgprs != 0 ? 2 : 1));
+}
+
+std::optional<unsigned> agprShareOf(const Function &F, const Gpu &G,
+                                    const Resources &Stock) {
+  if (F.hasFnAttribute(AgprShareName) || Stock.BesideUnknownCallee ||
+      G.MaxAgprs == 0 ||
+      Stock.RegisterLimit > static_cast<unsigned>(G.MaxVgprs))
+    return std::nullopt;
+  // If stock's code uses both files, they share what it leaves spare.
+  const unsigned Spare = Stock.RegisterLimit -
+                         std::min(Stock.RegisterLimit, Stock.VectorRegisters);
+  return Stock.Agprs == 0 ? 0 : Stock.Agprs + Spare / 2;
 }
 
 } // namespace coexec

@@ -53,7 +53,7 @@ Finding losesAmong(unsigned Groups) {
 std::string nameOf(const Plan &P) {
   std::string Name = P.AfterAllocation ? "post-RA" : "LLVM";
   if (P.BeforeAllocation)
-    Name = "reserve " + std::to_string(P.Reserve);
+    Name = P.Reserve == 0 ? "search" : "reserve " + std::to_string(P.Reserve);
   if (!P.StockStrategy.empty())
     Name += " " + P.StockStrategy.str();
   if (P.SearchedWaves)
@@ -85,7 +85,7 @@ protected:
       return Next.Compiles ? std::optional<Assessment>(Next) : std::nullopt;
     };
     Reached.Attempts = {{Plan(), Stock}};
-    tryPlans(listPlans(Open, Asked, Stock), Try, Asked, Reached);
+    tryPlans(listPlans(Open, Asked), Try, Asked, Reached);
     EXPECT_EQ(Findings.size(), 0U);
     ListSeparator Comma;
     std::string Log;
@@ -108,16 +108,15 @@ protected:
 };
 
 TEST_F(Plans, TheFirstToWinEndsTheList) {
-  EXPECT_EQ(run({Finding(70)}), "reserve 8*");
+  EXPECT_EQ(run({Finding(70)}), "search*");
 }
 
 TEST_F(Plans, TheRetreatDropsUsedTransformsAndThenTheFirstStage) {
-  EXPECT_EQ(run({transformed(slow()), Finding(90)}),
-            "reserve 8, reserve 8 plain*");
+  EXPECT_EQ(run({transformed(slow()), Finding(90)}), "search, search plain*");
   EXPECT_EQ(tried(2).Transforms, std::vector{&Harmless});
   EXPECT_EQ(run({transformed(slow()), slow(), Finding(90)}),
-            "reserve 8, reserve 8 plain, post-RA*");
-  EXPECT_EQ(run({slow(), slow()}), "reserve 8, post-RA");
+            "search, search plain, post-RA*");
+  EXPECT_EQ(run({slow(), slow()}), "search, post-RA");
   EXPECT_EQ(rejection(2), "it is slow");
 }
 
@@ -125,7 +124,7 @@ TEST_F(Plans, OneThatIsNotProvenIsDropped) {
   const auto Unproven = [](const Finding &F) {
     return with(&Finding::Prove, [] { return "it is hard"; }, F);
   };
-  EXPECT_EQ(run({Unproven(Finding(70)), Finding(90)}), "reserve 8, post-RA*");
+  EXPECT_EQ(run({Unproven(Finding(70)), Finding(90)}), "search, post-RA*");
   EXPECT_EQ(rejection(1), "it is not proven to do the same, since it is hard");
   EXPECT_TRUE(Reached.lacksProof());
   run({Unproven(Finding(90)), Finding(70)});
@@ -139,78 +138,71 @@ TEST_F(Plans, OneThatIsNotProvenIsDropped) {
 
 TEST_F(Plans, ASoftwarePipelineIsTheFirstToGo) {
   Pipelines = true;
-  EXPECT_EQ(run({Finding(70)}), "reserve 8*");
+  EXPECT_EQ(run({Finding(70)}), "search*");
   EXPECT_EQ(run({transformed(slow()), Finding(90)}),
-            "reserve 8, reserve 8 unpipelined*");
+            "search, search unpipelined*");
   EXPECT_EQ(run({transformed(slow()), transformed(slow()), Finding(90)}),
-            "reserve 8, reserve 8 unpipelined, reserve 8 plain*");
+            "search, search unpipelined, search plain*");
 }
 
-TEST_F(Plans, TheReserveGrowsUntilTheCodeFits) {
-  EXPECT_EQ(run({spills(), spills(), Finding(70)}),
-            "reserve 8, reserve 18, reserve 38*");
+TEST_F(Plans, OneThatSpillsIsSearchedWithAReserve) {
+  EXPECT_EQ(run({spills(), Finding(70)}), "search, reserve 10*");
   EXPECT_EQ(rejection(1), "it spills");
 }
 
-TEST_F(Plans, EachRetreatHasItsOwnRetries) {
-  EXPECT_EQ(run({transformed(spills()), spills(), spills(), spills(), spills(),
-                 spills(), spills()}),
-            "reserve 8, reserve 18, reserve 38, reserve 8 plain, reserve 18 "
-            "plain, reserve 38 plain, post-RA");
+TEST_F(Plans, EachRetreatHasItsOwnRetry) {
+  EXPECT_EQ(
+      run({transformed(spills()), spills(), spills(), spills(), spills()}),
+      "search, reserve 10, search plain, reserve 10 plain, post-RA");
   EXPECT_EQ(&Reached.best(), &Reached.stock());
-}
-
-TEST_F(Plans, TheReserveNeverExceedsTheRegisters) {
-  Asked.Constants.ReserveStepDivisor = 1;
-  EXPECT_EQ(run({spills(), Finding(70)}), "reserve 8, reserve 256*");
 }
 
 TEST_F(Plans, AWinnerThatSpillsInItsLoopIsRetried) {
   const Finding Spilling =
       with(&Finding::SpillsInMatrixLoop, true, Finding(80));
-  EXPECT_EQ(run({Spilling, Finding(70)}), "reserve 8, reserve 18*");
-  EXPECT_EQ(run({Spilling, Finding(90)}), "reserve 8*, reserve 18");
+  EXPECT_EQ(run({Spilling, Finding(70)}), "search, reserve 10*");
+  EXPECT_EQ(run({Spilling, Finding(90)}), "search*, reserve 10");
   EXPECT_EQ(rejection(2), "an earlier plan is faster");
 }
 
 TEST_F(Plans, ALossAtAnotherOccupancyIsSearchedFor) {
-  EXPECT_EQ(run({losesAmong(1), Finding(70)}), "reserve 8, reserve 8 for 1*");
+  EXPECT_EQ(run({losesAmong(1), Finding(70)}), "search, search for 1*");
   EXPECT_EQ(rejection(1), "it may lose");
   EXPECT_EQ(run({losesAmong(1), transformed(slow()), slow(), losesAmong(2),
                  losesAmong(3)}),
-            "reserve 8, reserve 8 for 1, reserve 8 for 1 plain, post-RA, "
+            "search, search for 1, search for 1 plain, post-RA, "
             "post-RA for 2");
 }
 
 TEST_F(Plans, NoFaultyPlanWins) {
   EXPECT_EQ(
       run({faulty(Finding(10)), with(&Finding::Compiles, false, Finding(10))}),
-      "reserve 8, post-RA");
+      "search, post-RA");
   EXPECT_EQ(rejection(1), "the verifier rejects it, since it races");
   EXPECT_EQ(rejection(2), "it does not compile");
 }
 
 TEST_F(Plans, RightCodeBeatsFaultyStockAtAnyCost) {
   Stock = faulty(Stock);
-  EXPECT_EQ(run({slow()}), "reserve 8*");
-  EXPECT_EQ(run({spills(), spills(10), slow()}),
-            "reserve 8, reserve 18, reserve 38*");
+  EXPECT_EQ(run({slow()}), "search*");
+  EXPECT_EQ(run({spills(), slow()}), "search, reserve 10*");
+  EXPECT_EQ(run({spills(), spills(10)}), "search*, reserve 10");
   EXPECT_EQ(rejection(1), "");
   EXPECT_EQ(rejection(2), "it spills");
-  EXPECT_EQ(run({faulty(slow()), faulty(Finding(10))}), "reserve 8, post-RA");
+  EXPECT_EQ(run({faulty(slow()), faulty(Finding(10))}), "search, post-RA");
 }
 
 TEST_F(Plans, WhereStockMissesALimitAnyPlanThatMeetsItWins) {
   Stock = spills(100);
-  EXPECT_EQ(run({spills(), slow()}), "reserve 8, reserve 18*");
+  EXPECT_EQ(run({spills(), slow()}), "search, reserve 10*");
 }
 
 TEST_F(Plans, HintsGiveWayOnlyToALargeGain) {
   Open.MayOrderBeforeAllocation = false;
   Open.HasCostlyHints = true;
-  EXPECT_EQ(run({Finding(90), Finding(75)}), "post-RA, reserve 8 overruling*");
+  EXPECT_EQ(run({Finding(90), Finding(75)}), "post-RA, search overruling*");
   EXPECT_EQ(Reached.best().GainOverHints, 1.2);
-  EXPECT_EQ(run({Finding(90), Finding(85)}), "post-RA*, reserve 8 overruling");
+  EXPECT_EQ(run({Finding(90), Finding(85)}), "post-RA*, search overruling");
   EXPECT_EQ(rejection(2),
             "its gain of 1.06 is too little to overrule the author's hints");
   Asked.OverruleHints = false;
@@ -219,17 +211,17 @@ TEST_F(Plans, HintsGiveWayOnlyToALargeGain) {
 
 TEST_F(Plans, AUserWhoOverrulesHintsNeedsNoLargeGain) {
   Asked.OverruleHints = true;
-  EXPECT_EQ(run({Finding(95)}), "reserve 8 overruling*");
+  EXPECT_EQ(run({Finding(95)}), "search overruling*");
   EXPECT_EQ(Reached.best().GainOverHints, std::nullopt);
 }
 
 TEST_F(Plans, AnotherStrategyIsSearchedFromOnlyIfItLeads) {
   Asked.AlsoTry = "max-ilp";
   Open.Needed = {&Harmless};
-  EXPECT_EQ(run({Finding(70), Finding(80)}), "reserve 8*, LLVM max-ilp");
+  EXPECT_EQ(run({Finding(70), Finding(80)}), "search*, LLVM max-ilp");
   EXPECT_EQ(tried(2).Transforms, Open.Needed);
   EXPECT_EQ(run({Finding(70), Finding(60), Finding(50)}),
-            "reserve 8, LLVM max-ilp, reserve 8 max-ilp*");
+            "search, LLVM max-ilp, search max-ilp*");
 }
 
 TEST_F(Plans, MaxEffortRestartsWithOtherSeeds) {
@@ -237,7 +229,7 @@ TEST_F(Plans, MaxEffortRestartsWithOtherSeeds) {
   Asked.Constants.Restarts = 2;
   EXPECT_EQ(
       run({Finding(70), spills(), Finding(60), Finding(55), slow(), slow()}),
-      "reserve 8, reserve 8 seed 1, reserve 18 seed 1, reserve 8 seed 2*, "
+      "search, search seed 1, reserve 10 seed 1, search seed 2*, "
       "LLVM max-ilp, LLVM max-memory-clause");
   EXPECT_EQ(tried(1).Level, Effort::Default);
   EXPECT_EQ(tried(4).Level, Effort::Max);
@@ -245,7 +237,7 @@ TEST_F(Plans, MaxEffortRestartsWithOtherSeeds) {
 
 TEST_F(Plans, AForbiddenStageIsNeverTried) {
   Open.MayOrderAfterAllocation = false;
-  EXPECT_EQ(run({slow()}), "reserve 8");
+  EXPECT_EQ(run({slow()}), "search");
   EXPECT_FALSE(tried(1).AfterAllocation);
 }
 

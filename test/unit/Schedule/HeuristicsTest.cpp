@@ -13,16 +13,16 @@ namespace {
 
 TEST(Heuristics, AListSetsEachThatItNames) {
   Heuristics Constants;
-  EXPECT_EQ(Constants.set("retries=1, tolerance = 0.5,retries=3"), "");
-  EXPECT_EQ(Constants.Retries, 3U);
+  EXPECT_EQ(Constants.set("cuts=1, tolerance = 0.5,cuts=3"), "");
+  EXPECT_EQ(Constants.Cuts, 3U);
   EXPECT_EQ(Constants.Tolerance, 0.5);
   EXPECT_EQ(Constants.Seed, DefaultHeuristics.Seed);
 }
 
 TEST(Heuristics, AnythingElseIsRefused) {
-  for (const char *Text : {"", "retries", "retries=", "retries=1.5",
-                           "retries=-1", "retries=9", "retries=1,", "Retries=1",
-                           "tolerance=nan", "tolerance=inf", "tolerance=0.1x"})
+  for (const char *Text :
+       {"", "cuts", "cuts=", "cuts=1.5", "cuts=-1", "cuts=9", "cuts=1,",
+        "Cuts=1", "tolerance=nan", "tolerance=inf", "tolerance=0.1x"})
     EXPECT_NE(Heuristics().set(Text), "") << Text;
 }
 

@@ -13,6 +13,7 @@
 #include "coexec/Plugin/Errata/Repairs.h"
 #include "coexec/Plugin/Host/StrategyName.h"
 #include "coexec/Plugin/Host/TemporaryAttribute.h"
+#include "llvm/CodeGen/LiveRegMatrix.h"
 
 namespace coexec {
 
@@ -46,6 +47,9 @@ public:
 
   /// Call once LLVM has inserted the masks of whole-wave code.
   void noteMasks(const llvm::MachineFunction &MF);
+  /// Call just ahead of LLVM's allocator of vector registers.
+  void allocate(llvm::MachineFunction &MF, llvm::LiveIntervals &LIS,
+                llvm::LiveRegMatrix &Matrix) const;
   /// Call once all registers are allocated.
   void noteAllocation(const llvm::MachineFunction &MF) { Owed.end(MF); }
   const Proof &proof() const { return Owed; }
@@ -75,8 +79,10 @@ private:
   bool AwaitsMasks = false; ///< The proof goes on once LLVM has inserted them.
   RepairContext Repairs;
   std::optional<TemporaryAttribute> Strategy; ///< Until the first stage.
-  std::optional<TemporaryAttribute> Cap; ///< In force between the two stages.
-  std::optional<PinnedStores> Pinned;    ///< In force until the second stage.
+  /// These two are in force between the two stages.
+  std::optional<TemporaryAttribute> Cap;
+  std::optional<TemporaryAttribute> AgprShare;
+  std::optional<PinnedStores> Pinned; ///< In force until the second stage.
 };
 
 } // namespace coexec

@@ -5,8 +5,8 @@
 // steers it is the record of its attempts:
 //
 //   stock's code                               kept
-//   both stages, 8 registers in reserve        rejected: it spills
-//   the same with 18                           kept
+//   both stages                                rejected: it spills
+//   the same with 10 registers in reserve      kept
 //   after allocation only                      not tried, as a search has won
 //
 //===----------------------------------------------------------------------===//

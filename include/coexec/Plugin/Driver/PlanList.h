@@ -23,14 +23,12 @@ struct Latitude {
   std::vector<const Transform *> Needed = {};
 };
 
-std::vector<ListedPlan> listPlans(const Latitude &Open, const Settings &Asked,
-                                  const Assessment &Stock);
+std::vector<ListedPlan> listPlans(const Latitude &Open, const Settings &Asked);
 
 /// The part of such a list that searches before allocation, from the order of
 /// one of LLVM's strategies.
 std::vector<ListedPlan> listSearches(const Latitude &Open,
-                                     const Settings &Asked,
-                                     const Assessment &Stock, Overruled Hints,
+                                     const Settings &Asked, Overruled Hints,
                                      llvm::StringRef Strategy = "");
 
 } // namespace coexec

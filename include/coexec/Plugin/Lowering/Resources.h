@@ -40,6 +40,15 @@ constexpr llvm::StringRef RegisterCapName = "amdgpu-num-vgpr";
 std::string registerCapOf(const llvm::Function &F, const Gpu &G,
                           unsigned Limit);
 
+/// Without this attribute, LLVM gives half of the capped registers to the
+/// AGPRs, whether or not there is a use for them.
+constexpr llvm::StringRef AgprShareName = "amdgpu-agpr-alloc";
+
+/// How many of the registers that \p Stock leaves us are to be AGPRs. Empty if
+/// there is no choice.
+std::optional<unsigned> agprShareOf(const llvm::Function &F, const Gpu &G,
+                                    const Resources &Stock);
+
 } // namespace coexec
 
 #endif // COEXEC_PLUGIN_LOWERING_RESOURCES_H
