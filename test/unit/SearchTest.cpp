@@ -83,8 +83,8 @@ TEST(SearchBudget, ScalesWithShareSizeAndPart) {
 
 TEST(SearchBudget, ASmallFunctionLimitsAllButTheHighestEffort) {
   const SearchBudget Limited = SearchBudget().inProportionTo(100);
-  EXPECT_EQ(Limited.steps(50), 300'000U);
-  EXPECT_EQ(Limited.part(0.5).steps(50), 150'000U);
+  EXPECT_EQ(Limited.steps(50), 420'000U);
+  EXPECT_EQ(Limited.part(0.5).steps(50), 210'000U);
   EXPECT_EQ(SearchBudget().inProportionTo(10'000).steps(50),
             SearchBudget().steps(50));
   EXPECT_EQ(SearchBudget(Effort::Max).inProportionTo(100).steps(50),

@@ -101,6 +101,7 @@ std::optional<Assessment> Assessor::assess(const Subject &Ordered,
   };
   Result.Excess = findExcess(Ours->Used, *Allowed);
   Result.AllowedRegisters = static_cast<int>(Allowed->RegisterLimit);
+  Result.SpilledRegisters = static_cast<int>(Ours->Used.ScratchBytes / 4);
   Result.SpillsInMatrixLoop = spillsInMatrixLoop(Code);
   // No speed would save such a plan, so it is not timed.
   if (&Code != Stock->Code.get() && !Result.isAcceptable() &&

@@ -82,7 +82,11 @@ void tryPlans(ArrayRef<ListedPlan> List, TrialFunction Try,
     const auto &Found = attempt(Proposed, Try, Asked, SoFar).Result;
     if (Constants.TriesReserve && Proposed.BeforeAllocation && Found &&
         Found->lacksRegisters()) {
-      Proposed.Reserve = Found->AllowedRegisters / Constants.ReserveDivisor;
+      const int Allowed = Found->AllowedRegisters;
+      Proposed.Reserve =
+          std::max(Allowed / Constants.LeastReserveDivisor,
+                   std::min(Found->SpilledRegisters,
+                            Allowed / Constants.MostReserveDivisor));
       attempt(Proposed, Try, Asked, SoFar);
     }
   }

@@ -150,6 +150,13 @@ TEST_F(Plans, OneThatSpillsIsSearchedWithAReserve) {
   EXPECT_EQ(rejection(1), "it spills");
 }
 
+TEST_F(Plans, TheReserveIsWhatHasSpilledUpToAnEighth) {
+  EXPECT_EQ(run({with(&Finding::SpilledRegisters, 21, spills()), Finding(70)}),
+            "search, reserve 21*");
+  EXPECT_EQ(run({with(&Finding::SpilledRegisters, 99, spills()), Finding(70)}),
+            "search, reserve 32*");
+}
+
 TEST_F(Plans, EachRetreatHasItsOwnRetry) {
   EXPECT_EQ(
       run({transformed(spills()), spills(), spills(), spills(), spills()}),

@@ -30,6 +30,7 @@ struct Assessment {
   double Score = 0; ///< Ranks the plans. Lower is better.
 
   int AllowedRegisters = 0; ///< The most vector registers that cost no wave.
+  int SpilledRegisters = 0; ///< As far as its scratch shows.
   bool SpillsInMatrixLoop = false;
 
   /// Why it is not proven to do what the function did; empty if it is.
