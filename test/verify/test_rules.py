@@ -75,8 +75,14 @@ CASES = {
         ("gfx1250-strict", "v_mov_b32 v0, 0; v_nop; {v_nop;} s_setreg_imm32_b32 hwreg(1, 0, 4), 0"),
         ("gfx1200", "v_add_f32 v0, s2, v0; s_mov_b32 s2, 1; {s_wait_alu 0xfffe;} s_add_u32 s3, s2, s2"),
         # A scalar read waits for the vector unit's results, even if it reads a workgroup's number.
-        *(("gfx1200", f"v_add_f32 v0, s2, v0; v_cmp_o_f32 s2, v1, v1; {{s_lshl_b32 s5, {source}, 1;}} "
-                      "v_cndmask_b32 v2, 0, v1, s2") for source in ("s9", "ttmp9")),
+        *(
+            (
+                "gfx1200",
+                f"v_add_f32 v0, s2, v0; v_cmp_o_f32 s2, v1, v1; {{s_lshl_b32 s5, {source}, 1;}} "
+                "v_cndmask_b32 v2, 0, v1, s2",
+            )
+            for source in ("s9", "ttmp9")
+        ),
     ],
     "bank": [("gfx1250", "s_setreg_imm32_b32 hwreg(1, 0, 4), 0; {s_nop 0;} s_set_vgpr_msb 1; v_mov_b32 v0, v1")],
     "reuse": [("gfx1250", f"{WMMA} matrix_a_reuse; {{{WMMA};}} {WMMA.replace('8:15', '24:31')}")],

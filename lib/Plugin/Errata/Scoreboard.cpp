@@ -399,6 +399,12 @@ private:
           (E.Arrives || E.Known.Id == O.Op->Known.Id))
         ++O.Rounds;
     }
+    // A full counter should hold the next operation back. But LLVM lets no
+    // register depend on that, so neither do we.
+    for (Outstanding &O : Now)
+      if (O.Younger == capacityOf(O.On.Kind) && O.On.countsCompletions() &&
+          any_of(O.Op->Encoded.Operands, std::mem_fn(&Operand::writes)))
+        --O.Younger;
     erase_if(Now, [&](const Outstanding &O) {
       return O.Younger >= capacityOf(O.On.Kind);
     });
