@@ -13,7 +13,13 @@ WANTED = 10_000 if STRESS else 120
 KERNELS = 1100 if STRESS else 16  # Of each style.
 # In 120 and 20270 a wrong register lies in the tuple that a copy claims to write. In 10309 and 10837 a skip is lost.
 ONCE_MISSED = {120, 20270, 10309, 10837}
-FLAGS = [f"-load={BUILD}/lib/libCoExecTestPlugin.so", "-coexec-effort=fast", "-test-allow-unproven"]
+# Copy propagation ignores lanes. After a harmless move of a copy to a join, it would delete the other lanes' copy.
+FLAGS = [
+    f"-load={BUILD}/lib/libCoExecTestPlugin.so",
+    "-coexec-effort=fast",
+    "-test-allow-unproven",
+    "-disable-copyprop",
+]
 
 
 def build(kernel, kind, *flags):

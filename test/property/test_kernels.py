@@ -113,7 +113,7 @@ class RandomKernels(unittest.TestCase):
 
     def test_kernels_that_load_through_tables_compile_no_worse_than_stock(self):
         _, remarks = self.compile_all(PAGED)
-        for change in ("in 3 stages", "in 4 stages", "made scalar loads", "values in AGPRs", "only skips plain work"):
+        for change in ("in 3 stages", "in 4 stages", "loads scalar, since", "values in AGPRs", "only skips plain work"):
             self.assertGreater(sum(change in said for said in remarks), KERNELS / 48, change)
 
     def test_every_kernel_compiles_no_worse_than_stock(self):

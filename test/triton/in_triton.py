@@ -120,9 +120,11 @@ class Example(Case):
             stock = variant.compile("gfx950")
             (self.directory / "stock").write_bytes(stock.asm["hsaco"])
             old, new = (
-                analyze(self.directory / name, stock.metadata.shared)["loops"][0]["cycles"]
+                analyze(self.directory / name, stock.metadata.shared)["loops"][0]
                 for name in ("stock", f"{stock.name}-gfx950.hsaco")
             )
+            # For the same matrix work, since a pipeline may unroll the loop.
+            old, new = old["cycles"], new["cycles"] * old["matrix_cycles"] / new["matrix_cycles"]
             self.assertLess(new, old)
             self.assertRegex(table, rf"gfx950 {stock.name} \| \d+ -> \d+ \| {old:.0f} -> {new:.0f} \|")
 

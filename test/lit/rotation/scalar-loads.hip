@@ -5,7 +5,7 @@
 // DEFINE: %{compile} = %unguarded -mcpu=gfx942 %remarks 2>&1
 // RUN: %{ir} | %stock -mcpu=gfx942 | grep -c 'global_load_dword ' | grep -x 2
 // RUN: %{ir} | %{compile} | FileCheck %s --check-prefix=SCALAR --implicit-check-not='global_load_dword v'
-// SCALAR: made scalar loads of 2
+// SCALAR: made 2 loads scalar
 
 // The scalar cache would miss a store, a scalar load would run without lanes, and a wait may count the vector load.
 // REDEFINE: %{flags} = '-DBEFORE=out[LANE] = sum'
@@ -16,7 +16,7 @@
 // RUN: %{ir} | %{compile} | FileCheck %s --check-prefix=VECTOR
 // REDEFINE: %{flags} =
 // RUN: %{ir} | %{compile} -coexec-skip-transforms=scalar-loads | FileCheck %s --check-prefix=VECTOR
-// VECTOR-NOT: made scalar loads
+// VECTOR-NOT: loads scalar, since
 // VECTOR: s_endpgm
 
 #include "small_kernel.h"

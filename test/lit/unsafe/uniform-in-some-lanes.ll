@@ -1,7 +1,7 @@
 ; LLVM calls the pointer %pp uniform, though only some lanes hold its value. A scalar load would take lane 0's.
 
 ; RUN: %unguarded -mcpu=gfx942 %remarks < %s 2>&1 | FileCheck %s
-; CHECK-NOT: made scalar loads
+; CHECK-NOT: loads scalar, since
 ; CHECK: s_endpgm
 
 define amdgpu_kernel void @undef(ptr addrspace(1) %rows, ptr addrspace(1) %list, ptr addrspace(1) %pages, ptr addrspace(1) %out, i32 %n) "amdgpu-flat-work-group-size"="64,64" {

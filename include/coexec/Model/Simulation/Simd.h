@@ -110,11 +110,13 @@ constexpr unsigned LatencyPeriod = 5;
 /// Cycles from the start of one global access to that of the next. Spills stay
 /// in the caches, so the bandwidth behind those does not limit them.
 inline Cycle memoryPipeCycles(const Gpu &G, const Operation &Op) {
-  return Op.has(Scratch)
-             ? Op.Busy
-             : std::max<Cycle>(
-                   Op.Busy,
-                   static_cast<Cycle>(Op.Bytes / G.Memory.Bandwidth + 0.5));
+  if (Op.has(Scratch))
+    return Op.Busy;
+  // The quotient is never negative, and std::lround would be a call in the
+  // simulator's innermost loop.
+  // NOLINTNEXTLINE(bugprone-incorrect-roundings)
+  const auto Transfer = static_cast<Cycle>(Op.Bytes / G.Memory.Bandwidth + 0.5);
+  return std::max<Cycle>(Op.Busy, Transfer);
 }
 
 /// The units, ports and queues that the waves of one SIMD share.

@@ -172,8 +172,8 @@ public:
   }
 
   void describe(Remark &R) const override {
-    R << "made scalar loads of " << Field("Loads", Loads.size())
-      << " that read the same word in all lanes";
+    R << "made " << Field("Loads", Loads.size())
+      << " loads scalar, since all lanes read the same word";
   }
 
 private:
