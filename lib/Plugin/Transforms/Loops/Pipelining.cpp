@@ -52,7 +52,7 @@ void findRegisters(const Site &At, ArrayRef<MachineInstr *> Code,
 }
 
 /// The constraints of two iterations in a row that lead from one to the other.
-std::vector<Edge> findCarried(const RegionProblem &Problem,
+std::vector<Edge> findCarried(const Site &At, const RegionProblem &Problem,
                               ArrayRef<MachineInstr *> Body) {
   const NodeId Size = Body.size();
   Region Twice = Problem.Code;
@@ -62,7 +62,9 @@ std::vector<Edge> findCarried(const RegionProblem &Problem,
   Twice.Code.emplace_back();
   auto Source = to_vector<0>(concat<MachineInstr *const>(Body, Body));
   Source.push_back(nullptr);
-  Problem.Builder.constrain(Twice, Source, {Size, /*IsKnown=*/false});
+  // An edge is left out where others imply it, so those within each copy have
+  // to be the loop's own.
+  Problem.Builder.constrain(Twice, Source, {Size, At.Boundary.IsKnown});
   std::vector<Edge> Carried;
   for (const Edge &E : Twice.Constraints)
     if (E.From < Size && E.To >= Size)
@@ -84,7 +86,7 @@ std::optional<LoopShape> shapeOf(const Site &At, const RegionProblem &Problem) {
     return std::nullopt;
   LoopShape Shape{static_cast<NodeId>(Body.size())};
   findRegisters(At, Code, Shape);
-  Shape.Carried = findCarried(Problem, Body);
+  Shape.Carried = findCarried(At, Problem, Body);
   for (const auto [N, MI] : enumerate(Body))
     if (is(*MI, OpcodeTrait::Fence) && isMarkedLdsOnlyUntilLastTrip(*MI))
       Shape.LastFences.push_back(N);
