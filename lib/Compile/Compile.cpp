@@ -206,6 +206,10 @@ Expected<CompileReport> compile(const CompileInput &Input,
   for (const KernelMetadata &K : Kernels)
     if (const Contestant *Kernel = Ours.find(K.Symbol))
       Report.Kernels.push_back(outcomeOf(*Kernel, Ours, Theirs, All, Asked));
+  for (KernelOutcome &Each : Report.Kernels) {
+    Each.TakesOurs = Report.TakesOurs;
+    Each.Reason = Report.Reason;
+  }
   if (Report.TakesOurs)
     Winner = Code;
   return Report;

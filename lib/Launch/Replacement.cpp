@@ -98,7 +98,9 @@ Error improve(const CommandLine &Job, StringRef Version, const Options &Asked,
                           ? errorCodeToError(sys::fs::remove(Path))
                           : Error::success());
   }
-  if (Loses || Report.Mends || (Report.TakesOurs && Asked.Verbose))
+  if (Asked.Listener)
+    Asked.Listener(describe(Job), Report);
+  else if (Loses || Report.Mends || (Report.TakesOurs && Asked.Verbose))
     note(Job, Report.describe());
   if (!Report.Violation.empty())
     note(Job, "warning: the verifier rejects the output: " + Report.Violation);

@@ -78,6 +78,10 @@ struct KernelOutcome {
   std::optional<ModelFigures> OursUnscaled = {};
   /// In our code for the kernel and its callees.
   std::optional<std::vector<VerifierViolation>> Violations = {};
+  /// Only compile() sets these two. The reason is one sentence, whichever code
+  /// wins.
+  bool TakesOurs = false;
+  std::string Reason = {};
 
   void fields(auto &&Field) {
     Field("name", Name);
@@ -86,6 +90,8 @@ struct KernelOutcome {
     Field("ours", Ours);
     Field("ours_unscaled", OursUnscaled);
     Field("violations", Violations);
+    Field("takes_ours", TakesOurs);
+    Field("reason", Reason);
   }
 };
 

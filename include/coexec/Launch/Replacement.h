@@ -3,6 +3,7 @@
 #ifndef COEXEC_LAUNCH_REPLACEMENT_H
 #define COEXEC_LAUNCH_REPLACEMENT_H
 
+#include "coexec/Compile/Report.h"
 #include "coexec/Support/System/Process.h"
 #include "coexec/Support/TunedFile.h"
 
@@ -16,6 +17,9 @@ struct Options {
   bool Verbose = false;
   CommandLine Settings; ///< For coexec-llc.
   TunedFile Tuned;      ///< The one that they name.
+  /// If it is set, it gets each job's report, and only warnings are printed.
+  /// The subject is such as "gemm.hip for gfx942".
+  std::function<void(llvm::StringRef Subject, const CompileReport &)> Listener;
 };
 
 /// \p Job is a device compile or link that has just run, and \p Version names
