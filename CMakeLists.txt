@@ -6,7 +6,7 @@ option(COEXEC_TESTS "Build the tests and benchmarks" OFF)
 option(COEXEC_WERROR "Treat warnings as errors" ${PROJECT_IS_TOP_LEVEL})
 option(COEXEC_ASSERTIONS "Check internal invariants" ${COEXEC_TESTS})
 option(COEXEC_SANITIZE "Build with ASan and UBSan" OFF)
-option(COEXEC_STATIC "Link the programs statically, and build no plugin" OFF)
+option(COEXEC_STATIC "Link LLVM and libstdc++ into the programs, and build no plugin" OFF)
 option(COEXEC_FUZZ "Build coexec-fuzz, with libFuzzer" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
@@ -26,6 +26,9 @@ if(NOT PROJECT_IS_TOP_LEVEL AND NOT LLVM_DIR)
 endif()
 
 include(cmake/Llvm.cmake)
+if(COEXEC_STATIC)
+  include(cmake/Static.cmake)
+endif()
 include(cmake/Targets.cmake)
 
 set(COEXEC_TOOLS analyze cc llc replay tune tune-worker)

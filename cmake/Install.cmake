@@ -1,16 +1,18 @@
 # The installed tree, and its .deb and tarball.
 
 # The layout is fixed and matches the build directory's, since the tools find the plugin at ../lib.
-if(TARGET CoExec)
-  install(TARGETS CoExec LIBRARY DESTINATION lib)
-endif()
+foreach(library CoExec CoExecPreload)
+  if(TARGET ${library})
+    install(TARGETS ${library} LIBRARY DESTINATION lib)
+  endif()
+endforeach()
 foreach(tool IN LISTS COEXEC_TOOLS)
   # For a libLLVM outside the loader's path.
   set_target_properties(coexec-${tool} PROPERTIES INSTALL_RPATH_USE_LINK_PATH TRUE)
   install(TARGETS coexec-${tool} RUNTIME DESTINATION bin)
 endforeach()
-if(SKBUILD)
-  include(cmake/Wheel.cmake)
+if(SKBUILD) # pip puts the rest at the root of its environment.
+  install(FILES python/coexec_triton.pth DESTINATION "${SKBUILD_PLATLIB_DIR}")
 endif()
 install(FILES include/coexec/attributes.h DESTINATION include/coexec)
 install(DIRECTORY examples hip-kernels python DESTINATION share/coexec PATTERN __pycache__ EXCLUDE)

@@ -1,7 +1,7 @@
 # Finds LLVM and defines CoExecLlvmHeaders, which compiles code as LLVM was.
 
 if(NOT LLVM_DIR)
-  find_program(COEXEC_LLVM_CONFIG NAMES llvm-config-22 llvm-config-23 llvm-config)
+  find_program(COEXEC_LLVM_CONFIG NAMES llvm-config-22 llvm-config-23 llvm-config-24 llvm-config)
   if(COEXEC_LLVM_CONFIG)
     execute_process(COMMAND "${COEXEC_LLVM_CONFIG}" --cmakedir
                     OUTPUT_VARIABLE llvm_hint OUTPUT_STRIP_TRAILING_WHITESPACE)
@@ -9,11 +9,11 @@ if(NOT LLVM_DIR)
 endif()
 find_package(LLVM CONFIG HINTS "${llvm_hint}")
 if(NOT LLVM_FOUND)
-  message(FATAL_ERROR "CoExec needs LLVM 22 or 23 with its headers. "
+  message(FATAL_ERROR "CoExec needs LLVM 22, 23 or 24 with its headers. "
                       "Install llvm-22-dev, or set LLVM_DIR.")
 endif()
-if(NOT LLVM_VERSION_MAJOR MATCHES "^2[23]$")
-  message(FATAL_ERROR "CoExec needs LLVM 22 or 23, but ${LLVM_DIR} holds "
+if(NOT LLVM_VERSION_MAJOR MATCHES "^2[234]$")
+  message(FATAL_ERROR "CoExec needs LLVM 22, 23 or 24, but ${LLVM_DIR} holds "
                       "${LLVM_PACKAGE_VERSION}. Set LLVM_DIR.")
 endif()
 if(NOT "AMDGPU" IN_LIST LLVM_TARGETS_TO_BUILD)
@@ -44,10 +44,4 @@ else()
   llvm_map_components_to_libnames(COEXEC_LLVM_LIBRARIES
     AMDGPU Analysis BitWriter CodeGen Core DebugInfoDWARF IRReader MC MCParser Object Plugins Remarks
     ScalarOpts Support Target TargetParser TransformUtils Vectorize)
-endif()
-if(COEXEC_STATIC)
-  # LLVM's own list has shared libraries, and Z3, which only its static analyser calls.
-  set_property(TARGET LLVMSupport PROPERTY INTERFACE_LINK_LIBRARIES LLVMDemangle z zstd)
-  set(CMAKE_FIND_LIBRARY_SUFFIXES .a)
-  add_link_options("$<$<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>:-static>" LINKER:--gc-sections)
 endif()

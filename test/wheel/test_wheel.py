@@ -1,5 +1,6 @@
 """Installs the portable wheel and Triton outside the checkout, as a user would."""
 
+import email
 import json
 import os
 import re
@@ -113,21 +114,54 @@ class Wheel(Installed):
         report = self.run_bare(self.prefix / "bin/coexec-tune", "doctor", PATH=str(self.home))
         self.assertIn("clang-22", report.stdout)
 
-    def test_it_needs_only_glibc_2_28(self):
+    def binaries(self):
         programs = sorted((self.prefix / "bin").glob("coexec-*"))
         self.assertEqual(len(programs), 6)
-        for program in programs:
-            with self.subTest(program.name):
-                needs = self.run_bare(LLVM / "llvm-readelf", "--dynamic", "--version-info", program).stdout
+        return programs + sorted((self.prefix / "lib").glob("libCoExec*"))
+
+    def test_it_needs_only_glibc_2_28(self):
+        for binary in self.binaries():
+            with self.subTest(binary.name):
+                needs = self.run_bare(LLVM / "llvm-readelf", "--dynamic", "--version-info", binary).stdout
                 libraries = set(re.findall(r"Shared library: \[([a-z-]+)", needs))
                 self.assertLessEqual(libraries, {"libc", "libdl", "libm", "libpthread", "librt", "ld-linux-x"})
-                self.assertLessEqual(max(map(int, re.findall(r"GLIBC_2\.(\d+)", needs)), default=0), 28)
-                self.assertEqual(bool(libraries), program.name == "coexec-tune-worker")
+                self.assertLessEqual(max(map(int, re.findall(r"GLIBC_2\.(\d+)", needs))), 28)
+                self.assertIn("libc", libraries, "it holds a copy of glibc, which is under the LGPL")
+                self.assertNotRegex(needs, r"\((RPATH|RUNPATH)\)")
+                self.assertFalse(b"/sysroots/" in binary.read_bytes(), "it names a folder of the build")
 
-    def test_it_has_the_notices(self):
-        (notices,) = self.prefix.glob("lib/*/site-packages/coexec-*.dist-info/licenses")
-        self.assertIn("LLVM Exceptions", (notices / "llvm-23-dev").read_text())
-        self.assertIn("Lesser General Public", (notices / "libc6-dev").read_text())
+    def test_it_runs_on_glibc_2_28(self):
+        (libraries,) = ROOT.glob("build/sysroots/manylinux_2_28/*/sysroot/lib64")
+
+        def run_there(program, *arguments):
+            loader = [libraries / "ld-linux-x86-64.so.2", "--inhibit-cache", "--library-path", libraries]
+            return self.run_bare(*loader, self.prefix / "bin" / program, *arguments, LD_BIND_NOW="1").stdout
+
+        for program in ("coexec-cc", "coexec-replay", "coexec-tune"):
+            self.assertIn(program, run_there(program, "--help"))
+        # The timers' count of memory and the output's temporary name are among what glibc 2.28 has no function for.
+        flags = [Path(__file__).with_name("async-marks.ll"), "-O3", "-amdgpu-sched-strategy=coexec", "-o"]
+        run_there("coexec-llc", *flags, "old.s", "-time-passes", "-track-memory")
+        self.run_bare(self.prefix / "bin/coexec-llc", *flags, "new.s")
+        self.assertEqual((self.home / "old.s").read_text(), (self.home / "new.s").read_text())
+        here = self.run_bare(self.prefix / "bin/coexec-analyze", "--json", "old.s").stdout
+        self.assertEqual(run_there("coexec-analyze", "--json", "old.s"), here)
+
+    def test_its_metadata_lists_the_notices(self):
+        (info,) = self.prefix.glob("lib/*/site-packages/coexec-*.dist-info")
+        metadata = email.message_from_bytes((info / "METADATA").read_bytes())
+        notices = {path.name: path.read_text() for path in (info / "licenses").iterdir()}
+        self.assertCountEqual(metadata.get_all("License-File"), notices)
+        self.assertGreaterEqual([int(part) for part in metadata["Metadata-Version"].split(".")], [2, 4])
+        self.assertIn("Tag: py3-none-manylinux_2_28_x86_64\n", (info / "WHEEL").read_text())
+        for name, words in {
+            "llvm-23-dev": "LLVM Exceptions",
+            "llvm-ConvertUTF": "Unicode, Inc.",
+            "llvm-xxhash": "BSD 2-Clause",
+            "gcc": "GCC RUNTIME LIBRARY EXCEPTION",
+            "libzstd-dev": "Redistributions in binary form",
+        }.items():
+            self.assertTrue(words in notices[name], name)
 
 
 if __name__ == "__main__":
