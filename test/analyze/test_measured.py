@@ -213,5 +213,41 @@ class Text(Case):
         self.assertIn("<img src=x", option)
 
 
+class OlderRocprof(Case):
+    """Its rows end with the latency."""
+
+    def setUp(self):
+        super().setUp()
+        rows = [row for row in loads(waves=1) if not row.text.endswith(":")]
+        order = [0, *list(range(1, len(rows) - 1)) * 10, len(rows) - 1]
+        self.issues, time = [], 0
+        for index in order:
+            row = rows[index]
+            self.issues.append([time + row.idle, 1, row.stall, row.stall + row.busy, index + 1])
+            time += row.idle + row.stall + row.busy
+        self.code = table(loads())
+        write_folder(self.folder, [row[:8] for row in self.code])
+
+    def write_wave(self, issues):
+        (self.folder / "se0_sm0_sl0_wv0.json").write_text(json.dumps({"wave": {"instructions": issues}}))
+
+    def test_one_wave_file_gives_what_a_newer_table_has(self):
+        self.write_wave(self.issues)
+        kernel = self.kernel(self.folder)
+        newer = self.loop(write_folder(self.directory / "newer", self.code))
+        self.assertEqual(kernel["loops"][0]["measured"], newer["measured"])
+        self.assertRegex(kernel["trace"]["notes"][-1], "older rocprofv3.* from 1 wave file$")
+
+    def test_what_no_wave_file_shows_is_named(self):
+        self.write_wave(self.issues[:5])
+        self.assertIn("none for the 50.0% of hits", self.kernel(self.folder)["trace"]["notes"][-1])
+
+    def test_without_one_it_is_refused_as_older(self):
+        self.refuses("an older rocprofv3 wrote it.*wave files", self.folder)
+        stats = self.save("stats_old.csv", "CodeObj,Vaddr,Instruction,Hitcount,Latency,Source\n2,0,s_endpgm,1,4,\n")
+        self.refuses("an older rocprofv3's table", stats)
+        self.refuses("row 2 is not an instruction", write_folder(self.folder, [self.code[0], self.code[1][:8]]))
+
+
 if __name__ == "__main__":
     unittest.main()

@@ -33,6 +33,9 @@ constexpr NumberColumn NumberColumns[] = {
     {"Stall", 8, field<&TraceCounts::Stall>},
     {"Idle", 9, field<&TraceCounts::Idle>}};
 
+/// An older rocprofv3 wrote all but the last two.
+constexpr ArrayRef<NumberColumn> OlderColumns(NumberColumns, 4);
+
 using Cells = SmallVector<std::string, 8>;
 
 /// Splits text into records as RFC 4180 describes.
@@ -112,6 +115,11 @@ Expected<std::vector<TraceRow>> readRecords(CsvRecords Records) {
   const size_t Text = ColumnOf("Instruction"), Source = ColumnOf("Source");
   if (Text == StringRef::npos)
     return Records.error("it must have one column Instruction");
+  if (ColumnOf("Stall") == StringRef::npos &&
+      ColumnOf("Idle") == StringRef::npos)
+    return Records.error(
+        "it lacks Stall and Idle, as an older rocprofv3's table "
+        "does; give the trace's folder, with its code.json and wave files");
   SmallVector<size_t> Numbers;
   for (const NumberColumn &Column : NumberColumns)
     if (Numbers.emplace_back(ColumnOf(Column.Heading)) == StringRef::npos)
@@ -140,17 +148,22 @@ Expected<std::vector<TraceRow>> readRecords(CsvRecords Records) {
   return Rows;
 }
 
-/// [text, unused, number, source, code object, address, hits, latency, ...]
+/// [text, unused, number, source, code object, address, hits, latency], and
+/// then stall and idle time unless an older rocprofv3 wrote it.
 std::optional<TraceRow> rowOf(const json::Value &Value) {
-  constexpr size_t Length = 10;
   const json::Array *Fields = Value.getAsArray();
-  if (!Fields || Fields->size() < Length || !(*Fields)[0].getAsString())
+  if (!Fields)
     return std::nullopt;
   TraceRow Row;
+  Row.HasStalls = Fields->size() != OlderColumns.back().Position + 1;
+  const ArrayRef<NumberColumn> Columns =
+      Row.HasStalls ? NumberColumns : OlderColumns;
+  if (Fields->size() <= Columns.back().Position || !(*Fields)[0].getAsString())
+    return std::nullopt;
   Row.Text = (*Fields)[0].getAsString()->trim();
   Row.Number = (*Fields)[2].getAsUINT64();
   Row.Source = (*Fields)[3].getAsString().value_or("");
-  for (const NumberColumn &Column : NumberColumns) {
+  for (const NumberColumn &Column : Columns) {
     const std::optional<uint64_t> Number =
         (*Fields)[Column.Position].getAsUINT64();
     if (!Number)
@@ -188,7 +201,7 @@ Expected<std::vector<TraceRow>> readCodeJson(StringRef Path) {
                              "thread trace by rocprofv3");
   for (const json::Value &Value : *Code->getAsArray()) {
     std::optional<TraceRow> Row = rowOf(Value);
-    if (!Row)
+    if (!Row || (!Rows.empty() && Row->HasStalls != Rows.front().HasStalls))
       return createStringError("row " + Twine(Rows.size() + 1) +
                                " is not an instruction with its address and "
                                "counts, as rocprofv3 writes them");

@@ -147,6 +147,15 @@ KernelReport analyseAsTraced(const MeasuredKernel &M, StringRef TracePath,
   else if (M.Code.Model.Isa != Family::Cdna && M.Traced->WaveFiles != 0)
     Said.push_back("times are measured from " +
                    countOf(M.Traced->WaveFiles, "wave file"));
+  if (const std::optional<double> Unseen = M.Traced->HitsWithoutStalls) {
+    Said.push_back("an older rocprofv3 wrote it, so stalls and idle time are "
+                   "from " +
+                   countOf(M.Traced->WaveFiles, "wave file"));
+    if (*Unseen != 0)
+      Said.back() += formatv(
+          ", and count as none for the {0:P1} of hits that those do not show",
+          *Unseen);
+  }
   Report.Measured = {TracePath.str(), std::move(Said)};
   return Report;
 }

@@ -48,11 +48,15 @@ std::optional<WaveIssue> issueOf(const json::Value &Value) {
     return std::nullopt;
   const std::optional<uint64_t> Time = (*Fields)[0].getAsUINT64(),
                                 Stall = (*Fields)[2].getAsUINT64(),
+                                Duration = (*Fields)[3].getAsUINT64(),
                                 Row = (*Fields)[4].getAsUINT64();
   if (!Time || !Stall || !Row || std::max(*Time, *Stall) > Latest)
     return std::nullopt;
   return WaveIssue{static_cast<int64_t>(*Time),
-                   static_cast<int64_t>(*Time + *Stall), *Row};
+                   static_cast<int64_t>(*Time + *Stall),
+                   static_cast<int64_t>(*Time + std::clamp(Duration.value_or(0),
+                                                           *Stall, Latest)),
+                   *Row};
 }
 
 } // namespace

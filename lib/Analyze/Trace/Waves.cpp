@@ -6,6 +6,7 @@
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
+#include <cmath>
 #include <map>
 #include <unordered_map>
 
@@ -85,6 +86,10 @@ struct Numbered {
   TraceCounts *Counts = nullptr;
   bool Signals = false;
   bool Waits = false;
+  /// Sums over its issues in the wave files.
+  double Issues = 0;
+  double ClocksAfterStall = 0;
+  double IdleClocks = 0;
 };
 using RowsByNumber = std::unordered_map<uint64_t, Numbered>;
 
@@ -106,9 +111,9 @@ RowsByNumber numberRows(ThreadTrace &Trace) {
   return Rows;
 }
 
-Error readStamps(StringRef Path, size_t Enough, const RowsByNumber &Rows,
-                 Wave &W) {
+Error readStamps(StringRef Path, size_t Enough, RowsByNumber &Rows, Wave &W) {
   std::optional<int64_t> Before;
+  int64_t AllDone = 0;
   size_t Known = 0, Unknown = 0;
   if (Error E = readWaveFile(Path, Enough, [&](const WaveIssue &Issue) {
         // The decoder gives row 0 to what it cannot place.
@@ -117,14 +122,19 @@ Error readStamps(StringRef Path, size_t Enough, const RowsByNumber &Rows,
           Unknown += Issue.Row != 0;
           return;
         }
-        const Numbered &Row = Found->second;
+        Numbered &Row = Found->second;
         if (Known++ == 0)
           W.Runs = Row.Owner;
         if (Before) {
           ++Row.Counts->Stamps;
           Row.Counts->StampedClocks +=
               static_cast<double>(std::max<int64_t>(0, Issue.Issued - *Before));
+          Row.IdleClocks += static_cast<double>(
+              std::max<int64_t>(0, Issue.Arrived - AllDone));
         }
+        ++Row.Issues;
+        Row.ClocksAfterStall += static_cast<double>(Issue.Done - Issue.Issued);
+        AllDone = std::max(AllDone, Issue.Done);
         Before = Issue.Issued;
         if (Row.Signals && W.Signals.size() < EnoughBarriers)
           W.Signals.push_back(Issue.Arrived);
@@ -138,6 +148,32 @@ Error readStamps(StringRef Path, size_t Enough, const RowsByNumber &Rows,
   if (W.Runs)
     ++W.Runs->WaveFiles;
   return Error::success();
+}
+
+/// For a table that has only latencies. Those cover all traced waves, and the
+/// wave files perhaps a few. So a stall is what is left of the latency after
+/// the time to issue, which differs little between waves.
+void deriveStalls(const RowsByNumber &Rows, TracedKernel &K) {
+  constexpr double Most = 1e18;
+  double Hits = 0, Unseen = 0;
+  for (TraceRow &Row : K.Rows) {
+    TraceCounts &Counts = Row.Counts;
+    const auto Own = static_cast<double>(Counts.Hits);
+    Hits += Own;
+    const auto Found = Row.Number ? Rows.find(*Row.Number) : Rows.end();
+    if (Found == Rows.end() || Found->second.Issues == 0) {
+      Unseen += Own;
+      continue;
+    }
+    const Numbered &Seen = Found->second;
+    const auto ForAllHits = [&](double Clocks) -> uint64_t {
+      return std::llround(std::min(Most, Clocks * Own / Seen.Issues));
+    };
+    Counts.Stall = Counts.Latency -
+                   std::min(Counts.Latency, ForAllHits(Seen.ClocksAfterStall));
+    Counts.Idle = ForAllHits(Seen.IdleClocks);
+  }
+  K.HitsWithoutStalls = Unseen / Hits;
 }
 
 /// The count of waves on a SIMD that the waves of \p K spend most time in. With
@@ -209,7 +245,8 @@ std::optional<unsigned> wavesPerGroup(const AllWaves &All,
 } // namespace
 
 Error readWaves(ThreadTrace &Trace) {
-  const RowsByNumber Rows = numberRows(Trace);
+  RowsByNumber Rows = numberRows(Trace);
+  const bool HasStalls = Trace.Kernels.front().Rows.front().HasStalls;
   AllWaves All;
   uint64_t BytesRead = 0;
   unsigned FilesRead = 0;
@@ -221,7 +258,8 @@ Error readWaves(ThreadTrace &Trace) {
     } else if (isWaveFile(Name) && !Rows.empty() && BytesRead < EnoughBytes &&
                FilesRead < EnoughFiles) {
       // On CDNA the sums give the times, and only the first barriers matter.
-      const size_t Enough = Trace.Generation == 9 ? 200000 : SIZE_MAX;
+      const size_t Enough =
+          Trace.Generation == 9 && HasStalls ? 200000 : SIZE_MAX;
       if (Error E = readStamps(Path, Enough, Rows, waveNamed(Name, All)))
         return createFileError(Path, std::move(E));
       if (uint64_t Size = 0; !sys::fs::file_size(Path, Size))
@@ -229,7 +267,15 @@ Error readWaves(ThreadTrace &Trace) {
       ++FilesRead;
     }
   }
+  if (!HasStalls &&
+      none_of(Trace.Kernels, std::mem_fn(&TracedKernel::WaveFiles)))
+    return createFileError(
+        Trace.Path,
+        createStringError("an older rocprofv3 wrote it, which kept stalls only "
+                          "in the wave files se*_wv*.json, and it has none"));
   for (TracedKernel &K : Trace.Kernels) {
+    if (!HasStalls)
+      deriveStalls(Rows, K);
     K.Waves = usualWaves(All, K, Trace.Kernels.size() == 1);
     K.WavesPerGroup = wavesPerGroup(All, K);
   }

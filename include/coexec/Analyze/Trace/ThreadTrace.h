@@ -9,7 +9,8 @@
 //     se0_sm0_sl0_wv0.json                   each issue of one wave
 //   1_gfx942_code_object_id_3.out            the code, named after its GPU
 //
-// Only the sums are required. All times are in clocks.
+// Only the sums are required. Before ROCm 7 they lacked stall and idle time, so
+// such a trace needs a wave file too. All times are in clocks.
 //
 //===----------------------------------------------------------------------===//
 
@@ -45,6 +46,7 @@ struct TraceRow {
   std::string Text;
   std::string Source;
   TraceCounts Counts;
+  bool HasStalls = true; ///< Whether its table has Stall and Idle.
 
   bool isComment() const { return Text.starts_with(';'); }
 };
@@ -58,6 +60,9 @@ struct TracedKernel {
   std::optional<unsigned> Waves;
   std::optional<unsigned> WavesPerGroup;
   unsigned WaveFiles = 0; ///< Those that were read.
+  /// If the stalls come from those, the share of the hits that are of
+  /// instructions which they never show.
+  std::optional<double> HitsWithoutStalls;
 };
 
 struct ThreadTrace {

@@ -16,7 +16,8 @@ llvm::Expected<std::vector<TraceRow>> readStatsCsv(llvm::StringRef Path);
 llvm::Expected<std::vector<TraceRow>> readCodeJson(llvm::StringRef Path);
 
 /// Adds what filenames.json and the wave files among the trace's files tell:
-/// the GPU's generation, the time stamps, and how waves shared a SIMD.
+/// the GPU's generation, the time stamps, how waves shared a SIMD, and any
+/// stalls that its table lacks.
 llvm::Error readWaves(ThreadTrace &Trace);
 
 /// Real ones reach some hundreds.
@@ -25,6 +26,7 @@ constexpr unsigned MaxWaveFileMebibytes = 2048;
 struct WaveIssue {
   int64_t Arrived = 0; ///< When the wave first tried to issue it.
   int64_t Issued = 0;
+  int64_t Done = 0; ///< The end of what TraceCounts calls its latency.
   uint64_t Row = 0; ///< A TraceRow's Number.
 };
 
