@@ -1,6 +1,7 @@
 //===- Report.cpp - Where a kernel's cycles go ----------------------------===//
 
 #include "coexec/Analyze/Report.h"
+#include "coexec/Analyze/Guesses.h"
 #include "coexec/Judge/MoreWaves.h"
 #include "coexec/LlvmVersions.h"
 #include "coexec/Model/Classifier.h"
@@ -66,7 +67,7 @@ void startAtZero(std::vector<TimedIssue> &Events) {
 
 /// Fills in what the events of one simulation show.
 void attribute(const Gpu &G, const SimulationSetup &Setup, double Total,
-               bool KeepEvents, LoopReport &Report) {
+               LoopReport &Report, std::vector<TimedIssue> *Events = nullptr) {
   const ArrayRef<unsigned> Positions = Report.Walk;
   const auto InBody = [&](Blame Where) {
     Where.Step = Positions[Where.Step];
@@ -77,7 +78,6 @@ void attribute(const Gpu &G, const SimulationSetup &Setup, double Total,
   Attribution Charges(Report.Steps, Report.Waves.waves());
   std::vector<unsigned> Issues(Report.Body.size());
   Report.Stalls.assign(Report.Body.size(), 0);
-  Report.Events.clear();
   const int Shown = std::max<int>(1, IterationsShown / Report.WalkIterations);
   traceLoop(G, Report.Steps, Setup, [&](IssueEvent E) {
     std::optional<Blame> Stalled = Charges.onIssue(E);
@@ -88,8 +88,8 @@ void attribute(const Gpu &G, const SimulationSetup &Setup, double Total,
     Report.Stalls[E.Index] += E.Issued.Time - E.Ready;
     if (Stalled)
       Stalled = InBody(*Stalled);
-    if (KeepEvents && E.Iteration < Shown)
-      Report.Events.push_back({E, Stalled});
+    if (Events && E.Iteration < Shown)
+      Events->push_back({E, Stalled});
   });
   for (const auto [Total, Count] : zip_equal(Report.Stalls, Issues))
     Total /= std::max(1U, Count);
@@ -97,7 +97,6 @@ void attribute(const Gpu &G, const SimulationSetup &Setup, double Total,
   for (const auto &[Where, Cycles] : Charges.idleCycles())
     Idle[InBody(Where)] += Cycles / Report.WalkIterations;
   summarise(Idle, Total, Report);
-  startAtZero(Report.Events);
 }
 
 /// A caveat for each of the first few untimed instructions among \p Indices.
@@ -118,7 +117,7 @@ std::vector<std::string> describeUntimed(const Kernel &K,
 
 /// \p Body must hold the instructions of \p Path.
 LoopReport analysePath(const Contestant &Function, const HotPath &Path,
-                       std::vector<unsigned> Body, bool KeepEvents) {
+                       std::vector<unsigned> Body) {
   const KernelTiming &Timing = Function.timing();
   const Kernel &K = Timing.code();
   const Residency &Waves = Function.resources().Waves;
@@ -142,7 +141,7 @@ LoopReport analysePath(const Contestant &Function, const HotPath &Path,
     Report.Runs[Report.Walk.back()] += 1.0 / Path.Iterations;
   }
   attribute(Timing.modelFor(Path, {Waves}), Setup, Timing.cycles(Path, {Waves}),
-            KeepEvents, Report);
+            Report);
   return Report;
 }
 
@@ -159,12 +158,10 @@ void setRange(const ByCondition &Range, LoopReport &Report) {
                                         : std::ranges::min(Report.Range));
 }
 
-LoopReport analyseLoop(const Contestant &Function, const TimedLoop &Loop,
-                       bool KeepEvents) {
+LoopReport analyseLoop(const Contestant &Function, const TimedLoop &Loop) {
   const KernelTiming &Timing = Function.timing();
   LoopReport Report =
-      analysePath(Function, Loop, Timing.flow().bodyOf(*Loop.Of),
-                  KeepEvents && !Loop.Of->IsNest);
+      analysePath(Function, Loop, Timing.flow().bodyOf(*Loop.Of));
   setRange(Timing.range(Loop, Function.resources().Waves), Report);
   Report.Blocks = Loop.Of->Blocks.size();
   Report.IsOutermost = Loop.isOutermost();
@@ -192,13 +189,13 @@ void addTrips(const LoopReport &Part, double Trips,
 /// its share.
 LoopReport analyseWhole(const Contestant &Function,
                         MutableArrayRef<LoopReport> Loops,
-                        const TripCounts &Trips, bool KeepEvents) {
+                        const TripCounts &Trips) {
   const KernelTiming &Timing = Function.timing();
   const Residency &Waves = Function.resources().Waves;
   std::vector<unsigned> Everything;
   append_range(Everything, seq(Timing.code().Final.size()));
-  LoopReport Whole = analysePath(Function, Timing.entryToExit(),
-                                 std::move(Everything), KeepEvents);
+  LoopReport Whole =
+      analysePath(Function, Timing.entryToExit(), std::move(Everything));
   Whole.IsWholeKernel = true;
   Whole.Blocks = Timing.flow().blocks().size();
   std::map<Blame, double> Idle;
@@ -257,6 +254,47 @@ std::vector<std::string> describeCalls(const Kernel &K) {
   return Caveats;
 }
 
+/// A code object never rules out dynamic LDS. The figures are for none unless
+/// some is stated, and so is this advice.
+std::string adviseOnLikeliestWaves(const Contestant &Function,
+                                   const ReportOptions &Options) {
+  StatedLaunch Stated = Options.Stated;
+  if (Stated.Waves || !Function.hasMatrixWork())
+    return "";
+  Kernel K = Function.code();
+  // LLVM reserves as many registers as the static LDS leaves room for. With
+  // less LDS, only those that the code names would count.
+  const unsigned Named = RegisterCounts(K.Code).vector();
+  if (none_of(K.Code,
+              [](const Instruction &I) { return I.is(OpcodeTrait::Call); }) &&
+      residencyOf(K.Model, Function.launch(), Named) ==
+          Function.resources().Waves)
+    K.VectorRegisters = Named;
+  Stated.DynamicLds = Stated.DynamicLds.value_or(0);
+  const std::string Advice =
+      adviseOnWaves(Contestant(std::move(K), Stated, Options.Odds));
+  return Advice.empty() || !Function.launch().MayAddLds
+             ? Advice
+             : Advice + ", if it has no dynamic LDS";
+}
+
+/// Each costs a few more timings of the kernel, so only the main loops get one.
+void addCaveatsOnOdds(const BranchOdds &Given, KernelReport &Report) {
+  constexpr size_t MostLoops = 4;
+  const KernelTiming &Timing = Report.Judged->timing();
+  const auto Add = [&](const HotPath &Path, LoopReport &Loop) {
+    if (std::string Caveat = describeGuessedOdds(*Report.Judged, Given, Path);
+        !Caveat.empty())
+      Loop.Caveats.push_back(std::move(Caveat));
+  };
+  for (std::vector<LoopReport> *Loops : {&Report.Loops, &Report.Nests})
+    for (LoopReport &Loop : MutableArrayRef(*Loops).take_front(MostLoops))
+      Add(Timing.loops()[Loop.Place], Loop);
+  // Without matrix work to keep, an early return would count as the short way.
+  if (Report.Loops.empty() && Report.Whole && Report.Whole->MatrixCycles != 0)
+    Add(Timing.entryToExit(), *Report.Whole);
+}
+
 } // namespace
 
 double roundToParts(double Cycles) {
@@ -300,23 +338,26 @@ KernelReport analyse(Kernel Read, const ReportOptions &Options) {
   const TripCounts Trips = Timing.trips(Function.trips().Likeliest);
   std::vector<LoopReport> Loops;
   for (const auto &[Loop, Count] : zip_equal(Timing.loops(), Trips))
-    Loops.emplace_back(analyseLoop(Function, Loop, Options.KeepEvents)).Trips =
+    Loops.emplace_back(analyseLoop(Function, Loop)).Trips =
         K.IsFragment ? 0 : Count;
   if (!K.IsFragment && Timing.cycles(Trips, {Report.Waves}) > 0)
-    Report.Whole = analyseWhole(Function, Loops, Trips,
-                                Options.KeepEvents && Loops.empty());
+    Report.Whole = analyseWhole(Function, Loops, Trips);
+  const std::string MoreWaves = adviseOnLikeliestWaves(Function, Options);
+  if (Report.Whole)
+    Report.Whole->MoreWaves = MoreWaves;
   for (auto [Place, Timed, Loop] : enumerate(Timing.loops(), Loops)) {
     Loop.Place = Place;
+    Loop.MoreWaves = MoreWaves;
     (Timed.Of->IsNest ? Report.Nests : Report.Loops).push_back(std::move(Loop));
   }
   sortDescending(Report.Loops, &LoopReport::MatrixCycles);
   sortDescending(Report.Nests, &LoopReport::MatrixCycles);
+  addCaveatsOnOdds(Options.Odds, Report);
   Report.Hazards = findHazards(K, Flow.closesFragment());
   Report.Caveats = describeCalls(Timing.code());
   append_range(Report.Caveats, findCaveats(K));
-  if (std::string Advice = adviseOnWaves(Function);
-      !Advice.empty() && !Options.Stated.Waves)
-    Report.Caveats.push_back(std::move(Advice));
+  if (!MoreWaves.empty())
+    Report.Caveats.push_back(MoreWaves);
   if (std::cmp_greater(Options.Stated.Waves.value_or(0), K.Model.MaxWaves) ||
       std::cmp_greater(Report.LdsBytes, K.Model.LdsBytes))
     Report.Caveats.push_back(formatv("it cannot run so: {0} has {1} bytes of "
@@ -332,6 +373,7 @@ KernelReport analyse(Kernel Read, const ReportOptions &Options) {
         formatv("its loops nest more than {0} deep, so only the innermost of "
                 "those are timed",
                 ControlFlow::MaxDepth));
+  append_range(Report.Caveats, describeGuessedLaunch(Function));
   return Report;
 }
 
@@ -355,6 +397,18 @@ ArrayRef<LoopReport> KernelReport::timelines() const {
   return Loops.empty() && Whole ? ArrayRef(*Whole) : ArrayRef(Loops);
 }
 
+std::vector<TimedIssue> KernelReport::eventsOf(const LoopReport &Loop) const {
+  const KernelTiming &Timing = Judged->timing();
+  const HotPath &Path = *(Loop.IsWholeKernel ? &Timing.entryToExit()
+                                             : &Timing.loops()[Loop.Place]);
+  LoopReport Scratch = Loop;
+  std::vector<TimedIssue> Events;
+  attribute(Timing.modelFor(Path, {Waves}), KernelTiming::setupFor(Path, Waves),
+            Loop.cycles(), Scratch, &Events);
+  startAtZero(Events);
+  return Events;
+}
+
 LoopReport retime(LoopReport Loop, const Gpu &G) {
   // An access's time in its pipe was worked out when it was decoded.
   for (const auto &[Position, S] : zip_equal(Loop.Walk, Loop.Steps))
@@ -363,8 +417,7 @@ LoopReport retime(LoopReport Loop, const Gpu &G) {
           classify(G, Loop.Owner->Code[Loop.Body[Position]].Opcode)->Busy;
   const SimulationSetup Setup = steadyStateSetup(Loop.Steps, Loop.Waves);
   attribute(G, Setup,
-            sustainedCycles(G, Loop.Steps, Setup) / Loop.WalkIterations,
-            /*KeepEvents=*/false, Loop);
+            sustainedCycles(G, Loop.Steps, Setup) / Loop.WalkIterations, Loop);
   return Loop;
 }
 

@@ -338,7 +338,7 @@ Expected<std::vector<std::string>> listFunctions(StringRef Image) {
 }
 
 Error readCodeObject(StringRef Image, const Gpu &Model, KernelFile &Into,
-                     NameFilter IsWanted) {
+                     NameFilter IsWanted, KernelSink OnKernel) {
   Expected<Elf> File = openElf(Image);
   std::vector<SymbolData> Symbols;
   if (Error E = File ? readContents(*File).moveInto(Symbols) : File.takeError())
@@ -367,6 +367,8 @@ Error readCodeObject(StringRef Image, const Gpu &Model, KernelFile &Into,
                       ? Error::success()
                       : readDescriptor(Descriptor->second, K))
       Into.SkippedKernels.push_back(K.Name + ": " + toString(std::move(E)));
+    else if (OnKernel)
+      OnKernel(std::move(K));
     else
       Into.Kernels.push_back(std::move(K));
   }

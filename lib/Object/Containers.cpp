@@ -2,6 +2,7 @@
 
 #include "coexec/Object/Containers.h"
 #include "coexec/Object/Input.h"
+#include "coexec/Support/Triples.h"
 #include "llvm/Object/Archive.h"
 #include "llvm/Object/ELFObjectFile.h"
 #include "llvm/Object/OffloadBundle.h"
@@ -15,9 +16,9 @@ constexpr StringRef ElfMagic = "\177ELF";
 constexpr StringRef BundleMagic = "__CLANG_OFFLOAD_BUNDLE__";
 constexpr StringRef CompressedMagic = "CCOB";
 
-/// Since LLVM 24, a triple starts as amdgpu9.42 does.
+/// An ID is a kind such as hipv4, a triple and perhaps a target ID.
 bool namesAmdGpu(StringRef BundleId) {
-  return BundleId.contains("amdgcn") || BundleId.contains("-amdgpu");
+  return isAmdGpuTriple(BundleId.split('-').second);
 }
 
 /// Returns how many of \p Bytes the bundle takes.
@@ -33,16 +34,21 @@ Expected<size_t> readBundle(StringRef Bytes, CodeObjects &Found) {
   for (const object::OffloadBundleEntry &Entry : (*Bundle)->getEntries()) {
     const StringRef Id = Entry.ID;
     HeaderEnd += 3 * sizeof(uint64_t) + Id.size();
-    if (!namesAmdGpu(Id))
+    if (Entry.Size == 0)
       continue;
     // LLVM's reader does not check this.
     if (Entry.Offset > Bytes.size() || Entry.Size > Bytes.size() - Entry.Offset)
       return createStringError("the bundle is cut short: an entry at byte " +
                                Twine(Entry.Offset) + " runs past its end");
     DataEnd = std::max<size_t>(DataEnd, Entry.Offset + Entry.Size);
-    if (const StringRef Image = Bytes.substr(Entry.Offset, Entry.Size);
-        Image.starts_with(ElfMagic))
-      Found.Images.push_back({Image, Id.substr(Id.find("gfx")).str()});
+    const StringRef Image = Bytes.substr(Entry.Offset, Entry.Size);
+    const StringRef Target = Id.substr(Id.find("gfx"));
+    if (Id.contains(SpirvTarget))
+      Found.Uncompiled.emplace_back(SpirvTarget);
+    else if (namesAmdGpu(Id) && Image.starts_with(ElfMagic))
+      Found.Images.push_back({Image, Target.str()});
+    else if (namesAmdGpu(Id))
+      Found.Uncompiled.emplace_back(Target);
   }
   return std::max(HeaderEnd, DataEnd);
 }
@@ -164,6 +170,8 @@ Expected<CodeObjects> findCodeObjects(MemoryBufferRef File) {
                     ? readElf(Bytes, /*IsMember=*/false, Found)
                     : readBundles(Bytes, Found))
     return std::move(E);
+  if (Found.Images.empty() && is_contained(Found.Uncompiled, SpirvTarget))
+    return createStringError("it has no AMD GPU machine code, only SPIR-V");
   if (Found.Images.empty())
     return createStringError("it has no AMD GPU machine code; " +
                              BitcodeAdvice);

@@ -19,6 +19,8 @@ using namespace llvm;
 namespace coexec {
 namespace {
 
+using ImageSink = function_ref<void(StringRef Image)>;
+
 /// An entry of a bundle can start anywhere, and ELF wants alignment.
 std::unique_ptr<MemoryBuffer> aligned(StringRef Image) {
   return MemoryBuffer::getMemBufferCopy(Image);
@@ -100,7 +102,9 @@ chooseImages(ArrayRef<CodeObjects::Image> Images, StringRef GpuName,
 }
 
 Expected<KernelFile> readContainer(MemoryBufferRef File,
-                                   const InputOptions &Options) {
+                                   const InputOptions &Options,
+                                   KernelSink OnKernel,
+                                   ImageSink OnCodeObject) {
   Expected<CodeObjects> Objects = findCodeObjects(File);
   if (!Objects)
     return Objects.takeError();
@@ -124,23 +128,33 @@ Expected<KernelFile> readContainer(MemoryBufferRef File,
     Expected<Gpu> Model = applyModelFile(*Code.Model, Options.ModelFile);
     if (!Model)
       return Model.takeError();
-    const size_t Before = Read.Kernels.size();
-    if (Error E = readCodeObject(
-            aligned(Code.Image)->getBuffer(), *Model, Read,
-            [&](StringRef Symbol) { return Wanted->contains(Symbol); }))
-      return E;
-    for (Kernel &K : drop_begin(Read.Kernels, Before)) {
+    const std::unique_ptr<MemoryBuffer> Image = aligned(Code.Image);
+    OnCodeObject(Image->getBuffer());
+    const auto Mark = [&](Kernel K) {
       K.TargetSettings = Code.Settings;
       if (Code.IsAssumed)
         K.Caveats.push_back(readAs(*Model));
-    }
+      OnKernel(std::move(K));
+    };
+    if (Error E = readCodeObject(
+            Image->getBuffer(), *Model, Read,
+            [&](StringRef Symbol) { return Wanted->contains(Symbol); }, Mark))
+      return E;
   }
-  if (Objects->HasBitcode)
+  const auto IsMissed = [&](const std::string &Target) {
+    return Target != SpirvTarget &&
+           (Options.GpuName.empty() || runsOn(Target, Options.GpuName));
+  };
+  if (Objects->HasBitcode || any_of(Objects->Uncompiled, IsMissed))
     Read.SkippedKernels.push_back(
         ("some device code is bitcode; " + BitcodeAdvice).str());
-  if (Options.GpuName.empty())
-    for (const std::string &Name : Unmodelled)
-      Read.SkippedGpus.push_back(Name + ": there is no model of it");
+  if (!Options.GpuName.empty())
+    return Read;
+  for (const std::string &Name : Unmodelled)
+    Read.SkippedGpus.push_back(Name + ": there is no model of it");
+  if (is_contained(Objects->Uncompiled, SpirvTarget))
+    Read.SkippedGpus.emplace_back(
+        "amdgcnspirv: its machine code is made when the program runs");
   return Read;
 }
 
@@ -164,7 +178,8 @@ Expected<TargetId> chooseTarget(StringRef Named, StringRef GpuName) {
 }
 
 Expected<KernelFile> readListing(StringRef Text, const TargetId &Target,
-                                 const InputOptions &Options) {
+                                 const InputOptions &Options,
+                                 KernelSink OnKernel) {
   Expected<std::vector<ListedFunction>> Functions = readDisassembly(Text);
   if (!Functions)
     return Functions.takeError();
@@ -179,29 +194,34 @@ Expected<KernelFile> readListing(StringRef Text, const TargetId &Target,
   if (!Model)
     return Model.takeError();
   Decoder Decode(*Model);
-  KernelFile Read;
-  for (const ListedFunction &Function : *Functions)
-    if (Wanted->contains(Function.Name))
-      if (Error E = decodeListed(Function, Decode)
-                        .moveInto(Read.Kernels.emplace_back()))
-        return E;
-  return Read;
+  for (const ListedFunction &Function : *Functions) {
+    if (!Wanted->contains(Function.Name))
+      continue;
+    Expected<Kernel> K = decodeListed(Function, Decode);
+    if (!K)
+      return K.takeError();
+    OnKernel(std::move(*K));
+  }
+  return KernelFile();
 }
 
 Expected<KernelFile> readAssembly(std::string Text, const TargetId &Target,
-                                  const InputOptions &Options) {
+                                  const InputOptions &Options,
+                                  KernelSink OnKernel, ImageSink OnCodeObject) {
   Expected<Assembly> Assembled = assemble(std::move(Text), Target);
   if (!Assembled)
     return Assembled.takeError();
-  Expected<KernelFile> Read = readContainer(
-      {Assembled->Object, ""}, {"", Options.KernelName, Options.ModelFile});
-  if (Read)
-    for (Kernel &K : Read->Kernels)
-      Assembled->annotate(K);
-  return Read;
+  const auto Annotate = [&](Kernel K) {
+    Assembled->annotate(K);
+    OnKernel(std::move(K));
+  };
+  return readContainer({Assembled->Object, ""},
+                       {"", Options.KernelName, Options.ModelFile}, Annotate,
+                       OnCodeObject);
 }
 
-Expected<KernelFile> readText(StringRef Bytes, const InputOptions &Options) {
+Expected<KernelFile> readText(StringRef Bytes, const InputOptions &Options,
+                              KernelSink OnKernel, ImageSink OnCodeObject) {
   std::string Text = normaliseText(Bytes) + '\n';
   if (StringRef(Text).contains('\0'))
     return createStringError(
@@ -210,13 +230,14 @@ Expected<KernelFile> readText(StringRef Bytes, const InputOptions &Options) {
   Expected<TargetId> Target = chooseTarget(Named, Options.GpuName);
   if (!Target)
     return Target.takeError();
-  Expected<KernelFile> Read =
-      isDisassembly(Text) ? readListing(Text, *Target, Options)
-                          : readAssembly(std::move(Text), *Target, Options);
-  if (Read && !Named.empty() && processorOf(Named) != Target->Processor)
-    for (Kernel &K : Read->Kernels)
+  const auto Mark = [&](Kernel K) {
+    if (!Named.empty() && processorOf(Named) != Target->Processor)
       K.Caveats.push_back(readAs(K.Model));
-  return Read;
+    OnKernel(std::move(K));
+  };
+  return isDisassembly(Text) ? readListing(Text, *Target, Options, Mark)
+                             : readAssembly(std::move(Text), *Target, Options,
+                                            Mark, OnCodeObject);
 }
 
 /// A few unknown instructions are new ones. So many mean another GPU's code.
@@ -233,22 +254,44 @@ Expected<FileContents> openInput(StringRef Path) {
   });
 }
 
-Expected<KernelFile> readKernels(MemoryBufferRef File,
-                                 const InputOptions &Options) {
-  Expected<KernelFile> Read = isContainer(File.getBuffer())
-                                  ? readContainer(File, Options)
-                                  : readText(File.getBuffer(), Options);
+Expected<KernelFile> readEachKernel(MemoryBufferRef File,
+                                    const InputOptions &Options,
+                                    KernelSink OnKernel,
+                                    ImageSink OnCodeObject) {
+  std::vector<std::string> Foreign;
+  bool HasKernel = false;
+  const auto Screen = [&](Kernel K) {
+    if (isForeign(K)) {
+      Foreign.push_back(
+          formatv("{0}: {1} of its {2} instructions are not those of {3}",
+                  K.Name, K.Untimed.size(), K.Code.size(), K.Model.Name));
+      return;
+    }
+    HasKernel = true;
+    OnKernel(std::move(K));
+  };
+  Expected<KernelFile> Read =
+      isContainer(File.getBuffer())
+          ? readContainer(File, Options, Screen, OnCodeObject)
+          : readText(File.getBuffer(), Options, Screen, OnCodeObject);
   if (!Read)
     return Read;
-  for (const Kernel &K : make_filter_range(Read->Kernels, isForeign))
-    Read->SkippedKernels.push_back(
-        formatv("{0}: {1} of its {2} instructions are not those of {3}", K.Name,
-                K.Untimed.size(), K.Code.size(), K.Model.Name));
-  erase_if(Read->Kernels, isForeign);
-  if (Read->Kernels.empty())
+  append_range(Read->SkippedKernels, Foreign);
+  if (!HasKernel)
     return createStringError(Read->SkippedKernels.empty()
                                  ? "it has no instructions"
                                  : Read->SkippedKernels.front());
+  return Read;
+}
+
+Expected<KernelFile> readKernels(MemoryBufferRef File,
+                                 const InputOptions &Options) {
+  std::vector<Kernel> Kernels;
+  Expected<KernelFile> Read = readEachKernel(
+      File, Options, [&](Kernel K) { Kernels.push_back(std::move(K)); },
+      [](StringRef) {});
+  if (Read)
+    Read->Kernels = std::move(Kernels);
   return Read;
 }
 

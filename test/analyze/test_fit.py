@@ -71,6 +71,27 @@ class Fit(Case):
                 self.refuses("is an input", self.folder, code, f"--model={model}", f"{option}={path}")
             self.assertEqual(path.read_bytes(), before)
 
+    def test_other_gpus_stay_and_an_earlier_fit_goes(self):
+        others = {"version": 1, "gfx950": {"lds_latency": 40, "gain_margin": 5}, "gfx1100": {}}
+        self.save("model.json", json.dumps(others | {"gfx942": {"barrier_latency": 99}}))
+        constants = self.fit(loads())
+        self.assertIn("memory_latency", constants)
+        self.assertNotIn("barrier_latency", constants)
+        self.assertEqual(json.loads(self.model.read_text()), others | {"gfx942": constants})
+        self.assertEqual(self.fit(loads()), constants)
+        self.save("model.json", "")
+        self.assertEqual(self.fit(loads()), constants)
+
+    def test_it_loses_nothing_else(self):
+        for text, cause in (
+            ('{"version": 1, "gfx942": {"trans_cycles": 7}}', "sets gfx942.trans_cycles, which --fit would drop"),
+            ('{"version": 1, "gfx950": {"lds_latncy": 7}}', "adds only to a sound model file.*lds_latncy"),
+            ("__global__ void k() {}", "adds only to a sound model file"),
+        ):
+            model = self.save("model.json", text)
+            self.refuses(cause, self.trace(loads()), f"--fit={model}")
+            self.assertEqual(model.read_text(), text)
+
     def test_a_failure_leaves_the_old_file(self):
         model = self.save("model.json", "old")
         self.refuses("no kernel", self.trace(loads()), "--kernel=other", f"--fit={model}")

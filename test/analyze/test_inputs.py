@@ -1,6 +1,7 @@
 """What users have, in every form, and what cannot be timed in it."""
 
 import json
+import struct
 import subprocess
 import tempfile
 import unittest
@@ -36,6 +37,15 @@ class Case(unittest.TestCase):
 
     def code_object(self, name, gpu, source=SOURCE, *flags):
         self.assertEqual(llc(gpu, ["-filetype=obj", f"-o={self.directory / name}", *flags], source).stderr, "")
+        return self.directory / name
+
+    def bundle(self, name, entries):
+        """The bytes of each entry, by its ID."""
+        header, data = b"__CLANG_OFFLOAD_BUNDLE__" + struct.pack("<Q", len(entries)), b""
+        for target, content in entries.items():
+            header += struct.pack("<3Q", 4096 + len(data), len(content), len(target)) + target.encode()
+            data += content
+        (self.directory / name).write_bytes(header.ljust(4096, b"\0") + data)
         return self.directory / name
 
 
@@ -102,6 +112,31 @@ class Forms(Case):
         self.assertEqual(self.assert_same_loops(text=newer)["caveats"], [])
         kernel = self.kernel(text=newer.replace("\tv_mfma", "\tv_newer_f32 v0, v1 ; a comment\n\tv_mfma", 1))
         self.assertRegex(kernel["loops"][0]["caveats"][0], "^'v_newer_f32 v0, v1' at .* is unknown")
+
+    def test_each_llvms_bundle_ids(self):
+        for arch in ("amdgcn", "amdgpu", "amdgpu9.50"):
+            for rest in ("amd-amdhsa--gfx950", "amd-amdhsa-unknown-gfx950:xnack-"):
+                entries = {"host-x86_64-unknown-linux-gnu-": b"", f"hipv4-{arch}-{rest}": self.object.read_bytes()}
+                self.assert_same_loops(self.bundle("k.bundle", entries))
+        self.refuses(
+            "no AMD GPU", self.bundle("k.bundle", {"hip-amdgpus-amd-amdhsa--gfx950": self.object.read_bytes()})
+        )
+
+    def test_verify_fails_for_any_entry_of_a_bundle_that_it_cannot_read(self):
+        old = self.code_object("old.o", "gfx908", "define amdgpu_kernel void @old() { ret void }").read_bytes()
+        ours = {"hipv4-amdgcn-amd-amdhsa--gfx950": self.object.read_bytes()}
+        self.assertEqual(analyze("--verify", self.bundle("k.bundle", ours)).returncode, 0)
+        for target, content, cause in (
+            ("hipv4-amdgcn-amd-amdhsa--gfx908", old, "gfx908: there is no model of it; --mcpu"),
+            ("hipv4-amdgpu9.08-amd-amdhsa--gfx908", old, "gfx908: there is no model of it; --mcpu"),
+            ("hip-spirv64-amd-amdhsa--amdgcnspirv", b"\x03\x02\x23\x07", "amdgcnspirv: .*; --mcpu"),
+            ("hip-amdgcn-amd-amdhsa--gfx942", b"BC\xc0\xde", "is bitcode"),
+        ):
+            with self.subTest(target):
+                bundle = self.bundle("k.bundle", ours | {target: content})
+                for view in ([], ["--json"]):
+                    self.refuses(cause, "--verify", *view, bundle)
+                self.assertEqual(analyze("--verify", "--mcpu=gfx950", bundle).returncode, 0)
 
     def test_mcpu_decides_where_the_file_names_no_modelled_gpu(self):
         source = SOURCE.replace("#0 = {", '#0 = { "target-cpu"="gfx950"')

@@ -60,7 +60,11 @@ bool acceptsCode(StringRef Bytes) {
   if (!Read)
     return false;
   for (const Kernel &K : Read->Kernels) {
-    for_each(analyse(K, {{}, {}, true}).Loops, adviseOn);
+    const KernelReport Report = analyse(K, {});
+    for (const LoopReport &Loop : Report.timelines()) {
+      adviseOn(Loop);
+      Report.eventsOf(Loop);
+    }
     verify::verify(K.Final);
   }
   return true;

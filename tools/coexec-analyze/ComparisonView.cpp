@@ -19,6 +19,13 @@ void printRow(raw_ostream &OS, const Twine &Label, double Old, double New,
   OS << '\n';
 }
 
+void printCaveats(ArrayRef<std::string> Old, ArrayRef<std::string> New,
+                  raw_ostream &OS) {
+  for (const auto &[Side, Caveats] : {std::pair{"A", Old}, {"B", New}})
+    for (const std::string &Caveat : Caveats)
+      OS << "  Note on " << Side << ": " << printable(Caveat) << ".\n";
+}
+
 void compareLoops(const LoopReport &Old, const LoopReport &New, StringRef Noun,
                   raw_ostream &OS) {
   if (Old.IsWholeKernel)
@@ -49,13 +56,14 @@ void compareLoops(const LoopReport &Old, const LoopReport &New, StringRef Noun,
   PrintCycles("cycles at best", Old.Bound.Cycles, New.Bound.Cycles);
   printRow(OS, "matrix efficiency, %", 100 * Old.efficiency(),
            100 * New.efficiency(), 1);
-  PrintCycles("matrix unit idle", Old.IdleCycles, New.IdleCycles);
+  PrintCycles(idleLabel(Old), Old.IdleCycles, New.IdleCycles);
   std::map<Cause, std::array<double, 2>> Idle;
   for (const auto [Side, Loop] : enumerate(std::array{&Old, &New}))
     for (const CauseTotal &Total : Loop->Causes)
       Idle[Total.Why][Side] = Total.Cycles;
   for (const auto &[Why, Cycles] : Idle)
     PrintCycles("  " + textOf(Why).Label, Cycles[0], Cycles[1]);
+  printCaveats(Old.Caveats, New.Caveats, OS);
 }
 
 /// The judge gives B's loops the trips that do A's matrix work.
@@ -97,9 +105,7 @@ void compareKernels(const KernelReport &Old, const KernelReport &New,
   printRow(OS, "waves per SIMD", Old.Waves.waves(), New.Waves.waves());
   printRow(OS, "open hazards", Old.Hazards.size(), New.Hazards.size());
   printRow(OS, "loops", Old.Loops.size(), New.Loops.size());
-  for (const auto &[Side, Report] : {std::pair{"A", &Old}, {"B", &New}})
-    for (const std::string &Caveat : Report->Caveats)
-      OS << "  Note on " << Side << ": " << printable(Caveat) << ".\n";
+  printCaveats(Old.Caveats, New.Caveats, OS);
   compareWholeKernels(Old, New, OS);
   const std::optional<Match> M =
       Match::of(*New.Judged, *Old.Judged, Old.Judged->trips().Likeliest);

@@ -1,6 +1,7 @@
 //===- FindingsView.cpp - What --verify found -----------------------------===//
 
 #include "Views.h"
+#include "coexec/Verify/Verifier.h"
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace llvm;
@@ -82,38 +83,54 @@ json::Object findingToJson(const Kernel &K, const verify::Finding &F) {
   return Fields;
 }
 
-} // namespace
-
-void printFindings(Builds All, raw_ostream &OS) {
-  for (const Build &B : All) {
-    for (const auto &[K, Findings] : zip_equal(B.Read.Kernels, B.Findings))
-      printKernel(B.Path == "-" ? "<stdin>" : B.Path, K, Findings, OS);
-    printSkipped(B, OS);
-  }
+json::Object kernelToJson(size_t Input, const Kernel &K,
+                          ArrayRef<verify::Finding> Findings) {
+  json::Array Violations;
+  json::Array Notes;
+  for (const verify::Finding &F : Findings)
+    (isWrong(F) ? Violations : Notes).push_back(findingToJson(K, F));
+  return json::Object{
+      {"input", Input},
+      {"name", printable(K.Name)},
+      {"gpu", K.Model.Name},
+      {"target", K.target()},
+      {"violations", std::move(Violations)},
+      {"notes", std::move(Notes)},
+      {"caveats", json::Array(map_range(findCaveats(K), printable))}};
 }
 
-void writeFindingsJson(Builds All, raw_ostream &OS) {
-  json::Array Kernels;
-  for (const auto &[Input, B] : enumerate(All)) {
-    for (const auto &[K, Findings] : zip_equal(B.Read.Kernels, B.Findings)) {
-      json::Array Violations;
-      json::Array Notes;
-      for (const verify::Finding &F : Findings)
-        (isWrong(F) ? Violations : Notes).push_back(findingToJson(K, F));
-      Kernels.push_back(json::Object{
-          {"input", Input},
-          {"name", printable(K.Name)},
-          {"gpu", K.Model.Name},
-          {"target", K.target()},
-          {"violations", std::move(Violations)},
-          {"notes", std::move(Notes)},
-          {"caveats", json::Array(map_range(findCaveats(K), printable))}});
-    }
+} // namespace
+
+bool printFindings(Builds All, raw_ostream &OS) {
+  bool IsRight = true;
+  for (const Build &B : All) {
+    B.forEachKernel([&](const Kernel &K) {
+      const std::vector<verify::Finding> Findings = verify::verify(K.Final);
+      IsRight &= none_of(Findings, isWrong);
+      printKernel(B.Path == "-" ? "<stdin>" : B.Path, K, Findings, OS);
+    });
+    printSkipped(B, OS);
   }
-  OS << formatv("{0:1}\n",
-                json::Value(json::Object{{"version", FormatVersion},
-                                         {"kernels", std::move(Kernels)},
-                                         {"skipped", skippedToJson(All)}}));
+  return IsRight;
+}
+
+bool writeFindingsJson(Builds All, raw_ostream &OS) {
+  bool IsRight = true;
+  json::OStream Out(OS, /*IndentSize=*/1);
+  Out.object([&] {
+    Out.attributeArray("kernels", [&] {
+      for (size_t Input = 0; Input < All.size(); ++Input)
+        All[Input].forEachKernel([&](const Kernel &K) {
+          const std::vector<verify::Finding> Findings = verify::verify(K.Final);
+          IsRight &= none_of(Findings, isWrong);
+          Out.value(kernelToJson(Input, K, Findings));
+        });
+    });
+    Out.attribute("skipped", skippedToJson(All));
+    Out.attribute("version", FormatVersion);
+  });
+  OS << '\n';
+  return IsRight;
 }
 
 } // namespace coexec

@@ -8,7 +8,6 @@
 #include "Views.h"
 #include "coexec/Analyze/Advice.h"
 #include "coexec/Model/Simulation/Margin.h"
-#include "llvm/Support/FormatVariadic.h"
 
 using namespace llvm;
 
@@ -132,23 +131,26 @@ json::Array skippedToJson(Builds All) {
 }
 
 void writeJson(Builds All, raw_ostream &OS) {
-  json::Array Kernels;
-  for (const auto &[Index, B] : enumerate(All)) {
-    for (const KernelReport &Report : B.Reports) {
-      json::Object Fields = toJson(Report);
-      Fields["input"] = Index;
-      Kernels.push_back(std::move(Fields));
-    }
-  }
-  json::Object Top{{"version", FormatVersion},
-                   {"figures", "modelled"},
-                   {"kernels", std::move(Kernels)},
-                   {"skipped", skippedToJson(All)}};
-  if (All.front().Fit)
-    Top["fit"] = fitToJson(*All.front().Fit);
-  if (const auto &Judged = All.back().Judged)
-    Top["verdict"] = verdictToJson(*Judged);
-  OS << formatv("{0:1}\n", json::Value(std::move(Top)));
+  // As a json::Value, one kernel may take megabytes.
+  json::OStream Out(OS, /*IndentSize=*/1);
+  Out.object([&] {
+    Out.attribute("figures", "modelled");
+    if (All.front().Fit)
+      Out.attribute("fit", fitToJson(*All.front().Fit));
+    Out.attributeArray("kernels", [&] {
+      for (size_t Input = 0; Input < All.size(); ++Input)
+        All[Input].forEachReport([&](const KernelReport &Report) {
+          json::Object Fields = toJson(Report);
+          Fields["input"] = Input;
+          Out.value(std::move(Fields));
+        });
+    });
+    Out.attribute("skipped", skippedToJson(All));
+    if (const auto &Judged = All.back().Judged)
+      Out.attribute("verdict", verdictToJson(*Judged));
+    Out.attribute("version", FormatVersion);
+  });
+  OS << '\n';
 }
 
 } // namespace coexec

@@ -6,13 +6,13 @@ using namespace llvm;
 
 namespace coexec {
 
-Lanes::Lanes(const LoopReport &Loop) {
+Lanes::Lanes(const KernelReport &Report, const LoopReport &Loop) {
   for (unsigned U = 0; U < NumUnits; ++U)
     Names.emplace_back(nameOf(static_cast<Unit>(U)));
   for (unsigned W = 0; W < Loop.Waves.waves(); ++W)
     Names.push_back("wave " + std::to_string(W));
   std::array<Cycle, NumUnits> Free{};
-  for (const auto &[Event, Stalled] : Loop.Events) {
+  for (const auto &[Event, Stalled] : Report.eventsOf(Loop)) {
     const Operation &Op = Loop.op(Event.Index);
     const Cycle Time = Event.Issued.Time;
     if (Stalled && Time > Event.Ready)

@@ -4,14 +4,12 @@
 #include "coexec/Analyze/Contest.h"
 #include "coexec/Analyze/Trace/Matching.h"
 #include "coexec/Analyze/Trace/TracedReport.h"
-#include "coexec/Model/ModelFile.h"
-#include "coexec/Object/Input.h"
+#include "coexec/Analyze/TritonCache.h"
+#include "coexec/Object/Containers.h"
 #include "coexec/Support/System/Files.h"
 #include "coexec/Support/System/Tool.h"
 #include "coexec/Support/TargetId.h"
-#include "coexec/Verify/Verifier.h"
-#include "llvm/ADT/SmallVectorExtras.h"
-#include "llvm/BinaryFormat/ELF.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/InitLLVM.h"
@@ -73,9 +71,10 @@ cl::opt<bool> Json("json", cl::cat(Category),
 cl::opt<bool> Verify("verify", cl::cat(Category),
                      cl::desc("Check the waits and hazards of any number of "
                               "files instead; exit with 2 if one is wrong"));
-cl::opt<bool> Judge("judge", cl::cat(Category),
-                    cl::desc("Also say whether the second of two code objects "
-                             "may replace the first"));
+cl::opt<bool>
+    Judge("judge", cl::cat(Category),
+          cl::desc("Also say whether the second of two compiled files "
+                   "may replace the first"));
 cl::opt<bool> Timeline("timeline", cl::cat(Category),
                        cl::desc("Also print an iteration cycle by cycle"));
 cl::opt<std::string> TraceFile("trace", cl::cat(Category),
@@ -166,80 +165,150 @@ void refuseDamaged(void *B, const char *Reason, bool) {
   refuse(*static_cast<Build *>(B), Twine("it is damaged: ") + Reason);
 }
 
-/// The odds for each of \p Kernels.
-std::vector<BranchOdds> readOdds(const Build &B,
-                                 ArrayRef<const Kernel *> Kernels) {
-  std::vector<BranchOdds> All(Kernels.size());
-  for (const StringRef Given : TakenOdds) {
-    auto [Place, Fraction] = Given.split('=');
-    const bool IsOffset = Place.consume_front("+");
-    uint64_t Number = 0;
-    double Odds = 0;
-    if (Place.getAsInteger(IsOffset ? 0 : 10, Number) ||
-        Fraction.getAsDouble(Odds) || !(Odds >= 0 && Odds <= 1))
-      refuse(B, "--taken=" + Given +
+/// One value of --taken.
+struct GivenOdds {
+  StringRef Text;
+  bool IsOffset = false;
+  uint64_t Place = 0;
+  double Odds = 0;
+
+  bool names(const Listing &Line) const {
+    return IsOffset
+               ? Place == Line.Offset
+               : Place == Line.Line || (Place != 0 && Place == Line.CallerLine);
+  }
+};
+
+std::vector<GivenOdds> readTaken(const Build &B) {
+  std::vector<GivenOdds> All;
+  for (const StringRef Text : TakenOdds) {
+    auto [Place, Fraction] = Text.split('=');
+    GivenOdds &Given =
+        All.emplace_back(GivenOdds{Text, Place.consume_front("+")});
+    if (Place.getAsInteger(Given.IsOffset ? 0 : 10, Given.Place) ||
+        Fraction.getAsDouble(Given.Odds) ||
+        !(Given.Odds >= 0 && Given.Odds <= 1))
+      refuse(B, "--taken=" + Text +
                     " must be a line or +offset, '=', and odds from "
                     "0 to 1");
-    bool Found = false;
-    for (const auto &[K, Own] : zip_equal(Kernels, All)) {
-      for (const auto &[Index, Line] : enumerate(K->Lines)) {
-        const bool IsThere =
-            IsOffset ? Number == Line.Offset
-                     : Number == Line.Line ||
-                           (Number != 0 && Number == Line.CallerLine);
-        const verify::FinalInstruction &I = K->Final[Index];
-        if (!I.isBranch() || !I.FallsThrough || !IsThere)
-          continue;
-        Own[Index] = Odds;
-        Found = true;
-      }
-    }
-    if (!Found)
-      refuse(B, "--taken=" + Given + " names no conditional branch");
   }
   return All;
 }
 
-ReportOptions reportOptions(const BranchOdds &Odds) {
-  return {{.LdsBytes = given(LdsBytes),
-           .BlockSize = given(BlockSize),
-           .Trips = TripRange::parse(Trips),
-           .Waves = given(Waves)},
-          Odds,
-          Timeline || !TraceFile.empty() || !PageFile.empty()};
+BranchOdds oddsIn(const Kernel &K, ArrayRef<GivenOdds> Taken) {
+  BranchOdds Odds;
+  for (const GivenOdds &Given : Taken)
+    for (const auto &[Index, Line] : enumerate(K.Lines))
+      if (const verify::FinalInstruction &I = K.Final[Index];
+          I.isBranch() && I.FallsThrough && Given.names(Line))
+        Odds[Index] = Given.Odds;
+  return Odds;
 }
 
-void load(Build &B) {
-  B.File = orRefuse(B, openInput(B.Path));
-  if (Judge && !B.File->getBuffer().starts_with(ELF::ElfMagic))
-    refuse(B, "--judge needs a code object");
-  B.Read = orRefuse(B, readKernels(*B.File, {GpuName, KernelName, ModelFile}));
-  const std::vector<BranchOdds> Odds = readOdds(
-      B, to_vector_of<const Kernel *>(make_pointer_range(B.Read.Kernels)));
-  for (const auto &[K, Own] : zip_equal(B.Read.Kernels, Odds)) {
-    if (Verify)
-      B.Findings.push_back(verify::verify(K.Final));
-    else
-      B.Reports.push_back(analyse(std::move(K), reportOptions(Own)));
+/// Removes from \p Unmatched those that name a branch of \p K.
+void match(const Kernel &K, std::vector<GivenOdds> &Unmatched) {
+  erase_if(Unmatched,
+           [&](const GivenOdds &Given) { return !oddsIn(K, Given).empty(); });
+}
+
+void checkAllMatched(const Build &B, ArrayRef<GivenOdds> Unmatched) {
+  if (!Unmatched.empty())
+    refuse(B, "--taken=" + Unmatched.front().Text +
+                  " names no conditional branch");
+}
+
+/// Its own comes first. The others' stand in, since two builds of a kernel have
+/// one launch.
+std::vector<TritonLaunch> findTritonLaunches(const Build &B) {
+  std::vector<TritonLaunch> Found;
+  for (const std::string &Path : Paths)
+    if (std::optional<TritonLaunch> Beside = TritonLaunch::findBeside(Path))
+      Found.insert(Path == B.Path ? Found.begin() : Found.end(),
+                   std::move(*Beside));
+  return Found;
+}
+
+/// Adds a caveat to \p K if its launch comes from a file that nobody has named.
+ReportOptions optionsFor(Kernel &K, ArrayRef<GivenOdds> Taken,
+                         ArrayRef<TritonLaunch> Launches) {
+  StatedLaunch Stated{.LdsBytes = given(LdsBytes),
+                      .BlockSize = given(BlockSize),
+                      .Trips = TripRange::parse(Trips),
+                      .Waves = given(Waves)};
+  const TritonLaunch *Stored =
+      find_if(Launches, [&](const TritonLaunch &L) { return L.describes(K); });
+  if (Stored != Launches.end()) {
+    Stated.BlockSize = Stated.BlockSize.value_or(Stored->BlockSize);
+    Stated.DynamicLds = Stored->DynamicLds;
+    if (!Stated.LdsBytes)
+      K.Caveats.push_back("the size of its LDS is from " + Stored->Path);
   }
+  return {Stated, oddsIn(K, Taken)};
+}
+
+/// Returns why the verifier's silence would not vouch for the file, if it would
+/// not.
+std::string load(Build &B) {
+  B.File = orRefuse(B, openInput(B.Path));
+  if (Judge && !isContainer(B.File->getBuffer()))
+    refuse(B, "--judge needs a code object");
+  // A comparison pairs the kernels of two files.
+  B.KeepsAll = !Verify && Paths.size() == 2;
+  B.FindsSources = !PageFile.empty();
+  std::vector<GivenOdds> Unmatched = readTaken(B);
+  if (!Verify)
+    B.Analyse = [Taken = Unmatched,
+                 Launches = findTritonLaunches(B)](Kernel K) {
+      const ReportOptions Options = optionsFor(K, Taken, Launches);
+      return analyse(std::move(K), Options);
+    };
+  std::string Unread;
+  if (Error E = B.read([&](const Kernel &K) {
+        match(K, Unmatched);
+        if (Unread.empty())
+          Unread = toString(checkUnderstood(K));
+      }))
+    refuse(B, toString(std::move(E)));
+  checkAllMatched(B, Unmatched);
+  if (Judge && B.CodeObjects.size() != 1)
+    refuse(B, "--judge needs one code object, and it has several; give the "
+              "object of one source, and choose its GPU with --mcpu");
+  if (!B.Read.SkippedKernels.empty())
+    return B.Read.SkippedKernels.front();
+  if (Unread.empty() && !B.Read.SkippedGpus.empty())
+    return B.Read.SkippedGpus.front() +
+           "; --mcpu verifies one GPU's code alone";
+  return Unread;
+}
+
+std::shared_ptr<SourceFiles> sourcesOf(const TracedKernel &Traced) {
+  auto Sources = std::make_shared<SourceFiles>();
+  for (const TraceRow &Row : Traced.Rows)
+    for (const StringRef Frame : split(Row.Source, " -> "))
+      Sources->add(Frame.rsplit(':').first);
+  return Sources;
 }
 
 void loadMeasured(Build &B, const ThreadTrace &Trace) {
-  const InputOptions Options{GpuName, KernelName, ModelFile};
-  B.Measured = orRefuse(
-      B, Paths.empty()
-             ? kernelsOfTrace(Trace, Options)
-             : kernelsInTrace(*orRefuse(B, openInput(B.Path)), Trace, Options));
-  const std::vector<BranchOdds> Odds =
-      readOdds(B, map_to_vector(B.Measured, [](const MeasuredKernel &M) {
-                 return &M.Code;
-               }));
-  for (const auto &[M, Own] : zip_equal(B.Measured, Odds))
-    B.Reports.push_back(analyseAsTraced(M, Trace.Path, reportOptions(Own)));
+  B.Measured = orRefuse(B, Paths.empty()
+                               ? kernelsOfTrace(Trace, B.Options)
+                               : kernelsInTrace(*orRefuse(B, openInput(B.Path)),
+                                                Trace, B.Options));
+  const std::vector<GivenOdds> Taken = readTaken(B);
+  const std::vector<TritonLaunch> Launches = findTritonLaunches(B);
+  std::vector<GivenOdds> Unmatched = Taken;
+  for (MeasuredKernel &M : B.Measured) {
+    match(M.Code, Unmatched);
+    const ReportOptions Options = optionsFor(M.Code, Taken, Launches);
+    B.Reports.push_back(analyseAsTraced(M, Trace.Path, Options));
+    B.Sources.push_back(sourcesOf(*M.Traced));
+  }
+  B.KernelCount = B.Reports.size();
+  checkAllMatched(B, Unmatched);
   if (FitFile.empty())
     return;
   B.Fit = orRefuse(B, fitModel(B.Reports));
-  orExit(writeFile(FitFile, formatModelFile(B.Fit->Fitted)));
+  orExit(saveFit(B.Fit->Fitted, FitFile));
 }
 
 void save(StringRef Path, Builds All, void (*Write)(Builds, raw_ostream &)) {
@@ -248,26 +317,21 @@ void save(StringRef Path, Builds All, void (*Write)(Builds, raw_ostream &)) {
 }
 
 JudgedObject forJudging(const Build &B) {
-  JudgedObject Object{B.File->getBuffer(), {}, B.Read.SkippedKernels};
+  JudgedObject Object{
+      B.CodeObjects.front()->getBuffer(), {}, B.Read.SkippedKernels};
   for (const KernelReport &Report : B.Reports)
     Object.Functions.push_back(Report.Judged);
   return Object;
 }
 
-bool isWrong(const Build &B) {
-  return any_of(B.Findings, [](ArrayRef<verify::Finding> OfKernel) {
-    return is_contained(map_range(OfKernel, std::mem_fn(&verify::Finding::Is)),
-                        verify::Severity::Wrong);
-  });
-}
-
-/// The verifier's silence means nothing for code that it could not read.
-void checkAllVerified(const Build &B) {
-  if (!B.Read.SkippedKernels.empty())
-    refuse(B, B.Read.SkippedKernels.front());
-  for (const Kernel &K : B.Read.Kernels)
-    if (Error E = checkUnderstood(K))
-      refuse(B, toString(std::move(E)));
+/// \p Unread has what load() returned for each build.
+int verifyAll(Builds All, ArrayRef<std::string> Unread) {
+  if (!(Json ? writeFindingsJson : printFindings)(All, outs()))
+    return 2;
+  for (const auto &[B, Reason] : zip_equal(All, Unread))
+    if (!Reason.empty())
+      refuse(B, Reason);
+  return 0;
 }
 
 int run() {
@@ -276,20 +340,22 @@ int run() {
       isMeasured() ? orExit(readThreadTrace(MeasuredPath)) : ThreadTrace();
   checkNotOverwritten(Trace.Files);
   std::vector<Build> All(std::max<size_t>(1, Paths.size()));
+  std::vector<std::string> Unread;
   for (const auto &[Index, B] : enumerate(All)) {
+    B.Options = {GpuName, KernelName, ModelFile};
     B.Path = !Paths.empty() ? Paths[Index] : isMeasured() ? Trace.Path : "-";
     const ScopedFatalErrorHandler Backstop(refuseDamaged, &B);
     if (isMeasured())
       loadMeasured(B, Trace);
     else
-      load(B);
+      Unread.push_back(load(B));
   }
+  if (Verify)
+    return verifyAll(All, Unread);
   if (Judge)
     All.back().Judged =
         compareObjects(forJudging(All.back()), forJudging(All.front()));
-  if (Verify)
-    (Json ? writeFindingsJson : printFindings)(All, outs());
-  else if (Json)
+  if (Json)
     writeJson(All, outs());
   else if (All.size() == 2)
     printComparison(All.front(), All.back(), outs());
@@ -302,10 +368,6 @@ int run() {
     printFit(*Fit, FitFile, outs());
   save(TraceFile, All, writeTrace);
   save(PageFile, All, writePage);
-  if (any_of(All, isWrong))
-    return 2;
-  if (Verify)
-    for_each(All, checkAllVerified);
   return 0;
 }
 

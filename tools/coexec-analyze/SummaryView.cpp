@@ -3,6 +3,7 @@
 #include "Views.h"
 #include "coexec/Analyze/Advice.h"
 #include "coexec/LlvmVersions.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace llvm;
@@ -38,9 +39,12 @@ void printAdvice(const LoopReport &Loop, raw_ostream &OS) {
 }
 
 void printCycles(const LoopReport &Loop, raw_ostream &OS) {
-  OS << formatv("\n    {0:F1} cycles per {1}, matrix efficiency {2:P1}\n",
-                Loop.cycles(), Loop.IsWholeKernel ? "wave" : "iteration",
-                Loop.efficiency());
+  OS << formatv("\n    {0:F1} cycles per {1}, ", Loop.cycles(),
+                Loop.IsWholeKernel ? "wave" : "iteration");
+  if (Loop.MatrixCycles == 0)
+    OS << "with no matrix work\n";
+  else
+    OS << formatv("matrix efficiency {0:P1}\n", Loop.efficiency());
   if (!all_equal(Loop.Range))
     OS << formatv("    {0:F1} if every load hits in the cache, {1:F1} if all "
                   "come from HBM\n",
@@ -49,6 +53,8 @@ void printCycles(const LoopReport &Loop, raw_ostream &OS) {
   OS << formatv("    {0:F1} cycles at best, bound by {1}{2}\n",
                 Loop.Bound.Cycles, Loop.Bound.Resource,
                 Loop.Bound.Resource == "memory" ? " at its typical speed" : "");
+  for (const std::string &Caveat : Loop.Caveats)
+    OS << "    Note: " << printable(Caveat) << ".\n";
 }
 
 void printShare(const LoopReport &Of, double Cycles, const Twine &Label,
@@ -61,7 +67,7 @@ void printCauses(const LoopReport &Loop, raw_ostream &OS) {
   if (Loop.Causes.empty())
     return;
   OS << '\n';
-  printShare(Loop, Loop.IdleCycles, "matrix unit idle", OS);
+  printShare(Loop, Loop.IdleCycles, idleLabel(Loop), OS);
   for (const CauseTotal &Total : Loop.Causes) {
     printShare(Loop, Total.Cycles, "  " + textOf(Total.Why).Label, OS);
     for (const Loss &L : ArrayRef(Total.Losses).take_front(LossesShown))
@@ -81,8 +87,6 @@ void printLoop(const LoopReport &Loop, StringRef Noun, raw_ostream &OS) {
   if (Loop.InExpertMode)
     OS << ", in expert mode";
   printCycles(Loop, OS);
-  for (const std::string &Caveat : Loop.Caveats)
-    OS << "    Note: " << printable(Caveat) << ".\n";
   printCauses(Loop, OS);
 }
 
@@ -156,9 +160,11 @@ void printKernel(const KernelReport &Report, raw_ostream &OS) {
 } // namespace
 
 void printSummary(const Build &B, raw_ostream &OS) {
-  interleave(
-      B.Reports, OS,
-      [&](const KernelReport &Report) { printKernel(Report, OS); }, "\n");
+  ListSeparator Blank("\n");
+  B.forEachReport([&](const KernelReport &Report) {
+    OS << Blank;
+    printKernel(Report, OS);
+  });
   printSkipped(B, OS);
 }
 

@@ -20,6 +20,10 @@ void printSkipped(const Build &B, raw_ostream &OS) {
     OS << printable("Not read from " + B.Path + ": " + Reason) << ".\n";
 }
 
+StringRef idleLabel(const LoopReport &Loop) {
+  return Loop.MatrixCycles == 0 ? "all cycles" : "matrix unit idle";
+}
+
 StringRef stallLabel(const Blame &Stalled) {
   return Stalled.Why == Cause::MatrixIssue ? "matrix unit busy"
                                            : textOf(Stalled.Why).Label;

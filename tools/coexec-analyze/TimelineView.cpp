@@ -18,14 +18,15 @@ using namespace llvm;
 
 namespace coexec {
 
-static void printLoop(const LoopReport &Loop, raw_ostream &OS) {
+static void printLoop(const KernelReport &Report, const LoopReport &Loop,
+                      raw_ostream &OS) {
   OS << formatv("\nModelled timeline of {0} in {1}\n"
                 "Busy units: Matrix, Vector, LDS, Global memory\n\n"
                 "cycle wave units  instruction\n",
                 nameOf(Loop), readableName(*Loop.Owner));
   constexpr StringRef LetterOfUnit = "MVVLG.";
   std::map<char, Cycle> BusyUntil;
-  for (const auto &[Event, Stalled] : Loop.Events) {
+  for (const auto &[Event, Stalled] : Report.eventsOf(Loop)) {
     if (Event.Iteration != 0)
       break;
     const Operation &Op = Loop.op(Event.Index);
@@ -44,9 +45,10 @@ static void printLoop(const LoopReport &Loop, raw_ostream &OS) {
 }
 
 void printTimeline(const Build &B, raw_ostream &OS) {
-  for (const KernelReport &Report : B.Reports)
+  B.forEachReport([&](const KernelReport &Report) {
     for (const LoopReport &Loop : Report.timelines())
-      printLoop(Loop, OS);
+      printLoop(Report, Loop, OS);
+  });
 }
 
 } // namespace coexec

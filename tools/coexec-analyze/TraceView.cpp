@@ -12,7 +12,8 @@ using namespace llvm;
 
 namespace coexec {
 
-static void writeLoop(const Build &B, const LoopReport &Loop, unsigned Process,
+static void writeLoop(const Build &B, const KernelReport &Report,
+                      const LoopReport &Loop, unsigned Process,
                       json::OStream &Out) {
   const auto Describe = [&](StringRef What, size_t Thread,
                             json::Object Fields) {
@@ -26,7 +27,7 @@ static void writeLoop(const Build &B, const LoopReport &Loop, unsigned Process,
       formatv("{0}: {1}, {2} (modelled; 1 us is 1 cycle)", B.Path,
               readableName(*Loop.Owner), nameOf(Loop));
   Describe("process_name", 0, json::Object{{"name", printable(Title)}});
-  const Lanes Laid(Loop);
+  const Lanes Laid(Report, Loop);
   // A trace's thread IDs are global.
   const auto ThreadOf = [&](size_t Lane) { return 100 * Process + Lane + 1; };
   for (const auto &[Lane, Name] : enumerate(Laid.Names)) {
@@ -57,9 +58,10 @@ void writeTrace(Builds All, raw_ostream &OS) {
   Out.object([&] {
     Out.attributeArray("traceEvents", [&] {
       for (const Build &B : All)
-        for (const KernelReport &Report : B.Reports)
+        B.forEachReport([&](const KernelReport &Report) {
           for (const LoopReport &Loop : Report.timelines())
-            writeLoop(B, Loop, ++Process, Out);
+            writeLoop(B, Report, Loop, ++Process, Out);
+        });
     });
   });
 }

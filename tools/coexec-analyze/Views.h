@@ -3,37 +3,11 @@
 #ifndef COEXEC_ANALYZE_VIEWS_H
 #define COEXEC_ANALYZE_VIEWS_H
 
-#include "coexec/Analyze/Contest.h"
-#include "coexec/Analyze/Trace/Fit.h"
-#include "coexec/Analyze/Trace/Rebuild.h"
+#include "Build.h"
 #include "coexec/Support/Text.h"
-#include "coexec/Verify/Finding.h"
 #include "llvm/Support/JSON.h"
-#include "llvm/Support/MemoryBuffer.h"
 
 namespace coexec {
-
-/// The kernels of one input file.
-struct Build {
-  std::string Path;
-  std::unique_ptr<llvm::MemoryBuffer> File;
-  KernelFile Read;
-  /// One for each kernel: of the first, or with --verify of the second.
-  std::vector<KernelReport> Reports;
-  std::vector<std::vector<verify::Finding>> Findings;
-  /// With --measured, the reports are of these kernels instead.
-  std::vector<MeasuredKernel> Measured;
-  std::optional<ModelFit> Fit;
-  std::optional<ObjectVerdict>
-      Judged; ///< With --judge, against the first build.
-
-  std::vector<std::string> skipped() const {
-    std::vector<std::string> All = Read.SkippedKernels;
-    llvm::append_range(All, Read.SkippedGpus);
-    return All;
-  }
-};
-using Builds = llvm::ArrayRef<Build>;
 
 void printSummary(const Build &B, llvm::raw_ostream &OS);
 void printComparison(const Build &Old, const Build &New, llvm::raw_ostream &OS);
@@ -43,8 +17,9 @@ void writeJson(Builds All, llvm::raw_ostream &OS);
 void writeTrace(Builds All, llvm::raw_ostream &OS);
 void writePage(Builds All, llvm::raw_ostream &OS);
 
-void printFindings(Builds All, llvm::raw_ostream &OS);
-void writeFindingsJson(Builds All, llvm::raw_ostream &OS);
+/// These two verify each kernel, and return whether all are free of violations.
+bool printFindings(Builds All, llvm::raw_ostream &OS);
+bool writeFindingsJson(Builds All, llvm::raw_ostream &OS);
 
 /// Leaves out the instructions of the loops in \p Shown.
 void printMeasurement(const LoopReport &Loop, llvm::ArrayRef<LoopReport> Shown,
@@ -65,6 +40,9 @@ std::string nameOf(const LoopReport &Loop);
 /// With its parameters if that fits a line, and otherwise its tagged name.
 std::string readableName(const Kernel &K);
 
+/// What the causes of its idle cycles are listed under.
+llvm::StringRef idleLabel(const LoopReport &Loop);
+
 /// The cause's label, except that a wave that waits for the matrix unit is
 /// shown as such: the unit is busy then, so no cycles are lost.
 llvm::StringRef stallLabel(const Blame &Stalled);
@@ -80,7 +58,7 @@ struct Slice {
 
 /// A lane for each unit, and then one for each wave.
 struct Lanes {
-  explicit Lanes(const LoopReport &Loop);
+  Lanes(const KernelReport &Report, const LoopReport &Loop);
 
   std::vector<std::string> Names;
   std::vector<Slice> Slices;

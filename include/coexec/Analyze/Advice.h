@@ -10,7 +10,9 @@ namespace coexec {
 struct CauseText {
   llvm::StringRef Key; ///< Part of the JSON format, so it cannot change.
   llvm::StringRef Label;
-  llvm::StringRef Remedy; ///< The one that fits any loop.
+  llvm::StringRef Remedy; ///< The one that fits any loop with matrix work.
+  /// Empty if the same remedy fits a loop without it.
+  llvm::StringRef RemedyWithoutMatrix = {};
 };
 
 const CauseText &textOf(Cause Why);

@@ -15,7 +15,6 @@ double roundToParts(double Cycles);
 struct ReportOptions {
   StatedLaunch Stated = {};
   BranchOdds Odds = {};
-  bool KeepEvents = false;
 };
 
 struct Loss {
@@ -67,8 +66,7 @@ struct LoopReport {
   /// For each instruction of Body, the cycles for which its wave stalls before
   /// one issue of it, on average.
   std::vector<double> Stalls;
-  /// Two iterations in steady state, from cycle 0.
-  std::vector<TimedIssue> Events;
+  std::string MoreWaves; ///< How its kernel could fit more, if that would gain.
   std::vector<std::string> Caveats;        ///< What its own figures leave out.
   std::optional<LoopMeasurement> Measured; ///< If a trace shows it running.
 
@@ -111,6 +109,9 @@ struct KernelReport {
   double cyclesOutsideLoops() const;
   /// What a timeline shows: the loops, or the whole kernel if it has none.
   llvm::ArrayRef<LoopReport> timelines() const;
+  /// Two iterations of one of those in steady state, from cycle 0. They take
+  /// far more memory than its report, so each call simulates them anew.
+  std::vector<TimedIssue> eventsOf(const LoopReport &Loop) const;
 };
 
 /// What neither the figures nor the verifier can cover.

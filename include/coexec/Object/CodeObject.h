@@ -19,9 +19,11 @@ llvm::Expected<std::vector<std::string>> listFunctions(llvm::StringRef Image);
 
 using NameFilter = llvm::function_ref<bool(llvm::StringRef Symbol)>;
 
-/// Adds its functions to \p Into, or only those that \p IsWanted accepts.
+/// Adds its functions to \p Into, or only those that \p IsWanted accepts. They
+/// go to \p OnKernel instead, if there is one.
 llvm::Error readCodeObject(llvm::StringRef Image, const Gpu &Model,
-                           KernelFile &Into, NameFilter IsWanted = nullptr);
+                           KernelFile &Into, NameFilter IsWanted = nullptr,
+                           KernelSink OnKernel = nullptr);
 
 } // namespace coexec
 

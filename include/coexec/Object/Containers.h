@@ -20,6 +20,7 @@
 
 namespace coexec {
 
+constexpr llvm::StringRef SpirvTarget = "amdgcnspirv";
 constexpr llvm::StringRef BitcodeAdvice =
     "with -fgpu-rdc, analyse the linked program";
 
@@ -32,6 +33,8 @@ struct CodeObjects {
 
   std::vector<Image> Images;
   bool HasBitcode = false; ///< Device code that only the link will generate.
+  /// The targets of a bundle's entries that are bitcode or SPIR-V.
+  std::vector<std::string> Uncompiled;
   std::vector<std::unique_ptr<llvm::MemoryBuffer>> Unpacked;
 };
 

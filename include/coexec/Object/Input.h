@@ -30,6 +30,16 @@ llvm::Expected<FileContents> openInput(llvm::StringRef Path);
 llvm::Expected<KernelFile> readKernels(llvm::MemoryBufferRef File,
                                        const InputOptions &Options);
 
+using KernelSink = llvm::function_ref<void(Kernel)>;
+
+/// The same for a file whose kernels need not fit in memory together. Each goes
+/// to \p OnKernel instead of into the result, after its code object has gone to
+/// \p OnCodeObject. Those bytes last until the next call.
+llvm::Expected<KernelFile>
+readEachKernel(llvm::MemoryBufferRef File, const InputOptions &Options,
+               KernelSink OnKernel,
+               llvm::function_ref<void(llvm::StringRef Image)> OnCodeObject);
+
 } // namespace coexec
 
 #endif // COEXEC_OBJECT_INPUT_H

@@ -208,6 +208,13 @@ void carryToOtherConditions(const Gpu &Start, Gpu &Fitted) {
 
 } // namespace
 
+bool isFitted(StringRef Constant) {
+  if (!Constant.consume_front("cached_"))
+    Constant.consume_front("hbm_");
+  return is_contained(map_range(Freedoms, std::mem_fn(&Freedom::Name)),
+                      Constant);
+}
+
 Expected<ModelFit> fitModel(ArrayRef<KernelReport> Reports) {
   const std::vector<const LoopReport *> Loops = chooseLoops(Reports);
   if (Loops.empty())

@@ -23,7 +23,7 @@ skip:
   v_mfma_f32_16x16x16_f16 v[4:7], v[0:1], v[0:1], v[4:7]
   s_branch latch
 // CHECK: Loop at line [[#@LINE-16]]: 2 instructions
-// CHECK-NEXT: 6.0 cycles per iteration, matrix efficiency 0.0%
+// CHECK-NEXT: 6.0 cycles per iteration, with no matrix work
 exit:
   s_cbranch_execz outer
   s_endpgm

@@ -40,6 +40,13 @@ struct ModelFit {
 /// them.
 llvm::Expected<ModelFit> fitModel(llvm::ArrayRef<KernelReport> Reports);
 
+/// Whether a fit may move the model's constant of this name.
+bool isFitted(llvm::StringRef Constant);
+
+/// Writes a model file that gives \p Fitted. If \p Path is one already, its
+/// other GPUs stay. It fails rather than lose anything but an earlier fit.
+llvm::Error saveFit(const Gpu &Fitted, llvm::StringRef Path);
+
 } // namespace coexec
 
 #endif // COEXEC_ANALYZE_TRACE_FIT_H

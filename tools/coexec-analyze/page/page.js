@@ -4,6 +4,8 @@
 const builds = JSON.parse(document.getElementById("data").textContent);
 const COLOURS = { matrix: "#2563c9", vector: "#2e9e5b", trans: "#8a4fc7", lds: "#e08a1e", memory: "#17a2b0", scalar: "#8a94a3" };
 const STALLED = "#f2b8b5", BEHIND_MATRIX = "#dbe6f8";
+const KEY = [["matrix", COLOURS.matrix], ["vector", COLOURS.vector], ["transcendental", COLOURS.trans], ["LDS", COLOURS.lds],
+  ["global memory", COLOURS.memory], ["scalar", COLOURS.scalar], ["stalled", STALLED], ["waiting for the busy matrix unit", BEHIND_MATRIX]];
 const LABELS = 64, LANE = 20, AXIS = 18;
 
 // All builds share one time axis, so that their lengths compare.
@@ -20,17 +22,45 @@ function add(parent, tag, text = "", className = "") {
 // A kernel with no loop is shown from entry to exit.
 const loopsOf = (kernel) => (kernel.loops.length || !kernel.whole ? kernel.loops : [kernel.whole]);
 
+// Instances of a template have long names that are mostly alike, so the menu shows where each differs from the others.
+function shortTitles(titles) {
+  const LONGEST = 80, families = new Map(), short = new Map();
+  for (const title of new Set(titles)) {
+    const words = title.replace(/^void /, "").replace(/(\w+|\(anonymous namespace\))::/g, "").split(/(?<=[<(]|, )|(?=[>)])/);
+    if (!families.has(words[0])) families.set(words[0], []);
+    families.get(words[0]).push({ title, words });
+  }
+  for (const family of families.values()) {
+    const isShared = (word, at) => family.every(({ words }) => words.at(at) === word);
+    const areAligned = family.every(({ words }) => words.length === family[0].words.length);
+    for (const { title, words } of family) {
+      let text = words.join("");
+      if (text.length > LONGEST && family.length > 1) {
+        const first = words.findIndex((word, at) => !isShared(word, at));
+        const last = words.findLastIndex((word, at) => !isShared(word, at - words.length));
+        const differs = (word, at) => at >= first && at <= last && !(areAligned && isShared(word, at));
+        text = words.map((word, at) => (at === 0 || differs(word, at) ? word : "…")).join("").replace(/…+/g, "…");
+      }
+      short.set(title, text.length > 2 * LONGEST ? `${text.slice(0, 2 * LONGEST)}…` : text);
+    }
+  }
+  return short;
+}
+
 class Panel {
   constructor(build, kernel, index, worstStall) {
     this.worstStall = worstStall;
     this.loop = loopsOf(kernel)[index];
     Object.assign(this, kernel.timelines[index]);
+    const sources = new Map(Object.entries(this.sources));
+    this.code = this.code.map(([offset, text, place, unit]) => ({ offset, text, place, unit, source: sources.get(place) ?? "" }));
     this.end = this.slices.reduce((end, slice) => Math.max(end, slice[2]), 1);
     this.chosen = -1;
     const lanes = document.getElementById("lanes");
-    const efficiency = (100 * this.loop.matrix_efficiency).toFixed(0);
+    const hasMatrixWork = this.loop.matrix_cycles > 0;
+    const efficiency = hasMatrixWork ? `matrix unit ${(100 * this.loop.matrix_efficiency).toFixed(0)}% busy` : "no matrix work";
     const [cached, hbm] = ["cached", "hbm"].map((name) => (this.loop.clocks_by_memory[name] / kernel.clocks_per_cycle).toFixed(0));
-    add(add(lanes, "h2", `${build.path}: ${this.loop.cycles.toFixed(0)} cycles, matrix unit ${efficiency}% busy`), "span",
+    add(add(lanes, "h2", `${build.path}: ${this.loop.cycles.toFixed(0)} cycles, ${efficiency}`), "span",
       `${kernel.gpu}, ${kernel.vector_registers} registers, ${kernel.waves} wave${kernel.waves > 1 ? "s" : ""} per SIMD; ` +
       `${cached} cycles from the cache, ${hbm} from HBM; ` +
       `${this.loop.bound.cycles.toFixed(0)} cycles at best, bound by ${this.loop.bound.unit}`, "quiet");
@@ -42,7 +72,7 @@ class Panel {
     this.canvas = add(lanes, "canvas");
     this.listen();
     const section = add(document.getElementById("details"), "section");
-    add(section, "h2", `${build.path}: why the matrix unit idles`);
+    add(section, "h2", `${build.path}: ${hasMatrixWork ? "why the matrix unit idles" : "where the cycles go"}`);
     this.addCauses(section, kernel);
     this.addListing(section);
   }
@@ -78,7 +108,7 @@ class Panel {
     }
     const advice = add(section, "ol");
     for (const item of this.loop.advice) add(advice, "li", `${item.text} Up to ${item.cycles.toFixed(0)} cycles.`);
-    for (const caveat of kernel.caveats) add(section, "p", `Note: ${caveat}.`, "quiet");
+    for (const caveat of new Set([...kernel.caveats, ...this.loop.caveats])) add(section, "p", `Note: ${caveat}.`, "quiet");
     for (const hazard of kernel.hazards) {
       add(section, "p", `Hazard: ${hazard.instruction.text} needs ${hazard.missing_wait_states} more wait states.`, "warning");
     }
@@ -91,17 +121,22 @@ class Panel {
     }
     this.listing = add(section, "div", "", "listing");
     const table = add(this.listing, "table"), stalls = this.loop.measured?.instructions;
-    if (stalls) {
-      const headings = add(add(table, "thead"), "tr");
-      for (const text of ["measured stall, clocks", "modelled stall, clocks", "modelled idle cycles"]) add(headings, "th", text);
-    }
+    const headings = stalls ? ["measured stall, clocks", "modelled stall, clocks", "modelled idle cycles"] : ["idle"];
+    const head = add(add(table, "thead"), "tr");
+    for (const text of headings) add(head, "th", text);
     const body = add(table, "tbody");
     this.rows = this.code.map((line, step) => {
+      if (line.source && line.place !== this.code[step - 1]?.place) {
+        const cell = add(add(body, "tr"), "td", "", "source");
+        cell.colSpan = headings.length + 2;
+        add(cell, "span", `${line.place}: `, "quiet");
+        add(cell, "code", line.source);
+      }
       const row = add(body, "tr");
       if (stalls) this.addStalls(row, stalls[step]);
       add(row, "td", idle.get(line.offset)?.toFixed(1), "number");
-      add(row, "td", line.place, "quiet");
-      add(row, "td", line.text).style.color = COLOURS[line.unit];
+      add(row, "td", line.source ? "" : line.place.split(" (in ")[0], "quiet").title = line.place;
+      add(row, "td", line.text, "text").style.color = COLOURS[line.unit];
       row.onclick = () => this.choose(step);
       return row;
     });
@@ -145,7 +180,7 @@ class Panel {
       tip.hidden = !slice;
       if (!slice) return;
       const [, begin, end, step, stall] = slice, line = this.code[step];
-      tip.textContent = `${line.text}\n${line.place}, cycles ${begin} to ${end}${stall && `: ${stall}`}`;
+      tip.textContent = `${line.text}\n${line.place}, cycles ${begin} to ${end}${stall && `: ${stall}`}${line.source && `\n${line.source}`}`;
       tip.style.left = `${Math.min(event.clientX + 12, innerWidth - tip.offsetWidth - 8)}px`;
       tip.style.top = `${event.clientY + 14}px`;
     };
@@ -206,7 +241,8 @@ function zoom(factor, fixed = view.start + view.span / 2) {
 
 function show({ kernel, index }) {
   for (const id of ["lanes", "details"]) document.getElementById(id).replaceChildren();
-  const oneEach = builds.every((build) => build.kernels.length === 1);
+  document.getElementById("name").textContent = titles.get(kernel.title) === kernel.title ? "" : kernel.title;
+  const oneEach = builds.every((build) => build.count === 1);
   // Static kernels of different sources may share a name, and pair in order.
   const namesakes = (build) =>
     build.kernels.filter((other) => oneEach || (other.name === kernel.name && other.gpu === kernel.gpu));
@@ -221,7 +257,17 @@ function show({ kernel, index }) {
 
 const choices = builds[0].kernels.flatMap((kernel) => loopsOf(kernel).map((_, index) => ({ kernel, index })));
 const menu = document.getElementById("loop");
-for (const { kernel, index } of choices) add(menu, "option", `${kernel.title} on ${kernel.target}, ${kernel.loops.length ? `loop ${index + 1}` : "entry to exit"}`);
+const titles = shortTitles(builds[0].kernels.map((kernel) => kernel.title));
+for (const { kernel, index } of choices) add(menu, "option", `${titles.get(kernel.title)} on ${kernel.target}, ${kernel.loops.length ? `loop ${index + 1}` : "entry to exit"}`);
+for (const [label, colour] of KEY) {
+  const entry = add(document.getElementById("key"), "span");
+  add(entry, "i").style.background = colour;
+  entry.append(label);
+}
+if (builds[0].kernels.length < builds[0].count) {
+  const textContent = `The page has room for ${builds[0].kernels.length} of the ${builds[0].count} kernels. Choose others with --kernel.`;
+  Object.assign(document.getElementById("left-out"), { textContent, hidden: false });
+}
 menu.onchange = () => show(choices[menu.selectedIndex]);
 document.getElementById("zoom-in").onclick = () => zoom(0.5);
 document.getElementById("zoom-out").onclick = () => zoom(2);
