@@ -12,7 +12,7 @@ import triton
 from triton import knobs
 
 from .messages import ViolationWarning, explain, say, warn
-from .records import KEY_FIELD, describe, read_metadata
+from .records import KEY_FIELD, Record, describe, read_metadata
 from .request import Request
 from .stage import Stage
 
@@ -62,7 +62,9 @@ class Hook:
 
     def add_stage(self, backend: object, stages: dict[str, Any], options: object, *_: object, **__: object) -> None:
         if "amdgcn" in stages:
-            stages["amdgcn"] = Stage(self.request, options, stages["amdgcn"], stages["hsaco"])
+            stages["amdgcn"] = Stage(
+                self.request, options, constants_of(source.get()), stages["amdgcn"], stages["hsaco"]
+            )
 
     def warn_once(self, message: str) -> None:
         if not self.has_warned:
@@ -84,10 +86,33 @@ class Hook:
 
 active: Hook | None = None
 is_searching: ContextVar[bool] = ContextVar("is_searching", default=False)
+source: ContextVar[Any] = ContextVar("source", default=None)  # Of the compile that is under way.
 
 
 def scheduling() -> Hook | None:
     return None if is_searching.get() else active
+
+
+def constants_of(compiled: Any) -> Record:
+    """A kernel's constant arguments, such as its tile sizes, which Triton's metadata lacks."""
+    constants: Record = {}
+    with contextlib.suppress(AttributeError, LookupError, TypeError):  # It is IR, or has a form that we do not know.
+        for (position, *within), wrapped in compiled.constants.items():
+            name = compiled.fn.arg_names[position] + "".join(f"[{index}]" for index in within)
+            value = wrapped.value if isinstance(wrapped, triton.language.constexpr) else wrapped
+            constants[name] = value if value is None or type(value) in (bool, int, str) else str(value)[:80]
+    return constants
+
+
+def watch_sources(compiler: Any) -> None:
+    """Triton gives the stages hook no source, but has just asked for that source's key."""
+    stock = compiler.get_cache_key
+
+    def get_cache_key(*arguments: Any, **keywords: Any) -> Any:
+        source.set(arguments[0] if active and arguments else None)
+        return stock(*arguments, **keywords)
+
+    compiler.get_cache_key = get_cache_key
 
 
 def with_key(key: Any) -> Any:
@@ -133,6 +158,8 @@ def patch_triton() -> None:
     # The keys of the autotuner's cache, of the sources that Inductor writes, and of Triton 3.6's kernels.
     pass_result(hip_backend, "hash", with_key)
     pass_result(compiler, "get_cache_manager", watch_cache)
+    with contextlib.suppress(AttributeError):
+        watch_sources(compiler)
     if "add_stages_inspection_hook" not in launch.__code__.co_names:  # Triton 3.6 launches without asking the hook.
         pass_result(jit, "compute_cache_key", with_key)
     hip_backend.pack_metadata = pack_metadata

@@ -1,7 +1,6 @@
 """Whose code each kernel got, and why. Triton stores that with the kernel, so a warm cache has it too."""
 
 import json
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -20,8 +19,16 @@ def as_recorded(figures: Record) -> Record:
 
 def describe(name: str, gpu: str, record: Record) -> str:
     outcome = "took CoExec's code" if record["kept"] == "coexec" else "kept Triton's code"
-    fault = f"; the verifier rejects the code that runs: {record['violation']}" if record.get("violation") else ""
-    return f"{name} for {gpu}: {outcome}: {record['reason']}{fault}"
+    clauses = [f"{name} for {gpu}: {outcome}: {record['reason']}"]
+    if record["kept"] != "coexec" and (sizes := record.get("spilling_plans")):
+        plans = "1 plan was" if len(sizes) == 1 else f"{len(sizes)} plans were"
+        clauses.append(f"{plans} dropped for spilling, to {min(sizes)} bytes of scratch or more")
+    for amount, places in record.get("fusion", {}).items():
+        if places:
+            clauses.append(f"it fuses {amount} multiply-adds at {', '.join(places)}, so last bits may differ")
+    if record.get("violation"):
+        clauses.append(f"the verifier rejects the code that runs: {record['violation']}")
+    return "; ".join(clauses)
 
 
 def read_metadata(path: Path) -> dict[str, Any]:
@@ -31,9 +38,3 @@ def read_metadata(path: Path) -> dict[str, Any]:
     except (OSError, ValueError):
         return {}
     return metadata if isinstance(metadata, dict) and {"name", "target"} <= metadata.keys() else {}
-
-
-def describe_cache(directory: Path) -> Iterator[str]:
-    for metadata in map(read_metadata, directory.rglob("*.json")):
-        if "coexec" in metadata:
-            yield describe(metadata["name"], metadata["arch"], metadata["coexec"])

@@ -1,6 +1,7 @@
 """Our version of Triton's step from LLVM IR to assembly."""
 
 import json
+import re
 import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -9,15 +10,20 @@ from typing import Any
 
 from triton import knobs
 
+from .fusion import compare_fusion
 from .messages import explain, say
 from .producers import for_tritons_assembler, generator_flags, producer_flags, wants_tritons_generator
 from .records import KEY_FIELD, Record, as_recorded
 from .request import Request
-from .toolchain import PassingError, ToolError, run
+from .toolchain import REMARK, PassingError, ToolError, run
 
 Metadata = dict[str, Any]
 
 TARGET_FLAGS = ("-O3", "-mtriple=amdgcn-amd-amdhsa", "-relocation-model=pic", "-trap-unreachable")
+# The guard drops such a plan without timing it, so the verdict may only say that what is left is no faster.
+SPILLING_PLAN = re.compile(rf"^{REMARK}.* rejected .*: it needs (\d+) bytes of scratch, against \d+$", re.M)
+# The autotuner compiles configurations that need too much LDS, and drops them when they fail to load.
+EXPECTED_WARNING = "no launch can have coexec-dynamic-lds="
 
 
 @dataclass(frozen=True)
@@ -26,6 +32,7 @@ class Stage:
 
     request: Request
     options: Any
+    constants: Record
     generate_stock: Callable[..., str]
     assemble: Callable[[str, Metadata], bytes]
 
@@ -34,6 +41,7 @@ class Stage:
         metadata: Metadata = next((given for given in (*arguments, *keywords.values()) if isinstance(given, dict)), {})
         record: Record = {"kept": "triton", "reason": None, "failed": False, "mended": False, "violation": None}
         metadata["coexec"] = record
+        record["constants"] = self.constants
         try:
             assembly = self.choose(arguments[0], assembly, metadata, record)
         except Exception as error:  # The program would work without us.
@@ -55,7 +63,7 @@ class Stage:
             rival = Path(folder, "triton.hsaco")
             rival.write_bytes(self.assemble(stock, dict(metadata)))
             try:
-                report, ours = self.compete(ir, stock, rival, metadata)
+                report, ours = self.compete(ir, stock, rival, metadata, record)
             except Exception:  # It is no failure if there was nothing to gain.
                 report = json.loads(run([self.request.generator, f"-rival={rival}", "-screen-only"])[0])
                 record["violation"] = report["violation"] or None
@@ -70,10 +78,12 @@ class Stage:
             return stock
         if knobs.amd.dump_amdgcn:
             print(f"// CoExec replaced the assembly above with this:\n{ours}")
-        record["kept"] = "coexec"
+        record.update(kept="coexec", fusion=compare_fusion(ours, stock))
         return ours
 
-    def compete(self, ir: str, stock: str, rival: Path, metadata: Metadata) -> tuple[dict[str, Any], str]:
+    def compete(
+        self, ir: str, stock: str, rival: Path, metadata: Metadata, record: Record
+    ) -> tuple[dict[str, Any], str]:
         """Returns the verdict and our assembly. What is judged is the code object that Triton makes of that."""
         source, exchange, ours = rival.with_name("kernel.ll"), rival.with_name("ours"), ""
 
@@ -92,8 +102,11 @@ class Stage:
         flags = [*TARGET_FLAGS, *generator_flags(self.options), *producer_flags(self.request.allow_newer)]
         flags += [f"-coexec-dynamic-lds={metadata['shared']}", f"-coexec-block-size={block_size}"]
         flags += [f"-rival={rival}", f"-assemble-through={exchange}", "-verdict=-", "-o", "/dev/null"]
-        verdict, said = run([*self.request.command, *flags, source], assemble)
-        say(said)
+        verdict, said = run([*self.request.command, *flags, "-pass-remarks-analysis=coexec", source], assemble)
+        record["spilling_plans"] = sorted(map(int, SPILLING_PLAN.findall(said)))
+        for line in said.splitlines(keepends=True):
+            if not line.startswith(REMARK) and EXPECTED_WARNING not in line:
+                say(line)
         return json.loads(verdict), ours
 
     def check_assembler(self, stock: str, metadata: Metadata) -> None:

@@ -14,6 +14,7 @@ from pathlib import Path
 PathLike = str | os.PathLike[str]
 
 TIME_LIMIT_SECONDS = 600
+REMARK = "remark: "  # How LLVM starts one on standard error.
 
 
 class ToolError(RuntimeError):
@@ -52,7 +53,7 @@ def run(command: Sequence[PathLike], on_request: Callable[[], None] | None = Non
         if alarm.finished.is_set():
             raise PassingError(f"{name} did not finish in {TIME_LIMIT_SECONDS} seconds")
     ending = f"died of signal {-status}" if status < 0 else f"exited with {status}"
-    said = "\n".join(line[:300] for line in errors.strip().splitlines()[:2])
+    said = "\n".join([line[:300] for line in errors.splitlines() if line and not line.startswith(REMARK)][:2])
     # The loader and shells exit with 126 or more if a program is missing or was killed.
     is_refusal = 0 < status < 126 and status != os.EX_TEMPFAIL
     raise (ToolError if is_refusal else PassingError)(f"{name} {ending}: {said}" if said else f"{name} {ending}")

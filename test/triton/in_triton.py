@@ -21,7 +21,8 @@ import kernels
 import triton
 import triton.language as tl
 from coexec_triton import FallbackWarning, ToolError, ViolationWarning
-from coexec_triton.producers import for_tritons_assembler
+from coexec_triton.fusion import compare_fusion
+from coexec_triton.producers import for_tritons_assembler, generator_flags
 from coexec_triton.toolchain import find_prefix
 from triton import knobs
 from triton.backends.amd import compiler as amd
@@ -66,8 +67,8 @@ SLOWER = (r"^\sv_mfma", r"s_nop 15\n\g<0>")
 NO_MATRIX = kernels.Variant(double, ["*fp16"], {}, {})
 
 
-def analyze(path, lds):
-    command = [PREFIX / "bin/coexec-analyze", "--json", f"--lds={lds}", path]
+def analyze(path, *flags):
+    command = [PREFIX / "bin/coexec-analyze", "--json", *flags, path]
     return json.loads(subprocess.check_output(command))["kernels"][0]
 
 
@@ -75,6 +76,7 @@ class Case(unittest.TestCase):
     def setUp(self):
         self.directory = Path(self.enterContext(tempfile.TemporaryDirectory(prefix="with space ")))
         self.enterContext(mock.patch.dict(os.environ, TRITON_CACHE_DIR=str(self.directory / "cache")))
+        os.environ["TORCHINDUCTOR_CACHE_DIR"] = str(self.directory / "inductor")
         self.addCleanup(setattr, knobs.runtime, "add_stages_inspection_hook", None)
         self.addCleanup(coexec_triton.disable)
         self.warnings = self.enterContext(warnings.catch_warnings(record=True))
@@ -120,7 +122,7 @@ class Example(Case):
             stock = variant.compile("gfx950")
             (self.directory / "stock").write_bytes(stock.asm["hsaco"])
             old, new = (
-                analyze(self.directory / name, stock.metadata.shared)["loops"][0]
+                analyze(self.directory / name, f"--lds={stock.metadata.shared}")["loops"][0]
                 for name in ("stock", f"{stock.name}-gfx950.hsaco")
             )
             # For the same matrix work, since a pipeline may unroll the loop.
@@ -264,16 +266,69 @@ class Hooking(Case):
             coexec_triton.enable(effort="fast", allow_newer=True)
             self.assertIn("triton", SMALL.compile(GPU).metadata.coexec)
 
+    def listing(self, *arguments):
+        return subprocess.check_output([sys.executable, "-m", "coexec_triton", *arguments], text=True)
+
     def test_users_see_what_was_kept(self):
         coexec_triton.enable(verbose=True)
         with contextlib.redirect_stderr(io.StringIO()) as said:
+            kernel = GAINING.compile(GPU)
             GAINING.compile(GPU)
-            GAINING.compile(GPU)
-        line = r"attention for gfx950: took CoExec's code: it has a modelled gain of 1\.\d\d for the whole kernel"
-        line += r"; the proof holds\n"
+        line = r"attention for gfx950: took CoExec's code: it has a modelled gain of (1\.\d\d) for the whole kernel"
+        line += r"; the proof holds(?:; it fuses .*)?\n"
         self.assertRegex(said.getvalue(), f"^(coexec: {line}){{2}}$")
         (self.directory / "cache/other.json").write_bytes(b"\xff")
-        self.assertRegex(subprocess.check_output([sys.executable, "-m", "coexec_triton"], text=True), f"^{line}$")
+        with mock.patch.dict(os.environ, TRITON_CACHE_DIR=str(self.directory / "inductor/triton/0")):
+            coexec_triton.enable()
+            for warps in (2, 4):
+                NO_MATRIX.compile(GPU, num_warps=warps, num_stages=1)
+        rest = [
+            "    BM=128 BN=64 D=128 num_warps=4 num_stages=1 waves_per_eu=2",
+            r"double for gfx950: kept Triton's code: it has no matrix instructions \(2 variants\)",
+            "    num_warps=2 num_stages=1",
+            "    num_warps=4 num_stages=1",
+            r"In all, 1 of 3 took CoExec's code, for a modelled gain of \1 as their geometric mean.",
+        ]
+        self.assertRegex(self.listing(), f"^{line}" + "\n".join(rest) + "$")
+
+        report = json.loads(self.listing("--json", self.directory / "cache", self.directory))
+        ours, *_ = report["kernels"]
+        self.assertEqual(ours, ours | kernel.metadata.coexec | {"constants": GAINING.constants, "gpu": GPU})
+        self.assertEqual([report["total"][count] for count in ("kernels", "coexec", "triton", "failed")], [3, 1, 2, 0])
+        self.assertEqual(analyze(Path(ours["path"]).with_suffix(".hsaco"))["lds_bytes"], kernel.metadata.shared)
+
+    def test_users_see_plans_that_spilled(self):
+        coexec_triton.enable(min_waves=8)
+        with contextlib.redirect_stderr(io.StringIO()) as said:
+            record = SMALL.compile(GPU).metadata.coexec
+        self.assertEqual(said.getvalue(), "")
+        self.assertIn(f"dropped for spilling, to {record['spilling_plans'][0]} bytes of scratch", self.listing())
+
+    def test_users_see_where_more_is_fused(self):
+        coexec_triton.enable()
+        self.assertEqual(
+            GAINING.compile(GPU, enable_fp_fusion=False).metadata.coexec["fusion"], {"more": [], "fewer": []}
+        )
+        shutil.rmtree(self.directory / "cache")
+        with mock.patch(
+            "coexec_triton.stage.generator_flags", lambda given: [*generator_flags(given), "-fp-contract=fast"]
+        ):
+            fusion = GAINING.compile(GPU, enable_fp_fusion=False).metadata.coexec["fusion"]
+        source = Path(kernels.__file__).read_text().splitlines()
+        line = next(number for number, text in enumerate(source, 1) if "weight = weight * decay +" in text)
+        self.assertIn(f"kernels.py:{line}", fusion["more"])
+        self.assertRegex(self.listing(), f"it fuses more multiply-adds at .*kernels.py:{line}")
+
+    def test_copies_and_packing_are_not_taken_for_fusion(self):
+        start, fused, plain = '.file 1 "/src" "k.py"\n.loc 1 7 3\n', "v_fmac_f32_e32\n", "v_add_f32_e32\n"
+        stock = start + 2 * fused + 2 * plain
+        for ours, more, fewer in (
+            (6 * fused + 2 * plain, [], []),
+            (4 * fused + "v_pk_add_f32\n", [], []),
+            ("v_pk_fma_f32\nv_dual_fmaak_f32 :: v_dual_sub_f32\n", ["k.py:7"], []),
+            (fused + 3 * plain, [], ["k.py:7"]),
+        ):
+            self.assertEqual(compare_fusion(start + ours, stock), {"more": more, "fewer": fewer})
 
 
 class AsTritonWould(Case):
