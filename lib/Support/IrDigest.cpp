@@ -11,6 +11,7 @@
 #include "llvm/IR/Constants.h"
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/Instructions.h"
+#include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/Module.h"
 #include "llvm/IR/Operator.h"
 #include <map>
@@ -225,7 +226,7 @@ private:
     for (BasicBlock &Block : F) {
       addValue(&Block);
       for (Instruction &I : Block) {
-        if (I.isDebugOrPseudoInst())
+        if (isa<PseudoProbeInst>(I))
           continue;
         addValue(&I);
         addOperation(I);

@@ -43,7 +43,7 @@ TEST(Threads, ConcurrentCompilesWithDifferentSettingsMatchLoneOnes) {
   LLVMInitializeAMDGPUTarget();
   LLVMInitializeAMDGPUTargetMC();
   LLVMInitializeAMDGPUAsmPrinter();
-  cantFail(PassPlugin::Load(COEXEC_PLUGIN));
+  cantFail(coexec::compat::loadPlugin(COEXEC_PLUGIN));
 
   const StringRef Efforts[] = {"", "fast", "default"};
   const std::string Alone[] = {compile(Efforts[0]), compile(Efforts[1]),

@@ -141,11 +141,12 @@ Error writeInPlace(StringRef Path, Writer Write) {
 Expected<FileContents> openFile(StringRef Path, Limit MaxMebibytes) {
   if (Path == "-")
     return readOpenFile(STDIN_FILENO, Path, MaxMebibytes);
-  Expected<int> Descriptor = sys::fs::openNativeFileForRead(Path);
-  if (!Descriptor)
-    return Descriptor.takeError();
-  Expected<FileContents> File = readOpenFile(*Descriptor, Path, MaxMebibytes);
-  close(*Descriptor);
+  int Descriptor = -1;
+  if (const std::error_code Failure =
+          sys::fs::openFileForRead(Path, Descriptor))
+    return errorCodeToError(Failure);
+  Expected<FileContents> File = readOpenFile(Descriptor, Path, MaxMebibytes);
+  close(Descriptor);
   return File;
 }
 
