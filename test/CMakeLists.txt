@@ -67,6 +67,7 @@ foreach(script IN LISTS scripts)
   coexec_script_test(${script})
 endforeach()
 
+add_subdirectory(exec)
 add_subdirectory(install)
 add_subdirectory(kernels)
 add_subdirectory(triton)

@@ -5,15 +5,22 @@
 // After each of the compiler's jobs that generates code for a GPU, it tries our
 // back end on the same input, and leaves the better output for the next job.
 //
-// Compile.h has how, and Caching.h how we work beside ccache and sccache.
+// Compile.h has how, Caches/Caching.h how we work beside ccache and sccache,
+// and Exec/Exec.h how a whole build comes to us.
 //
 //===----------------------------------------------------------------------===//
 
-#include "Caching.h"
+#include "Caches/Caching.h"
+#include "Caches/Wrappers.h"
 #include "Compile.h"
+#include "Exec/Driver.h"
+#include "Exec/Exec.h"
+#include "Exec/RunTime.h"
+#include "Options.h"
 #include "ScratchDirectory.h"
 #include "StandIn.h"
-#include "Wrappers.h"
+#include "Unfinished.h"
+#include "coexec/Support/System/Interception.h"
 #include "coexec/Support/System/Tool.h"
 #include "llvm/Config/llvm-config.h"
 #include <sysexits.h>
@@ -26,53 +33,22 @@ namespace {
 
 constexpr StringRef Usage =
     R"(usage: coexec-cc [options] [ccache | sccache] COMPILER ARGUMENT...
+       coexec-cc [options] --exec COMMAND ARGUMENT...
 
 Runs a Clang-based HIP compiler, and replaces its GPU code with CoExec's where that is safe and faster.
+With --exec it does so for each HIP compiler that a build or a program starts, and for hipRTC.
+Options are also read from COEXEC_CC_OPTIONS.
 
   --allow-forks   Take IR from an unaudited Clang too, whose workarounds may be lost
   --opt-in        Schedule only the kernels that are marked, or that -coexec-tuned lists
   --force         Take CoExec's code even if the model finds it no faster, and fail if that is not safe
   --verbose       Say what was gained, with the scheduler's remarks
+  --in-link-too   Under -fgpu-rdc, do not remind me that the link needs coexec-cc
   -coexec-*       The scheduler's settings; see coexec-llc --help
   -amdgpu-*, -pass-remarks*
                   LLVM's flags, for our back end alone
   --help, --version
 )";
-
-bool isBackEndOption(StringRef Option) {
-  const StringRef Name = Option.ltrim('-');
-  return Name.starts_with("coexec-") || Name.starts_with("amdgpu-") ||
-         Name.starts_with("pass-remarks");
-}
-
-/// \p Flags are the launcher's own, which come before the compiler.
-Request readRequest(const CommandLine &Flags, const CommandLine &Command) {
-  Options Asked;
-  StringRef TunedPath;
-  for (const StringRef Option : Flags) {
-    if (Option == "--allow-forks")
-      Asked.AllowForks = true;
-    else if (Option == "--force")
-      Asked.Force = true;
-    else if (Option == "--opt-in")
-      Asked.OptIn = true;
-    else if (Option == "--verbose")
-      Asked.Verbose = true;
-    else if (isBackEndOption(Option))
-      Asked.Settings.emplace_back(Option);
-    else
-      exitWithError("there is no option '" + Option + "'; see --help");
-    if (Option.ltrim('-').starts_with("coexec-tuned="))
-      TunedPath = Option.split('=').second;
-  }
-  if (Command.empty())
-    exitWithError("name a compiler; see --help");
-  if (findProgram(Command.front()).empty())
-    exitWithError("there is no program '" + Command.front() + "'");
-  if (!TunedPath.empty())
-    Asked.Tuned = orExit(TunedFile::read(TunedPath));
-  return {std::move(Asked), Flags, Command};
-}
 
 int runAsLinker(StringRef OurPath, CommandLine Command) {
   const Handover Told = readHandover(OurPath);
@@ -122,32 +98,72 @@ Outcome compileWithCache(const Request &Compile, const CommandLine &Cache,
   return runCompiler(Compile, Plan, Directory);
 }
 
-int runAsLauncher(ArrayRef<std::string> Arguments,
-                  const std::string &Directory) {
+int launchCompiler(const CommandLine &Flags, const CommandLine &AsGiven,
+                   const std::string &Directory) {
   const std::optional<CompilerCache> Front = cacheInFront();
-  // sccache tries its compiler with no argument but its own.
-  if (Front && !Front->isCcache() && !Arguments.empty() &&
-      is_contained({"-E", "-vV"}, Arguments.front()))
-    exitWithError("sccache cannot run coexec-cc as its compiler; "
-                  "run 'coexec-cc sccache COMPILER ...'");
   if (Front)
     checkCacheInFront(*Front);
-  const CommandLine AsGiven = Arguments.drop_while(
-      [](StringRef Word) { return Word.starts_with('-'); });
-  Request Compile = readRequest(Arguments.drop_back(AsGiven.size()), AsGiven);
+  Request Compile = readRequest(Flags, AsGiven);
   const Unwrapped Parts = unwrap(AsGiven);
   Compile.Command = Parts.Compile;
   const DriverPlan Plan = askDriver(Compile.Command, Directory);
   if (Front && is_contained(withResponseFiles(Compile.Command), "-E"))
     return preprocessForCache(Compile, Plan);
-  if (!generatesGpuCode(Plan))
-    return run(AsGiven);
+  if (!generatesGpuCode(Plan) || Directory.empty())
+    return runUnchanged(AsGiven, Compile, Plan);
 
   const Outcome Done = compileWithCache(
       Compile, Front ? CommandLine() : Parts.Cache, Plan, Directory);
   if (Done.Code == 0)
     informBuildTool(Compile, Plan, Front, Done.MayPass);
   return Done.Code;
+}
+
+/// As a link with a compiler's name. All arguments are the compiler's.
+int runAsLink(StringRef OurPath, CommandLine Command, bool IsNested) {
+  // A cache that has started us must not be started again.
+  Command.insert(Command.begin(),
+                 compilerBehind(OurPath, IsNested || cacheInFront()));
+  if (IsNested)
+    return run(Command);
+  return withScratchDirectory([&](const std::string &Directory) {
+    return launchCompiler(withEnvironmentOptions({}), Command, Directory);
+  });
+}
+
+int runAsLauncher(ArrayRef<std::string> Arguments) {
+  const StringRef First = Arguments.empty() ? "" : StringRef(Arguments.front());
+  if (First == "--help" || First == "--version") {
+    outs() << (First == "--help" ? Usage
+                                 : "coexec-cc " COEXEC_VERSION
+                                   ", LLVM version " LLVM_VERSION_STRING "\n");
+    return 0;
+  }
+  // sccache tries its compiler with no argument but its own.
+  if (First == "-E" || First == "-vV")
+    if (const auto Front = cacheInFront(); Front && !Front->isCcache())
+      exitWithError("sccache cannot run coexec-cc as its compiler; "
+                    "run 'coexec-cc sccache COMPILER ...'");
+  if (First == AsDriverFlag || First == AtRunTimeFlag)
+    return withScratchDirectory([&](const std::string &Directory) {
+      const CommandLine Flags = withEnvironmentOptions({});
+      return First == AtRunTimeFlag
+                 ? serveRunTimeCompile(Flags, Directory)
+                 : runAsDriver(Flags, Arguments.drop_front(), Directory);
+    });
+
+  const CommandLine Command = Arguments.drop_while(
+      [](StringRef Word) { return Word.starts_with('-'); });
+  CommandLine Flags =
+      withEnvironmentOptions(Arguments.drop_back(Command.size()));
+  erase(Flags, "--");
+  if (is_contained(Flags, "--exec")) {
+    erase(Flags, "--exec");
+    return execWith(Flags, Command);
+  }
+  return withScratchDirectory([&](const std::string &Directory) {
+    return launchCompiler(Flags, Command, Directory);
+  });
 }
 
 } // namespace
@@ -157,16 +173,17 @@ int main(int Count, char **Given) {
   nameTool("coexec-cc");
   if (isLinkerStandIn(Given[0]))
     return runAsLinker(Given[0], Arguments);
-  const bool IsCompiler = isCompilerStandIn(Given[0]);
-  if (const StringRef First = Count > 1 ? Given[1] : "";
-      !IsCompiler && (First == "--help" || First == "--version")) {
-    outs() << (First == "--help" ? Usage
-                                 : "coexec-cc " COEXEC_VERSION
-                                   ", LLVM version " LLVM_VERSION_STRING "\n");
-    return 0;
-  }
-  return withScratchDirectory([&](const std::string &Directory) {
-    return IsCompiler ? runAsCompiler(Given[0], Arguments, Directory)
-                      : runAsLauncher(Arguments, Directory);
-  });
+  if (isCompilerStandIn(Given[0]))
+    return withScratchDirectory([&](const std::string &Directory) {
+      // The launcher then compiles without the cache.
+      return Directory.empty() ? EX_TEMPFAIL
+                               : runAsCompiler(Given[0], Arguments, Directory);
+    });
+  const bool IsNested = std::getenv(NestedVariable) != nullptr;
+  if (IsNested)
+    for (const char *Name : {OptionsVariable, OutcomesVariable})
+      unsetenv(Name);
+  setenv(NestedVariable, "1", /*replace=*/1);
+  return hasCompilersName(Given[0]) ? runAsLink(Given[0], Arguments, IsNested)
+                                    : runAsLauncher(Arguments);
 }

@@ -9,9 +9,12 @@
 namespace coexec {
 
 /// Runs \p Work in a child process, with a new directory, and returns its exit
-/// code. An interrupt can thus end the work at once, and leave us to clean up
-/// before we end by the same signal.
-int withScratchDirectory(llvm::function_ref<int(const std::string &)> Work);
+/// code. An interrupt can thus end the work at once, and leave us to call
+/// \p Afterwards and to clean up, before we end by the same signal. The path is
+/// empty if no directory can be made, in TMPDIR or in the usual places.
+int withScratchDirectory(
+    llvm::function_ref<int(const std::string &)> Work,
+    llvm::function_ref<void(const std::string &)> Afterwards = nullptr);
 
 } // namespace coexec
 

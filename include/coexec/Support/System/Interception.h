@@ -18,14 +18,13 @@ constexpr const char *OptionsVariable = "COEXEC_CC_OPTIONS";
 constexpr const char *NestedVariable = "COEXEC_CC_NESTED";
 
 /// --exec sets these three: the path of coexec-cc, the file that collects the
-/// outcomes, and the word that stands for our inputs in a cache's keys.
+/// outcomes, and the word that stands for our inputs in ccache's keys.
 constexpr const char *LauncherVariable = "COEXEC_EXEC_LAUNCHER";
 constexpr const char *OutcomesVariable = "COEXEC_EXEC_OUTCOMES";
 constexpr const char *KeyVariable = "COEXEC_EXEC_KEY";
 
-/// ccache and sccache put the values of these into each key.
+/// ccache puts its value into each key.
 constexpr const char *CcacheKeyVariable = "CCACHE_NAMESPACE";
-constexpr const char *SccacheKeyVariable = "SCCACHE_C_CUSTOM_CACHE_BUSTER";
 
 /// Starts coexec-cc's arguments in place of a Clang driver. The driver's path
 /// follows, and then all of its arguments, from the zeroth on.

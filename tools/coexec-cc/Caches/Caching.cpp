@@ -50,6 +50,8 @@ bool isOurCache(const CompilerCache &Ccache) {
          realPath(findProgram(*Compiler)) == realPath(programPath());
 }
 
+} // namespace
+
 BuildInputs inputsOf(ArrayRef<std::string> Options) {
   BuildInputs Inputs{{programPath(), pathFrom(programPath(), "coexec-llc")},
                      {}};
@@ -61,7 +63,10 @@ BuildInputs inputsOf(ArrayRef<std::string> Options) {
   return Inputs;
 }
 
-} // namespace
+std::string keyOf(ArrayRef<std::string> Options) {
+  constexpr size_t Digits = 16;
+  return KeyPrefix.str() + inputsOf(Options).digest().substr(0, Digits);
+}
 
 BuildInputs inputsForCache(const Request &Compile,
                            const launch::DriverPlan &Plan) {
@@ -113,6 +118,15 @@ void checkCacheInFront(const CompilerCache &Front) {
       "there, and run 'coexec-cc ccache COMPILER ...'");
 }
 
+void removeOutput(const launch::DriverPlan &Plan) {
+  const CommandLine &Last = Plan.Jobs.back();
+  const StringRef Bundle = suffixOf(Last, "-output=");
+  const StringRef Output = Bundle.empty() ? valueOf(Last, "-o") : Bundle;
+  if (sys::fs::is_regular_file(Output))
+    if (const std::error_code Failure = sys::fs::remove(Output))
+      exitWithError(createFileError(Output, Failure));
+}
+
 void informBuildTool(const Request &Compile, const launch::DriverPlan &Plan,
                      const std::optional<CompilerCache> &Front, bool MayPass) {
   const bool HasDependencyFile = any_of(Plan.Jobs, [](const CommandLine &Job) {
@@ -126,12 +140,7 @@ void informBuildTool(const Request &Compile, const launch::DriverPlan &Plan,
       orExit(Inputs.addToDependencyFile(dependencyFileOf(Job)));
     return;
   }
-  const CommandLine &Last = Plan.Jobs.back();
-  const StringRef Bundle = suffixOf(Last, "-output=");
-  const StringRef Output = Bundle.empty() ? valueOf(Last, "-o") : Bundle;
-  if (sys::fs::is_regular_file(Output))
-    if (const std::error_code Failure = sys::fs::remove(Output))
-      exitWithError(createFileError(Output, Failure));
+  removeOutput(Plan);
   // ccache stores nothing if the output is missing, and runs us again alone.
   if (!Front || !Front->isCcache())
     exitWithError("that may pass, but no later build would try again, "

@@ -4,6 +4,7 @@
 #include "coexec/Support/System/Files.h"
 #include "coexec/Support/System/Tool.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/Process.h"
 
@@ -19,6 +20,13 @@ bool isCache(StringRef Path) {
 bool isWrapper(StringRef Path) {
   return isCache(Path) ||
          is_contained({"distcc", "icecc"}, sys::path::filename(Path));
+}
+
+/// Another installation's link would lead back to ours.
+bool isLauncher(StringRef Path) {
+  const std::string Real = realPath(Path);
+  return sys::path::filename(Real) == "coexec-cc" ||
+         sys::fs::equivalent(Real, programPath());
 }
 
 bool isAssignment(StringRef Word) {
@@ -48,20 +56,43 @@ ArrayRef<std::string> takeEnvironment(ArrayRef<std::string> Command) {
 }
 
 /// As a wrapper does, this takes the first program of the link's name in PATH
-/// that is no such link.
-std::string compilerBehind(StringRef Link) {
+/// that is neither we nor, with \p SkipsWrappers, another such link.
+std::string nextInPath(StringRef Link, bool SkipsWrappers) {
   const std::string Path = sys::Process::GetEnv("PATH").value_or("");
   for (const StringRef Directory : split(Path, ':')) {
     std::string Found = findProgram(((Directory.empty() ? "." : Directory) +
                                      "/" + sys::path::filename(Link))
                                         .str());
-    if (!Found.empty() && !isWrapper(realPath(Found)))
+    if (!Found.empty() && !isLauncher(Found) &&
+        !(SkipsWrappers && isWrapper(realPath(Found))))
       return Found;
   }
   return "";
 }
 
 } // namespace
+
+bool hasCompilersName(StringRef Path) {
+  const StringRef Name = sys::path::filename(Path);
+  return Name.contains("clang") || Name.contains("hipcc");
+}
+
+std::string compilerBehind(StringRef Link, bool SkipsWrappers) {
+  if (std::string Found = nextInPath(Link, SkipsWrappers); !Found.empty())
+    return Found;
+  const StringRef Name = sys::path::filename(Link);
+  // ROCm's own folders are often not in PATH.
+  for (const char *Root : {std::getenv("ROCM_PATH"), std::getenv("HIP_PATH"),
+                           std::getenv("ROCM_HOME")})
+    for (const StringRef Folder : {"/bin/", "/lib/llvm/bin/"})
+      if (std::string Found =
+              Root ? findProgram((Root + Folder + Name).str()) : "";
+          !Found.empty() && !isLauncher(Found))
+        return Found;
+  exitWithError("'" + Link +
+                "' is a link to coexec-cc, and there is no other '" + Name +
+                "' in PATH or in $ROCM_PATH");
+}
 
 Unwrapped unwrap(ArrayRef<std::string> Command) {
   Unwrapped Parts;
@@ -85,7 +116,7 @@ Unwrapped unwrap(ArrayRef<std::string> Command) {
     return Parts;
   if (Parts.Cache.empty() && isCache(Real))
     Parts.Cache = {Real};
-  Compiler = compilerBehind(Command.front());
+  Compiler = nextInPath(Command.front(), /*SkipsWrappers=*/true);
   if (Compiler.empty())
     exitWithError("'" + Command.front() + "' is a link to " + Real +
                   ", and PATH has no compiler of that name");
