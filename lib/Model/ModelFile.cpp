@@ -151,4 +151,19 @@ Expected<Gpu> applyModelFile(const Gpu &G, StringRef Path) {
   return Result;
 }
 
+std::string describeMissingSection(const Gpu &G, StringRef Path) {
+  if (Path.empty() || errorToBool(applyFile(G, Path).takeError()))
+    return "";
+  const auto Document = expectedToOptional(readJsonFile(Path, MaxMebibytes));
+  const json::Object *Sections = Document ? Document->getAsObject() : nullptr;
+  if (!Sections || any_of(*Sections, [&](const auto &Section) {
+        const Gpu *Named = findGpu(Section.first);
+        return Named && Named->Name == G.Name;
+      }))
+    return "";
+  return ("'" + Path + "' has no section for " + G.Name +
+          ", so the built-in model applies")
+      .str();
+}
+
 } // namespace coexec

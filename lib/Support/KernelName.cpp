@@ -165,6 +165,11 @@ std::string listKernels(ArrayRef<std::string> Symbols) {
   return Text;
 }
 
+std::string instanceNameOf(StringRef Symbol) {
+  const NameParts Parts(Symbol);
+  return withoutBlanks(Parts.Scope + Parts.Base + Parts.Arguments);
+}
+
 StringRef withoutUnitId(StringRef Symbol) {
   return Symbol.split(".intern.").first.split(".static.").first;
 }

@@ -4,6 +4,9 @@
 #include "coexec/Support/JsonFile.h"
 #include "coexec/Support/KernelName.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/StringMap.h"
+#include "llvm/ADT/StringSet.h"
+#include "llvm/Support/Path.h"
 #include <set>
 
 using namespace llvm;
@@ -19,13 +22,25 @@ struct Entry {
   std::string Gpu;
   TextMap Attributes;
   std::vector<std::string> Code;
+  std::string Source;
 };
 
 bool fromJSON(const json::Value &Value, Entry &E, json::Path Where) {
   json::ObjectMapper Fields(Value, Where);
   return Fields && Fields.map("name", E.Name) && Fields.map("gpu", E.Gpu) &&
          Fields.map("attributes", E.Attributes) &&
-         Fields.mapOptional("code", E.Code);
+         Fields.mapOptional("code", E.Code) &&
+         Fields.mapOptional("source", E.Source);
+}
+
+Expected<TunedFile::Winner> winnerOf(const Entry &E) {
+  Expected<TargetId> Target = TargetId::parse(E.Gpu);
+  if (!Target)
+    return Target.takeError();
+  if (const auto Named = E.Attributes.find(Strategy.str());
+      Named != E.Attributes.end() && !isKnownStrategy(Named->second))
+    return createStringError("'" + Named->second + "' is no strategy");
+  return TunedFile::Winner{*Target, E.Attributes, E.Code, E.Source};
 }
 
 Expected<TunedFile> decode(Expected<json::Value> Document) {
@@ -46,13 +61,11 @@ Expected<TunedFile> decode(Expected<json::Value> Document) {
     const StringRef Code = E.Code.empty() ? StringRef() : E.Code.front();
     if (!Seen.emplace(E.Name, E.Gpu, Code).second)
       return createStringError("it lists '" + E.Name + "' twice for " + E.Gpu);
-    if (Expected<TargetId> Target = TargetId::parse(E.Gpu))
-      File.Winners.emplace(E.Name,
-                           TunedFile::Winner{*Target, E.Attributes, E.Code});
+    if (Expected<TunedFile::Winner> W = winnerOf(E))
+      File.Winners.emplace(E.Name, std::move(*W));
     else
       File.Unusable.push_back("the winner for '" + E.Name +
-                              "' is ignored, since " +
-                              toString(Target.takeError()));
+                              "' is ignored, since " + toString(W.takeError()));
   }
   return File;
 }
@@ -110,7 +123,24 @@ TunedFile::Match accept(const TunedFile::Winner &W) {
   return Result;
 }
 
+/// The tuner and the build may have reached the file from different folders.
+bool mayBeSameFile(StringRef One, StringRef Other) {
+  using namespace sys::path;
+  const auto [Own, Others] =
+      std::mismatch(rbegin(One), rend(One), rbegin(Other), rend(Other));
+  const auto HasEnded = [](const reverse_iterator &At, StringRef Path) {
+    return At == rend(Path) || *At == "." || *At == "..";
+  };
+  return Own != rbegin(One) && (HasEnded(Own, One) || HasEnded(Others, Other));
+}
+
 } // namespace
+
+bool isKnownStrategy(StringRef Name) {
+  return is_contained(LlvmStrategies, Name) ||
+         is_contained({"default", "max-occupancy", "coexec", "upstream-coexec"},
+                      Name);
+}
 
 bool turnsOn(const TextMap &Attributes, StringRef Name) {
   const auto Found = Attributes.find(Name.str());
@@ -149,6 +179,45 @@ TunedFile TunedFile::entriesFor(StringRef Symbol, StringRef Processor) const {
       if (Named.second.Target.Processor == Processor)
         Part.Winners.insert(Named);
   return Part;
+}
+
+std::vector<std::string> TunedFile::findStrays(StringRef Source,
+                                               ArrayRef<StringRef> Kernels,
+                                               StringRef Processor) const {
+  StringSet<> Symbols;
+  StringMap<StringRef> Unlisted; // By the name that has no parameters.
+  bool ListsAny = false;
+  for (const StringRef Symbol : Kernels) {
+    Symbols.insert(withoutUnitId(Symbol));
+    if (entriesFor(Symbol, Processor).Winners.empty())
+      Unlisted[instanceNameOf(Symbol)] = Symbol;
+    else
+      ListsAny = true;
+  }
+  const bool KnowsGpu = any_of(Winners, [&](const auto &Listed) {
+    return Listed.second.Target.Processor == Processor;
+  });
+  std::set<std::string> Warnings;
+  for (const auto &[Name, W] : Winners) {
+    const bool IsHere = Symbols.contains(withoutUnitId(Name));
+    if (IsHere && !KnowsGpu)
+      return {("it has winners for " + W.Target.Processor + ", but none for " +
+               Processor)
+                  .str()};
+    if (IsHere || Unlisted.empty() || W.Target.Processor != Processor)
+      continue;
+    const std::string Start = "the winner for '" + Name + "'";
+    if (const StringRef Alike = Unlisted.lookup(instanceNameOf(Name));
+        !Alike.empty())
+      Warnings.insert((Start + " fits no kernel, though there is '" + Alike +
+                       "'; tune that")
+                          .str());
+    else if (!ListsAny && mayBeSameFile(W.Source, Source))
+      Warnings.insert((Start + ", tuned in '" + W.Source +
+                       "', fits no kernel of '" + Source + "'; tune it again")
+                          .str());
+  }
+  return {Warnings.begin(), Warnings.end()};
 }
 
 TunedFile::Match TunedFile::match(StringRef Symbol, StringRef Digest,

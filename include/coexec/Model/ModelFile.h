@@ -35,6 +35,11 @@ std::string formatModelFile(const Gpu &G);
 /// docs/model.md has the format. An empty path changes nothing.
 llvm::Expected<Gpu> applyModelFile(const Gpu &G, llvm::StringRef Path);
 
+/// A warning if the file at \p Path overrides nothing of \p G's, since its
+/// sections are for other GPUs. Empty otherwise, and for a file that is not
+/// valid.
+std::string describeMissingSection(const Gpu &G, llvm::StringRef Path);
+
 } // namespace coexec
 
 #endif // COEXEC_MODEL_MODELFILE_H

@@ -32,6 +32,9 @@ std::string taggedName(llvm::StringRef Symbol, size_t Digits = 6);
 /// The short names of the first few, for an error.
 std::string listKernels(llvm::ArrayRef<std::string> Symbols);
 
+/// Such as ck::gemm<float>. It stays the same when the parameters change.
+std::string instanceNameOf(llvm::StringRef Symbol);
+
 /// Without what Clang appends to a static kernel's symbol under -fgpu-rdc,
 /// which differs from one build to the next.
 llvm::StringRef withoutUnitId(llvm::StringRef Symbol);

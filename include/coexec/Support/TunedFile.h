@@ -19,6 +19,15 @@ namespace coexec {
 /// without the repairs that it may need.
 constexpr FileFormat TunedFormat = {"coexec-tuned", 2};
 
+/// What LLVM 22 and 23 both have, apart from their default.
+constexpr llvm::StringRef LlvmStrategies[] = {
+    "max-ilp", "max-memory-clause", "iterative-ilp", "iterative-maxocc",
+    "iterative-minreg"};
+
+/// Whether it is one of those, the default, or ours. LLVM takes any other name
+/// for its default, and says nothing.
+bool isKnownStrategy(llvm::StringRef Name);
+
 /// Whether \p Attributes have the setting \p Name, with a value that turns it
 /// on.
 bool turnsOn(const TextMap &Attributes, llvm::StringRef Name);
@@ -31,6 +40,7 @@ public:
     /// The digest of the IR that was tuned, and then of the same source as
     /// other kinds of build optimise it. Empty if the entry is unbound.
     std::vector<std::string> Code;
+    std::string Source = {}; ///< Where the tuner found the kernel, if known.
   };
 
   /// What the file says of one kernel.
@@ -53,6 +63,12 @@ public:
   /// \p Digest is of the kernel's optimised IR.
   Match match(llvm::StringRef Symbol, llvm::StringRef Digest,
               const TargetId &Target) const;
+
+  /// Warnings of the entries that seem meant for \p Source, but fit none of its
+  /// \p Kernels. Most entries that fit none are for a project's other sources.
+  std::vector<std::string> findStrays(llvm::StringRef Source,
+                                      llvm::ArrayRef<llvm::StringRef> Kernels,
+                                      llvm::StringRef Processor) const;
 
   std::multimap<std::string, Winner> Winners; ///< By symbol.
   /// Says why, for each entry that can never apply.

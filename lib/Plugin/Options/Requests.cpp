@@ -5,6 +5,7 @@
 #include "coexec/Plugin/Host/CallbackPass.h"
 #include "coexec/Plugin/Host/Diagnostics.h"
 #include "coexec/Plugin/Host/StrategyName.h"
+#include "coexec/Plugin/Options/IdleRequests.h"
 #include "coexec/Plugin/Options/LoopHints.h"
 #include "coexec/Plugin/Options/Settings.h"
 #include "coexec/Plugin/Options/UnwrittenArguments.h"
@@ -12,6 +13,7 @@
 #include "coexec/Support/IrDigest.h"
 #include "coexec/Support/TunedFile.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/IR/DiagnosticInfo.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Passes/PassBuilder.h"
 
@@ -74,6 +76,18 @@ TargetId targetOf(const Function &F, StringRef DefaultGpu) {
       F.getFnAttribute("target-features").getValueAsString());
 }
 
+void warnOfStrays(const TunedFile &File, StringRef Path, const Module &M,
+                  StringRef Processor) {
+  SmallVector<StringRef> Kernels;
+  for (const Function &F : M)
+    if (!F.isDeclaration() && F.getCallingConv() == CallingConv::AMDGPU_KERNEL)
+      Kernels.push_back(F.getName());
+  for (const std::string &Stray :
+       File.findStrays(M.getSourceFileName(), Kernels, Processor))
+    M.getContext().diagnose(
+        DiagnosticInfoGeneric("coexec: '" + Path + "': " + Stray, DS_Warning));
+}
+
 void recordEntries(Module &M, StringRef DefaultGpu) {
   StringMap<TunedFile> Files;
   for (Function &F : compat::definitionsOf(M)) {
@@ -81,10 +95,12 @@ void recordEntries(Module &M, StringRef DefaultGpu) {
     if (Path.empty())
       continue;
     const auto [File, IsNew] = Files.try_emplace(Path);
-    if (IsNew)
+    const std::string Processor = targetOf(F, DefaultGpu).Processor;
+    if (IsNew) {
       File->second = readWinners(Path, F);
-    const TunedFile Own =
-        File->second.entriesFor(F.getName(), targetOf(F, DefaultGpu).Processor);
+      warnOfStrays(File->second, Path, M, Processor);
+    }
+    const TunedFile Own = File->second.entriesFor(F.getName(), Processor);
     if (!Own.Winners.empty())
       F.addFnAttr(EntriesName, Own.serialize());
   }
@@ -128,6 +144,21 @@ Tuning tuningOf(const Function &F, const TextMap &Entry, bool IsBound) {
                                                        : Tuning::Suggested;
 }
 
+void warnIfMarksDiffer(const Function &F, const TextMap &Entry) {
+  SmallVector<std::string> Clashes;
+  for (const auto &[Name, Won] : Entry) {
+    const StringRef Own = F.getFnAttribute(Name).getValueAsString();
+    // A kernel that opts out was tuned with the strategy that it asks for.
+    const bool IsStock =
+        Name == StrategyName && Won == "default" && !isSelected(F);
+    if (isOwnAttribute(F, Name) && Own != Won && !IsStock)
+      Clashes.push_back(
+          (Name + "=" + Own + " prevails over the tuner's " + Won).str());
+  }
+  if (!Clashes.empty())
+    warn(F, "its own " + join(Clashes, ", and "));
+}
+
 void applyEntries(Function &F, StringRef DefaultGpu, TunedKernels &Tuned) {
   Expected<TunedFile> Entries =
       TunedFile::parse(F.getFnAttribute(EntriesName).getValueAsString());
@@ -144,6 +175,7 @@ void applyEntries(Function &F, StringRef DefaultGpu, TunedKernels &Tuned) {
     warn(F, Found.Warning);
   if (!Found.Attributes)
     return;
+  warnIfMarksDiffer(F, *Found.Attributes);
   // Whichever strategy won, the code gets our repairs, unless its source has
   // opted out.
   if (!isOwnAttribute(F, StrategyName) || isSelected(F))
@@ -216,7 +248,18 @@ TunedKernels applyRequests(Module &M, StringRef DefaultGpu) {
   for (Function &F : compat::definitionsOf(M))
     if (F.hasFnAttribute(EntriesName))
       applyEntries(F, DefaultGpu, Tuned);
+  warnOfIdleRequests(M, DefaultGpu);
   return Tuned;
+}
+
+void holdToLimit(Function &F, StringRef Name, uint64_t Value) {
+  const std::string Limit = std::to_string(Value);
+  const Attribute Own = F.getFnAttribute(Name);
+  if (Own.isValid() && Own.getValueAsString().trim() != Limit)
+    warn(F, "its own " + Name + "=" + Own.getValueAsString() +
+                " prevails over the " + Limit + " of the compiler's code");
+  if (!is_contained(make_first_range(givenFlags()), Name))
+    addUnlessSet(F, Name, Limit);
 }
 
 void recordIrDigests(Module &M) {

@@ -5,6 +5,8 @@
 #include "coexec/Plugin/Host/StrategyName.h"
 #include "coexec/Plugin/Transforms/Transform.h"
 #include "coexec/Schedule/List/Orderings.h"
+#include "coexec/Support/LaunchBound.h"
+#include "coexec/Support/TunedFile.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/CommandLine.h"
@@ -22,11 +24,13 @@ constexpr StringRef TunedFileName = "coexec-tuned";
 /// Stores a setting's text. If it cannot, it returns what the text must be.
 using Parser = std::string (*)(StringRef Text, Settings &Into);
 
-template <auto Settings::*Member, unsigned Limit>
+template <auto Settings::*Member, unsigned Limit, unsigned Least = 0>
 std::string number(StringRef Text, Settings &Into) {
   unsigned Value = 0;
   if (Text.getAsInteger(10, Value) || Value > Limit)
     return "a whole number up to " + std::to_string(Limit);
+  if (Value < Least)
+    return "at least " + std::to_string(Least);
   Into.*Member = Value;
   return "";
 }
@@ -78,12 +82,9 @@ std::string ordering(StringRef Text, Settings &Into) {
 }
 
 std::string alsoTry(StringRef Text, Settings &Into) {
-  static constexpr StringRef Strategies[] = {
-      "max-ilp", "max-memory-clause", "iterative-ilp", "iterative-maxocc",
-      "iterative-minreg"};
-  const StringRef *Found = find(Strategies, Text);
-  if (Found == std::end(Strategies))
-    return "one of " + join(ArrayRef(Strategies), ", ");
+  const StringRef *Found = find(LlvmStrategies, Text);
+  if (Found == std::end(LlvmStrategies))
+    return "one of " + join(ArrayRef(LlvmStrategies), ", ");
   Into.AlsoTry = *Found;
   return "";
 }
@@ -140,11 +141,11 @@ constexpr Setting Table[] = {
   {"coexec-dynamic-lds", "bytes", "LDS that the launch adds to each workgroup",
    number<&Settings::DynamicLds, 1 << 20>},
   {"coexec-block-size", "count", "Work-items in each workgroup of the launch",
-   number<&Settings::BlockSize, 1024>},
+   number<&Settings::BlockSize, 1024, 1>},
   {"coexec-trips", "count or range",
    "How often a matrix loop runs, if its code does not say", trips},
   {"coexec-waves", "count", "The most waves that will share a SIMD",
-   number<&Settings::Waves, 16>},
+   number<&Settings::Waves, 16, 1>},
   {"coexec-lift-waves", "", "Drop the author's maximum of waves on a SIMD",
    boolean<&Settings::LiftsWaves>},
   {"coexec-register-budget", "count", "The most vector registers to keep live",
@@ -286,6 +287,10 @@ Expected<Settings> readSettings(const Function &F) {
   }
   if (!Complaints.empty())
     return createStringError(join(Complaints, "; "));
+  // A flag speaks of every kernel in the file, so this is no error.
+  // warnOfIdleRequests tells of it.
+  if (!LaunchBound::of(F).allows(Result.BlockSize))
+    Result.BlockSize = 0;
   return Result;
 }
 

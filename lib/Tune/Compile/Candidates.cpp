@@ -12,9 +12,6 @@ namespace coexec::tune {
 namespace {
 
 constexpr StringRef Upstream = "upstream-coexec";
-constexpr StringRef LlvmStrategies[] = {"max-ilp", "max-memory-clause",
-                                        "iterative-ilp", "iterative-maxocc",
-                                        "iterative-minreg"};
 
 void addVariants(uint64_t StockRegisters, StringRef Base,
                  std::vector<std::string> &Names) {

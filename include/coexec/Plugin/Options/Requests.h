@@ -36,6 +36,10 @@ using TunedKernels = llvm::DenseMap<const llvm::Function *, Tuning>;
 /// that got an entry. Code generation does so too, if this was not called.
 TunedKernels applyRequests(llvm::Module &M, llvm::StringRef DefaultGpu);
 
+/// Gives \p F the setting \p Name, a limit that another compiler's code meets.
+/// A flag prevails over that, and so does a mark, with a warning.
+void holdToLimit(llvm::Function &F, llvm::StringRef Name, uint64_t Value);
+
 /// For bitcode that another process will generate code from.
 void recordRequestsInOptimizer(llvm::PassBuilder &Builder);
 
