@@ -147,5 +147,71 @@ class Faulty(Case):
         self.assertEqual(["code" in entry for entry in entries if entry["name"] == "rows"], [True])
 
 
+class Neighbours(Case):
+    """A fault in one kernel costs only that kernel."""
+
+    FAST = "coexec:effort=fast"
+    RUN = ("all.hip", "--arch=gfx942", "--backend=model", f"-I{HERE}/project/include", "-DTILES=16", "--lds=2048")
+    GEMMS = ("_ZN5tiles4gemmILi16EEEvPDv4_fDv4_DF16_j", "_ZN5tiles4gemmILi8EEEvPDv4_fDv4_DF16_j")
+
+    def add_neighbour(self, body):
+        source = (HERE / "project/gemm.cu").read_text()
+        (self.directory / "all.hip").write_text(f'{source}extern "C" KERNEL A(Sum *Out) {{ {body} }}\n')
+
+    def when_listed(self, kernel, action):
+        """Runs a shell's command in each compile that gives a candidate to that kernel."""
+        hook = f'case $strategy:$entries in none:*) ;; *\\"{kernel}\\"*) {action} ;; esac\nenv '
+        self.compiler.write_text(self.compiler.read_text().replace("env ", hook))
+
+    def check(self, status=1):
+        """Returns what the faulty kernel got."""
+        run = json.loads(self.tune("run", *self.RUN, f"--candidate={self.FAST}", "--json", status=status))
+        found = {kernel["name"]: kernel for kernel in run["kernels"]}
+        self.assertEqual([found[name]["winner"] for name in self.GEMMS], [self.FAST] * 2)
+        self.assertEqual(found["A"]["winner"], "stock")
+        entries = {entry["name"]: entry["attributes"] for entry in json.loads(self.tune("export"))["kernels"]}
+        self.assertEqual([entries[name]["amdgpu-sched-strategy"] for name in self.GEMMS], ["coexec"] * 2)
+        return found["A"]["candidates"][-1]
+
+    def compiles(self):
+        return self.compiler.with_suffix(".commands").read_text().count("-coexec-tuned=")
+
+    def test_a_crash_that_names_the_kernel_takes_one_more_compile(self):
+        self.add_neighbour("")
+        self.when_listed("A", """echo "Running pass 'Scheduler' on function '@A'" >&2; kill -SEGV $$""")
+        self.assertEqual(self.check()["outcome"], "compile-error")
+        self.assertEqual(self.compiles(), 2)
+        self.assertIn("coexec:effort=fast failed for 'A' of 'all.hip' on gfx942, so the winner was chosen", self.errors)
+
+    def test_a_crash_that_names_nothing(self):
+        self.add_neighbour("")
+        self.when_listed("A", "kill -SEGV $$")
+        self.assertIn("Segmentation fault", self.check()["detail"])
+
+    def test_a_fault_of_no_kernel_is_not_searched_for(self):
+        self.add_neighbour("")
+        self.compiler.write_text(self.compiler.read_text().replace("env ", 'test -z "$entries" || exit 1\nenv '))
+        self.tune("run", *self.RUN, f"--candidate={self.FAST}", status=1)
+        self.assertEqual((self.errors.count("error: all.hip: "), self.compiles()), (4, 2))
+
+    def test_another_interface(self):
+        self.add_neighbour("")
+        self.when_listed("A", 'set -- "$@" -Wl,--defsym=extra=1')
+        self.assertIn("only our code has the symbol 'extra'", self.check(status=0)["note"])
+
+    def test_a_violation(self):
+        self.add_neighbour(r'asm volatile("ds_read_b32 v1, v0\n v_mov_b32 v2, v1" ::: "v1", "v2");')
+        self.assertIn("ds_read_b32", self.check(status=0)["violations"][0])
+
+    def test_a_launch_that_one_kernel_cannot_have(self):
+        product = "*Out = __builtin_amdgcn_mfma_f32_16x16x4f32(1, 2, *Out, 0, 0, 0);"
+        self.add_neighbour(product)
+        run = ["run", *self.RUN, f"--candidate={self.FAST}", "--lds=A=65537"]
+        for more in ([], ["--require-cached"]):
+            self.assertEqual(self.tune(*run, *more, status=1).count(self.FAST), 2)
+            self.assertRegex(self.errors, "error: all.hip: A: .*it would have 65537 bytes of LDS, but gfx942 has 65536")
+        self.refuses("gemm<8>: .*--block-size is 1024, but its workgroups have", "run", *self.RUN, "--block-size=1024")
+
+
 if __name__ == "__main__":
     unittest.main()

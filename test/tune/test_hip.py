@@ -6,7 +6,7 @@ import shlex
 import unittest
 from pathlib import Path
 
-from tuning import LAUNCH, ROOT, Case
+from tuning import LAUNCH, PLUGIN, ROOT, Case
 
 
 def is_running(process):
@@ -160,6 +160,9 @@ class Double(Case):
         self.assertEqual(analyse, ["coexec-analyze", "--mcpu=gfx950", "--measured=it's here", "--fit=model.json"])
         (self.directory / "model.json").write_text('{"version": 1, "gfx950": {"memory_latency": 400}}')
         self.tune(*tune[1:], "--candidate=max-ilp")
+        flags = [f"-fpass-plugin={PLUGIN}", "-c", *said.splitlines()[-1].split()]
+        self.assertIn("-coexec-model=model.json", flags)
+        self.build("kernels/twice.hip", "gfx950", *flags, tuned=None)
 
 
 if __name__ == "__main__":

@@ -80,6 +80,18 @@ class Init(Case):
         self.plug_in()
         self.assertEqual(self.standings("kernels", "--candidate=stock")["basis"], "measured")
 
+    def test_dynamic_lds_gets_a_hint(self):
+        (self.directory / "k.cu").write_text(
+            "extern __attribute__((shared)) int Tile[];\n"
+            "__attribute__((device, noinline)) int read(int I) { return Tile[I]; }\n"
+            "__attribute__((global)) void dynamic(int *Out) { *Out = read(*Out); }\n"
+            "__attribute__((global)) void fixed(int *Out) { __attribute__((shared)) volatile int Own; *Out = Own; }\n"
+        )
+        dynamic, fixed = self.tune("init", "k.cu", "--output=-").split("---")
+        self.assertIn("lds: 0 # It uses dynamic LDS", dynamic)
+        self.assertIn("lds: 0\n", fixed)
+        self.assertRegex(self.errors, "^coexec-tune: warning: 'dynamic' uses dynamic LDS.*\n$")
+
     def test_ir_gives_sizes_alone(self):
         (self.directory / "k.ll").write_text("define amdgpu_kernel void @k(ptr addrspace(1) %a, i16 %n) { ret void }")
         self.assertRegex(self.tune("init", "k.ll", "--output=-"), "argument1, output: u8.*\n.*argument2, type: u16")

@@ -2,14 +2,32 @@
 
 import base64
 import json
+import re
 import shutil
 import subprocess
 import unittest
 
 from toolchain import HIP_DECLARATIONS, LLVM_MAJOR, analyze
-from tuning import PLUGIN, ROOT, TUNE, Case
+from tuning import HERE, LAUNCH, PLUGIN, ROOT, TUNE, Case
 
 MODEL = ["--arch=gfx950", "--backend=model"]
+# The IR does not allow its sums to be fused, but -ffp-contract=fast tells the back end to.
+FUSED = """
+typedef _Float16 H __attribute__((ext_vector_type(8)));
+typedef float F __attribute__((ext_vector_type(16)));
+extern "C" __attribute__((global, amdgpu_flat_work_group_size(256, 256))) void
+scaled(const H *__restrict in, F *__restrict out, int n, float g) {
+#pragma clang fp contract(off)
+  const int t = __builtin_amdgcn_workitem_id_x();
+  const H a = in[t], b = in[t + 256];
+  F sum = {}, other = out[t];
+  for (int k = 0; k < n; ++k) {
+    sum = __builtin_amdgcn_mfma_f32_32x32x16_f16(a, b, sum, 0, 0, 0);
+    other = (other * g + other) * other + g;
+  }
+  out[t] = sum + other;
+}
+"""
 
 
 class Model(Case):
@@ -58,6 +76,67 @@ class Model(Case):
 
         self.tune("export", "tuned.json")
         self.assertEqual(self.rebuild(source, "gfx950")["cycles"], winner["modelled"]["cycles"])
+
+    def test_the_verdict_says_that_the_proof_holds(self):
+        run = [ROOT / "hip-kernels/gated_mlp.hip", *MODEL, "--candidate=coexec:effort=fast"]
+        self.assertRegex(self.tune("run", *run), r"(?s)coexec:effort=fast\s.*the proof holds")
+        found = self.standings(*run)["candidates"]  # From the store.
+        self.assertEqual([candidate["proven"] for candidate in found.values()], [False, True])
+
+    def test_what_the_back_end_fuses_is_tuned_too(self):
+        source = self.directory / "fused.hip"
+        source.write_text(FUSED)
+        found = self.standings(source, *MODEL, "--flag=-ffp-contract=fast", "--candidate=coexec")
+        self.tune("export", "tuned.json")
+        loops = {}
+        for name, tuned in (("stock", None), (found["winner"], "tuned.json")):
+            built = self.build(source, "gfx950", "-ffp-contract=fast", tuned=tuned)
+            loops[name] = json.loads(analyze("--json", built).stdout)["kernels"][0]["loops"][0]["cycles"]
+            self.assertEqual(self.errors, "")
+        self.assertEqual(loops, {name: found["candidates"][name]["modelled"]["cycles"] for name in loops})
+        # A candidate that is not fused would be much slower.
+        self.assertGreaterEqual(found["candidates"]["coexec"]["modelled_gain"], 1)
+
+    def test_a_mark_prevails_over_a_stock_winner_with_a_warning(self):
+        source = self.directory / "on.hip"
+        text = (HERE / "project/gemm.cu").read_text().replace("KERNEL gemm", "COEXEC_ON KERNEL gemm")
+        source.write_text(f"#include <coexec/attributes.h>\n{text}")
+        flags = [f"-I{ROOT}/include", f"-I{HERE}/project/include", "-DTILES=4"]
+        self.tune("run", source, *MODEL, *flags, "--candidate=stock", "--lds=2048")
+        self.tune("export", "tuned.json")
+        stock = self.build(source, "gfx950", *flags, "-fuse-cuid=none", tuned=None).read_bytes()
+        for launcher in (None, ["--opt-in"]):
+            built = self.build(source, "gfx950", *flags, "-fuse-cuid=none", launcher=launcher)
+            self.assertEqual(self.errors.count("amdgpu-sched-strategy=coexec prevails over the tuner's default"), 2)
+            self.assertNotEqual(built.read_bytes(), stock)
+
+    def test_the_manuals_flags_work_with_c(self):
+        """A plain -mllvm reaches lld too, which knows none of the plugin's flags."""
+        for page in (ROOT / "README.md", *ROOT.glob("docs/*.md")):
+            self.assertNotRegex(page.read_text(), r"-mllvm[ =]-coexec-", page)
+        row = f"Ordinary HIP, in Clang {LLVM_MAJOR} "
+        flags = re.search(rf"{row}.*`(-fpass.*)`", (ROOT / "docs/install.md").read_text())[1].split()
+        prefix = re.search("In clang, put `(.*?)`", (ROOT / "docs/scheduler.md").read_text())[1].split()
+        command = [self.compiler, "-x", "hip", "-O3", "-nogpuinc", "-nogpulib", "--offload-arch=gfx950", "-c"]
+        command += ["kernels/twice.hip", "-include", ROOT / "test/lit/Inputs/host_launch.h"]
+        command += [*(flag.replace("$P", str(PLUGIN)) for flag in flags), *prefix, "-coexec-dump-regions=regions"]
+        subprocess.run(command, cwd=self.directory, check=True)
+        self.assertTrue(list(self.directory.glob("regions/*twice*")))
+
+    def test_a_shard_knows_a_name_that_fits_nothing(self):
+        self.add_kernel("other", LAUNCH.replace("kernel: twice", "kernel: thrice"))
+        source = self.directory / "kernels/other.hip"
+        source.write_text(source.read_text().replace("twice", "thrice"))
+        run = ["run", "kernels", *MODEL, "--candidate=stock"]
+        for shard in ("0/1", "0/2", "2/3"):
+            self.refuses("there is no kernel 'nosuch'", *run, "--kernel=nosuch", f"--shard={shard}")
+        self.assertIn("thrice", self.tune(*run, "--kernel=thrice", "--shard=0/2"))
+        self.tune(*run, "--kernel=thrice", "--shard=1/2")
+        self.assertIn("this shard has no kernel 'thrice'", self.errors)
+
+    def test_no_compile_is_left_to_an_outer_launcher(self):
+        self.compiler.write_text(self.compiler.read_text().replace("env ", 'test "$COEXEC_CC_NESTED" || exit 1\nenv '))
+        self.tune("run", "kernels", *MODEL, "--candidate=coexec")
 
     def test_relatives_and_generic_targets_are_ranked(self):
         source = ROOT / "test/lit/hazards/register-halves.hip"
@@ -122,6 +201,9 @@ class Model(Case):
         self.refuses("no result of 'stock'", "run", *run, "--model=model.json", "--require-cached")
         model.write_text('{"version": 1, "gfx950": {"lds_latency": 0}}')
         self.refuses("lds_latency must be", "run", *run, "--model=model.json")
+        model.write_text('{"version": 1, "gfx942": {"lds_latency": 60}}')
+        self.tune("run", "kernels", *MODEL, "--candidate=stock", "--model=model.json")
+        self.assertIn("'model.json' has no section for gfx950", self.errors)
 
     def test_every_shipped_launch_file_fits_its_kernel(self):
         for gpu in ("gfx942", "gfx950", "gfx1250"):

@@ -49,6 +49,23 @@ class Project(Case):
         self.assertEqual(self.kernels("build/compile_commands.json", FAST, "--candidate=max-ilp"), found)
         self.assertEqual(self.front_end_runs(), ["gemm.cu"])
 
+    def test_nothing_is_written_into_the_project(self):
+        build = self.directory / "build"
+        flags = """
+            -dependency-file a.d -foptimization-record-file=b.yaml -fproc-stat-report=c.csv -gen-cdb-fragment-path d
+            -save-stats -save-stats=obj --save-temps -MJe.json -serialize-diagnostics f.dia -g -gsplit-dwarf
+            -Wp,-MMD,g.d,-DKEPT -Xclang -header-include-file -Xclang h.txt -Xclang=-stats-file=i.json -fstack-usage
+            -Xarch_device -ftime-trace=j.json -Xclang -mllvm -Xclang -info-output-file=k.txt -ftime-report --output=l
+            -Wl,-Map,m.map -Xoffload-linker --reproduce=n.tar -Xclang -dependency-dot -Xclang o.dot
+        """.split()
+        self.write_database("--offload-arch=gfx942", *flags, "-mllvm", f"-coexec-dump-regions={build}/regions")
+        source = self.directory / "gemm.cu"
+        source.write_text("#ifndef KEPT\n#error\n#endif\n" + source.read_text())
+        ours = {self.store, self.wrapper.with_suffix(".commands")}
+        before = set(self.directory.rglob("*"))  # The temporary files are there too.
+        self.assertEqual(len(self.kernels("build", FAST)), 2)
+        self.assertEqual(set(self.directory.rglob("*")) - before, ours)
+
     def test_kernels_of_one_launch_file_share_the_front_end(self):
         self.write_database("--offload-arch=gfx942")
         self.tune("init", "gemm.cu", "--project=build", "--kernel=gemm")

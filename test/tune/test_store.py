@@ -120,11 +120,15 @@ class Store(Case):
     def test_a_full_disk_leaves_the_old_output_whole(self):
         shutil.copy(DATA / "store-v1.db", self.store)
         output = self.directory / "output"
-        self.limits = ["prlimit", "--fsize=100"]
         for command in (["dump"], ["export"], ["compare", "last", "last", "--html"]):
-            output.write_text("old")
+            self.limits = []
+            output.unlink(missing_ok=True)
+            self.tune(*command, "output")
+            old = output.read_text() + "\n"
+            output.write_text(old)
+            self.limits = ["prlimit", "--fsize=100"]
             self.refuses("^coexec-tune: error: 'output': File too large\n$", *command, "output")
-            self.assertEqual(output.read_text(), "old")
+            self.assertEqual(output.read_text(), old)
             self.assertEqual(list(self.directory.glob(".*")), [])
         self.refuses("No space left", "dump", "/dev/full")
 
@@ -163,6 +167,42 @@ class Store(Case):
         shutil.copy(DATA / "store-v1.db", self.store)
         for command in (["dump"], ["export"], ["compare", "last", "last", "--html"]):
             self.refuses("is a store, and would be overwritten", *command, self.store)
+
+    def test_an_output_replaces_only_its_own_kind(self):
+        shutil.copy(DATA / "store-v1.db", self.store)
+        commands = {"dump.bin": ["dump"], "tuned.json": ["export"], "page": ["compare", "last", "last", "--html"]}
+        for name, command in commands.items():
+            self.tune(*command, name)
+        for own, command in commands.items():
+            self.tune(*command, own)
+            for name in {*commands, "kernels/twice.hip"} - {own}:
+                before = (self.directory / name).read_bytes()
+                self.refuses(f"'{name}' is not .*, and would be overwritten", *command, name)
+                self.assertEqual((self.directory / name).read_bytes(), before)
+
+    def test_export_tells_of_a_run_that_failed_or_was_killed(self):
+        run = ["run", "kernels", "--arch=gfx950", "--backend=model", "--candidate=max-ilp"]
+        source = self.directory / "kernels/twice.hip"
+        text = source.read_text()
+        self.tune(*run)
+        exported = self.tune("export")
+        self.assertEqual(self.errors, "")
+
+        source.write_text("int broken(")
+        self.tune(*run, "--name=broken", status=1)
+        self.assertEqual(self.tune("export"), exported)
+        self.assertIn("in the run 'broken/default', stock failed for 'kernels/twice.hip' on gfx950", self.errors)
+        self.refuses("(?s)stock failed.*no finished run with a winner", "export", "--run=broken")
+        source.write_text(text)
+        self.tune(*run)
+        self.tune("export")
+        self.assertEqual(self.errors, "")
+
+        kill = "case $entries in *iterative-ilp*) kill -KILL $PPID; exit ;; esac\nenv "
+        self.compiler.write_text(self.compiler.read_text().replace("env ", kill))
+        self.tune(*run, "--candidate=iterative-ilp", "--jobs=1", status=-9)
+        self.tune("export")
+        self.assertIn("the newest run has not finished", self.errors)
 
 
 if __name__ == "__main__":

@@ -94,7 +94,8 @@ void writePage(Store &Db, std::vector<RunGroup> Runs, const Run &Old,
   std::vector<Costs> History;
   for (const RunGroup &R : Recent)
     History.push_back(withSourcesOf(Latest, readCosts(Db, R)));
-  saveOutput(Page, historyPage(Compared, Recent, History));
+  saveOutput(Page, historyPage(Compared, Recent, History), "such a page",
+             isHistoryPage);
 }
 
 } // namespace

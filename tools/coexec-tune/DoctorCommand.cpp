@@ -45,10 +45,10 @@ Error checkSchedules(
     return E;
   if (Error E = compileProbe(CommandFor(Record.path())))
     return E;
-  Expected<std::set<std::string>> Seen = readFunctionsSeen(Record.path());
-  if (!Seen)
-    return Seen.takeError();
-  if (!Seen->contains(ProbeKernel.str()))
+  Expected<PluginRemarks> Said = readRemarks(Record.path());
+  if (!Said)
+    return Said.takeError();
+  if (!Said->Seen.contains(ProbeKernel.str()))
     return createStringError("it compiled, but the scheduler said nothing");
   return Error::success();
 }

@@ -109,9 +109,9 @@ void explainFitting(StringRef GpuName) {
   outs() << formatv(
       "  Compare the trace with the model, and fit the model to it:\n"
       "    coexec-analyze --mcpu={0} --measured={1} --fit=model.json\n"
-      "  Tune with that file, or compile with -mllvm "
-      "-coexec-model=model.json:\n"
-      "    coexec-tune run {2} --model=model.json\n",
+      "  Tune with that file, or give it to a compile with the plugin:\n"
+      "    coexec-tune run {2} --model=model.json\n"
+      "    -Xclang -mllvm -Xclang -coexec-model=model.json\n",
       printable(GpuName), Folder, quoted(Path));
 }
 

@@ -77,6 +77,10 @@ void printChart(const Series &Of, ArrayRef<RunGroup> Runs,
 
 } // namespace
 
+bool isHistoryPage(StringRef Text) {
+  return Text.starts_with(Head.split("</title>").first);
+}
+
 std::string historyPage(const Comparison &Compared, ArrayRef<RunGroup> Runs,
                         ArrayRef<Costs> History) {
   std::string Page;

@@ -76,7 +76,8 @@ CommandLine flagsToKeep() {
 }
 
 void printDraft(const KernelMetadata &Kernel, StringRef Name,
-                ArrayRef<FlatParameter> Parameters, raw_ostream &OS) {
+                ArrayRef<FlatParameter> Parameters, bool HasDynamicLds,
+                raw_ostream &OS) {
   // A kernel without a launch bound allows 1024 work-items, but seldom has
   // them.
   constexpr uint64_t NoBound = 1024, Usual = 256;
@@ -85,12 +86,15 @@ void printDraft(const KernelMetadata &Kernel, StringRef Name,
     OS << "flags: [" << join(Flags, ", ") << "]\n";
   OS << "sizes:\n  - {N: 64, Elements: 4194304}\ngrid: 1\nblock: "
      << (Kernel.MaxWorkgroupSize < NoBound ? Kernel.MaxWorkgroupSize : Usual)
-     << "\nlds: 0\narguments:\n";
+     << "\nlds: 0"
+     << (HasDynamicLds ? " # It uses dynamic LDS: give the launch's bytes."
+                       : "")
+     << "\narguments:\n";
   for (const FlatParameter &P : Parameters)
     OS << "  - " << describe(P) << '\n';
 }
 
-std::string compileWithTypes() {
+std::string compileWithTypes(KernelCodes &Codes) {
   InputRequest Request = requestFromOptions({Source});
   const DeviceList Found = findDevices();
   Request.InstalledGpu =
@@ -105,11 +109,12 @@ std::string compileWithTypes() {
   const CompileResult &Code = Typed.stock();
   if (!Code.isOk())
     exitWithError(createFileError(Source, createStringError(Code.Detail)));
+  Codes = Typed.kernels();
   return Code.Image;
 }
 
 /// A launch needs an output to check, so a kernel without one is left out.
-Expected<std::string> draft(StringRef Image) {
+Expected<std::string> draft(StringRef Image, const KernelCodes &Codes) {
   Expected<std::vector<KernelMetadata>> Kernels = readSignatures(Image);
   if (!Kernels)
     return Kernels.takeError();
@@ -135,8 +140,12 @@ Expected<std::string> draft(StringRef Image) {
            "' has no pointer to write through, so it is left out");
       continue;
     }
+    const bool HasDynamicLds = codeOf(Codes, Kernel.Symbol).MayUseDynamicLds;
+    if (HasDynamicLds)
+      warn("'" + Names.at(Kernel.Symbol) +
+           "' uses dynamic LDS, as by extern __shared__, so set its `lds`");
     OS << (Documents.empty() ? "" : "---\n");
-    printDraft(Kernel, Names.at(Kernel.Symbol), Own, OS);
+    printDraft(Kernel, Names.at(Kernel.Symbol), Own, HasDynamicLds, OS);
   }
   if (Documents.empty())
     return createStringError("no kernel has an output to check");
@@ -155,7 +164,9 @@ int initCommand() {
   }
   if (Path != "-" && sys::fs::is_regular_file(Path))
     exitWithError("'" + Path + "' exists already; --output=- prints the draft");
-  Expected<std::string> Text = draft(compileWithTypes());
+  KernelCodes Codes;
+  const std::string Image = compileWithTypes(Codes);
+  Expected<std::string> Text = draft(Image, Codes);
   if (!Text)
     exitWithError(createFileError(Source, Text.takeError()));
   orExit(writeFile(Path, *Text));

@@ -1,7 +1,9 @@
 //===- Main.cpp - Benchmarks kernels with and without the plugin ----------===//
 
 #include "Options.h"
+#include "coexec/Support/System/Interception.h"
 #include "llvm/Support/InitLLVM.h"
+#include <cstdlib>
 
 using namespace coexec;
 using namespace coexec::tune;
@@ -54,6 +56,8 @@ int dispatch() {
 
 int main(int Count, char **Arguments) {
   const InitLLVM Init(Count, Arguments);
+  // Under `coexec-cc --exec`, stock would otherwise be compiled by CoExec.
+  setenv(NestedVariable, "1", /*replace=*/1);
   cl::HideUnrelatedOptions(Category);
   cl::SetVersionPrinter(
       [](raw_ostream &OS) { OS << "coexec-tune " COEXEC_VERSION "\n"; });

@@ -1,9 +1,12 @@
 //===- Options.cpp - Commands, and their shared options -------------------===//
 
 #include "Options.h"
+#include "coexec/Model/ModelFile.h"
 #include "coexec/Support/System/Files.h"
 #include "coexec/Support/TargetId.h"
 #include "coexec/Support/Text.h"
+#include "coexec/Tune/Store/Dump.h"
+#include "llvm/Support/FileSystem.h"
 
 using namespace llvm;
 
@@ -164,6 +167,17 @@ Toolchain toolchainFromOptions(ArrayRef<TuningInput> Inputs) {
   Tools.Options = compileOptions();
   if (!ModelFile.empty())
     orExit(Tools.useModelFile(ModelFile));
+  std::set<std::string> Missing;
+  for (const TuningInput &Input : Inputs) {
+    std::string Path = ModelFile;
+    if (Path.empty() && Input.Project &&
+        Input.Project->Settings.contains("coexec-model"))
+      Path = Input.Project->Settings.at("coexec-model");
+    if (const Gpu *G = findGpu(Input.Gpu))
+      Missing.insert(describeMissingSection(*G, Path));
+  }
+  Missing.erase("");
+  for_each(Missing, warn);
   return Tools;
 }
 
@@ -202,9 +216,17 @@ OpenedStore storeFromOptions() {
   return Opened;
 }
 
-void saveOutput(StringRef Path, StringRef Bytes) {
+void saveOutput(StringRef Path, StringRef Bytes, StringRef Kind,
+                function_ref<bool(StringRef)> IsOfKind) {
   if (Store::isStore(Path))
     exitWithError("'" + Path + "' is a store, and would be overwritten");
+  if (Path != "-" && !isStream(Path) && sys::fs::is_regular_file(Path)) {
+    const auto Old = expectedToOptional(openFile(Path, MaxDumpMebibytes));
+    if (!Old ||
+        ((*Old)->getBufferSize() != 0 && !IsOfKind((*Old)->getBuffer())))
+      exitWithError("'" + Path + "' is not " + Kind +
+                    ", and would be overwritten; remove it, or name another");
+  }
   orExit(writeFile(Path, Bytes));
 }
 

@@ -61,8 +61,11 @@ struct OpenedStore {
 };
 OpenedStore storeFromOptions();
 
-/// Like writeFile, but refuses to overwrite a store.
-void saveOutput(llvm::StringRef Path, llvm::StringRef Bytes);
+/// Like writeFile, but it overwrites only an empty file, or one of the same
+/// \p Kind. A slip such as `export kernel.hip` then loses nothing.
+void saveOutput(llvm::StringRef Path, llvm::StringRef Bytes,
+                llvm::StringRef Kind,
+                llvm::function_ref<bool(llvm::StringRef Old)> IsOfKind);
 
 void warn(const llvm::Twine &Message);
 

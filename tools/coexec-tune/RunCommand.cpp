@@ -108,37 +108,59 @@ AttributeMap launchFromOptions() {
   return Launch;
 }
 
-/// A name that fits nothing is most likely a slip. A shard cannot tell, since
-/// the kernel may be another's.
-void checkKernelsFound(const KernelChoice &Choice, ArrayRef<KernelState> All) {
-  if (Shard.getNumOccurrences() != 0 || any_of(All, [](const KernelState &S) {
-        return !S.Results.empty() && !S.Results.front().isOk();
-      }))
+/// It only preprocesses, since a shard is not to do the others' work.
+bool mayDefine(const Toolchain &Tools, TuningInput Input,
+               const std::string &Name) {
+  Input.Kernels = {{Name}};
+  FrontEnd Source(Tools.Clang, Input, Tools.Options);
+  return errorToBool(Source.prepare()) || Source.mayHaveWantedKernel();
+}
+
+/// A name that fits nothing is most likely a slip. \p Others are the inputs of
+/// the other shards.
+void checkKernelsFound(const Toolchain &Tools, const KernelChoice &Choice,
+                       ArrayRef<KernelState> All,
+                       ArrayRef<TuningInput> Others) {
+  if (any_of(All, std::mem_fn(&KernelState::hasFailed)))
     return;
   std::vector<std::string> Symbols;
   for (const KernelState &State : All)
     append_range(Symbols, State.Symbols);
   std::vector<std::string> Names = Choice.Names;
   append_range(Names, make_first_range(Choice.Lds));
-  for (const std::string &Name : Names)
-    if (findKernels(Symbols, Name).empty())
+  for (const std::string &Name : Names) {
+    if (!findKernels(Symbols, Name).empty())
+      continue;
+    if (none_of(Others, [&](const TuningInput &Input) {
+          return mayDefine(Tools, Input, Name);
+        }))
       exitWithError("there is no kernel '" + Name + "'" +
-                    (Symbols.empty() ? "" : ", only " + listKernels(Symbols)));
-  if (all_of(All, [](const KernelState &S) { return S.Results.empty(); }))
+                    (Symbols.empty() || !Others.empty()
+                         ? ""
+                         : ", only " + listKernels(Symbols)));
+    warn("this shard has no kernel '" + Name + "', though another may");
+  }
+  if (Others.empty() &&
+      all_of(All, [](const KernelState &S) { return S.Results.empty(); }))
     exitWithError("no kernel there has matrix instructions");
 }
 
 /// Shards are cut before the store is consulted, so that they all agree.
-std::vector<KernelState> takeShard(std::vector<TuningInput> All) {
+/// \p All keeps the other shards' inputs.
+std::vector<KernelState> takeShard(std::vector<TuningInput> &All) {
   const auto [First, Second] = StringRef(Shard).split('/');
   size_t Index = 0, Count = 0;
   if (First.getAsInteger(10, Index) || Second.getAsInteger(10, Count) ||
       Index >= Count)
     exitWithError("--shard must be I/N, with I from 0 to N - 1");
   std::vector<KernelState> InShard;
+  std::vector<TuningInput> Others;
   for (auto &&[Position, S] : enumerate(All))
     if (Position % Count == Index)
       InShard.push_back({std::move(S)});
+    else
+      Others.push_back(std::move(S));
+  All = std::move(Others);
   return InShard;
 }
 
@@ -316,8 +338,9 @@ Run describeRun(const Toolchain &Tools, const DeviceList &Found,
 }
 
 std::vector<Result> tuneAll(RunContext &C, const KernelChoice &Choice,
-                            std::vector<KernelState> All,
+                            std::vector<TuningInput> Inputs,
                             ArrayRef<Device> Devices) {
+  std::vector<KernelState> All = takeShard(Inputs);
   if (BackendChoice == Backend::Model)
     Devices = {};
   // Of a project's sources, only those with a launch file can be timed.
@@ -329,7 +352,7 @@ std::vector<Result> tuneAll(RunContext &C, const KernelChoice &Choice,
     });
   const size_t Timeable = partitionTimeable(All, Devices);
   finishPhase(modelAll(C, All));
-  checkKernelsFound(Choice, All);
+  checkKernelsFound(C.Tools, Choice, All, Inputs);
   finishPhase(
       measureAll(C, MutableArrayRef(All).take_front(Timeable), Devices));
   std::vector<Result> Results;
@@ -364,7 +387,7 @@ int tuneCommand() {
       CandidateNames, Thorough,     ExpertMode,  Timing,        Budget,
       gpuTimeout(),   JobDirectory, showProgress};
   const std::vector<Result> Results =
-      tuneAll(Context, Request.Kernels, takeShard(std::move(Inputs)), Devices);
+      tuneAll(Context, Request.Kernels, std::move(Inputs), Devices);
   if (!Results.empty() && !RequireCached)
     orExit(Db->add({Results, {describeRun(Tools, Found, Results)}}));
 

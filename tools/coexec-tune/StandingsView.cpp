@@ -4,6 +4,7 @@
 #include "coexec/Support/KernelName.h"
 #include "coexec/Support/Text.h"
 #include "coexec/Tune/Compile/KernelCode.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
 
 using namespace llvm;
@@ -33,7 +34,25 @@ std::string remarkOn(const KernelResults &K, const CandidateResults &Cand) {
   return Own.empty() ? "" : "the verifier rejects it, since " + Own[0].Text;
 }
 
-std::string noteOn(const KernelResults &K, const CandidateResults &Cand) {
+std::string joinClauses(ArrayRef<StringRef> Clauses) {
+  SmallVector<StringRef> Said(Clauses);
+  erase(Said, "");
+  return join(Said, "; ");
+}
+
+/// Adds what the other routes' verdicts say of the proof.
+std::string withProof(StringRef Note, const CandidateResults &Cand) {
+  const Result &R = *Cand.Compile;
+  if (Cand.failure() || Cand.verdict().IsUnsafe)
+    return Note.str();
+  return joinClauses(
+      {Note, R.IsProven == true ? "the proof holds" : "",
+       R.HasDroppedPlan == true
+           ? "a faster plan was dropped, since it could not be proven"
+           : ""});
+}
+
+std::string standingOf(const KernelResults &K, const CandidateResults &Cand) {
   if (const Result *Failed = Cand.failure())
     return (Cand.isDisqualified() ? "DISQUALIFIED: " : "") +
            nameOf(Failed->Reply.Status).str();
@@ -54,6 +73,11 @@ std::string noteOn(const KernelResults &K, const CandidateResults &Cand) {
   if (Cand.Compile->Model->efficiency() == 0)
     return "no matrix work";
   return Cand.name() == Stock ? "" : Cand.verdict().Objection;
+}
+
+std::string noteOn(const KernelResults &K, const CandidateResults &Cand) {
+  const std::string Note = standingOf(K, Cand);
+  return &K.firstWithSameCode(Cand) == &Cand ? withProof(Note, Cand) : Note;
 }
 
 /// For the same matrix work, since a loop may have been unrolled.
@@ -111,9 +135,7 @@ void addMeasured(const KernelResults &K, const CandidateResults &Cand,
                   IsStock ? "" : describe(J.Speedup, 3),
                   formatv("{0:F3}", J.Control.Median)});
     const std::string Change = IsStock && ShowAll ? "" : nameOf(J.Change).str();
-    const std::string Remark = remarkOn(K, Cand);
-    const StringRef Separator = Change.empty() || Remark.empty() ? "" : "; ";
-    Finish(Cells, (Change + Separator + Remark).str());
+    Finish(Cells, withProof(joinClauses({Change, remarkOn(K, Cand)}), Cand));
   }
 }
 
@@ -139,6 +161,7 @@ json::Value entryAsJson(const KernelResults &K, const CandidateResults &Cand) {
       {"name", printable(Cand.name())},
       {"note", printable(noteOn(K, Cand))},
       {"violations", std::move(Violations)},
+      {"proven", Cand.Compile->IsProven == true},
       {"outcome", Ending.Status},
       {"detail", printableLines(Ending.Detail)},
       {"same_as",

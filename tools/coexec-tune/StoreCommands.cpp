@@ -46,6 +46,14 @@ Records readRecords(StringRef Path) {
   return std::move(*All);
 }
 
+/// Stock's compiles tell nothing, since a shard that has no wanted kernel
+/// leaves them too.
+bool hasUnfinishedRun(Store &Db, const RunGroup &Last) {
+  return any_of(orExit(Db.findSince(Last.back().Date)), [](const Result &R) {
+    return R.Candidate != Stock || R.JudgedBy == Basis::Measured;
+  });
+}
+
 } // namespace
 
 Table tabulate(ArrayRef<RunGroup> Runs) {
@@ -70,8 +78,12 @@ int dumpCommand() {
   const StringRef Name = Output;
   const bool IsBinary =
       Binary || Name.ends_with(".msgpack") || Name.ends_with(".bin");
-  saveOutput(Output, writeDump(readStore(StorePath),
-                               IsBinary ? Encoding::Binary : Encoding::Json));
+  saveOutput(Output,
+             writeDump(readStore(StorePath),
+                       IsBinary ? Encoding::Binary : Encoding::Json),
+             "a dump", [](StringRef Old) {
+               return !errorToBool(readDump(Old).takeError());
+             });
   return 0;
 }
 
@@ -95,10 +107,19 @@ int exportCommand() {
     Wanted = *orExit(pickRun(Runs, OnlyRun));
   std::vector<std::string> Warnings;
   const std::vector<Winner> All = orExit(chooseWinners(*Db, Wanted, Warnings));
-  if (All.empty())
+  if (OnlyRun.empty() && !Runs.empty() && hasUnfinishedRun(*Db, Runs.back()))
+    Warnings.emplace_back(
+        "the newest run has not finished, so none of its winners are here; "
+        "the same command resumes it");
+  if (All.empty()) {
+    for_each(Warnings, warn);
     exitWithError("the store has no finished run with a winner");
+  }
   const json::Value File = TunedFormat.stamp(json::Object{{"kernels", All}});
-  saveOutput(Output, formatv("{0:2}\n", File).str());
+  saveOutput(Output, formatv("{0:2}\n", File).str(), "a tuned file",
+             [](StringRef Old) {
+               return !errorToBool(TunedFile::parse(Old).takeError());
+             });
   for_each(Warnings, warn);
   if (Output != "-" && !isStream(Output))
     outs() << formatv(

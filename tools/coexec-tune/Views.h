@@ -35,6 +35,7 @@ struct Comparison {
 std::string historyPage(const Comparison &Compared,
                         llvm::ArrayRef<RunGroup> Runs,
                         llvm::ArrayRef<Costs> History);
+bool isHistoryPage(llvm::StringRef Text);
 
 } // namespace coexec::tune
 

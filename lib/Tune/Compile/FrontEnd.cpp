@@ -5,6 +5,7 @@
 #include "coexec/Model/Targets.h"
 #include "coexec/Object/Input.h"
 #include "coexec/Support/Digest.h"
+#include "coexec/Support/TunedFile.h"
 #include "coexec/Tune/Compile/NamedFiles.h"
 #include "coexec/Tune/Compile/PragmaMacros.h"
 #include "llvm/ADT/StringExtras.h"
@@ -113,7 +114,8 @@ CompileResult compileToImage(const CommandLine &Args, Seconds Timeout) {
   TemporaryFile Output;
   if (Error E = Output.create("hsaco"))
     return {JobStatus::NotRun, toString(std::move(E))};
-  CompileResult Compiled = runCompiler(Args, Output.path(), Timeout);
+  CompileResult Compiled =
+      runCompiler(Args, absolutePath(Output.path()), Timeout);
   if (Compiled.isOk())
     if (Error E = readFile(Output.path(), MaxBinaryBytes >> 20)
                       .moveInto(Compiled.Image))
@@ -214,6 +216,11 @@ void FrontEnd::takeBackEndFlags(const CommandLine &Job) {
       BackEndArgs.insert(BackEndArgs.end(),
                          {"-Xclang", Flag, "-Xclang", Value});
   OptimisesInLinker = !is_contained(Job, "-emit-obj");
+  // lld is never told of it. The launcher passes it on to our back end.
+  FusesInBackEnd =
+      !OptimisesInLinker && suffixOf(Job, "-ffp-contract=") == "fast";
+  if (FusesInBackEnd)
+    BackEndArgs.insert(BackEndArgs.end(), {"-Xclang", "-ffp-contract=fast"});
 }
 
 Error FrontEnd::prepareSource(std::string &Key) {
@@ -253,6 +260,8 @@ Error FrontEnd::prepare() {
     Digest =
         withSettings(withSettings(digestOf(Key), settings()), Options.Launch);
     OwnStrategy = suffixOf(BackEndArgs, "-amdgpu-sched-strategy=");
+    if (!isKnownStrategy(OwnStrategy))
+      OwnStrategy.clear();
   }
   return Preparation->empty() ? Error::success()
                               : createStringError(*Preparation);
@@ -268,7 +277,23 @@ CompileResult FrontEnd::writeBitcode() {
   BackEndArgs.push_back(absolutePath(Bitcode.path()));
   const CompileResult Written = runCompiler(
       bitcodeCommand(OptimisesInLinker), BackEndArgs.back(), Options.Timeout);
-  return Written.isOk() ? checkUnedited() : Written;
+  if (!Written.isOk())
+    return Written;
+  return FusesInBackEnd ? buildStockFromSource() : checkUnedited();
+}
+
+/// Instructions are fused before any strategy runs, so stock's code tells
+/// whether the bitcode will do for the candidates.
+CompileResult FrontEnd::buildStockFromSource() {
+  CompileResult Whole = compileToImage(Args, Options.Timeout);
+  if (!Whole.isOk())
+    return Whole;
+  CompilesFromSource =
+      compileToImage(BackEndArgs, Options.Timeout).Image != Whole.Image;
+  const CompileResult Unedited = checkUnedited();
+  if (Unedited.isOk())
+    StockBuild = std::move(Whole);
+  return Unedited;
 }
 
 CommandLine FrontEnd::bitcodeCommand(bool IsLinked) const {
@@ -327,19 +352,23 @@ CompileResult FrontEnd::checkUnedited() const {
 CompileResult FrontEnd::run(CommandLine &BackEnd) {
   const std::scoped_lock Held(Lock);
   COEXEC_ASSERT(Preparation == "", "it has been prepared");
-  if (Input.isIr())
+  if (Input.isIr() || (CompilesFromSource && Translation->isOk()))
     Translation = checkUnedited();
   else if (!Translation)
     Translation = writeBitcode();
-  BackEnd = BackEndArgs;
+  BackEnd = CompilesFromSource ? Args : BackEndArgs;
   return *Translation;
 }
 
 const CompileResult &FrontEnd::stock() {
   const std::scoped_lock Held(Lock);
-  if (CommandLine BackEnd;
-      !StockBuild && StockBuild.emplace(run(BackEnd)).isOk())
-    StockBuild = compileToImage(BackEnd, Options.Timeout);
+  if (StockBuild)
+    return *StockBuild;
+  CommandLine BackEnd;
+  const CompileResult Translated = run(BackEnd); // It may build stock too.
+  if (!StockBuild)
+    StockBuild = Translated.isOk() ? compileToImage(BackEnd, Options.Timeout)
+                                   : Translated;
   return *StockBuild;
 }
 

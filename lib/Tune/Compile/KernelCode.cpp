@@ -2,6 +2,7 @@
 
 #include "coexec/Tune/Compile/KernelCode.h"
 #include "coexec/Support/Annotations.h"
+#include "coexec/Support/DynamicLds.h"
 #include "coexec/Support/IrDigest.h"
 #include "coexec/Support/KernelName.h"
 #include "coexec/Tune/Compile/Candidates.h"
@@ -30,8 +31,15 @@ bool addAsParsed(StringRef IrPath, const ParserCallbacks &Callbacks,
   for (Function &F : *M) {
     if (F.isDeclaration() || F.getCallingConv() != CallingConv::AMDGPU_KERNEL)
       continue;
-    const std::string Own = digestIr(F).Digest;
+    const auto [Own, Reached] = digestIr(F);
     KernelCode &Code = All[withoutUnitId(F.getName()).str()];
+    if (Code.Digests.empty()) {
+      for (const Function *Callee : drop_begin(Reached))
+        Code.Callees.emplace_back(Callee->getName());
+      Code.Bound = LaunchBound::of(F);
+      Code.MayUseDynamicLds =
+          any_of(make_pointee_range(Reached), mayUseDynamicLds);
+    }
     if (!is_contained(Code.Digests, Own))
       Code.Digests.push_back(Own);
     const StringRef Strategy =

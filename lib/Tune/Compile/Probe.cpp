@@ -25,12 +25,6 @@ void probe(Sums *C, float *A, int N) {
 /// A remark takes under 1 KiB, and a large source has thousands.
 constexpr uint64_t MaxRecordMebibytes = 1024;
 
-/// The plugin gives each function that it runs on one of these two.
-bool isFinalRemark(const remarks::Remark &R) {
-  return R.PassName == "coexec" &&
-         (R.RemarkName == "Verdict" || R.RemarkName == "FunctionLeftAlone");
-}
-
 /// LLVM's remark parser strips single quotes, but leaves escapes, and the
 /// double quotes that any name outside ASCII gets.
 std::string unquote(StringRef Raw) {
@@ -42,6 +36,20 @@ std::string unquote(StringRef Raw) {
       dyn_cast_or_null<yaml::ScalarNode>(Stream.begin()->getRoot());
   SmallString<64> Storage;
   return (Scalar ? Scalar->getValue(Storage) : Raw).str();
+}
+
+void addRemark(const remarks::Remark &R, PluginRemarks &Said) {
+  if (R.PassName != "coexec")
+    return;
+  const std::string Symbol = unquote(R.FunctionName);
+  // The plugin gives each function that it runs on one of these two.
+  if (R.RemarkName == "Verdict" || R.RemarkName == "FunctionLeftAlone")
+    Said.Seen.insert(Symbol);
+  for (const remarks::Argument &Field : R.Args)
+    if (Field.Key == "Proof")
+      Said.Proven.insert(Symbol);
+    else if (Field.Key == "Dropped")
+      Said.WithDroppedPlan.insert(Symbol);
 }
 
 } // namespace
@@ -80,25 +88,24 @@ CommandLine launcherRemarkFlags(const std::string &Path) {
   return {"-pass-remarks-output=" + Path, "-pass-remarks-filter=coexec"};
 }
 
-Expected<std::set<std::string>> readFunctionsSeen(StringRef Path) {
+Expected<PluginRemarks> readRemarks(StringRef Path) {
   Expected<std::string> Text = readFile(Path, MaxRecordMebibytes);
   if (!Text)
     return Text.takeError();
-  std::set<std::string> Seen;
+  PluginRemarks Said;
   if (Text->empty()) // The parser would take it for a malformed remark.
-    return Seen;
+    return Said;
   auto Parser = remarks::createRemarkParser(remarks::Format::YAML, *Text);
   if (!Parser)
     return Parser.takeError();
   auto Next = (*Parser)->next();
   for (; Next; Next = (*Parser)->next())
-    if (isFinalRemark(**Next))
-      Seen.insert(unquote((*Next)->FunctionName));
+    addRemark(**Next, Said);
   if (Error E = handleErrors(Next.takeError(),
                              [](const remarks::EndOfFileError &) {}))
     return createStringError("cannot read the compiler's remarks: " +
                              toString(std::move(E)));
-  return Seen;
+  return Said;
 }
 
 } // namespace coexec::tune

@@ -91,19 +91,18 @@ Expected<CommandLine> flagsFor(const Toolchain &Tools, FrontEnd &Source,
   }
   if (Error E = Tuned.create("json", File.serialize()))
     return E;
-  Settings.emplace("coexec-tuned", Tuned.path());
+  Settings.emplace("coexec-tuned", absolutePath(Tuned.path()));
   CommandLine Flags;
   for (const auto &[Name, Value] : Settings)
     Flags.push_back(("-" + Twine(Name) + "=" + Value).str());
   return Flags;
 }
 
-/// \p Record is where the remarks go; it is empty if none are needed.
+/// \p Record is where the remarks go.
 CommandLine withPlugin(CommandLine Args, const std::string &Plugin,
                        const CommandLine &Flags, const std::string &Record) {
   Args.push_back("-fpass-plugin=" + Plugin);
-  if (!Record.empty())
-    append_range(Args, clangRemarkFlags(Record));
+  append_range(Args, clangRemarkFlags(Record));
   for (const std::string &Flag : Flags)
     Args.insert(Args.end(), {"-Xclang", "-mllvm", "-Xclang", Flag});
   return Args;
@@ -114,8 +113,7 @@ CommandLine behindLauncher(const CommandLine &Args, CommandLine Launcher,
                            const std::string &Record) {
   // It is for the tuner to say which code is faster.
   Launcher.insert(Launcher.end(), {"--force", "--opt-in"});
-  if (!Record.empty())
-    append_range(Launcher, launcherRemarkFlags(Record));
+  append_range(Launcher, launcherRemarkFlags(Record));
   append_range(Launcher, Flags);
   append_range(Launcher, Args);
   return Launcher;
@@ -199,18 +197,17 @@ CompileResult Toolchain::compile(FrontEnd &Source, StringRef Candidate,
   if (!Compiled.isOk())
     return Compiled;
   TemporaryFile Record, Tuned;
-  if (Error E = isCoExec(Candidate) ? Record.create("yaml") : Error::success())
+  if (Error E = Record.create("yaml"))
     return {JobStatus::NotRun, toString(std::move(E))};
   if (Error E =
           flagsFor(*this, Source, Candidate, Kernels, Tuned).moveInto(Flags))
     return {JobStatus::NotRun, toString(std::move(E))};
-  Args = Launcher.empty()
-             ? withPlugin(Args, Plugin, Flags, Record.path())
-             : behindLauncher(Args, Launcher, Flags, Record.path());
+  const std::string Remarks = absolutePath(Record.path());
+  Args = Launcher.empty() ? withPlugin(Args, Plugin, Flags, Remarks)
+                          : behindLauncher(Args, Launcher, Flags, Remarks);
   Compiled = compileToImage(Args, Options.Timeout);
-  if (Compiled.isOk() && isCoExec(Candidate))
-    if (Error E =
-            readFunctionsSeen(Record.path()).moveInto(Compiled.SeenByPlugin))
+  if (Compiled.isOk())
+    if (Error E = readRemarks(Remarks).moveInto(Compiled.Said))
       return {JobStatus::NotRun, toString(std::move(E))};
   return Compiled;
 }

@@ -3,6 +3,7 @@
 #include "coexec/Tune/Input/CompileDatabase.h"
 #include "coexec/Support/JsonFile.h"
 #include "coexec/Support/System/Files.h"
+#include "coexec/Tune/Input/SideFiles.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSet.h"
 #include "llvm/Support/CommandLine.h"
@@ -54,7 +55,7 @@ Expected<CommandLine> wordsOf(const Entry &E, StringRef Directory) {
                           .setCurrentDir(Directory)
                           .expandResponseFiles(Words))
     return Failure;
-  return CommandLine(Words.begin(), Words.end());
+  return withoutSideFiles(CommandLine(Words.begin(), Words.end()));
 }
 
 bool isLauncher(StringRef Program) {
@@ -171,29 +172,22 @@ private:
     return true;
   }
 
-  /// A compile for the tuner writes nothing into the project, and ends in one
-  /// code object.
+  /// A compile for the tuner ends in one code object, outside the project.
   bool takeOutputs() {
     const StringRef Word = next();
-    if (is_contained({"-o", "--serialize-diagnostics"}, Word)) {
+    if (Word == "-o") {
       take(2);
       return true;
     }
-    for (const StringRef Flag : {"-MF", "-MT", "-MQ", "-MJ"})
-      if (takeValue(Flag, ""))
-        return true;
     // These leave code generation to the linker, and so does their stand-in.
     const bool Defers = Word == "-fgpu-rdc" || Word == "--offload-new-driver";
     if (Defers)
       Into.Flags.emplace_back("-foffload-lto");
     const bool IsDropped =
         Defers ||
-        is_contained({"-c", "-S", "--", "-MD", "-MMD", "-MP", "--hip-link",
-                      "--offload-compress", "--gpu-bundle-output"},
+        is_contained({"-c", "-S", "--", "--hip-link", "--offload-compress",
+                      "--gpu-bundle-output"},
                      Word) ||
-        Word.ltrim('-').starts_with("save-temps") ||
-        Word.starts_with("-ftime-trace") || Word.starts_with("-Wp,-M") ||
-        Word.starts_with("-fsave-optimization-record") ||
         (Word.starts_with("-o") && !Word.starts_with("-offload")) ||
         (!Word.starts_with('-') && within(Into.Directory, Word) == Into.Source);
     if (IsDropped)

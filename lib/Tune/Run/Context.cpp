@@ -22,6 +22,8 @@ bool isRepeatable(const Result &R) {
   case JobStatus::WrongOutput:
   case JobStatus::GuardZone:
     return true;
+  case JobStatus::NotRun:
+    return Detail.starts_with(ImpossibleLaunch);
   case JobStatus::CompileError:
     // Some of LLVM's strategies crash on some kernels, every time.
     return Detail == DefinesNoKernel ||
@@ -48,10 +50,10 @@ Expected<std::vector<Result>> RunContext::findCached(const TuningInput &Input,
   // nothing may be tried again, a failure that was final is still reported.
   StringSet<> Doubtful;
   for (const Result &R : Found)
-    if (RequireCached
-            ? is_contained({JobStatus::NotRun, JobStatus::CompileTimeout},
-                           R.Reply.Status)
-            : !isRepeatable(R))
+    if (!isRepeatable(R) &&
+        (!RequireCached ||
+         is_contained({JobStatus::NotRun, JobStatus::CompileTimeout},
+                      R.Reply.Status)))
       Doubtful.insert(R.Date);
   erase_if(Found, [&](const Result &R) { return Doubtful.contains(R.Date); });
   if (Reuse == ReusePolicy::Strict || any_of(Found, HasSameTools))
@@ -89,8 +91,9 @@ Error RunContext::record(const std::vector<Result> &New) {
   if (Error E = Db.add({New, {}}))
     return E;
   // One line stands for all the kernels of a compile.
-  Result Shown = New.front();
-  if (New.size() > 1)
+  const auto Failed = find_if_not(New, std::mem_fn(&Result::isOk));
+  Result Shown = Failed == New.end() ? New.front() : *Failed;
+  if (count_if(New, [&](auto &R) { return R.isOk() == Shown.isOk(); }) > 1)
     Shown.Kernel.clear();
   Progress(Shown, ++Done, Total);
   return Error::success();

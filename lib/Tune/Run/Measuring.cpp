@@ -42,7 +42,7 @@ Expected<StringRef> imageOf(const Toolchain &Tools, KernelState &State,
       findSignature(Code.Image, State.Input.Spec->Kernel);
   if (!K)
     return createFileError(State.Input.Path, K.takeError());
-  if (isCoExec(Candidate) && !Code.SeenByPlugin.contains(K->Symbol))
+  if (isCoExec(Candidate) && !Code.Said.Seen.contains(K->Symbol))
     return createStringError("the plugin did not run on '" + K->Symbol + "'");
   State.Wanted.try_emplace(K->Symbol, State.Input.DynamicLds);
   return Image = std::move(Code.Image);

@@ -5,6 +5,7 @@
 #include "coexec/Support/Digest.h"
 #include "coexec/Tune/Compile/NamedFiles.h"
 #include "coexec/Tune/Compile/Signature.h"
+#include "coexec/Tune/Run/Isolation.h"
 #include "coexec/Tune/Run/Parallel.h"
 #include "coexec/Tune/Store/Migration.h"
 #include "llvm/ADT/SmallVectorExtras.h"
@@ -60,6 +61,40 @@ void addOutcome(const CompileReport &Report, Result &R) {
     R.Reply.Detail = "no model: " + Own->Judged.Objection;
 }
 
+void addProof(const PluginRemarks &Said, const KernelCode &Code, Result &R) {
+  const auto IsIn = [&](const std::set<std::string> &Symbols) {
+    const auto Has = [&](const std::string &S) { return Symbols.contains(S); };
+    return Has(R.Kernel) || any_of(Code.Callees, Has) ? std::optional(true)
+                                                      : std::nullopt;
+  };
+  R.IsProven = IsIn(Said.Proven);
+  R.HasDroppedPlan = IsIn(Said.WithDroppedPlan);
+}
+
+/// The options that describe a source's matrix kernels reach its others too,
+/// so those pass. A launch file is checked where it is bound and run.
+void refuseImpossibleLaunch(const Toolchain &Tools, const KernelState &State,
+                            const KernelMetadata &Kernel, uint64_t DynamicLds,
+                            Result &R) {
+  if (!R.Model || !R.Model->HasMatrixWork)
+    return;
+  const auto Refuse = [&](const Twine &Reason) {
+    R.Reply = {JobStatus::NotRun, (ImpossibleLaunch + Reason).str()};
+  };
+  const LaunchBound Bound = codeOf(State.Source->kernels(), R.Kernel).Bound;
+  const AttributeMap &Stated = Tools.Options.Launch;
+  if (unsigned Size = 0; Stated.contains("coexec-block-size") &&
+                         to_integer(Stated.at("coexec-block-size"), Size) &&
+                         !Bound.allows(Size))
+    Refuse("--block-size is " + Twine(Size) + ", but its workgroups have " +
+           Bound.describe() + " work-items");
+  if (const Gpu *G = findGpu(State.Input.Gpu);
+      G && !State.Input.Spec &&
+      std::cmp_greater(Kernel.StaticLds + DynamicLds, G->LdsBytes))
+    Refuse("it would have " + Twine(Kernel.StaticLds + DynamicLds) +
+           " bytes of LDS, but " + G->Name + " has " + Twine(G->LdsBytes));
+}
+
 /// Adds what the IR says to stock's \p Results.
 void addIrFacts(const KernelState &State, MutableArrayRef<Result> Results) {
   FrontEnd &Source = *State.Source;
@@ -91,53 +126,107 @@ struct CompileTask {
   std::string Image = {};
 };
 
-/// Adds a copy of \p R for each kernel. A failed compile has no kernels of
-/// its own, so its failure is recorded against those of stock.
-Error addResults(const Toolchain &Tools, CompileTask &T,
-                 const CompileResult &Code, Result R) {
+/// Gives each of \p Kernels a copy of \p Blank, with what came of \p Code.
+GroupResults judgeGroup(const Toolchain &Tools, FrontEnd &Source,
+                        const ChosenKernels &Kernels, const CompileResult &Code,
+                        Result Blank) {
+  GroupResults Group;
+  CompileReport Report;
+  Blank.Reply = {Code.Status, Code.Detail};
+  if (!Code.isOk()) {
+    if (Code.Status != JobStatus::NotRun)
+      Group.Fault = Code.Detail;
+  } else if (Kernels.empty()) {
+    return Group;
+  } else if (Error E =
+                 Tools.judge(Source, Kernels, Code.Image).moveInto(Report)) {
+    Group.Fault = toString(std::move(E));
+    Blank.Reply = {JobStatus::NotRun, Group.Fault};
+  } else {
+    Blank.Code = digestOf(Code.Image);
+  }
+  for (const auto &[Symbol, Lds] : Kernels) {
+    Result &Own = Group.Results.emplace_back(Blank);
+    Own.Kernel = Symbol;
+    if (!Own.isOk())
+      continue;
+    Own.Attributes = Source.entryFor(Own.Candidate, Lds);
+    if (isCoExec(Own.Candidate) && !Code.Said.Seen.contains(Symbol)) {
+      Own.Reply = {JobStatus::NotRun,
+                   "the plugin did not run on it; try `coexec-tune doctor`"};
+      continue;
+    }
+    addOutcome(Report, Own);
+    addProof(Code.Said, codeOf(Source.kernels(), Symbol), Own);
+  }
+  // The judge has refused the object as a whole, as for its interface.
+  if (none_of(Group.Results, std::mem_fn(&Result::isVerified)))
+    for (const Result &R : Group.Results)
+      if (R.Judged && R.Judged->IsUnsafe)
+        Group.Fault = R.Judged->Objection;
+  return Group;
+}
+
+/// \p Build makes the code for some of \p Wanted.
+std::vector<Result>
+judgeEach(const Toolchain &Tools, FrontEnd &Source, const ChosenKernels &Wanted,
+          ArrayRef<std::string> Symbols, const Result &Blank,
+          function_ref<CompileResult(const ChosenKernels &)> Build) {
+  return isolateFaults(Wanted, Symbols, [&](const ChosenKernels &Kernels) {
+    const CompileResult Code = Build(Kernels);
+    GroupResults Group = judgeGroup(Tools, Source, Kernels, Code, Blank);
+    // A candidate is for all kernels or none, if no entry can name their code.
+    if (!Group.Fault.empty() && Source.kernels().empty())
+      Group.Fault.clear();
+    return Group;
+  });
+}
+
+/// A source that does not compile has one result, with no kernel.
+Error addStock(const Toolchain &Tools, CompileTask &T, Result Blank) {
   const KernelState &State = *T.State;
   const TuningInput &Input = State.Input;
-  R.Reply = {Code.Status, Code.Detail};
+  const CompileResult &Code = State.Source->stock();
+  Blank.Reply = {Code.Status, Code.Detail};
   std::vector<KernelMetadata> Kernels;
-  if (R.isOk())
+  if (Blank.isOk())
     if (Error E = kernelsOf(Input, Code.Image).moveInto(Kernels)) {
       if (Input.Spec)
         return createStringError(Input.Spec->Location + ": " +
                                  toString(std::move(E)));
-      R.Reply = {JobStatus::CompileError, toString(std::move(E))};
+      Blank.Reply = {JobStatus::CompileError, toString(std::move(E))};
     }
-  const auto Symbols =
-      map_to_vector(Kernels, std::mem_fn(&KernelMetadata::Symbol));
-  const ChosenKernels Wanted =
-      T.Candidate == Stock
-          ? Input.Kernels.dynamicLdsOf(Symbols, Input.DynamicLds)
-          : State.Wanted;
-  CompileReport Report;
-  if (R.isOk())
-    if (Error E =
-            Tools.judge(*State.Source, Wanted, Code.Image).moveInto(Report))
-      R.Reply = {JobStatus::NotRun, toString(std::move(E))};
-  if (!R.isOk()) {
-    for (const Result &Baseline : make_filter_range(State.Results, isTunable))
-      T.Results.emplace_back(R).Kernel = Baseline.Kernel;
-    if (T.Results.empty())
-      T.Results = {R};
+  if (!Blank.isOk()) {
+    T.Results = {Blank};
     return Error::success();
   }
-  R.Code = digestOf(Code.Image);
-  for (const auto &[Symbol, Lds] : Wanted) {
-    Result &Own = T.Results.emplace_back(R);
-    Own.Kernel = Symbol;
-    Own.Attributes = State.Source->entryFor(T.Candidate, Lds);
-    if (isCoExec(T.Candidate) && !Code.SeenByPlugin.contains(Symbol))
-      Own.Reply = {JobStatus::NotRun,
-                   "the plugin did not run on it; try `coexec-tune doctor`"};
-    else
-      addOutcome(Report, Own);
+  const auto Symbols =
+      map_to_vector(Kernels, std::mem_fn(&KernelMetadata::Symbol));
+  const ChosenKernels All =
+      Input.Kernels.dynamicLdsOf(Symbols, Input.DynamicLds);
+  T.Results = judgeEach(Tools, *State.Source, All, Symbols, Blank,
+                        [&](const ChosenKernels &) { return Code; });
+  addIrFacts(State, T.Results);
+  for (const KernelMetadata &Kernel : Kernels) {
+    const auto Own = find_if(
+        T.Results, [&](const Result &R) { return R.Kernel == Kernel.Symbol; });
+    refuseImpossibleLaunch(Tools, State, Kernel, All.at(Kernel.Symbol), *Own);
   }
-  if (T.Candidate == Stock)
-    addIrFacts(State, T.Results);
+  if (Input.Spec)
+    T.Image = Code.Image;
   return Error::success();
+}
+
+void addCandidate(const Toolchain &Tools, CompileTask &T, const Result &Blank) {
+  const KernelState &State = *T.State;
+  T.Results = judgeEach(Tools, *State.Source, State.Wanted, State.Symbols,
+                        Blank, [&](const ChosenKernels &Kernels) {
+                          CompileResult Code = Tools.compile(
+                              *State.Source, T.Candidate, Kernels);
+                          if (State.Input.Spec) // It has one kernel.
+                            T.Image = Code.Image;
+                          return Code;
+                        });
 }
 
 Error runTask(RunContext &C, CompileTask &T) {
@@ -157,13 +246,11 @@ Error runTask(RunContext &C, CompileTask &T) {
     ++C.Done;
     return Error::success();
   }
-  CompileResult Code =
-      C.Tools.compile(*State.Source, T.Candidate, State.Wanted);
-  if (Error E =
-          addResults(C.Tools, T, Code, C.makeResult(State, T.Candidate, Key)))
+  const Result Blank = C.makeResult(State, T.Candidate, Key);
+  if (T.Candidate != Stock)
+    addCandidate(C.Tools, T, Blank);
+  else if (Error E = addStock(C.Tools, T, Blank))
     return E;
-  if (State.Input.Spec)
-    T.Image = std::move(Code.Image);
   return C.record(T.Results);
 }
 
@@ -200,7 +287,7 @@ void assignFrontEnds(const Toolchain &Tools, MutableArrayRef<KernelState> All) {
 void chooseKernels(KernelState &State) {
   const KernelChoice &Choice = State.Input.Kernels;
   std::vector<Result> &Results = State.Results;
-  if (!Results.empty() && !Results.front().isOk()) {
+  if (State.hasFailed()) {
     if (Results.front().Reply.Detail == DefinesNoKernel &&
         (Choice.NeedsMatrixWork || !Choice.Names.empty()))
       Results.clear();

@@ -19,6 +19,39 @@ struct Choice {
 using Identity = std::tuple<std::string, std::string, std::string>;
 using Choices = std::map<Identity, Choice>;
 
+/// Without the "(2)" of a source that is compiled in several ways.
+std::string pathOfLabel(StringRef Label) {
+  return (Label.ends_with(')') ? Label.rsplit(" (").first : Label).str();
+}
+
+/// By GPU, source and kernel: a warning of what failed when it was last tuned.
+using Failures =
+    std::map<std::tuple<std::string, std::string, std::string>, std::string>;
+
+void updateFailures(ArrayRef<Result> Results, StringRef RunName,
+                    Failures &All) {
+  for (const KernelResults &K : groupByKernel(Results)) {
+    const Result &R = K.baseline();
+    All.erase({R.Gpu, R.Source, ""});
+    All.erase({R.Gpu, R.Source, R.Kernel});
+    // LLVM's strategies fail on many kernels, and no run ends badly for that.
+    const auto Failed = find_if(K.Candidates, [](const CandidateResults &Cand) {
+      return Cand.name() == Stock
+                 ? Cand.failure() != nullptr
+                 : isCoExec(Cand.name()) && !Cand.Compile->isOk();
+    });
+    if (Failed != K.Candidates.end())
+      All[{R.Gpu, R.Source, R.Kernel}] =
+          ("in the run '" + RunName + "', " + Failed->name() + " failed for " +
+           (R.Kernel.empty() ? "" : "'" + R.Kernel + "' of ") + "'" + R.Source +
+           "' on " + R.Gpu +
+           (Failed->name() == Stock
+                ? ", so it has an earlier run's winners, or none"
+                : ", so the winner was chosen without it"))
+              .str();
+  }
+}
+
 Choices winnersOf(ArrayRef<Result> Results,
                   std::vector<std::string> &Warnings) {
   Choices All;
@@ -29,6 +62,7 @@ Choices winnersOf(ArrayRef<Result> Results,
     Choice Own{{R.Kernel, R.Gpu, K.basis(), R.Attributes, std::nullopt},
                R.Source,
                R.violations().empty() ? "" : R.violations().front().Text};
+    Own.Entry.Source = pathOfLabel(R.Source);
     std::string Digest;
     if (const auto &Digests = K.baseline().IrDigests;
         Digests && !Digests->empty()) {
@@ -74,16 +108,19 @@ chooseWinners(Store &Db, ArrayRef<RunGroup> Runs,
   Choices All;
   // By name, GPU and source: the code that was tuned last.
   std::map<std::tuple<std::string, std::string, std::string>, Identity> Newest;
+  Failures Failed;
   for (const RunGroup &Whole : Runs) {
     Expected<std::vector<Result>> Results = resultsOf(Db, Whole);
     if (!Results)
       return Results.takeError();
+    updateFailures(*Results, Whole.back().label(), Failed);
     for (const auto &[Id, Newer] : winnersOf(*Results, Warnings)) {
       Newest[{Newer.Entry.Name, Newer.Entry.Gpu, Newer.Source}] = Id;
       if (Newer.Entry.JudgedBy >= All[Id].Entry.JudgedBy)
         All[Id] = Newer;
     }
   }
+  append_range(Warnings, make_second_range(Failed));
   std::vector<Winner> Entries;
   for (const auto &[Id, Chosen] : All) {
     const Winner &W = Chosen.Entry;

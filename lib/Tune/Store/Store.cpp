@@ -199,6 +199,15 @@ Expected<std::vector<Result>> Store::findByKey(StringRef Key) {
   return Found;
 }
 
+Expected<std::vector<Result>> Store::findSince(StringRef Date) {
+  std::vector<Result> Found;
+  if (Error E = select(
+          "SELECT id, record FROM results WHERE date > ? ORDER BY date, id",
+          Date, Found))
+    return std::move(E);
+  return Found;
+}
+
 Expected<std::vector<Run>> Store::runs() {
   std::vector<Run> Found;
   if (Error E =

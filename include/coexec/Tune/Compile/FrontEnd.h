@@ -10,6 +10,9 @@
 // the driver prints for an ordinary compile. An input that is IR needs only the
 // second.
 //
+// Clang ignores -ffp-contract=fast when it compiles IR. Where that changes the
+// code, each candidate is compiled from the source.
+//
 //===----------------------------------------------------------------------===//
 
 #ifndef COEXEC_TUNE_COMPILE_FRONTEND_H
@@ -19,6 +22,7 @@
 #include "coexec/Tune/Compile/Candidates.h"
 #include "coexec/Tune/Compile/Compiler.h"
 #include "coexec/Tune/Compile/KernelCode.h"
+#include "coexec/Tune/Compile/Probe.h"
 #include "coexec/Tune/Input/TuningInput.h"
 #include "coexec/Tune/Worker/Job.h"
 #include <mutex>
@@ -28,8 +32,8 @@ namespace coexec::tune {
 struct CompileResult {
   JobStatus Status = JobStatus::Ok;
   std::string Detail = {};
-  std::string Image = {};                  ///< The code object.
-  std::set<std::string> SeenByPlugin = {}; ///< The symbols that it ran on.
+  std::string Image = {}; ///< The code object.
+  PluginRemarks Said = {};
 
   bool isOk() const { return Status == JobStatus::Ok; }
 };
@@ -64,8 +68,8 @@ public:
   bool mayHaveWantedKernel() const { return MayHaveWantedKernel; }
   bool usesRocm() const { return UsesRocm; }
 
-  /// Sets \p BackEnd to the command that makes a code object of the bitcode.
-  /// The first call writes that.
+  /// Sets \p BackEnd to the command that makes a code object. The first call
+  /// writes the bitcode.
   CompileResult run(CommandLine &BackEnd);
 
   /// The user's own build, which the first call compiles.
@@ -94,6 +98,7 @@ private:
   llvm::Error prepareSource(std::string &Key);
   void takeBackEndFlags(const CommandLine &Job);
   CompileResult writeBitcode();
+  CompileResult buildStockFromSource();
   CompileResult checkUnedited() const;
   CommandLine bitcodeCommand(bool IsLinked) const;
   std::vector<CommandLine> otherBuilds() const;
@@ -111,11 +116,13 @@ private:
   bool UsesRocm = true;
   bool OptimisesInLinker = false;
   bool Optimises = true;
+  bool FusesInBackEnd = false;
 
   std::recursive_mutex Lock;
   std::optional<std::string> Preparation; ///< Its error, once it has run.
   std::optional<CompileResult> Translation;
   std::optional<CompileResult> StockBuild;
+  bool CompilesFromSource = false;
   TemporaryFile Bitcode;
   std::optional<KernelCodes> Kernels;
   std::optional<KernelCodes> KernelsInAnyBuild;

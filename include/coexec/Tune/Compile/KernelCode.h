@@ -3,6 +3,7 @@
 #ifndef COEXEC_TUNE_COMPILE_KERNELCODE_H
 #define COEXEC_TUNE_COMPILE_KERNELCODE_H
 
+#include "coexec/Support/LaunchBound.h"
 #include "llvm/ADT/StringRef.h"
 #include <map>
 #include <string>
@@ -18,6 +19,10 @@ struct KernelCode {
   std::vector<std::string> Digests; ///< Of its IR, one for each distinct form.
   /// COEXEC_OFF or an attribute gives it one of LLVM's strategies.
   bool OptsOut = false;
+  /// These are of the first form.
+  std::vector<std::string> Callees;
+  LaunchBound Bound;
+  bool MayUseDynamicLds = false;
 
   bool operator==(const KernelCode &) const = default;
 };

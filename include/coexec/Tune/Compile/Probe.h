@@ -9,7 +9,8 @@
 //   Name:     Verdict
 //   Function: gemm
 //
-// Only these fields are read, so a remark's wording is free to change.
+// Only these fields and the keys of the arguments are read, so a remark's
+// wording is free to change.
 //
 //===----------------------------------------------------------------------===//
 
@@ -40,8 +41,14 @@ CommandLine linkerRemarkFlags(const std::string &Path);
 /// Options that make coexec-cc's back end do so.
 CommandLine launcherRemarkFlags(const std::string &Path);
 
-/// The symbols of the functions that the plugin scheduled, or saw and declined.
-llvm::Expected<std::set<std::string>> readFunctionsSeen(llvm::StringRef Path);
+/// Each holds functions' symbols.
+struct PluginRemarks {
+  std::set<std::string> Seen; ///< It scheduled them, or saw and declined them.
+  std::set<std::string> Proven;
+  std::set<std::string> WithDroppedPlan; ///< A faster one was not proven.
+};
+
+llvm::Expected<PluginRemarks> readRemarks(llvm::StringRef Path);
 
 } // namespace coexec::tune
 

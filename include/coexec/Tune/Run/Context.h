@@ -35,7 +35,15 @@ struct KernelState {
   bool WantsAllAlike = true; ///< No kernel is left out, or has its own LDS.
   /// Code, by candidate, if there is a launch to time it with.
   std::map<std::string, std::string> Images = {};
+
+  /// Whether the source has, as a whole.
+  bool hasFailed() const {
+    return !Results.empty() && Results.front().Kernel.empty();
+  }
 };
+
+/// Starts the detail of a kernel that the run's options do not fit.
+constexpr llvm::StringRef ImpossibleLaunch = "its launch is impossible: ";
 
 struct RunContext {
   const Toolchain &Tools;

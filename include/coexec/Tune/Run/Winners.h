@@ -16,6 +16,8 @@ struct Winner {
   /// The digests of the IR that it is bound to. Without them, a build takes it
   /// only as a suggestion.
   std::optional<std::vector<std::string>> Code;
+  /// With it, a build can tell that the source no longer has the kernel.
+  std::string Source = {};
 
   void fields(auto &&Field) {
     Field("name", Name);
@@ -23,6 +25,7 @@ struct Winner {
     Field("basis", JudgedBy);
     Field("attributes", Attributes);
     Field("code", Code);
+    Field("source", Source);
   }
 };
 

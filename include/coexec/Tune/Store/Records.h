@@ -60,6 +60,9 @@ struct Result {
   std::optional<std::vector<std::string>> IrDigests;
   /// Set only where it matters, for a candidate that ignores sched_barrier.
   std::optional<bool> IsAskedForByName;
+  /// These two are set only where they are true, of the kernel or a callee.
+  std::optional<bool> IsProven;
+  std::optional<bool> HasDroppedPlan; ///< A faster one was not proven.
   /// These three are empty unless the result is measured.
   std::string Size;
   std::string Device;
@@ -90,6 +93,8 @@ struct Result {
     Field("verdict", Judged);
     Field("ir", IrDigests);
     Field("asked_for_by_name", IsAskedForByName);
+    Field("proven", IsProven);
+    Field("dropped_plan", HasDroppedPlan);
     Field("size", Size);
     Field("device", Device);
     Field("method", Method);

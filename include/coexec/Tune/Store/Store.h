@@ -29,8 +29,9 @@ public:
   /// Adds all the records or none. They are on disk when it returns.
   llvm::Error add(const Records &New);
 
-  /// This and runs() return the oldest first.
+  /// These three return the oldest first.
   llvm::Expected<std::vector<Result>> findByKey(llvm::StringRef Key);
+  llvm::Expected<std::vector<Result>> findSince(llvm::StringRef Date);
   llvm::Expected<std::vector<Run>> runs();
   /// Only this migrates what it returns, which is then not to be stored.
   llvm::Expected<std::vector<Result>> resultsOf(const Run &R);
