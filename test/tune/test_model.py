@@ -7,7 +7,7 @@ import shutil
 import subprocess
 import unittest
 
-from toolchain import HIP_DECLARATIONS, LLVM_MAJOR, analyze
+from toolchain import BUILD, HIP_DECLARATIONS, LLVM, LLVM_MAJOR, SANITIZER, analyze
 from tuning import HERE, LAUNCH, PLUGIN, ROOT, TUNE, Case
 
 MODEL = ["--arch=gfx950", "--backend=model"]
@@ -134,9 +134,14 @@ class Model(Case):
         self.tune(*run, "--kernel=thrice", "--shard=1/2")
         self.assertIn("this shard has no kernel 'thrice'", self.errors)
 
+    @unittest.skipIf(SANITIZER, "a sanitizer has to be the first library that is preloaded")
     def test_no_compile_is_left_to_an_outer_launcher(self):
-        self.compiler.write_text(self.compiler.read_text().replace("env ", 'test "$COEXEC_CC_NESTED" || exit 1\nenv '))
-        self.tune("run", "kernels", *MODEL, "--candidate=coexec")
+        self.compiler = LLVM / "clang"
+        run = [ROOT / "hip-kernels/gated_mlp.hip", *MODEL, "--candidate=stock", "--match=none", "--quiet"]
+        alone = self.standings(*run)
+        self.limits = [BUILD / "bin/coexec-cc", "--exec"]
+        self.assertEqual(self.standings(*run), alone)
+        self.assertNotIn("gated", self.errors)
 
     def test_relatives_and_generic_targets_are_ranked(self):
         source = ROOT / "test/lit/hazards/register-halves.hip"

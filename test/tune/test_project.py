@@ -51,13 +51,13 @@ class Project(Case):
 
     def test_nothing_is_written_into_the_project(self):
         build = self.directory / "build"
-        flags = """
+        flags = shlex.split("""
             -dependency-file a.d -foptimization-record-file=b.yaml -fproc-stat-report=c.csv -gen-cdb-fragment-path d
             -save-stats -save-stats=obj --save-temps -MJe.json -serialize-diagnostics f.dia -g -gsplit-dwarf
             -Wp,-MMD,g.d,-DKEPT -Xclang -header-include-file -Xclang h.txt -Xclang=-stats-file=i.json -fstack-usage
             -Xarch_device -ftime-trace=j.json -Xclang -mllvm -Xclang -info-output-file=k.txt -ftime-report --output=l
             -Wl,-Map,m.map -Xoffload-linker --reproduce=n.tar -Xclang -dependency-dot -Xclang o.dot
-        """.split()
+        """)
         self.write_database("--offload-arch=gfx942", *flags, "-mllvm", f"-coexec-dump-regions={build}/regions")
         source = self.directory / "gemm.cu"
         source.write_text("#ifndef KEPT\n#error\n#endif\n" + source.read_text())

@@ -192,7 +192,7 @@ void applyEntries(Function &F, StringRef DefaultGpu, TunedKernels &Tuned) {
 }
 
 template <void (*Run)(Module &)>
-struct OptimizerPass : PassInfoMixin<OptimizerPass<Run>> {
+struct OptimizerPass : compat::OptionalPass<OptimizerPass<Run>> {
   static PreservedAnalyses run(Module &M, ModuleAnalysisManager &) {
     if (!M.getTargetTriple().isAMDGCN())
       return PreservedAnalyses::all();
