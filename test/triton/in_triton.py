@@ -304,6 +304,13 @@ class Hooking(Case):
         self.assertEqual(said.getvalue(), "")
         self.assertIn(f"dropped for spilling, to {record['spilling_plans'][0]} bytes of scratch", self.listing())
 
+    def test_the_generators_warnings_are_passed_on_but_for_too_much_lds(self):
+        too_much = 'case "$*" in *-verdict*) echo other >&2; set -- "$@" -coexec-dynamic-lds=999999 ;; esac'
+        coexec_triton.enable(prefix=self.wrap_generator(f'{too_much}; exec "$llc" "$@"'), effort="fast")
+        with contextlib.redirect_stderr(io.StringIO()) as said:
+            self.assertFalse(NO_LOOP.compile(GPU).metadata.coexec["failed"])
+        self.assertEqual(said.getvalue(), "other\n")
+
     def test_users_see_where_more_is_fused(self):
         coexec_triton.enable()
         self.assertEqual(

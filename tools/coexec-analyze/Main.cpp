@@ -5,6 +5,7 @@
 #include "coexec/Analyze/Trace/Matching.h"
 #include "coexec/Analyze/Trace/TracedReport.h"
 #include "coexec/Analyze/TritonCache.h"
+#include "coexec/Model/ModelFile.h"
 #include "coexec/Object/Containers.h"
 #include "coexec/Support/System/Files.h"
 #include "coexec/Support/System/Tool.h"
@@ -228,9 +229,13 @@ std::vector<TritonLaunch> findTritonLaunches(const Build &B) {
   return Found;
 }
 
-/// Adds a caveat to \p K if its launch comes from a file that nobody has named.
+/// Adds a caveat to \p K if the model file does not apply to it, and if its
+/// launch comes from a file that nobody has named.
 ReportOptions optionsFor(Kernel &K, ArrayRef<GivenOdds> Taken,
                          ArrayRef<TritonLaunch> Launches) {
+  if (std::string Missing = describeMissingSection(K.Model, ModelFile);
+      !Missing.empty())
+    K.Caveats.push_back(std::move(Missing));
   StatedLaunch Stated{.LdsBytes = given(LdsBytes),
                       .BlockSize = given(BlockSize),
                       .Trips = TripRange::parse(Trips),
