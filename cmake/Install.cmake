@@ -1,11 +1,10 @@
 # The installed tree, and its .deb and tarball.
 
-# The layout is fixed and matches the build directory's, since the tools find the plugin at ../lib.
-foreach(library CoExec CoExecPreload)
-  if(TARGET ${library})
-    install(TARGETS ${library} LIBRARY DESTINATION lib)
-  endif()
-endforeach()
+# The layout is fixed and matches the build directory's, since the tools find the libraries at ../lib.
+if(TARGET CoExec)
+  install(TARGETS CoExec LIBRARY DESTINATION lib)
+endif()
+install(TARGETS CoExecPreload LIBRARY DESTINATION lib)
 foreach(tool IN LISTS COEXEC_TOOLS)
   # For a libLLVM outside the loader's path.
   set_target_properties(coexec-${tool} PROPERTIES INSTALL_RPATH_USE_LINK_PATH TRUE)

@@ -89,6 +89,15 @@ class Configure(unittest.TestCase):
             with self.subTest(build_type, code=code):
                 self.assertEqual(self.configure(build_type, code), [])
 
+    def test_the_launcher_needs_the_link_of_relocatable_code(self):
+        older = self.clang(LLVM_MAJOR - 1)
+        relocatable = "target_compile_options(${name} PRIVATE -fgpu-rdc)\n"
+        (line,) = self.configure("Release", relocatable, older)
+        self.assertIn("enable the target that links it too", line)
+        linked = "add_library(${name}_linked SHARED $<TARGET_OBJECTS:${name}>)\ncoexec_enable(${name}_linked)"
+        self.assertEqual(self.configure("Release", relocatable + linked, older), [])
+        self.assertNotIn("coexec-cc:", self.call("cmake", "--build", "build", "--target", "first").stdout)
+
     def test_a_newer_clang_gets_one_line_and_keeps_its_code(self):
         marked = "target_compile_definitions(${name} PRIVATE MARK=COEXEC_ON)"
         (line,) = self.configure("Release", marked, self.clang(LLVM_MAJOR + 1))

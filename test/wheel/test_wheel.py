@@ -108,6 +108,10 @@ class Wheel(Installed):
         self.run_bare(self.prefix / "bin/coexec-cc", *command, "ours")
         report = self.run_bare(self.prefix / "bin/coexec-analyze", "--judge", "--json", "theirs", "ours")
         self.assertGreater(json.loads(report.stdout)["verdict"]["gain"], 1.1)
+        # Only the library that it preloads can find a compiler that a script names by its path.
+        script = ["/bin/sh", "-c", 'exec "$@"', "sh", *command, "through"]
+        self.assertIn("got CoExec's code", self.run_bare(self.prefix / "bin/coexec-cc", "--exec", *script).stderr)
+        self.assertTrue((self.home / "through").read_bytes() == (self.home / "ours").read_bytes())
 
     def test_the_tuner_takes_an_older_clang(self):
         (self.home / "clang-22").symlink_to(LLVM / "clang")
@@ -117,7 +121,7 @@ class Wheel(Installed):
     def binaries(self):
         programs = sorted((self.prefix / "bin").glob("coexec-*"))
         self.assertEqual(len(programs), 6)
-        return programs + sorted((self.prefix / "lib").glob("libCoExec*"))
+        return [*programs, self.prefix / "lib/libCoExecPreload.so"]
 
     def test_it_needs_only_glibc_2_28(self):
         for binary in self.binaries():
@@ -135,7 +139,10 @@ class Wheel(Installed):
 
         def run_there(program, *arguments):
             loader = [libraries / "ld-linux-x86-64.so.2", "--inhibit-cache", "--library-path", libraries]
-            return self.run_bare(*loader, self.prefix / "bin" / program, *arguments, LD_BIND_NOW="1").stdout
+            variables = {"LD_BIND_NOW": "1", "LD_PRELOAD": str(self.prefix / "lib/libCoExecPreload.so")}
+            result = self.run_bare(*loader, self.prefix / "bin" / program, *arguments, **variables)
+            self.assertNotIn("cannot be preloaded", result.stderr)
+            return result.stdout
 
         for program in ("coexec-cc", "coexec-replay", "coexec-tune"):
             self.assertIn(program, run_there(program, "--help"))
