@@ -2,11 +2,14 @@
 
 import json
 import os
+import shlex
+import shutil
 import subprocess
 import tempfile
 import unittest
 from pathlib import Path
 
+from conda import from_conda_forge
 from toolchain import BUILD, LLVM, analyze
 
 HERE = Path(__file__).resolve().parent
@@ -24,6 +27,24 @@ def cycles_of(path):
     """Of the first loop that the analyser finds."""
     kernels = json.loads(analyze("--json", path).stdout)["kernels"]
     return next(loop["cycles"] for kernel in kernels for loop in kernel["loops"])
+
+
+def hip_runtime():
+    return from_conda_forge("hiprtc", "hip-runtime-amd=6.3.3")
+
+
+def debians_hipcc():
+    """It is only unpacked, since it depends on another Clang."""
+    folder = BUILD / "hipcc"
+    if not (folder / "finished").exists():
+        if not shutil.which("apt-get"):
+            raise unittest.SkipTest("this is not Debian")
+        shutil.rmtree(folder, ignore_errors=True)
+        folder.mkdir()
+        subprocess.run(["apt-get", "-qq", "-oAPT::Sandbox::User=root", "download", "hipcc"], cwd=folder, check=True)
+        subprocess.run(["dpkg-deb", "--extract", *folder.glob("*.deb"), folder], check=True)
+        (folder / "finished").touch()
+    return folder / "usr"
 
 
 class Case(unittest.TestCase):
@@ -63,8 +84,20 @@ class Case(unittest.TestCase):
     def read(self, name):
         return (self.directory / name).read_bytes()
 
-    def assert_faster(self, ours, theirs):
-        self.assertLess(cycles_of(self.directory / ours), cycles_of(self.directory / theirs) / 1.05)
+    def install_hipcc(self, hip, *flags):
+        """Makes a ROCm of Debian's hipcc, our Clang with `flags`, and the HIP whose prefix is `hip`."""
+        rocm = self.directory / "rocm"
+        shutil.copytree(debians_hipcc() / "bin", rocm / "bin")
+        (rocm / "include").symlink_to(hip / "include")
+        # That hipcc knows Clang by its number, and links with its runtime library.
+        for name in ("clang++", "clang++-15"):
+            self.write(rocm / "llvm/bin" / name, f'#!/bin/sh\nexec "{CLANG}" "$@" -L{rocm}/lib {shlex.join(flags)}\n')
+        self.write(rocm / "lib/libclang_rt.builtins-x86_64.a", "!<arch>\n")
+        self.environment.update(ROCM_PATH=str(rocm), HIP_ROCCLR_HOME=str(rocm), HIP_PATH=str(hip), HIP_PLATFORM="amd")
+        self.environment["PATH"] += f":{rocm}/bin"
+
+    def assert_faster(self, ours, theirs, by=1.05):
+        self.assertLess(cycles_of(self.directory / ours), cycles_of(self.directory / theirs) / by)
 
 
 class Project(Case):

@@ -2,9 +2,9 @@
 
 import shlex
 import shutil
-import subprocess
 import sys
 import unittest
+from pathlib import Path
 
 from conda import from_conda_forge
 from executing import CLANG, DRIVERS, EXEC, FLAGS, LAUNCHER, NO_COMPILE, ONE_KERNEL, PROGRAM, Case, Project
@@ -27,20 +27,6 @@ add_executable(program main.hip kernel.hip)
 """
 
 
-def debians_hipcc():
-    """It is only unpacked, since it depends on another Clang."""
-    folder = BUILD / "hipcc"
-    if not (folder / "finished").exists():
-        if not shutil.which("apt-get"):
-            raise unittest.SkipTest("this is not Debian")
-        shutil.rmtree(folder, ignore_errors=True)
-        folder.mkdir()
-        subprocess.run(["apt-get", "-qq", "-oAPT::Sandbox::User=root", "download", "hipcc"], cwd=folder, check=True)
-        subprocess.run(["dpkg-deb", "--extract", *folder.glob("*.deb"), folder], check=True)
-        (folder / "finished").touch()
-    return folder / "usr"
-
-
 class Builds(Case):
     def setUp(self):
         super().setUp()
@@ -48,14 +34,8 @@ class Builds(Case):
             self.write(name, (PROGRAM / name).read_text())
 
     def test_a_makefile_that_calls_hipcc(self):
-        rocm = debians_hipcc()
+        self.install_hipcc(Path("/usr"))
         self.write("Makefile", MAKEFILE)
-        # Debian's hipcc knows Clang by its number, and links with its runtime library.
-        for name in ("clang++", "clang++-15"):
-            self.write(f"llvm/{name}", f'#!/bin/sh\nexec "{CLANG}" "$@" -L{self.directory}/llvm\n')
-        self.write("llvm/libclang_rt.builtins-x86_64.a", "!<arch>\n")
-        self.environment.update(ROCM_PATH=str(rocm), HIP_PATH="/usr", HIP_CLANG_PATH=f"{self.directory}/llvm")
-        self.environment.update(HIP_ROCCLR_HOME=str(rocm), PATH=f"{self.environment['PATH']}:{rocm}/bin")
         self.call("make")
         shutil.copy(self.directory / "program", self.directory / "theirs")
         self.assertIn(NO_COMPILE, self.call(*EXEC, "make"))

@@ -2,6 +2,7 @@
 
 import json
 import os
+import pty
 import re
 import shlex
 import shutil
@@ -14,6 +15,13 @@ from executing import CLANG, DRIVERS, EXEC, FLAGS, LAUNCHER, NO_COMPILE, ONE_KER
 from toolchain import BUILD
 
 FAST = "-coexec-effort=fast"
+COUNTS_INTERRUPTS = """
+import os, signal as s
+s.pthread_sigmask(s.SIG_BLOCK, {s.SIGINT, s.SIGTERM})
+print(os.getppid(), flush=True)
+for _ in range(2):
+    print(s.sigwait({s.SIGINT, s.SIGTERM}).name, flush=True)
+"""
 NEXT_DEFINITION = """
 #include <dlfcn.h>
 extern "C" int getpid() { return 1 + reinterpret_cast<int (*)()>(dlsym(RTLD_NEXT, "getpid"))(); }
@@ -95,6 +103,18 @@ class Commands(Project):
         process = self.start("echo; read line")
         process.kill()
         self.assertEqual(process.stdout.read(), "")
+
+    def test_a_terminals_interrupt_arrives_once(self):
+        terminal, ours = pty.openpty()
+        command = ["setsid", "--ctty", "--wait", *EXEC, sys.executable, "-c", COUNTS_INTERRUPTS]
+        with subprocess.Popen(command, stdin=ours, stdout=subprocess.PIPE, stderr=ours, text=True) as process:
+            launcher = int(process.stdout.readline())
+            os.write(terminal, b"\x03")
+            self.assertEqual(process.stdout.readline(), "SIGINT\n")
+            os.kill(launcher, signal.SIGTERM)
+            self.assertEqual(process.stdout.read(), "SIGTERM\n")
+        os.close(terminal)
+        os.close(ours)
 
     def test_an_ignored_signal_stays_ignored(self):
         process = self.start("echo; read line; exit 3", preexec_fn=lambda: signal.signal(signal.SIGHUP, signal.SIG_IGN))

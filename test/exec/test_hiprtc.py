@@ -6,8 +6,7 @@ import tempfile
 import unittest
 from pathlib import Path
 
-from conda import from_conda_forge
-from executing import CLANG, EXEC, HERE, LAUNCHER, NO_COMPILE, ONE_KERNEL, Case
+from executing import CLANG, EXEC, HERE, LAUNCHER, NO_COMPILE, ONE_KERNEL, Case, hip_runtime
 from toolchain import BUILD, in_parallel
 
 SOURCE = HERE / "rtc-kernel.hip"
@@ -68,7 +67,7 @@ open(sys.argv[1], "wb").write(code.raw[:size])
 class HipRtc(Case):
     @classmethod
     def setUpClass(cls):
-        cls.rocm = from_conda_forge("hiprtc", "hip-runtime-amd=6.3.3")
+        cls.rocm = hip_runtime()
         cls.link = [f"-L{cls.rocm}/lib", f"-Wl,-rpath,{cls.rocm}/lib"]
         cls.program = Path(cls.enterClassContext(tempfile.TemporaryDirectory())) / "rtc"
         build = [CLANG, "-D__HIP_PLATFORM_AMD__", HERE / "rtc.cc", *cls.link, "-lhiprtc", "-o", cls.program]

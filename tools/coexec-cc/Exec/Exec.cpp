@@ -81,19 +81,25 @@ void markCcache(const CommandLine &Flags, StringRef Key) {
 /// These keep compiled kernels under keys that we cannot add to, so each gets
 /// a directory within its usual one.
 void moveJitCaches(StringRef Key) {
-  SmallString<128> Home, Caches;
+  SmallString<128> Temporary, Home, Caches;
+  sys::path::system_temp_directory(/*erasedOnReboot=*/true, Temporary);
+  const std::string User =
+      sys::Process::GetEnv("USER").value_or(std::to_string(geteuid()));
   if (!sys::path::home_directory(Home) || !sys::path::cache_directory(Caches))
-    Home = Caches = "/tmp/coexec-" + std::to_string(geteuid());
+    Home = Caches = (Temporary + "/coexec_" + User).str();
   const std::pair<const char *, std::string> Usual[] = {
       {"CUPY_CACHE_DIR", (Home + "/.cupy/kernel_cache").str()},
-      {"MIOPEN_CUSTOM_CACHE_DIR", (Home + "/.cache/miopen").str()},
+      // Only the name of its usual one keeps MIOpen's releases apart.
+      {"MIOPEN_CUSTOM_CACHE_DIR", ""},
       {"PYTORCH_KERNEL_CACHE_PATH", (Caches + "/torch/kernels").str()},
       {"TILELANG_CACHE_DIR", (Home + "/.tilelang/cache").str()},
       {"TORCH_EXTENSIONS_DIR", (Caches + "/torch_extensions").str()},
-      // Its own default is in /tmp, under a name that Python makes.
-      {"TORCHINDUCTOR_CACHE_DIR", (Caches + "/torchinductor").str()}};
+      {"TORCHINDUCTOR_CACHE_DIR",
+       (Temporary + "/torchinductor_" + User).str()}};
   for (const auto &[Name, Default] : Usual) {
     const std::string Given = valueOfVariable(Name);
+    if (Given.empty() && Default.empty())
+      continue;
     // Only TileLang takes a list.
     const char Separator = StringRef(Name).starts_with("TILELANG") ? ':' : '\0';
     CommandLine Ours;
