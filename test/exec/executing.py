@@ -88,7 +88,8 @@ class Case(unittest.TestCase):
         """Makes a ROCm of Debian's hipcc, our Clang with `flags`, and the HIP whose prefix is `hip`."""
         rocm = self.directory / "rocm"
         shutil.copytree(debians_hipcc() / "bin", rocm / "bin")
-        (rocm / "include").symlink_to(hip / "include")
+        (rocm / "include").mkdir()
+        (rocm / "include/hip").symlink_to(hip / "include/hip")
         # That hipcc knows Clang by its number, and links with its runtime library.
         for name in ("clang++", "clang++-15"):
             self.write(rocm / "llvm/bin" / name, f'#!/bin/sh\nexec "{CLANG}" "$@" -L{rocm}/lib {shlex.join(flags)}\n')
