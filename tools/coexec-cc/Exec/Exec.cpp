@@ -61,8 +61,8 @@ void preload(StringRef Path) {
   const std::string Others = valueOfVariable("LD_PRELOAD");
   if (!StringRef(Others).contains(Path))
     setVariable("LD_PRELOAD", Others + (Others.empty() ? "" : ":") + Path);
-  // A program with ASan would refuse to start, although we replace nothing that
-  // it watches.
+  // A program with ASan would refuse to start behind another library, although
+  // ours passes each call on.
   const std::string Asan = valueOfVariable("ASAN_OPTIONS");
   setVariable("ASAN_OPTIONS",
               "verify_asan_link_order=0" + (Asan.empty() ? "" : ":" + Asan));
