@@ -155,7 +155,9 @@ int serveRunTimeCompile(const CommandLine &Flags,
   RunTimeRival Rival;
   const RunTimeResult Result =
       improve(Object, Rival, {readOptions(Flags), Flags, {}}, Directory);
-  addToSummary(formatv("hipRTC's {0}{1}{2}", sys::path::filename(Name.c_str()),
+  // comgr counts a name's NUL.
+  const StringRef Source = sys::path::filename(StringRef(Name).rtrim('\0'));
+  addToSummary(formatv("hipRTC's {0}{1}{2}", Source,
                        Rival.Gpu.empty() ? "" : " for ", Rival.Gpu)
                    .str(),
                Result.Report);
