@@ -1,6 +1,7 @@
 //===- Choice.cpp - Runs the guard on a real function ---------------------===//
 
 #include "coexec/Plugin/Driver/Choice.h"
+#include "coexec/LlvmVersions.h"
 #include "coexec/Plugin/Constraints/Conventions.h"
 #include "coexec/Plugin/Driver/Assessor.h"
 #include "coexec/Plugin/Driver/PlanList.h"
@@ -132,7 +133,7 @@ bool choosePlan(Stage When, const Subject &Function, Choice &Result) {
     }
     Open.Needed.push_back(T);
   }
-  if (TargetPassConfig::hasLimitedCodeGenPipeline()) {
+  if (compat::hasLimitedPipeline(MF.getTarget())) {
     // Reordering allocated code can cost neither scratch nor waves.
     Result.Restriction = "a partial pipeline allows no trial compiles";
     Plan &Untried = Result.Attempts.front().Tried;

@@ -140,11 +140,13 @@ void restoreOperands(const MachineFunction &Original, MachineFunction &Copy) {
 
 /// An erased instruction keeps its slot, and so still counts in the length of
 /// the intervals across it, by which the allocator ranks them.
-void copyGaps(const SlotIndexes &From, SlotIndexes &To, MachineFunction &Copy) {
+void copyGaps(const MachineFunction &Original, const SlotIndexes &From,
+              SlotIndexes &To, MachineFunction &Copy) {
   const MCInstrDesc &Filler =
       Copy.getSubtarget().getInstrInfo()->get(TargetOpcode::KILL);
   for (MachineBasicBlock &MBB : Copy) {
-    const auto [Start, End] = From.getMBBRange(MBB.getNumber());
+    const auto [Start, End] =
+        From.getMBBRange(Original.getBlockNumbered(MBB.getNumber()));
     MachineBasicBlock::iterator Place = MBB.begin();
     SmallVector<MachineInstr *> Fillers;
     for (SlotIndex At = Start.getNextIndex(); At != End;
@@ -229,7 +231,7 @@ std::unique_ptr<MachineFunction> copyFunction(MachineFunction &MF,
 void copyIntervals(const MachineFunction &Original, const LiveIntervals &From,
                    LiveIntervals &To, MachineFunction &Copy) {
   restoreOperands(Original, Copy);
-  copyGaps(*From.getSlotIndexes(), *To.getSlotIndexes(), Copy);
+  copyGaps(Original, *From.getSlotIndexes(), *To.getSlotIndexes(), Copy);
   const SlotMap Slots(*From.getSlotIndexes(), *To.getSlotIndexes());
   VNInfo::Allocator &Memory = To.getVNInfoAllocator();
   for (const Register R : virtualRegistersOf(Copy.getRegInfo())) {

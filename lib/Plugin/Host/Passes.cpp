@@ -10,7 +10,6 @@
 #include "llvm/CodeGen/LiveStacks.h"
 #include "llvm/IR/Module.h"
 #include "llvm/PassInfo.h"
-#include "llvm/PassRegistry.h"
 
 using namespace llvm;
 
@@ -27,6 +26,7 @@ struct SharedState {
   /// The hook of each of our passes that the pipeline has not been seen to
   /// hold.
   MapVector<const Pass *, StringRef> Unplaced;
+  bool IsPartial = false;
 };
 
 Analyses analysesOf(Pass &P) {
@@ -131,7 +131,7 @@ bool finish(SharedState &State, MachineFunction &MF, Pass &P) {
 
 /// Runs first, but only once the whole pipeline has been built.
 void checkHooks(const SharedState &State, Module &M) {
-  if (State.Unplaced.empty() || TargetPassConfig::hasLimitedCodeGenPipeline())
+  if (State.Unplaced.empty() || State.IsPartial)
     return;
   for (const Function &F : compat::definitionsOf(M))
     if ((isSelected(F) || asksForRepair(F)) && !F.hasOptNone())
@@ -145,9 +145,10 @@ std::unique_ptr<Pass> insertPasses(TargetPassConfig &Config,
                                    const std::shared_ptr<Session> &Shared) {
   const auto State = std::make_shared<SharedState>();
   State->Functions = Shared;
+  State->IsPartial = Config.hasLimitedCodeGenPipeline();
   const auto Follow = [&](StringRef Hook, StringRef Name,
                           CallbackPass::Declaration Declare, auto Run) {
-    const PassInfo *Info = PassRegistry::getPassRegistry()->getPassInfo(Hook);
+    const PassInfo *Info = compat::findPass(Hook);
     if (!Info)
       reportFatalUsageError("coexec: this LLVM has no pass '" + Hook +
                             "', which the plugin has to follow");

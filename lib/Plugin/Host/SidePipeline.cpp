@@ -1,6 +1,7 @@
 //===- SidePipeline.cpp - Compiles one function on the side ---------------===//
 
 #include "coexec/Plugin/Host/SidePipeline.h"
+#include "coexec/LlvmVersions.h"
 #include "coexec/Plugin/Host/CallbackPass.h"
 #include "coexec/Plugin/Host/FunctionCopy.h"
 #include "coexec/Plugin/Host/StrategyName.h"
@@ -111,6 +112,13 @@ private:
   bool StreamsRemarks;
 };
 
+std::unique_ptr<TargetMachine> cloneOf(const TargetMachine &TM) {
+  return std::unique_ptr<TargetMachine>(TM.getTarget().createTargetMachine(
+      TM.getTargetTriple(), TM.getTargetCPU(), TM.getTargetFeatureString(),
+      TM.Options, TM.getRelocationModel(), TM.getCodeModel(),
+      TM.getOptLevel()));
+}
+
 /// Runs the passes between two points of the target's pipeline on a copy of
 /// \p From. Ours are among them if there is a \p Trial, and \p Then may follow.
 void runPasses(const Snapshot &From, StringRef After, StringRef Last,
@@ -119,6 +127,8 @@ void runPasses(const Snapshot &From, StringRef After, StringRef Last,
   const auto Restore = [&](MachineFunction &Copy, LiveIntervals &Fresh) {
     copyIntervals(From.MF, *From.Intervals, Fresh, Copy);
   };
+  const std::unique_ptr<TargetMachine> Spare =
+      compat::ModuleInfoResetsTarget ? cloneOf(From.MF.getTarget()) : nullptr;
   legacy::FunctionPassManager Passes(F.getParent());
   RemainingPasses Filter(Passes, After, Last,
                          From.Intervals ? makePass(Restore) : nullptr);
@@ -128,7 +138,7 @@ void runPasses(const Snapshot &From, StringRef After, StringRef Last,
   TargetPassConfig *Config = TM.createPassConfig(Filter);
   Config->setDisableVerify(true);
   Passes.add(Config);
-  auto *Functions = new MachineModuleInfoWrapperPass(&TM);
+  auto *Functions = new MachineModuleInfoWrapperPass(Spare ? Spare.get() : &TM);
   Passes.add(Functions);
   if (Trial)
     insertPasses(*Config, Trial);

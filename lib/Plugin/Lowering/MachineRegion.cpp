@@ -2,10 +2,12 @@
 
 #include "coexec/Plugin/Lowering/MachineRegion.h"
 #include "coexec/Code/ControlFlow.h"
+#include "coexec/LlvmVersions.h"
 #include "coexec/Plugin/Lowering/Statements.h"
 #include "llvm/ADT/StableHashing.h"
 #include "llvm/CodeGen/MachineBlockFrequencyInfo.h"
 #include "llvm/CodeGen/MachineBranchProbabilityInfo.h"
+#include "llvm/CodeGen/MachineCycleAnalysis.h"
 #include "llvm/CodeGen/MachineInstrBundle.h"
 #include "llvm/CodeGen/TargetInstrInfo.h"
 #include "llvm/Support/AMDGPUAddrSpace.h"
@@ -161,7 +163,8 @@ SmallVector<MachineBasicBlock *, 1> MachineRegion::entries() const {
 std::vector<MachineRegion> findRegions(MachineFunction &MF,
                                        const MachineLoopInfo &Loops) {
   const MachineBranchProbabilityInfo Probabilities;
-  const MachineBlockFrequencyInfo Frequencies(MF, Probabilities, Loops);
+  const auto &Nesting = compat::nestingForFrequencies(MF, Loops);
+  const MachineBlockFrequencyInfo Frequencies(MF, Probabilities, Nesting);
   DenseMap<const MachineLoop *, const MachineLoop *> RegionLoops;
   for (const MachineLoop *Loop : Loops.getLoopsInPreorder())
     RegionLoops[Loop] = findRegionLoop(*Loop);

@@ -10,36 +10,32 @@
 #ifndef COEXEC_PLUGIN_HOST_POSTRAGATE_H
 #define COEXEC_PLUGIN_HOST_POSTRAGATE_H
 
+#include "coexec/LlvmVersions.h"
 #include "llvm/IR/LLVMContext.h"
-#include "llvm/IR/OptBisect.h"
 
 namespace coexec {
 
 /// While it lives, stock's post-RA scheduler does not run.
-class PostRAGate final : public llvm::OptPassGate {
+class PostRAGate final : public compat::PassFilter<> {
 public:
   explicit PostRAGate(llvm::LLVMContext &Context)
-      : Context(Context), UsersGate(Context.getOptPassGate()) {
+      : PassFilter(Context.getOptPassGate()), Context(Context) {
     Context.setOptPassGate(*this);
   }
   PostRAGate(const PostRAGate &) = delete;
   PostRAGate &operator=(const PostRAGate &) = delete;
-  ~PostRAGate() override { Context.setOptPassGate(UsersGate); }
+  ~PostRAGate() override { Context.setOptPassGate(Next); }
 
   bool wasAsked() const { return WasAsked; }
 
-  bool isEnabled() const override { return true; }
-  bool shouldRunPass(llvm::StringRef Name,
-                     llvm::StringRef Unit) const override {
-    if (Name != "postmisched")
-      return !UsersGate.isEnabled() || UsersGate.shouldRunPass(Name, Unit);
-    WasAsked = true;
-    return false;
+private:
+  bool refuses(llvm::StringRef Name) const override {
+    const bool IsScheduler = Name == "postmisched";
+    WasAsked |= IsScheduler;
+    return IsScheduler;
   }
 
-private:
   llvm::LLVMContext &Context;
-  llvm::OptPassGate &UsersGate;
   mutable bool WasAsked = false;
 };
 
