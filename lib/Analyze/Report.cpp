@@ -261,18 +261,9 @@ std::string adviseOnLikeliestWaves(const Contestant &Function,
   StatedLaunch Stated = Options.Stated;
   if (Stated.Waves || !Function.hasMatrixWork())
     return "";
-  Kernel K = Function.code();
-  // LLVM reserves as many registers as the static LDS leaves room for. With
-  // less LDS, only those that the code names would count.
-  const unsigned Named = RegisterCounts(K.Code).vector();
-  if (none_of(K.Code,
-              [](const Instruction &I) { return I.is(OpcodeTrait::Call); }) &&
-      residencyOf(K.Model, Function.launch(), Named) ==
-          Function.resources().Waves)
-    K.VectorRegisters = Named;
   Stated.DynamicLds = Stated.DynamicLds.value_or(0);
   const std::string Advice =
-      adviseOnWaves(Contestant(std::move(K), Stated, Options.Odds));
+      adviseOnWaves(Contestant(Function.code(), Stated, Options.Odds));
   return Advice.empty() || !Function.launch().MayAddLds
              ? Advice
              : Advice + ", if it has no dynamic LDS";

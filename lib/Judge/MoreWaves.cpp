@@ -35,15 +35,19 @@ std::string adviseOnWaves(const Contestant &Build) {
   const Kernel &K = Build.code();
   if (K.IsFragment || !Build.hasMatrixWork() || Build.launch().MayAddLds)
     return "";
-  // LLVM keeps to a maximum by reserving registers that the code never names. A
-  // callee's registers look the same.
+  // LLVM keeps to a maximum of waves, or to those that the static LDS allows,
+  // by reserving registers that the code never names. A callee's registers look
+  // the same.
+  unsigned Registers = Build.resources().VectorRegisters;
   if (none_of(K.Code,
               [](const Instruction &I) { return I.is(OpcodeTrait::Call); })) {
+    const unsigned Named = RegisterCounts(K.Code).vector();
+    if (residencyOf(K.Model, Build.launch(), Named) == Build.resources().Waves)
+      Registers = Named;
     Launch Lifted = Build.launch();
     Lifted.MaxWaves =
         K.Limits.MaxWaves == Lifted.MaxWaves ? 0 : Lifted.MaxWaves;
-    const Residency Waves =
-        residencyOf(K.Model, Lifted, RegisterCounts(K.Code).vector());
+    const Residency Waves = residencyOf(K.Model, Lifted, Named);
     if (const std::string Gain = describeGainAt(Waves, Build); !Gain.empty())
       return "without its maximum of waves, which coexec-lift-waves lifts, " +
              Gain;
@@ -53,8 +57,7 @@ std::string adviseOnWaves(const Contestant &Build) {
   const unsigned Granule = K.Model.LdsGranule;
   while (Smaller.LdsBytes > Least + Granule) {
     Smaller.LdsBytes = alignDown(Smaller.LdsBytes - 1, Granule);
-    const Residency Waves =
-        residencyOf(K.Model, Smaller, Build.resources().VectorRegisters);
+    const Residency Waves = residencyOf(K.Model, Smaller, Registers);
     if (Waves == Build.resources().Waves)
       continue;
     const std::string Gain = describeGainAt(Waves, Build);
