@@ -3,6 +3,7 @@
 #include "coexec/Analyze/Contest.h"
 #include "coexec/Model/ModelFile.h"
 #include "coexec/Object/Interface.h"
+#include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/StringMap.h"
 
 using namespace llvm;
@@ -21,6 +22,18 @@ std::string findObstacle(const JudgedObject &Ours, const JudgedObject &Theirs) {
     if (!Object->SkippedKernels.empty())
       return Object->SkippedKernels.front();
   return "";
+}
+
+bool reaches(const JudgedObject &Object, const Contestant &Caller,
+             function_ref<bool(const Contestant &)> IsSought) {
+  SmallSetVector<const Contestant *, 4> Reached;
+  Reached.insert(&Caller);
+  // The set grows as it is walked.
+  for (size_t Next = 0; Next != Reached.size(); ++Next)
+    for (const auto &[Index, Callee] : Reached[Next]->code().Callees)
+      if (const Contestant *F = Object.find(Callee->Name))
+        Reached.insert(F);
+  return any_of(make_pointee_range(Reached), IsSought);
 }
 
 /// For a function that only ours has, since the compiler has inlined it.
@@ -103,6 +116,16 @@ bool JudgedObject::hasMatrixWork() const {
   return any_of(Functions, std::mem_fn(&Contestant::hasMatrixWork));
 }
 
+bool JudgedObject::reachesMatrixWork(const Contestant &Caller) const {
+  return reaches(*this, Caller, std::mem_fn(&Contestant::hasMatrixWork));
+}
+
+bool JudgedObject::reachesViolation(const Contestant &Caller) const {
+  return reaches(*this, Caller, [](const Contestant &F) {
+    return !F.findViolation().empty();
+  });
+}
+
 std::string JudgedObject::findViolation(NameFilter IsWanted) const {
   for (const Contestant &F : make_pointee_range(Functions))
     if (!IsWanted || IsWanted(F.code().Name))
@@ -111,22 +134,33 @@ std::string JudgedObject::findViolation(NameFilter IsWanted) const {
   return "";
 }
 
+FunctionVerdicts compareFunctions(const JudgedObject &Ours,
+                                  const JudgedObject &Theirs, Criterion By,
+                                  NameFilter IsWanted) {
+  StringMap<const Contestant *> Rivals;
+  for (const Contestant &F : make_pointee_range(Theirs.Functions))
+    Rivals[F.code().Name] = &F;
+  FunctionVerdicts All;
+  for (const Contestant &F : make_pointee_range(Ours.Functions)) {
+    const std::string &Name = F.code().Name;
+    if (IsWanted && !IsWanted(Name))
+      continue;
+    StringRef Original = Name;
+    Original.consume_back(OwnCopySuffix);
+    const Contestant *Rival = Rivals.lookup(Original);
+    All[Name] = Rival ? compare(F, *Rival, By) : withoutRival(F, By);
+  }
+  return All;
+}
+
 ObjectVerdict compareObjects(const JudgedObject &Ours,
                              const JudgedObject &Theirs, Criterion By,
                              NameFilter IsWanted) {
   ObjectVerdict All;
   All.Objection = findObstacle(Ours, Theirs);
   All.IsUnsafe = !All.takesOurs();
-  StringMap<const Contestant *> Rivals;
-  for (const Contestant &F : make_pointee_range(Theirs.Functions))
-    Rivals[F.code().Name] = &F;
-  for (const Contestant &F : make_pointee_range(Ours.Functions)) {
-    const std::string &Name = F.code().Name;
-    if (All.IsUnsafe || (IsWanted && !IsWanted(Name)))
-      continue;
-    const Contestant *Rival = Rivals.lookup(Name);
-    All.Functions[Name] = Rival ? compare(F, *Rival, By) : withoutRival(F, By);
-  }
+  if (!All.IsUnsafe)
+    All.Functions = compareFunctions(Ours, Theirs, By, IsWanted);
   if (!All.Functions.empty())
     combine(All, By);
   else if (!All.IsUnsafe && By == Criterion::Model)

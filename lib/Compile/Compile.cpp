@@ -1,65 +1,21 @@
 //===- Compile.cpp - Our code or another compiler's -----------------------===//
 
 #include "coexec/Compile/Compile.h"
-#include "coexec/Analyze/Report.h"
-#include "coexec/Compile/Intent.h"
+#include "coexec/Compile/Outcomes.h"
 #include "coexec/Compile/Screening.h"
+#include "coexec/Compile/Splicing/Extraction.h"
+#include "coexec/Compile/Splicing/Splice.h"
 #include "coexec/Judge/MoreWaves.h"
 #include "coexec/Object/Interface.h"
-#include "coexec/Object/Metadata.h"
 #include "coexec/Plugin/Driver/Proof.h"
 #include "coexec/Plugin/Host/StrategyName.h"
-#include "coexec/Plugin/Options/Settings.h"
-#include "llvm/ADT/StringSet.h"
+#include "coexec/Plugin/Options/Requests.h"
+#include "llvm/ADT/SmallVectorExtras.h"
 
 using namespace llvm;
 
 namespace coexec {
 namespace {
-
-/// Why no second compile could change the output; empty if one could.
-StringRef findObstacle(const Intent &Asked, const JudgedObject &Theirs,
-                       const Rivalry &Against) {
-  bool IsRequested = !Against.OptIn;
-  bool MayGain = false;
-  bool IsTuned = false;
-  for (const Contestant &F : make_pointee_range(Theirs.Functions)) {
-    const FunctionIntent &Own = Asked.of(F.code().Name);
-    // Without --opt-in, a strategy that only a flag names competes too.
-    const bool Competes =
-        Own.Ir && (isSelected(*Own.Ir) ||
-                   (!Against.OptIn && !Own.Ir->hasFnAttribute(StrategyName)));
-    IsTuned |= Own.Tuned.has_value();
-    IsRequested |= Competes || IsTuned;
-    MayGain |= (Competes && F.hasMatrixWork()) ||
-               Own.Tuned.value_or(Tuning::Stock) != Tuning::Stock;
-  }
-  if (!IsRequested)
-    return "no kernel of it is marked or tuned";
-  // No choice of a strategy is a reason to ship a violation.
-  if (MayGain || Against.Force || !Theirs.findViolation().empty())
-    return "";
-  if (!Theirs.hasMatrixWork())
-    return NoMatrixWork;
-  return IsTuned ? "it won in the tuner" : "it asks for another strategy";
-}
-
-/// The scheduler then retries where it would lose by scratch or waves. A limit
-/// that the user gives prevails.
-void holdToLimitsOf(const JudgedObject &Theirs, const Intent &Asked) {
-  for (const Contestant &Rival : make_pointee_range(Theirs.Functions)) {
-    Function *F = Asked.of(Rival.code().Name).Ir;
-    if (!F || F->getCallingConv() != CallingConv::AMDGPU_KERNEL)
-      continue;
-    const auto Limit = [&](StringRef Name, uint64_t Value) {
-      if (!F->hasFnAttribute(Name) &&
-          !is_contained(make_first_range(givenFlags()), Name))
-        F->addFnAttr(Name, std::to_string(Value));
-    };
-    Limit("coexec-max-scratch", Rival.resources().ScratchBytes);
-    Limit("coexec-min-waves", Rival.resources().Waves.waves());
-  }
-}
 
 /// Whether there is a tuned winner, and the model finds no other function
 /// worse. The tuner's word then stands in for the model's.
@@ -75,193 +31,292 @@ bool hasWonInTuner(const ObjectVerdict &Modelled, const Intent &Asked) {
          });
 }
 
-ModelFigures reportOf(const Figures &F, const Contestant &Code) {
-  const uint64_t Hazards = count_if(Code.violations(), [](const auto &V) {
-    return V.MissingWaitStates != 0;
-  });
-  return {roundToParts(F.LoopCycles),
-          F.LoopMatrixCycles,
-          roundToParts(F.KernelCycles),
-          F.KernelMatrixCycles,
-          F.VectorRegisters,
-          F.ScratchBytes,
-          F.Waves.waves(),
-          F.Waves.Groups,
-          Hazards,
-          Code.hasMatrixWork()};
-}
-
-/// The judge has timed a kernel with its callees, but verified each alone.
-KernelOutcome outcomeOf(const Contestant &Kernel, const JudgedObject &Ours,
-                        const JudgedObject &Theirs, const ObjectVerdict &All,
-                        const Intent &Asked) {
-  const std::string &Name = Kernel.code().Name;
-  KernelOutcome Out{Name, {All.Objection, /*IsUnsafe=*/true}};
-  const auto Found = All.Functions.find(Name);
-  if (Found == All.Functions.end() || !Kernel.code().Untimed.empty())
-    return Out;
-  const Verdict &Own = Found->second;
-  const bool IsWorse = !Own.takesOurs() && !Own.IsTie;
-  KernelVerdict &Judged =
-      Out.Judged = {Own.Objection, Own.IsUnsafe,
-                    IsWorse ? Own.Objection : Own.Cost, Own.Mended, Own.Gain};
-  Out.Theirs = reportOf(Own.Theirs, *Theirs.find(Name));
-  Out.Ours = reportOf(Own.Ours, Kernel);
-  Out.OursUnscaled = reportOf(figuresOf(Kernel), Kernel);
-  Out.Violations = Kernel.violations().vec();
-  for (const std::string &Symbol : Asked.of(Name).Reached) {
-    // The back end may have inlined it.
-    const auto Callee = All.Functions.find(Symbol);
-    if (Symbol == Name || Callee == All.Functions.end())
-      continue;
-    append_range(*Out.Violations, Ours.find(Symbol)->violations());
-    if (Callee->second.IsUnsafe)
-      Judged = {Callee->second.Objection, true, Judged.Cost, "", Own.Gain};
-    else if (!Judged.IsUnsafe && !Callee->second.Mended.empty())
-      Judged = {"", false, Judged.Cost, Callee->second.Mended, Own.Gain};
-  }
-  return Out;
-}
-
-/// The verdict's one sentence.
-std::string explain(const ObjectVerdict &All, bool IsForced, bool HasWon) {
-  const std::string Gain = All.Gain ? describeGain(*All.Gain) : "";
+/// The verdict's one sentence. \p Subject is what has the gain.
+std::string explain(const Verdict &Judged, StringRef Subject, bool IsForced,
+                    bool HasWon) {
+  const std::string Gain = Judged.Gain ? describeGain(*Judged.Gain) : "";
   const std::string WithGain = Gain.empty() ? "" : ", with " + Gain;
-  if (!All.takesOurs())
-    return All.Objection + (All.IsTie ? WithGain : "");
-  if (!All.Mended.empty())
-    return "the verifier rejects the compiler's: " + All.Mended +
-           (All.Cost.empty() ? "" : "; the cost is that " + All.Cost);
+  if (!Judged.takesOurs())
+    return Judged.Objection + (Judged.IsTie ? WithGain : "");
+  if (!Judged.Mended.empty())
+    return "the verifier rejects the compiler's: " + Judged.Mended +
+           (Judged.Cost.empty() ? "" : "; the cost is that " + Judged.Cost);
   if (IsForced || HasWon)
     return (IsForced ? "--force asks for it" : "it won in the tuner") +
            WithGain;
-  return (All.Functions.size() == 1 ? "it has " : "its best function has ") +
-         Gain;
+  return (Subject + " has " + Gain).str();
 }
 
-/// Ours has to lose at no occupancy that an unknown size leaves open.
-std::string askForLds(const JudgedObject &Theirs, const Intent &Asked) {
-  for (const Contestant &F : make_pointee_range(Theirs.Functions))
-    if (F.hasMatrixWork() && Asked.of(F.code().Name).LacksLdsSize)
-      return "; '" + F.code().Name +
-             "' has dynamic LDS of unknown size, so state it with "
-             "-coexec-dynamic-lds";
-  return "";
-}
+class Contest {
+public:
+  Contest(const IrRequest &Request, const Rivalry &Against)
+      : Request(Request), Against(Against), Winner(Against.Rival) {}
 
-std::string suggestMoreWaves(const JudgedObject &Winner) {
-  for (const Contestant &F : make_pointee_range(Winner.Functions))
-    if (const std::string Advice = adviseOnWaves(F); !Advice.empty())
-      return "; " +
-             (Winner.Functions.size() == 1 ? ""
-                                           : "in '" + F.code().Name + "', ") +
-             Advice;
-  return "";
-}
+  Expected<CompileReport> run(LLVMContext &Context) {
+    if (Error E = readProducersModule(Request, Context).moveInto(Input.Ir))
+      return E;
+    if (Error E = Intent::read(*Input.Ir, Against.Rival).moveInto(Asked))
+      return E;
+    if (Error E = Asked.decode(Against.Rival).moveInto(Theirs))
+      return E;
+    if (Error E = findKernels(Theirs).moveInto(Kernels))
+      return E;
+    const std::string Obstacle = findEntrants();
+    if (!Obstacle.empty())
+      return CompileReport{.Reason = Obstacle,
+                           .Violation = Theirs.findViolation()};
+    holdToTheirLimits();
+    const bool IsWhole =
+        Against.Finish || !isRelocatable(Against.Rival) ||
+        (Kernels.size() == 1 && !whyInseparable(irOf(*Entrants[0])).empty());
+    if (Error E = IsWhole ? chooseWholeObject() : chooseEachKernel())
+      return E;
+    return std::move(Report);
+  }
+
+  std::string takeWinner() { return std::move(Winner); }
+
+private:
+  Function &irOf(const Contestant &Kernel) const {
+    return *Asked.of(Kernel.code().Name).Ir;
+  }
+
+  /// Finds the kernels whose code a compile of ours could change. Returns why
+  /// there are none.
+  std::string findEntrants() {
+    bool IsAnyRequested = !Against.OptIn;
+    bool IsAnyTuned = false;
+    for (const Contestant *K : Kernels) {
+      const FunctionIntent &Own = Asked.of(K->code().Name);
+      if (!Own.Ir || (!Against.Kernels.empty() &&
+                      !is_contained(Against.Kernels, K->code().Name)))
+        continue;
+      // Without --opt-in, a strategy that only a flag names competes too.
+      const bool Competes =
+          Against.OptIn
+              ? any_of(Own.Reached,
+                       [&](StringRef Symbol) {
+                         return isSelected(*Asked.of(Symbol).Ir);
+                       })
+              : isSelected(*Own.Ir) || !Own.Ir->hasFnAttribute(StrategyName);
+      const bool IsRequested = Competes || Own.Tuned;
+      IsAnyRequested |= IsRequested;
+      IsAnyTuned |= Own.Tuned.has_value();
+      // No choice of a strategy is a reason to ship a violation.
+      if ((Competes && Theirs.reachesMatrixWork(*K)) ||
+          Own.Tuned.value_or(Tuning::Stock) != Tuning::Stock ||
+          (IsRequested && Against.Force) ||
+          ((IsRequested || !Against.OptIn) && Theirs.reachesViolation(*K)))
+        Entrants.push_back(K);
+    }
+    if (!Entrants.empty())
+      return "";
+    if (Error E = checkReadable(Theirs))
+      return toString(std::move(E));
+    if (!IsAnyRequested)
+      return "no kernel of it is marked or tuned";
+    if (!Theirs.hasMatrixWork())
+      return NoMatrixWork.str();
+    return IsAnyTuned ? "it won in the tuner" : "it asks for another strategy";
+  }
+
+  /// The scheduler then retries where it would lose by scratch or waves.
+  void holdToTheirLimits() const {
+    for (const Contestant &Rival : make_pointee_range(Entrants)) {
+      const auto &Used = Rival.resources();
+      holdToLimit(irOf(Rival), "coexec-max-scratch", Used.ScratchBytes);
+      holdToLimit(irOf(Rival), "coexec-min-waves", Used.Waves.waves());
+    }
+  }
+
+  Error generate() {
+    if (Error E = Input.generateCode().moveInto(Code))
+      return E;
+    if (Against.Finish)
+      if (Error E = Against.Finish(std::move(Code)).moveInto(Code))
+        return E;
+    return Asked.decode(Code).moveInto(Ours);
+  }
+
+  /// What follows the reason, about \p Kernel and its callees.
+  std::string adviseOn(const Contestant &Kernel, bool TakesOurs) const {
+    const std::string &Name = Kernel.code().Name;
+    const FunctionIntent &Own = Asked.of(Name);
+    std::string Text;
+    for (const ProofNote Note : {ProofNote::Holds, ProofNote::DroppedPlan})
+      if ((TakesOurs || Note == ProofNote::DroppedPlan) &&
+          any_of(Own.Reached, [&](StringRef Symbol) {
+            const Function *F = Input.Ir->getFunction(Symbol);
+            return F && hasNote(*F, Note);
+          }))
+        Text += ("; " + describe(Note)).str();
+    // Ours has to lose at no occupancy that an unknown size leaves open.
+    if (Own.LacksLdsSize && Theirs.reachesMatrixWork(Kernel))
+      Text += "; '" + Name +
+              "' has dynamic LDS of unknown size, so state it with "
+              "-coexec-dynamic-lds";
+    const std::string Advice =
+        adviseOnWaves(TakesOurs ? *Ours.find(Name) : Kernel);
+    return Advice.empty() ? Text : Text + "; " + Advice;
+  }
+
+  Error chooseWholeObject() {
+    if (Error E = checkReadable(Theirs)) {
+      Report = {.Reason = toString(std::move(E)),
+                .Violation = Theirs.findViolation()};
+      return Error::success();
+    }
+    if (Error E = Input.prepare(Request))
+      return E;
+    if (Error E = generate())
+      return E;
+    ObjectVerdict All = compareObjects(
+        Ours, Theirs, Against.Force ? Criterion::SafetyOnly : Criterion::Model);
+    const bool HasWon = hasWonInTuner(All, Asked);
+    if (HasWon && !All.takesOurs())
+      All = compareObjects(Ours, Theirs, Criterion::SafetyOnly);
+    const std::string Reason =
+        explain(All, All.Functions.size() == 1 ? "it" : "its best function",
+                Against.Force, HasWon);
+    for (const Contestant *Rival : Entrants) {
+      const Contestant *Kernel = Ours.find(Rival->code().Name);
+      KernelOutcome &Own = Report.Kernels.emplace_back(
+          Kernel ? outcomeOf(*Kernel, Ours, Theirs, All, Asked)
+                 : KernelOutcome{Rival->code().Name});
+      Own.TakesOurs = All.takesOurs();
+      Own.Reason = Reason + adviseOn(*Rival, Own.TakesOurs);
+    }
+    summariseKernels(Report);
+    Report.Mends = !All.Mended.empty();
+    Report.Violation = All.Violation;
+    if (Report.TakesOurs)
+      Winner = Code;
+    return Error::success();
+  }
+
+  /// Takes out the entrants that cannot be compiled, spliced or judged.
+  void withdrawUnfit() {
+    erase_if(Entrants, [&](const Contestant *K) {
+      const std::string &Name = K->code().Name;
+      std::string Fault;
+      for (const std::string &Symbol : Asked.of(Name).Reached)
+        Fault = Fault.empty() ? Asked.of(Symbol).Fault : Fault;
+      std::string Why = Fault.empty() ? whyInseparable(irOf(*K)).str() : Fault;
+      if (Why.empty())
+        Why = toString(checkUnderstood(K->code()));
+      if (!Why.empty())
+        Report.Kernels.push_back(
+            {.Name = Name, .Judged = {Why, !Fault.empty()}, .Reason = Why});
+      return !Why.empty();
+    });
+  }
+
+  /// \p Mismatch is how the kernel's interface differs, if it does.
+  KernelOutcome choose(const Contestant &Rival, const ObjectVerdict &All,
+                       const std::string &Mismatch) const {
+    const std::string &Name = Rival.code().Name;
+    const Contestant *Kernel = Ours.find(Name);
+    if (!Kernel || !Mismatch.empty()) {
+      const std::string Why = Kernel ? Mismatch : "our code cannot be read";
+      return {.Name = Name, .Judged = {Why, true}, .Reason = Why};
+    }
+    KernelOutcome Out = outcomeOf(*Kernel, Ours, Theirs, All, Asked);
+    const KernelVerdict &Judged = Out.Judged;
+    const bool HasWon = Asked.of(Name).Tuned == Tuning::Proven;
+    Out.TakesOurs = !Judged.IsUnsafe &&
+                    (Judged.Objection.empty() || HasWon || Against.Force);
+    Verdict Said{.Gain = Judged.Gain,
+                 .IsTie = Judged.Objection == TieObjection};
+    if (!Out.TakesOurs)
+      Said.Objection = (Said.IsTie ? "" : "in our code, ") + Judged.Objection;
+    if (!Judged.Mended.empty())
+      Said.Mended = "in '" + Name + "', " + Judged.Mended;
+    Said.Cost = Judged.Cost;
+    Out.Reason = explain(Said, "it", Against.Force, HasWon) +
+                 adviseOn(Rival, Out.TakesOurs);
+    return Out;
+  }
+
+  Error judgeEntrants() {
+    extractKernels(*Input.Ir, map_to_vector(Entrants, [&](const Contestant *K) {
+      return &irOf(*K);
+    }));
+    if (Error E = Input.prepare(Request))
+      return E;
+    // So that the linker can drop those of our kernels that lose.
+    Input.Machine->Options.FunctionSections = true;
+    if (Error E = generate())
+      return E;
+    StringMap<std::string> Mismatches;
+    if (Error E =
+            findKernelMismatches(Code, Against.Rival).moveInto(Mismatches))
+      return E;
+    ObjectVerdict All;
+    All.Functions = compareFunctions(Ours, Theirs);
+    for (const Contestant *K : Entrants)
+      Report.Kernels.push_back(choose(*K, All, Mismatches[K->code().Name]));
+    return Error::success();
+  }
+
+  SpliceChoice listWinners() const {
+    SpliceChoice Chosen;
+    for (const KernelOutcome &K : Report.Kernels) {
+      if (K.TakesOurs) {
+        Chosen.Kernels.insert(K.Name);
+        Chosen.OurCallees.insert_range(Asked.of(K.Name).Reached);
+      }
+    }
+    Chosen.TheirUnusedCallees = Chosen.OurCallees;
+    for (const Contestant *K : Kernels)
+      if (!Chosen.Kernels.contains(K->code().Name))
+        for (const std::string &Symbol : Asked.of(K->code().Name).Reached)
+          Chosen.TheirUnusedCallees.erase(Symbol);
+    return Chosen;
+  }
+
+  Error chooseEachKernel() {
+    withdrawUnfit();
+    if (Error E = Entrants.empty() ? Error::success() : judgeEntrants())
+      return E;
+    if (Against.Force &&
+        !all_of(Report.Kernels, std::mem_fn(&KernelOutcome::TakesOurs)))
+      erase_if(Report.Kernels, std::mem_fn(&KernelOutcome::TakesOurs));
+    summariseKernels(Report);
+    const SpliceChoice Chosen = listWinners();
+    Report.Violation = Ours.findViolation(
+        [&](StringRef Symbol) { return Chosen.OurCallees.contains(Symbol); });
+    if (Report.Violation.empty())
+      Report.Violation = Theirs.findViolation([&](StringRef Symbol) {
+        return !Chosen.TheirUnusedCallees.contains(Symbol);
+      });
+    if (!Report.TakesOurs)
+      return Error::success();
+    if (Error E = splice(Against.Rival, Code, Chosen).moveInto(Winner))
+      return E;
+    return checkSameInterface(Winner, Against.Rival);
+  }
+
+  const IrRequest &Request;
+  const Rivalry &Against;
+  CompileInput Input;
+  Intent Asked;
+  JudgedObject Theirs;
+  std::vector<const Contestant *> Kernels;  ///< All of theirs.
+  std::vector<const Contestant *> Entrants; ///< Those that ours compete with.
+  std::string Code;
+  JudgedObject Ours;
+  CompileReport Report;
+  std::string Winner;
+};
 
 } // namespace
 
-Expected<CompileReport> compile(const CompileInput &Input,
+Expected<CompileReport> compile(const IrRequest &Request, LLVMContext &Context,
                                 const Rivalry &Against, std::string &Winner) {
-  Winner = Against.Rival;
-  Intent Asked;
-  JudgedObject Theirs;
-  std::vector<KernelMetadata> Kernels;
-  if (Error E = Intent::read(*Input.Ir, Against.Rival).moveInto(Asked))
-    return E;
-  if (Error E = Asked.decode(Against.Rival).moveInto(Theirs))
-    return E;
-  if (Error E = readKernelMetadata(Against.Rival).moveInto(Kernels))
-    return E;
-  std::string Obstacle = toString(checkReadable(Theirs));
-  if (Obstacle.empty())
-    Obstacle = findObstacle(Asked, Theirs, Against);
-  if (!Obstacle.empty())
-    return CompileReport{.Reason = Obstacle,
-                         .Violation = Theirs.findViolation()};
-
-  holdToLimitsOf(Theirs, Asked);
-  std::string Code;
-  JudgedObject Ours;
-  if (Error E = Input.generateCode().moveInto(Code))
-    return E;
-  if (Error E = Against.Finish(std::move(Code)).moveInto(Code))
-    return E;
-  if (Error E = Asked.decode(Code).moveInto(Ours))
-    return E;
-  ObjectVerdict All = compareObjects(
-      Ours, Theirs, Against.Force ? Criterion::SafetyOnly : Criterion::Model);
-  const bool HasWon = hasWonInTuner(All, Asked);
-  if (HasWon && !All.takesOurs())
-    All = compareObjects(Ours, Theirs, Criterion::SafetyOnly);
-
-  CompileReport Report{true, All.takesOurs(), !All.Mended.empty(),
-                       explain(All, Against.Force, HasWon), All.Violation};
-  for (const ProofNote Note : {ProofNote::Holds, ProofNote::DroppedPlan})
-    if ((Report.TakesOurs || Note == ProofNote::DroppedPlan) &&
-        any_of(*Input.Ir, [&](const Function &F) { return hasNote(F, Note); }))
-      Report.Reason += ("; " + describe(Note)).str();
-  Report.Reason += askForLds(Theirs, Asked);
-  Report.Reason += suggestMoreWaves(Report.TakesOurs ? Ours : Theirs);
-  for (const KernelMetadata &K : Kernels)
-    if (const Contestant *Kernel = Ours.find(K.Symbol))
-      Report.Kernels.push_back(outcomeOf(*Kernel, Ours, Theirs, All, Asked));
-  for (KernelOutcome &Each : Report.Kernels) {
-    Each.TakesOurs = Report.TakesOurs;
-    Each.Reason = Report.Reason;
-  }
-  if (Report.TakesOurs)
-    Winner = Code;
+  Contest Running(Request, Against);
+  Expected<CompileReport> Report = Running.run(Context);
+  Winner = Running.takeWinner();
   return Report;
-}
-
-Expected<std::vector<KernelOutcome>> judgeKernels(Module &M, StringRef Ours,
-                                                  StringRef Rival) {
-  Intent Asked;
-  std::vector<KernelMetadata> Kernels;
-  if (Error E = Intent::read(M, Rival).moveInto(Asked))
-    return E;
-  if (Error E = readKernelMetadata(Rival).moveInto(Kernels))
-    return E;
-  const auto IsTuned = [&](const KernelMetadata &K) {
-    return Asked.of(K.Symbol).Tuned.has_value();
-  };
-  if (any_of(Kernels, IsTuned))
-    erase_if(Kernels, std::not_fn(IsTuned));
-  StringSet<> Wanted;
-  for (const KernelMetadata &K : Kernels) {
-    Wanted.insert(K.Symbol);
-    Wanted.insert_range(Asked.of(K.Symbol).Reached);
-  }
-  const auto IsWanted = [&](StringRef Name) { return Wanted.contains(Name); };
-  JudgedObject Mine;
-  JudgedObject Theirs;
-  std::string Unreadable =
-      toString(Asked.decode(Rival, IsWanted).moveInto(Theirs));
-  if (Ours == Rival)
-    Mine = Theirs;
-  else if (Unreadable.empty())
-    Unreadable = toString(Asked.decode(Ours, IsWanted).moveInto(Mine));
-  const ObjectVerdict All =
-      Unreadable.empty() ? compareObjects(Mine, Theirs) : ObjectVerdict();
-  std::vector<KernelOutcome> Outcomes;
-  for (const KernelMetadata &K : Kernels) {
-    const Contestant *Kernel = Mine.find(K.Symbol);
-    const Contestant *Other = Theirs.find(K.Symbol);
-    if (Kernel && Other && Other->code().Untimed.empty()) {
-      Outcomes.push_back(outcomeOf(*Kernel, Mine, Theirs, All, Asked));
-      continue;
-    }
-    // A GPU can still compare what the judge cannot read of the rival either.
-    const std::string Fault = toString(checkSameInterface(Ours, Rival));
-    const std::string Cause =
-        Unreadable.empty() ? toString(checkReadable(Theirs)) : Unreadable;
-    Outcomes.push_back(
-        {K.Symbol,
-         {Fault.empty() ? Cause : Fault,
-          !Fault.empty() || (Other && Other->code().Untimed.empty())}});
-  }
-  return Outcomes;
 }
 
 } // namespace coexec

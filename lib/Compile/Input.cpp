@@ -8,6 +8,7 @@
 #include "coexec/Support/Assert.h"
 #include "coexec/Support/TargetId.h"
 #include "coexec/Support/Text.h"
+#include "coexec/Support/Triples.h"
 #include "llvm/ADT/SetVector.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Analysis/TargetLibraryInfo.h"
@@ -91,12 +92,9 @@ std::unique_ptr<Module> parseUnverified(MemoryBufferRef Contents,
                                         SMDiagnostic &Fault,
                                         LLVMContext &Context,
                                         const ParserCallbacks &Callbacks) {
-  auto &Skips = *static_cast<cl::opt<bool> *>(
-      cl::getRegisteredOptions().lookup("disable-auto-upgrade-debug-info"));
-  const bool Asked = Skips;
-  Skips = true;
+  compat::setDebugInfoUpgrades(Context, false);
   std::unique_ptr<Module> M = parseIR(Contents, Fault, Context, Callbacks);
-  Skips = Asked;
+  compat::setDebugInfoUpgrades(Context, true);
   return M;
 }
 
@@ -209,41 +207,50 @@ Expected<std::unique_ptr<Module>> readModule(const IrRequest &Request,
     return createStringError(StringRef(Complaint).rtrim());
   }
   if (!Chosen.isAMDGCN())
-    return createFileError(
-        Path,
-        createStringError("the target '" + Chosen.str() + "' is no AMD GPU"));
+    return createFileError(Path, isAmdGpuTriple(Chosen.str())
+                                     ? unknown("target", Chosen.str())
+                                     : createStringError("the target '" +
+                                                         Chosen.str() +
+                                                         "' is no AMD GPU"));
   M->setTargetTriple(Chosen);
-  if (Error E = refuseUnknownIntrinsics(*M))
-    return createFileError(Path, std::move(E));
   if (Error E = verify(*M))
     return createFileError(Path, std::move(E));
   return M;
 }
 
-Expected<CompileInput> CompileInput::read(const IrRequest &Request,
-                                          LLVMContext &Context) {
-  const auto CheckProducer = [&](StringRef Gpu) {
-    return Request.Producer
-               ? checkProducer(*Request.Producer, Request.AllowUnaudited, Gpu)
-               : Error::success();
-  };
+static Error checkProducerOf(const IrRequest &Request, StringRef Gpu) {
+  return Request.Producer
+             ? checkProducer(*Request.Producer, Request.AllowUnaudited, Gpu)
+             : Error::success();
+}
+
+Expected<std::unique_ptr<Module>> readProducersModule(const IrRequest &Request,
+                                                      LLVMContext &Context) {
   // This comes first, since it says more than an error in a newer LLVM's IR.
-  if (Error E = CheckProducer(""))
+  if (Error E = checkProducerOf(Request, ""))
     return E;
-  CompileInput In;
-  if (Error E = readModule(Request, Context).moveInto(In.Ir))
-    return E;
+  Expected<std::unique_ptr<Module>> M = readModule(Request, Context);
   // A tuned entry is bound to the IR as its producer wrote it.
-  recordIrDigests(*In.Ir);
+  if (M)
+    recordIrDigests(**M);
+  return M;
+}
+
+Error CompileInput::prepare(const IrRequest &Request) {
+  const StringRef Path = Request.Ir.getBufferIdentifier();
+  if (Error E = refuseUnknownIntrinsics(*Ir))
+    return createFileError(Path, std::move(E));
   const Preparation Theirs = preparationFor(Request.Producer.value_or(""));
-  upgradeAttributes(*In.Ir, Theirs);
-  if (Error E = makeTargetMachine(*In.Ir, Request.Level).moveInto(In.Machine))
-    return createFileError(Request.Ir.getBufferIdentifier(), std::move(E));
-  if (Error E = CheckProducer(In.Machine->getTargetCPU()))
+  upgradeAttributes(*Ir, Theirs);
+  if (Error E = makeTargetMachine(*Ir, Request.Level).moveInto(Machine))
+    return createFileError(Path, std::move(E));
+  Machine->Options.MCOptions.AsmVerbose = Request.CommentsAssembly;
+  Machine->Options.MCOptions.ShowMCEncoding = Request.ShowsEncodings;
+  if (Error E = checkProducerOf(Request, Machine->getTargetCPU()))
     return E;
   if (Request.Producer)
-    prepareToStandIn(*In.Ir, *In.Machine, Theirs);
-  return In;
+    prepareToStandIn(*Ir, *Machine, Theirs);
+  return Error::success();
 }
 
 Expected<std::string> CompileInput::generateCode() const {

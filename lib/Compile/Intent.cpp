@@ -2,6 +2,7 @@
 
 #include "coexec/Compile/Intent.h"
 #include "coexec/LlvmVersions.h"
+#include "coexec/Model/ModelFile.h"
 #include "coexec/Plugin/Options/Settings.h"
 #include "coexec/Support/DynamicLds.h"
 #include "coexec/Support/IrDigest.h"
@@ -23,6 +24,14 @@ Error readSettingsOf(const Function &F, FunctionIntent &Into) {
   return Error::success();
 }
 
+Error readFlags(LLVMContext &Context, FunctionIntent &Into) {
+  Module Empty("", Context);
+  const Function *Bare = Function::Create(
+      FunctionType::get(Type::getVoidTy(Context), /*isVarArg=*/false),
+      GlobalValue::ExternalLinkage, "", Empty);
+  return readSettingsOf(*Bare, Into);
+}
+
 /// A code object does not show whether its LDS is all static, but the IR does.
 void followCalls(Function &F, FunctionIntent &Into) {
   const std::vector<Function *> Reached = digestIr(F).Functions;
@@ -35,6 +44,14 @@ void followCalls(Function &F, FunctionIntent &Into) {
 
 } // namespace
 
+Error checkSettingFlags() {
+  LLVMContext Context;
+  FunctionIntent Asked;
+  if (Error E = readFlags(Context, Asked))
+    return E;
+  return applyModelFile(allGpus().front(), Asked.ModelFile).takeError();
+}
+
 Expected<Intent> Intent::read(Module &M, StringRef Object) {
   Expected<TargetId> Target = targetOfCodeObject(Object);
   if (!Target)
@@ -43,18 +60,15 @@ Expected<Intent> Intent::read(Module &M, StringRef Object) {
   if (M.getContext().getDiagHandlerPtr()->HasErrors)
     return createStringError("its settings are not valid");
   Intent All;
-  Module Empty("", M.getContext());
-  const Function *Bare = Function::Create(
-      FunctionType::get(Type::getVoidTy(M.getContext()), /*isVarArg=*/false),
-      GlobalValue::ExternalLinkage, "", Empty);
-  if (Error E = readSettingsOf(*Bare, All.ByFlags))
+  if (Error E = readFlags(M.getContext(), All.ByFlags))
     return E;
   for (Function &F : compat::definitionsOf(M)) {
     FunctionIntent &Own = All.Functions[F.getName()];
     Own.Ir = &F;
     if (Error E = readSettingsOf(F, Own))
-      return createStringError("in function '" + F.getName() +
-                               "': " + toString(std::move(E)));
+      Own.Fault =
+          ("in function '" + F.getName() + "': " + toString(std::move(E)))
+              .str();
     followCalls(F, Own);
     if (const auto Entry = Tuned.find(&F); Entry != Tuned.end())
       Own.Tuned = Entry->second;

@@ -2,6 +2,7 @@
 
 #include "coexec/Compile/Screening.h"
 #include "coexec/Object/Metadata.h"
+#include "llvm/ADT/StringSet.h"
 
 using namespace llvm;
 
@@ -16,6 +17,21 @@ Error checkReadable(const JudgedObject &Code) {
   return Error::success();
 }
 
+Expected<std::vector<const Contestant *>>
+findKernels(const JudgedObject &Code) {
+  Expected<std::vector<KernelMetadata>> Listed = readKernelMetadata(Code.Image);
+  if (!Listed)
+    return Listed.takeError();
+  StringSet<> Symbols;
+  for (const KernelMetadata &K : *Listed)
+    Symbols.insert(K.Symbol);
+  std::vector<const Contestant *> Kernels;
+  for (const Contestant &F : make_pointee_range(Code.Functions))
+    if (Symbols.contains(F.code().Name))
+      Kernels.push_back(&F);
+  return Kernels;
+}
+
 Expected<Screening> screen(StringRef Rival, StringRef Gpu,
                            const TunedFile &Tuned, bool Force) {
   const coexec::Gpu *Model = nullptr;
@@ -24,21 +40,28 @@ Expected<Screening> screen(StringRef Rival, StringRef Gpu,
     return E;
   if (Error E = readKernelMetadata(Rival).moveInto(Kernels))
     return E;
-  const bool IsAskedFor = any_of(Kernels, [&](const KernelMetadata &K) {
-    return Force || !Tuned.entriesFor(K.Symbol, Gpu).Winners.empty();
-  });
-  if (!Model && !IsAskedFor)
+  const auto IsAskedFor = [&](StringRef Symbol) {
+    return Force || !Tuned.entriesFor(Symbol, Gpu).Winners.empty();
+  };
+  if (!Model && none_of(Kernels, [&](const KernelMetadata &K) {
+        return IsAskedFor(K.Symbol);
+      }))
     return Screening{"there is no model of this GPU", {}};
   Screening Found;
   if (Error E = JudgedObject::read(Rival, "", [](StringRef) {
                   return StatedLaunch();
                 }).moveInto(Found.Rival))
     return E;
+  for (const KernelMetadata &K : Kernels)
+    if (const Contestant *Own = Found.Rival.find(K.Symbol))
+      if (IsAskedFor(K.Symbol) || Found.Rival.reachesMatrixWork(*Own) ||
+          Found.Rival.reachesViolation(*Own))
+        Found.Kernels.push_back(K.Symbol);
+  if (!Found.Kernels.empty())
+    return Found;
   if (Error E = checkReadable(Found.Rival))
     return E;
-  if (!IsAskedFor && !Found.Rival.hasMatrixWork() &&
-      Found.Rival.findViolation().empty())
-    Found.Obstacle = NoMatrixWork;
+  Found.Obstacle = NoMatrixWork;
   return Found;
 }
 

@@ -2,6 +2,7 @@
 
 #include "coexec/Launch/BackEndFlags.h"
 #include "coexec/Launch/Jobs.h"
+#include "coexec/Support/System/Files.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/BinaryFormat/Magic.h"
@@ -19,6 +20,8 @@ struct Translation {
 };
 
 constexpr Translation Switches[] = {
+    {"-Rpass-analysis=kernel-resource-usage",
+     "-pass-remarks-analysis=kernel-resource-usage"},
     {"-O1", "-O1"},
     {"-O2", "-O2"},
     {"-O3", "-O3"},
@@ -34,8 +37,7 @@ constexpr Translation Switches[] = {
     {"-fno-unique-section-names", "-unique-section-names=false"}};
 
 /// Each of Clang's takes the next argument, which ours has appended.
-constexpr Translation Valued[] = {{"-mllvm", ""},
-                                  {"-mrelocation-model", "-relocation-model="},
+constexpr Translation Valued[] = {{"-mrelocation-model", "-relocation-model="},
                                   {"-target-cpu", "-mcpu="},
                                   {"-target-feature", "-mattr="},
                                   {"-triple", "-mtriple="}};
@@ -44,45 +46,27 @@ constexpr Translation Valued[] = {{"-mllvm", ""},
 // Clang's BackendUtil.cpp puts none of them into the TargetMachine, except as
 // noted.
 
-constexpr StringRef FrontEndValued[] = {"-D",
-                                        "-I",
-                                        "-MQ",
-                                        "-MT",
-                                        "-U",
-                                        "-aux-target-cpu",
-                                        "-aux-target-feature",
-                                        "-aux-triple",
-                                        "-default-function-attr",
-                                        "-dependency-file",
-                                        "-dumpdir",
-                                        "-dwarf-debug-flags",
-                                        "-fbracket-depth",
-                                        "-ferror-limit",
-                                        "-idirafter",
-                                        "-imacros",
-                                        "-include",
-                                        "-include-pch",
-                                        "-internal-externc-isystem",
-                                        "-internal-isystem",
-                                        "-iquote",
-                                        "-isysroot",
-                                        "-isystem",
-                                        "-main-file-name",
-                                        "-mlink-bitcode-file",
-                                        "-mlink-builtin-bitcode",
-                                        "-o",
-                                        "-pic-level",
-                                        "-record-command-line",
-                                        "-resource-dir",
-                                        "-stack-protector",
-                                        "-stack-protector-buffer-size",
-                                        "-x"};
+constexpr StringRef FrontEndValued[] = {
+    "-D", "-I", "-MQ", "-MT", "-U", "-aux-target-cpu", "-aux-target-feature",
+    "-aux-triple", "-default-function-attr", "-dependency-file", "-dumpdir",
+    "-dwarf-debug-flags", "-fbracket-depth", "-ferror-limit", "-idirafter",
+    "-imacros", "-include", "-include-pch", "-internal-externc-isystem",
+    "-internal-isystem", "-iquote", "-isysroot", "-isystem", "-main-file-name",
+    "-mlink-bitcode-file", "-mlink-builtin-bitcode", "-o", "-pic-level",
+    "-record-command-line", "-resource-dir", "-stack-protector",
+    "-stack-protector-buffer-size", "-x",
+    // These name files that describe the compiler's own work.
+    "-opt-record-file", "-opt-record-format", "-serialize-diagnostic-file",
+    "-split-dwarf-file", "-split-dwarf-output", "-stack-usage-file"};
 
 constexpr StringRef FrontEndSwitches[] = {
     "--no-offloadlib", "--offload-new-driver", "-Qn", "-cc1",
     "-clear-ast-before-backend", "-disable-free", "-disable-llvm-passes",
     "-disable-llvm-verifier", "-discard-value-names", "-emit-obj",
-    "-faligned-allocation", "-fallow-half-arguments-and-returns",
+    "-faligned-allocation", "-fansi-escape-codes", "-fdelayed-template-parsing",
+    "-fno-inline-functions", "-fno-pch-timestamp",
+    "-fpch-instantiate-templates", "-ftime-report", "-ggnu-pubnames",
+    "-gsplit-dwarf", "-fallow-half-arguments-and-returns",
     "-fapply-global-visibility-to-externs", "-fchar8_t", "-fcolor-diagnostics",
     "-fcommon", "-fcuda-allow-variadic-functions", "-fcuda-is-device",
     "-fcx-limited-range", "-fcxx-exceptions", "-fdebug-info-for-profiling",
@@ -152,6 +136,7 @@ constexpr StringRef FrontEndPrefixes[] = {"--gpu-max-threads-per-block=",
                                           "-ftrivial-auto-var-init=",
                                           "-funwind-tables=",
                                           "-fvisibility",
+                                          "-gheterogeneous-dwarf",
                                           "-gkey-instructions",
                                           "-mcode-object-version=",
                                           "-mframe-pointer=",
@@ -175,9 +160,12 @@ bool isFrontEndSwitch(StringRef Flag) {
          startsWithAny(Flag, FrontEndPrefixes);
 }
 
-Error unknownFlag(StringRef Flag) {
-  return createStringError("the effect of '" + Flag +
-                           "' on the back end is unknown");
+/// LLVM also takes a flag's value as a word of its own.
+void addForLlvm(StringRef Word, BackEndJob &Ours) {
+  if (Word.starts_with('-') || Ours.ForLlvm.empty())
+    Ours.ForLlvm.emplace_back(Word);
+  else
+    Ours.ForLlvm.back() += ("=" + Word).str();
 }
 
 Expected<BackEndJob> translateCompile(const CommandLine &Job) {
@@ -185,23 +173,24 @@ Expected<BackEndJob> translateCompile(const CommandLine &Job) {
         return Flag.starts_with("-O") && lookUp(Switches, Flag);
       }))
     return createStringError("the build is not optimised");
-  CommandLine Ours;
-  for (size_t At = 1; At < Job.size(); ++At) {
+  // The compiler may have to read it again, to say where a fault is.
+  if (Job.back() == "-" || isStream(Job.back()))
+    return createStringError("its source is not a file");
+  BackEndJob Ours;
+  for (size_t At = 1; At + 1 < Job.size(); ++At) {
     const StringRef Flag = Job[At];
-    const bool HasNext = At + 1 < Job.size();
     if (const Translation *Switch = lookUp(Switches, Flag))
-      Ours.emplace_back(Switch->Ours);
-    else if (const Translation *Option = lookUp(Valued, Flag);
-             Option && HasNext)
-      Ours.push_back((Option->Ours + Job[++At]).str());
+      Ours.Flags.emplace_back(Switch->Ours);
+    else if (const Translation *Option = lookUp(Valued, Flag))
+      Ours.Flags.push_back((Option->Ours + Job[++At]).str());
+    else if (Flag == "-mllvm")
+      addForLlvm(Job[++At], Ours);
     else if (is_contained(FrontEndValued, Flag))
       ++At;
-    else if (Flag == "-")
-      return createStringError("standard input cannot be compiled twice");
     else if (Flag.starts_with("-") && !isFrontEndSwitch(Flag))
-      return unknownFlag(Flag);
+      Ours.Unknown.emplace_back(Flag);
   }
-  return BackEndJob{std::move(Ours), {}};
+  return Ours;
 }
 
 /// Under -fgpu-rdc, a static library's device code comes as an archive.
@@ -223,54 +212,45 @@ bool holdsOnlyBitcode(StringRef Path) {
   return !errorToBool(std::move(Fault)) && IsBitcode;
 }
 
-/// lld hands these to LLVM, as llc takes them. Its other -plugin-opt values are
-/// its own, and one such as thinlto changes what is compiled.
-std::optional<std::string> backEndFlagOfLink(StringRef Flag) {
-  if (Flag.consume_front("--lto-CG"))
-    return ("-" + Flag).str();
-  if (!Flag.consume_front("-plugin-opt=") &&
-      !Flag.consume_front("--plugin-opt="))
-    return std::nullopt;
-  if (Flag.starts_with('-'))
-    return Flag.str();
-  if (Flag.starts_with("mcpu=") || Flag.starts_with('O'))
-    return ("-" + Flag).str();
-  return std::nullopt;
+/// What follows -plugin-opt=; empty if \p Word is another flag.
+StringRef pluginOptionOf(StringRef Word) {
+  return Word.consume_front("-plugin-opt=") ||
+                 Word.consume_front("--plugin-opt=")
+             ? Word
+             : "";
 }
 
-/// Whether \p Flag bears only on what is done with the generated object.
-bool isLinkerSwitch(StringRef Flag) {
-  constexpr StringRef Switches[] = {"--end-group",        "--no-undefined",
-                                    "--no-whole-archive", "--start-group",
-                                    "--whole-archive",    "-shared"};
-  constexpr StringRef Prefixes[] = {"--build-id",
-                                    "--compress-debug-sections=", "-L"};
-  return is_contained(Switches, Flag) || startsWithAny(Flag, Prefixes);
+bool isCode(StringRef Path) {
+  file_magic Kind;
+  return !identify_magic(Path, Kind) && Kind != file_magic::unknown;
 }
 
 Expected<BackEndJob> translateLink(const CommandLine &Job) {
-  constexpr StringRef LinkerValued[] = {"-L", "-flavor", "-m"};
   // lld always generates code with these.
   BackEndJob Ours{{"-relocation-model=pic", "-function-sections",
                    "-data-sections", "-addrsig"},
                   {Job.front()}};
   for (size_t At = 1; At < Job.size(); ++At) {
-    const StringRef Flag = Job[At];
-    const bool HasNext = At + 1 < Job.size();
+    StringRef Flag = Job[At];
+    const StringRef Option = pluginOptionOf(Flag);
     if (isSaveTempsFlag(Flag) || Flag.starts_with("--lto-partitions="))
       continue;
     if (Flag == "-o")
       ++At;
-    else if (is_contained(LinkerValued, Flag) && HasNext)
-      Ours.Link.insert(Ours.Link.end(), {Flag.str(), Job[++At]});
-    else if (isLinkerSwitch(Flag))
+    else if (Flag == "-mllvm" && At + 1 < Job.size())
+      addForLlvm(Job[++At], Ours);
+    else if (Option == "thinlto")
+      return createStringError("ThinLTO generates its code in parts");
+    else if (Option.starts_with('-'))
+      addForLlvm(Option, Ours);
+    else if (Option.starts_with("mcpu=") || Option.starts_with('O'))
+      Ours.Flags.push_back(("-" + Option).str());
+    else if (Flag.consume_front("--lto-CG"))
+      Ours.Flags.push_back(("-" + Flag).str());
+    else if (!Option.empty() || Flag.starts_with("--lto-"))
+      Ours.Unknown.emplace_back(Flag);
+    else if (Flag.starts_with("-") || !isCode(Flag))
       Ours.Link.emplace_back(Flag);
-    else if (Flag == "-mllvm" && HasNext)
-      Ours.Flags.push_back(Job[++At]);
-    else if (std::optional<std::string> Passed = backEndFlagOfLink(Flag))
-      Ours.Flags.push_back(std::move(*Passed));
-    else if (Flag.starts_with("-"))
-      return unknownFlag(Flag);
     else if (!holdsOnlyBitcode(Flag))
       return createStringError("the code in '" + Flag +
                                "' was generated before the link");
@@ -282,6 +262,28 @@ Expected<BackEndJob> translateLink(const CommandLine &Job) {
 
 Expected<BackEndJob> translateJob(const CommandLine &Job) {
   return isDeviceLink(Job) ? translateLink(Job) : translateCompile(Job);
+}
+
+CommandLine withoutFlags(const CommandLine &Job, ArrayRef<std::string> Flags) {
+  const bool IsLink = isDeviceLink(Job);
+  const auto IsNamed = [&](StringRef Word) {
+    return any_of(Flags, [&](StringRef Flag) {
+      return Flag == Word || Flag.split('=').first == Word;
+    });
+  };
+  CommandLine Kept;
+  bool Drops = false;
+  for (size_t At = 0; At < Job.size(); ++At) {
+    const size_t Words = Job[At] == "-mllvm" && At + 1 < Job.size() ? 2 : 1;
+    const StringRef Word = Job[At + Words - 1];
+    // A value goes with its flag. Among lld's own words it is an input.
+    if (Word.starts_with('-') || (IsLink && Words == 1))
+      Drops = IsNamed(Word) || IsNamed(pluginOptionOf(Word));
+    if (!Drops)
+      append_range(Kept, ArrayRef(Job).slice(At, Words));
+    At += Words - 1;
+  }
+  return Kept;
 }
 
 } // namespace coexec::launch

@@ -1,6 +1,9 @@
 //===- Jobs.cpp - What a Clang driver would run ---------------------------===//
 
 #include "coexec/Launch/Jobs.h"
+#include "coexec/Object/Input.h"
+#include "coexec/Support/System/Files.h"
+#include "coexec/Support/Triples.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/Path.h"
 
@@ -26,8 +29,7 @@ CommandLine takeJob(StringRef &Text) {
 }
 
 bool isDeviceJob(const CommandLine &Job, StringRef Tool) {
-  return valueOf(Job, "-triple").starts_with("amdgcn") &&
-         is_contained(Job, Tool);
+  return isAmdGpuTriple(valueOf(Job, "-triple")) && is_contained(Job, Tool);
 }
 
 } // namespace
@@ -99,17 +101,19 @@ CommandLine writingTo(CommandLine Job, StringRef Path) {
   return Job;
 }
 
-CommandLine stoppingAtBitcode(CommandLine Job) {
-  if (isDeviceLink(Job)) {
-    erase_if(Job, isSaveTempsFlag);
-    // Each partition would overwrite the one before.
-    Job.insert(Job.end(), {"--lto-emit-llvm", "--lto-partitions=1"});
-    return Job;
-  }
-  *find(Job, "-emit-obj") = "-emit-llvm-bc";
-  // The order of a value's uses breaks ties in the back end.
-  Job.emplace_back("-emit-llvm-uselists");
-  return Job;
+CommandLine withoutValued(const CommandLine &Job, ArrayRef<StringRef> Flags) {
+  CommandLine Kept;
+  for (size_t At = 0; At < Job.size(); ++At)
+    if (is_contained(Flags, Job[At]))
+      ++At;
+    else
+      Kept.push_back(Job[At]);
+  return Kept;
+}
+
+Error copyOutput(StringRef From, StringRef To) {
+  Expected<std::string> Bytes = readFile(From, MaxBinaryBytes >> 20);
+  return Bytes ? writeFile(To, *Bytes) : Bytes.takeError();
 }
 
 } // namespace coexec::launch

@@ -5,6 +5,7 @@
 #include "llvm/Object/ELFObjectFile.h"
 #include "llvm/Support/AMDHSAKernelDescriptor.h"
 #include "llvm/Support/FormatVariadic.h"
+#include <map>
 #include <set>
 
 using namespace llvm;
@@ -14,6 +15,12 @@ namespace {
 
 /// Each is a phrase, so that a difference explains itself.
 using Facts = std::set<std::string>;
+
+struct Interface {
+  Facts Target;
+  Facts Symbols = {};
+  std::map<std::string, Facts> Kernels = {};
+};
 
 /// Ours may need fewer of these. LLVM 19's debug information names LDS that
 /// way.
@@ -56,7 +63,7 @@ Error addModes(const object::ELFObjectFileBase &File,
   return Error::success();
 }
 
-Error addSymbols(const object::ELFObjectFileBase &File, Facts &Found) {
+Error addSymbols(const object::ELFObjectFileBase &File, Interface &Found) {
   for (const object::ELFSymbolRef Symbol : File.symbols()) {
     if (Symbol.getBinding() == ELF::STB_LOCAL)
       continue;
@@ -69,22 +76,23 @@ Error addSymbols(const object::ELFObjectFileBase &File, Facts &Found) {
     if (Name.starts_with("__hip_cuid_"))
       continue;
     const bool IsData = Symbol.getELFType() == ELF::STT_OBJECT;
-    Found.insert(formatv(
+    Found.Symbols.insert(formatv(
         "{0} symbol '{1}'{2}",
         Flags & object::SymbolRef::SF_Undefined ? Undefined : "the", Name,
         IsData ? formatv(" of {0} bytes", Symbol.getSize()).str() : ""));
-    if (Name.ends_with(".kd"))
-      if (Error E = addModes(File, Symbol, Name, Found))
+    if (StringRef Kernel = Name; Kernel.consume_back(".kd"))
+      if (Error E = addModes(File, Symbol, Name, Found.Kernels[Kernel.str()]))
         return E;
   }
   return Error::success();
 }
 
-Error addKernels(StringRef Object, Facts &Found) {
+Error addKernels(StringRef Object, Interface &All) {
   Expected<std::vector<KernelMetadata>> Kernels = readKernelMetadata(Object);
   if (!Kernels)
     return Kernels.takeError();
   for (const KernelMetadata &K : *Kernels) {
+    Facts &Found = All.Kernels[K.Symbol];
     Found.insert(formatv(
         "{0} bytes of arguments, {1} of LDS and up to {2} threads for '{3}'",
         K.ArgumentBytes, K.StaticLds, K.MaxWorkgroupSize, K.Symbol));
@@ -95,35 +103,67 @@ Error addKernels(StringRef Object, Facts &Found) {
   return Error::success();
 }
 
-Expected<Facts> interfaceOf(StringRef Object) {
+Expected<Interface> interfaceOf(StringRef Object) {
   Expected<object::ELF64LEObjectFile> File =
       object::ELF64LEObjectFile::create(MemoryBufferRef(Object, ""));
   if (!File)
     return File.takeError();
   const auto &Header = File->getELFFile().getHeader();
-  Facts Found = {formatv("the ELF flags {0:x} and ABI version {1}",
-                         File->getPlatformFlags(),
-                         unsigned{Header.e_ident[ELF::EI_ABIVERSION]})};
+  Interface Found{{formatv("the ELF flags {0:x} and ABI version {1}",
+                           File->getPlatformFlags(),
+                           unsigned{Header.e_ident[ELF::EI_ABIVERSION]})}};
   if (Error E = joinErrors(addSymbols(*File, Found), addKernels(Object, Found)))
     return E;
   return Found;
 }
 
+/// Empty if there is none.
+std::string findDifference(const Facts &Ours, const Facts &Theirs) {
+  for (const std::string &Fact : Theirs)
+    if (!Ours.contains(Fact) && !Fact.starts_with(Undefined))
+      return "only its code has " + Fact;
+  for (const std::string &Fact : Ours)
+    if (!Theirs.contains(Fact))
+      return "only our code has " + Fact;
+  return "";
+}
+
+Facts allFactsOf(Interface Whole) {
+  Whole.Target.merge(Whole.Symbols);
+  for (Facts &Own : make_second_range(Whole.Kernels))
+    Whole.Target.merge(Own);
+  return std::move(Whole.Target);
+}
+
 } // namespace
 
 Error checkSameInterface(StringRef Ours, StringRef Theirs) {
-  Facts Mine;
-  Facts Other;
+  Interface Mine;
+  Interface Other;
   if (Error E = joinErrors(interfaceOf(Ours).moveInto(Mine),
                            interfaceOf(Theirs).moveInto(Other)))
     return E;
-  for (const std::string &Fact : Other)
-    if (!Mine.contains(Fact) && !Fact.starts_with(Undefined))
-      return createStringError("only its code has " + Fact);
-  for (const std::string &Fact : Mine)
-    if (!Other.contains(Fact))
-      return createStringError("only our code has " + Fact);
-  return Error::success();
+  const std::string Difference =
+      findDifference(allFactsOf(std::move(Mine)), allFactsOf(std::move(Other)));
+  return Difference.empty() ? Error::success() : createStringError(Difference);
+}
+
+Expected<StringMap<std::string>> findKernelMismatches(StringRef Ours,
+                                                      StringRef Theirs) {
+  Interface Mine;
+  Interface Other;
+  if (Error E = joinErrors(interfaceOf(Ours).moveInto(Mine),
+                           interfaceOf(Theirs).moveInto(Other)))
+    return E;
+  const std::string OfTarget = findDifference(Mine.Target, Other.Target);
+  StringMap<std::string> Found;
+  for (const auto &[Name, Own] : Mine.Kernels)
+    if (const std::string Difference =
+            OfTarget.empty() ? findDifference(Own, Other.Kernels[Name])
+                             : OfTarget;
+        !Difference.empty())
+      Found[Name] = Difference;
+  return Found;
 }
 
 } // namespace coexec

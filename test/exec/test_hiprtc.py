@@ -12,7 +12,7 @@ from toolchain import BUILD, in_parallel
 SOURCE = HERE / "rtc-kernel.hip"
 LOWERED = "_Z6kernelIfEvPDv4_fDv4_DF16_j"
 GENERATOR = f"""#!/bin/sh
-echo >> "$0.runs"
+[ "$1" = -check-flags ] || echo >> "$0.runs"
 [ ! -e "$0.killed" ] || kill -KILL $$
 exec "{BUILD}/bin/coexec-llc" "$@"
 """

@@ -181,7 +181,7 @@ class EachCache:
 
     def test_a_fallback_that_the_inputs_decide_is_stored(self):
         command = [self.launcher, *OURS, self.cache, CLANG]
-        self.write(self.generator, '#!/bin/sh\necho "error: it is too hard" >&2\nexit 1\n')
+        self.write(self.generator, '#!/bin/sh\n[ "$1" = -check-flags ] || ! echo "error: it is too hard" >&2\n')
         self.assert_hits(command, self.compile(*command))
         self.assertIn("kept the compiler's code", self.said)
 

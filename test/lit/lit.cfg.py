@@ -30,6 +30,7 @@ if shutil.which("clang-19"):
 host = " ".join(["env", *(f"{name}={value}" for name, value in SANITIZER.items())])
 stock = f"{host} llc -O3 -mtriple=amdgcn-amd-amdhsa -verify-machineinstrs"
 loaded = f"{stock} -load-pass-plugin={BUILD}/lib/libCoExec.so -coexec-fatal-checks"
+TOOLCHAIN = f"COEXEC_BUILD={BUILD} COEXEC_LLVM={LLVM} COEXEC_LLVM_MAJOR={LLVM_MAJOR}"
 config.substitutions += [
     ("%stock", stock),
     ("%loaded", loaded),
@@ -46,5 +47,6 @@ config.substitutions += [
     ("%corpus", str(BUILD / "corpus")),
     ("%kernels", str(HERE.parent.parent / "hip-kernels")),
     ("%translate", f"env COEXEC_LLVM_MAJOR={LLVM_MAJOR} {sys.executable} {HERE.parent}/support/dialect.py"),
+    ("%compare-functions", f"env {TOOLCHAIN} {sys.executable} {HERE.parent}/support/linked_code.py"),
     ("%python", sys.executable),
 ]

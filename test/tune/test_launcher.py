@@ -7,6 +7,7 @@ import shutil
 import subprocess
 import unittest
 
+from linked_code import CodeObject
 from toolchain import BUILD, SANITIZER, analyze
 from tuning import HERE, PLUGIN, ROOT, Case
 
@@ -61,9 +62,14 @@ class Launcher(Case):
 
         build = [source, "gfx950", "-fuse-cuid=none", "-mcode-object-version=5"]  # As outside a project.
         self.assertTrue(self.build(*build, tuned=None).read_bytes() == stock != timed)
+        # The launcher lays the functions out otherwise than the plugin does.
+        (self.directory / "timed.co").write_bytes(timed)
+        wanted = CodeObject(self.directory / "timed.co").instructions()
+        self.assertEqual(len(wanted), 3)
         for launcher in (None, [], ["--opt-in"]):
             with self.subTest(launcher=launcher):
-                self.assertTrue(self.build(*build, launcher=launcher).read_bytes() == timed, self.errors)
+                shipped = CodeObject(self.build(*build, launcher=launcher)).instructions()
+                self.assertTrue(shipped == wanted, self.errors)
 
     def test_what_is_timed_with_the_plugin_is_shipped_by_each_route(self):
         self.check_what_is_timed_is_shipped()
@@ -130,6 +136,16 @@ class Launcher(Case):
         found = self.standings(*project, *MODEL, "--candidate=max-ilp")["candidates"]
         self.assertNotEqual(found["max-ilp"]["modelled"], found["stock"]["modelled"])
         self.assertNotIn("max-ilp", launcher.with_suffix(".words").read_text())
+
+    def test_a_kernel_that_our_back_end_refuses_costs_only_itself(self):
+        self.install_without_plugin()
+        ir = (ROOT / "test/lit/Inputs/loop.ll").read_text()
+        (self.directory / "two.ll").write_text(ir + 'define amdgpu_kernel void @A() "amdgpu-newer" { ret void }\n')
+        run = ["run", "two.ll", "--arch=gfx950", "--backend=model", "--candidate=coexec", "--json"]
+        faulty, good = json.loads(self.tune(*run, status=1))["kernels"]
+        self.assertEqual((faulty["winner"], good["winner"]), ("stock", "coexec"))
+        self.assertIn("'amdgpu-newer' is unknown", faulty["candidates"][1]["detail"])
+        self.assertTrue(good["candidates"][1]["proven"])
 
     def test_each_candidate_is_measured(self):
         self.install_without_plugin()

@@ -61,15 +61,32 @@ bool compilesInClang(const DriverPlan &Plan) {
   });
 }
 
-Outcome runJobs(const DriverPlan &Plan, const Request &Compile) {
+void show(const CommandLine &Job) {
+  for (const auto [At, Word] : enumerate(Job))
+    sys::printArg(errs() << ' ', Word, /*Quote=*/At == 0);
+  errs() << '\n';
+}
+
+Outcome runJobs(const DriverPlan &Plan, const Request &Compile,
+                const std::string &Directory) {
+  // CMake learns what the compiler links with from the jobs that -v shows.
+  const bool ShowsJobs = is_contained(withResponseFiles(Compile.Command), "-v");
+  if (ShowsJobs)
+    errs() << Plan.Version << '\n';
   errs() << Plan.Warnings;
   writeDatabaseEntries(Compile.Command);
   bool MayPass = false;
   for (const CommandLine &Job : Plan.Jobs) {
-    if (const int Code = run(Job); Code != 0)
+    if (ShowsJobs)
+      show(Job);
+    const std::optional<CommandLine> Ended = compileEndedBy(Job, Plan);
+    const bool RunsFirst = Ended != Job;
+    int Code = RunsFirst ? run(Job) : 0;
+    if (Code == 0 && Ended)
+      Code = orExit(runAndImprove({*Ended, Plan.Version, Directory, RunsFirst},
+                                  Compile.Asked, MayPass));
+    if (Code != 0)
       return Outcome{Code};
-    if (const std::optional<CommandLine> Ended = compileEndedBy(Job, Plan))
-      orExit(improve(*Ended, Plan.Version, Compile.Asked, MayPass));
   }
   return Outcome{0, MayPass};
 }
@@ -114,7 +131,7 @@ Outcome runCompiler(const Request &Compile, const DriverPlan &Plan,
                     const std::string &Directory) {
   const CachesOff Off;
   if (compilesInClang(Plan))
-    return runJobs(Plan, Compile);
+    return runJobs(Plan, Compile, Directory);
   standInForLinker(Plan, Compile.Flags, Directory);
   const int Code = run(Compile.Command);
   return Outcome{Code,
@@ -122,14 +139,13 @@ Outcome runCompiler(const Request &Compile, const DriverPlan &Plan,
 }
 
 int linkForGpu(const Request &Link, StringRef Version, StringRef OurPath) {
-  if (const int Code = run(Link.Command); Code != 0)
-    return Code;
   bool MayPass = false;
-  orExit(
-      improve(withResponseFiles(Link.Command), Version, Link.Asked, MayPass));
+  const int Code = orExit(runAndImprove(
+      {withResponseFiles(Link.Command), Version.str(), pathFrom(OurPath, ".")},
+      Link.Asked, MayPass));
   if (MayPass)
     orExit(writeFile(pathFrom(OurPath, MayPassName), ""));
-  return 0;
+  return Code;
 }
 
 } // namespace coexec

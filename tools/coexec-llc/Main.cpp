@@ -10,6 +10,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "RivalOptions.h"
+#include "coexec/Compile/Intent.h"
 #include "coexec/Compile/Producers.h"
 #include "coexec/Plugin/Host/Entry.h"
 #include "coexec/Support/System/Files.h"
@@ -72,6 +73,9 @@ struct Flags {
   cl::opt<bool> ListFeatures{
       "list-features", cl::cat(Category),
       cl::desc("Print each modelled GPU's subtarget features")};
+  cl::opt<bool> CheckFlags{
+      "check-flags", cl::cat(Category),
+      cl::desc("Compile nothing, and fail if a flag or a setting is wrong")};
   RivalOptions Versus{Category};
 };
 
@@ -132,21 +136,22 @@ std::string outputPath(const Flags &Given) {
       .str();
 }
 
+std::string generateAlone(const IrRequest &Request, LLVMContext &Context) {
+  CompileInput Input{orExit(readProducersModule(Request, Context))};
+  orExit(Input.prepare(Request));
+  return orExit(Input.generateCode());
+}
+
 void generate(const Flags &Given, const IrRequest &Request,
               LLVMContext &Context) {
-  const CompileInput Input = orExit(CompileInput::read(Request, Context));
-  MCTargetOptions &Printing = Input.Machine->Options.MCOptions;
-  Printing.AsmVerbose = Given.Comments;
-  Printing.ShowMCEncoding = Given.Encodings;
-
   Expected<LLVMRemarkFileHandle> Remarks = setupLLVMOptimizationRemarks(
       Context, Given.RemarksFile, Given.RemarksFilter, Given.RemarksFormat,
       /*RemarksWithHotness=*/false);
   if (!Remarks)
     exitWithError(createFileError(Given.RemarksFile, Remarks.takeError()));
   const std::string Code = Given.Versus.Rival.empty()
-                               ? orExit(Input.generateCode())
-                               : Given.Versus.compete(Input);
+                               ? generateAlone(Request, Context)
+                               : Given.Versus.compete(Request, Context);
   if (*Remarks)
     (*Remarks)->keep();
   if (codegen::getFileType() != CodeGenFileType::Null)
@@ -167,7 +172,9 @@ void run(const Flags &Given) {
                     Given.TargetTriple,
                     *Level,
                     std::nullopt,
-                    Given.AllowUnaudited};
+                    Given.AllowUnaudited,
+                    Given.Comments,
+                    Given.Encodings};
   if (Given.Producer.getNumOccurrences() != 0)
     Request.Producer = Given.Producer;
   LLVMContext Context;
@@ -206,6 +213,8 @@ int main(int Count, char **Arguments) {
           listAudited(outs());
         else if (Given.ListFeatures)
           listFeatures(outs());
+        else if (Given.CheckFlags)
+          orExit(checkSettingFlags());
         else
           run(Given);
         return 0;

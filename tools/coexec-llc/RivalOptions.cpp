@@ -1,6 +1,7 @@
 //===- RivalOptions.cpp - coexec-llc against another's code ---------------===//
 
 #include "RivalOptions.h"
+#include "coexec/Compile/Outcomes.h"
 #include "coexec/Compile/Screening.h"
 #include "coexec/Support/System/Process.h"
 #include "coexec/Support/System/Tool.h"
@@ -28,6 +29,7 @@ RivalOptions::RivalOptions(cl::OptionCategory &Category) {
   Describe(VerdictFile, "file",
            "Where to say, as JSON, whose code won and why");
   Describe(OptIn, "", "Compete only for marked or tuned kernels");
+  Describe(Kernels, "symbol", "Compete only for the kernels that are so named");
   Describe(Force, "", "Take our code wherever it is safe");
   Describe(
       Link, "word",
@@ -42,9 +44,14 @@ RivalOptions::RivalOptions(cl::OptionCategory &Category) {
 }
 
 void RivalOptions::check() const {
-  const cl::Option *const Dependants[] = {
-      &Built, &ScreenOnly,          &VerdictFile, &OptIn,
-      &Force, std::addressof(Link), &Exchange};
+  const cl::Option *const Dependants[] = {&Built,
+                                          &ScreenOnly,
+                                          &VerdictFile,
+                                          &OptIn,
+                                          &Force,
+                                          std::addressof(Link),
+                                          std::addressof(Kernels),
+                                          &Exchange};
   for (const cl::Option *Flag : Dependants)
     if (Rival.empty() && Flag->getNumOccurrences() != 0)
       exitWithError("-" + Flag->ArgStr + " needs -rival");
@@ -61,8 +68,6 @@ Expected<std::string> RivalOptions::finish(std::string Code) const {
       exitWithError("the caller has not assembled our code");
     return readObject(Exchange);
   }
-  if (Link.empty())
-    return Code;
   // Through standard streams, a full disk cannot pass for a linker's refusal.
   CommandLine Command(Link.begin(), Link.end());
   Command.insert(Command.end(), {"/dev/stdin", "-o", "-"});
@@ -77,11 +82,15 @@ void RivalOptions::publish(const CompileReport &Report) const {
                      toJsonText(Report) + "\n"));
 }
 
-std::string RivalOptions::compete(const CompileInput &Input) const {
+std::string RivalOptions::compete(const IrRequest &Request,
+                                  LLVMContext &Context) const {
   const auto Finish = [&](std::string Code) { return finish(std::move(Code)); };
+  const std::string Theirs = readObject(Rival);
+  Rivalry Against{Theirs, nullptr, OptIn, Force, Kernels};
+  if (!Exchange.empty() || !Link.empty())
+    Against.Finish = Finish;
   std::string Winner;
-  publish(orExit(
-      compile(Input, {readObject(Rival), Finish, OptIn, Force}, Winner)));
+  publish(orExit(compile(Request, Context, Against, Winner)));
   return Winner;
 }
 

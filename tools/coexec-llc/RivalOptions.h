@@ -17,7 +17,8 @@ public:
   void check() const;
 
   /// Each of these writes the verdict. The first returns the winner.
-  std::string compete(const CompileInput &Input) const;
+  std::string compete(const IrRequest &Request,
+                      llvm::LLVMContext &Context) const;
   void screenRival() const;
   void judgeBuilt(const IrRequest &Request, llvm::LLVMContext &Context) const;
 
@@ -32,6 +33,7 @@ private:
   llvm::cl::opt<std::string> VerdictFile{"verdict"};
   llvm::cl::opt<bool> OptIn{"opt-in"};
   llvm::cl::opt<bool> Force{"force"};
+  llvm::cl::list<std::string> Kernels{"only-kernel"};
   llvm::cl::list<std::string> Link{"link-with"};
   llvm::cl::opt<std::string> Exchange{"assemble-through"};
 };

@@ -1,7 +1,7 @@
 //===- Contest.h - Our code object, against another compiler's --*- C++ -*-===//
 //
-// The judge compares one function with another. A code object is replaced as a
-// whole, so ours wins if some function of it does and no other loses.
+// The judge compares one function with another. Where a code object is replaced
+// as a whole, ours wins if some function of it does and no other loses.
 //
 //===----------------------------------------------------------------------===//
 
@@ -13,6 +13,10 @@
 #include <map>
 
 namespace coexec {
+
+/// Ends the name of our copy of a callee, in an object that has the compiler's
+/// too.
+constexpr llvm::StringRef OwnCopySuffix = ".coexec";
 
 using LaunchFinder = llvm::function_ref<StatedLaunch(llvm::StringRef Symbol)>;
 
@@ -28,6 +32,9 @@ struct JudgedObject {
   /// Null if it has no such function.
   const Contestant *find(llvm::StringRef Symbol) const;
   bool hasMatrixWork() const;
+  /// These two are about \p Caller or any function that it is seen to call.
+  bool reachesMatrixWork(const Contestant &Caller) const;
+  bool reachesViolation(const Contestant &Caller) const;
   /// Names a violation and its function; empty if there is none.
   std::string findViolation(NameFilter IsWanted = nullptr) const;
 
@@ -36,10 +43,18 @@ struct JudgedObject {
   std::vector<std::string> SkippedKernels; ///< Why each could not be read.
 };
 
+using FunctionVerdicts = std::map<std::string, Verdict, std::less<>>;
+
+/// For each of ours that \p IsWanted accepts, or all of them.
+FunctionVerdicts compareFunctions(const JudgedObject &Ours,
+                                  const JudgedObject &Theirs,
+                                  Criterion By = Criterion::Model,
+                                  NameFilter IsWanted = nullptr);
+
 /// Its gain and figures are those of the function that decides: the one with
 /// the objection, or else the one that gains most.
 struct ObjectVerdict : Verdict {
-  std::map<std::string, Verdict, std::less<>> Functions = {};
+  FunctionVerdicts Functions = {};
 };
 
 /// Checks that both have the same interface, and compares the functions that

@@ -5,6 +5,9 @@
 // code ships. The launcher, the tuner and the Triton package only find its
 // inputs and place its output.
 //
+// Each kernel is chosen alone, and spliced into the rival. Only a rival that is
+// already linked is replaced as a whole.
+//
 // The settings are LLVM's flags, which are global. So those routes run it in
 // coexec-llc's process.
 //
@@ -21,23 +24,22 @@ namespace coexec {
 struct Rivalry {
   llvm::StringRef Rival; ///< The code object that the IR's producer has made.
   /// Makes such a code object of what our back end writes, as by linking or
-  /// assembling it. It is that which is judged.
+  /// assembling it. It is that which is judged. Null if both are relocatable.
   llvm::function_ref<llvm::Expected<std::string>(std::string)> Finish;
   bool OptIn = false; ///< Only marks and tuned entries ask for our code.
-  bool Force = false; ///< Ours need only be safe.
+  /// Ours need only be safe, but is taken for all that ask for it or for none.
+  bool Force = false;
+  /// If there are any, no other kernel competes.
+  llvm::ArrayRef<std::string> Kernels = {};
 };
 
 /// Generates our code where it may be faster or less wrong, within the rival's
 /// scratch and waves, and sets \p Winner to the code object that should ship.
 /// It fails only if ours cannot be made.
-llvm::Expected<CompileReport>
-compile(const CompileInput &Input, const Rivalry &Against, std::string &Winner);
-
-/// What compile() would make of each kernel under the model, where the plugin
-/// or the launcher has already built \p Ours from \p M. If a tuned file has
-/// entries for some kernels, the others are left out.
-llvm::Expected<std::vector<KernelOutcome>>
-judgeKernels(llvm::Module &M, llvm::StringRef Ours, llvm::StringRef Rival);
+llvm::Expected<CompileReport> compile(const IrRequest &Request,
+                                      llvm::LLVMContext &Context,
+                                      const Rivalry &Against,
+                                      std::string &Winner);
 
 } // namespace coexec
 

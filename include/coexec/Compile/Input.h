@@ -23,22 +23,28 @@ struct IrRequest {
   /// The compiler that wrote the IR, if we are to stand in for its back end.
   std::optional<llvm::StringRef> Producer;
   bool AllowUnaudited;
+  bool CommentsAssembly = true;
+  bool ShowsEncodings = false;
 };
 
 /// Reads and verifies the IR, and leaves it as its producer wrote it.
 llvm::Expected<std::unique_ptr<llvm::Module>>
 readModule(const IrRequest &Request, llvm::LLVMContext &Context);
 
-/// A module that is ready for code generation.
+/// The same for a module that we are to compile, if we may take its producer's.
+llvm::Expected<std::unique_ptr<llvm::Module>>
+readProducersModule(const IrRequest &Request, llvm::LLVMContext &Context);
+
+/// A module on its way to code generation.
 struct CompileInput {
-  static llvm::Expected<CompileInput> read(const IrRequest &Request,
-                                           llvm::LLVMContext &Context);
+  /// Refuses what our LLVM does not know, and makes the machine.
+  llvm::Error prepare(const IrRequest &Request);
 
   /// As -filetype asks. Call it only once, since it changes the module.
   llvm::Expected<std::string> generateCode() const;
 
   std::unique_ptr<llvm::Module> Ir;
-  std::unique_ptr<llvm::TargetMachine> Machine;
+  std::unique_ptr<llvm::TargetMachine> Machine = nullptr;
 };
 
 /// Prints the GPUs and target features that our LLVM knows.

@@ -20,11 +20,15 @@ struct FunctionIntent {
   StatedLaunch Launched;
   std::string ModelFile;
   std::optional<Tuning> Tuned;
+  std::string Fault; ///< What is wrong with its own settings, if anything.
   /// It uses dynamic LDS, and nothing says how much.
   bool LacksLdsSize = false;
   /// Its own symbol and those of the functions that it may call.
   std::vector<std::string> Reached;
 };
+
+/// Fails if a setting that a flag gives is wrong, or its model file is.
+llvm::Error checkSettingFlags();
 
 struct Intent {
   /// Applies the requests to \p M, which may be empty if the IR is unreadable.

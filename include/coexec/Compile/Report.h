@@ -12,6 +12,12 @@
 
 namespace coexec {
 
+/// Such as "kept the compiler's code: it has no matrix instructions".
+inline std::string describeChoice(bool TakesOurs, const std::string &Reason) {
+  return (TakesOurs ? "took CoExec's code: " : "kept the compiler's code: ") +
+         Reason;
+}
+
 /// The judge's Figures for one build of a kernel. The tuner stores them.
 struct ModelFigures {
   /// These two are summed over one iteration of each loop that has matrix work.
@@ -83,6 +89,8 @@ struct KernelOutcome {
   bool TakesOurs = false;
   std::string Reason = {};
 
+  std::string describe() const { return describeChoice(TakesOurs, Reason); }
+
   void fields(auto &&Field) {
     Field("name", Name);
     Field("verdict", Judged);
@@ -101,13 +109,9 @@ struct CompileReport {
   bool Mends = false;         ///< Ours is taken since the rival may be wrong.
   std::string Reason = {};    ///< One sentence, whichever code wins.
   std::string Violation = {}; ///< One that the winner has.
-  std::vector<KernelOutcome> Kernels = {}; ///< Empty unless ours was judged.
+  std::vector<KernelOutcome> Kernels = {}; ///< Those that ours competed for.
 
-  /// Such as "kept the compiler's code: it has no matrix instructions".
-  std::string describe() const {
-    return (TakesOurs ? "took CoExec's code: " : "kept the compiler's code: ") +
-           Reason;
-  }
+  std::string describe() const { return describeChoice(TakesOurs, Reason); }
 
   void fields(auto &&Field) {
     Field("worth_compiling", IsWorthCompiling);

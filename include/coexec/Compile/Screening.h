@@ -1,7 +1,7 @@
 //===- Screening.h - What the rival's code alone shows ----------*- C++ -*-===//
 //
-// A launcher has to run the front end again to get the IR, so it asks this
-// first. It needs none of LLVM's flags, and so runs in any process.
+// Most files have nothing to gain, so a launcher asks this before it starts our
+// back end. It needs none of LLVM's flags, and so runs in any process.
 //
 //===----------------------------------------------------------------------===//
 
@@ -19,10 +19,16 @@ constexpr llvm::StringRef NoMatrixWork = "it has no matrix instructions";
 /// replace.
 llvm::Error checkReadable(const JudgedObject &Code);
 
+/// The functions of \p Code that are kernels.
+llvm::Expected<std::vector<const Contestant *>>
+findKernels(const JudgedObject &Code);
+
 struct Screening {
   /// Why compile() would keep the rival whatever its IR; empty if it may not.
   llvm::StringRef Obstacle;
   JudgedObject Rival;
+  /// At least those that compile() would try, whatever their IR.
+  std::vector<std::string> Kernels = {};
 };
 
 /// \p Gpu is the processor of \p Rival, for which \p Tuned may have entries.

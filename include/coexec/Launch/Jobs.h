@@ -52,8 +52,13 @@ bool isSaveTempsFlag(llvm::StringRef Flag);
 /// A device compile or link, made to write to \p Path.
 CommandLine writingTo(CommandLine Job, llvm::StringRef Path);
 
-/// Either, made to write bitcode instead of running the back end.
-CommandLine stoppingAtBitcode(CommandLine Job);
+/// \p Job without each of \p Flags and the word after it.
+CommandLine withoutValued(const CommandLine &Job,
+                          llvm::ArrayRef<llvm::StringRef> Flags);
+
+/// Replaces a job's output, or makes a copy of it. The old file stays until the
+/// new one is whole.
+llvm::Error copyOutput(llvm::StringRef From, llvm::StringRef To);
 
 } // namespace coexec::launch
 

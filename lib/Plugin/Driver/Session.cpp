@@ -81,8 +81,12 @@ public:
     if (const Applier *Work = applierFor(MF)) {
       Work->prove(MF, Facts.Aliases);
       Work->verify(MF, Facts.Aliases);
-      if (!Work->proof().isEmpty())
+      if (!Work->proof().isEmpty()) {
         addNote(MF.getFunction(), ProofNote::Holds);
+        emitDetail(MF.front(), "Proven", [](Remark &R) {
+          R << Field("Proof", describe(ProofNote::Holds));
+        });
+      }
     }
     Functions.erase(&MF.getFunction());
     if (const Gpu *G = findGpu(MF.getSubtarget().getCPU());

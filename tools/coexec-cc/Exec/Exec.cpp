@@ -129,7 +129,8 @@ int becomeCommand(CommandLine Command) {
 } // namespace
 
 int execWith(const CommandLine &Flags, const CommandLine &Command) {
-  const bool IsVerbose = readOptions(Flags).Verbose;
+  const launch::Options Asked = readOptions(Flags);
+  orExit(launch::checkFlags(Asked.Settings));
   if (Command.empty())
     exitWithError("--exec needs a command; see --help");
   // It then fails as in a shell, with no summary.
@@ -155,7 +156,7 @@ int execWith(const CommandLine &Flags, const CommandLine &Command) {
         std::string Summary;
         raw_string_ostream OS(Summary);
         if (!Directory.empty())
-          printSummary(Directory, IsVerbose, OS);
+          printSummary(Directory, Asked.Verbose, OS);
         errs() << Summary;
       });
 }

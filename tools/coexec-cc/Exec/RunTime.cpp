@@ -47,60 +47,40 @@ Expected<RunTimeIr> askForIr(const RunTimeRival &Rival) {
   for (const StringRef Flag : RunTimeIr::Flags)
     Flags += Flag.str() + '\0';
   send(AsksForIr, Flags);
-  Expected<RunTimeIr> Ir = RunTimeIr::read(receive(), Rival);
+  Expected<RunTimeIr> Ir = RunTimeIr::read(receive());
   if (Ir || !Rival.HasDebugInfo)
     return Ir;
   // ROCm describes variables in records that LLVM does not have.
   consumeError(Ir.takeError());
   send(AsksForIr, Flags + "-gline-tables-only" + '\0');
-  return RunTimeIr::read(receive(), Rival);
+  return RunTimeIr::read(receive());
 }
 
-/// Leaves the winner at \p Path, where the rival is.
-Expected<CompileReport> compete(const BackEndJob &Ours, StringRef Bitcode,
-                                const std::string &Path, StringRef Version,
-                                const Options &Asked) {
-  CommandLine Command = {pathFrom(programPath(), "coexec-llc"),
-                         "-filetype=obj",
-                         "-verdict=-",
-                         ("-producer=" + Version).str(),
-                         "-rival=" + Path,
-                         "-o",
-                         Path};
-  append_range(Command, Ours.Flags);
-  if (Asked.AllowForks)
-    Command.emplace_back("-allow-unaudited");
-  if (Asked.Force)
-    Command.emplace_back("-force");
-  Command.emplace_back(Asked.OptIn ? "-opt-in"
-                                   : "-amdgpu-sched-strategy=coexec");
-  append_range(Command, Asked.Settings);
-  Expected<std::string> Verdict = outputOf(Command, Bitcode);
-  return Verdict ? decodeJsonText<CompileReport>(*Verdict, "verdict")
-                 : Verdict.takeError();
-}
-
-Expected<RunTimeResult> generate(const RunTimeIr &Ir, const BackEndJob &Ours,
-                                 StringRef Object, StringRef Version,
-                                 const Options &Asked,
+/// \p Theirs lacks only its files.
+Expected<RunTimeResult> generate(const RunTimeIr &Ir, StringRef Object,
+                                 Entry Theirs, const Options &Asked,
                                  const std::string &Directory) {
   if (Directory.empty())
     return createStringError("there is no temporary directory; set TMPDIR");
-  const std::string Path = Directory + "/object";
-  if (Error E = writeFile(Path, Object))
+  Theirs.Bitcode = Directory + "/optimised.bc";
+  Theirs.Object = Directory + "/object";
+  if (Error E = joinErrors(writeFile(Theirs.Bitcode, Ir.Bitcode),
+                           writeFile(Theirs.Object, Object)))
     return E;
   RunTimeResult Result;
-  if (Error E = compete(Ours, Ir.Bitcode, Path, Version, Asked)
-                    .moveInto(Result.Report))
+  // The program's own output is no place for a compiler's messages.
+  std::string Messages;
+  if (Error E = compete(Theirs, Asked, Messages).moveInto(Result.Report))
     return E;
   if (Result.Report.TakesOurs)
-    if (Error E = readFile(Path, MaxBinaryBytes >> 20).moveInto(Result.Object))
+    if (Error E = readFile(Theirs.Object, MaxBinaryBytes >> 20)
+                      .moveInto(Result.Object))
       return E;
   return Result;
 }
 
 Expected<RunTimeResult> judge(StringRef Object, const RunTimeRival &Rival,
-                              const Request &Compile,
+                              const Screening &Screened, const Request &Compile,
                               const std::string &Directory) {
   const Options &Asked = Compile.Asked;
   if (Error E = checkProducer(Rival.Version, Asked.AllowForks, Rival.Gpu))
@@ -111,6 +91,11 @@ Expected<RunTimeResult> judge(StringRef Object, const RunTimeRival &Rival,
     return E;
   if (Error E = translateJob(Ir.Job).moveInto(Ours))
     return E;
+  // comgr's back end cannot be run alone, to see whether such a flag matters.
+  if (!Ours.Unknown.empty())
+    return createStringError("our back end does not know the flag '" +
+                             Ours.Unknown.front() + "'");
+  append_range(Ours.Flags, Ours.ForLlvm);
   // The source and the options would not do, since they name headers.
   BuildInputs Inputs = inputsOf(Compile.Flags);
   append_range(Inputs.Facts, Ours.Flags);
@@ -120,8 +105,9 @@ Expected<RunTimeResult> judge(StringRef Object, const RunTimeRival &Rival,
   if (!writesSideFiles(Compile.Flags))
     if (std::optional<RunTimeResult> Stored = loadResult(Key))
       return std::move(*Stored);
-  Expected<RunTimeResult> Result =
-      generate(Ir, Ours, Object, Rival.Version, Asked, Directory);
+  Expected<RunTimeResult> Result = generate(
+      Ir, Object, {"", "", Ours.Flags, Rival.Version, Screened.Kernels}, Asked,
+      Directory);
   if (Result)
     storeResult(Key, *Result);
   return Result;
@@ -140,7 +126,7 @@ RunTimeResult improve(StringRef Object, RunTimeRival &Rival,
   if (!Fault && !Screened.Obstacle.empty())
     Fault = createStringError(Screened.Obstacle);
   if (!Fault)
-    Fault = judge(Object, Rival, Compile, Directory).moveInto(Result);
+    Fault = judge(Object, Rival, Screened, Compile, Directory).moveInto(Result);
   if (Fault)
     Result.Report = {.Reason = toString(std::move(Fault)),
                      .Violation = Screened.Rival.findViolation()};

@@ -49,14 +49,6 @@ Expected<CommandLine> takeCommandLine(Module &M) {
   return Job;
 }
 
-/// Null unless there is just one.
-GlobalVariable *unitIdOf(Module &M) {
-  return find_singleton<GlobalVariable>(
-      M.globals(), [](GlobalVariable &G, bool) {
-        return G.getName().starts_with(UnitIdPrefix) ? &G : nullptr;
-      });
-}
-
 /// comgr writes the source to input/NAME in a new directory, whose path reaches
 /// debug information and __FILE__. hipRTC makes up a name if there is none.
 std::string digestWithoutPaths(const Module &M) {
@@ -97,17 +89,10 @@ Expected<RunTimeRival> RunTimeRival::read(StringRef Object) {
         if (Found.Version.empty() && Line.contains("clang version "))
           Found.Version = Line;
   }
-  size_t UnitIds = 0;
-  for (const object::SymbolRef &Symbol : File->symbols())
-    if (const StringRef Name =
-            expectedToOptional(Symbol.getName()).value_or("");
-        Name.starts_with(UnitIdPrefix))
-      Found.UnitId = ++UnitIds == 1 ? Name : "";
   return Found;
 }
 
-Expected<RunTimeIr> RunTimeIr::read(StringRef Written,
-                                    const RunTimeRival &Rival) {
+Expected<RunTimeIr> RunTimeIr::read(StringRef Written) {
   if (Written.empty())
     return createStringError("the compiler does not write its IR");
   LLVMContext Context;
@@ -118,12 +103,10 @@ Expected<RunTimeIr> RunTimeIr::read(StringRef Written,
                              toString(std::move(E)));
   if (Error E = takeCommandLine(*M).moveInto(Found.Job))
     return E;
-  GlobalVariable *UnitId = Rival.UnitId.empty() ? nullptr : unitIdOf(*M);
-  if (UnitId)
-    UnitId->setName(UnitIdPrefix);
+  for (GlobalVariable &G : M->globals())
+    if (G.getName().starts_with(UnitIdPrefix))
+      G.setName(UnitIdPrefix);
   Found.Digest = digestWithoutPaths(*M);
-  if (UnitId)
-    UnitId->setName(Rival.UnitId);
   raw_string_ostream OS(Found.Bitcode);
   WriteBitcodeToFile(*M, OS, /*ShouldPreserveUseListOrder=*/true);
   return Found;

@@ -16,7 +16,6 @@ namespace coexec {
 struct RunTimeRival {
   std::string Gpu;
   std::string Version; ///< The line that names the compiler.
-  std::string UnitId;  ///< Its __hip_cuid_ symbol, if it has just one.
   std::string Instructions;
   bool HasDebugInfo = false;
 
@@ -33,8 +32,7 @@ struct RunTimeIr {
   /// Of the IR, apart from the names that comgr makes anew for each compile.
   std::string Digest;
 
-  static llvm::Expected<RunTimeIr> read(llvm::StringRef Written,
-                                        const RunTimeRival &Rival);
+  static llvm::Expected<RunTimeIr> read(llvm::StringRef Written);
 };
 
 } // namespace coexec

@@ -1,7 +1,6 @@
 //===- Summary.cpp - What --exec says as it ends --------------------------===//
 
 #include "Summary.h"
-#include "coexec/Compile/Screening.h"
 #include "coexec/Support/KernelName.h"
 #include "coexec/Support/System/Files.h"
 #include "coexec/Support/System/Interception.h"
@@ -204,9 +203,7 @@ void addToSummary(StringRef Subject, const CompileReport &Report) {
     New.Entries.push_back(
         {Subject.str(), K.Name, K.TakesOurs, K.Reason, K.Judged.Gain});
   if (Report.Kernels.empty())
-    New.Entries.push_back(
-        {Subject.str(), "", Report.TakesOurs,
-         Report.Reason.empty() ? NoMatrixWork.str() : Report.Reason});
+    New.Entries.push_back({Subject.str(), "", Report.TakesOurs, Report.Reason});
   if (!Report.Violation.empty())
     New.Violations.push_back({Subject.str(), "", false, Report.Violation});
   const int File = openOutcomes();
