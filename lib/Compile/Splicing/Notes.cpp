@@ -3,7 +3,7 @@
 #include "coexec/Compile/Splicing/Notes.h"
 #include "llvm/BinaryFormat/MsgPackDocument.h"
 #include "llvm/Support/Alignment.h"
-#include "llvm/Support/DataExtractor.h"
+#include "llvm/Support/BinaryStreamReader.h"
 #include "llvm/Support/EndianStream.h"
 
 using namespace llvm;
@@ -19,23 +19,27 @@ struct Note {
   StringRef Descriptor;
 };
 
+Error readPadded(BinaryStreamReader &Reader, StringRef &Bytes, uint32_t Size) {
+  if (Error E = Reader.readFixedString(Bytes, Size))
+    return E;
+  return Reader.padToAlignment(NoteAlignment);
+}
+
 Expected<std::vector<Note>> readNotes(const ElfImage::Section &S) {
   std::vector<Note> Notes;
   if (S.Header.sh_type != ELF::SHT_NOTE)
     return Notes;
-  DataExtractor Data(S.Contents, /*IsLittleEndian=*/true, 8);
-  DataExtractor::Cursor At(0);
-  const auto ReadPadded = [&](uint32_t Size) {
-    return Data.getBytes(At, alignTo(Size, NoteAlignment)).take_front(Size);
-  };
-  while (At && !Data.eof(At)) {
-    const uint32_t NameSize = Data.getU32(At);
-    const uint32_t DescriptorSize = Data.getU32(At);
-    Notes.push_back(
-        {Data.getU32(At), ReadPadded(NameSize), ReadPadded(DescriptorSize)});
+  BinaryStreamReader Reader(S.Contents, endianness::little);
+  while (!Reader.empty()) {
+    const object::ELF64LE::Nhdr *Header = nullptr;
+    if (Error E = Reader.readObject(Header))
+      return E;
+    Note &N = Notes.emplace_back(Note{Header->n_type, {}, {}});
+    if (Error E = readPadded(Reader, N.Name, Header->n_namesz))
+      return E;
+    if (Error E = readPadded(Reader, N.Descriptor, Header->n_descsz))
+      return E;
   }
-  if (Error E = At.takeError())
-    return E;
   return Notes;
 }
 
