@@ -67,6 +67,9 @@ class RandomKernels(unittest.TestCase):
     def test_a_load_stays_ahead_of_the_next_trips_store_past_one_that_it_does_not_alias(self):
         self.assertIn(run(35053), (CHANGED, FORCED))
 
+    def test_a_load_stays_behind_the_last_trips_fence_in_a_loop_that_copies_into_lds(self):
+        self.assertIn(run(35328), (CHANGED, FORCED))
+
     def test_each_agrees_with_stock(self):
         counts, changed, faults = Counter(), Counter(), []
         for start in itertools.count(FIRST, BATCH):

@@ -55,15 +55,16 @@ void findRegisters(const Site &At, ArrayRef<MachineInstr *> Code,
 std::vector<Edge> findCarried(const Site &At, const RegionProblem &Problem,
                               ArrayRef<MachineInstr *> Body) {
   const NodeId Size = Body.size();
-  Region Twice = Problem.Code;
-  Twice.Constraints.clear();
-  Twice.Code.resize(Size);
-  append_range(Twice.Code, ArrayRef(Problem.Code.Code).take_front(Size));
+  // An edge is left out where others imply it, so those within each copy have
+  // to be the loop's own. Problem.Code would give more, since its fences have
+  // since gained waits that are only for timing.
+  Region Twice = Problem.Builder.buildUnconstrained(*At.Where);
+  const std::vector<Instruction> Once = std::move(Twice.Code);
+  Twice.Code.assign(Once.begin(), Once.begin() + Size);
+  append_range(Twice.Code, ArrayRef(Once).take_front(Size));
   Twice.Code.emplace_back();
   auto Source = to_vector<0>(concat<MachineInstr *const>(Body, Body));
   Source.push_back(nullptr);
-  // An edge is left out where others imply it, so those within each copy have
-  // to be the loop's own.
   Problem.Builder.constrain(Twice, Source, {Size, At.Boundary.IsKnown});
   std::vector<Edge> Carried;
   for (const Edge &E : Twice.Constraints)
