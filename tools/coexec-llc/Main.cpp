@@ -23,6 +23,7 @@
 #include "llvm/InitializePasses.h"
 #include "llvm/PassRegistry.h"
 #include "llvm/Support/CommandLine.h"
+#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/InitLLVM.h"
 #include "llvm/Support/TargetSelect.h"
 #include <sysexits.h>
@@ -142,6 +143,17 @@ std::string generateAlone(const IrRequest &Request, LLVMContext &Context) {
   return orExit(Input.generateCode());
 }
 
+/// -o may name the rival, since the winner takes its place.
+void checkInputIsKept(const Flags &Given) {
+  if (Given.Input == "-" || isStream(Given.Input))
+    return;
+  for (const std::string &Output :
+       {outputPath(Given), Given.RemarksFile.getValue(),
+        Given.Versus.VerdictFile.getValue()})
+    if (sys::fs::equivalent(Given.Input, Output))
+      exitWithError("'" + Output + "' is the input, and would be overwritten");
+}
+
 void generate(const Flags &Given, const IrRequest &Request,
               LLVMContext &Context) {
   Expected<LLVMRemarkFileHandle> Remarks = setupLLVMOptimizationRemarks(
@@ -164,6 +176,7 @@ void run(const Flags &Given) {
   if (!Level)
     exitWithError("-O takes 0, 1, 2 or 3");
   Given.Versus.check();
+  checkInputIsKept(Given);
   if (Given.Versus.ScreenOnly)
     return Given.Versus.screenRival();
   const std::string Ir = orExit(readFile(Given.Input, MaxIrMebibytes));

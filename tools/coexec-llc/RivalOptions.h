@@ -25,12 +25,12 @@ public:
   llvm::cl::opt<std::string> Rival{"rival"};
   llvm::cl::opt<std::string> Built{"built"};
   llvm::cl::opt<bool> ScreenOnly{"screen-only"};
+  llvm::cl::opt<std::string> VerdictFile{"verdict"};
 
 private:
   llvm::Expected<std::string> finish(std::string Code) const;
   void publish(const CompileReport &Report) const;
 
-  llvm::cl::opt<std::string> VerdictFile{"verdict"};
   llvm::cl::opt<bool> OptIn{"opt-in"};
   llvm::cl::opt<bool> Force{"force"};
   llvm::cl::list<std::string> Kernels{"only-kernel"};
