@@ -26,6 +26,7 @@ constexpr Translation Switches[] = {
     {"-O2", "-O2"},
     {"-O3", "-O3"},
     {"-Ofast", "-O3"},
+    {"-Og", "-O1"},
     {"-Os", "-O2"},
     {"-Oz", "-O2"},
     {"-debugger-tuning=gdb", "-debugger-tune=gdb"},
@@ -220,11 +221,6 @@ StringRef pluginOptionOf(StringRef Word) {
              : "";
 }
 
-bool isCode(StringRef Path) {
-  file_magic Kind;
-  return !identify_magic(Path, Kind) && Kind != file_magic::unknown;
-}
-
 Expected<BackEndJob> translateLink(const CommandLine &Job) {
   // lld always generates code with these.
   BackEndJob Ours{{"-relocation-model=pic", "-function-sections",
@@ -249,7 +245,7 @@ Expected<BackEndJob> translateLink(const CommandLine &Job) {
       Ours.Flags.push_back(("-" + Flag).str());
     else if (!Option.empty() || Flag.starts_with("--lto-"))
       Ours.Unknown.emplace_back(Flag);
-    else if (Flag.starts_with("-") || !isCode(Flag))
+    else if (!isLinkInput(Flag))
       Ours.Link.emplace_back(Flag);
     else if (!holdsOnlyBitcode(Flag))
       return createStringError("the code in '" + Flag +

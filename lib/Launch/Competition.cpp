@@ -76,7 +76,10 @@ private:
     Command.insert(Command.end(), {"@/dev/stdin", "-rival=" + Theirs.Object,
                                    "-o", Theirs.Object, Theirs.Bitcode});
     ++Runs;
-    Expected<ProcessResult> Run = runCommand(Command, Names, Forever);
+    const size_t Count =
+        Kernels.empty() ? Theirs.Kernels.size() : Kernels.size();
+    Expected<ProcessResult> Run = runCommand(
+        Command, Names, std::min(Seconds(Asked.TimeLimit * Count), Forever));
     if (Error E = faultOf(Run, Theirs.Bitcode))
       return E;
     Messages += Run->Errors;
@@ -124,7 +127,7 @@ Error checkFlags(const CommandLine &Flags) {
     return Error::success();
   CommandLine Command = {generator(), "-check-flags"};
   append_range(Command, Flags);
-  Expected<ProcessResult> Run = runCommand(Command, "", Forever);
+  Expected<ProcessResult> Run = runCommand(Command, "", Options().TimeLimit);
   return faultOf(Run, "");
 }
 

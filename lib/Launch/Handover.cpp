@@ -15,6 +15,10 @@ using namespace llvm;
 namespace coexec::launch {
 namespace {
 
+/// ROCm's -g adds this, so that a callee saves the registers that its debugger
+/// unwinds by. It changes no result, so an LLVM that lacks it may do without.
+constexpr StringRef SavesForDebugger = "-amdgpu-spill-cfi-saved-regs";
+
 /// The bytes of the sections that a GPU is given.
 Expected<std::string> readLoadedBytes(StringRef Path) {
   Expected<std::string> Object = readFile(Path, MaxBinaryBytes >> 20);
@@ -91,8 +95,14 @@ Expected<CommandLine> findOurFlags(const BackEndJob &Translated,
     if (Error E =
             AreAllKnown ? Error::success() : areKnown({Flag}).moveInto(IsKnown))
       return E;
-    (IsKnown ? Ours : Unknown).push_back(Flag);
+    if (IsKnown || Flag != SavesForDebugger)
+      (IsKnown ? Ours : Unknown).push_back(Flag);
   }
+  // The saved IR has lost the order of its uses, so lld may make other code of
+  // it than it did the first time.
+  if (!Unknown.empty() && isDeviceLink(Theirs.BackEnd))
+    if (Error E = outputOf(Theirs.BackEnd, "", Forever).takeError())
+      return E;
   // All go at once, and one at a time only to find which it is that matters.
   for (ArrayRef<std::string> Left = Unknown; !Left.empty();
        Left = Left.drop_back()) {

@@ -5,6 +5,7 @@
 #include "coexec/Support/System/Files.h"
 #include "coexec/Support/Triples.h"
 #include "llvm/ADT/STLExtras.h"
+#include "llvm/BinaryFormat/Magic.h"
 #include "llvm/Support/Path.h"
 
 using namespace llvm;
@@ -76,6 +77,12 @@ bool isLinkerWrapper(const CommandLine &Job) {
 bool isDeviceLink(const CommandLine &Job) {
   return suffixOf(Job, LinkGpuFlag).starts_with("gfx") &&
          !valueOf(Job, "-o").empty();
+}
+
+bool isLinkInput(StringRef Word) {
+  file_magic Kind;
+  return !Word.starts_with('-') && !identify_magic(Word, Kind) &&
+         Kind != file_magic::unknown;
 }
 
 StringRef gpuOf(const CommandLine &Job) {

@@ -77,7 +77,13 @@ Expected<JobRun> linkInStages(const CommandLine &Job,
   if (Error E = copyOutput(Linked, valueOf(Job, "-o")))
     return E;
   Run->Bitcode = Linked + ".0.4.opt.bc";
-  Run->BackEnd = Job;
+  // The optimiser does not run again, or its flags would seem the back end's.
+  Run->BackEnd = withoutValued(Job, {"-o"});
+  Run->BackEnd.erase(std::remove_if(std::next(Run->BackEnd.begin()),
+                                    Run->BackEnd.end(), isLinkInput),
+                     Run->BackEnd.end());
+  Run->BackEnd.insert(Run->BackEnd.end(), {"--lto-newpm-passes=no-op-module",
+                                           Run->Bitcode, "-o", Linked});
   // Each further partition has a number. One with no code is an empty file.
   for (unsigned Part = 0;; ++Part) {
     const std::string Path = Object + (Part == 0 ? "" : std::to_string(Part));

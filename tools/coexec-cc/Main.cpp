@@ -43,6 +43,8 @@ Options are also read from COEXEC_CC_OPTIONS.
   --opt-in        Schedule only the kernels that are marked, or that -coexec-tuned lists
   --force         Take CoExec's code even if the model finds it no faster, and fail if that is not safe
   --verbose       Say what was gained, with the scheduler's remarks
+  --time-limit=SECONDS
+                  How long our back end may take for each kernel (default 600)
   --in-link-too   Under -fgpu-rdc, do not remind me that the link needs coexec-cc
   -coexec-*       The scheduler's settings; see coexec-llc --help
   -amdgpu-*, -pass-remarks*

@@ -20,6 +20,14 @@ bool isBackEndOption(StringRef Option) {
           Name.starts_with("pass-remarks"));
 }
 
+Seconds readTimeLimit(StringRef Text) {
+  unsigned Limit = 0;
+  if (Text.getAsInteger(10, Limit) || Limit == 0)
+    exitWithError("--time-limit takes a whole number of seconds, and not '" +
+                  Text + "'");
+  return Seconds(Limit);
+}
+
 /// False if it is no option.
 bool apply(StringRef Option, launch::Options &Asked) {
   if (Option == "--allow-forks")
@@ -30,6 +38,8 @@ bool apply(StringRef Option, launch::Options &Asked) {
     Asked.OptIn = true;
   else if (Option == "--verbose")
     Asked.Verbose = true;
+  else if (Option.consume_front("--time-limit="))
+    Asked.TimeLimit = readTimeLimit(Option);
   else if (isBackEndOption(Option))
     Asked.Settings.emplace_back(Option);
   else

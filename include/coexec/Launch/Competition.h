@@ -15,6 +15,8 @@ struct Options {
   bool Force = false; ///< Ours need only be safe, and is required.
   bool OptIn = false; ///< Only marks and the tuned file select kernels.
   bool Verbose = false;
+  /// Our back end has this long for each kernel, so that a hang ends.
+  Seconds TimeLimit = std::chrono::minutes(10);
   CommandLine Settings; ///< For coexec-llc.
   TunedFile Tuned;      ///< The one that they name.
   /// If it is set, it gets each job's report, and only warnings are printed.

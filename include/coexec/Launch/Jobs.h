@@ -40,6 +40,9 @@ bool isLinkerWrapper(const CommandLine &Job);
 /// its inputs are bitcode, as under -fgpu-rdc.
 bool isDeviceLink(const CommandLine &Job);
 
+/// Whether \p Word of a link names a file of code.
+bool isLinkInput(llvm::StringRef Word);
+
 /// The GPU of a device compile or link, without its features.
 llvm::StringRef gpuOf(const CommandLine &Job);
 
