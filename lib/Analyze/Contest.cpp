@@ -92,7 +92,8 @@ Expected<JudgedObject> JudgedObject::read(StringRef Image, StringRef ModelFile,
     return createStringError("there is no model of this GPU");
   Expected<Gpu> Model = applyModelFile(**Table, ModelFile);
   KernelFile Read;
-  if (Error E = Model ? readCodeObject(Image, *Model, Read, IsWanted)
+  if (Error E = Model ? readCodeObject(Image, *Model, Read, IsWanted, nullptr,
+                                       Placing::ByOffset)
                       : Model.takeError())
     return E;
   JudgedObject Object{Image, {}, std::move(Read.SkippedKernels)};

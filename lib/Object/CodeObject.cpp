@@ -221,9 +221,11 @@ const Gpu *modelOf(const Elf &File) {
 class FunctionReader {
 public:
   FunctionReader(const Elf &File, const Gpu &Model,
-                 ArrayRef<SymbolData> Symbols)
-      : File(File), Model(Model), Symbols(Symbols), Sources(File),
-        Decode(Model) {}
+                 ArrayRef<SymbolData> Symbols, Placing Places)
+      : File(File), Model(Model), Symbols(Symbols), Decode(Model) {
+    if (Places == Placing::BySourceLine)
+      Sources.emplace(File);
+  }
 
   Expected<Kernel> read(const SymbolData &Function) {
     Kernel K;
@@ -232,9 +234,10 @@ public:
     K.IsFragment = K.Name == FragmentName;
     K.Final.Replay = xnackOf(File);
     const auto Locate = [&](Listing &Line) {
-      Sources.locate({Function.Address.Address + Line.Offset,
-                      Function.Address.SectionIndex},
-                     Line);
+      if (Sources)
+        Sources->locate({Function.Address.Address + Line.Offset,
+                         Function.Address.SectionIndex},
+                        Line);
     };
     if (Error E = Decode.decode(Function.Bytes, Locate, K))
       return E;
@@ -286,7 +289,7 @@ private:
   const Elf &File;
   const Gpu &Model;
   ArrayRef<SymbolData> Symbols;
-  SourceLines Sources;
+  std::optional<SourceLines> Sources;
   Decoder Decode;
   std::optional<Relocations> Relocated;
   SmallVector<const SymbolData *> Open; ///< The callers of what is being read.
@@ -338,7 +341,7 @@ Expected<std::vector<std::string>> listFunctions(StringRef Image) {
 }
 
 Error readCodeObject(StringRef Image, const Gpu &Model, KernelFile &Into,
-                     NameFilter IsWanted, KernelSink OnKernel) {
+                     NameFilter IsWanted, KernelSink OnKernel, Placing Places) {
   Expected<Elf> File = openElf(Image);
   std::vector<SymbolData> Symbols;
   if (Error E = File ? readContents(*File).moveInto(Symbols) : File.takeError())
@@ -349,7 +352,7 @@ Error readCodeObject(StringRef Image, const Gpu &Model, KernelFile &Into,
       Descriptors[E.Name.drop_back(DescriptorSuffix.size())] = E.Bytes;
 
   const StringMap<Launch> Bounds = readLaunchBounds(Image);
-  FunctionReader Reader(*File, Model, Symbols);
+  FunctionReader Reader(*File, Model, Symbols, Places);
   for (const SymbolData &Function : Symbols) {
     if (!Function.IsFunction || (IsWanted && !IsWanted(Function.Name)))
       continue;

@@ -19,11 +19,15 @@ llvm::Expected<std::vector<std::string>> listFunctions(llvm::StringRef Image);
 
 using NameFilter = llvm::function_ref<bool(llvm::StringRef Symbol)>;
 
+/// Finding each instruction's source line takes about as long as decoding it.
+enum class Placing : uint8_t { BySourceLine, ByOffset };
+
 /// Adds its functions to \p Into, or only those that \p IsWanted accepts. They
 /// go to \p OnKernel instead, if there is one.
 llvm::Error readCodeObject(llvm::StringRef Image, const Gpu &Model,
                            KernelFile &Into, NameFilter IsWanted = nullptr,
-                           KernelSink OnKernel = nullptr);
+                           KernelSink OnKernel = nullptr,
+                           Placing Places = Placing::BySourceLine);
 
 } // namespace coexec
 
