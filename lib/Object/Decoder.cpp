@@ -78,6 +78,15 @@ std::string asData(ArrayRef<uint8_t> Bytes) {
                        : ".long " + join(Words, ", ");
 }
 
+/// LLVM decodes the accumulator of a pair's second half without its lowest bit,
+/// which is not encoded. It gets the result right, and the two are tied.
+void copyTiedRegisters(MCInst &Inst, const MCInstrDesc &Desc) {
+  for (unsigned At = 0; At < Inst.getNumOperands(); ++At)
+    if (const int Result = Desc.getOperandConstraint(At, MCOI::TIED_TO);
+        Result >= 0 && Inst.getOperand(At).isReg())
+      Inst.getOperand(At) = Inst.getOperand(Result);
+}
+
 void addUntimed(Kernel &K) {
   constexpr StringRef Opcode = "UNTIMED";
   K.Untimed.push_back(K.Code.size());
@@ -132,6 +141,7 @@ Error Decoder::decode(ArrayRef<uint8_t> Bytes, Locator Locate, Kernel &K) {
       addUntimed(K);
       continue;
     }
+    copyTiedRegisters(Inst, Mc.Opcodes->get(Inst.getOpcode()));
     std::string Text;
     raw_string_ostream OS(Text);
     Printer->printInst(&Inst, Offset, "", *Mc.Subtarget, OS);
