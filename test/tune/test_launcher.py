@@ -23,13 +23,15 @@ __attribute__((device, noinline, annotate("coexec-waves=1"))) void soften(Sums *
   const unsigned Lane = __builtin_amdgcn_workitem_id_x();
   Tile[Lane] = Steps;
   Sums Rows[8] = {}, Total = {};
+  float Sum = 0;
 #pragma nounroll
   do {
     for (unsigned I = 0; I < 8; ++I) {
       Rows[I] = __builtin_amdgcn_mfma_f32_16x16x16f16(Tile[(Lane ^ Steps) + 64 * I], Tile[I], Total, 0, 0, 0);
-      Out[Lane][0] += __builtin_amdgcn_exp2f(Rows[I][0]);
+      Sum += __builtin_amdgcn_exp2f(Rows[I][0]);
     }
   } while (--Steps);
+  Out[Lane][0] = Sum;
 }
 """
 NEIGHBOUR = "__attribute__((global)) void fill(int *Out) { *Out = 1; }"
