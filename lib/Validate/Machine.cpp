@@ -54,7 +54,7 @@ void Machine::restore(unsigned After, const Registers &Saved) {
   if (IsTarget)
     return;
   // If the source holds what a load gives, it has made that load.
-  Loaded.clear();
+  Loaded.Lately.clear();
   for (const Value V : Saved.Scalars)
     noteLoaded(V, Ones);
 }
@@ -62,7 +62,7 @@ void Machine::restore(unsigned After, const Registers &Saved) {
 void Machine::noteLoaded(Value V, Value Condition) {
   for (; T.formOf(V) == Form::Select; V = T.argumentsOf(V)[1])
     Condition = T.make(Form::And, {Condition, T.argumentsOf(V)[0]});
-  Bdd &Known = Loaded[V.bits()];
+  Bdd &Known = Loaded.Lately[V.bits()];
   Known = T.Logic.ifThenElse(Known, Bdds::True, T.lanesOf(Condition));
 }
 

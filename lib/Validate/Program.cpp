@@ -314,6 +314,7 @@ private:
       if (!MI.hasOneMemOperand() || !MI.memoperands().front()->isInvariant() ||
           !TakeImmediate(2, 31))
         return false;
+      I.IsDereferenceable = MI.memoperands().front()->isDereferenceable();
       Take({1});
       I.Results.push_back(Cells.unnamed(I.Results[0].Size));
       return true;

@@ -133,15 +133,23 @@ void Machine::reloadFromLane(const Instruction &I) {
 bool Machine::loadInvariant(const Instruction &I, uint32_t Tag) {
   Values Address;
   read(I.Inputs[0], Address);
+  const bool IsAlwaysReadable =
+      I.IsDereferenceable && all_of(Address, [&](Value Part) {
+        return T.formOf(Part) == Form::Entry;
+      });
   Address.emplace_back();
   Values Dwords;
   for (const unsigned N : seq(I.Results[0].Size)) {
     Address.back() = T.constant(I.Immediate + 4 * N);
     Dwords.push_back(T.make(Form::Operation, Tag, Address));
+    const uint32_t Dword = Dwords.back().bits();
     if (!IsTarget) {
       noteLoaded(Dwords.back(), Guard);
-    } else if (!T.Logic.implies(T.lanesOf(Guard),
-                                Loaded.lookup(Dwords.back().bits()))) {
+      if (IsAlwaysReadable)
+        Loaded.Anywhere.insert(Dword);
+    } else if (!Loaded.Anywhere.contains(Dword) &&
+               !T.Logic.implies(T.lanesOf(Guard),
+                                Loaded.Lately.lookup(Dword))) {
       Failure = (I.Name + " in bb." + Twine(Current) +
                  " reads what the source does not")
                     .str();

@@ -12,6 +12,7 @@
 
 #include "coexec/Validate/Lifetimes.h"
 #include "coexec/Validate/Signatures.h"
+#include "llvm/ADT/DenseSet.h"
 
 namespace coexec::validate {
 
@@ -40,9 +41,13 @@ struct Registers {
   std::vector<Value> Vectors;
 };
 
-/// For values of invariant memory, the condition under which the source is
-/// known to have loaded each.
-using LoadedValues = llvm::DenseMap<uint32_t, Bdd>;
+/// The values of invariant memory that the source is known to have loaded.
+struct LoadedValues {
+  /// On the way to where it is now, each with the condition for that.
+  llvm::DenseMap<uint32_t, Bdd> Lately;
+  /// Those that can be read anywhere, such as the kernel's arguments.
+  llvm::DenseSet<uint32_t> Anywhere;
+};
 
 class Machine {
 public:

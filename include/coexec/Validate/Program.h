@@ -46,8 +46,9 @@ struct Instruction {
   bool ObeysExec = false;
   bool MixesLanes = false; ///< Its result depends on which lanes are active.
   bool IsProduct = false;
-  bool IsScalarised = false; ///< It stands for a vector load.
-  bool Compares = false;     ///< Its results are masks of active lanes.
+  bool IsScalarised = false;      ///< It stands for a vector load.
+  bool Compares = false;          ///< Its results are masks of active lanes.
+  bool IsDereferenceable = false; ///< It loads what can always be read.
   /// Its copies have the same. It only helps to choose among equal accesses.
   llvm::StringRef Number = {};
   int64_t Immediate = 0; ///< A lane, a distance or an offset.
