@@ -30,6 +30,7 @@ cl::opt<bool> PrintPlugin("print-plugin", cl::cat(Category),
 int dispatch() {
   const Commands &All = commands();
   for (const auto &[Command, Handler] : {std::pair{&All.Run, &tuneCommand},
+                                         {&All.Record, recordCommand},
                                          {&All.Init, initCommand},
                                          {&All.Export, exportCommand},
                                          {&All.Dump, dumpCommand},
@@ -39,6 +40,7 @@ int dispatch() {
                                          {&All.Devices, devicesCommand},
                                          {&All.Replay, replayCommand},
                                          {&All.Profile, profileCommand},
+                                         {&All.Selftest, selftestCommand},
                                          {&All.Doctor, doctorCommand}})
     if (*Command)
       return Handler();

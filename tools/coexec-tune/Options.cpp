@@ -38,6 +38,7 @@ cl::opt<bool> Json("json", cl::sub(commands().Run), cl::sub(commands().Compare),
 cl::list<unsigned> DeviceIndices("device", cl::sub(commands().Run),
                                  cl::sub(commands().Replay),
                                  cl::sub(commands().Profile),
+                                 cl::sub(commands().Selftest),
                                  cl::CommaSeparated, cl::value_desc("index"),
                                  cl::desc("As `devices` numbers them"));
 cl::list<std::string>

@@ -16,6 +16,7 @@ struct Commands {
   using Command = llvm::cl::SubCommand;
 
   Command Run{"run", "Try each candidate on each kernel, and keep the results"};
+  Command Record{"record", "Run a program, and record its kernels' launches"};
   Command Init{"init", "Draft a launch file from a source's kernels"};
   Command Export{"export", "Write the winners as a file for -coexec-tuned"};
   Command Dump{"dump", "Write a store's records to a file"};
@@ -25,6 +26,7 @@ struct Commands {
   Command Devices{"devices", "List the GPUs that HIP finds"};
   Command Replay{"replay", "Time a job that `run --save-jobs` wrote"};
   Command Profile{"profile", "Run one candidate under rocprofv3"};
+  Command Selftest{"selftest", "Check CoExec and its model on this GPU"};
   Command Doctor{"doctor", "Tell how a compiler can use CoExec, and test it"};
 };
 Commands &commands();
@@ -71,6 +73,7 @@ void warn(const llvm::Twine &Message);
 
 /// Each returns the exit status.
 int tuneCommand();
+int recordCommand();
 int initCommand();
 int exportCommand();
 int dumpCommand();
@@ -80,6 +83,7 @@ int compareCommand();
 int devicesCommand();
 int replayCommand();
 int profileCommand();
+int selftestCommand();
 int doctorCommand();
 
 } // namespace coexec::tune

@@ -1,0 +1,3 @@
+#include "Options.h"
+
+int coexec::tune::recordCommand() { exitWithError("not written yet"); }

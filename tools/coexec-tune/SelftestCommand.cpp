@@ -1,0 +1,3 @@
+#include "Options.h"
+
+int coexec::tune::selftestCommand() { exitWithError("not written yet"); }
