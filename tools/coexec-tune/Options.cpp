@@ -6,6 +6,7 @@
 #include "coexec/Support/TargetId.h"
 #include "coexec/Support/Text.h"
 #include "coexec/Tune/Store/Dump.h"
+#include "coexec/Tune/Worker/Client.h"
 #include "llvm/Support/FileSystem.h"
 
 using namespace llvm;
@@ -208,6 +209,17 @@ std::vector<Device> devicesFromOptions(const DeviceList &Found) {
     if (DeviceIndices.empty() || is_contained(DeviceIndices, Index))
       Chosen.push_back(D);
   return Chosen;
+}
+
+Device deviceFromOptions() {
+  if (DeviceIndices.size() > 1)
+    exitWithError("give one --device");
+  return devicesFromOptions(findDevices()).front();
+}
+
+void exitUnlessOk(const JobReply &Reply) {
+  if (Reply.Status != JobStatus::Ok)
+    exitWithError(nameOf(Reply.Status) + ": " + Reply.Detail);
 }
 
 OpenedStore storeFromOptions() {

@@ -55,6 +55,9 @@ Seconds gpuTimeout();
 
 /// Those that --device names, or else all. Never empty.
 std::vector<Device> devicesFromOptions(const DeviceList &Found);
+/// For the commands that use a single GPU.
+Device deviceFromOptions();
+void exitUnlessOk(const JobReply &Reply);
 
 /// The store that --store names, with its runs.
 struct OpenedStore {

@@ -1,0 +1,126 @@
+//===- ProfileCommand.cpp - coexec-tune profile ---------------------------===//
+
+#include "Options.h"
+#include "Views.h"
+#include "coexec/Support/System/Files.h"
+#include "coexec/Support/Text.h"
+#include "coexec/Tune/Run/Measuring.h"
+#include "coexec/Tune/Worker/Client.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FormatVariadic.h"
+
+using namespace llvm;
+
+namespace coexec::tune {
+namespace {
+
+const cl::sub InProfile(commands().Profile);
+cl::opt<std::string> Path(cl::Positional, InProfile, cl::Required,
+                          cl::desc("FILE"));
+cl::opt<unsigned> SizeIndex("size", InProfile, cl::value_desc("index"),
+                            cl::desc("Among the launch file's sizes, from 0"));
+cl::opt<std::string>
+    Directory("output", InProfile, cl::init("coexec-profile"),
+              cl::value_desc("directory"),
+              cl::desc("For rocprofv3's files (default: coexec-profile)"));
+cl::list<std::string> ProfilerFlags(
+    "profiler-flag", InProfile,
+    cl::desc("For rocprofv3, instead of --kernel-trace. --att takes a thread "
+             "trace, for `coexec-analyze --measured --fit`"));
+
+Job jobToProfile(const Device &Dev) {
+  const uint64_t Rounds = methodFromOptions().Rounds;
+  InputRequest Request = requestFromOptions({Path});
+  Request.InstalledGpu = Dev.Target;
+  if (Request.Gpu.empty())
+    Request.Gpu = Dev.gpu();
+  const std::vector<TuningInput> Inputs = orExit(findInputs(Request));
+  const auto Named = find_if(Inputs, [](const TuningInput &S) {
+    return S.Spec && !S.Kernels.select(S.Spec->Kernel).empty();
+  });
+  if (Named == Inputs.end())
+    exitWithError("no launch file beside '" + Path + "' describes the kernel " +
+                  join(KernelNames, " or "));
+  const Toolchain Tools = toolchainFromOptions(*Named);
+  const std::vector<ProblemSize> &Sizes = Named->Spec->Sizes;
+  if (SizeIndex >= Sizes.size())
+    exitWithError("--size must be below " + Twine(Sizes.size()));
+  if (CandidateNames.size() > 1)
+    exitWithError("give one --candidate");
+  KernelState State{
+      *Named, std::make_shared<FrontEnd>(Tools.Clang, *Named, Tools.Options)};
+  orExit(State.Source->prepare());
+  return orExit(
+      makeJob(Tools, State, Sizes[SizeIndex],
+              CandidateNames.empty() ? PlainCoExec.str() : CandidateNames[0],
+              {TimingMode::Throughput, /*Cold=*/false, Rounds}));
+}
+
+JobReply runUnderProfiler(const Job &J, const Device &Dev) {
+  const char *Rocm = std::getenv("ROCM_PATH");
+  std::string Profiler = findProgram("rocprofv3");
+  if (Profiler.empty())
+    Profiler =
+        findProgram(std::string(Rocm ? Rocm : "/opt/rocm") + "/bin/rocprofv3");
+  if (Profiler.empty())
+    exitWithError("rocprofv3 is not in PATH or under ROCM_PATH");
+  TemporaryFile JobFile, ReplyFile;
+  orExit(JobFile.create("json", J.serialize()));
+  orExit(ReplyFile.create("json"));
+  // Before March 2026, regions were ignored unless markers were traced.
+  CommandLine Args = {Profiler, "--selected-regions", "--marker-trace", "-d",
+                      absolutePath(Directory)};
+  append_range(Args, ProfilerFlags.empty() ? CommandLine{"--kernel-trace"}
+                                           : CommandLine(ProfilerFlags));
+  Args.insert(Args.end(), {"--", workerPath(), "profile", itostr(Dev.Index),
+                           JobFile.path(), ReplyFile.path()});
+  orExit(outputOf(Args, "", std::chrono::hours(1)));
+  const std::string Reply = orExit(readFile(ReplyFile.path(), MaxJobMebibytes));
+  if (Reply.empty())
+    exitWithError("rocprofv3 ended before the kernel had run");
+  return orExit(decodeJsonText<JobReply>(Reply, "reply"));
+}
+
+/// \p Word as a shell reads it back.
+std::string quoted(StringRef Word) {
+  const auto IsPlain = [](char C) {
+    return isAlnum(C) || StringRef("+,-./:=_").contains(C);
+  };
+  if (all_of(Word, IsPlain))
+    return Word.str();
+  return "'" + join(split(printable(Word), '\''), "'\\''") + "'";
+}
+
+void explainFitting(StringRef GpuName) {
+  const std::string Folder = quoted(Directory);
+  outs() << "\nTo check the model against this GPU, and schedule for what was "
+            "measured:\n";
+  if (!is_contained(ProfilerFlags, "--att"))
+    outs() << "  Take a thread trace, with ROCm 7 and its trace decoder. Add "
+              "--profiler-flag=--att to this command, or trace any program:\n"
+              "    rocprofv3 --att --kernel-include-regex KERNEL -d "
+           << Folder << " -- PROGRAM\n";
+  outs() << formatv(
+      "  Compare the trace with the model, and fit the model to it:\n"
+      "    coexec-analyze --mcpu={0} --measured={1} --fit=model.json\n"
+      "  Tune with that file, or give it to a compile with the plugin:\n"
+      "    coexec-tune run {2} --model=model.json\n"
+      "    -Xclang -mllvm -Xclang -coexec-model=model.json\n",
+      printable(GpuName), Folder, quoted(Path));
+}
+
+} // namespace
+
+int profileCommand() {
+  const Device Dev = deviceFromOptions();
+  const JobReply Reply = runUnderProfiler(jobToProfile(Dev), Dev);
+  exitUnlessOk(Reply);
+  outs() << "Measured under the profiler: "
+         << describe(medianOf(Reply.Candidate), 1)
+         << " us a launch. Its files are in " << printableLines(Directory)
+         << ".\n";
+  explainFitting(Dev.gpu());
+  return 0;
+}
+
+} // namespace coexec::tune
