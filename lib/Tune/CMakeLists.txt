@@ -1,5 +1,7 @@
 # Each folder is a library, and includes only those that it USES.
-coexec_layer(Input WITHIN Tune USES Model)
+coexec_layer(Recording WITHIN Tune USES Support)
+
+coexec_layer(Input WITHIN Tune USES Model TuneRecording)
 
 coexec_layer(Compile WITHIN Tune USES Launch TuneWorker)
 target_compile_definitions(CoExecTuneCompile PRIVATE COEXEC_LLVM_BIN="${LLVM_TOOLS_BINARY_DIR}")
