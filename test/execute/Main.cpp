@@ -79,7 +79,7 @@ json::Object run(Program &P, const Launch &L) {
   D.Arguments = makeArguments(P, L, Buffers);
   D.Buffers = Buffers;
   D.Groups = {4, 4, 1};
-  D.Threads = L.Threads ? L.Threads : P.Metadata.MaxWorkgroupSize;
+  D.Block[0] = L.Threads ? L.Threads : P.Metadata.MaxWorkgroupSize;
   D.DynamicLds = L.Lds;
   D.Seed = L.Seed;
   D.Limit = L.Limit;

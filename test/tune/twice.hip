@@ -1,4 +1,4 @@
-// The kernel that HipDouble.cpp pretends to run. The loop is for the model.
+// The kernel that the double of HIP pretends to run. The loop is for the model.
 
 extern "C" __attribute__((device, used)) char Script[72] = "script:";
 

@@ -28,18 +28,23 @@ std::array<Region, 3> makeConstants(const Program &P, const Dispatch &D) {
   std::vector<uint8_t> Arguments = D.Arguments, Packet(64);
   Arguments.resize(Hidden + HiddenBytes);
   for (const size_t Axis : {0, 1, 2}) {
-    const unsigned Size = Axis == 0 ? D.Threads : 1;
+    const unsigned Size = D.Block[Axis];
     write32le(&Arguments[Hidden + 4 * Axis], D.Groups[Axis]);
     write16le(&Arguments[Hidden + 12 + 2 * Axis], Size);
+    write16le(&Arguments[Hidden + 18 + 2 * Axis], D.Remainder[Axis]);
     write16le(&Packet[4 + 2 * Axis], Size);
-    write32le(&Packet[12 + 4 * Axis], D.Groups[Axis] * Size);
+    write32le(&Packet[12 + 4 * Axis],
+              D.Groups[Axis] * Size + D.Remainder[Axis]);
+    if (Axis == 0 || D.Groups[Axis] * Size + D.Remainder[Axis] > 1)
+      write16le(&Arguments[Hidden + 64], Axis + 1); // The grid's dimensions.
   }
-  return {constant(Program::Base, P.Image), constant(ArgumentsBase, Arguments),
+  write32le(&Arguments[Hidden + 120], D.DynamicLds);
+  return {constant(P.Base, P.Image), constant(ArgumentsBase, Arguments),
           constant(PacketBase, Packet)};
 }
 
 /// As AMDGPUUsage says under "Initial Kernel Execution State".
-void setInitialState(const Program &P, unsigned Threads,
+void setInitialState(const Program &P, std::array<unsigned, 3> Block,
                      std::array<unsigned, 3> Id, Wave &W) {
   using namespace amdhsa;
   const kernel_descriptor_t &D = P.Descriptor;
@@ -75,12 +80,18 @@ void setInitialState(const Program &P, unsigned Threads,
         W.Sgpr[Next++] = Id[Axis];
     W.Sgpr[Next] = 0; // The wave's offset in scratch.
   }
+  const unsigned Threads = Block[0] * Block[1] * Block[2];
   const unsigned FirstThread = W.Number * W.size();
   W.writeScalar(Operand::sgpr(Exec, 2),
                 maskTrailingOnes<uint64_t>(
                     std::min<unsigned>(W.size(), Threads - FirstThread)));
   Lanes Numbers;
   std::iota(Numbers.begin(), Numbers.end(), FirstThread);
+  // X, Y and Z take ten bits each.
+  for (uint64_t &N : Numbers)
+    if (N < Threads)
+      N = N % Block[0] | N / Block[0] % Block[1] << 10 |
+          N / Block[0] / Block[1] << 20;
   W.write({.Kind = Operand::Vgpr}, 'i', Numbers, W.exec());
   W.Mode =
       D.compute_pgm_rsrc1 >> COMPUTE_PGM_RSRC1_FLOAT_ROUND_MODE_32_SHIFT & 0xff;
@@ -150,9 +161,13 @@ Outcome runWorkgroup(Program &P, const Dispatch &D,
       amdhsa::KERNEL_CODE_PROPERTY_USES_DYNAMIC_STACK)
     Scratch += 1024; // HIP's default stack.
   std::deque<Wave> Waves;
-  for (unsigned Number = 0; Number * P.Gpu.WaveSize < D.Threads; ++Number)
-    setInitialState(P, D.Threads, Id,
-                    Waves.emplace_back(Group, Number, Scratch));
+  std::array<unsigned, 3> Block = D.Block;
+  for (const size_t Axis : {0, 1, 2})
+    if (Id[Axis] == D.Groups[Axis] && D.Remainder[Axis] != 0)
+      Block[Axis] = D.Remainder[Axis];
+  for (unsigned Number = 0;
+       Number * P.Gpu.WaveSize < Block[0] * Block[1] * Block[2]; ++Number)
+    setInitialState(P, Block, Id, Waves.emplace_back(Group, Number, Scratch));
   runWaves(P, D, Waves);
 
   for (Region *R : Group.Regions)

@@ -15,10 +15,12 @@ namespace coexec::execute {
 
 struct Dispatch {
   std::vector<uint8_t> Arguments; ///< Without the hidden ones.
-  /// All the global memory there is. It lies below SharedBase.
+  /// All the global memory there is. It comes before the program's image,
+  /// so a loader can give that writable variables.
   llvm::MutableArrayRef<Region> Buffers;
-  std::array<unsigned, 3> Groups = {1, 1, 1}; ///< The size of the grid.
-  unsigned Threads = 0; ///< Of a workgroup, which has one dimension.
+  std::array<unsigned, 3> Groups = {1, 1, 1}; ///< The whole ones of the grid.
+  std::array<unsigned, 3> Block = {1, 1, 1};  ///< The work-items of each.
+  std::array<unsigned, 3> Remainder = {};     ///< Of a last, smaller one.
   unsigned DynamicLds = 0;
   uint64_t Seed = 0;
   uint64_t Limit = UINT64_MAX; ///< Of instructions, in all waves together.

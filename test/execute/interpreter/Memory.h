@@ -3,6 +3,7 @@
 #ifndef COEXEC_TEST_EXECUTE_MEMORY_H
 #define COEXEC_TEST_EXECUTE_MEMORY_H
 
+#include "llvm/ADT/ArrayRef.h"
 #include "llvm/ADT/BitVector.h"
 #include <cstring>
 #include <memory>
@@ -26,8 +27,12 @@ class Region {
 public:
   /// Only the bits in \p Mask are set in its first contents.
   Region(uint64_t Base, uint64_t Size, uint32_t Mask = FiniteBits)
-      : Base(Base), Size(Size), Mask(Mask), Bytes(new uint8_t[Size + PageSize]),
-        Filled(Size / PageSize + 1) {}
+      : Base(Base), Size(Size), Mask(Mask), Owned(new uint8_t[Size + PageSize]),
+        Bytes(Owned.get()), Filled(Size / PageSize + 1) {}
+
+  /// Memory that another owns and has filled. Its use is not noted.
+  Region(uint64_t Base, llvm::MutableArrayRef<uint8_t> Contents)
+      : Base(Base), Size(Contents.size()), Bytes(Contents.data()) {}
 
   bool holds(uint64_t Address, unsigned Count) const {
     return Count <= Size && Address - Base <= Size - Count;
@@ -35,8 +40,8 @@ public:
 
   uint8_t *at(uint64_t Address, unsigned Count) {
     const uint64_t Offset = Address - Base;
-    for (uint64_t Page = Offset / PageSize; Page * PageSize < Offset + Count;
-         ++Page)
+    for (uint64_t Page = Offset / PageSize;
+         Owned && Page * PageSize < Offset + Count; ++Page)
       if (!Filled[Page])
         fill(Page);
     return &Bytes[Offset];
@@ -50,6 +55,8 @@ public:
 
   /// Whether this is the first read that starts in its word.
   bool noteRead(uint64_t Address) {
+    if (!Owned)
+      return false;
     if (Read.empty())
       Read.resize(Size / 4 + 1);
     const uint64_t Word = (Address - Base) / 4;
@@ -86,8 +93,9 @@ private:
     }
   }
 
-  uint32_t Mask;
-  std::unique_ptr<uint8_t[]> Bytes;
+  uint32_t Mask = 0;
+  std::unique_ptr<uint8_t[]> Owned;
+  uint8_t *Bytes;
   llvm::BitVector Filled, Read;
 };
 

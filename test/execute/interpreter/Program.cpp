@@ -84,8 +84,9 @@ void fail(const Twine &Message) {
 }
 
 // Without real-true16, LLVM would decode v1.h as v129.
-Program::Program(const ELF64LEObjectFile &File, StringRef Name)
-    : Mc(processorOf(File),
+Program::Program(const ELF64LEObjectFile &File, StringRef Name, uint64_t Base)
+    : Base(Base),
+      Mc(processorOf(File),
          familyOf(processorOf(File)) == Family::Cdna ? "" : "+real-true16"),
       Context(compat::makeContext(*Mc.Syntax, *Mc.Registers, *Mc.Subtarget)),
       Disassembler(Mc.Target->createMCDisassembler(*Mc.Subtarget, Context)),

@@ -19,10 +19,9 @@ namespace coexec::execute {
 /// may call. Ends the process with an error at what it cannot read or execute.
 class Program {
 public:
-  static constexpr uint64_t Base = uint64_t{3} << 44;
-
   /// Without a name, it takes the first kernel.
-  Program(const llvm::object::ELF64LEObjectFile &File, llvm::StringRef Name);
+  Program(const llvm::object::ELF64LEObjectFile &File, llvm::StringRef Name,
+          uint64_t Base = uint64_t{3} << 44);
 
   struct Decoded {
     std::string Text;
@@ -32,6 +31,7 @@ public:
   /// Null if the address is not in the code.
   const Decoded *at(uint64_t Address);
 
+  const uint64_t Base;
   Target Gpu;
   KernelMetadata Metadata;
   llvm::amdhsa::kernel_descriptor_t Descriptor;
