@@ -138,14 +138,14 @@ class Double(Case):
         job.write_text(job.read_text().replace('"version":1', '"version":2'))
         self.refuses("newer release", "replay", job)
 
-    def test_profile_collects_only_around_the_timed_launches(self):
+    def test_profile_collects_only_around_one_launch(self):
         self.plug_in("gfx950,gfx950", "microseconds=500")
         profiler = self.install_profiler()
         flags = self.script({"max-ilp": "speed=2"})
         self.assertIn("250.0 us", self.tune("profile", "kernels/twice.hip", "--device=1", "--rounds=12", *flags))
         self.assertIn("--selected-regions --marker-trace", profiler.with_suffix(".words").read_text())
         asked = [what for _, _, what in self.calls()]
-        self.assertEqual(asked[asked.index("resume") :], ["resume", *["launch 100 speed=2"] * 8 * 12, "pause"])
+        self.assertEqual(asked[asked.index("resume") :], ["resume", "launch 100 speed=2", "pause"])
         self.assertEqual({device for _, device, _ in self.calls()}, {"1"})
 
     def test_profile_says_how_to_fit_the_model(self):

@@ -54,6 +54,8 @@ int replayCommand() {
            << describe(medianOf(Reply.Candidate), 1) << " us, speed-up "
            << describe(Found.Speedup, 3) << ", " << nameOf(Found.Change)
            << '\n';
+  if (Reply.Uncompared)
+    warn(*Reply.Uncompared);
   return 0;
 }
 

@@ -15,6 +15,7 @@ constexpr StringRef Overview =
     R"(Benchmarks HIP kernels with and without CoExec, and keeps the winners.
 
   coexec-tune run build/compile_commands.json
+  coexec-tune run build coexec-recording
   coexec-tune run gemm.cu -I include -DTILE=128 --arch gfx950 --kernel gemm
   coexec-tune init attention.hip
   coexec-tune run attention.hip --store results.db

@@ -91,7 +91,8 @@ cl::opt<unsigned> CompileTimeout("compile-timeout", cl::sub(Compiling),
                                  cl::desc("For each compile (default: 600)"));
 cl::opt<double>
     GpuTimeout("timeout", cl::sub(commands().Run), cl::sub(commands().Replay),
-               cl::init(30), cl::value_desc("seconds"),
+               cl::sub(commands().Selftest), cl::init(30),
+               cl::value_desc("seconds"),
                cl::desc("After which a launch has hung (default: 30)"));
 cl::opt<TimingMode>
     Mode("mode", cl::sub(commands().Run), cl::desc("What a sample is"),
@@ -104,6 +105,7 @@ cl::opt<bool> Cold("cold", cl::sub(commands().Run),
                             "for latency only)"));
 cl::opt<unsigned> Rounds("rounds", cl::sub(commands().Run),
                          cl::sub(commands().Profile),
+                         cl::sub(commands().Selftest),
                          cl::init(TimingMethod().Rounds),
                          cl::value_desc("count"),
                          cl::desc("Samples of each build (default: 48)"));
@@ -150,6 +152,27 @@ InputRequest requestFromOptions(std::vector<std::string> Paths) {
     exitWithError("--arch: " + toString(Target.takeError()));
   Request.Gpu = Target->str();
   return Request;
+}
+
+std::optional<Workload> takeRecording(InputRequest &Request) {
+  std::vector<std::string> &Paths = Request.Paths;
+  const auto Found = find_if(Paths, Recording::isAt);
+  if (Found == Paths.end())
+    return std::nullopt;
+  if (count_if(Paths, Recording::isAt) > 1)
+    exitWithError(
+        "give one recording; the store keeps the results of each run");
+  if (Paths.size() == 1)
+    exitWithError(
+        "a recording has no sources; name the build folder too, as in "
+        "`coexec-tune run build " +
+        *Found + "`");
+  Workload Recorded =
+      orExit(Workload::read(*Found, Request.Gpu, Request.Kernels));
+  Paths.erase(Found);
+  Request.Kernels = {.Recorded = Recorded.launches()};
+  Request.ReadsLaunchFiles = false;
+  return Recorded;
 }
 
 CommandLine preprocessorFlags() {

@@ -42,6 +42,10 @@ extern llvm::cl::list<std::string> KernelNames;
 /// With --arch, --project and --kernel. The caller adds the installed GPU.
 InputRequest requestFromOptions(std::vector<std::string> Paths);
 
+/// If one of the request's paths is a recording, this removes it, and has the
+/// request choose its kernels in place of launch files.
+std::optional<Workload> takeRecording(InputRequest &Request);
+
 /// Those of -I and -D. Each directory is an absolute path.
 CommandLine preprocessorFlags();
 

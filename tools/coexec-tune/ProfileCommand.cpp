@@ -2,9 +2,11 @@
 
 #include "Options.h"
 #include "Views.h"
+#include "coexec/Support/KernelName.h"
 #include "coexec/Support/System/Files.h"
 #include "coexec/Support/Text.h"
 #include "coexec/Tune/Run/Measuring.h"
+#include "coexec/Tune/Run/Modelling.h"
 #include "coexec/Tune/Worker/Client.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -17,8 +19,11 @@ namespace {
 const cl::sub InProfile(commands().Profile);
 cl::opt<std::string> Path(cl::Positional, InProfile, cl::Required,
                           cl::desc("FILE"));
-cl::opt<unsigned> SizeIndex("size", InProfile, cl::value_desc("index"),
-                            cl::desc("Among the launch file's sizes, from 0"));
+cl::opt<std::string> RecordingPath(cl::Positional, InProfile,
+                                   cl::desc("[RECORDING]"));
+cl::opt<unsigned> SizeIndex(
+    "size", InProfile, cl::value_desc("index"),
+    cl::desc("Among the launch file's or the recorded sizes, from 0"));
 cl::opt<std::string>
     Directory("output", InProfile, cl::init("coexec-profile"),
               cl::value_desc("directory"),
@@ -28,13 +33,65 @@ cl::list<std::string> ProfilerFlags(
     cl::desc("For rocprofv3, instead of --kernel-trace. --att takes a thread "
              "trace, for `coexec-analyze --measured --fit`"));
 
+Job jobAtChosenSize(const Toolchain &Tools, KernelState &State,
+                    ArrayRef<ProblemSize> Sizes) {
+  if (SizeIndex >= Sizes.size())
+    exitWithError("--size must be below " + Twine(Sizes.size()));
+  return orExit(makeJob(
+      Tools, State, Sizes[SizeIndex],
+      CandidateNames.empty() ? PlainCoExec.str() : CandidateNames[0],
+      {TimingMode::Throughput, /*Cold=*/false, methodFromOptions().Rounds}));
+}
+
+/// Compiles stock as `run` does, to find the recorded kernel in the sources.
+Job recordedJob(const Workload &Recorded, ArrayRef<TuningInput> Inputs) {
+  const Toolchain Tools = toolchainFromOptions(Inputs);
+  TemporaryFile Scratch;
+  orExit(Scratch.create("db"));
+  const auto Db = orExit(Store::open(Scratch.path(), Store::IfMissing::Create));
+  RunContext C{.Tools = Tools,
+               .Db = *Db,
+               .Candidates = {Stock.str()},
+               .Progress = [](const Result &, size_t, size_t) {},
+               .Recorded = &Recorded,
+               .Warn = warn};
+  std::vector<KernelState> All;
+  for (const TuningInput &Input : Inputs)
+    All.push_back({Input});
+  orExit(modelAll(C, All));
+  KernelState *Own = nullptr;
+  std::vector<std::string> Symbols;
+  for (KernelState &State : All) {
+    if (State.hasFailed())
+      exitWithError(State.Input.Path + ": " + State.Results[0].Reply.Detail);
+    append_range(Symbols, make_first_range(State.Recorded));
+    Own = State.Recorded.empty() ? Own : &State;
+  }
+  if (Symbols.size() != 1)
+    exitWithError(Symbols.empty()
+                      ? "no kernel there fits the recording"
+                      : "give --kernel for one of " + listKernels(Symbols));
+  const std::vector<ProblemSize> Sizes = sizesOf(C, *Own, Symbols.front());
+  if (Sizes.empty())
+    exitWithError("no launch of that kernel can be replayed");
+  return jobAtChosenSize(Tools, *Own, Sizes);
+}
+
 Job jobToProfile(const Device &Dev) {
-  const uint64_t Rounds = methodFromOptions().Rounds;
+  if (CandidateNames.size() > 1)
+    exitWithError("give one --candidate");
   InputRequest Request = requestFromOptions({Path});
+  if (!RecordingPath.empty())
+    Request.Paths.push_back(RecordingPath);
   Request.InstalledGpu = Dev.Target;
   if (Request.Gpu.empty())
     Request.Gpu = Dev.gpu();
+  const std::optional<Workload> Recorded = takeRecording(Request);
+  if (!Recorded && !RecordingPath.empty())
+    exitWithError("'" + RecordingPath + "' is not a recording");
   const std::vector<TuningInput> Inputs = orExit(findInputs(Request));
+  if (Recorded)
+    return recordedJob(*Recorded, Inputs);
   const auto Named = find_if(Inputs, [](const TuningInput &S) {
     return S.Spec && !S.Kernels.select(S.Spec->Kernel).empty();
   });
@@ -42,18 +99,10 @@ Job jobToProfile(const Device &Dev) {
     exitWithError("no launch file beside '" + Path + "' describes the kernel " +
                   join(KernelNames, " or "));
   const Toolchain Tools = toolchainFromOptions(*Named);
-  const std::vector<ProblemSize> &Sizes = Named->Spec->Sizes;
-  if (SizeIndex >= Sizes.size())
-    exitWithError("--size must be below " + Twine(Sizes.size()));
-  if (CandidateNames.size() > 1)
-    exitWithError("give one --candidate");
   KernelState State{
       *Named, std::make_shared<FrontEnd>(Tools.Clang, *Named, Tools.Options)};
   orExit(State.Source->prepare());
-  return orExit(
-      makeJob(Tools, State, Sizes[SizeIndex],
-              CandidateNames.empty() ? PlainCoExec.str() : CandidateNames[0],
-              {TimingMode::Throughput, /*Cold=*/false, Rounds}));
+  return jobAtChosenSize(Tools, State, Named->Spec->Sizes);
 }
 
 JobReply runUnderProfiler(const Job &J, const Device &Dev) {
@@ -106,7 +155,9 @@ void explainFitting(StringRef GpuName) {
       "  Tune with that file, or give it to a compile with the plugin:\n"
       "    coexec-tune run {2} --model=model.json\n"
       "    -Xclang -mllvm -Xclang -coexec-model=model.json\n",
-      printable(GpuName), Folder, quoted(Path));
+      printable(GpuName), Folder,
+      quoted(Path) +
+          (RecordingPath.empty() ? "" : " " + quoted(RecordingPath)));
 }
 
 } // namespace

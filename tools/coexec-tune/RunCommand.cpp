@@ -7,6 +7,7 @@
 #include "coexec/Model/Targets.h"
 #include "coexec/Support/KernelName.h"
 #include "coexec/Support/System/Files.h"
+#include "coexec/Support/TargetId.h"
 #include "coexec/Support/Text.h"
 #include "coexec/Tune/Run/Measuring.h"
 #include "coexec/Tune/Run/Modelling.h"
@@ -26,7 +27,7 @@ enum class Backend { Auto, Hip, Model };
 
 const cl::sub InRun(commands().Run);
 cl::list<std::string> Paths(cl::Positional, InRun, cl::OneOrMore,
-                            cl::desc("PATH..."));
+                            cl::desc("PATH... [RECORDING]"));
 cl::opt<Backend> BackendChoice(
     "backend", InRun, cl::desc("What judges the candidates"),
     cl::values(clEnumValN(Backend::Auto, "auto",
@@ -108,6 +109,31 @@ AttributeMap launchFromOptions() {
   return Launch;
 }
 
+void checkOptionsForRecording(const TimingMethod &Timing) {
+  if (!Lds.empty() || BlockSize.getNumOccurrences() != 0)
+    exitWithError("the recording states each launch, so leave out --lds and "
+                  "--block-size");
+  if (Timing.Mode == TimingMode::Throughput)
+    exitWithError("a recorded kernel may update its memory in place, so it is "
+                  "never launched back to back; for warm caches, give "
+                  "--cold=false instead of --mode throughput");
+}
+
+/// \p Unused are the GPUs present, if none of them will time anything.
+void warnOfOtherGpus(const Workload &Recorded, ArrayRef<TuningInput> Inputs,
+                     ArrayRef<Device> Unused) {
+  const std::string Start =
+      ("the recording is from a " + processorOf(Recorded.Target)).str();
+  const auto *Other = find_if(Inputs, [&](const TuningInput &Input) {
+    return !runsOn(processorOf(Input.Gpu), Recorded.Target);
+  });
+  if (Other != Inputs.end())
+    warn(Start + ", and the program may launch otherwise on " + Other->Gpu);
+  else if (!Unused.empty())
+    warn(Start + ", so it is only modelled; --arch=" + Unused.front().gpu() +
+         " would replay it on the GPU that is here");
+}
+
 /// It only preprocesses, since a shard is not to do the others' work.
 bool mayDefine(const Toolchain &Tools, TuningInput Input,
                const std::string &Name) {
@@ -142,7 +168,9 @@ void checkKernelsFound(const Toolchain &Tools, const KernelChoice &Choice,
   }
   if (Others.empty() &&
       all_of(All, [](const KernelState &S) { return S.Results.empty(); }))
-    exitWithError("no kernel there has matrix instructions");
+    exitWithError(Choice.Recorded.empty()
+                      ? "no kernel there has matrix instructions"
+                      : "no kernel there fits the recording");
 }
 
 /// Shards are cut before the store is consulted, so that they all agree.
@@ -164,9 +192,10 @@ std::vector<KernelState> takeShard(std::vector<TuningInput> &All) {
   return InShard;
 }
 
-/// Keeps the devices of the same kind as the first that fits --arch, so that
-/// all timings are comparable.
-std::vector<Device> chooseDevices(StringRef Arch, const DeviceList &Found) {
+/// Keeps the devices of the same kind as the first that fits \p Arch, so that
+/// all timings are comparable. \p Origin says where that comes from.
+std::vector<Device> chooseDevices(StringRef Arch, StringRef Origin,
+                                  const DeviceList &Found) {
   const bool Required = BackendChoice == Backend::Hip || !DeviceIndices.empty();
   if (Found.Devices.empty() && !Required)
     return {};
@@ -175,7 +204,7 @@ std::vector<Device> chooseDevices(StringRef Arch, const DeviceList &Found) {
     return Arch.empty() || runsOn(Arch, D.Target);
   });
   if (Fitting == Devices.end() && Required)
-    exitWithError("--arch is " + Arch + ", but the GPU is a " +
+    exitWithError(Origin + " " + Arch + ", but the GPU is a " +
                   Devices.front().Target);
   const std::string Kind = Fitting == Devices.end() ? "" : Fitting->kind();
   erase_if(Devices, [&](const Device &D) { return D.kind() != Kind; });
@@ -188,7 +217,9 @@ size_t partitionTimeable(std::vector<KernelState> &All,
   const auto WhyNotTimed = [&](const KernelState &State) -> std::string {
     if (Devices.empty() || !runsOn(State.Input.Gpu, Devices.front().Target))
       return "is for " + State.Input.Gpu + ", which is not the GPU in use";
-    return State.Input.Spec ? "" : "has no launch file beside it";
+    return State.hasLaunches()
+               ? ""
+               : "has no launch file beside it, and no recording was given";
   };
   const auto Rest = std::partition(All.begin(), All.end(), [&](auto &State) {
     return WhyNotTimed(State).empty();
@@ -203,7 +234,8 @@ size_t partitionTimeable(std::vector<KernelState> &All,
                     State.Input.Path + "' cannot be timed");
     // A project has many sources without kernels, and the table tells of the
     // rest.
-    if (!Devices.empty() && !State.Input.Kernels.NeedsMatrixWork)
+    if (!Devices.empty() && !State.Input.Kernels.NeedsMatrixWork &&
+        !State.isRecorded())
       warn(Reason + ", so it is only modelled");
   }
   return Rest - All.begin();
@@ -341,6 +373,7 @@ std::vector<Result> tuneAll(RunContext &C, const KernelChoice &Choice,
                             std::vector<TuningInput> Inputs,
                             ArrayRef<Device> Devices) {
   std::vector<KernelState> All = takeShard(Inputs);
+  C.IsShard = !Inputs.empty();
   if (BackendChoice == Backend::Model)
     Devices = {};
   // Of a project's sources, only those with a launch file can be timed.
@@ -366,15 +399,29 @@ std::vector<Result> tuneAll(RunContext &C, const KernelChoice &Choice,
 int tuneCommand() {
   const TimingMethod Timing = methodFromOptions();
   InputRequest Request = requestFromOptions(Paths);
+  const std::optional<Workload> Recorded = takeRecording(Request);
+  if (Recorded)
+    checkOptionsForRecording(Timing);
   addLds(Request);
   DeviceList Found;
   std::vector<Device> Devices;
-  if (BackendChoice != Backend::Model || Request.Gpu.empty()) {
+  const bool FollowsRecording = Recorded && Request.Gpu.empty();
+  const StringRef Arch =
+      FollowsRecording ? processorOf(Recorded->Target) : Request.Gpu;
+  if (BackendChoice != Backend::Model || Arch.empty()) {
     Found = findDevices();
-    Devices = chooseDevices(Request.Gpu, Found);
+    Devices = chooseDevices(
+        Arch, FollowsRecording ? "the recording is from a" : "--arch is",
+        Found);
   }
-  Request.InstalledGpu = Devices.empty() ? "" : Devices.front().Target;
+  if (!Devices.empty())
+    Request.InstalledGpu = Devices.front().Target;
+  else if (Recorded)
+    Request.InstalledGpu = Recorded->Target;
   std::vector<TuningInput> Inputs = orExit(findInputs(Request));
+  if (Recorded)
+    warnOfOtherGpus(*Recorded, Inputs,
+                    Devices.empty() ? Found.Devices : std::vector<Device>());
   Toolchain Tools = toolchainFromOptions(Inputs);
   Tools.Options.Launch = launchFromOptions();
   const auto Db =
@@ -386,12 +433,15 @@ int tuneCommand() {
       Tools,          *Db,          Reuse,       RequireCached, Threads,
       CandidateNames, Thorough,     ExpertMode,  Timing,        Budget,
       gpuTimeout(),   JobDirectory, showProgress};
+  Context.Recorded = Recorded ? &*Recorded : nullptr;
+  Context.Warn = warn;
   const std::vector<Result> Results =
       tuneAll(Context, Request.Kernels, std::move(Inputs), Devices);
   if (!Results.empty() && !RequireCached)
     orExit(Db->add({Results, {describeRun(Tools, Found, Results)}}));
 
-  const std::vector<KernelResults> Kernels = groupByKernel(Results);
+  std::vector<KernelResults> Kernels = groupByKernel(Results);
+  sortByCost(Kernels);
   const bool Succeeded = reportFailures(Kernels);
   warnOfViolations(Kernels);
   if (Json)

@@ -15,10 +15,15 @@ namespace {
 constexpr FileFormat StandingsFormat = {"coexec-standings", 1};
 
 Table::Row rowStart(const KernelResults &K, const CandidateResults &Cand,
-                    bool ShowAll) {
+                    std::optional<double> Share, bool ShowAll) {
   const Result &R = K.baseline();
   return {R.Gpu, R.Source, R.Kernel,
+          Share ? formatv("{0:P1}", *Share).str() : "",
           (ShowAll && &Cand == &K.winner() ? "* " : "") + Cand.name().str()};
+}
+
+std::string launchesCell(const Result &R) {
+  return R.Launches ? utostr(*R.Launches) : "";
 }
 
 /// What the verifier and the other checks make of it.
@@ -88,8 +93,9 @@ std::string cyclesCell(double Old, double OldWork, double New, double NewWork) {
 }
 
 void addModelled(const KernelResults &K, const CandidateResults &Cand,
-                 bool ShowAll, Table &T) {
-  Table::Row &Cells = T.Rows.emplace_back(rowStart(K, Cand, ShowAll));
+                 const Table::Row &Start, Table &T) {
+  Table::Row &Cells = T.Rows.emplace_back(Start);
+  Cells.push_back(launchesCell(K.baseline()));
   const std::optional<ModelFigures> &Old = K.baseline().Model,
                                     &New = Cand.Compile->Model;
   if (const std::optional<double> Gain = Cand.verdict().Gain;
@@ -110,7 +116,7 @@ void addModelled(const KernelResults &K, const CandidateResults &Cand,
 }
 
 void addMeasured(const KernelResults &K, const CandidateResults &Cand,
-                 bool ShowAll, Table &T) {
+                 const Table::Row &Start, bool ShowAll, Table &T) {
   const std::optional<double> Predicted = Cand.verdict().Gain;
   const auto Finish = [&](Table::Row Cells, const std::string &Note) {
     Cells.resize(T.Header.size() - 2);
@@ -119,10 +125,10 @@ void addMeasured(const KernelResults &K, const CandidateResults &Cand,
     T.Rows.push_back(std::move(Cells));
   };
   if (Cand.Timings.empty())
-    Finish(rowStart(K, Cand, ShowAll), noteOn(K, Cand));
+    Finish(Start, noteOn(K, Cand));
   for (const Result *R : Cand.Timings) {
-    Table::Row Cells = rowStart(K, Cand, ShowAll);
-    Cells.push_back(R->Size);
+    Table::Row Cells = Start;
+    Cells.insert(Cells.end(), {R->Size, launchesCell(*R)});
     if (!R->isOk()) {
       Finish(Cells, noteOn(K, Cand));
       continue;
@@ -135,7 +141,10 @@ void addMeasured(const KernelResults &K, const CandidateResults &Cand,
                   IsStock ? "" : describe(J.Speedup, 3),
                   formatv("{0:F3}", J.Control.Median)});
     const std::string Change = IsStock && ShowAll ? "" : nameOf(J.Change).str();
-    Finish(Cells, withProof(joinClauses({Change, remarkOn(K, Cand)}), Cand));
+    Finish(Cells,
+           withProof(joinClauses({Change, R->Reply.Uncompared.value_or(""),
+                                  remarkOn(K, Cand)}),
+                     Cand));
   }
 }
 
@@ -147,6 +156,8 @@ json::Value entryAsJson(const KernelResults &K, const CandidateResults &Cand) {
     Fields["size"] = printable(R->Size);
     Fields["device"] = printable(R->Device);
     Fields["method"] = R->Method;
+    if (R->Launches)
+      Fields["launches"] = *R->Launches;
   }
   const JobReply &Ending =
       (Cand.failure() ? Cand.failure() : Cand.Compile)->Reply;
@@ -173,6 +184,22 @@ json::Value entryAsJson(const KernelResults &K, const CandidateResults &Cand) {
                         : printable(Cand.verdict().Objection)},
       {"measured_gain", K.measuredGain(Cand)},
       {"timings", std::move(Timings)}};
+}
+
+void printRecordedTime(ArrayRef<KernelResults> Kernels, raw_ostream &OS) {
+  double Before = 0, After = 0;
+  for (const KernelResults &K : Kernels) {
+    if (K.basis() != Basis::Measured)
+      continue;
+    const double Milliseconds = recordedCost(K).value_or(0) / 1000;
+    Before += Milliseconds;
+    After += Milliseconds / K.measuredGain(K.winner()).value_or(1);
+  }
+  if (Before > 0)
+    OS << formatv(
+        "\nAt these times, the program's launches of these kernels "
+        "take {0:F3} ms with stock, and {1:F3} ms with the winners.\n",
+        Before, After);
 }
 
 } // namespace
@@ -205,22 +232,24 @@ void keyByKernel(Table &T) {
 void printStandings(ArrayRef<KernelResults> Kernels, bool ShowAll,
                     raw_ostream &OS) {
   const std::string Heading = ShowAll ? "Candidate" : "Winner";
-  Table Modelled{{"GPU", "Source", "Kernel", Heading, "Kernel cycles",
-                  "Loop cycles", "Matrix unit busy", "Registers", "Gain",
-                  "Note"}};
-  Table Measured{{"GPU", "Source", "Kernel", Heading, "Size", "Stock (us)",
-                  Heading + " (us)", "Speed-up", "A/A", "Modelled gain",
-                  "Verdict"}};
+  Table Modelled{{"GPU", "Source", "Kernel", "Share", Heading, "Launches",
+                  "Kernel cycles", "Loop cycles", "Matrix unit busy",
+                  "Registers", "Gain", "Note"}};
+  Table Measured{{"GPU", "Source", "Kernel", "Share", Heading, "Size",
+                  "Launches", "Stock (us)", Heading + " (us)", "Speed-up",
+                  "A/A", "Modelled gain", "Verdict"}};
   const Result *FirstTiming = nullptr;
   for (const KernelResults &K : Kernels) {
+    const std::optional<double> Share = shareOf(K, Kernels);
     for (const CandidateResults &Cand : K.Candidates) {
       if (!ShowAll && &Cand != &K.winner() && !Cand.isDisqualified() &&
           !Cand.verdict().IsUnsafe)
         continue;
+      const Table::Row Start = rowStart(K, Cand, Share, ShowAll);
       if (K.basis() == Basis::Modelled) {
-        addModelled(K, Cand, ShowAll, Modelled);
+        addModelled(K, Cand, Start, Modelled);
       } else {
-        addMeasured(K, Cand, ShowAll, Measured);
+        addMeasured(K, Cand, Start, ShowAll, Measured);
         FirstTiming = K.stock().Timings.front();
       }
     }
@@ -232,6 +261,7 @@ void printStandings(ArrayRef<KernelResults> Kernels, bool ShowAll,
                     FirstTiming->Method)
        << ". Medians, with 99% intervals.\n\n";
     Measured.print(OS);
+    printRecordedTime(Kernels, OS);
   }
   if (const ModelError Off = modelErrorOver(Kernels); Off.Timings != 0)
     OS << formatv("\nModelled gains are off by {0:P1} on average and {1:P1} "
@@ -255,6 +285,8 @@ json::Value timingAsJson(const JobReply &Samples) {
   const TimingComparison J = compareTimings(Samples);
   Fields["stock_microseconds"] = medianOf(Samples.Baseline);
   Fields["control"] = J.Control;
+  if (Samples.Uncompared)
+    Fields["uncompared"] = printable(*Samples.Uncompared);
   if (!Samples.Candidate.empty()) {
     Fields["microseconds"] = medianOf(Samples.Candidate);
     Fields["speedup"] = J.Speedup;
@@ -275,6 +307,11 @@ json::Value standingsAsJson(ArrayRef<KernelResults> Kernels) {
                                 {"basis", K.basis()},
                                 {"winner", printable(K.winner().name())},
                                 {"candidates", std::move(Candidates)}});
+    if (const std::optional<uint64_t> Launches = K.baseline().Launches) {
+      json::Object &Fields = *List.back().getAsObject();
+      Fields["launches"] = *Launches;
+      Fields["share"] = shareOf(K, Kernels);
+    }
   }
   json::Object Top{{"kernels", std::move(List)}};
   if (const ModelError Off = modelErrorOver(Kernels); Off.Timings != 0)

@@ -373,8 +373,14 @@ const CompileResult &FrontEnd::stock() {
 }
 
 AttributeMap FrontEnd::entryFor(StringRef Candidate,
-                                uint64_t DynamicLds) const {
-  AttributeMap Entry = attributesOf(Candidate, DynamicLds, Options.ModelFile);
+                                const KernelLaunch &Launch) const {
+  AttributeMap Entry =
+      attributesOf(Candidate, Launch.DynamicLds, Options.ModelFile);
+  // A recording also knows when there is none.
+  if (!Launch.Shapes.empty())
+    Entry.emplace("coexec-dynamic-lds", utostr(Launch.DynamicLds));
+  if (const uint64_t Size = Launch.blockSize())
+    Entry.emplace("coexec-block-size", utostr(Size));
   Entry.insert(Options.Launch.begin(), Options.Launch.end());
   // Stock is the user's own build, with the strategy that its flags choose.
   if (Candidate.starts_with(Stock) && !OwnStrategy.empty())

@@ -6,6 +6,8 @@
 #include "coexec/Support/IrDigest.h"
 #include "coexec/Support/KernelName.h"
 #include "coexec/Tune/Compile/Candidates.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/LLVMContext.h"
 #include "llvm/IR/Module.h"
 #include "llvm/IRReader/IRReader.h"
@@ -15,6 +17,14 @@ using namespace llvm;
 
 namespace coexec::tune {
 namespace {
+
+bool hasAtomics(const Function &F) {
+  return any_of(instructions(F), [](const Instruction &I) {
+    const auto *Call = dyn_cast<IntrinsicInst>(&I);
+    return isa<AtomicRMWInst, AtomicCmpXchgInst>(I) ||
+           (Call && Call->getCalledFunction()->getName().contains("atomic"));
+  });
+}
 
 /// Returns whether the file has another data layout than the target.
 bool addAsParsed(StringRef IrPath, const ParserCallbacks &Callbacks,
@@ -39,6 +49,7 @@ bool addAsParsed(StringRef IrPath, const ParserCallbacks &Callbacks,
       Code.Bound = LaunchBound::of(F);
       Code.MayUseDynamicLds =
           any_of(make_pointee_range(Reached), mayUseDynamicLds);
+      Code.HasAtomics = any_of(make_pointee_range(Reached), hasAtomics);
     }
     if (!is_contained(Code.Digests, Own))
       Code.Digests.push_back(Own);

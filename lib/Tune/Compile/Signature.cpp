@@ -17,6 +17,11 @@ Expected<Dispatch> bindArguments(const KernelMetadata &Kernel,
     return createStringError("block: it has " + Twine(Items) +
                              " work-items, but the kernel allows " +
                              Twine(Kernel.MaxWorkgroupSize));
+  Launch.Symbol = Kernel.Symbol;
+  Launch.ArgumentBytes = Kernel.ArgumentBytes;
+  Launch.StaticLds = Kernel.StaticLds;
+  if (Launch.Recorded)
+    return Launch;
   auto Next = Launch.Arguments.begin();
   for (const auto [Index, Param] : enumerate(Kernel.Parameters)) {
     for (uint64_t Filled = 0; Filled < Param.Bytes; ++Next) {
@@ -39,9 +44,6 @@ Expected<Dispatch> bindArguments(const KernelMetadata &Kernel,
     return createStringError("arguments: '" + Next->Name +
                              "' is beyond the kernel's " +
                              Twine(Kernel.Parameters.size()) + " parameters");
-  Launch.Symbol = Kernel.Symbol;
-  Launch.ArgumentBytes = Kernel.ArgumentBytes;
-  Launch.StaticLds = Kernel.StaticLds;
   return Launch;
 }
 

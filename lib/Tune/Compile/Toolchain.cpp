@@ -76,8 +76,8 @@ Expected<CommandLine> flagsFor(const Toolchain &Tools, FrontEnd &Source,
   if (!Tools.Options.ModelFile.empty())
     Settings["coexec-model"] = Tools.Options.ModelFile;
   TunedFile File;
-  for (const auto &[Symbol, Lds] : Kernels) {
-    AttributeMap Entry = Source.entryFor(Candidate, Lds);
+  for (const auto &[Symbol, Launch] : Kernels) {
+    AttributeMap Entry = Source.entryFor(Candidate, Launch);
     if (const KernelCode &Code = codeOf(Source.kernels(), Symbol);
         !Code.Digests.empty()) {
       File.Winners.emplace(Symbol,
@@ -117,6 +117,17 @@ CommandLine behindLauncher(const CommandLine &Args, CommandLine Launcher,
   append_range(Launcher, Flags);
   append_range(Launcher, Args);
   return Launcher;
+}
+
+void addCostInShape(const KernelVerdict &InShape, const WorkgroupShape &Shape,
+                    KernelVerdict &Whole) {
+  if (InShape.Cost.empty() || !Whole.Cost.empty() || Whole.IsUnsafe)
+    return;
+  Whole.Cost = "with " + utostr(Shape.BlockSize) + " work-items and " +
+               utostr(Shape.DynamicLds) +
+               " bytes of dynamic LDS: " + InShape.Cost;
+  if (Whole.Mended.empty())
+    Whole.Objection = Whole.Cost;
 }
 
 } // namespace
@@ -170,6 +181,33 @@ Error Toolchain::useModelFile(StringRef Path) {
 Expected<CompileReport> Toolchain::judge(FrontEnd &Source,
                                          const ChosenKernels &Kernels,
                                          StringRef Image) const {
+  Expected<CompileReport> Whole = judgeAsStated(Source, Kernels, Image);
+  // Comparing stock with itself would show nothing.
+  if (!Whole || Image == Source.stock().Image)
+    return Whole;
+  for (size_t Index = 0;; ++Index) {
+    ChosenKernels InOneShape;
+    for (const auto &[Symbol, Launch] : Kernels)
+      if (Launch.Shapes.size() > std::max<size_t>(Index, 1)) {
+        const WorkgroupShape &Shape = *std::next(Launch.Shapes.begin(), Index);
+        InOneShape[Symbol] = {Shape.DynamicLds, {Shape}};
+      }
+    if (InOneShape.empty())
+      return Whole;
+    Expected<CompileReport> Part = judgeAsStated(Source, InOneShape, Image);
+    if (!Part)
+      return Part;
+    for (KernelOutcome &Own : Whole->Kernels)
+      for (const KernelOutcome &Other : Part->Kernels)
+        if (Other.Name == Own.Name && InOneShape.contains(Own.Name))
+          addCostInShape(Other.Judged, *InOneShape[Own.Name].Shapes.begin(),
+                         Own.Judged);
+  }
+}
+
+Expected<CompileReport> Toolchain::judgeAsStated(FrontEnd &Source,
+                                                 const ChosenKernels &Kernels,
+                                                 StringRef Image) const {
   const CompileResult &Rival = Source.stock();
   if (!Rival.isOk())
     return createStringError("stock did not compile: " + Rival.Detail);

@@ -3,7 +3,6 @@
 #include "coexec/Tune/Input/KernelChoice.h"
 #include "coexec/Support/KernelName.h"
 #include "llvm/ADT/StringExtras.h"
-#include <set>
 
 using namespace llvm;
 
@@ -19,9 +18,35 @@ StringRef spellingOf(StringRef Name) {
   return Name.ltrim().take_while([](char C) { return isAlnum(C) || C == '_'; });
 }
 
+/// The same, for a symbol.
+std::string spellingOfSymbol(StringRef Symbol) {
+  const std::string Instance = instanceNameOf(Symbol);
+  const StringRef Family = StringRef(Instance).split('<').first;
+  return spellingOf(Family.substr(Family.rfind(':') + 1)).str();
+}
+
 } // namespace
 
+uint64_t KernelLaunch::blockSize() const {
+  const auto Sizes = map_range(Shapes, std::mem_fn(&WorkgroupShape::BlockSize));
+  return !Shapes.empty() && all_equal(Sizes) ? *Sizes.begin() : 0;
+}
+
+std::string KernelLaunch::describeShapes() const {
+  std::string Text;
+  for (const auto &[Lds, Block] : Shapes)
+    Text += " " + utostr(Lds) + "/" + utostr(Block);
+  return Text;
+}
+
 bool KernelChoice::mayBeIn(StringRef Text) const {
+  if (!Recorded.empty()) {
+    // The instances of a template share their spelling.
+    std::set<std::string> Spellings;
+    for (const std::string &Symbol : make_first_range(Recorded))
+      Spellings.insert(spellingOfSymbol(Symbol));
+    return any_of(Spellings, [&](StringRef S) { return Text.contains(S); });
+  }
   // Builtins, intrinsics and assembly all have one of these in their names.
   constexpr StringRef MatrixWords[] = {"mfma", "wmma"};
   const auto Has = [&](StringRef Word) {
@@ -35,6 +60,13 @@ bool KernelChoice::mayBeIn(StringRef Text) const {
 
 std::vector<std::string>
 KernelChoice::select(ArrayRef<std::string> Symbols) const {
+  if (!Recorded.empty()) {
+    std::vector<std::string> Launched = Symbols;
+    erase_if(Launched, [&](StringRef Symbol) {
+      return !Recorded.contains(withoutUnitId(Symbol).str());
+    });
+    return Launched;
+  }
   if (Names.empty())
     return Symbols;
   std::set<std::string> Selected;
@@ -44,15 +76,17 @@ KernelChoice::select(ArrayRef<std::string> Symbols) const {
   return {Selected.begin(), Selected.end()};
 }
 
-std::map<std::string, uint64_t>
-KernelChoice::dynamicLdsOf(ArrayRef<std::string> Symbols,
-                           uint64_t Default) const {
-  std::map<std::string, uint64_t> BySymbol;
-  for (const std::string &Symbol : Symbols)
-    BySymbol[Symbol] = Default;
+ChosenKernels KernelChoice::launchesOf(ArrayRef<std::string> Symbols,
+                                       uint64_t DefaultLds) const {
+  ChosenKernels BySymbol;
+  for (const std::string &Symbol : Symbols) {
+    const auto Found = Recorded.find(withoutUnitId(Symbol).str());
+    BySymbol[Symbol] =
+        Found == Recorded.end() ? KernelLaunch{DefaultLds} : Found->second;
+  }
   for (const auto &[Name, Bytes] : Lds)
     for (const std::string &Symbol : findKernels(Symbols, Name))
-      BySymbol[Symbol] = Bytes;
+      BySymbol[Symbol].DynamicLds = Bytes;
   return BySymbol;
 }
 

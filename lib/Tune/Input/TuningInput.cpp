@@ -91,6 +91,7 @@ TuningInput inputFor(const SourceFile &Source, StringRef Gpu,
     Input.Gpu = Target->str();
   Input.Kernels.NeedsMatrixWork =
       !Source.WasNamed && Request.Kernels.Names.empty() &&
+      Request.Kernels.Recorded.empty() &&
       (Source.Project || extensionOf(Source.Path) == ".cu");
   if (Request.DynamicLds)
     Input.DynamicLds = *Request.DynamicLds;

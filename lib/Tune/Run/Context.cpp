@@ -83,7 +83,7 @@ Result RunContext::makeResult(const KernelState &State, StringRef Candidate,
   R.Source = printableLines(Input.Label);
   R.Gpu = Input.Gpu;
   R.Candidate = Candidate;
-  R.Attributes = State.Source->entryFor(Candidate, Input.DynamicLds);
+  R.Attributes = State.Source->entryFor(Candidate, {Input.DynamicLds});
   return R;
 }
 

@@ -17,7 +17,7 @@ namespace coexec::tune {
 namespace {
 
 struct PendingTiming {
-  const ProblemSize *Size;
+  ProblemSize Size;
   std::string Candidate;
   std::string Key;
   std::optional<Result> Found; ///< Empty until it is looked up or measured.
@@ -30,38 +30,66 @@ struct TimingQueue {
   std::vector<PendingTiming> Timings;
 };
 
-Expected<StringRef> imageOf(const Toolchain &Tools, KernelState &State,
-                            StringRef Candidate) {
-  std::string &Image = State.Images[Candidate.str()];
-  if (!Image.empty())
-    return Image;
-  CompileResult Code = Tools.compile(*State.Source, Candidate, State.Wanted);
-  if (!Code.isOk())
-    return createFileError(State.Input.Path, createStringError(Code.Detail));
-  Expected<KernelMetadata> K =
-      findSignature(Code.Image, State.Input.Spec->Kernel);
-  if (!K)
-    return createFileError(State.Input.Path, K.takeError());
-  if (isCoExec(Candidate) && !Code.Said.Seen.contains(K->Symbol))
-    return createStringError("the plugin did not run on '" + K->Symbol + "'");
-  State.Wanted.try_emplace(K->Symbol, State.Input.DynamicLds);
-  return Image = std::move(Code.Image);
+/// Null if \p Candidate has not been modelled for that kernel.
+const Result *findCompile(const KernelState &State, StringRef Candidate,
+                          StringRef Symbol) {
+  const auto Found = find_if(State.Results, [&](const Result &R) {
+    return R.Candidate == Candidate && R.Kernel == Symbol;
+  });
+  return Found == State.Results.end() ? nullptr : &*Found;
 }
 
-/// Covers the contents of input files, but not their paths.
+Expected<StringRef> imageOf(const Toolchain &Tools, KernelState &State,
+                            StringRef Candidate, const std::string &Symbol) {
+  const Result *Own = findCompile(State, Candidate, Symbol);
+  const std::string Key = Own ? Own->Code : Candidate.str() + ' ' + Symbol;
+  if (State.Images.contains(Key))
+    return State.Images.at(Key);
+  // After a fault, the kernels were compiled in several groups.
+  ChosenKernels Group =
+      State.Input.Kernels.launchesOf(Symbol, State.Input.DynamicLds);
+  for (const auto &Wanted : State.Wanted)
+    if (const Result *Other = findCompile(State, Candidate, Wanted.first);
+        Other && Other->Code == Key)
+      Group.insert(Wanted);
+  CompileResult Code = Tools.compile(*State.Source, Candidate, Group);
+  if (!Code.isOk())
+    return createFileError(State.Input.Path, createStringError(Code.Detail));
+  if (isCoExec(Candidate) && !Code.Said.Seen.contains(Symbol))
+    return createStringError("the plugin did not run on '" + Symbol + "'");
+  return State.Images[Key] = std::move(Code.Image);
+}
+
+/// Completes \p Launch from stock's code object.
+Expected<Dispatch> bindLaunch(const KernelState &State, Dispatch Launch) {
+  const CompileResult &Code = State.Source->stock();
+  if (!Code.isOk())
+    return createFileError(State.Input.Path, createStringError(Code.Detail));
+  const std::optional<LaunchSpec> &Spec = State.Input.Spec;
+  Expected<KernelMetadata> K =
+      findSignature(Code.Image, Spec ? Spec->Kernel : Launch.Symbol);
+  if (Error E = K ? bindArguments(*K, Launch).moveInto(Launch) : K.takeError())
+    return createStringError((Spec ? Spec->Location : State.Input.Path) + ": " +
+                             toString(std::move(E)));
+  return Launch;
+}
+
+/// Covers the contents of input files and recordings, but not their paths.
 std::string digestOfLaunch(Dispatch Launch) {
   for (Argument &A : Launch.Arguments)
     A.File.clear();
+  if (Launch.Recorded)
+    Launch.Recorded->Folder.clear();
   return digestOf(toJsonText(Launch));
 }
 
 Expected<TimingQueue> planTimings(const RunContext &C, KernelState &State,
+                                  const KernelResults &Modelled,
                                   const Device &Dev) {
-  const KernelResults Modelled = groupByKernel(State.Results).front();
   TimingQueue Queue{&State, Modelled.baseline().Kernel, {}};
   std::vector<const CandidateResults *> Selected = Modelled.shortlist(C.Budget);
   Selected.insert(Selected.begin(), &Modelled.stock());
-  for (const ProblemSize &Size : State.Input.Spec->Sizes) {
+  for (const ProblemSize &Size : sizesOf(C, State, Queue.Kernel)) {
     for (const CandidateResults *E : Selected) {
       const std::string Key = digestOf(join_items(
           '\n', "hip", E->Compile->Key, Size.Label, digestOfLaunch(Size.Launch),
@@ -70,7 +98,7 @@ Expected<TimingQueue> planTimings(const RunContext &C, KernelState &State,
           C.findCached(State.Input, E->name(), Key);
       if (!Cached)
         return Cached.takeError();
-      Queue.Timings.push_back({&Size, E->name().str(), Key, std::nullopt});
+      Queue.Timings.push_back({Size, E->name().str(), Key, std::nullopt});
       if (!Cached->empty())
         Queue.Timings.back().Found = Cached->front();
     }
@@ -78,14 +106,33 @@ Expected<TimingQueue> planTimings(const RunContext &C, KernelState &State,
   return Queue;
 }
 
-Error compileMissing(const RunContext &C, TimingQueue &Queue) {
-  for (const PendingTiming &T : Queue.Timings)
-    if (!T.Found)
-      if (Error E =
-              makeJob(C.Tools, *Queue.State, *T.Size, T.Candidate, C.Timing)
-                  .takeError())
-        return E;
+/// One thread does so for all of a source's kernels, which share their code
+/// objects.
+Error compileMissing(const RunContext &C, KernelState &State,
+                     ArrayRef<TimingQueue> Queues) {
+  for (const TimingQueue &Queue : Queues)
+    for (const PendingTiming &T : Queue.Timings)
+      if (Queue.State == &State && !T.Found)
+        if (Error E = makeJob(C.Tools, State, T.Size, T.Candidate, C.Timing)
+                          .takeError())
+          return E;
   return Error::success();
+}
+
+/// Adds what may explain the failure of a recorded launch.
+void explainFailure(const KernelState &State, const ProblemSize &Size,
+                    Result &R) {
+  if (R.Reply.Status == JobStatus::WrongOutput &&
+      codeOf(State.Source->kernels(), R.Kernel).HasAtomics)
+    R.Reply.Detail += "; the order of its atomics may be the cause, though "
+                      "stock's results did not vary";
+  if (R.Candidate != Stock)
+    return;
+  for (const RecordedKernel *Kernel : State.Recorded.at(R.Kernel))
+    for (const RecordedLaunch &Launch : Kernel->Launches)
+      if (launchId(*Kernel, Launch) == Size.Launch.Recorded->Launch)
+        for (const std::string &Caveat : Launch.Caveats)
+          R.Reply.Detail += "; " + Caveat;
 }
 
 Error saveJob(const RunContext &C, const Job &J, const PendingTiming &T) {
@@ -110,7 +157,7 @@ Error saveJob(const RunContext &C, const Job &J, const PendingTiming &T) {
 Error measure(RunContext &C, TimingQueue &Queue, PendingTiming &T,
               WorkerClient &Gpu, const Device &Dev) {
   Expected<Job> J =
-      makeJob(C.Tools, *Queue.State, *T.Size, T.Candidate, C.Timing);
+      makeJob(C.Tools, *Queue.State, T.Size, T.Candidate, C.Timing);
   if (!J)
     return J.takeError();
   if (Error E = saveJob(C, *J, T))
@@ -119,10 +166,16 @@ Error measure(RunContext &C, TimingQueue &Queue, PendingTiming &T,
   R.Kernel = Queue.Kernel;
   R.Code = J->Candidate.value_or(J->Baseline).Digest;
   R.JudgedBy = Basis::Measured;
-  R.Size = T.Size->Label;
+  R.Size = T.Size.Label;
   R.Device = Dev.kind();
   R.Method = C.Timing.describe();
   R.Reply = Gpu.run(*J);
+  if (const size_t At = R.Reply.Detail.find(UnreadableRecording);
+      At != std::string::npos)
+    return createStringError(
+        R.Reply.Detail.substr(At + UnreadableRecording.size()));
+  if (J->Launch.Recorded && !R.isOk())
+    explainFailure(*Queue.State, T.Size, R);
   return C.record({R});
 }
 
@@ -136,31 +189,41 @@ Error runQueue(RunContext &C, TimingQueue &Queue, WorkerClient &Gpu,
       return E;
     if (T.Candidate == Stock)
       HasBaseline = T.Found->isOk();
-    if (T.Found)
-      Queue.State->Results.push_back(*T.Found);
+    // It is this recording's count that matters, not that of a stored result's.
+    if (T.Found && T.Size.Launch.Recorded)
+      T.Found->Launches = T.Size.Launches;
   }
   return Error::success();
 }
 
 } // namespace
 
+std::vector<ProblemSize> sizesOf(const RunContext &C, const KernelState &State,
+                                 const std::string &Symbol) {
+  if (State.Input.Spec)
+    return State.Input.Spec->Sizes;
+  std::vector<ProblemSize> Sizes =
+      C.Recorded->sizesOf(State.Recorded.at(Symbol));
+  for (ProblemSize &Size : Sizes)
+    Size.Launch.Symbol = Symbol; // It may have another unit's ID.
+  return Sizes;
+}
+
 Expected<Job> makeJob(const Toolchain &Tools, KernelState &State,
                       const ProblemSize &Size, StringRef Candidate,
                       const TimingMethod &Timing) {
-  COEXEC_ASSERT(State.Input.Spec, "a job needs a launch file");
-  Expected<StringRef> Baseline = imageOf(Tools, State, Stock);
-  if (!Baseline)
-    return Baseline.takeError();
-  Job J{State.Input.Gpu, {}, Timing, {Stock, *Baseline}, std::nullopt};
-  Expected<KernelMetadata> K =
-      findSignature(*Baseline, State.Input.Spec->Kernel);
-  if (Error E =
-          K ? bindArguments(*K, Size.Launch).moveInto(J.Launch) : K.takeError())
-    return createStringError(State.Input.Spec->Location + ": " +
-                             toString(std::move(E)));
+  COEXEC_ASSERT(State.hasLaunches(), "a job needs a launch");
+  Expected<Dispatch> Launch = bindLaunch(State, Size.Launch);
+  if (!Launch)
+    return Launch.takeError();
+  Job J{State.Input.Gpu,
+        *Launch,
+        Timing,
+        {Stock, State.Source->stock().Image},
+        std::nullopt};
   if (Candidate == Stock)
     return J;
-  Expected<StringRef> Other = imageOf(Tools, State, Candidate);
+  Expected<StringRef> Other = imageOf(Tools, State, Candidate, Launch->Symbol);
   if (!Other)
     return Other.takeError();
   J.Candidate.emplace(Candidate, *Other);
@@ -172,29 +235,35 @@ Error measureAll(RunContext &C, MutableArrayRef<KernelState> All,
   std::vector<TimingQueue> Queues;
   C.Done = C.Total = 0;
   for (KernelState &State : All) {
-    if (!State.Input.Spec || State.Results.empty() ||
-        !State.Results.front().isOk())
-      continue;
     COEXEC_ASSERT(!Devices.empty(), "timing needs a device");
-    if (Error E = planTimings(C, State, Devices.front())
-                      .moveInto(Queues.emplace_back()))
-      return E;
-    C.Total += Queues.back().Timings.size();
+    for (const KernelResults &K : groupByKernel(State.Results)) {
+      if (!State.hasLaunches() || !K.baseline().isOk())
+        continue;
+      if (Error E = planTimings(C, State, K, Devices.front())
+                        .moveInto(Queues.emplace_back()))
+        return E;
+      C.Total += Queues.back().Timings.size();
+    }
   }
   // Compile everything first, since a busy host disturbs the timing.
-  if (Error E =
-          forEachInParallel(Queues.size(), C.Threads, [&](size_t, size_t I) {
-            return compileMissing(C, Queues[I]);
-          }))
+  if (Error E = forEachInParallel(All.size(), C.Threads, [&](size_t, size_t I) {
+        return compileMissing(C, All[I], Queues);
+      }))
     return E;
 
   std::vector<WorkerClient> Workers;
   for (const Device &D : Devices)
     Workers.emplace_back(D.Index, C.GpuTimeout);
-  return forEachInParallel(
-      Queues.size(), Devices.size(), [&](size_t Lane, size_t I) {
-        return runQueue(C, Queues[I], Workers[Lane], Devices[Lane]);
-      });
+  if (Error E = forEachInParallel(
+          Queues.size(), Devices.size(), [&](size_t Lane, size_t I) {
+            return runQueue(C, Queues[I], Workers[Lane], Devices[Lane]);
+          }))
+    return E;
+  for (const TimingQueue &Queue : Queues)
+    for (const PendingTiming &T : Queue.Timings)
+      if (T.Found)
+        Queue.State->Results.push_back(*T.Found);
+  return Error::success();
 }
 
 } // namespace coexec::tune

@@ -6,6 +6,7 @@
 #include "coexec/Tune/Compile/NamedFiles.h"
 #include "coexec/Tune/Compile/Signature.h"
 #include "coexec/Tune/Run/Isolation.h"
+#include "coexec/Tune/Run/Matching.h"
 #include "coexec/Tune/Run/Parallel.h"
 #include "coexec/Tune/Store/Migration.h"
 #include "llvm/ADT/SmallVectorExtras.h"
@@ -27,6 +28,11 @@ std::string keyOf(const KernelState &State, StringRef Candidate) {
   if (!State.WantsAllAlike)
     for (const std::string &Symbol : make_first_range(State.Wanted))
       Key += '\n' + Symbol;
+  // Until stock is compiled, any recorded kernel may be in this source.
+  if (State.isRecorded())
+    for (const auto &[Symbol, Launch] :
+         Candidate == Stock ? Input.Kernels.Recorded : State.Wanted)
+      Key += "\nrecorded " + Symbol + Launch.describeShapes();
   for (const auto &[Name, Value] : attributesOf(Candidate, 0, ""))
     if (Name == "coexec-model" || Name == "coexec-tuned")
       Key += Value + digestFilesAmong(Value);
@@ -74,8 +80,8 @@ void addProof(const PluginRemarks &Said, const KernelCode &Code, Result &R) {
 /// The options that describe a source's matrix kernels reach its others too,
 /// so those pass. A launch file is checked where it is bound and run.
 void refuseImpossibleLaunch(const Toolchain &Tools, const KernelState &State,
-                            const KernelMetadata &Kernel, uint64_t DynamicLds,
-                            Result &R) {
+                            const KernelMetadata &Kernel,
+                            const KernelLaunch &Launch, Result &R) {
   if (!R.Model || !R.Model->HasMatrixWork)
     return;
   const auto Refuse = [&](const Twine &Reason) {
@@ -88,6 +94,12 @@ void refuseImpossibleLaunch(const Toolchain &Tools, const KernelState &State,
                          !Bound.allows(Size))
     Refuse("--block-size is " + Twine(Size) + ", but its workgroups have " +
            Bound.describe() + " work-items");
+  for (const WorkgroupShape &Shape : Launch.Shapes)
+    if (Shape.BlockSize > Kernel.MaxWorkgroupSize)
+      Refuse("it was recorded with " + Twine(Shape.BlockSize) +
+             " work-items in a workgroup, but now allows " +
+             Twine(Kernel.MaxWorkgroupSize));
+  const uint64_t DynamicLds = Launch.DynamicLds;
   if (const Gpu *G = findGpu(State.Input.Gpu);
       G && !State.Input.Spec &&
       std::cmp_greater(Kernel.StaticLds + DynamicLds, G->LdsBytes))
@@ -99,6 +111,8 @@ void refuseImpossibleLaunch(const Toolchain &Tools, const KernelState &State,
 void addIrFacts(const KernelState &State, MutableArrayRef<Result> Results) {
   FrontEnd &Source = *State.Source;
   const bool MayBeTuned = any_of(Results, [&](const Result &R) {
+    if (State.isRecorded())
+      return !State.Input.Kernels.select(R.Kernel).empty();
     return !State.Input.Kernels.NeedsMatrixWork || !R.Model ||
            R.Model->HasMatrixWork;
   });
@@ -123,7 +137,7 @@ struct CompileTask {
   KernelState *State;
   std::string Candidate;
   std::vector<Result> Results = {};
-  std::string Image = {};
+  std::map<std::string, std::string> Images = {}; ///< By digest.
 };
 
 /// Gives each of \p Kernels a copy of \p Blank, with what came of \p Code.
@@ -145,12 +159,12 @@ GroupResults judgeGroup(const Toolchain &Tools, FrontEnd &Source,
   } else {
     Blank.Code = digestOf(Code.Image);
   }
-  for (const auto &[Symbol, Lds] : Kernels) {
+  for (const auto &[Symbol, Launch] : Kernels) {
     Result &Own = Group.Results.emplace_back(Blank);
     Own.Kernel = Symbol;
     if (!Own.isOk())
       continue;
-    Own.Attributes = Source.entryFor(Own.Candidate, Lds);
+    Own.Attributes = Source.entryFor(Own.Candidate, Launch);
     if (isCoExec(Own.Candidate) && !Code.Said.Seen.contains(Symbol)) {
       Own.Reply = {JobStatus::NotRun,
                    "the plugin did not run on it; try `coexec-tune doctor`"};
@@ -167,14 +181,28 @@ GroupResults judgeGroup(const Toolchain &Tools, FrontEnd &Source,
   return Group;
 }
 
-/// \p Build makes the code for some of \p Wanted.
-std::vector<Result>
-judgeEach(const Toolchain &Tools, FrontEnd &Source, const ChosenKernels &Wanted,
-          ArrayRef<std::string> Symbols, const Result &Blank,
-          function_ref<CompileResult(const ChosenKernels &)> Build) {
-  return isolateFaults(Wanted, Symbols, [&](const ChosenKernels &Kernels) {
+/// A code object that cannot be read has already failed with the judge.
+void addFingerprints(StringRef Image, MutableArrayRef<Result> Results) {
+  if (const auto Prints = expectedToOptional(fingerprintsOf(Image)))
+    for (Result &R : Results)
+      if (Prints->contains(R.Kernel))
+        R.Print = Prints->at(R.Kernel);
+}
+
+/// Sets the task's results. \p Build makes the code for some of \p Wanted.
+void judgeEach(const Toolchain &Tools, CompileTask &T,
+               const ChosenKernels &Wanted, ArrayRef<std::string> Symbols,
+               const Result &Blank,
+               function_ref<CompileResult(const ChosenKernels &)> Build) {
+  const KernelState &State = *T.State;
+  FrontEnd &Source = *State.Source;
+  T.Results = isolateFaults(Wanted, Symbols, [&](const ChosenKernels &Kernels) {
     const CompileResult Code = Build(Kernels);
     GroupResults Group = judgeGroup(Tools, Source, Kernels, Code, Blank);
+    if (Code.isOk() && State.hasLaunches())
+      T.Images[digestOf(Code.Image)] = Code.Image;
+    if (Code.isOk() && State.isRecorded())
+      addFingerprints(Code.Image, Group.Results);
     // A candidate is for all kernels or none, if no entry can name their code.
     if (!Group.Fault.empty() && Source.kernels().empty())
       Group.Fault.clear();
@@ -202,31 +230,24 @@ Error addStock(const Toolchain &Tools, CompileTask &T, Result Blank) {
   }
   const auto Symbols =
       map_to_vector(Kernels, std::mem_fn(&KernelMetadata::Symbol));
-  const ChosenKernels All =
-      Input.Kernels.dynamicLdsOf(Symbols, Input.DynamicLds);
-  T.Results = judgeEach(Tools, *State.Source, All, Symbols, Blank,
-                        [&](const ChosenKernels &) { return Code; });
+  const ChosenKernels All = Input.Kernels.launchesOf(Symbols, Input.DynamicLds);
+  judgeEach(Tools, T, All, Symbols, Blank,
+            [&](const ChosenKernels &) { return Code; });
   addIrFacts(State, T.Results);
   for (const KernelMetadata &Kernel : Kernels) {
     const auto Own = find_if(
         T.Results, [&](const Result &R) { return R.Kernel == Kernel.Symbol; });
     refuseImpossibleLaunch(Tools, State, Kernel, All.at(Kernel.Symbol), *Own);
   }
-  if (Input.Spec)
-    T.Image = Code.Image;
   return Error::success();
 }
 
 void addCandidate(const Toolchain &Tools, CompileTask &T, const Result &Blank) {
   const KernelState &State = *T.State;
-  T.Results = judgeEach(Tools, *State.Source, State.Wanted, State.Symbols,
-                        Blank, [&](const ChosenKernels &Kernels) {
-                          CompileResult Code = Tools.compile(
-                              *State.Source, T.Candidate, Kernels);
-                          if (State.Input.Spec) // It has one kernel.
-                            T.Image = Code.Image;
-                          return Code;
-                        });
+  judgeEach(Tools, T, State.Wanted, State.Symbols, Blank,
+            [&](const ChosenKernels &Kernels) {
+              return Tools.compile(*State.Source, T.Candidate, Kernels);
+            });
 }
 
 Error runTask(RunContext &C, CompileTask &T) {
@@ -263,7 +284,7 @@ Error runTasks(RunContext &C, std::vector<CompileTask> Tasks) {
     return E;
   for (CompileTask &T : Tasks) {
     append_range(T.State->Results, T.Results);
-    T.State->Images[T.Candidate] = std::move(T.Image);
+    T.State->Images.merge(T.Images);
   }
   return Error::success();
 }
@@ -289,7 +310,7 @@ void chooseKernels(KernelState &State) {
   std::vector<Result> &Results = State.Results;
   if (State.hasFailed()) {
     if (Results.front().Reply.Detail == DefinesNoKernel &&
-        (Choice.NeedsMatrixWork || !Choice.Names.empty()))
+        (Choice.NeedsMatrixWork || !Choice.Names.empty() || State.isRecorded()))
       Results.clear();
     return;
   }
@@ -297,15 +318,17 @@ void chooseKernels(KernelState &State) {
     State.Symbols.push_back(R.Kernel);
   const StringSet<> Selected(from_range, Choice.select(State.Symbols));
   erase_if(Results, [&](const Result &R) {
+    if (State.isRecorded())
+      return !State.Recorded.contains(R.Kernel);
     return !Selected.contains(R.Kernel) ||
            (Choice.NeedsMatrixWork && R.Model && !R.Model->HasMatrixWork);
   });
   State.WantsAllAlike = Results.size() == State.Symbols.size() &&
                         Choice.Lds.empty() && all_of(Results, isTunable);
-  const ChosenKernels Lds =
-      Choice.dynamicLdsOf(State.Symbols, State.Input.DynamicLds);
+  const ChosenKernels Launches =
+      Choice.launchesOf(State.Symbols, State.Input.DynamicLds);
   for (const Result &R : make_filter_range(Results, isTunable))
-    State.Wanted[R.Kernel] = Lds.at(R.Kernel);
+    State.Wanted[R.Kernel] = Launches.at(R.Kernel);
 }
 
 std::vector<std::string> candidatesFor(const RunContext &C,
@@ -340,6 +363,8 @@ Error modelAll(RunContext &C, MutableArrayRef<KernelState> All) {
     Baselines.push_back({&State, Stock.str()});
   if (Error E = runTasks(C, std::move(Baselines)))
     return E;
+  if (C.Recorded)
+    matchRecording(C, All);
   for_each(All, chooseKernels);
   std::vector<CompileTask> Others;
   for (KernelState &State : All)

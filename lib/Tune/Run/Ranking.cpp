@@ -27,6 +27,18 @@ void addResult(KernelResults &K, const Result &R) {
   }
 }
 
+/// Code objects may differ only in their other kernels.
+bool haveSameCode(const Result &A, const Result &B) {
+  return A.isOk() && B.isOk() &&
+         (A.Code == B.Code || (A.Print && A.Print == B.Print));
+}
+
+/// Of all the recorded launches of a timing's size.
+double stockMicroseconds(const Result &Timing) {
+  return medianOf(Timing.Reply.Baseline).Median *
+         static_cast<double>(Timing.Launches.value_or(0));
+}
+
 /// Faster at some size and slower at none.
 bool isMeasuredFaster(const CandidateResults &Cand) {
   const auto AtSomeSize = [&](SpeedChange Wanted) {
@@ -85,11 +97,17 @@ bool CandidateResults::isDisqualified() const {
   });
 }
 
+StringRef CandidateResults::uncompared() const {
+  for (const Result *R : Timings)
+    if (R->Reply.Uncompared)
+      return *R->Reply.Uncompared;
+  return "";
+}
+
 const CandidateResults &
 KernelResults::firstWithSameCode(const CandidateResults &Cand) const {
   return *find_if(Candidates, [&](const CandidateResults &Other) {
-    return &Other == &Cand || (Cand.Compile->isOk() && Other.Compile->isOk() &&
-                               Other.Compile->Code == Cand.Compile->Code);
+    return &Other == &Cand || haveSameCode(*Other.Compile, *Cand.Compile);
   });
 }
 
@@ -98,9 +116,15 @@ KernelResults::measuredGain(const CandidateResults &Cand) const {
   if (Cand.failure() || Cand.Timings.empty() ||
       Cand.Timings.size() != stock().Timings.size())
     return std::nullopt;
-  double LogSum = 0;
-  for (const Result *R : Cand.Timings)
-    LogSum += std::log(compareTimings(R->Reply).Speedup.Median);
+  double LogSum = 0, Before = 0, After = 0;
+  for (const Result *R : Cand.Timings) {
+    const double Speedup = compareTimings(R->Reply).Speedup.Median;
+    LogSum += std::log(Speedup);
+    Before += stockMicroseconds(*R);
+    After += stockMicroseconds(*R) / Speedup;
+  }
+  if (After > 0)
+    return Before / After;
   return std::exp(LogSum / static_cast<double>(Cand.Timings.size()));
 }
 
@@ -110,7 +134,7 @@ bool KernelResults::lacksComparison(const CandidateResults &Cand) const {
     return false;
   // Under --match loose, a timing may be of another build's code.
   return !measuredGain(Cand) || any_of(Cand.Timings, [&](const Result *R) {
-    return R->Code != Own.Code;
+    return R->Code != Own.Code || R->Reply.Uncompared;
   });
 }
 
@@ -169,6 +193,47 @@ std::vector<KernelResults> groupByKernel(ArrayRef<Result> Results) {
     if (!K.Candidates.empty())
       All.push_back(std::move(K));
   return All;
+}
+
+std::optional<double> recordedCost(const KernelResults &K) {
+  const Result &Baseline = K.baseline();
+  if (!Baseline.Launches || K.stock().failure())
+    return std::nullopt;
+  const auto Launches = static_cast<double>(*Baseline.Launches);
+  if (K.basis() == Basis::Modelled) {
+    if (!Baseline.MeanItems || !Baseline.Model || !Baseline.Model->KernelCycles)
+      return std::nullopt;
+    return Launches * *Baseline.MeanItems * *Baseline.Model->KernelCycles;
+  }
+  // The sizes that were timed stand for those that the recorder did not keep.
+  double Microseconds = 0, Timed = 0;
+  for (const Result *R : K.stock().Timings) {
+    Microseconds += stockMicroseconds(*R);
+    Timed += static_cast<double>(R->Launches.value_or(0));
+  }
+  return Timed > 0 ? Microseconds * Launches / Timed : 0;
+}
+
+std::optional<double> shareOf(const KernelResults &K,
+                              ArrayRef<KernelResults> Kernels) {
+  const std::optional<double> Own = recordedCost(K);
+  if (!Own)
+    return std::nullopt;
+  double Total = 0;
+  for (const KernelResults &Other : Kernels)
+    if (Other.basis() == K.basis() && Other.baseline().Gpu == K.baseline().Gpu)
+      Total += recordedCost(Other).value_or(0);
+  return Total > 0 ? *Own / Total : 0;
+}
+
+void sortByCost(std::vector<KernelResults> &Kernels) {
+  const auto Rank = [](const KernelResults &K) {
+    const Result &R = K.baseline();
+    return std::tuple(
+        StringRef(R.Gpu), R.Launches && K.basis() == Basis::Modelled,
+        -recordedCost(K).value_or(0), StringRef(R.Source), StringRef(R.Kernel));
+  };
+  std::ranges::sort(Kernels, {}, Rank);
 }
 
 ModelError modelErrorOver(ArrayRef<KernelResults> Kernels) {

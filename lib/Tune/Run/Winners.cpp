@@ -12,6 +12,7 @@ struct Choice {
   Winner Entry;
   std::string Source;
   std::string Violation; ///< One that the winner has.
+  std::string Uncompared = {};
 };
 
 /// All that the plugin can tell apart: the name, the GPU and the IR's digest,
@@ -62,6 +63,8 @@ Choices winnersOf(ArrayRef<Result> Results,
     Choice Own{{R.Kernel, R.Gpu, K.basis(), R.Attributes, std::nullopt},
                R.Source,
                R.violations().empty() ? "" : R.violations().front().Text};
+    if (K.winner().name() != Stock)
+      Own.Uncompared = K.winner().uncompared();
     Own.Entry.Source = pathOfLabel(R.Source);
     std::string Digest;
     if (const auto &Digests = K.baseline().IrDigests;
@@ -95,6 +98,10 @@ void warnOfRisks(const Choice &Chosen, std::vector<std::string> &Warnings) {
     Warnings.push_back(
         "as was asked, the winner for " + Subject +
         " ignores sched_barrier; no GPU has compared its results");
+  if (!Chosen.Uncompared.empty())
+    Warnings.push_back("the winner for " + Subject +
+                       " was timed, but not fully checked; " +
+                       Chosen.Uncompared);
   if (!Chosen.Violation.empty())
     Warnings.push_back("the verifier rejects the winner for " + Subject +
                        ", since " + Chosen.Violation);

@@ -1,4 +1,4 @@
-//===- Buffers.cpp - A launch's inputs and outputs ------------------------===//
+//===- Buffers.cpp - The buffers of a launch file -------------------------===//
 
 #include "coexec/Tune/Worker/Buffers.h"
 #include "coexec/Support/Digest.h"
@@ -11,11 +11,6 @@ using namespace llvm;
 
 namespace coexec::tune {
 namespace {
-
-/// Wide enough to catch an overrun by a whole row of 65536 floats.
-constexpr uint64_t GuardBytes = 256 << 10;
-/// Not a byte that a stray store of 0 or -1 would leave unchanged.
-constexpr char GuardPattern = '\xcb';
 
 Expected<std::string> readContents(const Argument &A) {
   Expected<std::string> Bytes = readFile(A.File, MaxBufferBytes >> 20);

@@ -41,6 +41,18 @@ DeviceList findDevices() {
 }
 
 JobReply WorkerClient::run(const Job &J) {
+  // Linux lays each process out at random, so a range of addresses that one has
+  // in use is mostly free in the next.
+  constexpr unsigned Attempts = 4;
+  JobReply Reply = runOnce(J);
+  for (unsigned Attempt = 1;
+       Attempt < Attempts && Reply.Detail.starts_with(AddressesTaken);
+       ++Attempt)
+    Reply = runOnce(J);
+  return Reply;
+}
+
+JobReply WorkerClient::runOnce(const Job &J) {
   if (!Child)
     if (Error E = ChildProcess::start(
                       {workerPath(), "serve", std::to_string(DeviceIndex)})

@@ -2,33 +2,34 @@
 
 #include "coexec/Tune/Worker/Experiment.h"
 #include "coexec/Tune/Worker/Buffers.h"
-#include "llvm/ADT/Sequence.h"
-#include <algorithm>
-#include <cmath>
+#include "coexec/Tune/Worker/RestoredMemory.h"
+#include "coexec/Tune/Worker/Rounds.h"
+#include "llvm/ADT/SmallVectorExtras.h"
+#include "llvm/ADT/StringExtras.h"
 
 using namespace llvm;
 
 namespace coexec::tune {
 namespace {
 
-/// An estimate of how long an idle GPU takes to raise its clocks.
-constexpr double WarmUpMicroseconds = 200000;
-/// A throughput sample this long dwarfs the microseconds that its events cost.
-constexpr double BatchMicroseconds = 2000;
-/// Bounds the batch where HIP reports an implausibly short time.
-constexpr double MaxBatch = 1000;
+std::unique_ptr<LaunchMemory> memoryFor(GpuSession &Gpu,
+                                        const Dispatch &Launch) {
+  if (Launch.Recorded)
+    return std::make_unique<RestoredMemory>(Gpu, *Launch.Recorded);
+  return std::make_unique<Buffers>(Gpu, Launch);
+}
 
 class Experiment {
 public:
   Experiment(GpuSession &Gpu, const Job &J)
-      : Gpu(Gpu), J(J), Data(Gpu, J.Launch) {}
+      : Gpu(Gpu), J(J), Data(memoryFor(Gpu, J.Launch)) {}
 
   JobReply compare() {
     prepare();
-    warmUp();
-    sampleRounds();
+    takeSamples();
     // Again, for a race or stray write that only some launches show.
-    Data.verify(Variants.back().Kernel);
+    Data->verify(Variants.back().Kernel);
+    Samples.Uncompared = Data->uncompared();
     return Samples;
   }
 
@@ -38,10 +39,12 @@ public:
       Gpu.fail(JobStatus::NotRun, toString(std::move(E)));
     prepare();
     Variants = {{Variants.back().Kernel, &Samples.Candidate}};
-    warmUp();
+    takeSamples();
+    // A thread trace of more launches would overflow its buffer.
+    Data->reset(Variants.back().Kernel);
     if (Gpu.isOk()) {
       Profiler.resume();
-      sampleRounds();
+      Gpu.time(Variants.back().Kernel, 1, /*Cold=*/false);
       Profiler.pause();
     }
     return Samples;
@@ -56,9 +59,11 @@ private:
   void addVariant(const KernelImage &Code, std::vector<double> &Times) {
     Variants.push_back({Gpu.load(Code), &Times});
     if (Variants.size() == 1)
-      Data.record(Variants.back().Kernel);
+      Data->record(Variants.back().Kernel);
+    else if (Variants.size() == 2)
+      Data->repeat(Variants.back().Kernel);
     else
-      Data.verify(Variants.back().Kernel);
+      Data->verify(Variants.back().Kernel);
   }
 
   void addBaseline(const std::string &Role, std::vector<double> &Times) {
@@ -71,62 +76,64 @@ private:
   }
 
   void prepare() {
-    Data.create();
+    Data->create();
+    if (J.Timing.Cold)
+      Gpu.allocateFlushBuffer();
     addBaseline("the baseline", Samples.Baseline);
     addBaseline("a second run of the baseline", Samples.Control);
     if (J.Candidate)
       addVariant(*J.Candidate, Samples.Candidate);
   }
 
-  /// Brings the clocks up under all variants alike, and sizes the batch.
-  void warmUp() {
-    // The first pass only finds the batch size. The limit ends the warm-up if
-    // HIP keeps reporting no time.
-    constexpr unsigned MinPasses = 2, MaxPasses = 200;
-    double Spent = 0;
-    for (unsigned Pass = 0;
-         Pass < MinPasses || (Pass < MaxPasses && Spent < WarmUpMicroseconds);
-         ++Pass) {
-      double Slowest = 0;
-      for (const Variant &C : Variants) {
-        const double Time = Gpu.time(C.Kernel, Batch, /*Cold=*/false);
-        Slowest = std::max(Slowest, Time);
-        Spent += Time * Batch;
-      }
-      if (Slowest > 0)
-        Batch = std::min(std::ceil(BatchMicroseconds / Slowest), MaxBatch);
-    }
+  double time(hip::Function Kernel, unsigned Launches, bool Cold) {
+    Data->reset(Kernel);
+    return Gpu.time(Kernel, Launches, Cold);
   }
 
-  void sample(const Variant &C) {
-    // HIP sometimes reports 0 or less. Eight in a row is not chance.
-    constexpr unsigned Attempts = 8;
-    const unsigned Launches = J.Timing.Mode == TimingMode::Latency ? 1 : Batch;
-    for (unsigned Attempt = 0; Attempt < Attempts; ++Attempt) {
-      const double Time = Gpu.time(C.Kernel, Launches, J.Timing.Cold);
-      if (Time > 0 && std::isfinite(Time))
-        return C.Samples->push_back(Time);
-    }
-    Gpu.fail(JobStatus::NotRun, "the kernel is too short for HIP's events; use "
-                                "a larger size, or --mode throughput");
-  }
-
-  void sampleRounds() {
-    auto Order = to_vector(seq(Variants.size()));
-    for (uint64_t Round = 0; Round < J.Timing.Rounds; ++Round) {
-      for (const size_t I : Order)
-        sample(Variants[I]);
-      std::next_permutation(Order.begin(), Order.end());
-    }
+  void takeSamples() {
+    Rounds Order(J.Timing, Variants.size(),
+                 [&](size_t Index, unsigned Launches, bool Cold) {
+                   return time(Variants[Index].Kernel, Launches, Cold);
+                 });
+    if (!Data->allowsBatches())
+      Order.forbidBatches();
+    Order.warmUp();
+    if (!Order.sample(map_to_vector(Variants, std::mem_fn(&Variant::Samples))))
+      Gpu.fail(JobStatus::NotRun,
+               Twine("the kernel is too short for HIP's events") +
+                   (Data->allowsBatches()
+                        ? "; use a larger size, or --mode throughput"
+                        : ""));
   }
 
   GpuSession &Gpu;
   const Job &J;
   JobReply Samples;
-  Buffers Data;
+  std::unique_ptr<LaunchMemory> Data;
   std::vector<Variant> Variants;
-  unsigned Batch = 1;
 };
+
+JobReply readBack(GpuSession &Gpu, const Job &J) {
+  const char *Output = nullptr;
+  uint64_t OutputBytes = 0;
+  for (const Argument &A : J.Launch.Arguments) {
+    if (A.Kind == ArgumentKind::Value)
+      Gpu.setArgument(A, encode(A.Type, A.Low));
+    if (A.Kind == ArgumentKind::Value || A.Count == 0)
+      continue;
+    char *const Buffer = Gpu.allocate(A.bufferBytes());
+    Gpu.clear(Buffer, A.bufferBytes());
+    Gpu.setArgument(A, reinterpret_cast<uintptr_t>(Buffer));
+    if (A.Kind == ArgumentKind::Output)
+      std::tie(Output, OutputBytes) = std::pair(Buffer, A.bufferBytes());
+  }
+  const hip::Function Kernel = Gpu.load(J.Baseline);
+  Rounds(J.Timing, 1, [&](size_t, unsigned Launches, bool Cold) {
+    return Gpu.time(Kernel, Launches, Cold);
+  }).warmUp();
+  Gpu.time(Kernel, 1, J.Timing.Cold);
+  return {.Output = toHex(Gpu.download(Output, OutputBytes))};
+}
 
 } // namespace
 
@@ -135,8 +142,9 @@ JobReply runJob(const HipRuntime &Hip, int DeviceIndex, const Job &J,
   GpuSession Gpu(Hip, J.Launch, Signal);
   Gpu.open(DeviceIndex, J.Gpu);
   Experiment Trial(Gpu, J);
-  const JobReply Samples =
-      Steps == Procedure::Compare ? Trial.compare() : Trial.profile();
+  const JobReply Samples = J.ReadsBack == true           ? readBack(Gpu, J)
+                           : Steps == Procedure::Compare ? Trial.compare()
+                                                         : Trial.profile();
   Gpu.close();
   return Gpu.isOk() ? Samples : Gpu.Failure;
 }

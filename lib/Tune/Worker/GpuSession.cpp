@@ -2,24 +2,13 @@
 
 #include "coexec/Tune/Worker/GpuSession.h"
 #include "coexec/Model/Targets.h"
+#include "coexec/Tune/Worker/Rounds.h"
 #include <cstring>
 
 using namespace llvm;
 
 namespace coexec::tune {
 namespace {
-
-/// Twice the largest cache, so that writing this much evicts everything. HIP
-/// reports only the L2, but MI300 and MI350 have a 256 MiB cache behind it, and
-/// RDNA up to 128 MiB. Only GPUs up to gfx90a are known to have none.
-uint64_t flushBytes(const Device &D) {
-  const uint64_t Mebibytes = D.gpu().starts_with("gfx90") ? 16 : 256;
-  return 2 * std::max<uint64_t>(Mebibytes << 20, std::max(D.L2Bytes, 0));
-}
-
-void *tag(uintptr_t Value) {
-  return reinterpret_cast<void *>(Value); // NOLINT(performance-no-int-to-ptr)
-}
 
 /// After one of these, every later HIP call in the process fails too.
 bool isSticky(hip::Status Result) {
@@ -56,6 +45,8 @@ void GpuSession::open(int DeviceIndex, const std::string &Gpu) {
                                 " bytes of LDS, and the GPU has " +
                                 Twine(Dev.LdsBytes));
   Arguments.assign(Launch.ArgumentBytes, '\0');
+  for (const auto &[Groups, Size] : zip_equal(Launch.Grid, Launch.Block))
+    Items.push_back(Groups * Size);
   call("creating a stream", Hip.StreamCreateWithFlags, &Stream,
        hip::StreamNonBlocking);
   // An event's system fence would flush warm caches. Early ROCm 5 rejects the
@@ -69,10 +60,15 @@ void GpuSession::open(int DeviceIndex, const std::string &Gpu) {
 void GpuSession::close() {
   if (!isOk())
     return;
-  for (hip::Module Loaded : Modules)
+  for (hip::Module Loaded : make_second_range(Modules))
     Hip.ModuleUnload(Loaded);
   for (void *Allocation : Allocations)
     Hip.Free(Allocation);
+  for (const auto &[Range, Memory] : Mappings) {
+    Hip.MemUnmap(pointerTo(Range.Start), Range.bytes());
+    Hip.MemRelease(Memory);
+    Hip.MemAddressFree(pointerTo(Range.Start), Range.bytes());
+  }
   Hip.EventDestroy(Start);
   Hip.EventDestroy(Stop);
   Hip.StreamDestroy(Stream);
@@ -84,11 +80,11 @@ hip::Function GpuSession::load(const KernelImage &Code) {
     fail(JobStatus::NotRun, toString(std::move(E)));
   if (!isOk())
     return nullptr;
+  auto &[Kernel, Loaded] = Modules.emplace_back();
   call("loading '" + Code.Name + "' into " + Hip.version(), Hip.ModuleLoadData,
-       &Modules.emplace_back(), Image.data());
-  hip::Function Kernel = nullptr;
+       &Loaded, Image.data());
   call("looking for '" + Launch.Symbol + "'", Hip.ModuleGetFunction, &Kernel,
-       Modules.back(), Launch.Symbol.c_str());
+       Loaded, Launch.Symbol.c_str());
   return Kernel;
 }
 
@@ -98,11 +94,77 @@ char *GpuSession::allocate(uint64_t Bytes) {
   return static_cast<char *>(Allocations.back());
 }
 
+char *GpuSession::tryToAllocate(uint64_t Bytes) {
+  void *Memory = nullptr;
+  if (!isOk() || Hip.Malloc(&Memory, Bytes) != hip::Success)
+    return nullptr;
+  return static_cast<char *>(Allocations.emplace_back(Memory));
+}
+
+Error GpuSession::allocateAt(ArrayRef<AddressRange> Ranges) {
+  if (!Hip.MemAddressReserve)
+    return createStringError(Hip.version() + " cannot reserve addresses");
+  std::vector<std::pair<void *, size_t>> Reserved;
+  for (const AddressRange &Range : Ranges) {
+    void *Given = nullptr;
+    if (isOk() && Hip.MemAddressReserve(&Given, Range.bytes(), /*Alignment=*/0,
+                                        pointerTo(Range.Start),
+                                        /*Flags=*/0) == hip::Success)
+      Reserved.emplace_back(Given, Range.bytes());
+    if (Given == pointerTo(Range.Start))
+      continue;
+    for (const auto &[Address, Bytes] : Reserved)
+      Hip.MemAddressFree(Address, Bytes);
+    return createStringError(Hip.version() + " did not grant them");
+  }
+  const hip::MemoryLocation Location{.Device = Dev.Index};
+  const hip::AllocationProperties Properties{.Location = Location};
+  const hip::MemoryAccess Access{Location};
+  for (const AddressRange &Range : Ranges) {
+    hip::PhysicalMemory &Memory = Mappings.emplace_back(Range, nullptr).second;
+    call("allocating " + Twine(Range.bytes()) + " bytes", Hip.MemCreate,
+         &Memory, Range.bytes(), &Properties, /*Flags=*/0);
+    call("mapping memory", Hip.MemMap, pointerTo(Range.Start), Range.bytes(),
+         /*Offset=*/0, Memory, /*Flags=*/0);
+    call("mapping memory", Hip.MemSetAccess, pointerTo(Range.Start),
+         Range.bytes(), &Access, /*Count=*/1);
+  }
+  return Error::success();
+}
+
+AddressRange GpuSession::findVariable(hip::Function Kernel,
+                                      const std::string &Symbol) {
+  if (!Hip.ModuleGetGlobal)
+    fail(JobStatus::NotRun, "the HIP library has no hipModuleGetGlobal");
+  void *Address = nullptr;
+  size_t Bytes = 0;
+  for (const auto &[Own, Loaded] : Modules)
+    if (Own == Kernel && isOk() &&
+        Hip.ModuleGetGlobal(&Address, &Bytes, Loaded, Symbol.c_str()) ==
+            hip::Success) {
+      const auto First = reinterpret_cast<uintptr_t>(Address);
+      return {First, First + Bytes};
+    }
+  return {};
+}
+
+void GpuSession::copy(char *To, const char *From, uint64_t Bytes) {
+  call("copying on the GPU", Hip.Memcpy, To, From, Bytes, hip::DeviceToDevice);
+}
+
+void GpuSession::finishCopies() {
+  // Our stream does not wait for the null stream, which copies use.
+  call("copying to the GPU", Hip.DeviceSynchronize);
+}
+
+void GpuSession::clear(char *To, uint64_t Bytes) {
+  call("clearing a buffer", Hip.MemsetAsync, To, 0, Bytes, Stream);
+}
+
 void GpuSession::upload(char *To, StringRef Bytes) {
   call("copying to the GPU", Hip.Memcpy, To, Bytes.data(), Bytes.size(),
        hip::HostToDevice);
-  // Our stream does not wait for the null stream, which copies use.
-  call("copying to the GPU", Hip.DeviceSynchronize);
+  finishCopies();
 }
 
 std::string GpuSession::download(const char *From, uint64_t Bytes) {
@@ -118,23 +180,32 @@ void GpuSession::setArgument(const Argument &A, uint64_t Bits) {
   std::memcpy(&Arguments[A.Offset], &Bits, A.passedBytes());
 }
 
+void GpuSession::setLaunch(StringRef Explicit, ArrayRef<uint64_t> ExactItems) {
+  Arguments.replace(0, Explicit.size(), Explicit);
+  Items = ExactItems;
+}
+
+void GpuSession::allocateFlushBuffer() {
+  FlushBuffer = allocate(flushBytes(Dev.gpu(), Dev.L2Bytes));
+}
+
 void GpuSession::flushCaches() {
   if (!FlushBuffer)
-    FlushBuffer = allocate(flushBytes(Dev));
-  call("flushing the caches", Hip.MemsetAsync, FlushBuffer, 0, flushBytes(Dev),
-       Stream);
+    allocateFlushBuffer();
+  call("flushing the caches", Hip.MemsetAsync, FlushBuffer, 0,
+       flushBytes(Dev.gpu(), Dev.L2Bytes), Stream);
 }
 
 void GpuSession::launch(hip::Function Kernel, hip::Event Before,
                         hip::Event After) {
   size_t Size = Arguments.size();
-  void *Extra[] = {tag(hip::BufferPointer), Arguments.data(),
-                   tag(hip::BufferSize), &Size, tag(hip::EndOfList)};
-  const std::vector<uint64_t> &Grid = Launch.Grid, &Block = Launch.Block;
-  call("launching the kernel", Hip.ExtModuleLaunchKernel, Kernel,
-       Grid[0] * Block[0], Grid[1] * Block[1], Grid[2] * Block[2], Block[0],
-       Block[1], Block[2], Launch.DynamicLds, Stream, nullptr, Extra, Before,
-       After,
+  void *Extra[] = {pointerTo(hip::BufferPointer), Arguments.data(),
+                   pointerTo(hip::BufferSize), &Size,
+                   pointerTo(hip::EndOfList)};
+  const std::vector<uint64_t> &Block = Launch.Block;
+  call("launching the kernel", Hip.ExtModuleLaunchKernel, Kernel, Items[0],
+       Items[1], Items[2], Block[0], Block[1], Block[2], Launch.DynamicLds,
+       Stream, nullptr, Extra, Before, After,
        /*Flags=*/0);
 }
 

@@ -86,6 +86,14 @@ Expected<HipRuntime> HipRuntime::load() {
       (IsOld ? hip::Rocm5Properties : hip::Rocm6Properties).ArchNameOffset;
   if (Error E = B.finish("the HIP library"))
     return std::move(E);
+  B.bind(Hip.ModuleGetGlobal, "hipModuleGetGlobal");
+  B.bind(Hip.MemAddressReserve, "hipMemAddressReserve");
+  B.bind(Hip.MemAddressFree, "hipMemAddressFree");
+  B.bind(Hip.MemCreate, "hipMemCreate");
+  B.bind(Hip.MemRelease, "hipMemRelease");
+  B.bind(Hip.MemMap, "hipMemMap");
+  B.bind(Hip.MemUnmap, "hipMemUnmap");
+  B.bind(Hip.MemSetAccess, "hipMemSetAccess");
   return Hip;
 }
 

@@ -42,7 +42,7 @@ double Rounds::warmUp() {
       Slowest = std::max(Slowest, Taken);
       Spent += Taken * Batch;
     }
-    if (Slowest > 0)
+    if (Slowest > 0 && MayBatch)
       Batch = std::min(std::ceil(BatchMicroseconds / Slowest), MaxBatch);
   }
   return Slowest;

@@ -81,7 +81,8 @@ public:
     return Input.Project ? Input.Project->Settings : AttributeMap();
   }
   /// The attributes of \p Candidate's entry in a tuned file.
-  AttributeMap entryFor(llvm::StringRef Candidate, uint64_t DynamicLds) const;
+  AttributeMap entryFor(llvm::StringRef Candidate,
+                        const KernelLaunch &Launch) const;
 
   /// Call it only after run has succeeded.
   const std::string &irPath() const { return BackEndArgs.back(); }

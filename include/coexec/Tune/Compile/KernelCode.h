@@ -23,6 +23,8 @@ struct KernelCode {
   std::vector<std::string> Callees;
   LaunchBound Bound;
   bool MayUseDynamicLds = false;
+  /// Whether its results may depend on the order in which its waves run.
+  bool HasAtomics = false;
 
   bool operator==(const KernelCode &) const = default;
 };

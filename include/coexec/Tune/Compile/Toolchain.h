@@ -15,9 +15,6 @@
 
 namespace coexec::tune {
 
-/// By symbol, each with its dynamic LDS.
-using ChosenKernels = std::map<std::string, uint64_t>;
-
 /// Relative to the running program, so that an installation can be moved.
 llvm::Expected<std::string> pluginPath();
 llvm::Expected<std::string> toolPath(llvm::StringRef Name);
@@ -35,10 +32,16 @@ struct Toolchain {
   CompileResult compile(FrontEnd &Source, llvm::StringRef Candidate,
                         const ChosenKernels &Kernels) const;
   /// The judge's verdicts on \p Image against stock. They are for the run's
-  /// launch and model, whatever the candidate has told the scheduler.
+  /// launch and model, whatever the candidate has told the scheduler. A kernel
+  /// with several recorded shapes must be no worse in any.
   llvm::Expected<CompileReport> judge(FrontEnd &Source,
                                       const ChosenKernels &Kernels,
                                       llvm::StringRef Image) const;
+
+  /// The same, under only what \p Kernels' entries state.
+  llvm::Expected<CompileReport> judgeAsStated(FrontEnd &Source,
+                                              const ChosenKernels &Kernels,
+                                              llvm::StringRef Image) const;
 
   /// Of the LLVM that generates the candidates' code.
   unsigned backEndMajor() const;

@@ -60,6 +60,18 @@ struct Argument {
   }
 };
 
+/// Names a launch in a recording. Its arguments and memory stay there, so that
+/// a job or a result holds none of the user's data.
+struct RecordingReference {
+  std::string Folder; ///< An absolute path.
+  std::string Launch; ///< As launchId gives it.
+
+  void fields(auto &&Field) {
+    Field("folder", Folder);
+    Field("launch", Launch);
+  }
+};
+
 /// How to launch a kernel at one problem size. A launch file gives most of it.
 /// bindArguments adds what only the code object knows: the symbol, StaticLds,
 /// ArgumentBytes and the arguments' offsets.
@@ -72,6 +84,8 @@ struct Dispatch {
   uint64_t ArgumentBytes = 0; ///< Including the hidden ones that HIP fills in.
   std::vector<Argument> Arguments;
   Tolerance MaxError;
+  /// If it is set, there are no Arguments.
+  std::optional<RecordingReference> Recorded = {};
 
   void fields(auto &&Field) {
     Field("symbol", Symbol);
@@ -82,6 +96,7 @@ struct Dispatch {
     Field("argument_bytes", ArgumentBytes);
     Field("arguments", Arguments);
     Field("tolerance", MaxError);
+    Field("recording", Recorded);
   }
 };
 

@@ -9,8 +9,9 @@
 namespace coexec::tune {
 
 struct ProblemSize {
-  std::string Label; ///< Such as "M=4096 N=4096".
-  Dispatch Launch;   ///< Not yet bound to a code object.
+  std::string Label;     ///< Such as "M=4096 N=4096".
+  Dispatch Launch;       ///< Not yet bound to a code object.
+  uint64_t Launches = 0; ///< How often a recorded program made it.
 };
 
 /// One YAML document of a launch file, with its formulas evaluated.
@@ -21,7 +22,7 @@ struct LaunchSpec {
   std::vector<ProblemSize> Sizes;
 };
 
-/// docs/tune.md has the format. \p Gpu decides what `wave` and `fp8`
+/// docs/launch-files.md has the format. \p Gpu decides what `wave` and `fp8`
 /// mean.
 llvm::Expected<std::vector<LaunchSpec>> readLaunchFile(llvm::StringRef Path,
                                                        llvm::StringRef Gpu);

@@ -10,8 +10,8 @@
 namespace coexec::tune {
 
 /// A source file to compile for one GPU. With a launch spec, only the kernel
-/// that it names is tuned. Without one, the chosen kernels are, under the model
-/// alone.
+/// that it names is tuned. Without one, the chosen kernels are, and only
+/// recorded ones can be timed.
 struct TuningInput {
   std::string Path;
   /// What results call it: its path, with a number if a project compiles it in

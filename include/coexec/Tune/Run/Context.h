@@ -11,6 +11,7 @@
 #define COEXEC_TUNE_RUN_CONTEXT_H
 
 #include "coexec/Tune/Compile/Toolchain.h"
+#include "coexec/Tune/Input/Workload.h"
 #include "coexec/Tune/Store/Store.h"
 #include <atomic>
 #include <functional>
@@ -33,8 +34,14 @@ struct KernelState {
   std::vector<std::string> Symbols = {}; ///< Those of the others too.
   ChosenKernels Wanted = {}; ///< Those that get the other candidates.
   bool WantsAllAlike = true; ///< No kernel is left out, or has its own LDS.
-  /// Code, by candidate, if there is a launch to time it with.
+  /// Code objects by their results' digests, if there is a launch to time them
+  /// with.
   std::map<std::string, std::string> Images = {};
+  /// By symbol, the recorded kernels that one of the source stands for.
+  std::map<std::string, std::vector<const RecordedKernel *>> Recorded = {};
+
+  bool isRecorded() const { return !Input.Kernels.Recorded.empty(); }
+  bool hasLaunches() const { return Input.Spec || isRecorded(); }
 
   /// Whether the source has, as a whole.
   bool hasFailed() const {
@@ -64,6 +71,10 @@ struct RunContext {
   std::function<void(const Result &, size_t Done, size_t Total)> Progress = {};
   std::atomic<size_t> Done = 0; ///< Of the present phase's compiles or timings.
   size_t Total = 0;
+
+  const Workload *Recorded = nullptr;
+  std::function<void(const llvm::Twine &)> Warn = {}; ///< Set with Recorded.
+  bool IsShard = false; ///< Other runs have the rest of the sources.
 
   /// The newest reusable results with \p Key, one for each kernel. They get
   /// \p Input's label, since the source may have moved.

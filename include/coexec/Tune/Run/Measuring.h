@@ -22,6 +22,10 @@ namespace coexec::tune {
 llvm::Error measureAll(RunContext &C, llvm::MutableArrayRef<KernelState> All,
                        llvm::ArrayRef<Device> Devices);
 
+/// Those of the launch file, or else the recorded ones of \p Symbol.
+std::vector<ProblemSize> sizesOf(const RunContext &C, const KernelState &State,
+                                 const std::string &Symbol);
+
 /// A job that times \p Candidate against stock at one size. Compiles the code
 /// objects that \p State does not have yet.
 llvm::Expected<Job> makeJob(const Toolchain &Tools, KernelState &State,

@@ -37,6 +37,8 @@ struct CandidateResults {
   const Result *failure() const;
   /// Whether it ran and misbehaved: wrong output, a fault or a hang.
   bool isDisqualified() const;
+  /// Why its results may be wrong though it passed its checks; empty if not.
+  llvm::StringRef uncompared() const;
 };
 
 /// Every candidate's results for one kernel. It points into the array that
@@ -53,7 +55,8 @@ struct KernelResults {
 
   /// Candidates with the same code object are timed once, as the first of them.
   const CandidateResults &firstWithSameCode(const CandidateResults &Cand) const;
-  /// The geometric mean over sizes; empty unless it was timed at them all.
+  /// Over all sizes: the geometric mean, or for recorded ones the ratio of the
+  /// program's total times. Empty unless it was timed at them all.
   std::optional<double> measuredGain(const CandidateResults &Cand) const;
   /// Whether it ignores sched_barrier, unasked, and no GPU has compared its
   /// results with stock's.
@@ -67,6 +70,17 @@ struct KernelResults {
 
 /// Groups by source, kernel and GPU. A later result replaces an earlier one.
 std::vector<KernelResults> groupByKernel(llvm::ArrayRef<Result> Results);
+
+/// What all of a kernel's recorded launches cost with stock. It is in
+/// microseconds if they were timed, and else in modelled cycles for each lane.
+std::optional<double> recordedCost(const KernelResults &K);
+
+/// A kernel's part of the recorded cost of all \p Kernels of its basis and GPU.
+std::optional<double> shareOf(const KernelResults &K,
+                              llvm::ArrayRef<KernelResults> Kernels);
+
+/// Puts the costliest of the recorded kernels first.
+void sortByCost(std::vector<KernelResults> &Kernels);
 
 /// How far modelled gains are from measured ones, as fractions.
 struct ModelError {

@@ -12,6 +12,7 @@
 
 #include "coexec/Compile/Report.h"
 #include "coexec/Tune/Compile/Candidates.h"
+#include "coexec/Tune/Compile/Fingerprint.h"
 #include "coexec/Tune/Worker/Job.h"
 
 namespace coexec::tune {
@@ -63,6 +64,13 @@ struct Result {
   /// These two are set only where they are true, of the kernel or a callee.
   std::optional<bool> IsProven;
   std::optional<bool> HasDroppedPlan; ///< A faster one was not proven.
+  /// These three are set only under a recording. The first is of a compile.
+  std::optional<Fingerprint> Print;
+  /// How often the program launched the kernel, for stock's compile, or this
+  /// size, for a timing.
+  std::optional<uint64_t> Launches;
+  /// Of stock's compile: the work-items of an average launch.
+  std::optional<double> MeanItems;
   /// These three are empty unless the result is measured.
   std::string Size;
   std::string Device;
@@ -95,6 +103,9 @@ struct Result {
     Field("asked_for_by_name", IsAskedForByName);
     Field("proven", IsProven);
     Field("dropped_plan", HasDroppedPlan);
+    Field("fingerprint", Print);
+    Field("launches", Launches);
+    Field("mean_items", MeanItems);
     Field("size", Size);
     Field("device", Device);
     Field("method", Method);

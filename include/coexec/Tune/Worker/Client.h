@@ -31,6 +31,7 @@ public:
   JobReply run(const Job &J);
 
 private:
+  JobReply runOnce(const Job &J);
   JobReply exchange(const Job &J);
 
   int DeviceIndex;

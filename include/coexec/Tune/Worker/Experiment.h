@@ -1,13 +1,7 @@
 //===- Experiment.h - Checks and times a job on a GPU -----------*- C++ -*-===//
 //
-// A GPU's clocks and temperature drift, so timing one build after another would
-// favour one of them. Instead, each round times the baseline (B), the control
-// (A) and the candidate (C) once, and the rounds cycle through all six orders:
-//
-//   BAC  BCA  ABC  ACB  CBA  CAB  BAC ...
-//
-// The control is the baseline loaded a second time, so any difference between
-// those two is noise. Outputs are checked before and after the rounds.
+// Each build is checked against the baseline, and then all are timed in rounds.
+// The last build is checked again after those.
 //
 //===----------------------------------------------------------------------===//
 
@@ -21,7 +15,7 @@ namespace coexec::tune {
 enum class Procedure {
   Compare,
   /// Times the job's candidate alone, or its baseline if it has none, and lets
-  /// the profiler see only the timed launches.
+  /// the profiler see only one more launch.
   Profile
 };
 

@@ -14,6 +14,7 @@
 // HIP's own names for its opaque handles.
 // NOLINTBEGIN(readability-identifier-naming)
 struct ihipEvent_t;
+struct ihipMemGenericAllocationHandle;
 struct ihipModule_t;
 struct ihipModuleSymbol_t;
 struct ihipStream_t;
@@ -25,6 +26,7 @@ using Event = ihipEvent_t *;
 using Module = ihipModule_t *;
 using Function = ihipModuleSymbol_t *;
 using Stream = ihipStream_t *;
+using PhysicalMemory = ihipMemGenericAllocationHandle *;
 
 enum Status : int {
   Success = 0,
@@ -43,7 +45,27 @@ enum Attribute : int {
   MaxSharedMemoryPerBlock = 74
 };
 
-enum CopyKind : int { HostToDevice = 1, DeviceToHost = 2 };
+enum CopyKind : int { HostToDevice = 1, DeviceToHost = 2, DeviceToDevice = 3 };
+
+struct MemoryLocation {
+  int Type = 1; ///< A device.
+  int Device = 0;
+};
+
+/// hipMemAllocationProp as ROCm 6 and later have it. ROCm 5.2 has its fields in
+/// another order, and so refuses this one.
+struct AllocationProperties {
+  int Type = 1; ///< Pinned, which is the only one.
+  int HandleType = 0;
+  MemoryLocation Location;
+  void *WindowsMetadata = nullptr;
+  uint32_t Flags = 0;
+};
+
+struct MemoryAccess {
+  MemoryLocation Location;
+  int Flags = 3; ///< Reading and writing.
+};
 
 constexpr unsigned StreamNonBlocking = 1;
 constexpr unsigned EventDisableSystemFence = 0x20000000;
@@ -97,6 +119,19 @@ struct Api {
   Status (*ExtModuleLaunchKernel)(Function, uint32_t, uint32_t, uint32_t,
                                   uint32_t, uint32_t, uint32_t, size_t, Stream,
                                   void **, void **, Event, Event, uint32_t);
+
+  /// Only a recording needs the rest, so they are null where HIP lacks them.
+  Status (*ModuleGetGlobal)(void **, size_t *, Module, const char *);
+  /// The address is only a hint.
+  Status (*MemAddressReserve)(void **, size_t, size_t, void *,
+                              unsigned long long);
+  Status (*MemAddressFree)(void *, size_t);
+  Status (*MemCreate)(PhysicalMemory *, size_t, const AllocationProperties *,
+                      unsigned long long);
+  Status (*MemRelease)(PhysicalMemory);
+  Status (*MemMap)(void *, size_t, size_t, PhysicalMemory, unsigned long long);
+  Status (*MemUnmap)(void *, size_t);
+  Status (*MemSetAccess)(void *, size_t, const MemoryAccess *, size_t);
 };
 
 } // namespace coexec::tune::hip

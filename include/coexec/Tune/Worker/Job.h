@@ -74,6 +74,9 @@ struct Job {
   TimingMethod Timing;
   KernelImage Baseline;
   std::optional<KernelImage> Candidate;
+  /// For a kernel that measures itself. Nothing is checked or timed: after a
+  /// warm-up on buffers of zeros, the reply has what one launch wrote.
+  std::optional<bool> ReadsBack = {};
 
   std::string serialize() const;
   static llvm::Expected<Job> parse(llvm::StringRef Text);
@@ -84,6 +87,7 @@ struct Job {
     Field("method", Timing);
     Field("baseline", Baseline);
     Field("candidate", Candidate);
+    Field("read_back", ReadsBack);
   }
 };
 
@@ -113,6 +117,10 @@ struct JobReply {
   std::vector<double> Baseline = {};
   std::vector<double> Control = {};
   std::vector<double> Candidate = {};
+  /// Why a wrong candidate might have passed the check, if it might.
+  std::optional<std::string> Uncompared = {};
+  /// Of a job that reads back: its last output, in hexadecimal.
+  std::optional<std::string> Output = {};
 
   void fields(auto &&Field) {
     Field("outcome", Status);
@@ -120,8 +128,16 @@ struct JobReply {
     Field("baseline", Baseline);
     Field("control", Control);
     Field("candidate", Candidate);
+    Field("uncompared", Uncompared);
+    Field("output", Output);
   }
 };
+
+/// Each starts the detail of a job that was not run. After the first, no job of
+/// that launch can run. After the second, another process may have better luck.
+constexpr llvm::StringRef UnreadableRecording = "unreadable recording: ";
+constexpr llvm::StringRef AddressesTaken =
+    "its memory holds pointers, and so needs its recorded addresses, but ";
 
 struct Device {
   int Index = 0;

@@ -32,6 +32,9 @@ public:
   Rounds(const TimingMethod &Method, size_t Builds, Timer Time)
       : Method(Method), Builds(Builds), Time(std::move(Time)) {}
 
+  /// For launches that may not follow one another directly.
+  void forbidBatches() { MayBatch = false; }
+
   /// Brings the clocks up under all builds alike, and sizes the batch. Returns
   /// the microseconds of the slowest.
   double warmUp();
@@ -47,6 +50,7 @@ private:
   size_t Builds;
   Timer Time;
   unsigned Batch = 1;
+  bool MayBatch = true;
 };
 
 } // namespace coexec::tune
