@@ -24,18 +24,34 @@ static_assert(same(ours::L2CacheSize, hipDeviceAttributeL2CacheSize) &&
 static_assert(same(ours::HostToDevice, hipMemcpyHostToDevice) &&
               same(ours::DeviceToHost, hipMemcpyDeviceToHost) &&
               ours::StreamNonBlocking == hipStreamNonBlocking);
+static_assert(same(ours::DeviceToDevice, hipMemcpyDeviceToDevice) &&
+              same(ours::MemoryLocation().Type, hipMemLocationTypeDevice) &&
+              same(ours::AllocationProperties().Type,
+                   hipMemAllocationTypePinned) &&
+              same(ours::MemoryAccess().Flags, hipMemAccessFlagsProtReadWrite));
+static_assert(offsetof(ours::MemoryAccess, Flags) ==
+              offsetof(hipMemAccessDesc, flags));
+static_assert(HIP_VERSION_MAJOR < 6 ||
+              (offsetof(ours::AllocationProperties, Location) ==
+                   offsetof(hipMemAllocationProp, location) &&
+               sizeof(ours::AllocationProperties) ==
+                   sizeof(hipMemAllocationProp)));
 static_assert(offsetof(hipDeviceProp_t, gcnArchName) ==
                   (HIP_VERSION_MAJOR >= 6 ? ours::Rocm6Properties
                                           : ours::Rocm5Properties)
                       .ArchNameOffset &&
               sizeof(hipDeviceProp_t) <= ours::MaxPropertiesBytes);
 
-/// Our enumerations and the properties' structure stand in for HIP's.
+/// Our enumerations and structures stand in for HIP's.
 template <typename A, typename B>
 constexpr bool Alike =
     std::is_same_v<A, B> ||
     (std::is_enum_v<A> && std::is_enum_v<B> && sizeof(A) == sizeof(B)) ||
-    (std::is_same_v<A, void *> && std::is_same_v<B, hipDeviceProp_t *>);
+    (std::is_same_v<A, void *> && std::is_same_v<B, hipDeviceProp_t *>) ||
+    (std::is_same_v<A, const ours::AllocationProperties *> &&
+     std::is_same_v<B, const hipMemAllocationProp *>) ||
+    (std::is_same_v<A, const ours::MemoryAccess *> &&
+     std::is_same_v<B, const hipMemAccessDesc *>);
 
 template <typename R, typename... Ours, typename S, typename... Theirs>
 constexpr bool matches(R (*ours::Api::*)(Ours...), S (*)(Theirs...)) {
@@ -53,5 +69,9 @@ static_assert(MATCHES(GetErrorName) && MATCHES(RuntimeGetVersion) &&
               MATCHES(EventDestroy) && MATCHES(ModuleLoadData) &&
               MATCHES(ModuleGetFunction) && MATCHES(ModuleUnload) &&
               MATCHES(ExtModuleLaunchKernel));
+static_assert(MATCHES(ModuleGetGlobal) && MATCHES(MemAddressReserve) &&
+              MATCHES(MemAddressFree) && MATCHES(MemCreate) &&
+              MATCHES(MemRelease) && MATCHES(MemMap) && MATCHES(MemUnmap) &&
+              MATCHES(MemSetAccess));
 
 } // namespace

@@ -21,6 +21,41 @@ std::string winnerAmong(std::vector<Result> Results) {
   return groupByKernel(Results).front().winner().name().str();
 }
 
+/// A recorded size, at which stock takes 100 microseconds.
+Result timed(llvm::StringRef Candidate, llvm::StringRef Size, uint64_t Launches,
+             double Microseconds = 100) {
+  Result R = judged(Candidate, {});
+  R.JudgedBy = Basis::Measured;
+  R.Size = Size;
+  R.Launches = Launches;
+  R.Reply.Baseline = R.Reply.Control = std::vector<double>(MinRounds, 100);
+  R.Reply.Candidate.assign(MinRounds, Microseconds);
+  return R;
+}
+
+TEST(Ranking, RecordedSizesAreWeightedByTheirCounts) {
+  const auto WinnerWith = [](uint64_t Small, uint64_t Large) {
+    return winnerAmong(
+        {judged("coexec", {}), judged("max-ilp", {}),
+         timed(Stock, "small", Small), timed(Stock, "large", Large),
+         timed("coexec", "small", Small, 90), timed("coexec", "large", Large),
+         timed("max-ilp", "small", Small),
+         timed("max-ilp", "large", Large, 50)});
+  };
+  EXPECT_EQ(WinnerWith(10, 1), "coexec");
+  EXPECT_EQ(WinnerWith(4, 1), "max-ilp");
+}
+
+TEST(Ranking, IgnoringBarriersTakesAFullComparison) {
+  constexpr llvm::StringRef Name = "coexec:overrule-hints=true";
+  std::vector Results = {judged(Name, {}), timed(Stock, "", 1),
+                         timed(Name, "", 1, 50)};
+  Results.front().Attributes = attributesOf(Name, 0, "");
+  EXPECT_EQ(winnerAmong(Results), Name);
+  Results.back().Reply.Uncompared = "stock's own results vary";
+  EXPECT_EQ(winnerAmong(Results), "stock");
+}
+
 TEST(Ranking, NoGainOutweighsAnObjection) {
   const Result Spills = judged("max-ilp", {.Objection = "scratch", .Gain = 2});
   EXPECT_EQ(winnerAmong({Spills}), "stock");
