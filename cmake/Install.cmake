@@ -4,7 +4,7 @@
 if(TARGET CoExec)
   install(TARGETS CoExec LIBRARY DESTINATION lib)
 endif()
-install(TARGETS CoExecPreload LIBRARY DESTINATION lib)
+install(TARGETS CoExecPreload CoExecRecord LIBRARY DESTINATION lib)
 foreach(tool IN LISTS COEXEC_TOOLS)
   # For a libLLVM outside the loader's path.
   set_target_properties(coexec-${tool} PROPERTIES INSTALL_RPATH_USE_LINK_PATH TRUE)

@@ -7,5 +7,7 @@ coexec_program(coexec-replay USES Schedule SOURCES coexec-replay/Main.cpp)
 
 add_subdirectory(coexec-analyze)
 add_subdirectory(coexec-preload)
+add_subdirectory(coexec-record)
 add_subdirectory(coexec-tune)
+add_dependencies(coexec-tune CoExecRecord)
 add_subdirectory(coexec-tune-worker)

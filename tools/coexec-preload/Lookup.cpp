@@ -16,26 +16,6 @@ namespace {
 
 constexpr const char *ActionName = "amd_comgr_do_action";
 
-using Lookup = void *(*)(void *, const char *);
-
-/// A sanitizer's runtime calls dlsym before any constructor has run.
-Lookup nextDlsym() {
-  static constinit std::atomic<Lookup> Next;
-  if (const Lookup Known = Next.load())
-    return Known;
-  // The first versions on x86-64, on Arm and POWER, and anywhere.
-  constexpr const char *Versions[] = {"GLIBC_2.2.5", "GLIBC_2.17",
-                                      "GLIBC_2.34"};
-  for (const char *Version : Versions)
-    if (void *Libc = dlvsym(RTLD_NEXT, "dlsym", Version)) {
-      // Another preloaded library may have one too.
-      Next = reinterpret_cast<Lookup>(
-          reinterpret_cast<Lookup>(Libc)(RTLD_NEXT, "dlsym"));
-      break;
-    }
-  return Next.load();
-}
-
 constexpr size_t MostComgrs = 4;
 constinit std::atomic<DoAction> Comgrs[MostComgrs];
 
@@ -56,26 +36,11 @@ template <size_t Index = 0> DoAction standInFor(DoAction Real) {
   }
 }
 
-bool isOurs(const void *Address) {
-  Dl_info Theirs, Ours;
-  return dladdr(Address, &Theirs) && dladdr(Comgrs, &Ours) &&
-         Theirs.dli_fbase == Ours.dli_fbase;
-}
-
 [[gnu::noinline]] void *findAction(void *Library) {
   void *Found = nextDlsym()(Library, ActionName);
   return Found && !isOurs(Found) ? reinterpret_cast<void *>(standInFor(
                                        reinterpret_cast<DoAction>(Found)))
                                  : Found;
-}
-
-void *findInLoaded(const char *Path, const char *Name) {
-  void *Library = dlopen(Path, RTLD_LAZY | RTLD_NOLOAD);
-  if (!Library)
-    return nullptr;
-  void *Found = nextDlsym()(Library, Name);
-  dlclose(Library);
-  return Found && !isOurs(Found) ? Found : nullptr;
 }
 
 /// What the loader would have bound \p Caller to, if we were not there.
@@ -93,12 +58,6 @@ DoAction actionFor(const void *Caller) {
 }
 
 } // namespace
-
-void *findBeside(const void *Address, const char *Name) {
-  Dl_info Holder;
-  return dladdr(Address, &Holder) ? findInLoaded(Holder.dli_fname, Name)
-                                  : nullptr;
-}
 
 } // namespace coexec::preload
 

@@ -16,6 +16,7 @@
 #ifndef COEXEC_PRELOAD_PRELOAD_H
 #define COEXEC_PRELOAD_PRELOAD_H
 
+#include "Loader.h"
 #include "coexec/Support/System/Interception.h"
 #include <cstdint>
 #include <cstdlib>
@@ -91,9 +92,6 @@ using DoAction = Status (*)(int Kind, Handle Info, Handle Inputs,
 /// code, coexec-cc may replace it among the outputs.
 Status doAction(DoAction Real, int Kind, Handle Info, Handle Inputs,
                 Handle Outputs);
-
-/// Looks in the library that holds \p Address, and in those that it needs.
-void *findBeside(const void *Address, const char *Name);
 
 } // namespace coexec::preload
 

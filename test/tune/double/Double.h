@@ -81,7 +81,8 @@ std::vector<execute::Region> visibleMemory();
 using Work = std::function<bool()>;
 hipError_t enqueue(hipStream_t Stream, Work Next);
 hipError_t recordEvent(hipEvent_t Event, hipStream_t Stream);
-/// Like all calls that wait, these fail and spoil any capture that is open.
+/// Like all calls that wait, these fail and spoil any capture that is open,
+/// unless the thread is in the relaxed mode.
 hipError_t synchronize(hipStream_t Stream);
 hipError_t synchronizeDevice();
 /// In the functions whose names end in _spt, null is the thread's own stream.

@@ -1,6 +1,7 @@
 //===- Launches.cpp - The double runs kernels -----------------------------===//
 
 #include "Double.h"
+#include "later_hip.h"
 #include <numeric>
 #include <random>
 #include <unistd.h>
@@ -205,6 +206,21 @@ hipModuleLaunchCooperativeKernel(hipFunction_t Kernel, unsigned GridX,
                                  hipStream_t Stream, void **Pointers) {
   return hipModuleLaunchKernel(Kernel, GridX, GridY, GridZ, X, Y, Z, Lds,
                                Stream, Pointers, nullptr);
+}
+
+extern "C" hipError_t hipLaunchKernelExC(const hipLaunchConfig_t *Config,
+                                         const void *Host, void **Pointers) {
+  return hipLaunchKernel(Host, Config->gridDim, Config->blockDim, Pointers,
+                         Config->dynamicSmemBytes, Config->stream);
+}
+
+extern "C" hipError_t hipDrvLaunchKernelEx(const HIP_LAUNCH_CONFIG *Config,
+                                           hipFunction_t Kernel,
+                                           void **Pointers, void **Extra) {
+  return hipModuleLaunchKernel(
+      Kernel, Config->gridDimX, Config->gridDimY, Config->gridDimZ,
+      Config->blockDimX, Config->blockDimY, Config->blockDimZ,
+      Config->sharedMemBytes, Config->hStream, Pointers, Extra);
 }
 
 // NOLINTBEGIN(bugprone-reserved-identifier)

@@ -17,6 +17,8 @@ struct ihipModule_t {
   std::optional<object::ELF64LEObjectFile> File;
   char *Base = nullptr;
   std::map<std::string, ihipModuleSymbol_t> Kernels;
+  /// The storage of managed variables, whose symbols are only pointers.
+  llvm::StringMap<llvm::MutableArrayRef<char>> Managed;
 };
 
 namespace {
@@ -108,10 +110,34 @@ hipError_t findVariable(void **Address, size_t *Bytes, const ihipModule_t &M,
   const std::optional<object::ELFSymbolRef> Symbol = findSymbol(M, Name);
   if (!Symbol)
     return hipErrorNotFound;
+  MutableArrayRef<char> Place = M.Managed.lookup(Name);
+  if (Place.empty())
+    Place = {M.Base + cantFail(Symbol->getAddress()), Symbol->getSize()};
   if (Address)
-    *Address = M.Base + cantFail(Symbol->getAddress());
+    *Address = Place.data();
   if (Bytes)
-    *Bytes = Symbol->getSize();
+    *Bytes = Place.size();
+  return hipSuccess;
+}
+
+hipError_t loadModule(hipModule_t *Module, const void *Image) {
+  if (const hipError_t Failure = load(Module, Image);
+      Failure || !(*Module)->File)
+    return Failure;
+  ihipModule_t &M = **Module;
+  for (const object::ELFSymbolRef Symbol :
+       M.File->getDynamicSymbolIterators()) {
+    StringRef Name = cantFail(Symbol.getName());
+    void *Pointer = nullptr, *Storage = nullptr;
+    if (!Name.consume_back(".managed") ||
+        findVariable(&Pointer, nullptr, M, Name) != hipSuccess ||
+        allocate(&Storage, Symbol.getSize(), /*IsSeenByHost=*/true) !=
+            hipSuccess)
+      continue;
+    copy(Storage, M.Base + cantFail(Symbol.getAddress()), Symbol.getSize());
+    copy(Pointer, static_cast<void *>(&Storage), sizeof Storage);
+    M.Managed[Name] = {static_cast<char *>(Storage), Symbol.getSize()};
+  }
   return hipSuccess;
 }
 
@@ -145,6 +171,13 @@ hipModule_t moduleOf(const Registered &R) {
   return M;
 }
 
+/// Our archives are a file for each index, whose name starts as the metadata.
+std::unique_ptr<MemoryBuffer> readArchive(const void *Metadata,
+                                          uint32_t Index) {
+  return cantFail(errorOrToExpected(MemoryBuffer::getFile(
+      static_cast<const char *>(Metadata) + Twine(Index))));
+}
+
 void enrol(void *Binary, const void *Host, const char *Name) {
   std::ignore = call([&] {
     immortal<Registry>()[Host] = {static_cast<FatBinary *>(Binary), Name};
@@ -163,7 +196,7 @@ hipFunction_t coexec::hipdouble::functionOf(const void *HostFunction) {
 }
 
 hipError_t hipModuleLoadData(hipModule_t *Module, const void *Image) {
-  return call([&] { return load(Module, Image); });
+  return call([&] { return loadModule(Module, Image); });
 }
 
 hipError_t hipModuleLoadDataEx(hipModule_t *Module, const void *Image, unsigned,
@@ -174,7 +207,7 @@ hipError_t hipModuleLoadDataEx(hipModule_t *Module, const void *Image, unsigned,
 hipError_t hipModuleLoad(hipModule_t *Module, const char *Path) {
   return call([&] {
     const auto File = MemoryBuffer::getFile(Path);
-    return File ? load(Module, (*File)->getBufferStart())
+    return File ? loadModule(Module, (*File)->getBufferStart())
                 : hipErrorFileNotFound;
   });
 }
@@ -238,7 +271,8 @@ hipError_t hipMemcpyFromSymbol(void *To, const void *Shadow, size_t Bytes,
   return hipMemcpy(To, static_cast<char *>(From) + Offset, Bytes, Kind);
 }
 
-// Clang calls these from each source's constructor and destructor.
+// HIP 5's headers declare none of these. Clang calls the last five from each
+// source's constructor and destructor.
 // NOLINTBEGIN(readability-identifier-naming, bugprone-reserved-identifier)
 extern "C" {
 
@@ -249,9 +283,52 @@ hipError_t hipGetFuncBySymbol(hipFunction_t *Kernel, const void *Host) {
   });
 }
 
+hipError_t hipLibraryLoadData(hipModule_t *Library, const void *Image, void *,
+                              void **, unsigned, void *, void **, unsigned) {
+  return hipModuleLoadData(Library, Image);
+}
+
+hipError_t hipLibraryGetKernel(hipFunction_t *Kernel, hipModule_t Library,
+                               const char *Name) {
+  return hipModuleGetFunction(Kernel, Library, Name);
+}
+
+hipError_t hipLibraryGetGlobal(void **Address, size_t *Bytes,
+                               hipModule_t Library, const char *Name) {
+  return hipModuleGetGlobal(Address, Bytes, Library, Name);
+}
+
+int kpack_cache_create(void **Cache) {
+  *Cache = &immortal<Registry>();
+  return 0;
+}
+
+int kpack_load_code_object(void *, const void *Metadata, const char *Path,
+                           uint32_t Index, const char *const *Targets, size_t,
+                           void **Code, size_t *Bytes) {
+  if (*Path != '/' ||
+      !StringRef(*Targets).starts_with("amdgcn-amd-amdhsa--" + currentGpu()))
+    return 1;
+  const std::unique_ptr<MemoryBuffer> File = readArchive(Metadata, Index);
+  *Bytes = File->getBufferSize();
+  *Code = std::memcpy(std::malloc(*Bytes), File->getBufferStart(), *Bytes);
+  return 0;
+}
+
+void kpack_free_code_object(void *Code) { std::free(Code); }
+
 void *__hipRegisterFatBinary(const void *Wrapper) {
-  // The image follows a magic number and a version.
-  return new FatBinary{static_cast<const void *const *>(Wrapper)[1]};
+  struct Layout {
+    char Magic[4];
+    uint32_t Version;
+    const void *Image;
+    uintptr_t Index;
+  };
+  const auto &[Magic, Version, Image, Index] =
+      *static_cast<const Layout *>(Wrapper);
+  if (StringRef(Magic, 4) != "HIPK")
+    return new FatBinary{Image};
+  return new FatBinary{readArchive(Image, Index).release()->getBufferStart()};
 }
 
 void __hipUnregisterFatBinary(void *Binary) {

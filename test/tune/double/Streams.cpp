@@ -57,10 +57,12 @@ bool advance(hipStream_t Stream) {
   return Queue.empty();
 }
 
+thread_local hipStreamCaptureMode CaptureMode = hipStreamCaptureModeGlobal;
+
 hipError_t waitUntil(llvm::function_ref<bool()> IsDone) {
   bool IsCapturing = false;
   for (const ihipStream_t &S : streams())
-    if (S.Capture)
+    if (S.Capture && CaptureMode != hipStreamCaptureModeRelaxed)
       IsCapturing = S.Capture->IsSpoiled = true;
   if (IsCapturing)
     return hipErrorStreamCaptureUnsupported;
@@ -224,6 +226,11 @@ hipError_t hipStreamBeginCapture(hipStream_t Stream, hipStreamCaptureMode) {
     resolve(Stream)->Capture = std::make_unique<ihipGraph>();
     return hipSuccess;
   });
+}
+
+hipError_t hipThreadExchangeStreamCaptureMode(hipStreamCaptureMode *Mode) {
+  std::swap(*Mode, CaptureMode);
+  return hipSuccess;
 }
 
 hipError_t hipStreamIsCapturing(hipStream_t Stream,
