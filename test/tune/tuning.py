@@ -19,7 +19,8 @@ PLUGIN = BUILD / "lib/libCoExec.so"
 DOUBLE = BUILD / "lib/libHipDouble.so"
 LAUNCH = (HERE / "twice.yaml").read_text()
 
-# It logs its arguments, and writes the strategy's script over the blanks that twice.hip leaves for it.
+# It logs its arguments, and writes the strategy's script over the blanks that twice.hip leaves for it. A
+# strategy's patch is a Perl program that edits its code.
 COMPILER = r"""#!/bin/sh
 echo "$*" >> "$0.commands"
 strategy=stock
@@ -33,6 +34,7 @@ case " $* " in *" -### "*) strategy=none ;; *" -x ir "*) ;; *) strategy=none ;; 
 script=$(cat "$0.$strategy" 2>/dev/null)
 test "$script" != "fault=compile" || exit 1
 env PRELOAD CLANG "$@" || exit
+test ! -e "$0.$strategy.patch" || perl -0777 -pi "$0.$strategy.patch" "$output"
 test -z "$script" ||
   perl -0777 -pi -e 'BEGIN { $s = shift } s/script:\0\0.{62}/pack "a71", "script:$s"/se' "$script" "$output"
 """
