@@ -1,8 +1,8 @@
 //===- coexec_device.h - Device primitives for the HIP kernels --*- C++ -*-===//
 //
 /// \file
-/// Everything that the kernels need to know about gfx942, gfx950 and gfx1250.
-/// It uses only Clang builtins, so the kernels compile without ROCm.
+/// Everything that the kernels need to know about each GPU. It uses only Clang
+/// builtins, so the kernels compile without ROCm.
 //
 //===----------------------------------------------------------------------===//
 
@@ -13,7 +13,7 @@
 #ifdef __CLANG_HIP_RUNTIME_WRAPPER_INCLUDED__
 // HIP's headers up to 6.4 need a macro that Clang 22 no longer defines.
 #ifndef __AMDGCN_WAVEFRONT_SIZE
-#ifdef __gfx1250__
+#if defined(__GFX11__) || defined(__GFX12__)
 #define __AMDGCN_WAVEFRONT_SIZE 32
 #else
 #define __AMDGCN_WAVEFRONT_SIZE 64
@@ -22,18 +22,29 @@
 #include <hip/hip_runtime.h>
 #endif
 
-#if defined(__gfx942__)
+// 1100 and 1200 stand for all of RDNA 3 and RDNA 4.
+#if defined(__gfx90a__)
+#define COEXEC_GFX 910
+#elif defined(__gfx942__)
 #define COEXEC_GFX 942
 #elif defined(__gfx950__)
 #define COEXEC_GFX 950
 #elif defined(__gfx1250__)
 #define COEXEC_GFX 1250
+#elif defined(__GFX11__)
+#define COEXEC_GFX 1100
+#elif defined(__gfx1200__) || defined(__gfx1201__)
+#define COEXEC_GFX 1200
 #elif defined(__HIP__) && !defined(__HIP_DEVICE_COMPILE__)
 // The host pass only parses device code, so any GPU will do.
 #define COEXEC_GFX 950
 #else
-#error "these kernels are for gfx942, gfx950 and gfx1250"
+#error "these kernels are for gfx90a, gfx942, gfx950, gfx1250 and RDNA 3 and 4"
 #endif
+
+/// The other GPUs lack the primitives for attention and for fp8.
+#define COEXEC_RUNS_ALL_KERNELS                                                \
+  (COEXEC_GFX == 942 || COEXEC_GFX == 950 || COEXEC_GFX == 1250)
 
 // The tests run the kernels on the host, with their own versions of these.
 #ifndef COEXEC_KERNEL
@@ -66,7 +77,7 @@ using Vector = T __attribute__((ext_vector_type(Size)));
 // Threads
 //===----------------------------------------------------------------------===//
 
-#if COEXEC_GFX == 1250
+#if COEXEC_GFX >= 1100
 constexpr unsigned WaveSize = 32;
 #else
 constexpr unsigned WaveSize = 64;
@@ -135,6 +146,7 @@ COEXEC_DEVICE float dppSum(float Value) {
 // MmaSize x MmaSize. Lane L holds half of row L % MmaSize of A and of B, and
 // half of that column of C; lane L ^ MmaSize holds the other halves. A row's
 // elements may be dealt to the two lanes in any order that A and B share.
+// On RDNA 3, both lanes hold the whole row.
 //===----------------------------------------------------------------------===//
 
 constexpr unsigned MmaSize = WaveSize / 2;
@@ -146,6 +158,8 @@ template <> inline constexpr unsigned MmaDepth<Fp8> = 128;
 #elif COEXEC_GFX == 950
 template <> inline constexpr unsigned MmaDepth<Half> = 16;
 template <> inline constexpr unsigned MmaDepth<Fp8> = 64;
+#elif COEXEC_GFX >= 1100
+template <> inline constexpr unsigned MmaDepth<Half> = 16;
 #else
 // Twice an instruction's depth, so that one 16-byte load feeds a pair of them.
 template <> inline constexpr unsigned MmaDepth<Half> = 16;
@@ -155,7 +169,11 @@ template <> inline constexpr unsigned MmaDepth<Fp8> = 32;
 /// The two lanes of a column of C take turns holding this many rows.
 constexpr unsigned RunLength = WaveSize == 32 ? 8 : 4;
 
-template <typename T> constexpr unsigned OperandLength = MmaDepth<T> / 2;
+/// The lanes that divide a row of A or B between them.
+constexpr unsigned LanesPerRow = COEXEC_GFX == 1100 ? 1 : 2;
+
+template <typename T>
+constexpr unsigned OperandLength = MmaDepth<T> / LanesPerRow;
 constexpr unsigned AccumulatorLength = MmaSize / 2;
 
 template <typename T> using Operand = Vector<T, OperandLength<T>>;
@@ -163,7 +181,12 @@ using Accumulator = Vector<float, AccumulatorLength>;
 using Run = Vector<Half, RunLength>;
 
 /// The row of A and B, and the column of C, that this lane holds half of.
-COEXEC_DEVICE unsigned laneLine() { return laneId() % MmaSize; }
+COEXEC_DEVICE unsigned laneLine() {
+  unsigned Line = laneId() % MmaSize;
+  // RDNA 3 deals the rows of C to the two lanes one at a time. Interleaving the
+  // rows of A gives each lane a run of them, as on the other GPUs.
+  return COEXEC_GFX == 1100 ? Line % 2 * RunLength + Line / 2 : Line;
+}
 
 /// Which half it holds: 0 or 1.
 COEXEC_DEVICE unsigned laneSide() { return laneId() / MmaSize; }
@@ -179,6 +202,10 @@ COEXEC_DEVICE Accumulator mma(Operand<Half> A, Operand<Half> B, Accumulator C) {
 #if COEXEC_GFX == 1250
   return __builtin_amdgcn_wmma_f32_16x16x32_f16(false, A, false, B, 0, C, false,
                                                 false);
+#elif COEXEC_GFX == 1200
+  return __builtin_amdgcn_wmma_f32_16x16x16_f16_w32_gfx12(A, B, C);
+#elif COEXEC_GFX == 1100
+  return __builtin_amdgcn_wmma_f32_16x16x16_f16_w32(A, B, C);
 #elif COEXEC_GFX == 950
   return __builtin_amdgcn_mfma_f32_32x32x16_f16(A, B, C, 0, 0, 0);
 #else
@@ -187,6 +214,7 @@ COEXEC_DEVICE Accumulator mma(Operand<Half> A, Operand<Half> B, Accumulator C) {
 #endif
 }
 
+#if COEXEC_RUNS_ALL_KERNELS
 COEXEC_DEVICE Accumulator mma(Operand<Fp8> A, Operand<Fp8> B, Accumulator C) {
 #if COEXEC_GFX == 942
   using Words = Vector<long, 2>;
@@ -230,6 +258,7 @@ COEXEC_DEVICE Operand<Half> toOperand(const Accumulator (&Stack)[Height],
   }
   return Result;
 }
+#endif
 
 /// Rounds \p C and stores its transpose at \p Corner of a row-major matrix.
 /// \p Corner and the rows must be 16-byte aligned.
@@ -246,6 +275,7 @@ COEXEC_DEVICE void storeTransposed(Half *Corner, unsigned RowStride,
   }
 }
 
+#if COEXEC_RUNS_ALL_KERNELS
 /// Returns the \p Value of both lanes that share this lane's column of C, in
 /// either order.
 COEXEC_DEVICE Vector<float, 2> gatherColumn(float Value) {
@@ -273,6 +303,7 @@ COEXEC_DEVICE float columnSum(float Partial) {
   Vector<float, 2> Both = gatherColumn(Partial);
   return Both.x + Both.y;
 }
+#endif
 
 //===----------------------------------------------------------------------===//
 // Tiles
@@ -282,7 +313,7 @@ COEXEC_DEVICE float columnSum(float Partial) {
 template <typename T> constexpr unsigned ChunkLength = 16 / sizeof(T);
 template <typename T> using Chunk = Vector<T, ChunkLength<T>>;
 
-#if COEXEC_GFX == 942
+#if COEXEC_GFX != 950 && COEXEC_GFX != 1250
 constexpr unsigned LdsBanks = 32;
 /// Copies of each tile that a pipeline keeps: 64 KiB of LDS has room for one.
 constexpr unsigned LdsStages = 1;
@@ -350,7 +381,7 @@ public:
   /// The MmaSize x MmaDepth block at (\p Row, \p Column).
   COEXEC_DEVICE Operand<T> operand(unsigned Row, unsigned Column) const {
     Row += laneLine();
-    Column += laneSide() * OperandLength<T>;
+    Column += laneSide() % LanesPerRow * OperandLength<T>;
     Operand<T> Result;
 #pragma unroll
     for (unsigned First = 0; First < OperandLength<T>;
@@ -364,6 +395,7 @@ public:
   }
 };
 
+#if COEXEC_RUNS_ALL_KERNELS
 /// A tile in LDS whose columns become the rows of operands.
 template <unsigned Rows, unsigned Columns> class ColumnTile {
 #if COEXEC_GFX == 942
@@ -447,6 +479,7 @@ public:
     return Result;
   }
 };
+#endif
 
 } // namespace coexec
 

@@ -22,7 +22,8 @@ namespace {
 
 constexpr unsigned Threads = 512;
 constexpr unsigned TileSize = 256;
-constexpr unsigned SliceDepth = 64;
+/// RDNA 3's operands take twice the registers, which leaves fewer for a slice.
+constexpr unsigned SliceDepth = COEXEC_GFX == 1100 ? 32 : 64;
 
 using Stream = SliceStream<Half, TileSize, SliceDepth, Threads>;
 using Product = WaveProduct<TileSize, TileSize, Threads, /*WavesAcross=*/4>;

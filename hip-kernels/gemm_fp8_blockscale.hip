@@ -22,6 +22,10 @@
 
 #include "coexec_product.h"
 
+#if !COEXEC_RUNS_ALL_KERNELS
+#error "this kernel is for gfx942, gfx950 and gfx1250"
+#endif
+
 using namespace coexec;
 
 namespace {

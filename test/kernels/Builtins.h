@@ -52,9 +52,10 @@ template <typename Packed> auto widenFp8(Packed Bits) {
 
 template <unsigned Size>
 Floats<Size> product(std::span<const float> A, std::span<const float> B,
-                     Floats<Size> C) {
+                     Floats<Size> C,
+                     decltype(multiplyMatrices) Multiply = multiplyMatrices) {
   auto Sum = std::bit_cast<std::array<float, Size>>(C);
-  multiplyMatrices(A, B, Sum);
+  Multiply(A, B, Sum);
   return std::bit_cast<Floats<Size>>(Sum);
 }
 
@@ -101,7 +102,7 @@ inline int __builtin_amdgcn_update_dpp(int /*Old*/, int Value, unsigned Control,
   return readLane(lane() / 16 * 16 + (lane() - Control) % 16, Value);
 }
 
-#if defined(__gfx942__)
+#if defined(__gfx90a__) || defined(__gfx942__)
 
 inline int __builtin_amdgcn_ds_bpermute(int Address, int Value) {
   return emulated::readLane(Address / 4, Value);
@@ -151,6 +152,23 @@ inline auto __builtin_amdgcn_mfma_scale_f32_32x32x64_f8f6f4(
   using namespace emulated;
   requireZero(FormatsAndScales...);
   return product(widenFp8(A), widenFp8(B), C);
+}
+
+#elif defined(__GFX11__)
+
+inline auto __builtin_amdgcn_wmma_f32_16x16x16_f16_w32(emulated::Halves<16> A,
+                                                       emulated::Halves<16> B,
+                                                       emulated::Floats<8> C) {
+  using namespace emulated;
+  return product(widen(A), widen(B), C, multiplyWholeRows);
+}
+
+#elif defined(__gfx1201__)
+
+inline auto __builtin_amdgcn_wmma_f32_16x16x16_f16_w32_gfx12(
+    emulated::Halves<8> A, emulated::Halves<8> B, emulated::Floats<8> C) {
+  using namespace emulated;
+  return product(widen(A), widen(B), C);
 }
 
 #elif defined(__gfx1250__)

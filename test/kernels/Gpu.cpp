@@ -4,11 +4,11 @@
 
 namespace emulated {
 
-#if defined(__gfx942__)
+#if defined(__gfx90a__) || defined(__gfx942__)
 const Gpu Target{64, Fp8Format::Fnuz};
 #elif defined(__gfx950__)
 const Gpu Target{64, Fp8Format::Ocp};
-#elif defined(__gfx1250__)
+#elif defined(__GFX11__) || defined(__gfx1201__) || defined(__gfx1250__)
 const Gpu Target{32, Fp8Format::Ocp};
 #endif
 

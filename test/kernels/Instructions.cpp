@@ -61,6 +61,20 @@ void multiply(Wave<MatrixRegisters> Lanes) {
   }
 }
 
+/// Each half of the wave has its own copy of A and B. The first half gets the
+/// even rows of C, and the second the odd ones.
+void multiplyCopies(Wave<MatrixRegisters> Lanes) {
+  for (unsigned Lane = 0; Lane < Lanes.size(); ++Lane) {
+    const auto [Unused, B, C] = Lanes[Lane];
+    for (unsigned Register = 0; Register < C.size(); ++Register) {
+      const unsigned Half = Lane / 16;
+      const std::span<const float> A = Lanes[16 * Half + 2 * Register + Half].A;
+      C[Register] =
+          std::inner_product(A.begin(), A.end(), B.begin(), C[Register]);
+    }
+  }
+}
+
 struct TransposeRegisters {
   const char *Address;
   std::span<uint16_t> Result;
@@ -105,6 +119,12 @@ void multiplyMatrices(std::span<const float> A, std::span<const float> B,
                       std::span<float> C) {
   MatrixRegisters Mine{A, B, C};
   execute<multiply>(Mine);
+}
+
+void multiplyWholeRows(std::span<const float> A, std::span<const float> B,
+                       std::span<float> C) {
+  MatrixRegisters Mine{A, B, C};
+  execute<multiplyCopies>(Mine);
 }
 
 void loadTransposed(const void *Address, std::span<uint16_t> Result) {

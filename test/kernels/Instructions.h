@@ -27,6 +27,10 @@ uint32_t readLane(unsigned Source, uint32_t Value);
 void multiplyMatrices(std::span<const float> A, std::span<const float> B,
                       std::span<float> C);
 
+/// The same for RDNA 3's WMMA, in which two lanes each hold the whole of a row.
+void multiplyWholeRows(std::span<const float> A, std::span<const float> B,
+                       std::span<float> C);
+
 /// ds_read_b64_tr_b16 if \p Result has 4 elements, or ds_load_tr16_b128 if 8.
 void loadTransposed(const void *Address, std::span<uint16_t> Result);
 

@@ -11,6 +11,8 @@ from toolchain import BUILD, LLVM, SANITIZER, analyze, in_parallel
 
 SOURCES = sorted((Path(__file__).parents[2] / "hip-kernels").glob("*.hip"))
 GPUS = ("gfx942", "gfx950", "gfx1250")
+OTHER_GPUS = ("gfx90a", "gfx1100", "gfx1102", "gfx1201")
+PORTABLE = [source for source in SOURCES if source.stem in ("gated_mlp", "gemm", "rmsnorm")]
 
 
 def clang(source, gpu, flags=()):
@@ -21,7 +23,7 @@ def clang(source, gpu, flags=()):
 
 class Compile(unittest.TestCase):
     def test_stock_code_is_a_fair_baseline(self):
-        cases = list(itertools.product(SOURCES, GPUS))
+        cases = [*itertools.product(SOURCES, GPUS), *itertools.product(PORTABLE, OTHER_GPUS)]
         self.assertTrue(cases)
         for (source, gpu), result in zip(cases, in_parallel(lambda case: clang(*case), cases), strict=True):
             with self.subTest(kernel=source.stem, gpu=gpu):
@@ -45,9 +47,9 @@ class Compile(unittest.TestCase):
                 self.assertEqual(verified.returncode, 0, verified.stdout + verified.stderr)
 
     def test_another_gpu_is_refused_by_name(self):
-        result = clang(SOURCES[0], "gfx90a")
-        self.assertNotEqual(result.returncode, 0)
-        self.assertIn("these kernels are for gfx942, gfx950 and gfx1250", result.stderr)
+        self.assertIn('error: "these kernels are for gfx90a, gfx942', clang(PORTABLE[0], "gfx1030").stderr)
+        for source in set(SOURCES) - set(PORTABLE):
+            self.assertIn('error: "this kernel is for gfx942, gfx950 and gfx1250', clang(source, "gfx1201").stderr)
 
 
 if __name__ == "__main__":
