@@ -313,7 +313,7 @@ void loadMeasured(Build &B, const ThreadTrace &Trace) {
   if (FitFile.empty())
     return;
   B.Fit = orRefuse(B, fitModel(B.Reports));
-  orExit(saveFit(B.Fit->Fitted, FitFile));
+  orExit(saveFit(B.Fit->Fitted, FitFile, "--fit", isFitted));
 }
 
 void save(StringRef Path, Builds All, void (*Write)(Builds, raw_ostream &)) {

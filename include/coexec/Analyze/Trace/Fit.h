@@ -1,11 +1,7 @@
 //===- Fit.h - The constants that best explain a trace ----------*- C++ -*-===//
 //
 // The search minimises the error in each loop's clocks and in its instructions'
-// stalls, weighted by the time that was spent in the loop. Moving a constant
-// has a price, so one that the trace says nothing about stays where it is.
-//
-// Each round tries every constant at a fixed ladder of values, and makes the
-// one move that gains most. So the result is the same on every machine.
+// stalls, weighted by the time that was spent in the loop.
 //
 //===----------------------------------------------------------------------===//
 
@@ -44,8 +40,12 @@ llvm::Expected<ModelFit> fitModel(llvm::ArrayRef<KernelReport> Reports);
 bool isFitted(llvm::StringRef Constant);
 
 /// Writes a model file that gives \p Fitted. If \p Path is one already, its
-/// other GPUs stay. It fails rather than lose anything but an earlier fit.
-llvm::Error saveFit(const Gpu &Fitted, llvm::StringRef Path);
+/// other GPUs stay. It fails rather than lose anything but an earlier fit,
+/// which
+/// \p MayMove tells by the constants' names. \p Fitter names the command.
+llvm::Error saveFit(const Gpu &Fitted, llvm::StringRef Path,
+                    llvm::StringRef Fitter,
+                    llvm::function_ref<bool(llvm::StringRef)> MayMove);
 
 } // namespace coexec
 
