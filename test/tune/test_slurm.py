@@ -12,6 +12,7 @@ from pathlib import Path
 
 from tuning import LAUNCH, ROOT, TUNE, Case
 
+SUBMIT = ROOT / "examples/slurm/submit.sh"
 CONFIGURATION = """
 ClusterName=test
 SlurmctldHost={host}(127.0.0.1)
@@ -33,8 +34,9 @@ SelectTypeParameters=CR_CPU
 SchedulerParameters=batch_sched_delay=0,sched_interval=1
 SlurmdParameters=config_overrides
 ReturnToService=2
-NodeName={host} NodeAddr=127.0.0.1 CPUs=3
+NodeName={host} NodeAddr=127.0.0.1 CPUs=6
 PartitionName=all Nodes=ALL Default=YES
+PartitionName=shards Nodes=ALL
 """
 
 
@@ -79,10 +81,15 @@ class Slurm(Case):
         self.start_cluster()
         self.environment["COEXEC_TUNE"] = str(TUNE)
         arguments = ["kernels", f"--compiler={self.compiler}", *self.script({"max-ilp": "speed=1.5"})]
-        submitted = self.call(ROOT / "examples/slurm/submit.sh", "3", self.store, *arguments)
+        refused = self.call(SUBMIT, "--merge=--partition=absent", "3", self.store, *arguments)
+        self.assertRegex(refused.stderr, "(?s)invalid partition.*would refuse the merging job")
+        self.assertEqual((refused.returncode, self.call("squeue", "--noheader", "--states=all").stdout), (1, ""))
+        submitted = self.call(SUBMIT, "--partition=shards", "--cpus-per-task=2", "3", self.store, *arguments)
         self.assertEqual(submitted.returncode, 0, submitted.stderr)
         self.wait_until(lambda: self.call("squeue", "--noheader").stdout == "", 300)
 
+        jobs = self.call("squeue", "--noheader", "--states=all", "--array", "--format=%j %P %c").stdout.splitlines()
+        self.assertCountEqual(jobs, ["coexec-tune shards 2"] * 3 + ["coexec-merge all 1"])
         logs = "".join(log.read_text() for log in self.directory.glob("*.log"))
         self.assertTrue(self.store.exists(), logs)
         dump = json.loads(self.tune("dump"))
@@ -96,13 +103,16 @@ class Slurm(Case):
 
     def test_only_the_shards_ask_for_a_gpu(self):
         sbatch = self.directory / "sbatch"
-        sbatch.write_text('#!/bin/sh\necho "$2 $SBATCH_GPUS$SBATCH_GRES $SBATCH_PARTITION" >> "$0.log"\necho 1\n')
+        sbatch.write_text('#!/bin/sh\necho "$2 $(env | grep ^SBATCH_ | LC_ALL=C sort | xargs)" >> "$0.log"\necho 1\n')
         sbatch.chmod(0o755)
         self.environment |= {"PATH": f"{self.directory}:{os.environ['PATH']}", "COEXEC_TUNE": str(TUNE)}
-        self.environment |= {"SBATCH_GPUS": "1", "SBATCH_GRES": ",gpu", "SBATCH_PARTITION": "all"}
-        self.call(ROOT / "examples/slurm/submit.sh", "2", self.store, "kernels")
+        names = ["ACCOUNT", "CPUS_PER_GPU", "EXCLUSIVE", "GPUS", "GRES", "GRES_FLAGS", "TRES_BIND"]
+        self.environment |= {f"SBATCH_{name}": "1" for name in names}
+        self.call(SUBMIT, "2", self.store, "kernels")
         asked = sbatch.with_suffix(".log").read_text().splitlines()
-        self.assertEqual(asked, ["--job-name=coexec-tune 1,gpu all", "--job-name=coexec-merge  all"])
+        merge = "--job-name=coexec-merge SBATCH_ACCOUNT=1"
+        shards = " ".join(["--job-name=coexec-tune", *sorted(f"SBATCH_{name}=1" for name in names)])
+        self.assertEqual(asked, [merge, shards, merge])
 
 
 if __name__ == "__main__":

@@ -8,6 +8,7 @@
 #include "coexec/Tune/Run/Measuring.h"
 #include "coexec/Tune/Run/Modelling.h"
 #include "coexec/Tune/Worker/Client.h"
+#include "coexec/Tune/Worker/RocmLibraries.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
 
@@ -15,6 +16,9 @@ using namespace llvm;
 
 namespace coexec::tune {
 namespace {
+
+constexpr StringRef WhatIsNeeded =
+    "profile needs the rocprofv3 of ROCm 7.0 or later";
 
 const cl::sub InProfile(commands().Profile);
 cl::opt<std::string> Path(cl::Positional, InProfile, cl::Required,
@@ -106,13 +110,11 @@ Job jobToProfile(const Device &Dev) {
 }
 
 JobReply runUnderProfiler(const Job &J, const Device &Dev) {
-  const char *Rocm = std::getenv("ROCM_PATH");
-  std::string Profiler = findProgram("rocprofv3");
+  const std::string Profiler = findRocmProgram("rocprofv3");
   if (Profiler.empty())
-    Profiler =
-        findProgram(std::string(Rocm ? Rocm : "/opt/rocm") + "/bin/rocprofv3");
-  if (Profiler.empty())
-    exitWithError("rocprofv3 is not in PATH or under ROCM_PATH");
+    exitWithError("rocprofv3 is not in PATH, under ROCM_PATH or among pip's "
+                  "packages; " +
+                  WhatIsNeeded);
   TemporaryFile JobFile, ReplyFile;
   orExit(JobFile.create("json", J.serialize()));
   orExit(ReplyFile.create("json"));
@@ -123,7 +125,14 @@ JobReply runUnderProfiler(const Job &J, const Device &Dev) {
                                            : CommandLine(ProfilerFlags));
   Args.insert(Args.end(), {"--", workerPath(), "profile", itostr(Dev.Index),
                            JobFile.path(), ReplyFile.path()});
-  orExit(outputOf(Args, "", std::chrono::hours(1)));
+  const ProcessResult Ended =
+      orExit(runCommand(Args, "", std::chrono::hours(1)));
+  if (StringRef(Ended.Errors)
+          .split("unrecognized arguments:")
+          .second.contains("--selected-regions"))
+    exitWithError("'" + Profiler + "' lacks --selected-regions; " +
+                  WhatIsNeeded);
+  orExit(Ended.check(Profiler));
   const std::string Reply = orExit(readFile(ReplyFile.path(), MaxJobMebibytes));
   if (Reply.empty())
     exitWithError("rocprofv3 ended before the kernel had run");
@@ -166,10 +175,10 @@ int profileCommand() {
   const Device Dev = deviceFromOptions();
   const JobReply Reply = runUnderProfiler(jobToProfile(Dev), Dev);
   exitUnlessOk(Reply);
-  outs() << "Measured under the profiler: "
+  outs() << "Measured with the profiler paused: "
          << describe(medianOf(Reply.Candidate), 1)
-         << " us a launch. Its files are in " << printableLines(Directory)
-         << ".\n";
+         << " us a launch. It then traced one launch, whose files are in "
+         << printableLines(Directory) << ".\n";
   explainFitting(Dev.gpu());
   return 0;
 }

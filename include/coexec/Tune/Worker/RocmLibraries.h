@@ -8,6 +8,10 @@
 
 namespace coexec::tune {
 
+/// It is looked for in the same installations as the libraries, in the same
+/// order. Empty if none has it.
+std::string findRocmProgram(llvm::StringRef Name);
+
 /// Loads \p Name with the first of \p Suffixes that exists, wherever ROCm is.
 llvm::Expected<void *> openLibrary(llvm::StringRef Name,
                                    llvm::ArrayRef<const char *> Suffixes);
