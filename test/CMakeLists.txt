@@ -72,3 +72,4 @@ add_subdirectory(install)
 add_subdirectory(kernels)
 add_subdirectory(triton)
 add_subdirectory(tune)
+add_subdirectory(selftest) # It uses the HIP double.

@@ -70,6 +70,8 @@ class Install(unittest.TestCase):
         kernels = prefix / "share/coexec/hip-kernels"
         self.assertIn("rmsNorm", self.call(tune, "run", kernels, "--arch=gfx942", "--candidate=stock"))
         self.assertNotIn("worker", self.call(tune, "devices"))
+        for name in ("gemm.yaml", "gfx950/attention.bc", "gfx1201/gemm.bc"):
+            self.assertTrue((prefix / "share/coexec/selftest" / name).exists(), name)
         maps = self.call(prefix / "bin/coexec-cc", "--exec", "cat", "/proc/self/maps")
         self.assertIn(f"{prefix.resolve()}/lib/libCoExecPreload.so", maps)
         self.check_project(f"-DCMAKE_PREFIX_PATH={prefix}")

@@ -118,6 +118,16 @@ class Wheel(Installed):
         report = self.run_bare(self.prefix / "bin/coexec-tune", "doctor", PATH=str(self.home))
         self.assertIn("clang-22", report.stdout)
 
+    def test_the_self_test_needs_no_compiler(self):
+        shipped = self.prefix / "share/coexec/selftest"
+        self.assertEqual(len(list(shipped.glob("*/*.bc"))), 3 * 5 + 11 * 3)
+        if not (ROOT / "build/lib/libSimulatedGpu.so").exists():
+            self.skipTest("tools/dev test builds the stand-in for a GPU")
+        variables = {"COEXEC_BUILD": str(ROOT / "build"), "COEXEC_LLVM": str(LLVM), "COEXEC_TREE": str(self.prefix)}
+        variables |= {"COEXEC_LLVM_MAJOR": "23", "PYTHONPATH": str(ROOT / "test/support")}
+        cases = ["Fitting.test_planted_constants_are_recovered", "Kernels.test_each_is_checked_and_timed"]
+        self.run_bare(self.python, "-B", ROOT / "test/selftest/test_selftest.py", *cases, **variables)
+
     def binaries(self):
         programs = sorted((self.prefix / "bin").glob("coexec-*"))
         self.assertEqual(len(programs), 6)
