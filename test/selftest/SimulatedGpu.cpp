@@ -10,6 +10,7 @@
 //   matrix=GPU   Matrix instructions take as long as on that GPU.
 //   crash=WORD   A benchmark with this word in its code ends the process.
 //   wrong=NAME   The third build of this kernel in a process changes its input.
+//   execute=1    The interpreter runs the benchmarks, and counts instructions.
 //   name=TEXT    The device's name.
 //
 // $SIMULATED_SECRET is its PCI bus, and what it prints when it crashes. Each
@@ -68,14 +69,11 @@ struct BenchmarkArguments {
 
 StringRef LastImage;
 Kernel Benchmark;
-bool WasSimulated = false;
+hipFunction_t BenchmarkFunction = nullptr;
+bool WasExecuted = false;
 bool WasFlushed = false;
 std::vector<hipFunction_t> Suspects;
 std::mt19937 Random;
-
-hipFunction_t benchmarkHandle() {
-  return reinterpret_cast<hipFunction_t>(&Benchmark);
-}
 
 /// Which level answers follows from the size of the buffer, as in hardware.
 Gpu withMemoryFor(Gpu G, const BenchmarkArguments &Given, bool IsAlone) {
@@ -125,6 +123,21 @@ void simulate(const BenchmarkArguments &Given, unsigned Groups,
                 hipMemcpyHostToDevice);
 }
 
+/// All trips would take the interpreter minutes, so the clocks are scaled up.
+hipError_t executeOneTrip(BenchmarkArguments &Given, unsigned Groups,
+                          function_ref<hipError_t()> Execute) {
+  const uint32_t Trips = std::exchange(Given.Trips, 1);
+  const hipError_t Result = Execute();
+  Given.Trips = Trips;
+  std::vector<uint32_t> Words(size_t{32} * Groups);
+  const size_t Bytes = Words.size() * sizeof(uint32_t);
+  std::ignore = hipMemcpy(Words.data(), Given.Clocks, Bytes, hipMemcpyDefault);
+  for (uint32_t &Word : Words)
+    Word *= Trips;
+  std::ignore = hipMemcpy(Given.Clocks, Words.data(), Bytes, hipMemcpyDefault);
+  return Result;
+}
+
 } // namespace
 
 hipError_t hipGetDeviceProperties(hipDeviceProp_t *Properties, int Index) {
@@ -167,13 +180,13 @@ hipError_t hipModuleLoadData(hipModule_t *Module, const void *Image) {
 
 hipError_t hipModuleGetFunction(hipFunction_t *Function, hipModule_t Module,
                                 const char *Name) {
-  if (!StringRef(Name).starts_with("benchmark")) {
-    const hipError_t Result =
-        inDouble(hipModuleGetFunction)(Function, Module, Name);
-    if (Name == setting("wrong"))
-      Suspects.push_back(*Function);
+  const hipError_t Result =
+      inDouble(hipModuleGetFunction)(Function, Module, Name);
+  if (Name == setting("wrong"))
+    Suspects.push_back(*Function);
+  BenchmarkFunction = nullptr;
+  if (Result != hipSuccess || !StringRef(Name).starts_with("benchmark"))
     return Result;
-  }
   Gpu G = cantFail(applyModelFile(*cantFail(gpuOfCodeObject(LastImage)),
                                   variable("SIMULATED_MODEL")));
   if (const Gpu *Other = findGpu(setting("matrix")))
@@ -182,7 +195,8 @@ hipError_t hipModuleGetFunction(hipFunction_t *Function, hipModule_t Module,
   cantFail(readCodeObject(LastImage, G, Read,
                           [&](StringRef Symbol) { return Symbol == Name; }));
   Benchmark = Read.Kernels.at(0);
-  *Function = benchmarkHandle();
+  BenchmarkFunction = *Function;
+  WasExecuted = false;
   return hipSuccess;
 }
 
@@ -193,14 +207,15 @@ hipError_t hipExtModuleLaunchKernel(hipFunction_t Function, uint32_t ItemsX,
                                     void **Pointers, void **Extra,
                                     hipEvent_t Start, hipEvent_t Stop,
                                     uint32_t Flags) {
-  WasSimulated = Function == benchmarkHandle();
-  if (!WasSimulated) {
-    if (Suspects.size() == 3 && Function == Suspects.back())
-      std::ignore = hipMemset(*static_cast<void **>(Extra[1]), 0x55, 2);
+  const auto Execute = [&] {
     return inDouble(hipExtModuleLaunchKernel)(Function, ItemsX, ItemsY, ItemsZ,
                                               X, Y, Z, Lds, Stream, Pointers,
                                               Extra, Start, Stop, Flags);
-  }
+  };
+  if (Suspects.size() == 3 && Function == Suspects.back())
+    std::ignore = hipMemset(*static_cast<void **>(Extra[1]), 0x55, 2);
+  if (Function != BenchmarkFunction)
+    return Execute();
   const StringRef Fatal = setting("crash");
   if (!Fatal.empty() && any_of(Benchmark.Lines, [&](const Listing &Line) {
         return StringRef(Line.Text).contains(Fatal);
@@ -208,9 +223,11 @@ hipError_t hipExtModuleLaunchKernel(hipFunction_t Function, uint32_t ItemsX,
     errs() << "Memory access fault on " << variable("SIMULATED_SECRET") << '\n';
     std::abort();
   }
-  BenchmarkArguments Given;
-  std::memcpy(&Given, Extra[1], sizeof Given);
-  simulate(Given, ItemsX / X, X);
+  auto &Given = *static_cast<BenchmarkArguments *>(Extra[1]);
+  if (setting("execute").empty())
+    simulate(Given, ItemsX / X, X);
+  else if (!std::exchange(WasExecuted, true))
+    return executeOneTrip(Given, ItemsX / X, Execute);
   WasFlushed = false;
   return hipSuccess;
 }
@@ -219,7 +236,7 @@ hipError_t hipExtModuleLaunchKernel(hipFunction_t Function, uint32_t ItemsX,
 hipError_t hipEventElapsedTime(float *Milliseconds, hipEvent_t Start,
                                hipEvent_t Stop) {
   *Milliseconds = 100;
-  return WasSimulated
+  return BenchmarkFunction
              ? hipSuccess
              : inDouble(hipEventElapsedTime)(Milliseconds, Start, Stop);
 }

@@ -144,6 +144,20 @@ class Fitting(Case):
         self.assertRegex(machine.row("Constants", "cached_memory_latency")["Result"], "^kept")
 
 
+class Execution(Case):
+    def test_benchmarks_stay_in_bounds_and_report_their_own_loops(self):
+        machines = [Machine(self, gpu) for gpu in ("gfx950", "gfx1100", "gfx1201", "gfx1250")]
+        for machine in in_parallel(lambda machine: machine.run(settings="execute=1"), machines):
+            with self.subTest(machine.gpu):
+                self.assertNotRegex(machine.errors, ": (crash|gpu-error|hang|not-run): ")
+                # The clock counts instructions. With one trip, up to six of the kernel's own do not cancel.
+                adds, reads = (machine.row("Constants", name) for name in ("Independent adds", "lds_latency"))
+                self.assertAlmostEqual(float(adds["Measured"]), 1, delta=6 / 32)
+                self.assertAlmostEqual(float(reads["Measured"]), 2, delta=6 / 16)
+                for row in machine.rows("Matrix instructions"):
+                    self.assertAlmostEqual(float(row["With 24 adds"].split()[0]), 25, delta=6 / 4)
+
+
 class Doubts(Case):
     def test_an_implausible_figure_is_left_out(self):
         machine = self.ended(Machine(self, "gfx1201").run(planted={"lds_latency": 400, "barrier_latency": 20}), 2)
@@ -179,7 +193,7 @@ class Kernels(Case):
                 results = {row["Kernel"]: row["Result"] for row in self.ended(machine, 0).rows("Kernels")}
                 self.assertEqual(len(results), count)
                 self.assertEqual(results["rmsnorm"], "same code")
-                self.assertEqual(results["gated_mlp"], "right, no difference")
+        self.assertEqual({row["Result"] for row in machines[0].rows("Kernels")[:4]}, {"right, no difference"})
         self.assertGreater(float(machines[0].row("Kernels", "gated_mlp")["Modelled gain"]), 1)
         self.assertEqual(machines[1].row("Kernels", "no margin")["Result"], "right, no difference")
 

@@ -140,7 +140,7 @@ std::string resultOf(const BenchmarkResult &B, const SelftestResults &R) {
   if (const int Fitted = C.of(*R.Benchmarks.Fitted); Fitted != C.of(R.Model))
     return formatv("fitted, from {0} to {1}", C.of(R.Model), Fitted);
   return B.Of.IsLowerBound ? "kept, since it is for a busy GPU"
-                           : "kept, since no whole number is closer";
+                           : "kept, since files hold whole numbers";
 }
 
 Section constants(const SelftestResults &R) {

@@ -109,6 +109,13 @@ Action bindBarrier(const Instruction &I) {
   };
 }
 
+/// The shader's clock ticks once for each instruction of the workgroup.
+Action bindClock(const Instruction &I, unsigned FirstBit, uint64_t Mask) {
+  return [=, Result = I.Operands.front()](Wave &W) {
+    W.writeScalar(Result, W.Group.Instructions >> FirstBit & Mask);
+  };
+}
+
 Action bindHardwareRegister(Instruction &I, const Target &Gpu) {
   const std::string Name = I.take("hwreg").value_or("");
   const auto Is = [&](StringRef End) {
@@ -120,6 +127,8 @@ Action bindHardwareRegister(Instruction &I, const Target &Gpu) {
   const Operand Value = I.Operands.front();
   const bool IsMode = (I.Immediate & 63) == 1;
   if (I.Name == "s_getreg_b32") {
+    if (StringRef(Name).contains("SHADER_CYCLES"))
+      return bindClock(I, Is("_HI") ? 32 : 0, Field);
     // IB_STS2 says that the launch has no clusters.
     if (!IsMode && !Is("IB_STS2"))
       return {};
@@ -183,6 +192,8 @@ Action bindControl(Instruction &I, const Target &Gpu) {
     return [](Wave &W) { W.trap("stops the kernel"); };
   if (Name == "s_set_vgpr_msb")
     return [Banks = I.Immediate](Wave &W) { W.Banks = Banks; };
+  if (Name == "s_memtime" || Name == "s_get_shader_cycles_u64")
+    return bindClock(I, 0, UINT64_MAX);
   if (Name.starts_with("s_setreg") || Name == "s_getreg_b32")
     return bindHardwareRegister(I, Gpu);
   if (Name.starts_with("s_barrier"))
