@@ -32,7 +32,7 @@ if(COEXEC_STATIC)
 endif()
 include(cmake/Targets.cmake)
 
-set(COEXEC_TOOLS analyze cc llc replay tune tune-worker)
+set(COEXEC_TOOLS analyze cc llc measure replay tune tune-worker)
 if(PROJECT_IS_TOP_LEVEL)
   add_subdirectory(lib)
   add_subdirectory(tools)

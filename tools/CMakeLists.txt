@@ -6,6 +6,7 @@ add_dependencies(coexec-cc coexec-llc CoExecPreload)
 coexec_program(coexec-replay USES Schedule SOURCES coexec-replay/Main.cpp)
 
 add_subdirectory(coexec-analyze)
+add_subdirectory(coexec-measure)
 add_subdirectory(coexec-preload)
 add_subdirectory(coexec-record)
 add_subdirectory(coexec-tune)

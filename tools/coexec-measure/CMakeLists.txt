@@ -1,0 +1,1 @@
+coexec_program(coexec-measure USES TuneRun SOURCES Effects.cpp Main.cpp Origins.cpp Rounding.cpp)
