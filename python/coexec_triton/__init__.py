@@ -15,6 +15,7 @@ __all__ = ["FallbackWarning", "ToolError", "ViolationWarning", "disable", "enabl
 
 def enable(
     *,
+    measure: bool = False,
     only: str = "",
     prefix: PathLike | None = None,
     llc: PathLike | None = None,
@@ -25,6 +26,7 @@ def enable(
 ) -> AbstractContextManager[None]:
     """Sends AMD kernels that compile from now on through CoExec, in child processes too. Replaces any earlier call.
 
+    measure: let the GPU choose, on each kernel's first real arguments, as under COEXEC_TRITON=measure.
     only: a regular expression that a kernel's name must contain.
     prefix: where CoExec is installed or built. By default $COEXEC_PREFIX, the wheel, or where PATH has coexec-llc.
     llc: an llc whose release of LLVM has to be the one that generates the code. By default $COEXEC_LLC.
@@ -36,10 +38,10 @@ def enable(
     Raises ToolError for a bad argument, or if CoExec's programs are not found. With a Triton or PyTorch that it cannot
     work with, it warns and leaves CoExec off.
     """
-    switches = {"allow_newer": allow_newer, "verbose": verbose, "winner_only": winner_only}
+    switches = {"measure": measure, "allow_newer": allow_newer, "verbose": verbose, "winner_only": winner_only}
     return switch.enable(only=only, prefix=prefix, llc=llc, **switches, **settings)
 
 
 def disable() -> None:
-    """Undoes `enable`, and COEXEC_TRITON=1."""
+    """Undoes `enable`, and COEXEC_TRITON."""
     switch.disable()

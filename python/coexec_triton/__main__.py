@@ -12,6 +12,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from .measure.decisions import FOLDER, read_document
 from .records import Record, describe, read_metadata
 
 FORMAT_VERSION = 1
@@ -40,24 +41,26 @@ def default_caches() -> list[Path]:
 
 
 def find_kernels(caches: Sequence[Path]) -> Iterator[Record]:
-    """One cache may lie within another."""
-    for path in sorted({path for cache in caches for path in cache.resolve().rglob("*.json")}):
+    """One cache may lie within another. A kernel is there once for each kind of device that has a decision for it."""
+    paths = sorted({path for cache in caches for path in cache.resolve().rglob("*.json")})
+    decisions = defaultdict(list)
+    for path in paths:
+        if path.parent.name == FOLDER and (document := read_document(path)):
+            decisions[document["kernel"]].append({"device": document["device"], "decision": str(path)} | document["record"])
+    for path in paths:
         metadata = read_metadata(path)
         record = metadata.get("coexec")
         if isinstance(record, dict) and {"kept", "reason"} <= record.keys():
             options = {name: metadata[name] for name in OPTIONS if name in metadata}
-            yield {
-                "name": metadata["name"],
-                "gpu": metadata.get("arch"),
-                "path": str(path),
-                "options": options,
-            } | record
+            kernel = {"name": metadata["name"], "gpu": metadata.get("arch"), "path": str(path), "options": options}
+            yield from (kernel | record | decision for decision in decisions.get(metadata.get("hash"), [{}]))
 
 
 def add_up(kernels: Sequence[Record]) -> Record:
     ours = [kernel for kernel in kernels if kernel["kept"] == "coexec"]
     gains = [kernel["gain"] for kernel in ours if kernel.get("gain")]
-    return {
+    measured = [kernel["measured"]["speedup"]["median"] for kernel in ours if "measured" in kernel]
+    total = {
         "kernels": len(kernels),
         "coexec": len(ours),
         "triton": len(kernels) - len(ours),
@@ -65,12 +68,14 @@ def add_up(kernels: Sequence[Record]) -> Record:
         "violations": sum(bool(kernel.get("violation")) for kernel in kernels),
         "gain": statistics.geometric_mean(gains) if gains else None,
     }
+    return total | {"measured_gain": statistics.geometric_mean(measured)} if measured else total
 
 
 def describe_total(total: Record) -> str:
     line = f"{total['coexec']} of {total['kernels']} took CoExec's code"
-    if total["gain"]:
-        line += f", for a modelled gain of {total['gain']:.2f} as their geometric mean"
+    kinds = {"measured": total.get("measured_gain"), "modelled": total["gain"]}
+    if gains := [f"a {kind} gain of {gain:.2f}" for kind, gain in kinds.items() if gain]:
+        line += f", for {' and '.join(gains)} as their geometric mean"
     if total["failed"]:
         line += f"; CoExec could not compile {total['failed']}"
     if total["violations"]:
@@ -81,7 +86,7 @@ def describe_total(total: Record) -> str:
 def print_kernels(kernels: Sequence[Record]) -> None:
     variants = defaultdict(list)
     for kernel in kernels:
-        variants[describe(kernel["name"], kernel["gpu"], kernel)].append(kernel)
+        variants[describe(kernel["name"], kernel.get("device", kernel["gpu"]), kernel)].append(kernel)
     for line, alike in sorted(variants.items()):
         print(line if len(alike) == 1 else f"{line} ({len(alike)} variants)")
         configurations = set()
@@ -104,7 +109,8 @@ def main() -> None:
     caches = arguments.cache or default_caches()
     kernels = list(find_kernels(caches))
     if arguments.json:
-        report = {"version": FORMAT_VERSION, "figures": "modelled", "caches": list(map(str, caches))}
+        figures = "modelled and measured" if any("measured" in kernel for kernel in kernels) else "modelled"
+        report = {"version": FORMAT_VERSION, "figures": figures, "caches": list(map(str, caches))}
         print(json.dumps(report | {"kernels": kernels, "total": add_up(kernels)}, indent=1))
     elif kernels:
         print_kernels(kernels)

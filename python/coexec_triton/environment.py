@@ -16,6 +16,7 @@ SWITCH, OPTIONS = "COEXEC_TRITON", "COEXEC_TRITON_OPTIONS"
 # has started, would otherwise get our code from them, and cache it as Triton's.
 FOR_WORKERS = "COEXEC_TRITON_IN_PARENT"
 TRUE, FALSE = ("1", "true", "on", "yes"), ("0", "false", "off", "no")
+MEASURE = "measure"  # A value of the switch, and the option that it stands for.
 
 
 def read_boolean(name: str, text: str) -> bool:
@@ -24,9 +25,17 @@ def read_boolean(name: str, text: str) -> bool:
     return word in TRUE
 
 
+def asks_to_measure() -> bool:
+    return os.environ.get(SWITCH, "").strip().lower() == MEASURE
+
+
 def is_switched_on() -> bool:
     is_worker = any("_inductor/compile_worker" in word for word in sys.orig_argv[:2])
-    return read_boolean(SWITCH, os.environ.get(SWITCH) or "0") and (FOR_WORKERS in os.environ or not is_worker)
+    try:
+        is_on = asks_to_measure() or read_boolean(SWITCH, os.environ.get(SWITCH) or "0")
+    except ToolError as error:
+        raise ToolError(f"{error}, or '{MEASURE}'") from None
+    return is_on and (FOR_WORKERS in os.environ or not is_worker)
 
 
 def read_options() -> dict[str, Any]:
@@ -38,9 +47,9 @@ def read_options() -> dict[str, Any]:
     for word in words:
         name, has_value, value = word.partition("=")
         options[name.replace("-", "_")] = value if has_value else "true"
-    for name in options.keys() & {"allow_newer", "verbose", "winner_only"}:
+    for name in options.keys() & {MEASURE, "allow_newer", "verbose", "winner_only"}:
         options[name] = read_boolean(f"{name} in {OPTIONS}", options[name])
-    return options
+    return options | {MEASURE: True} if asks_to_measure() else options
 
 
 def export(options: Mapping[str, object]) -> None:

@@ -11,6 +11,7 @@ from typing import Any
 import triton
 from triton import knobs
 
+from .measure import launchers
 from .messages import ViolationWarning, explain, say, warn
 from .records import KEY_FIELD, Record, describe, read_metadata
 from .request import Request
@@ -31,6 +32,9 @@ class Hook:
         patch_triton()
         if self.request.winner_only:
             patch_autotuner()
+        if self.request.measure:
+            launchers.patch_triton()
+        launchers.follow(self.request, self.report)
         self.previous = knobs.runtime.add_stages_inspection_hook
         active = knobs.runtime.add_stages_inspection_hook = self
 
@@ -40,6 +44,7 @@ class Hook:
         if knobs.runtime.add_stages_inspection_hook is self:
             knobs.runtime.add_stages_inspection_hook = self.previous
         active = None
+        launchers.follow(None, self.report)
 
     def __call__(self, *arguments: Any, **keywords: Any) -> Any:
         if not arguments and not keywords:  # From Triton 3.7, every launch asks this way for a key and a hash.
@@ -73,12 +78,16 @@ class Hook:
             warn(f"{message}\n{advice}")
 
     def announce(self, metadata: Any) -> None:
-        record = metadata.coexec
-        line = describe(getattr(metadata, "name", "a kernel"), getattr(metadata, "arch", "its GPU"), record)
+        self.report(getattr(metadata, "name", "a kernel"), getattr(metadata, "arch", "its GPU"), metadata.coexec)
+
+    def report(self, name: str, gpu: str, record: Record) -> None:
+        line = describe(name, gpu, record)
         if self.request.verbose:
             say(f"coexec: {line}\n")
         if record["failed"]:
             self.warn_once(f"CoExec could not compile {line}")
+        elif record.get("alarming"):
+            warn(f"Measuring went wrong for {line}")
         if record["violation"] and line not in self.violations:
             self.violations.add(line)
             warn(f"Results may be wrong in {line}", ViolationWarning)

@@ -68,7 +68,25 @@ def patch_bundler(module: ModuleType) -> None:
     bundler.collect = staticmethod(collect)
 
 
+def patch_launchers(heuristics: ModuleType) -> None:
+    """Without this, the kernels that Inductor launches by itself would keep Triton's code, and never be measured."""
+
+    def patch(result: Any, name: str) -> None:
+        stock = result.make_launcher
+
+        def make_launcher(compiled: Any) -> Any:
+            launchers = sys.modules.get(f"{__package__}.measure.launchers")  # Turning us on imports it.
+            return getattr(launchers, name)(compiled, stock) if launchers else stock(compiled)
+
+        result.make_launcher = make_launcher
+
+    with contextlib.suppress(AttributeError):
+        patch(heuristics.TritonCompileResult, "make_ordinary_launcher")
+        patch(heuristics.StaticTritonCompileResult, "make_static_launcher")
+
+
 PATCHES = {
+    "torch._inductor.runtime.triton_heuristics": patch_launchers,
     "torch._inductor.codecache": patch_system_key,
     "torch._inductor.triton_bundler": patch_bundler,
     "torch._dynamo.package": patch_package_key,

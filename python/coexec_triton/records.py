@@ -9,6 +9,8 @@ Record = dict[str, Any]
 # Beside the record, the key of the settings and files that decided the kernel's code. A kernel has none if chance had
 # a part in that, as when our code generator was killed, and then no cache may give it out.
 KEY_FIELD = "coexec_key"
+# A kernel has this if its code is Triton's until a launch has measured ours. It holds what compiling ours then needs.
+TRIAL_FIELD = "coexec_trial"
 
 
 def as_recorded(figures: Record) -> Record:

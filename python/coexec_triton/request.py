@@ -25,6 +25,7 @@ class Request:
     def __init__(
         self,
         *,
+        measure: bool = False,
         only: str = "",
         prefix: PathLike | None = None,
         llc: PathLike | None = None,
@@ -39,26 +40,29 @@ class Request:
             raise ToolError(f"only='{only}' is not a regular expression: {error}") from error
         for name in settings.keys() & LAUNCH_SETTINGS:
             raise ToolError(f"{name} cannot be set: Triton gives it for each kernel")
-        self.allow_newer, self.verbose, self.winner_only = allow_newer, verbose, winner_only
+        self.measure, self.allow_newer, self.verbose, self.winner_only = measure, allow_newer, verbose, winner_only
         self.generator = find_prefix(prefix) / "bin/coexec-llc"
-        if not self.generator.is_file():
-            raise ToolError(f"{self.generator} is missing; set COEXEC_PREFIX to where CoExec is installed or built")
+        self.helper = self.generator.with_name("coexec-measure")
+        programs = [self.generator, self.helper] if measure else [self.generator]
+        for program in programs:
+            if not program.is_file():
+                raise ToolError(f"{program} is missing; set COEXEC_PREFIX to where CoExec is installed or built")
         version = llvm_version(self.generator)
         if (llc := llc or os.environ.get("COEXEC_LLC")) and (wanted := llvm_version(llc)) != version:
             raise ToolError(f"the LLVM of {llc} is {wanted}, but CoExec was built with {version}")
 
         spelt = {name: spell(name, value) for name, value in sorted(settings.items())}
-        switches = {"allow_newer": allow_newer, "verbose": verbose, "winner_only": winner_only}
+        switches = {"measure": measure, "allow_newer": allow_newer, "verbose": verbose, "winner_only": winner_only}
         self.options = {"only": only, "prefix": self.generator.parents[1], **switches, **spelt}
         flags = [f"-coexec-{name.replace('_', '-')}={value}" for name, value in spelt.items()]
         self.command: list[PathLike] = [self.generator, "-amdgpu-sched-strategy=coexec", *flags]
         run([*self.command, "-mcpu=gfx942", "-filetype=null", Path(__file__).with_name("probe.ll")])
 
-        self.files = [self.generator, *sorted(Path(__file__).parent.glob("*.py"))]
+        self.files = [*programs, *sorted(Path(__file__).parent.rglob("*.py"))]
         self.files += [Path(spelt[name]) for name in FILE_SETTINGS if name in spelt]
         self.first_stamps = self.stamps()
         # A shared libLLVM can change under an identical coexec-llc.
-        digest = hashlib.sha256(repr([version, flags, allow_newer, only]).encode())
+        digest = hashlib.sha256(repr([version, flags, allow_newer, only, measure]).encode())
         for path in self.files:
             digest.update(path.read_bytes())
         self.key = f"coexec{digest.hexdigest()}"

@@ -1,7 +1,6 @@
 """Our version of Triton's step from LLVM IR to assembly."""
 
-import json
-import re
+import hashlib
 import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -10,20 +9,16 @@ from typing import Any
 
 from triton import knobs
 
-from .fusion import compare_fusion
-from .messages import explain, say
-from .producers import for_tritons_assembler, generator_flags, producer_flags, wants_tritons_generator
-from .records import KEY_FIELD, Record, as_recorded
+from .contest import Contest
+from .messages import explain
+from .producers import generator_flags, producer_flags, wants_tritons_generator
+from .records import KEY_FIELD, TRIAL_FIELD, Record
 from .request import Request
-from .toolchain import REMARK, PassingError, ToolError, run
+from .toolchain import PassingError
 
 Metadata = dict[str, Any]
 
 TARGET_FLAGS = ("-O3", "-mtriple=amdgcn-amd-amdhsa", "-relocation-model=pic", "-trap-unreachable")
-# The guard drops such a plan without timing it, so the verdict may only say that what is left is no faster.
-SPILLING_PLAN = re.compile(rf"^{REMARK}.* rejected .*: it needs (\d+) bytes of scratch, against \d+$", re.M)
-# The autotuner compiles configurations that need too much LDS, and drops them when they fail to load.
-EXPECTED_WARNING = "no launch can have coexec-dynamic-lds="
 
 
 @dataclass(frozen=True)
@@ -61,57 +56,49 @@ class Stage:
             return stock
         with tempfile.TemporaryDirectory() as folder:
             rival = Path(folder, "triton.hsaco")
-            rival.write_bytes(self.assemble(stock, dict(metadata)))
-            try:
-                report, ours = self.compete(ir, stock, rival, metadata, record)
-            except Exception:  # It is no failure if there was nothing to gain.
-                report = json.loads(run([self.request.generator, f"-rival={rival}", "-screen-only"])[0])
-                record["violation"] = report["violation"] or None
-                if report["worth_compiling"]:
-                    raise
-        record.update(reason=report["reason"], mended=report["mends"], violation=report["violation"] or None)
-        for kernel in report["kernels"]:
-            if kernel["name"] == metadata["name"] and "ours" in kernel:
-                record.update(triton=as_recorded(kernel["theirs"]), coexec=as_recorded(kernel["ours"]))
-                record["gain"] = kernel["verdict"].get("gain")
-        if not report["takes_ours"]:
-            return stock
-        if knobs.amd.dump_amdgcn:
-            print(f"// CoExec replaced the assembly above with this:\n{ours}")
-        record.update(kept="coexec", fusion=compare_fusion(ours, stock))
-        return ours
+            contest = Contest(
+                self.request, metadata["name"], ir, stock, rival, lambda text: self.assemble(text, dict(metadata))
+            )
+            rival.write_bytes(contest.assemble(stock))
+            decide = self.leave_to_gpu if self.request.measure else self.leave_to_model
+            assembly = decide(contest, metadata, record)
+        if record["kept"] == "coexec" and knobs.amd.dump_amdgcn:
+            print(f"// CoExec replaced the assembly above with this:\n{assembly}")
+        return assembly
 
-    def compete(
-        self, ir: str, stock: str, rival: Path, metadata: Metadata, record: Record
-    ) -> tuple[dict[str, Any], str]:
-        """Returns the verdict and our assembly. What is judged is the code object that Triton makes of that."""
-        source, exchange, ours = rival.with_name("kernel.ll"), rival.with_name("ours"), ""
-
-        def assemble() -> None:
-            nonlocal ours
-            ours = for_tritons_assembler(exchange.read_text(), stock)
-            try:
-                exchange.write_bytes(self.assemble(ours, dict(metadata)))
-            except RuntimeError as error:
-                self.check_assembler(stock, metadata)
-                raise ToolError(f"Triton's assembler refused the code: {error}") from error
-
-        source.write_text(ir)
+    def flags(self, metadata: Metadata) -> list[str]:
         # Under warp specialisation a kernel has more warps than the options say.
         block_size = metadata["num_warps"] * metadata["warp_size"]
         flags = [*TARGET_FLAGS, *generator_flags(self.options), *producer_flags(self.request.allow_newer)]
-        flags += [f"-coexec-dynamic-lds={metadata['shared']}", f"-coexec-block-size={block_size}"]
-        flags += [f"-rival={rival}", f"-assemble-through={exchange}", "-verdict=-", "-o", "/dev/null"]
-        verdict, said = run([*self.request.command, *flags, "-pass-remarks-analysis=coexec", source], assemble)
-        record["spilling_plans"] = sorted(map(int, SPILLING_PLAN.findall(said)))
-        for line in said.splitlines(keepends=True):
-            if not line.startswith(REMARK) and EXPECTED_WARNING not in line:
-                say(line)
-        return json.loads(verdict), ours
+        return [*flags, f"-coexec-dynamic-lds={metadata['shared']}", f"-coexec-block-size={block_size}"]
 
-    def check_assembler(self, stock: str, metadata: Metadata) -> None:
-        """It took Triton's own code before, so if it now refuses that too, the machine is at fault."""
+    def leave_to_model(self, contest: Contest, metadata: Metadata, record: Record) -> str:
         try:
-            self.assemble(stock, dict(metadata))
-        except RuntimeError as error:
-            raise PassingError(f"Triton's assembler failed: {error}") from error
+            ours = contest.compete(self.flags(metadata))
+        except Exception:  # It is no failure if there was nothing to gain.
+            if is_worth_compiling(contest, record):
+                raise
+            return contest.stock
+        record.update(ours.record)
+        return ours.assembly if record["kept"] == "coexec" else contest.stock
+
+    def leave_to_gpu(self, contest: Contest, metadata: Metadata, record: Record) -> str:
+        """The cache gets Triton's code. Ours is compiled at the first real launch, which most autotuned ones lack."""
+        if not is_worth_compiling(contest, record):
+            return contest.stock
+        flags = self.flags(metadata)
+        # Code that may be wrong is no reference for results, and no speed is a reason to keep it.
+        if record["violation"] and (ours := contest.compete(flags)).record["mended"]:
+            record.update(ours.record)
+            return ours.assembly
+        record["reason"] = "no launch has measured it"
+        metadata[TRIAL_FIELD] = {"flags": flags, "digest": hashlib.sha256(contest.rival.read_bytes()).hexdigest()}
+        if knobs.compilation.store_binary_only:
+            metadata[TRIAL_FIELD].update(llir=contest.ir, amdgcn=contest.stock)
+        return contest.stock
+
+
+def is_worth_compiling(contest: Contest, record: Record) -> bool:
+    report = contest.screen()
+    record.update(reason=report["reason"], violation=report["violation"] or None)
+    return bool(report["worth_compiling"])

@@ -100,7 +100,7 @@ class Case(unittest.TestCase):
         def edit(ours, stock):
             return re.sub(pattern, replacement, for_tritons_assembler(ours, stock), flags=re.M)
 
-        with mock.patch("coexec_triton.stage.for_tritons_assembler", edit):
+        with mock.patch("coexec_triton.contest.for_tritons_assembler", edit):
             yield
 
     def mock_driver(self):
@@ -348,7 +348,7 @@ class AsTritonWould(Case):
     def test_library_functions_are_inlined(self):
         coexec_triton.enable(effort="fast")
         variant = kernels.Variant(log_likelihood, ["*fp16", "*fp16", "*fp32", "i32"], {}, {"num_warps": 1})
-        with mock.patch("coexec_triton.stage.for_tritons_assembler", wraps=for_tritons_assembler) as respell:
+        with mock.patch("coexec_triton.contest.for_tritons_assembler", wraps=for_tritons_assembler) as respell:
             self.assertIn("coexec", variant.compile("gfx942").metadata.coexec)
         self.assertNotIn("s_swappc", respell.call_args.args[0])
 
