@@ -46,7 +46,9 @@ def find_kernels(caches: Sequence[Path]) -> Iterator[Record]:
     decisions = defaultdict(list)
     for path in paths:
         if path.parent.name == FOLDER and (document := read_document(path)):
-            decisions[document["kernel"]].append({"device": document["device"], "decision": str(path)} | document["record"])
+            decisions[document["kernel"]].append(
+                {"device": document["device"], "decision": str(path)} | document["record"]
+            )
     for path in paths:
         metadata = read_metadata(path)
         record = metadata.get("coexec")
@@ -86,7 +88,7 @@ def describe_total(total: Record) -> str:
 def print_kernels(kernels: Sequence[Record]) -> None:
     variants = defaultdict(list)
     for kernel in kernels:
-        variants[describe(kernel["name"], kernel.get("device", kernel["gpu"]), kernel)].append(kernel)
+        variants[describe(kernel["name"], kernel.get("device") or kernel["gpu"], kernel)].append(kernel)
     for line, alike in sorted(variants.items()):
         print(line if len(alike) == 1 else f"{line} ({len(alike)} variants)")
         configurations = set()

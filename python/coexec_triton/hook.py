@@ -6,16 +6,18 @@ import sys
 from collections.abc import Callable
 from contextvars import ContextVar
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import triton
 from triton import knobs
 
-from .measure import launchers
 from .messages import ViolationWarning, explain, say, warn
 from .records import KEY_FIELD, Record, describe, read_metadata
 from .request import Request
 from .stage import Stage
+
+if TYPE_CHECKING:
+    from .measure.gate import Measuring
 
 
 class Hook:
@@ -24,6 +26,7 @@ class Hook:
     def __init__(self, request: Request, on_exit: Callable[[], None]) -> None:
         self.request, self.on_exit = request, on_exit
         self.previous: Any = None
+        self.measuring: Measuring | None = None
         self.has_warned = False
         self.violations: set[str] = set()
 
@@ -33,8 +36,9 @@ class Hook:
         if self.request.winner_only:
             patch_autotuner()
         if self.request.measure:
-            launchers.patch_triton()
-        launchers.follow(self.request, self.report)
+            from .measure import launchers  # It relies on more of Triton than the other modes do.
+
+            self.measuring = launchers.start(self.request, self.report)
         self.previous = knobs.runtime.add_stages_inspection_hook
         active = knobs.runtime.add_stages_inspection_hook = self
 
@@ -44,7 +48,8 @@ class Hook:
         if knobs.runtime.add_stages_inspection_hook is self:
             knobs.runtime.add_stages_inspection_hook = self.previous
         active = None
-        launchers.follow(None, self.report)
+        if self.measuring:
+            self.measuring.is_on = False
 
     def __call__(self, *arguments: Any, **keywords: Any) -> Any:
         if not arguments and not keywords:  # From Triton 3.7, every launch asks this way for a key and a hash.

@@ -75,7 +75,7 @@ def patch_launchers(heuristics: ModuleType) -> None:
         stock = result.make_launcher
 
         def make_launcher(compiled: Any) -> Any:
-            launchers = sys.modules.get(f"{__package__}.measure.launchers")  # Turning us on imports it.
+            launchers = sys.modules.get(f"{__package__}.measure.launchers")  # It is imported only for measuring.
             return getattr(launchers, name)(compiled, stock) if launchers else stock(compiled)
 
         result.make_launcher = make_launcher

@@ -456,8 +456,9 @@ class Drift(Case):
 
     def test_a_fault_in_any_step_keeps_tritons_code(self):
         stock = SMALL.compile(GPU).asm["hsaco"]
-        for step in ("wants_tritons_generator", "generator_flags", "producer_flags", "for_tritons_assembler"):
-            with self.subTest(step), mock.patch(f"coexec_triton.stage.{step}", side_effect=KeyError("new")):
+        steps = ["stage.wants_tritons_generator", "stage.generator_flags", "stage.producer_flags"]
+        for step in (*steps, "contest.for_tritons_assembler"):
+            with self.subTest(step), mock.patch(f"coexec_triton.{step}", side_effect=KeyError("new")):
                 self.warnings.clear()
                 coexec_triton.enable(effort="fast", only=f"gemm|{step}")
                 self.assertEqual(SMALL.compile(GPU).asm["hsaco"], stock)

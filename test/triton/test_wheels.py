@@ -8,7 +8,7 @@ import unittest
 from pathlib import Path
 
 from conda import from_conda_forge
-from toolchain import BUILD, STRESS
+from toolchain import BUILD, LLVM_MAJOR, STRESS
 
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parents[1]
@@ -24,6 +24,16 @@ def with_package(version):
     return python
 
 
+def with_pytorch(triton):
+    """PyPI's PyTorch does not load without gigabytes of CUDA's libraries."""
+    version = "{}.{}".format(*sys.version_info)
+    conda = from_conda_forge("pytorch", f"python={version}", "pytorch>=2.10=cpu*")
+    packages = f"lib/python{version}/site-packages"
+    ours = with_package(triton).parents[1] / packages
+    (conda / packages / "triton.pth").write_text(f"import site; site.addsitedir({str(ours)!r})\n")
+    return conda / "bin/python"
+
+
 class Wheels(unittest.TestCase):
     def check(self, version, *cases):
         command = [with_package(version), HERE / "in_triton.py", *cases]
@@ -37,13 +47,15 @@ class Wheels(unittest.TestCase):
         self.assertEqual(subprocess.run([with_package("3.7.1"), HERE / "in_routes.py"], env=ENVIRONMENT).returncode, 0)
 
     def test_pytorch(self):
-        """PyPI's PyTorch does not load without gigabytes of CUDA's libraries."""
-        version = "{}.{}".format(*sys.version_info)
-        conda = from_conda_forge("pytorch", f"python={version}", "pytorch>=2.10=cpu*")
-        packages = f"lib/python{version}/site-packages"
-        ours = with_package("3.7.1").parents[1] / packages
-        (conda / packages / "triton.pth").write_text(f"import site; site.addsitedir({str(ours)!r})\n")
-        self.assertEqual(subprocess.run([conda / "bin/python", HERE / "in_pytorch.py"], env=ENVIRONMENT).returncode, 0)
+        self.assertEqual(subprocess.run([with_pytorch("3.7.1"), HERE / "in_pytorch.py"], env=ENVIRONMENT).returncode, 0)
+
+    def check_measuring(self, version):
+        environment = ENVIRONMENT | {"PYTHONPATH": f"{ENVIRONMENT['PYTHONPATH']}:{HERE}:{HERE / 'measure'}"}
+        command = [with_pytorch(version), "-m", "unittest", "in_measure", "in_effects", "in_inductor"]
+        self.assertEqual(subprocess.run(command, env=environment).returncode, 0)
+
+    def test_measuring(self):
+        self.check_measuring("3.7.1")
 
     def check_too_old(self, python, **variables):
         for code, switch in (("import triton", "1"), ("import coexec_triton\nwith coexec_triton.enable(): pass", "")):
@@ -66,6 +78,8 @@ class Wheels(unittest.TestCase):
         self.check("3.8.0", "NewerIr")
         for version in ("3.3.1", "3.5.1"):
             self.check_too_old(with_package(version))
+        for version in ("3.6.0", "3.8.0", NEWEST) if LLVM_MAJOR >= 23 else ("3.6.0",):
+            self.check_measuring(version)
 
 
 if __name__ == "__main__":

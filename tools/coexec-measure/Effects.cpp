@@ -3,6 +3,7 @@
 #include "Effects.h"
 #include "Origins.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Analysis/CaptureTracking.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/IR/Dominators.h"
 #include "llvm/IR/InlineAsm.h"
@@ -78,6 +79,9 @@ bool polls(const Instruction &I) {
 bool rereadsToExit(const Loop &L) {
   SmallVector<BasicBlock *> Exiting;
   L.getExitingBlocks(Exiting);
+  // Triton 3.7 drops `volatile`, so LLVM has moved the read out.
+  if (Exiting.empty())
+    return true;
   SmallVector<const Value *> Branches;
   for (const BasicBlock *Block : Exiting)
     Branches.push_back(Block->getTerminator());
@@ -117,16 +121,12 @@ StringRef findOutsideDealings(Module &M) {
   return "";
 }
 
-void addAccess(const Access &A, Effects &All) {
-  const Origins From = originsOf(A);
+void addAccess(const Access &A, const Origins &From, Effects &All) {
   if (From.MixesPointers)
     All.Obstacle = "it makes an address of more than one pointer";
   else if (From.IsUnknown && A.Writes)
     All.Obstacle = "it writes through a pointer that cannot be traced to an "
                    "argument";
-  if (From.IsUnknown && A.Reads)
-    for (ParameterUse &Any : All.Parameters)
-      Any.IsRead |= Any.Kind == ParameterKind::Pointer;
   All.HasFloatAtomics |=
       A.Writes && isAtomic(*A.At) && A.At->getType()->isFPOrFPVectorTy();
   for (const unsigned Base : From.Bases) {
@@ -144,21 +144,42 @@ void addAccess(const Access &A, Effects &All) {
   }
 }
 
+/// A read that cannot be traced may be of any address that has left a trail.
+void allowForUntracedRead(const Function &Kernel, Effects &All) {
+  constexpr unsigned MaxUses = 1 << 20;
+  for (auto [A, Use] : zip_equal(Kernel.args(), All.Parameters)) {
+    Use.IsRead |=
+        Use.Kind == ParameterKind::Pointer
+            ? PointerMayBeCaptured(&A, /*ReturnCaptures=*/true, MaxUses)
+            : Use.IsWritten;
+    Use.IsReadThrough |= Use.IsWrittenThrough;
+  }
+}
+
 } // namespace
 
 Expected<Effects> findEffects(Module &M) {
   if (count_if(M, isKernel) != 1)
     return createStringError("the IR does not have exactly one kernel");
   Effects All;
-  for (const Argument &A : find_if(M, isKernel)->args())
+  const Function &Kernel = *find_if(M, isKernel);
+  for (const Argument &A : Kernel.args())
     All.Parameters.emplace_back().Kind = kindOf(A);
   All.Obstacle = findOutsideDealings(M);
   if (!All.Obstacle.empty())
     return All;
-  for (const Function &F : M)
-    for (const Instruction &I : instructions(F))
-      for (const Access &A : accessesOf(I))
-        addAccess(A, All);
+  bool HasUntracedRead = false;
+  for (const Function &F : M) {
+    for (const Instruction &I : instructions(F)) {
+      for (const Access &A : accessesOf(I)) {
+        const Origins From = originsOf(A);
+        addAccess(A, From, All);
+        HasUntracedRead |= From.IsUnknown && A.Reads;
+      }
+    }
+  }
+  if (HasUntracedRead)
+    allowForUntracedRead(Kernel, All);
   return All;
 }
 

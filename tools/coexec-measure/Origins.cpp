@@ -69,9 +69,10 @@ ValueList alternativesOf(const Value *V) {
   if (!I)
     return Found;
   if (const auto *Call = dyn_cast<IntrinsicInst>(I))
-    return is_contained({Intrinsic::amdgcn_make_buffer_rsrc,
-                         Intrinsic::amdgcn_readfirstlane},
-                        Call->getIntrinsicID())
+    return is_contained<Intrinsic::ID>({Intrinsic::amdgcn_make_buffer_rsrc,
+                                        Intrinsic::amdgcn_readfirstlane,
+                                        Intrinsic::ptrmask},
+                                       Call->getIntrinsicID())
                ? ValueList{Call->getArgOperand(0)}
                : Found;
   if (isa<SelectInst>(I))

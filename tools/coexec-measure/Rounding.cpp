@@ -3,7 +3,6 @@
 #include "Rounding.h"
 #include "llvm/ADT/Sequence.h"
 #include <cmath>
-#include <cstring>
 
 using namespace llvm;
 using coexec::tune::Element;
@@ -33,44 +32,85 @@ double toleranceOf(Element Type) {
   }
 }
 
-/// Of the finite elements that are not zero, rounded down to a power of two.
-/// Without their signs, floats have the order of their bits.
-double medianSize(Element Type, StringRef Bytes) {
-  const unsigned Size = sizeOf(Type);
-  const uint64_t Infinite = encode(Type, HUGE_VAL);
-  SmallVector<uint64_t, Neighbours> Sizes;
-  for (size_t At = 0; At + Size <= Bytes.size(); At += Size) {
-    uint64_t Bits = 0;
-    std::memcpy(&Bits, &Bytes.data()[At], Size);
-    Bits &= maskTrailingOnes<uint64_t>(8 * Size - 1);
-    if (Bits != 0 && Bits < Infinite)
-      Sizes.push_back(Bits);
+/// Without their signs, floats have the order of their bits. That spares most
+/// elements the slow conversion to a double.
+class Comparison {
+public:
+  explicit Comparison(Element Type)
+      : Type(Type), Size(sizeOf(Type)), Relative(toleranceOf(Type)),
+        SignBit(uint64_t{1} << (8 * Size - 1)),
+        Infinite(encode(Type, HUGE_VAL)),
+        Steps(encode(Type, 1 + Relative) - encode(Type, 1)) {}
+
+  bool agree(StringRef Actual, StringRef Reference) const {
+    std::optional<double> Absolute;
+    for (size_t At = 0; At < Reference.size(); At += Size) {
+      if (areClose(bitsAt(Actual, At), bitsAt(Reference, At)))
+        continue;
+      if (!Absolute)
+        Absolute = Relative * medianSize(Reference);
+      if (!findMismatch(Type, Actual.substr(At, Size),
+                        Reference.substr(At, Size), {*Absolute, Relative})
+               .empty())
+        return false;
+    }
+    return true;
   }
-  if (Sizes.empty())
-    return 0;
-  auto *Median = Sizes.begin() + Sizes.size() / 2;
-  std::nth_element(Sizes.begin(), Median, Sizes.end());
-  constexpr int Largest = std::numeric_limits<double>::max_exponent;
-  const int Above =
-      *partition_point(seq(-Largest, Largest + 1), [&](int Power) {
-        return encode(Type, std::ldexp(1, Power)) <= *Median;
-      });
-  return std::ldexp(1, Above - 1);
-}
+
+private:
+  uint64_t bitsAt(StringRef Bytes, size_t At) const {
+    uint64_t Bits = 0;
+    for (const unsigned Byte : seq(Size))
+      Bits |= uint64_t{Bytes.bytes_begin()[At + Byte]} << 8 * Byte;
+    return Bits;
+  }
+
+  /// Whether it is finite, and not zero.
+  bool hasSize(uint64_t Bits) const {
+    return (Bits & ~SignBit) != 0 && (Bits & ~SignBit) < Infinite;
+  }
+
+  bool areClose(uint64_t A, uint64_t B) const {
+    return A == B || (hasSize(A) && hasSize(B) && ((A ^ B) & SignBit) == 0 &&
+                      AbsoluteDifference(A, B) <= Steps);
+  }
+
+  /// Rounded down to a power of two.
+  double medianSize(StringRef Bytes) const {
+    SmallVector<uint64_t, Neighbours> Sizes;
+    for (size_t At = 0; At < Bytes.size(); At += Size)
+      if (const uint64_t Bits = bitsAt(Bytes, At); hasSize(Bits))
+        Sizes.push_back(Bits & ~SignBit);
+    if (Sizes.empty())
+      return 0;
+    auto *Median = Sizes.begin() + Sizes.size() / 2;
+    std::nth_element(Sizes.begin(), Median, Sizes.end());
+    constexpr int Largest = std::numeric_limits<double>::max_exponent;
+    const auto IsBelow = [&](int Power) {
+      return encode(Type, std::ldexp(1, Power)) <= *Median;
+    };
+    return std::ldexp(1, *partition_point(seq(-Largest, Largest + 1), IsBelow) -
+                             1);
+  }
+
+  Element Type;
+  unsigned Size;
+  double Relative;
+  uint64_t SignBit;
+  uint64_t Infinite;
+  uint64_t Steps; ///< Of the last bit, that any element's tolerance allows.
+};
 
 } // namespace
 
 bool differsOnlyByRounding(Element Type, StringRef Actual,
                            StringRef Reference) {
-  const size_t Step = Neighbours * sizeOf(Type);
-  const double Relative = toleranceOf(Type);
-  for (size_t At = 0; At < Reference.size(); At += Step) {
-    const StringRef Ours = Actual.substr(At, Step);
-    const StringRef Theirs = Reference.substr(At, Step);
-    if (Ours != Theirs &&
-        !findMismatch(Type, Ours, Theirs,
-                      {Relative * medianSize(Type, Theirs), Relative})
-             .empty())
+  const Comparison Floats(Type);
+  const size_t Length = Neighbours * sizeOf(Type);
+  for (size_t At = 0; At < Reference.size(); At += Length) {
+    const StringRef Ours = Actual.substr(At, Length);
+    const StringRef Theirs = Reference.substr(At, Length);
+    if (Ours != Theirs && !Floats.agree(Ours, Theirs))
       return false;
   }
   return true;

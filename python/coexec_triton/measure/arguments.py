@@ -64,7 +64,7 @@ class Argument:
 
 @dataclass(frozen=True)
 class Arguments:
-    """What a launcher is given. A type may be a tuple of types, and is "constexpr" for what the kernel is not passed."""
+    """What a launcher is given. Types nest as tuples do, and "constexpr" marks what the kernel is not passed."""
 
     names: Sequence[str]
     types: Sequence[Any]

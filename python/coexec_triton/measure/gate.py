@@ -82,7 +82,9 @@ class Gate(ABC):
                     one_at_a_time.release()
             return self.forward((x, y, z), stream, rest)
 
-    def consider(self, grid: Grid, stream: int, rest: tuple[Any, ...], cleanup: contextlib.ExitStack) -> Decision | None:
+    def consider(
+        self, grid: Grid, stream: int, rest: tuple[Any, ...], cleanup: contextlib.ExitStack
+    ) -> Decision | None:
         """A decision that is returned, but was not written, holds for this process only."""
         try:
             if not occasions.is_fit(grid, stream or 0):
@@ -94,7 +96,7 @@ class Gate(ABC):
         except NotNow as obstacle:
             if not self.pauses:
                 return postponed(obstacle)
-            self.record.update(postponed(obstacle).record)
+            self.report(postponed(obstacle))
             self.pause = self.pauses.pop(0)
             return None
         except Exception as error:
@@ -138,6 +140,9 @@ class Gate(ABC):
                 self.adopt(ours, decision)
         self.is_open = True
         self.step_aside()
+        self.report(decision)
+
+    def report(self, decision: Decision) -> None:
         self.record.update(decision.record)
         self.measuring.report(self.kernel.name, self.kernel.metadata["arch"], self.record)
 

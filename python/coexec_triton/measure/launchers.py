@@ -25,14 +25,14 @@ CompiledKernel: Any = sys.modules[triton.compile.__module__].CompiledKernel
 measuring: Measuring | None = None
 
 
-def follow(request: Request | None, report: Reporter) -> None:
+def start(request: Request, report: Reporter) -> Measuring:
     global measuring
-    if measuring and request and request.key == measuring.request.key:  # Its kernels are still those that run.
+    patch_triton()
+    if measuring and request.key == measuring.request.key:  # Its kernels, and their gates, are in use again.
         measuring.request, measuring.report, measuring.is_on = request, report, True
-    elif request and request.measure:
+    else:
         measuring = Measuring(request, report)
-    elif measuring:
-        measuring.is_on = False
+    return measuring
 
 
 class TritonGate(Gate):
@@ -122,7 +122,7 @@ class UnloadedKernel(CompiledKernel):  # type: ignore[misc]
     def _init_handles(self) -> None:
         self.__class__ = CompiledKernel
         self._init_handles()
-        put_gate(next(iter(self.metadata_group.values())), lambda *given: TritonGate(*given, self))
+        put_gate(next(iter(self.metadata_group.values())), functools.partial(TritonGate, compiled=self))
 
 
 def watch(compiled: Any) -> None:
@@ -159,5 +159,5 @@ def make_static_launcher(result: Any, stock: Callable[[Any], Any]) -> Any:
     if not result.kernel.cubin_path:  # As `stock` would do, which then forgets the path.
         result.reload_cubin_path()
     file, launcher = result.kernel.cubin_path, stock(result)
-    put_gate(file, lambda *given: StaticGate(*given, result.kernel, launcher.__globals__))
+    put_gate(file, functools.partial(StaticGate, static=result.kernel, scope=launcher.__globals__))
     return launcher

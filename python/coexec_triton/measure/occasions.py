@@ -32,9 +32,10 @@ def is_profiled() -> bool:
     return bool(
         getattr(pytorch, "_is_profiler_enabled", False)
         or getattr(getattr(proton, "flags", None), "profiling_on", False)
-        or os.environ.get("ROCP_TOOL_LIBRARIES")  # rocprofv3 sets it.
+        # This is rocprofv3's. The variable may also name PyTorch's own library, which is idle.
+        or "librocprofiler-sdk-tool" in os.environ.get("ROCP_TOOL_LIBRARIES", "")
     )
 
 
 def is_fit(grid: tuple[int, int, int], stream: int) -> bool:
-    return all(grid) and not (is_search() or is_profiled() or hip.is_capturing(stream))
+    return all(grid) and not (is_profiled() or is_search() or hip.is_capturing(stream))

@@ -70,6 +70,8 @@ class Trial:
             if build.record["kept"] == "coexec":
                 with self.risking(f"our plan '{name}'"):
                     plans.append({"plan": name, "modelled_gain": build.record.get("gain")} | self.judge(build, control))
+                if plans[-1]["verdict"] == "wrong":
+                    break
         return choose(plans, builds)
 
     @contextlib.contextmanager
@@ -134,6 +136,8 @@ class Trial:
             gpu_name = self.subject.kernel.metadata["arch"]
             timing = self.subject.helper.time(gpu_name, lambda build, *rest: self.sample(functions[build], *rest))
             fault, is_still_identical = self.check(ours)  # For a race that only some launches show.
+        if fault and self.check(control)[0]:
+            raise NotNow("its inputs changed during the trial")  # Those that are only read have no copy.
         if fault:
             return {"verdict": "wrong", "detail": fault}
         return timing | {"results": "identical" if is_identical and is_still_identical else "within rounding"}
@@ -148,18 +152,21 @@ def describe_timing(plan: Record) -> str:
 
 
 def choose(plans: list[Record], builds: dict[str, Build]) -> Decision:
-    """One wrong build casts doubt on the others, since they share a back end."""
+    """A wrong build is the last to be tried. It casts doubt on the others, since they share a back end."""
     if not plans:
         return Decision(builds[DEFAULT].record)
-    wrong = [plan for plan in plans if plan["verdict"] == "wrong"]
-    best = wrong[0] if wrong else max(plans, key=lambda plan: (plan["verdict"] == "faster", plan["speedup"]["median"]))
+    best = plans[-1]
+    if best["verdict"] != "wrong":
+        best = max(plans, key=lambda plan: (plan["verdict"] == "faster", plan["speedup"]["median"]))
     build = builds[best["plan"]]
-    record = build.record | {"measured": best, "measured_plans": plans}
+    record: Record = build.record | {"measured": best, "measured_plans": plans}
     if best["verdict"] == "faster":
         record["reason"] = f"it has {describe_timing(best)}; its results are {best['results']}"
         return Decision(record, "settled", build.assembly, build.code)
-    figures = {name: record[name] for name in record.keys() & {"triton", "coexec", "gain", "measured", "measured_plans"}}
-    if wrong:
+    figures = {
+        name: record[name] for name in record.keys() & {"triton", "coexec", "gain", "measured", "measured_plans"}
+    }
+    if best["verdict"] == "wrong":
         reason = f"our plan '{best['plan']}' gives other results than Triton's code: {best['detail']}"
         return keep_tritons(reason, alarming=True, **figures)
     outcome = "is slower" if best["verdict"] == "slower" else "is not clearly faster"

@@ -3,6 +3,7 @@
 import ctypes
 import json
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -16,12 +17,12 @@ import torch
 import triton
 from coexec_triton.measure import hip
 from programs import DEPTH, GROUPS, ONE_WARP, Program, plain
-from stand_in import SETTINGS, Measured, same_bits, stream
+from stand_in import ONE_PLAN, SETTINGS, Measured, same_bits, stream
 from triton import knobs
 
 SWAPPED_FACTORS = (r"(v_mfma\w+ [^,]+), ([^,]+), ([^,]+),", r"\1, \3, \2,")
 NO_STORES = (r"^\s*(buffer|global)_store.*$", "")
-OTHER_LAST_BIT = (r"^\s*buffer_store_dword v(\d+),", r"s_nop 15\nv_xor_b32 v\1, 1, v\1\ns_nop 1\n\g<0>")
+OTHER_LAST_BIT = (r"^\s*buffer_store_dword\w* v\[?(\d+)", r"s_nop 15\nv_xor_b32 v\1, 1, v\1\ns_nop 1\n\g<0>")
 CHILD = """
 import json, sys, programs, stand_in
 with stand_in.our_code({!r}):
@@ -99,7 +100,10 @@ class OneLaunchsEffects(Launching):
         self.measure()
         near, far = torch.zeros(256 * GROUPS), torch.zeros(1 << 24)  # A large one is mapped far from the heap.
         distance = (far.data_ptr() - near.data_ptr()) // 4
-        for function, given in (programs.at_distance, distance), (programs.at_loaded_distance, torch.tensor([distance])):
+        for function, given in (
+            (programs.at_distance, distance),
+            (programs.at_loaded_distance, torch.tensor([distance])),
+        ):
             program = Program(function)
             program.arguments = (program.a, program.b, near, given)
             self.assertRegex(program().metadata.coexec["reason"], "`distances?` may lead outside the storage of `c`")
@@ -111,6 +115,10 @@ class OneLaunchsEffects(Launching):
         short = torch.frombuffer(program.c.numpy(), dtype=torch.float32, count=256)
         program.arguments = (program.a, program.b, short)
         self.assertRegex(program().metadata.coexec["reason"], "Triton's code writes outside the storages")
+
+    def test_a_kernel_that_signals_to_other_gpus(self):
+        self.measure()
+        self.check_untried(programs.signals, "it cannot be measured, since it signals")
 
     def test_cooperative_launch(self):
         self.measure()
@@ -141,7 +149,7 @@ class Verdicts(Launching):
             with self.subTest(function.__name__):
                 record = self.check(function, launches=2)
                 self.assertEqual((record["kept"], record["measured"]["verdict"]), ("triton", "wrong"))
-                self.assertEqual(self.ran, ["triton", "triton", "ours", "triton", "triton"])
+                self.assertEqual(self.ran, ["triton", "triton", "ours", *["triton"] * 3])
                 self.assert_warned("gives other results than Triton's code: it leaves other values in .*`")
 
     def test_a_missing_store_where_the_output_was_already_right(self):
@@ -153,8 +161,8 @@ class Verdicts(Launching):
 
     def test_last_bits_may_differ_only_where_fusion_could_explain_it(self):
         self.measure("speed=2", OTHER_LAST_BIT)
-        self.assertEqual(Program(plain)().metadata.coexec["measured"]["results"], "within rounding")
-        self.assertEqual(Program(plain)(enable_fp_fusion=False).metadata.coexec["measured"]["verdict"], "wrong")
+        fused, unfused = (Program(plain)(enable_fp_fusion=on).metadata.coexec["measured"] for on in (True, False))
+        self.assertEqual((fused["results"], unfused["verdict"]), ("within rounding", "wrong"))
         self.assert_warned("other results")
 
     def test_triton_differs_from_itself(self):
@@ -164,6 +172,17 @@ class Verdicts(Launching):
         program.arguments = (programs.random(256 * 20, torch.float16), program.b, torch.zeros(4096), program.counter)
         self.assertRegex(program(grid=(16,)).metadata.coexec["reason"], "Triton's code differs from itself")
         self.assertEqual(program.counter.item(), 16)
+
+    def test_inputs_that_another_stream_changes_are_not_our_fault(self):
+        def meanwhile(*arguments):
+            program.b += 1
+            return compile_plans(*arguments)
+
+        self.measure()
+        program, compile_plans = Program(plain), coexec_triton.measure.trial.compile_plans
+        with mock.patch("coexec_triton.measure.trial.compile_plans", meanwhile):
+            self.assertRegex(program().metadata.coexec["reason"], "its inputs changed")
+        self.assertEqual(program().metadata.coexec["kept"], "coexec")
 
     def test_slower(self):
         self.measure("speed=0.9")
@@ -193,6 +212,17 @@ class Verdicts(Launching):
         self.assertEqual((record["kept"], set(self.ran)), ("triton", {"triton"}))
         self.assertNotIn("measured", record)
 
+    def test_code_that_mends_a_violation_is_taken_unmeasured(self):
+        def forgetful(*arguments):
+            return re.sub(r"s_waitcnt .*", "", generate(*arguments))
+
+        backend = triton.backends.backends["amd"].compiler
+        generate = backend.make_amdgcn
+        self.measure("speed=0.5")
+        with mock.patch.object(backend, "make_amdgcn", staticmethod(forgetful)):
+            self.assertIn("the verifier rejects the compiler's", Program(plain)().metadata.coexec["reason"])
+        self.assertEqual(self.launches(), ["ours"])
+
 
 class Occasions(Launching):
     def test_later_launches_go_straight_to_tritons_launcher(self):
@@ -207,7 +237,9 @@ class Occasions(Launching):
         self.assertIs(type(kernel.run), triton.runtime.driver.active.launcher_cls)
         self.assertNotEqual(kernel.asm["hsaco"], tritons_code)
         self.assertIs(program(), kernel)
-        held[0](GROUPS, 1, 1, stream.value, held[1], kernel.packed_metadata, None, None, None, *program.arguments, DEPTH)
+        held[0](
+            GROUPS, 1, 1, stream.value, held[1], kernel.packed_metadata, None, None, None, *program.arguments, DEPTH
+        )
         self.assertEqual(self.launches(), ["ours", "ours"])
 
     def test_hooks_see_one_launch_of_a_function_that_they_know(self):
@@ -233,8 +265,10 @@ class Occasions(Launching):
         hip.call("hipStreamEndCapture", stream, ctypes.byref(graph))
         with torch.autograd.profiler.profile():
             program()
+        with mock.patch.dict(os.environ, ROCP_TOOL_LIBRARIES="/opt/rocm/lib/librocprofiler-sdk-tool.so"):
+            program()
         program(grid=(0,))
-        self.assertEqual(self.launches(), ["triton"])
+        self.assertEqual(self.launches(), ["triton"] * 2)
         self.assertEqual(program().metadata.coexec["kept"], "coexec")
         self.launches()
         hip.call("hipGraphInstantiate", ctypes.byref(runnable), graph, None, None, ctypes.c_size_t())
@@ -260,6 +294,16 @@ class Occasions(Launching):
         winner = tuned[(GROUPS,)](*program.arguments, DEPTH)
         self.assertEqual((winner.metadata.num_stages, winner.metadata.coexec["kept"]), (2, "coexec"))
         self.assertEqual(sum("measured" in kernel for kernel in listing()["kernels"]), 1)
+
+    def test_nothing_is_measured_once_we_are_off(self):
+        self.measure()
+        program = Program(plain)
+        kernel = program(grid=(0,))
+        coexec_triton.disable()
+        kernel[(GROUPS, 1, 1)](*program.arguments, DEPTH)
+        self.assertEqual(self.launches(), ["triton"])
+        coexec_triton.enable(**ONE_PLAN)
+        self.assertEqual((program(), self.launches()[-1]), (kernel, "ours"))
 
     def test_another_thread_does_not_wait(self):
         self.measure()

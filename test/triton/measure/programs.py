@@ -63,6 +63,11 @@ def counts(a, b, c, counter, depth):
     tl.store(c + slot * 256 + tile(), product(a, b, depth))
 
 
+def signals(a, b, c, counter, depth):
+    tl.store(c + own_tile(), product(a, b, depth))
+    tl.atomic_add(counter, 1, sem="relaxed", scope="sys")
+
+
 def in_tuple(inputs, outputs, depth):
     c = outputs[1][0]
     tl.store(c + own_tile(), tl.load(c + own_tile()) + product(inputs[0], inputs[1], depth))
@@ -115,6 +120,7 @@ class Program:
             reads_table: (pointers(a, c), b, c),
             writes_table: (a, b, pointers(c[256:], other[64:])),
             counts: (a, b, c, self.counter),
+            signals: (a, b, c, self.counter),
             in_tuple: ((a, b), (1, (c, None))),
             described: (a, b, TensorDescriptor.from_tensor(c.view(-1, 16), [16, 16])),
             by_address: (a, b, c.data_ptr()),
