@@ -54,6 +54,12 @@ class Recorded(Case):
         self.write_database("program.hip")
         self.plug_in("gfx942", "")
 
+    def plug_in(self, devices, conditions=""):
+        super().plug_in(devices, f"microseconds=50000 {conditions}")
+
+    def record_again(self, *arguments):
+        output_of(TUNE, "record", "--overwrite", *arguments, cwd=self.directory)
+
     def write_database(self, *sources):
         (self.directory / "build").mkdir(exist_ok=True)
         entries = [
@@ -137,6 +143,17 @@ class Recorded(Case):
         cause = "guard-zone: .*it wrote byte 256 of the buffer of argument 3, which has 256"
         self.refuses(cause, *RUN, "--kernel=advance", "--candidate=stock")
 
+    def test_a_launch_that_changes_nothing_is_named(self):
+        self.edit("const float *Seen) {", "const float *Seen) { if (In) return;")
+        self.assertIn("stock changes no memory", self.tune(*RUN, "--kernel=aliased", "--candidate=stock"))
+
+    def test_a_launch_without_its_memory_is_modelled(self):
+        self.record_again("--limit=1", "--", "./program", "1100")
+        found = self.kernels("--kernel=aliased", "--kernel=batched", "--candidate=stock")
+        self.assertIn("'aliased' at grid 1, block 64 is only modelled", self.errors)
+        self.assertEqual([found[name]["basis"] for name in ("aliased", "batched")], ["modelled", "measured"])
+        self.assertEqual(self.exported()["aliased"]["coexec-block-size"], "64")
+
     def test_without_its_gpu_the_model_takes_the_launches(self):
         self.plug_in("gfx950")
         found = self.kernels("--candidate=max-ilp")
@@ -207,21 +224,16 @@ class Recorded(Case):
         self.assertIn("25000.0 us", self.tune("profile", "build", "coexec-recording", "--rounds=12", *flags))
         self.refuses("give --kernel for one of advance; aliased", "profile", "build", "coexec-recording")
 
-        shutil.rmtree(self.recording)
-        output_of(TUNE, "record", "--", "./program", "1", cwd=self.directory)
+        self.record_again("--", "./program", "1")
         self.refuses("no longer has this launch", "replay", job)
 
     @unittest.skipIf(SANITIZER, "the sanitizer's own memory is over the limit")
     def test_a_buffer_may_be_larger_than_the_hosts_memory(self):
-        shutil.rmtree(self.recording)
-        output_of(TUNE, "record", "--", "./program", "192", cwd=self.directory)
+        self.record_again("--", "./program", "192")
         self.plug_in("gfx942", "backing=.")
         self.tune(*RUN, "--kernel=advance", "--candidate=stock", "--save-jobs=jobs")
         self.limits = ["prlimit", f"--data={96 << 20}"]
         self.assertIn("stock: 50000.0", self.tune("replay", *self.directory.glob("jobs/*")))
-
-    def plug_in(self, devices, conditions=""):
-        super().plug_in(devices, f"microseconds=50000 {conditions}")
 
 
 if __name__ == "__main__":

@@ -14,11 +14,13 @@ namespace {
 
 constexpr FileFormat StandingsFormat = {"coexec-standings", 1};
 
+constexpr size_t ShareColumn = 3;
+
 Table::Row rowStart(const KernelResults &K, const CandidateResults &Cand,
-                    std::optional<double> Share, bool ShowAll) {
+                    bool ShowAll) {
   const Result &R = K.baseline();
   return {R.Gpu, R.Source, R.Kernel,
-          Share ? formatv("{0:P1}", *Share).str() : "",
+          /*Share=*/"",
           (ShowAll && &Cand == &K.winner() ? "* " : "") + Cand.name().str()};
 }
 
@@ -93,8 +95,8 @@ std::string cyclesCell(double Old, double OldWork, double New, double NewWork) {
 }
 
 void addModelled(const KernelResults &K, const CandidateResults &Cand,
-                 const Table::Row &Start, Table &T) {
-  Table::Row &Cells = T.Rows.emplace_back(Start);
+                 bool ShowAll, Table &T) {
+  Table::Row &Cells = T.Rows.emplace_back(rowStart(K, Cand, ShowAll));
   Cells.push_back(launchesCell(K.baseline()));
   const std::optional<ModelFigures> &Old = K.baseline().Model,
                                     &New = Cand.Compile->Model;
@@ -116,7 +118,7 @@ void addModelled(const KernelResults &K, const CandidateResults &Cand,
 }
 
 void addMeasured(const KernelResults &K, const CandidateResults &Cand,
-                 const Table::Row &Start, bool ShowAll, Table &T) {
+                 bool ShowAll, Table &T) {
   const std::optional<double> Predicted = Cand.verdict().Gain;
   const auto Finish = [&](Table::Row Cells, const std::string &Note) {
     Cells.resize(T.Header.size() - 2);
@@ -125,9 +127,9 @@ void addMeasured(const KernelResults &K, const CandidateResults &Cand,
     T.Rows.push_back(std::move(Cells));
   };
   if (Cand.Timings.empty())
-    Finish(Start, noteOn(K, Cand));
+    Finish(rowStart(K, Cand, ShowAll), noteOn(K, Cand));
   for (const Result *R : Cand.Timings) {
-    Table::Row Cells = Start;
+    Table::Row Cells = rowStart(K, Cand, ShowAll);
     Cells.insert(Cells.end(), {R->Size, launchesCell(*R)});
     if (!R->isOk()) {
       Finish(Cells, noteOn(K, Cand));
@@ -240,19 +242,21 @@ void printStandings(ArrayRef<KernelResults> Kernels, bool ShowAll,
                   "A/A", "Modelled gain", "Verdict"}};
   const Result *FirstTiming = nullptr;
   for (const KernelResults &K : Kernels) {
-    const std::optional<double> Share = shareOf(K, Kernels);
+    Table &T = K.basis() == Basis::Modelled ? Modelled : Measured;
+    const size_t FirstRow = T.Rows.size();
     for (const CandidateResults &Cand : K.Candidates) {
       if (!ShowAll && &Cand != &K.winner() && !Cand.isDisqualified() &&
           !Cand.verdict().IsUnsafe)
         continue;
-      const Table::Row Start = rowStart(K, Cand, Share, ShowAll);
       if (K.basis() == Basis::Modelled) {
-        addModelled(K, Cand, Start, Modelled);
+        addModelled(K, Cand, ShowAll, T);
       } else {
-        addMeasured(K, Cand, Start, ShowAll, Measured);
+        addMeasured(K, Cand, ShowAll, T);
         FirstTiming = K.stock().Timings.front();
       }
     }
+    if (const std::optional<double> Share = shareOf(K, Kernels))
+      T.Rows[FirstRow][ShareColumn] = formatv("{0:P1}", *Share);
   }
   for (Table *T : {&Modelled, &Measured})
     keyByKernel(*T);
