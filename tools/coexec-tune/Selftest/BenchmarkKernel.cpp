@@ -229,12 +229,12 @@ Expected<Estimate> BenchmarkKernel::readClocks(StringRef Output) const {
   const uint32_t Mask = maskTrailingOnes<uint32_t>(
       Code.Model.Isa == Family::Rdna3 ? Gfx11CounterBits : 32);
   const auto MedianOfGroups = [&](unsigned Word) {
-    std::vector<double> Clocks;
+    std::vector<double> Clocks(Groups);
     for (size_t Group = 0; Group < Groups; ++Group)
-      Clocks.push_back(Mask &
-                       support::endian::read32le(
-                           Output.data() +
-                           (Group * WordsPerGroup + Word) * sizeof(uint32_t)));
+      Clocks[Group] =
+          Mask & support::endian::read32le(Output.data() +
+                                           (Group * WordsPerGroup + Word) *
+                                               sizeof(uint32_t));
     return medianOf(std::move(Clocks)).Median;
   };
   const double Copies =

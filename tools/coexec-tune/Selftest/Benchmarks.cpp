@@ -89,9 +89,9 @@ std::string vgprs(unsigned First, unsigned Count) {
 /// The texts that \p Text gives for 0 to \p Count - 1.
 std::vector<std::string> several(unsigned Count,
                                  function_ref<std::string(unsigned)> Text) {
-  std::vector<std::string> All;
+  std::vector<std::string> All(Count);
   for (unsigned I = 0; I < Count; ++I)
-    All.push_back(Text(I));
+    All[I] = Text(I);
   return All;
 }
 
