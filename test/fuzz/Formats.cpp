@@ -9,10 +9,12 @@
 #include "coexec/Model/ModelFile.h"
 #include "coexec/Schedule/Problem/RegionFile.h"
 #include "coexec/Schedule/Search/Search.h"
+#include "coexec/Support/Digest.h"
 #include "coexec/Support/KernelName.h"
 #include "coexec/Support/TunedFile.h"
 #include "coexec/Tune/Input/CompileDatabase.h"
 #include "coexec/Tune/Input/LaunchFile.h"
+#include "coexec/Tune/Recording/Recording.h"
 #include "coexec/Tune/Run/History.h"
 #include "coexec/Tune/Store/Dump.h"
 #include "coexec/Tune/Store/Migration.h"
@@ -121,6 +123,28 @@ bool acceptsLaunchFile(StringRef Bytes) {
       tune::parseLaunchFile(Bytes, pathFrom(Given, "k.yaml"), "gfx942"));
 }
 
+/// With a new checksum, so that the damage reaches the checks behind that.
+bool acceptsRecording(StringRef Bytes) {
+  auto Document = expectedToOptional(parseJson(Bytes));
+  json::Object *Top = Document ? Document->getAsObject() : nullptr;
+  if (!Top)
+    return isOk(tune::RecordingIndex::parse(Bytes));
+  json::Object Covered = *Top;
+  for (const StringRef Field : {"format", "version", "checksum"})
+    Covered.erase(Field);
+  (*Top)["checksum"] = digestOf(toJsonText(std::move(Covered)));
+  const auto Index =
+      expectedToOptional(tune::RecordingIndex::parse(toJsonText(*Document)));
+  if (!Index)
+    return false;
+  for (const tune::RecordedKernel &K : Index->Kernels)
+    for (const tune::RecordedLaunch &L : K.Launches) {
+      L.grid();
+      L.argumentBytes();
+    }
+  return true;
+}
+
 bool acceptsPlan(StringRef Bytes) {
   const launch::DriverPlan Plan = launch::readDriverPlan(Bytes);
   size_t Translated = 0;
@@ -173,6 +197,10 @@ constexpr Format Formats[] = {
     {"packed_dump", "data/results-v1.msgpack", acceptsDump},
     {"job", "data/job-v1.json",
      [](StringRef Bytes) { return isOk(tune::Job::parse(Bytes)); }},
+    {"recording", "data/recording-v1/recording.json", acceptsRecording},
+    {"recorded_buffers",
+     "data/recording-v1/data/f12ca67abba3ac26b0079313b6988ef8",
+     [](StringRef Bytes) { return isOk(tune::parseRecordedBuffers(Bytes)); }},
     {"plan", "fuzz/seeds/plan.txt", acceptsPlan},
     {"names", "fuzz/seeds/name.txt", acceptsNames}};
 

@@ -17,8 +17,9 @@ foreach(name libamdhip64.so libamdhip64.so.5)
 endforeach()
 
 coexec_program(coexec-tune-tests USES TuneRun SOURCES
-  unit/ArgumentsTest.cpp unit/ExperimentTest.cpp unit/MigrationTest.cpp unit/RankingTest.cpp)
+  unit/ArgumentsTest.cpp unit/ExperimentTest.cpp unit/MigrationTest.cpp unit/RankingTest.cpp unit/RecordingTest.cpp)
 target_link_libraries(coexec-tune-tests PRIVATE GTest::gtest_main)
-target_compile_definitions(coexec-tune-tests PRIVATE COEXEC_HIP_DOUBLE="$<TARGET_FILE:HipDouble>")
+target_compile_definitions(coexec-tune-tests PRIVATE
+  COEXEC_TEST_DIR="${PROJECT_SOURCE_DIR}/test" COEXEC_HIP_DOUBLE="$<TARGET_FILE:HipDouble>")
 add_dependencies(coexec-tune-tests HipDouble)
 add_test(NAME tune/unit COMMAND coexec-tune-tests)

@@ -131,7 +131,7 @@ class Wheel(Installed):
     def binaries(self):
         programs = sorted((self.prefix / "bin").glob("coexec-*"))
         self.assertEqual(len(programs), 6)
-        return [*programs, self.prefix / "lib/libCoExecPreload.so"]
+        return [*programs, self.prefix / "lib/libCoExecPreload.so", self.prefix / "lib/libCoExecRecord.so"]
 
     def test_it_needs_only_glibc_2_28(self):
         for binary in self.binaries():

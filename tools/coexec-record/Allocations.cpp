@@ -86,13 +86,14 @@ uint64_t maskOf(int Device) {
   return static_cast<unsigned>(Device) < 64 ? uint64_t{1} << Device : 0;
 }
 
+/// ROCm 6 takes a location of no kind for a device too.
 void setAccess(Span Range, const AccessDescription *Rights, size_t Count) {
-  constexpr int OnDevice = 1;
   const auto Held = lockState();
   for (auto Next = firstFrom(Range.Address);
        Next != heap().Live.end() && Next->first < Range.end(); ++Next)
     for (const AccessDescription *R = Rights; R != Rights + Count; ++R)
-      if (uint64_t &Devices = Next->second.Devices; R->LocationKind == OnDevice)
+      if (uint64_t &Devices = Next->second.Devices;
+          R->LocationKind <= AccessDescription::OnDevice)
         Devices = R->Flags ? Devices | maskOf(R->Device)
                            : Devices & ~maskOf(R->Device);
 }

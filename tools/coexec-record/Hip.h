@@ -11,11 +11,13 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <type_traits>
 
 namespace coexec::record {
 
 using Status = int;
 constexpr Status Success = 0, NotSupported = 801;
+constexpr Status CaptureInvalidated = 901, CaptureUnjoined = 904;
 
 constexpr unsigned EventDisableTiming = 2, StreamNonBlocking = 1;
 constexpr unsigned HostRegisterIoMemory = 4;
@@ -44,6 +46,7 @@ template <typename Size> struct LaunchConfig {
 };
 
 struct AccessDescription {
+  static constexpr int OnDevice = 1;
   int LocationKind, Device, Flags;
 };
 

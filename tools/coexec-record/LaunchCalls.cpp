@@ -54,8 +54,8 @@ Status beginCapture(const std::function<Status()> &Real) {
 
 /// A capture that was spoiled, or has a stream left open, ends with an error.
 Status endCapture(Status Result) {
-  constexpr Status Invalidated = 901, Unjoined = 904;
-  if (Result == Success || Result == Invalidated || Result == Unjoined)
+  if (Result == Success || Result == CaptureInvalidated ||
+      Result == CaptureUnjoined)
     --OpenCaptures;
   return Result;
 }

@@ -5,7 +5,10 @@
 #include "Record/Summary.h"
 #include "coexec/Support/System/Interception.h"
 #include "coexec/Support/System/Wrapping.h"
+#include "llvm/Support/Errno.h"
 #include <csignal>
+#include <fcntl.h>
+#include <sys/wait.h>
 
 using namespace llvm;
 
@@ -79,6 +82,24 @@ RecordOptions readOptions() {
   return Options;
 }
 
+/// It has a process of its own, so that the program goes on if it crashes or
+/// runs out of memory.
+[[noreturn]] void beRecorder(RecordServer &Server,
+                             const RecordingWriter &Writer, int Lifeline) {
+  // An interrupt is for the program, and we finish when that has ended.
+  sigset_t All;
+  sigfillset(&All);
+  sigprocmask(SIG_SETMASK, &All, nullptr);
+  Server.serve(Lifeline);
+  if (Error E = Server.ledger().save(/*IsComplete=*/true))
+    exitWithError("the recording is not complete: " + toString(std::move(E)));
+  errs() << summarise(Server.ledger().index(/*IsComplete=*/true),
+                      {Folder, Writer.storedBytes(),
+                       Server.count(record::PlainLaunches),
+                       Server.count(record::UnwantedLaunches)});
+  std::_Exit(0);
+}
+
 } // namespace
 
 int recordCommand() {
@@ -90,34 +111,39 @@ int recordCommand() {
   RecordingWriter Writer(Folder, static_cast<uint64_t>(Limit * (1 << 30)));
   orExit(Writer.create(Overwrite));
   RecordServer Server(Options, Writer);
-  orExit(Server.start());
+  orExit(Server.listen());
+
+  // While this is ignored, no status is kept for us.
+  std::signal(SIGCHLD, SIG_DFL);
+  int Lifeline[2];
+  const pid_t Recorder = pipe2(Lifeline, O_CLOEXEC) == 0 ? fork() : -1;
+  if (Recorder < 0)
+    exitWithError(createFileError("a new process", errnoAsErrorCode()));
+  if (Recorder == 0) {
+    close(Lifeline[1]);
+    beRecorder(Server, Writer, Lifeline[0]);
+  }
+  Server.stopListening();
 
   setenv(record::SocketVariable, Server.address().c_str(), /*replace=*/1);
   if (!Given.IsNested)
     unsetenv(NestedVariable);
-  Expected<int> Ending = runWorker([&] {
+  const int Status = orExit(runWorker([&] {
     for (int Signal = 1; Signal < NSIG; ++Signal)
       std::signal(Signal, Given.IsIgnored[Signal] ? SIG_IGN : SIG_DFL);
     return becomeProgram(Options.Command, "coexec-tune");
-  });
-  Server.stop();
+  }));
+  close(Lifeline[1]);
+  int Recorded = 0;
+  sys::RetryAfterSignal(-1, waitpid, Recorder, &Recorded, 0);
 
   // The program's status counts, even if nobody reads what we say.
   std::signal(SIGPIPE, SIG_IGN);
-  Error Failure = Server.ledger().save(/*IsComplete=*/true);
-  const int Status = orExit(std::move(Ending));
-  if (!Failure)
-    errs() << summarise(Server.ledger().index(/*IsComplete=*/true),
-                        {Folder, Writer.storedBytes(),
-                         Server.count(record::PlainLaunches),
-                         Server.count(record::UnwantedLaunches)});
-  else if (Status == 0)
-    exitWithError("the recording is not complete: " +
-                  toString(std::move(Failure)));
-  else
-    warn("the recording is not complete: " + toString(std::move(Failure)));
+  if (WIFSIGNALED(Recorded))
+    errs() << "coexec-tune: error: the recorder was ended by signal "
+           << WTERMSIG(Recorded) << "; what it had recorded can be used\n";
   errs().clear_error();
-  return endLike(Status);
+  return Status == 0 && Recorded != 0 ? 1 : endLike(Status);
 }
 
 } // namespace coexec::tune

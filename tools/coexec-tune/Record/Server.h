@@ -6,20 +6,23 @@
 #include "Ledger.h"
 #include <condition_variable>
 #include <set>
-#include <thread>
 
 namespace coexec::tune {
 
 /// Answers each connection on a thread of its own, and saves the counts as they
-/// grow. None of its threads takes a signal.
+/// grow.
 class RecordServer {
 public:
   RecordServer(const RecordOptions &Options, RecordingWriter &Writer)
       : Options(Options), Writer(Writer) {}
 
-  llvm::Error start();
-  /// Hangs up on any process that has outlived the program.
-  void stop();
+  llvm::Error listen();
+  /// Serves until the pipe \p Lifeline is closed, and then hangs up on any
+  /// process that has outlived the program.
+  void serve(int Lifeline);
+  /// For a process that leaves the serving to its child. Once that has gone,
+  /// connections are refused instead of waiting.
+  void stopListening() const { close(Listener); }
 
   /// The value of record::SocketVariable.
   const std::string &address() const { return Address; }
@@ -27,7 +30,7 @@ public:
   uint64_t count(record::FixedCounter Which) const { return Counters[Which]; }
 
 private:
-  void acceptAll();
+  void accept();
   void answer(record::Connection &Program);
 
   const RecordOptions &Options;
@@ -37,7 +40,6 @@ private:
   const record::Counter *Counters = nullptr;
   std::optional<Ledger> Book;
 
-  std::thread Acceptor;
   std::mutex Lock;
   std::condition_variable Closed;
   std::set<const record::Connection *> Open;
