@@ -44,7 +44,7 @@ hipError_t hipThreadExchangeStreamCaptureMode(hipStreamCaptureMode *Mode) {
 hipError_t hipMemsetAsync(void *To, int Value, size_t Bytes,
                           hipStream_t Stream) {
   __typeof__(hipMemsetAsync) *Fill = dlsym(RTLD_NEXT, "hipMemsetAsync");
-  return Fill(To, Value, Bytes >> 29 ? 1 : Bytes, Stream);
+  return Fill(To, Value, Bytes == 512 << 20 ? 1 : Bytes, Stream);
 }
 
 static hipError_t describe(hipDeviceProp_t *Properties, int Device) {

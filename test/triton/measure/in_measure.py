@@ -97,6 +97,7 @@ class OneLaunchsEffects(Launching):
             self.check_untried(programs.by_address, "`address` points to memory that is not PyTorch's")
 
     def test_one_tensor_reached_from_another(self):
+        os.environ["AMDGCN_USE_BUFFER_OPS"] = "0"  # With them, Triton 3.6 cuts the distance to 32 bits.
         self.measure()
         near, far = torch.zeros(256 * GROUPS), torch.zeros(1 << 24)  # A large one is mapped far from the heap.
         distance = (far.data_ptr() - near.data_ptr()) // 4
