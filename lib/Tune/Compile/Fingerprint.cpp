@@ -47,6 +47,7 @@ Expected<std::map<std::string, Fingerprint>> fingerprintsOf(StringRef Image) {
   std::map<std::string, Fingerprint> All;
   for (const KernelMetadata &Kernel : *Kernels) {
     std::vector<RecordedParameter> Parameters;
+    Parameters.reserve(Kernel.Parameters.size());
     for (const auto &[Offset, Bytes, IsPointer] : Kernel.Parameters)
       Parameters.push_back({Offset, Bytes, IsPointer});
     // Without symbols, only the same object has the same code.

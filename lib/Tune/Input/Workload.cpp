@@ -51,6 +51,7 @@ Expected<Workload> Workload::read(StringRef Path, StringRef Gpu,
            [&](const RecordedKernel &K) { return K.Target != W.Target; });
 
   std::vector<std::string> Symbols;
+  Symbols.reserve(W.Kernels.size());
   for (const RecordedKernel &K : W.Kernels)
     Symbols.push_back(K.Symbol);
   for (const std::string &Name : Choice.Names)
