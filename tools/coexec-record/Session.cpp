@@ -2,7 +2,6 @@
 
 #include "Recorder.h"
 #include <pthread.h>
-#include <sys/mman.h>
 
 namespace coexec::record {
 namespace {
@@ -40,13 +39,9 @@ Session join() {
   Session Joined;
   const std::unique_ptr<Connection> Recorder = ask(Request::Counters);
   Recorder->receive(Joined.WaitSeconds);
-  if (const int Shared = Recorder->receiveDescriptor(); Shared >= 0) {
-    void *Start = mmap(nullptr, MaxCounters * sizeof(Counter),
-                       PROT_READ | PROT_WRITE, MAP_SHARED, Shared, 0);
-    close(Shared);
-    if (Start != MAP_FAILED)
-      Joined.Counters = static_cast<Counter *>(Start);
-  }
+  // It stays mapped for the life of the process.
+  Joined.Counters =
+      static_cast<Counter *>((new SharedMemory(*Recorder))->Start);
   return Joined;
 }
 

@@ -187,6 +187,7 @@ void serveMemory(Connection &Recorder,
                  const std::shared_ptr<KernelOnDevice> &Kernel, int Device,
                  void *Stream) {
   const auto S = std::make_shared<Snapshot>(Device, Stream);
+  const SharedMemory Piece(Recorder);
   GpuThread Gpu;
   MemoryMap Map = {S->Allocations.merged(), {}};
   if (Gpu.run([S, Kernel] { return S->open(*Kernel); }).empty())
@@ -195,9 +196,9 @@ void serveMemory(Connection &Recorder,
   for (Span Wanted; Recorder.receive(Wanted) && Wanted.Bytes != 0;) {
     const std::string &Failure =
         Gpu.run([S, Wanted] { return S->read(Wanted); });
-    Recorder.send(Failure);
     if (Failure.empty())
-      Recorder.send(S->Bytes);
+      S->Bytes.copy(static_cast<char *>(Piece.Start), Piece.Bytes);
+    Recorder.send(Piece ? Failure : "the program has no room for a copy");
   }
   Gpu.runAnyway([S] { return S->close(); });
 }

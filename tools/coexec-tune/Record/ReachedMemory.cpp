@@ -20,8 +20,9 @@ Error programHasGone() {
 
 class Tracer {
 public:
-  Tracer(record::Connection &Program, HeldData &Into, RecordedLaunch &Launch)
-      : Program(Program), Into(Into), Launch(Launch) {}
+  Tracer(record::Connection &Program, const record::SharedMemory &Shared,
+         HeldData &Into, RecordedLaunch &Launch)
+      : Program(Program), Shared(Shared), Into(Into), Launch(Launch) {}
 
   void addMemory(const record::MemoryMap &Map, const ProgramCode &Code) {
     for (const record::Allocation &A : Map.Allocations)
@@ -167,12 +168,11 @@ private:
         return programHasGone();
       if (!Failure.empty())
         return createStringError(Failure);
-      if (!Program.receive(Piece) || Piece.size() != Wanted.Bytes)
-        return programHasGone();
+      const StringRef Piece(static_cast<char *>(Shared.Start), Wanted.Bytes);
       if (Error E = Into.add(Piece).moveInto(B.Pieces.emplace_back()))
         return E;
-      const StringRef Words = StringRef(Piece).substr(BeforeWords);
-      followPointers(Tail + Piece.substr(0, BeforeWords), B);
+      const StringRef Words = Piece.substr(BeforeWords);
+      followPointers(Tail + Piece.take_front(BeforeWords).str(), B);
       followPointers(Words, B);
       Tail = Words.take_back(Words.size() % WordBytes);
     }
@@ -180,6 +180,7 @@ private:
   }
 
   record::Connection &Program;
+  const record::SharedMemory &Shared;
   HeldData &Into;
   RecordedLaunch &Launch;
   std::vector<Candidate> Known; ///< In the order of their addresses.
@@ -187,7 +188,6 @@ private:
   std::vector<Candidate *> Reached;
   uint64_t Room = UINT64_MAX;
   bool IsCutShort = false;
-  std::string Piece;
 };
 
 } // namespace
@@ -208,10 +208,16 @@ Error storeReachedMemory(record::Connection &Program, const ProgramCode &Code,
                          ArrayRef<RecordedParameter> Parameters,
                          uint64_t MaxBytes, HeldData &Into,
                          RecordedLaunch &Launch) {
+  // A socket would wake each side twenty times for a piece.
+  const record::SharedMemory Shared(PieceBytes);
+  if (!Shared) {
+    Program.hangUp();
+    return createStringError("the recorder has no room for a copy");
+  }
   record::MemoryMap Map;
-  if (!Program.receive(Map))
+  if (!Shared.sendTo(Program) || !Program.receive(Map))
     return programHasGone();
-  Tracer Trace(Program, Into, Launch);
+  Tracer Trace(Program, Shared, Into, Launch);
   Trace.addMemory(Map, Code);
   Trace.addRoots(Parameters);
   Error Failure = Trace.storeAll(MaxBytes);

@@ -4,7 +4,6 @@
 #include "llvm/Support/FormatVariadic.h"
 #include <poll.h>
 #include <random>
-#include <sys/mman.h>
 #include <thread>
 
 using namespace llvm;
@@ -21,15 +20,9 @@ Error RecordServer::listen() {
   if (Listener < 0 || bind(Listener, Name.get(), Name.Size) != 0 ||
       ::listen(Listener, SOMAXCONN) != 0)
     return createFileError("a socket", errnoAsErrorCode());
-  constexpr size_t Bytes = MaxCounters * sizeof(Counter);
-  SharedMemory = memfd_create("coexec-counters", MFD_CLOEXEC);
-  void *Start =
-      SharedMemory < 0 || ftruncate(SharedMemory, Bytes) != 0
-          ? MAP_FAILED
-          : mmap(nullptr, Bytes, PROT_READ, MAP_SHARED, SharedMemory, 0);
-  if (Start == MAP_FAILED)
-    return createFileError("shared memory", errnoAsErrorCode());
-  Counters = static_cast<const Counter *>(Start);
+  if (!Shared)
+    return createStringError("there is no shared memory for the counters");
+  Counters = static_cast<const Counter *>(Shared.Start);
   Book.emplace(Options, Writer, Counters);
   return Error::success();
 }
@@ -75,7 +68,7 @@ void RecordServer::answer(Connection &Program) {
   switch (What) {
   case Request::Counters:
     Program.send(Options.WaitSeconds);
-    Program.sendDescriptor(SharedMemory);
+    Shared.sendTo(Program);
     return;
   case Request::Image:
     return Book->answerImage(Program);

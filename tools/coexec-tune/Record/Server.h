@@ -36,7 +36,8 @@ private:
   const RecordOptions &Options;
   RecordingWriter &Writer;
   std::string Address;
-  int Listener = -1, SharedMemory = -1;
+  int Listener = -1;
+  record::SharedMemory Shared{record::MaxCounters * sizeof(record::Counter)};
   const record::Counter *Counters = nullptr;
   std::optional<Ledger> Book;
 

@@ -12,8 +12,9 @@
 //
 // If that plan wants the launch's memory, the talk goes on:
 //
+//              <- shared memory, for one piece
 //              -> MemoryMap
-//              <- Span   -> a failure, or "" and the bytes    any number
+//              <- Span   -> a failure, or "" once the piece is there   repeated
 //              <- an empty Span
 //              -> whether the launch succeeded    <- true, once it is on disk
 //
@@ -32,6 +33,7 @@
 #include <cstdint>
 #include <cstring>
 #include <string>
+#include <sys/mman.h>
 #include <sys/socket.h>
 #include <sys/un.h>
 #include <unistd.h>
@@ -192,7 +194,8 @@ public:
   bool sendDescriptor(int Descriptor) {
     DescriptorMessage M;
     std::memcpy(CMSG_DATA(M.control()), &Descriptor, sizeof Descriptor);
-    return IsOpen && sendmsg(Socket, &M.Header, MSG_NOSIGNAL) == 1;
+    IsOpen = IsOpen && sendmsg(Socket, &M.Header, MSG_NOSIGNAL) == 1;
+    return IsOpen;
   }
   /// -1 after a failure.
   int receiveDescriptor() {
@@ -257,6 +260,50 @@ private:
 
   int Socket;
   bool IsOpen;
+};
+
+/// Memory that both sides map. It is false if there is none.
+class SharedMemory {
+public:
+  explicit SharedMemory(size_t Bytes)
+      : Descriptor(memfd_create("coexec-record", MFD_CLOEXEC)) {
+    if (ftruncate(Descriptor, static_cast<off_t>(Bytes)) == 0)
+      map(Descriptor);
+  }
+  /// Takes what the other side sends.
+  explicit SharedMemory(Connection &From) {
+    if (const int Given = From.receiveDescriptor(); Given >= 0) {
+      map(Given);
+      close(Given);
+    }
+  }
+  SharedMemory(const SharedMemory &) = delete;
+  SharedMemory &operator=(const SharedMemory &) = delete;
+  ~SharedMemory() {
+    if (Start)
+      munmap(Start, Bytes);
+    if (Descriptor >= 0)
+      close(Descriptor);
+  }
+
+  bool sendTo(Connection &To) const { return To.sendDescriptor(Descriptor); }
+  explicit operator bool() const { return Start != nullptr; }
+
+  void *Start = nullptr;
+  size_t Bytes = 0;
+
+private:
+  void map(int File) {
+    const size_t Size = lseek(File, 0, SEEK_END);
+    if (void *Mapped =
+            mmap(nullptr, Size, PROT_READ | PROT_WRITE, MAP_SHARED, File, 0);
+        Mapped != MAP_FAILED) {
+      Start = Mapped;
+      Bytes = Size;
+    }
+  }
+
+  int Descriptor = -1;
 };
 
 } // namespace coexec::record
