@@ -57,6 +57,10 @@ void add(const void *Start, uint64_t Bytes,
   add({{{numberOf(Start), Bytes}, Kind}, numberOf(Start)});
 }
 
+void addPitched(const PitchedPointer &Made, Extent Size) {
+  add(Made.Start, Made.Pitch * Size.Height * Size.Depth);
+}
+
 /// A graph's allocation has no memory until the graph runs.
 void addUnlessCaptured(const void *Start, uint64_t Bytes, void *Stream) {
   if (!isCaptured(Stream))
@@ -201,7 +205,7 @@ AFTER(hipMemAllocPitch,
       (Start, Pitch, Width, Height, ElementBytes),
       add(*Start, *Start ? *Pitch *Height : 0))
 AFTER(hipMalloc3D, (PitchedPointer * Made, Extent Size), (Made, Size),
-      add(Made->Start, Made->Pitch *Size.Height *Size.Depth))
+      addPitched(*Made, Size))
 AFTER(hipMallocAsync, (void **Start, size_t Bytes, void *Stream),
       (Start, Bytes, Stream), addUnlessCaptured(*Start, Bytes, Stream))
 AFTER(hipMallocFromPoolAsync,
@@ -230,13 +234,6 @@ AFTER(hipMemSetAccess,
        size_t Count),
       (Start, Bytes, Rights, Count),
       setAccess({numberOf(Start), Bytes}, Rights, Count))
-
-/// Stands in for a function, and runs \p Note first.
-#define BEFORE(Name, Parameters, Arguments, Note)                              \
-  STAND_IN Status Name Parameters {                                            \
-    Note;                                                                      \
-    return REAL(Name) Arguments;                                               \
-  }
 
 BEFORE(hipFree, (void *Start), (Start), forget(Start))
 BEFORE(hipFreeAsync, (void *Start, void *Stream), (Start, Stream),

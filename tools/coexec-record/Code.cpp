@@ -32,8 +32,7 @@ struct Registry {
 Registry &registry() { return immortal<Registry>(); }
 
 template <typename Map>
-typename Map::mapped_type lookUp(const Map &All,
-                                 const typename Map::key_type &Key) {
+Map::mapped_type lookUp(const Map &All, const typename Map::key_type &Key) {
   const auto Found = All.find(Key);
   return Found == All.end() ? typename Map::mapped_type() : Found->second;
 }
@@ -173,7 +172,9 @@ KernelPlan askForPlan(const Kernel &K, int Device) {
   std::optional<uint64_t> Number;
   if (const auto Held = lockState(); K.In->Numbers.contains(Device))
     Number = K.In->Numbers[Device];
-  if (!Number && !(Number = sendImage(*K.In, Device)))
+  if (!Number)
+    Number = sendImage(*K.In, Device);
+  if (!Number)
     return {};
   {
     const auto Held = lockState();

@@ -93,15 +93,17 @@ private:
 
 } // namespace coexec::record
 
+// Their arguments are declarations and lists.
+// NOLINTBEGIN(bugprone-macro-parentheses)
+
 /// HIP's own \p Name, as opposed to our function of that name.
-#define REAL(Name) REAL_NAMED(Name, #Name)
-#define REAL_NAMED(Name, Symbol)                                               \
+#define REAL(Name)                                                             \
   coexec::record::RealFunction<decltype(Name)>(                                \
       []() -> std::atomic<void *> & {                                          \
         static constinit std::atomic<void *> Known;                            \
         return Known;                                                          \
       }(),                                                                     \
-      Symbol, __builtin_return_address(0))
+      #Name, __builtin_return_address(0))
 
 #define STAND_IN extern "C" [[gnu::visibility("default")]]
 
@@ -113,6 +115,15 @@ private:
       Note;                                                                    \
     return Result;                                                             \
   }
+
+/// Stands in for a function, and runs \p Note first.
+#define BEFORE(Name, Parameters, Arguments, Note)                              \
+  STAND_IN Status Name Parameters {                                            \
+    Note;                                                                      \
+    return REAL(Name) Arguments;                                               \
+  }
+
+// NOLINTEND(bugprone-macro-parentheses)
 
 // We call these, and do not stand in for them.
 // NOLINTBEGIN(readability-identifier-naming): the names are not ours.

@@ -62,7 +62,8 @@ Error RecordingWriter::create(bool MayReplace) {
     if (!MayReplace)
       return Refuse("it holds a recording; give --overwrite to replace that");
   }
-  if ((Failure = sys::fs::setPermissions(Folder, sys::fs::owner_all)))
+  Failure = sys::fs::setPermissions(Folder, sys::fs::owner_all);
+  if (Failure)
     return Refuse("it cannot be made private: " + Failure.message());
   // Each later index takes the permissions of this one.
   Failure = writePrivateFile((Folder + "/" + RecordingIndexName).str(),

@@ -329,16 +329,15 @@ hipError_t hipMemCreate(hipMemGenericAllocationHandle_t *Handle, size_t Bytes,
                                           destroy(*Last);
                                           delete Last;
                                         }};
-    *Handle = std::bit_cast<hipMemGenericAllocationHandle_t>(S.Data);
+    *Handle = reinterpret_cast<hipMemGenericAllocationHandle_t>(S.Data);
     return hipSuccess;
   });
 }
 
 hipError_t hipMemRelease(hipMemGenericAllocationHandle_t Handle) {
   return call([&] {
-    return immortal<Handles>().Open.erase(std::bit_cast<void *>(Handle))
-               ? hipSuccess
-               : hipErrorInvalidValue;
+    return immortal<Handles>().Open.erase(Handle) ? hipSuccess
+                                                  : hipErrorInvalidValue;
   });
 }
 
@@ -347,7 +346,7 @@ hipError_t hipMemMap(void *Start, size_t Bytes, size_t Offset,
                      unsigned long long) {
   return call([&] {
     auto &[Open, Mapped] = immortal<Handles>();
-    const auto Found = Open.find(std::bit_cast<void *>(Handle));
+    const auto Found = Open.find(Handle);
     if (Found == Open.end() || Offset != 0 || Bytes != Found->second->Bytes ||
         !Mapped.emplace(Start, Found->second).second)
       return hipErrorInvalidValue;

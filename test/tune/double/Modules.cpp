@@ -65,13 +65,16 @@ hipError_t load(hipModule_t *Module, const void *Image) {
         expectedToOptional(findCodeObjects({{Start, Size}, "image"}));
     if (!Found)
       return hipErrorInvalidImage;
-    if ((M->Bytes = chooseCode(*Found)).empty())
+    M->Bytes = chooseCode(*Found);
+    if (M->Bytes.empty())
       return hipErrorNoBinaryForGpu;
     M->File.emplace(
         cantFail(object::ELF64LEObjectFile::create({M->Bytes, "image"})));
     if (const hipError_t Failure = place(*M))
       return Failure;
-  } else if (!StringRef(M->Bytes = Start).contains("script:")) {
+  } else if (StringRef(Start).contains("script:")) {
+    M->Bytes = Start;
+  } else {
     return hipErrorInvalidImage;
   }
   if (const size_t At = M->Bytes.find("script:"); At != std::string::npos)

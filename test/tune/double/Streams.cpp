@@ -115,6 +115,8 @@ hipError_t synchronize(hipStream_t Stream) {
 hipError_t synchronizeDevice() {
   return waitUntil([] {
     bool AreAllDone = true;
+    // Work may name a thread's own stream, which is then added to the list.
+    // NOLINTNEXTLINE(modernize-loop-convert)
     for (size_t I = 0; I < streams().size(); ++I)
       AreAllDone &= streams()[I].Queue.empty() || advance(&streams()[I]);
     return AreAllDone;

@@ -8,7 +8,6 @@
 
 #include "ProgramCode.h"
 #include "coexec/LlvmVersions.h"
-#include "coexec/Model/Gpu.h"
 #include "coexec/Model/Targets.h"
 #include "coexec/Object/CodeObject.h"
 #include "coexec/Object/Containers.h"

@@ -3,13 +3,10 @@
 #ifndef COEXEC_TOOLS_TUNE_RECORD_PROGRAMCODE_H
 #define COEXEC_TOOLS_TUNE_RECORD_PROGRAMCODE_H
 
+#include "coexec/Model/Gpu.h"
 #include "coexec/Object/Metadata.h"
 #include "llvm/ADT/StringMap.h"
-#include <optional>
-
-namespace coexec {
-struct Gpu;
-}
+#include <memory>
 
 namespace coexec::tune {
 

@@ -99,7 +99,7 @@ public:
                                describeBytes(Launch.MemoryBytes) +
                                ", which is more than --limit");
     Room = MaxBytes;
-    // The list grows as pointers are found.
+    // NOLINTNEXTLINE(modernize-loop-convert): it grows as pointers are found.
     for (size_t Next = 0; Next < Reached.size(); ++Next)
       if (Error E = store(Reached[Next]->Buffer))
         return E;

@@ -240,7 +240,7 @@ private:
     if constexpr (requires { Value.fields(0); }) {
       Value.fields([&](auto &...Fields) { (transfer<Sends>(Fields), ...); });
     } else if constexpr (requires { Value.resize(0); }) {
-      using Element = typename T::value_type;
+      using Element = T::value_type;
       constexpr size_t MostBytes = size_t{4} << 30;
       size_t Count = Value.size();
       move<Sends>(&Count, sizeof Count);
