@@ -18,7 +18,7 @@ from triton.backends.compiler import GPUTarget
 ROOT = Path(__file__).resolve().parents[2]
 CLANG = Path(os.environ["COEXEC_LLVM"], "clang")
 GPU = "gfx942"
-BLOCK_SIZE = 256
+GEMM, GEMM_BLOCK_SIZE = ROOT / "hip-kernels/gemm.hip", 512
 FROM_IR = [CLANG, "-x", "ir", "--target=amdgcn-amd-amdhsa", f"-mcpu={GPU}", "-O3", "-nogpulib", "kernel.ll"]
 FROM_IR += ["-Xclang", "-disable-llvm-passes"]
 GAIN = r"a modelled gain of (\d+\.\d\d)"
@@ -77,7 +77,7 @@ class Routes(Case):
         backend = triton.compiler.make_backend(GPUTarget("hip", GPU, 64))
         stock = for_tritons_assembler(self.call(*FROM_IR, "-S", "-o-"), "")
         metadata = {"name": re.search(r"amdgpu_kernel void @(\w+)", ir)[1], "shared": self.settings["dynamic-lds"]}
-        metadata |= {"num_warps": BLOCK_SIZE // 64, "warp_size": 64}
+        metadata |= {"num_warps": self.settings["block-size"] // 64, "warp_size": 64}
         model = {"model": self.settings["model"]} if "model" in self.settings else {}
         with coexec_triton.enable(**model), mock.patch.object(HIPBackend, "make_amdgcn", return_value=stock):
             backend.add_stages(stages, backend.parse_options({"enable_fp_fusion": False}), Language.TRITON)
@@ -86,8 +86,8 @@ class Routes(Case):
         self.assertFalse(record["failed"], record)
         return record["kept"] == "coexec" and re.search(GAIN, record["reason"])[1]
 
-    def verdict(self, source, lds=0, **settings):
-        self.settings = {"dynamic-lds": lds, "block-size": BLOCK_SIZE, **settings}
+    def verdict(self, source, lds=0, block_size=256, **settings):
+        self.settings = {"dynamic-lds": lds, "block-size": block_size, **settings}
         hip = ["-x", "hip", "-O3", "-nogpuinc", "-nogpulib", "--offload-device-only", f"--offload-arch={GPU}"]
         self.call(CLANG, *hip, "-mcode-object-version=5", "-S", "-emit-llvm", source, "-okernel.ll")
         routes = (self.plugin, self.analyser, self.launcher, self.tuner, self.triton)
@@ -96,7 +96,7 @@ class Routes(Case):
         return float(verdicts["plugin"])
 
     def test_a_winner(self):
-        self.assertGreater(self.verdict(ROOT / "hip-kernels/gemm.hip"), 1.1)
+        self.assertGreater(self.verdict(GEMM, block_size=GEMM_BLOCK_SIZE), 1.1)
 
     def test_a_tie(self):
         (self.directory / "tie.hip").write_text(TIE)
@@ -111,7 +111,7 @@ class Routes(Case):
     def test_a_model_file(self):
         model = self.directory / "model.json"
         model.write_text('{"version": 1, "gfx942": {"lds_latency": 200, "memory_latency": 2000}}')
-        self.assertGreater(self.verdict(ROOT / "hip-kernels/gemm.hip", model=model), 1.1)
+        self.assertGreater(self.verdict(GEMM, block_size=GEMM_BLOCK_SIZE, model=model), 1.1)
 
 
 if __name__ == "__main__":
