@@ -3,13 +3,12 @@
 #include "Exec.h"
 #include "Caches/Caching.h"
 #include "Options.h"
-#include "ResultCache.h"
 #include "ScratchDirectory.h"
 #include "Summary.h"
-#include "coexec/Support/Digest.h"
 #include "coexec/Support/System/Files.h"
 #include "coexec/Support/System/Interception.h"
 #include "coexec/Support/System/Tool.h"
+#include "coexec/Support/System/Wrapping.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
@@ -21,51 +20,12 @@ using namespace llvm;
 namespace coexec {
 namespace {
 
-/// A shell's statuses for a command that it cannot run, or cannot find.
-constexpr int NotRun = 126, NotFound = 127;
-
 std::string valueOfVariable(const char *Name) {
   return sys::Process::GetEnv(Name).value_or("");
 }
 
 void setVariable(const char *Name, const Twine &Value) {
   setenv(Name, Value.str().c_str(), /*replace=*/1);
-}
-
-/// A path that the loader can take. It splits LD_PRELOAD at blanks and colons,
-/// and has no quotes.
-std::string preloadPath() {
-  const auto IsPlain = [](StringRef Path) {
-    return Path.find_first_of(" :$") == StringRef::npos;
-  };
-  std::string Path =
-      realPath(pathFrom(programPath(), "../lib/libCoExecPreload.so"));
-  if (!sys::fs::exists(Path))
-    exitWithError("--exec needs '" + Path + "', which is missing");
-  if (IsPlain(Path))
-    return Path;
-  const std::string Directory = cacheDirectory();
-  std::string Link = Directory + "/preload-" + digestOf(Path) + ".so";
-  if (!Directory.empty() && IsPlain(Link) &&
-      !sys::fs::create_directories(Directory))
-    std::ignore = sys::fs::create_link(Path, Link);
-  if (!IsPlain(Link) || realPath(Link) != Path)
-    exitWithError("LD_PRELOAD cannot name '" + Path +
-                  "'; set XDG_CACHE_HOME to a directory whose path has no "
-                  "blank or colon, for a link to it");
-  return Link;
-}
-
-/// The user's own libraries stay first.
-void preload(StringRef Path) {
-  const std::string Others = valueOfVariable("LD_PRELOAD");
-  if (!StringRef(Others).contains(Path))
-    setVariable("LD_PRELOAD", Others + (Others.empty() ? "" : ":") + Path);
-  // A program with ASan would refuse to start behind another library, although
-  // ours passes each call on.
-  const std::string Asan = valueOfVariable("ASAN_OPTIONS");
-  setVariable("ASAN_OPTIONS",
-              "verify_asan_link_order=0" + (Asan.empty() ? "" : ":" + Asan));
 }
 
 void markCcache(const CommandLine &Flags, StringRef Key) {
@@ -115,15 +75,7 @@ int becomeCommand(CommandLine Command) {
   if (sys::path::filename(Command.front()) == "sccache" && Command.size() > 2 &&
       !Command[1].starts_with('-'))
     Command.insert(Command.begin(), programPath());
-  std::vector<char *> Words;
-  for (const std::string &Word : Command)
-    Words.push_back(const_cast<char *>(Word.c_str()));
-  Words.push_back(nullptr);
-  execvp(Words.front(), Words.data());
-  const std::error_code Failure = errnoAsErrorCode();
-  errs() << "coexec-cc: error: cannot run '" << Command.front()
-         << "': " << Failure.message() << '\n';
-  return Failure == std::errc::no_such_file_or_directory ? NotFound : NotRun;
+  return becomeProgram(Command, "coexec-cc");
 }
 
 } // namespace
@@ -141,7 +93,7 @@ int execWith(const CommandLine &Flags, const CommandLine &Command) {
   const std::string Key = keyOf(Exported);
   markCcache(Exported, Key);
   moveJitCaches(Key);
-  preload(preloadPath());
+  orExit(preloadLibrary("libCoExecPreload.so"));
   setVariable(KeyVariable, Key);
   setVariable(LauncherVariable, programPath());
   unsetenv(NestedVariable);

@@ -8,6 +8,7 @@
 #include "ResultCache.h"
 #include "coexec/Support/Digest.h"
 #include "coexec/Support/System/Files.h"
+#include "coexec/Support/System/Wrapping.h"
 #include "llvm/Support/CachePruning.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
@@ -23,7 +24,7 @@ constexpr uint64_t MostMebibytes = 1024;
 
 /// LLVM prunes only files whose names start so.
 std::string pathOf(StringRef Key) {
-  const std::string Directory = cacheDirectory();
+  const std::string Directory = userCacheDirectory();
   return Directory.empty() ? ""
                            : (Directory + "/hiprtc/llvmcache-" + Key).str();
 }
@@ -37,11 +38,6 @@ void prune(StringRef Directory) {
 }
 
 } // namespace
-
-std::string cacheDirectory() {
-  SmallString<128> Path;
-  return sys::path::cache_directory(Path) ? absolutePath(Path) + "/coexec" : "";
-}
 
 std::optional<RunTimeResult> loadResult(StringRef Key) {
   const std::string Path = pathOf(Key);

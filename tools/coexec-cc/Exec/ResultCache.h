@@ -17,9 +17,6 @@ struct RunTimeResult {
   std::string Object = {}; ///< Empty if the compiler's stays.
 };
 
-/// Where we keep files from one run to the next; empty if there is no home.
-std::string cacheDirectory();
-
 std::optional<RunTimeResult> loadResult(llvm::StringRef Key);
 void storeResult(llvm::StringRef Key, const RunTimeResult &Result);
 
