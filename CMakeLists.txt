@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(CoExec VERSION 0.2.0 LANGUAGES C CXX
+project(CoExec VERSION 0.3.0 LANGUAGES C CXX
         DESCRIPTION "Co-execution-aware instruction scheduling for AMD GPUs")
 
 option(COEXEC_TESTS "Build the tests and benchmarks" OFF)
