@@ -8,7 +8,6 @@
 #include "coexec/Judge/MoreWaves.h"
 #include "coexec/Object/Interface.h"
 #include "coexec/Plugin/Driver/Proof.h"
-#include "coexec/Plugin/Driver/Rivals.h"
 #include "coexec/Plugin/Host/StrategyName.h"
 #include "coexec/Plugin/Options/Requests.h"
 #include "llvm/ADT/SmallVectorExtras.h"
@@ -131,11 +130,6 @@ private:
   }
 
   Error generate() {
-    // The others' code ships whatever the model says.
-    const Rivals Modelled(filter_to_vector(Entrants, [&](const Contestant *K) {
-      return !Against.Force && !Asked.of(K->code().Name).Tuned &&
-             !Theirs.reachesViolation(*K);
-    }));
     if (Error E = Input.generateCode().moveInto(Code))
       return E;
     if (Against.Finish)

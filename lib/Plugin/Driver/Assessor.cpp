@@ -2,8 +2,6 @@
 
 #include "coexec/Plugin/Driver/Assessor.h"
 #include "coexec/Judge/Match.h"
-#include "coexec/Model/Simulation/Margin.h"
-#include "coexec/Plugin/Driver/Rivals.h"
 #include "coexec/Schedule/Search/Scorer.h"
 #include <cmath>
 
@@ -75,19 +73,6 @@ double leastGain(const Contestant &Ours, const Contestant &Other,
   return Least;
 }
 
-/// Objects to a plan that gains on \p Rival, but would not ship for a loss
-/// under some memory or launch.
-void holdToRival(const Contestant &Ours, const Contestant &Rival,
-                 Assessment &Result) {
-  const Verdict Judged = compareSpeed(Ours, Rival);
-  if (Judged.takesOurs() || Judged.IsTie ||
-      Judged.Gain.value_or(0) <
-          minimumGain(Rival.code().Model, Rival.resources().Waves))
-    return;
-  Result.Objection = "against the compiler's own code, " + Judged.Objection;
-  Result.LosingWaves = Judged.LosingWaves;
-}
-
 } // namespace
 
 std::optional<Assessment> Assessor::assess(const Subject &Ordered,
@@ -126,9 +111,6 @@ std::optional<Assessment> Assessor::assess(const Subject &Ordered,
   const Verdict Judged = compareSpeed(Code, *Stock->Code);
   Result.Objection = Judged.Objection;
   Result.LosingWaves = Judged.LosingWaves;
-  if (const Contestant *Rival = Rivals::of(Function.MF.getName());
-      Rival && Judged.takesOurs())
-    holdToRival(Code, *Rival, Result);
   Result.Score = scoreOf(Code, *Stock->Code, Function.Asked);
   Result.Judged =
       std::make_shared<JudgedTrial>(JudgedTrial{Ours->Code, Judged});
