@@ -6,6 +6,7 @@
 #include "coexec/Plugin/Options/Settings.h"
 #include "coexec/Support/DynamicLds.h"
 #include "coexec/Support/IrDigest.h"
+#include "coexec/Support/LaunchBound.h"
 #include "llvm/IR/DiagnosticHandler.h"
 #include "llvm/IR/Module.h"
 #include <set>
@@ -42,6 +43,12 @@ void followCalls(Function &F, FunctionIntent &Into) {
   Into.LacksLdsSize = !Into.Launched.DynamicLds;
 }
 
+/// Nor does it show the least block size that a kernel takes.
+void readBlockSize(const Function &F, FunctionIntent &Into) {
+  if (const LaunchBound Bound = LaunchBound::of(F); Bound.Least == Bound.Most)
+    Into.Launched.BlockSize = Into.Launched.BlockSize.value_or(Bound.Most);
+}
+
 } // namespace
 
 Error checkSettingFlags() {
@@ -70,6 +77,7 @@ Expected<Intent> Intent::read(Module &M, StringRef Object) {
           ("in function '" + F.getName() + "': " + toString(std::move(E)))
               .str();
     followCalls(F, Own);
+    readBlockSize(F, Own);
     if (const auto Entry = Tuned.find(&F); Entry != Tuned.end())
       Own.Tuned = Entry->second;
   }
