@@ -288,6 +288,7 @@ class Usage(Case):
             path.write_text(text)
             self.assertIn(path.name, self.ended(machine.run(), 1).errors)
             self.assertEqual(path.read_text(), text)
+        self.assertNotIn("Running", machine.errors)
         self.assertRegex(self.ended(machine.run("--output=planted.json"), 1).errors, r"\A.*Not a directory\n\Z")
 
 

@@ -269,6 +269,15 @@ class Command(Case):
         self.record("--output=.", "--overwrite", "--", "true", status=1)
         self.assertIn("it is not empty, and is not a readable recording", self.said)
 
+    def test_a_slip_is_named_and_needs_no_overwrite(self):
+        command = ["--output=my rec", "--", BUILT / "program", "pointers"]
+        slip = "No launch of a matrix kernel 'gater' was seen, though --kernel names it.\n"
+        self.record("--kernel=gater", *command)
+        self.assertIn(slip, self.said)
+        self.record("--kernel=gater", "--kernel=gather", *command)
+        self.assertNotIn("kernel 'gather'", self.said)
+        self.assertIn(slip + "To tune them: coexec-tune run BUILD-FOLDER 'my rec'\n", self.said)
+
     def test_bad_options(self):
         for cause, *arguments in [
             ["give a program"],

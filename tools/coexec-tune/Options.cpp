@@ -7,6 +7,7 @@
 #include "coexec/Support/Text.h"
 #include "coexec/Tune/Store/Dump.h"
 #include "coexec/Tune/Worker/Client.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
 
 using namespace llvm;
@@ -252,8 +253,8 @@ OpenedStore storeFromOptions() {
   return Opened;
 }
 
-void saveOutput(StringRef Path, StringRef Bytes, StringRef Kind,
-                function_ref<bool(StringRef)> IsOfKind) {
+void checkOutput(StringRef Path, StringRef Kind,
+                 function_ref<bool(StringRef)> IsOfKind) {
   if (Store::isStore(Path))
     exitWithError("'" + Path + "' is a store, and would be overwritten");
   if (Path != "-" && !isStream(Path) && sys::fs::is_regular_file(Path)) {
@@ -263,7 +264,21 @@ void saveOutput(StringRef Path, StringRef Bytes, StringRef Kind,
       exitWithError("'" + Path + "' is not " + Kind +
                     ", and would be overwritten; remove it, or name another");
   }
+}
+
+void saveOutput(StringRef Path, StringRef Bytes, StringRef Kind,
+                function_ref<bool(StringRef)> IsOfKind) {
+  checkOutput(Path, Kind, IsOfKind);
   orExit(writeFile(Path, Bytes));
+}
+
+std::string quotedForShell(StringRef Word) {
+  const auto IsPlain = [](char C) {
+    return isAlnum(C) || StringRef("+,-./:=_").contains(C);
+  };
+  if (all_of(Word, IsPlain))
+    return Word.str();
+  return "'" + join(split(printable(Word), '\''), "'\\''") + "'";
 }
 
 void warn(const Twine &Message) {

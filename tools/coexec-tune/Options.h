@@ -75,6 +75,12 @@ OpenedStore storeFromOptions();
 void saveOutput(llvm::StringRef Path, llvm::StringRef Bytes,
                 llvm::StringRef Kind,
                 llvm::function_ref<bool(llvm::StringRef Old)> IsOfKind);
+/// Exits if saveOutput would refuse.
+void checkOutput(llvm::StringRef Path, llvm::StringRef Kind,
+                 llvm::function_ref<bool(llvm::StringRef Old)> IsOfKind);
+
+/// \p Word as a shell reads it back.
+std::string quotedForShell(llvm::StringRef Word);
 
 void warn(const llvm::Twine &Message);
 

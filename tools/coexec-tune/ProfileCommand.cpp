@@ -139,18 +139,8 @@ JobReply runUnderProfiler(const Job &J, const Device &Dev) {
   return orExit(decodeJsonText<JobReply>(Reply, "reply"));
 }
 
-/// \p Word as a shell reads it back.
-std::string quoted(StringRef Word) {
-  const auto IsPlain = [](char C) {
-    return isAlnum(C) || StringRef("+,-./:=_").contains(C);
-  };
-  if (all_of(Word, IsPlain))
-    return Word.str();
-  return "'" + join(split(printable(Word), '\''), "'\\''") + "'";
-}
-
 void explainFitting(StringRef GpuName) {
-  const std::string Folder = quoted(Directory);
+  const std::string Folder = quotedForShell(Directory);
   outs() << "\nTo check the model against this GPU, and schedule for what was "
             "measured:\n";
   if (!is_contained(ProfilerFlags, "--att"))
@@ -165,8 +155,8 @@ void explainFitting(StringRef GpuName) {
       "    coexec-tune run {2} --model=model.json\n"
       "    -Xclang -mllvm -Xclang -coexec-model=model.json\n",
       printable(GpuName), Folder,
-      quoted(Path) +
-          (RecordingPath.empty() ? "" : " " + quoted(RecordingPath)));
+      quotedForShell(Path) +
+          (RecordingPath.empty() ? "" : " " + quotedForShell(RecordingPath)));
 }
 
 } // namespace

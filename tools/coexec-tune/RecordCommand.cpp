@@ -96,7 +96,7 @@ RecordOptions readOptions() {
   errs() << summarise(Server.ledger().index(/*IsComplete=*/true),
                       {Folder, Writer.storedBytes(),
                        Server.count(record::PlainLaunches),
-                       Server.count(record::UnwantedLaunches)});
+                       Server.count(record::UnwantedLaunches), Wanted});
   std::_Exit(0);
 }
 

@@ -12,6 +12,7 @@ namespace coexec::tune {
 namespace {
 
 constexpr int CheckFailedStatus = 2;
+constexpr StringRef PageKind = "a self-test's page";
 
 cl::opt<std::string> Directory(
     "output", cl::sub(commands().Selftest), cl::init("coexec-selftest"),
@@ -31,6 +32,8 @@ Device chooseDevice(const DeviceList &Found) {
   return *Modelled;
 }
 
+std::string pagePath() { return Directory + "/report.md"; }
+
 /// Before the tests, so that a wrong folder does not waste their minutes.
 void createDirectory() {
   std::error_code Failure = sys::fs::create_directories(Directory);
@@ -38,12 +41,12 @@ void createDirectory() {
     Failure = sys::fs::access(Directory + "/.", sys::fs::AccessMode::Write);
   if (Failure)
     exitWithError(createFileError(Directory, Failure));
+  checkOutput(pagePath(), PageKind, isSelftestPage);
 }
 
 void save(const SelftestResults &Results) {
-  const std::string Page = Directory + "/report.md",
-                    Model = Directory + "/model.json";
-  saveOutput(Page, selftestPage(Results), "a self-test's page", isSelftestPage);
+  const std::string Page = pagePath(), Model = Directory + "/model.json";
+  saveOutput(Page, selftestPage(Results), PageKind, isSelftestPage);
   outs() << "The page to attach to a report is " << printable(Page) << ".\n";
   if (!Results.Benchmarks.Fitted)
     return;

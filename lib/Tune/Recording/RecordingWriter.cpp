@@ -57,9 +57,11 @@ Error RecordingWriter::create(bool MayReplace) {
     return Refuse("another recorder is using it");
 
   if (!std::filesystem::is_empty(Folder, Failure)) {
-    if (errorToBool(Recording(Folder).index().takeError()))
+    const auto Old = expectedToOptional(Recording(Folder).index());
+    if (!Old)
       return Refuse("it is not empty, and is not a readable recording");
-    if (!MayReplace)
+    // A program that failed to start leaves one without kernels.
+    if (!MayReplace && (!Old->Kernels.empty() || !Old->IsComplete))
       return Refuse("it holds a recording; give --overwrite to replace that");
   }
   Failure = sys::fs::setPermissions(Folder, sys::fs::owner_all);

@@ -1,6 +1,7 @@
 //===- Summary.cpp - What was and was not recorded ------------------------===//
 
 #include "Summary.h"
+#include "../Options.h"
 #include "ReachedMemory.h"
 #include "coexec/Support/KernelName.h"
 #include "coexec/Support/TargetId.h"
@@ -94,8 +95,8 @@ std::string summarise(const RecordingIndex &Index, const RecordTotals &Totals) {
   sort(Kernels, [](const RecordedKernel *A, const RecordedKernel *B) {
     return std::tie(B->Count, A->Symbol, A) < std::tie(A->Count, B->Symbol, B);
   });
-  const ShortNames Names =
-      shortNamesOf(std::vector(Symbols.begin(), Symbols.end()));
+  const std::vector AllSymbols(Symbols.begin(), Symbols.end());
+  const ShortNames Names = shortNamesOf(AllSymbols);
 
   std::string Text;
   raw_string_ostream OS(Text);
@@ -112,9 +113,13 @@ std::string summarise(const RecordingIndex &Index, const RecordTotals &Totals) {
     OS << formatv("  and {0} more, which {1} lists\n",
                   Kernels.size() - MostKernelsShown, RecordingIndexName);
   printGaps(Kernels, Names, Index, Totals, OS);
+  for (const std::string &Name : Totals.KernelNames)
+    if (findKernels(AllSymbols, Name).empty())
+      OS << "No launch of a matrix kernel '" << Name
+         << "' was seen, though --kernel names it.\n";
   if (!Kernels.empty())
-    OS << "To tune them: coexec-tune run BUILD-FOLDER " << Totals.Folder
-       << '\n';
+    OS << "To tune them: coexec-tune run BUILD-FOLDER "
+       << quotedForShell(Totals.Folder) << '\n';
   return printableLines(Text);
 }
 

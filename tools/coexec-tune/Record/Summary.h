@@ -22,6 +22,7 @@ struct RecordTotals {
   uint64_t StoredBytes = 0;
   uint64_t PlainLaunches = 0;    ///< Of kernels without matrix instructions.
   uint64_t UnwantedLaunches = 0; ///< Of those that --kernel leaves out.
+  std::vector<std::string> KernelNames; ///< As --kernel gives them.
 };
 
 std::string summarise(const RecordingIndex &Index, const RecordTotals &Totals);

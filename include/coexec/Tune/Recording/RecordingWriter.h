@@ -20,7 +20,7 @@ public:
   ~RecordingWriter();
 
   /// Makes an empty recording. The folder must be new or empty, unless it is a
-  /// recording and \p MayReplace.
+  /// finished recording without kernels, or any recording and \p MayReplace.
   llvm::Error create(bool MayReplace = false);
 
   /// Stores \p Bytes unless they are there already, and returns their digest.
