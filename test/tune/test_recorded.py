@@ -77,6 +77,14 @@ class Recorded(Case):
         self.compiler.with_suffix(f".{strategy}.patch").write_text(patch)
         return self.script({strategy: script})
 
+    def install_judge(self):
+        (self.directory / "bin").mkdir()
+        self.program = shutil.copy(TUNE, self.directory / "bin")
+        shutil.copy(TUNE.with_name("coexec-tune-worker"), self.directory / "bin")
+        judge = self.directory / "bin/coexec-llc"
+        judge.write_text(JUDGE.replace("LLC", shlex.quote(str(BUILD / "bin/coexec-llc"))))
+        judge.chmod(0o755)
+
     def kernels(self, *arguments, status=0):
         """By name, in the order of the report, and each with its candidates by name."""
         return {
@@ -169,15 +177,53 @@ class Recorded(Case):
         self.assertIn("may launch otherwise on gfx950", self.errors)
 
     def test_a_loss_in_one_shape_is_an_objection(self):
-        (self.directory / "bin").mkdir()
-        self.program = shutil.copy(TUNE, self.directory / "bin")
-        judge = self.directory / "bin/coexec-llc"
-        judge.write_text(JUDGE.replace("LLC", shlex.quote(str(BUILD / "bin/coexec-llc"))))
-        judge.chmod(0o755)
+        self.install_judge()
         found = self.kernels("--backend=model", f"--plugin={PLUGIN}", *self.plant("max-ilp", HARMLESS))
         objections = {name: kernel["candidates"]["max-ilp"]["objection"] for name, kernel in found.items()}
         self.assertEqual(objections.pop("batched"), "with 64 work-items and 40960 bytes of dynamic LDS: slower")
         self.assertNotIn("slower", str(objections))
+
+    def test_a_timing_overrules_the_model_only_if_each_shape_has_one(self):
+        self.install_judge()
+        flags = ["--kernel=batched", f"--plugin={PLUGIN}", *self.plant("max-ilp", HARMLESS)]
+        self.assertEqual(self.kernels(*flags)["batched"]["winner"], "max-ilp")
+        self.record_again("--", "./program", "0", "cooperative")
+        kernel = self.kernels(*flags)["batched"]
+        self.assertIn("lds 40960 is only modelled", self.errors)
+        self.assertEqual((kernel["basis"], kernel["winner"]), ("measured", "stock"))
+        self.assertIn("40960 bytes of dynamic LDS: slower", kernel["candidates"]["max-ilp"]["note"])
+
+    def record_variables(self, *flags):
+        output_of(CLANG, *FLAGS, *flags, "variables.hip", *LINK_FLAGS, "-ovariables", cwd=self.directory)
+        self.record_again("--", "./variables")
+        self.write_database("variables.hip")
+
+    def test_static_variables_are_restored_or_named(self):
+        self.record_variables("-fgpu-rdc")
+        found = self.kernels(*self.plant("coexec", HARMLESS), *self.plant("max-ilp", WRONG, "speed=9"))
+        self.assertEqual(found["stepping"]["candidates"]["max-ilp"]["outcome"], "wrong-output")
+        notes = {name: kernel["candidates"]["coexec"]["timings"][0].get("uncompared") for name, kernel in found.items()}
+        said = "not in the recording, so neither set nor compared: the variable 'Visits'"
+        said += "; not compared, since stock's own results vary: the buffer of argument 2"
+        self.assertEqual(notes, {"stepping": None, "counting": said})
+        self.exported()
+        self.assertIn(said, self.errors)
+
+        source = self.directory / "variables.hip"
+        source.write_text(source.read_text().replace("Steps", "Depth"))
+        self.assertIn("the variable 'Depth'", self.tune(*RUN, "--kernel=stepping", "--candidate=stock"))
+
+    def test_a_build_that_was_wrong_once_is_not_exported(self):
+        self.record_variables()
+        flags = ["--kernel=stepping", *self.plant("max-ilp", WRONG)]
+        self.assertEqual(self.kernels("--name=first", *flags)["stepping"]["winner"], "stock")
+        self.record_again("--", "./variables", "no steps")
+        self.assertEqual(self.kernels(*flags)["stepping"]["winner"], "max-ilp")
+        self.assertEqual(self.exported()["stepping"]["amdgpu-sched-strategy"], "default")
+        self.assertRegex(self.errors, "max-ilp won for .* but was wrong in the run 'first/default'; keeping stock")
+
+        self.kernels("--match=none", "--kernel=stepping", *self.plant("max-ilp", HARMLESS))
+        self.assertEqual(self.exported()["stepping"]["amdgpu-sched-strategy"], "max-ilp")
 
     def test_kernels_are_matched_by_parameters_and_code(self):
         model = ["--backend=model", "--candidate=stock"]

@@ -11,6 +11,7 @@
 #include "llvm/IR/LLVMContext.h"
 #include "llvm/IR/Module.h"
 #include "llvm/IRReader/IRReader.h"
+#include "llvm/Support/AMDGPUAddrSpace.h"
 #include "llvm/Support/SourceMgr.h"
 
 using namespace llvm;
@@ -24,6 +25,26 @@ bool hasAtomics(const Function &F) {
     return isa<AtomicRMWInst, AtomicCmpXchgInst>(I) ||
            (Call && Call->getCalledFunction()->getName().contains("atomic"));
   });
+}
+
+/// The IR calls a `__constant__` variable constant, though the host may write
+/// it. One with an initial value is most likely a fixed table.
+bool isSetAtRunTime(const GlobalVariable &V) {
+  if (!is_contained({AMDGPUAS::GLOBAL_ADDRESS, AMDGPUAS::CONSTANT_ADDRESS},
+                    V.getAddressSpace()))
+    return false;
+  return !V.isConstant() ||
+         (V.isExternallyInitialized() && V.hasInitializer() &&
+          V.getInitializer()->isNullValue());
+}
+
+void addVariables(const User &Operation, std::set<std::string> &Variables) {
+  for (const Value *Operand : Operation.operands())
+    if (const auto *V = dyn_cast<GlobalVariable>(Operand);
+        V && isSetAtRunTime(*V))
+      Variables.emplace(V->getName());
+    else if (isa<ConstantExpr, ConstantAggregate>(Operand))
+      addVariables(*cast<User>(Operand), Variables);
 }
 
 /// Returns whether the file has another data layout than the target.
@@ -50,6 +71,9 @@ bool addAsParsed(StringRef IrPath, const ParserCallbacks &Callbacks,
       Code.MayUseDynamicLds =
           any_of(make_pointee_range(Reached), mayUseDynamicLds);
       Code.HasAtomics = any_of(make_pointee_range(Reached), hasAtomics);
+      for (const Function *Each : Reached)
+        for (const Instruction &I : instructions(Each))
+          addVariables(I, Code.Variables);
     }
     if (!is_contained(Code.Digests, Own))
       Code.Digests.push_back(Own);

@@ -5,10 +5,12 @@
 #include "coexec/Support/KernelName.h"
 #include "coexec/Support/System/Files.h"
 #include "coexec/Tune/Compile/Signature.h"
+#include "coexec/Tune/Recording/Variables.h"
 #include "coexec/Tune/Run/Parallel.h"
 #include "coexec/Tune/Run/Ranking.h"
 #include "coexec/Tune/Worker/Client.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Demangle/Demangle.h"
 #include "llvm/Support/FileSystem.h"
 
 using namespace llvm;
@@ -83,11 +85,22 @@ std::string digestOfLaunch(Dispatch Launch) {
   return digestOf(toJsonText(Launch));
 }
 
+bool hasShapeThatIsOnlyModelled(const KernelState &State,
+                                const std::string &Symbol) {
+  return State.isRecorded() &&
+         any_of(State.Recorded.at(Symbol), [](const RecordedKernel *Kernel) {
+           return any_of(Kernel->Launches, [](const RecordedLaunch &Launch) {
+             return !whyNotReplayed(Launch).empty();
+           });
+         });
+}
+
 Expected<TimingQueue> planTimings(const RunContext &C, KernelState &State,
                                   const KernelResults &Modelled,
                                   const Device &Dev) {
   TimingQueue Queue{&State, Modelled.baseline().Kernel, {}};
-  std::vector<const CandidateResults *> Selected = Modelled.shortlist(C.Budget);
+  std::vector<const CandidateResults *> Selected = Modelled.shortlist(
+      C.Budget, hasShapeThatIsOnlyModelled(State, Queue.Kernel));
   Selected.insert(Selected.begin(), &Modelled.stock());
   for (const ProblemSize &Size : sizesOf(C, State, Queue.Kernel)) {
     for (const CandidateResults *E : Selected) {
@@ -120,19 +133,52 @@ Error compileMissing(const RunContext &C, KernelState &State,
 }
 
 /// Adds what may explain the failure of a recorded launch.
-void explainFailure(const KernelState &State, const ProblemSize &Size,
+void explainFailure(const KernelState &State, const RecordedLaunch &Launch,
                     Result &R) {
   if (R.Reply.Status == JobStatus::WrongOutput &&
       codeOf(State.Source->kernels(), R.Kernel).HasAtomics)
     R.Reply.Detail += "; the order of its atomics may be the cause, though "
                       "stock's results did not vary";
-  if (R.Candidate != Stock)
+  if (R.Candidate == Stock)
+    for (const std::string &Caveat : Launch.Caveats)
+      R.Reply.Detail += "; " + Caveat;
+}
+
+/// A variable that the recording lacks has its initial value, with which the
+/// kernel may do other work than in the program, or none.
+void noteMissingVariables(const KernelState &State, StringRef RecordedSymbol,
+                          ArrayRef<RecordedBuffer> Buffers, Result &R) {
+  std::vector<std::string> Missing;
+  for (const std::string &Symbol :
+       codeOf(State.Source->kernels(), R.Kernel).Variables)
+    if (!findRecordedVariable(Buffers, RecordedSymbol, Symbol))
+      Missing.push_back("'" + demangle(withoutUnitId(Symbol)) + "'");
+  if (Missing.empty())
     return;
+  std::optional<std::string> &Note = R.Reply.Uncompared;
+  Note = "not in the recording, so neither set nor compared: the variable" +
+         std::string(Missing.size() == 1 ? " " : "s ") + join(Missing, ", ") +
+         (Note ? "; " + *Note : "");
+}
+
+/// Adds what the worker cannot know of a recorded launch.
+Error annotate(const KernelState &State, const RecordingReference &Timed,
+               Result &R) {
   for (const RecordedKernel *Kernel : State.Recorded.at(R.Kernel))
-    for (const RecordedLaunch &Launch : Kernel->Launches)
-      if (launchId(*Kernel, Launch) == Size.Launch.Recorded->Launch)
-        for (const std::string &Caveat : Launch.Caveats)
-          R.Reply.Detail += "; " + Caveat;
+    for (const RecordedLaunch &Launch : Kernel->Launches) {
+      if (launchId(*Kernel, Launch) != Timed.Launch)
+        continue;
+      if (!R.isOk()) {
+        explainFailure(State, Launch, R);
+        return Error::success();
+      }
+      auto Buffers = Recording(Timed.Folder).buffers(Launch.Memory);
+      if (!Buffers)
+        return Buffers.takeError();
+      noteMissingVariables(State, Kernel->Symbol, *Buffers, R);
+      return Error::success();
+    }
+  llvm_unreachable("each size is a recorded launch");
 }
 
 Error saveJob(const RunContext &C, const Job &J, const PendingTiming &T) {
@@ -174,8 +220,9 @@ Error measure(RunContext &C, TimingQueue &Queue, PendingTiming &T,
       At != std::string::npos)
     return createStringError(
         R.Reply.Detail.substr(At + UnreadableRecording.size()));
-  if (J->Launch.Recorded && !R.isOk())
-    explainFailure(*Queue.State, T.Size, R);
+  if (J->Launch.Recorded)
+    if (Error E = annotate(*Queue.State, *J->Launch.Recorded, R))
+      return E;
   return C.record({R});
 }
 

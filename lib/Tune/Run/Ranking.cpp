@@ -139,11 +139,15 @@ bool KernelResults::lacksComparison(const CandidateResults &Cand) const {
 }
 
 std::vector<const CandidateResults *>
-KernelResults::shortlist(unsigned Budget) const {
+KernelResults::shortlist(unsigned Budget, bool HasUntimedShape) const {
+  const auto IsRuledOut = [&](const KernelVerdict &Judged) {
+    return Judged.IsUnsafe ||
+           (HasUntimedShape && !Judged.Cost.empty() && Judged.Mended.empty());
+  };
   std::vector<const CandidateResults *> List;
   for (const CandidateResults &Cand : drop_begin(Candidates))
     if (Cand.Compile->isOk() && &firstWithSameCode(Cand) == &Cand &&
-        !Cand.verdict().IsUnsafe)
+        !IsRuledOut(Cand.verdict()))
       List.push_back(&Cand);
   // Plain coexec, which an untuned build gets, comes first so that `compare`
   // can follow it from run to run. Ties go to the earlier candidate.

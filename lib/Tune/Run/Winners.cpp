@@ -12,6 +12,7 @@ struct Choice {
   Winner Entry;
   std::string Source;
   std::string Violation; ///< One that the winner has.
+  Result Compile;
   std::string Uncompared = {};
 };
 
@@ -19,6 +20,49 @@ struct Choice {
 /// which is empty for an unbound entry.
 using Identity = std::tuple<std::string, std::string, std::string>;
 using Choices = std::map<Identity, Choice>;
+
+Identity identityOf(const KernelResults &K) {
+  const Result &R = K.baseline();
+  return {R.Kernel, R.Gpu,
+          R.IrDigests && !R.IrDigests->empty() ? R.IrDigests->front() : ""};
+}
+
+/// The compile of each candidate that was wrong on a recording. A launch file
+/// is no such proof, since its tolerance may have been too tight.
+using WrongBuilds = std::multimap<Identity, std::pair<Result, std::string>>;
+
+void addWrongBuilds(ArrayRef<Result> Results, StringRef RunName,
+                    WrongBuilds &All) {
+  const auto IsWrong = [](const Result *Timing) {
+    return Timing->Launches &&
+           is_contained({JobStatus::WrongOutput, JobStatus::GuardZone},
+                        Timing->Reply.Status);
+  };
+  for (const KernelResults &K : groupByKernel(Results))
+    for (const CandidateResults &Cand : drop_begin(K.Candidates))
+      if (const CandidateResults &Timed = K.firstWithSameCode(Cand);
+          Timed.name() != Stock && any_of(Timed.Timings, IsWrong))
+        All.insert({identityOf(K), {*Cand.Compile, RunName.str()}});
+}
+
+/// That a build is right on other data, or under the model, does not clear it.
+void dropIfWrong(const Identity &Id, Choice &Chosen, const WrongBuilds &All,
+                 std::vector<std::string> &Warnings) {
+  const Result &Own = Chosen.Compile;
+  for (const auto &[Wrong, RunName] :
+       make_second_range(make_range(All.equal_range(Id)))) {
+    if (Own.Print && Wrong.Print ? Own.Print != Wrong.Print
+                                 : Own.Candidate != Wrong.Candidate ||
+                                       Own.ToolsDigest != Wrong.ToolsDigest)
+      continue;
+    Warnings.push_back(Own.Candidate + " won for '" + Own.Kernel + "' on " +
+                       Own.Gpu + ", but was wrong in the run '" + RunName +
+                       "'; keeping stock");
+    Chosen.Entry.Attributes = attributesOf(Stock, 0, "");
+    Chosen.Violation = Chosen.Uncompared = "";
+    return;
+  }
+}
 
 /// Without the "(2)" of a source that is compiled in several ways.
 std::string pathOfLabel(StringRef Label) {
@@ -62,17 +106,15 @@ Choices winnersOf(ArrayRef<Result> Results,
     const Result &R = *K.winner().Compile;
     Choice Own{{R.Kernel, R.Gpu, K.basis(), R.Attributes, std::nullopt},
                R.Source,
-               R.violations().empty() ? "" : R.violations().front().Text};
+               R.violations().empty() ? "" : R.violations().front().Text,
+               R};
     if (K.winner().name() != Stock)
       Own.Uncompared = K.winner().uncompared();
     Own.Entry.Source = pathOfLabel(R.Source);
-    std::string Digest;
     if (const auto &Digests = K.baseline().IrDigests;
-        Digests && !Digests->empty()) {
+        Digests && !Digests->empty())
       Own.Entry.Code = Digests;
-      Digest = Digests->front();
-    }
-    const auto [Known, IsNew] = All.try_emplace({R.Kernel, R.Gpu, Digest}, Own);
+    const auto [Known, IsNew] = All.try_emplace(identityOf(K), Own);
     if (!IsNew && Known->second.Entry.Attributes != R.Attributes) {
       Warnings.push_back(
           "'" + R.Source + "' is not the only source with this '" + R.Kernel +
@@ -116,11 +158,13 @@ chooseWinners(Store &Db, ArrayRef<RunGroup> Runs,
   // By name, GPU and source: the code that was tuned last.
   std::map<std::tuple<std::string, std::string, std::string>, Identity> Newest;
   Failures Failed;
+  WrongBuilds Wrong;
   for (const RunGroup &Whole : Runs) {
     Expected<std::vector<Result>> Results = resultsOf(Db, Whole);
     if (!Results)
       return Results.takeError();
     updateFailures(*Results, Whole.back().label(), Failed);
+    addWrongBuilds(*Results, Whole.back().label(), Wrong);
     for (const auto &[Id, Newer] : winnersOf(*Results, Warnings)) {
       Newest[{Newer.Entry.Name, Newer.Entry.Gpu, Newer.Source}] = Id;
       if (Newer.Entry.JudgedBy >= All[Id].Entry.JudgedBy)
@@ -129,7 +173,8 @@ chooseWinners(Store &Db, ArrayRef<RunGroup> Runs,
   }
   append_range(Warnings, make_second_range(Failed));
   std::vector<Winner> Entries;
-  for (const auto &[Id, Chosen] : All) {
+  for (auto &[Id, Chosen] : All) {
+    dropIfWrong(Id, Chosen, Wrong, Warnings);
     const Winner &W = Chosen.Entry;
     const Identity &Now = Newest.at({W.Name, W.Gpu, Chosen.Source});
     if (W.JudgedBy > All.at(Now).Entry.JudgedBy)

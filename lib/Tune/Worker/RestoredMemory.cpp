@@ -2,7 +2,9 @@
 
 #include "coexec/Tune/Worker/RestoredMemory.h"
 #include "coexec/Support/Digest.h"
+#include "coexec/Support/KernelName.h"
 #include "coexec/Tune/Input/Workload.h"
+#include "coexec/Tune/Recording/Variables.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Demangle/Demangle.h"
 #include "llvm/Support/Endian.h"
@@ -19,6 +21,7 @@ Error RestoredMemory::readLaunch() {
   for (const RecordedKernel &Kernel : Index->Kernels)
     for (const RecordedLaunch &Kept : Kernel.Launches)
       if (launchId(Kernel, Kept) == Reference.Launch) {
+        Symbol = Kernel.Symbol;
         Parameters = Kernel.Parameters;
         Launch = Kept;
         return Source.buffers(Launch.Memory).moveInto(Buffers);
@@ -31,6 +34,17 @@ void RestoredMemory::addPieces(const RecordedBuffer &Buffer,
                                bool IsInCodeObject) {
   for (size_t Index = 0; Index < Buffer.Pieces.size(); ++Index)
     Pieces.push_back({&Buffer, Index, IsInCodeObject});
+}
+
+/// The program may have been linked from more sources than the baseline's.
+void RestoredMemory::addVariable(const RecordedBuffer &Buffer) {
+  for (const std::string &Name :
+       {Buffer.Symbol, withoutUnitId(Buffer.Symbol).str()})
+    if (Gpu.findVariable(Baseline, Name).bytes() != 0 &&
+        findRecordedVariable(Buffers, Symbol, Name) == &Buffer) {
+      Variables[&Buffer] = Name;
+      return addPieces(Buffer, /*IsInCodeObject=*/true);
+    }
 }
 
 void RestoredMemory::create() {
@@ -49,7 +63,8 @@ void RestoredMemory::create() {
 char *RestoredMemory::locate(const Piece &P, hip::Function Kernel) {
   if (!P.IsInCodeObject)
     return pointerTo(Space.translate(P.Buffer->Address) + P.offset());
-  const AddressRange Variable = Gpu.findVariable(Kernel, P.Buffer->Symbol);
+  const AddressRange Variable =
+      Gpu.findVariable(Kernel, Variables.at(P.Buffer));
   if (Variable.bytes() != P.Buffer->Bytes)
     Gpu.fail(JobStatus::NotRun,
              formatv("{0} has {1} bytes, but had {2}; record the program again",
@@ -118,11 +133,9 @@ void RestoredMemory::checkGuards() {
 
 void RestoredMemory::record(hip::Function Kernel) {
   Baseline = Kernel;
-  // The program may have been linked from more sources than this one.
   for (const RecordedBuffer &Buffer : Buffers)
-    if (Buffer.Kind == MemoryKind::Variable &&
-        Gpu.findVariable(Kernel, Buffer.Symbol).bytes() != 0)
-      addPieces(Buffer, /*IsInCodeObject=*/true);
+    if (Buffer.Kind == MemoryKind::Variable)
+      addVariable(Buffer);
   for (auto &&[P, Digest] : zip_equal(Pieces, run(Kernel)))
     P.Expected = Digest;
 }
@@ -165,7 +178,7 @@ std::optional<std::string> RestoredMemory::uncompared() const {
 
 std::string RestoredMemory::describe(const RecordedBuffer &Buffer) const {
   if (Buffer.Kind == MemoryKind::Variable)
-    return "the variable '" + demangle(Buffer.Symbol) + "'";
+    return "the variable '" + demangle(withoutUnitId(Buffer.Symbol)) + "'";
   const std::string Arguments = Launch.argumentBytes();
   for (const auto &[Index, Parameter] : enumerate(Parameters)) {
     StringRef Rest =

@@ -99,7 +99,8 @@ unsigned checksum(const Sums *Results) {
 
 } // namespace
 
-/// The argument is a number of mebibytes to add to the inputs' buffer.
+/// The first argument is a number of mebibytes to add to the inputs' buffer. A
+/// second makes one launch cooperative.
 int main(int Count, char **Arguments) {
   const float *In = inputs(1, Count > 1 ? std::atoi(Arguments[1]) : 0);
   const std::vector<Problem> Problems = {{inputs(1000), zeros<Sums>(Lanes)},
@@ -107,7 +108,13 @@ int main(int Count, char **Arguments) {
   const Problem *Table = toDevice(Problems);
   for (unsigned Launch = 0; Launch < 5; ++Launch)
     batched<<<2, Lanes, 1024>>>(Table, 4);
-  batched<<<1, Lanes, 40960>>>(Table, 2);
+  unsigned Steps = 2;
+  void *Given[] = {&Table, &Steps};
+  if (Count > 2)
+    check(hipLaunchCooperativeKernel(reinterpret_cast<void *>(batched), 1,
+                                     Lanes, Given, 40960, nullptr));
+  else
+    batched<<<1, Lanes, 40960>>>(Table, Steps);
 
   Sums *Shared = zeros<Sums>(2 * Lanes);
   for (unsigned Launch = 0; Launch < 3; ++Launch)

@@ -2,6 +2,7 @@
 
 #include "coexec/Support/System/Files.h"
 #include "coexec/Tune/Recording/RecordingWriter.h"
+#include "coexec/Tune/Recording/Variables.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/FormatVariadic.h"
 #include <filesystem>
@@ -119,6 +120,19 @@ TEST_F(StoredRecording, RefusesWhatHipCouldNotLaunch) {
     EXPECT_TRUE(
         StringRef(failure()).ends_with("a launch of 'gather' is out of range"));
   }
+}
+
+TEST(RecordedVariables, NamesakesAreToldApartByTheKernelsUnit) {
+  std::vector<RecordedBuffer> All;
+  for (const std::string Unit : {"a1", "b2"})
+    All.push_back({.Kind = MemoryKind::Variable,
+                   .Symbol = "_ZL4Taps.static." + Unit,
+                   .Pieces = {Unit}});
+  EXPECT_EQ(findRecordedVariable(All, "fir.intern.b2", "_ZL4Taps"), &All[1]);
+  EXPECT_EQ(findRecordedVariable(All, "fir.intern.c3", "_ZL4Taps"), nullptr);
+  EXPECT_EQ(findRecordedVariable(All, "fir", "_ZL4Taps"), nullptr);
+  All[1].Pieces = All[0].Pieces;
+  EXPECT_EQ(findRecordedVariable(All, "fir", "_ZL4Taps"), &All[0]);
 }
 
 TEST_F(StoredRecording, KeepsAFileUntilItsLastUseGoes) {

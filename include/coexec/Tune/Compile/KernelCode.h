@@ -6,6 +6,7 @@
 #include "coexec/Support/LaunchBound.h"
 #include "llvm/ADT/StringRef.h"
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -25,6 +26,8 @@ struct KernelCode {
   bool MayUseDynamicLds = false;
   /// Whether its results may depend on the order in which its waves run.
   bool HasAtomics = false;
+  /// The device variables that it uses, if their contents are set at run time.
+  std::set<std::string> Variables;
 
   bool operator==(const KernelCode &) const = default;
 };

@@ -62,8 +62,11 @@ struct KernelResults {
   /// results with stock's.
   bool lacksComparison(const CandidateResults &Cand) const;
 
-  /// Up to \p Budget distinct candidates that are worth a GPU's time.
-  std::vector<const CandidateResults *> shortlist(unsigned Budget) const;
+  /// Up to \p Budget distinct candidates that are worth a GPU's time. A
+  /// timing overrules the model only where it is taken, so one that loses under
+  /// the model is left out if the kernel \p HasUntimedShape.
+  std::vector<const CandidateResults *>
+  shortlist(unsigned Budget, bool HasUntimedShape = false) const;
   /// Stock, unless another is clearly better.
   const CandidateResults &winner() const;
 };

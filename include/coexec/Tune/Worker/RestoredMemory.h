@@ -19,6 +19,7 @@
 
 #include "coexec/Tune/Worker/AddressSpace.h"
 #include "coexec/Tune/Worker/LaunchMemory.h"
+#include <map>
 #include <set>
 
 namespace coexec::tune {
@@ -55,6 +56,7 @@ private:
 
   llvm::Error readLaunch();
   void addPieces(const RecordedBuffer &Buffer, bool IsInCodeObject);
+  void addVariable(const RecordedBuffer &Buffer);
   char *locate(const Piece &P, hip::Function Kernel);
   void upload(const Piece &P, char *To);
   std::vector<std::string> run(hip::Function Kernel);
@@ -64,12 +66,15 @@ private:
   GpuSession &Gpu;
   Recording Source;
   const RecordingReference &Reference;
+  std::string Symbol; ///< The kernel's, as it was recorded.
   std::vector<RecordedParameter> Parameters;
   RecordedLaunch Launch;
   std::vector<RecordedBuffer> Buffers;
   AddressSpace Space;
   std::vector<Piece> Pieces;
   hip::Function Baseline = nullptr;
+  /// What the code objects call each recorded variable that they have.
+  std::map<const RecordedBuffer *, std::string> Variables;
   std::set<hip::Function> WithVariablesSet;
   std::set<const RecordedBuffer *> Varying;
 };
