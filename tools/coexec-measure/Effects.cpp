@@ -129,18 +129,23 @@ void addAccess(const Access &A, const Origins &From, Effects &All) {
                    "argument";
   All.HasFloatAtomics |=
       A.Writes && isAtomic(*A.At) && A.At->getType()->isFPOrFPVectorTy();
+  const auto AddOffsets = [&](ParameterUse &Use) {
+    for (const unsigned Offset : From.Offsets)
+      if (!is_contained(Use.Offsets, Offset))
+        Use.Offsets.push_back(Offset);
+  };
   for (const unsigned Base : From.Bases) {
     ParameterUse &Use = All.Parameters[Base];
     Use.IsRead |= A.Reads;
     Use.IsWritten |= A.Writes;
-    for (const unsigned Offset : From.Offsets)
-      if (!is_contained(Use.Offsets, Offset))
-        Use.Offsets.push_back(Offset);
+    AddOffsets(Use);
   }
   for (const unsigned Table : From.Tables) {
     ParameterUse &Use = All.Parameters[Table];
     Use.IsReadThrough |= A.Reads;
     Use.IsWrittenThrough |= A.Writes;
+    if (A.Writes)
+      AddOffsets(Use);
   }
 }
 

@@ -29,7 +29,8 @@ struct ParameterUse {
   /// It points to a table of pointers, through which the kernel does these.
   bool IsReadThrough = false;
   bool IsWrittenThrough = false;
-  /// The parameters that decide how far from it the kernel reaches.
+  /// The parameters that decide how far from it the kernel reaches, or how far
+  /// from its entries the kernel writes.
   std::vector<uint64_t> Offsets;
 
   void fields(auto &&Field) {

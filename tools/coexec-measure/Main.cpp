@@ -54,9 +54,7 @@ void compareFiles(StringRef TypeName, StringRef Path, StringRef ReferencePath) {
   const Element Type = orExit(decodeJson<Element>(TypeName, "the type"));
   const FileContents Actual = orExit(openFile(Path, MaxMebibytes));
   const FileContents Reference = orExit(openFile(ReferencePath, MaxMebibytes));
-  if (isInteger(Type) ||
-      Actual->getBufferSize() != Reference->getBufferSize() ||
-      Actual->getBufferSize() % sizeOf(Type) != 0)
+  if (isInteger(Type) || Actual->getBufferSize() != Reference->getBufferSize())
     exitWithError("the files must hold equally many floats");
   print(
       differsOnlyByRounding(Type, Actual->getBuffer(), Reference->getBuffer()));

@@ -34,13 +34,20 @@ const Argument *asParameter(const Value *V) {
 void addCallAccesses(const IntrinsicInst &Call, SmallVectorImpl<Access> &All) {
   if (Call.doesNotAccessMemory() || Call.isAssumeLikeIntrinsic())
     return;
+  const auto Words = split(Call.getCalledFunction()->getName(), '.');
+  const bool IsAtomic = is_contained(Words, "atomic");
+  const bool Reads = IsAtomic || is_contained(Words, "load");
+  const bool Writes = IsAtomic || is_contained(Words, "store");
+  // The attributes of a copy into LDS may not say which pointer it writes to.
+  const bool OnlyReads = Call.onlyReadsMemory() ||
+                         is_contained(Words, "prefetch") || (Reads && !Writes);
   for (const Use &Given : Call.args()) {
     const unsigned Index = Given.getOperandNo();
     if (!isPointer(Given) || isLocal(Given))
       continue;
-    Access &A = All.emplace_back(
-        Access{&Call, Given, !Call.onlyWritesMemory(Index),
-               !Call.onlyReadsMemory() && !Call.onlyReadsMemory(Index)});
+    Access &A =
+        All.emplace_back(Access{&Call, Given, !Call.onlyWritesMemory(Index),
+                                !OnlyReads && !Call.onlyReadsMemory(Index)});
     for (const Value *Later : drop_begin(Call.args(), Index + 1))
       if (Later->getType()->isIntegerTy())
         A.Offsets.push_back(Later);
@@ -48,10 +55,6 @@ void addCallAccesses(const IntrinsicInst &Call, SmallVectorImpl<Access> &All) {
   if (any_of(Call.args(), isPointer))
     return;
   // Tensor copies, images and the older buffer intrinsics take a descriptor.
-  const auto Words = split(Call.getCalledFunction()->getName(), '.');
-  const bool IsAtomic = is_contained(Words, "atomic");
-  const bool Reads = IsAtomic || is_contained(Words, "load");
-  const bool Writes = IsAtomic || is_contained(Words, "store");
   if (Reads || Writes)
     All.push_back({&Call, nullptr, Reads, Writes});
 }
@@ -156,6 +159,8 @@ void findBases(const Value *Pointer, bool IsTable, Origins &Found,
                !Alternatives.empty()) {
       Seen.insert_range(Alternatives);
     } else if (const Value *Base = splitSum(V, Offsets)) {
+      // What is added to a constant, such as null, is an address of its own.
+      Found.IsUnknown |= isa<ConstantData>(Base) && !isLocal(Base);
       Seen.insert(Base);
     } else if (const Value *Table = IsTable ? nullptr : loadedFrom(V)) {
       SmallVector<const Value *> WithinTable;

@@ -105,6 +105,11 @@ private:
 
 bool differsOnlyByRounding(Element Type, StringRef Actual,
                            StringRef Reference) {
+  // Floats may be a view of a storage of bytes, which can have any size.
+  const size_t Spare = Reference.size() % sizeOf(Type);
+  if (!Actual.consume_back(Reference.take_back(Spare)))
+    return false;
+  Reference = Reference.drop_back(Spare);
   const Comparison Floats(Type);
   const size_t Length = Neighbours * sizeOf(Type);
   for (size_t At = 0; At < Reference.size(); At += Length) {

@@ -11,6 +11,7 @@ GUARD_BYTES = 256 << 10  # On each side of a copy.
 MAX_TABLE_BYTES = 1 << 20
 MAX_INDEX_BYTES = 64 << 20
 LOWEST_POINTER = 1 << 20  # Linux maps nothing lower, and a table may hold sizes too.
+UNTYPED_BYTES = 4  # Taken for an element that is reached through a table or an integer.
 WORD = 8
 
 
@@ -84,14 +85,26 @@ def values_of(offset: Argument, gpu: Session) -> Sequence[int]:
     return words_of(gpu.download(offset.address, count * WORD), "q")
 
 
-def check_reach(region: Region, matched: Sequence[Argument], gpu: Session) -> None:
+def room_of(argument: Argument, regions: Sequence[Region]) -> tuple[int, int] | None:
+    """The bytes of its copy that lie before it, and in all. None if it is only read, and in its own place."""
+    if argument.use.is_written_through:  # Any entry may be the one that an offset is meant for.
+        return 0, max((region.stop - region.start for region in regions if region.is_written), default=0)
+    for region in regions:
+        if any(argument is member for member in region.arguments):
+            return argument.address - region.start, region.stop - region.start
+    return (0, 0) if argument.use.is_written else None  # From a null pointer, any address is a distance.
+
+
+def check_reach(argument: Argument, room: tuple[int, int], matched: Sequence[Argument], gpu: Session) -> None:
     """A program may reach one tensor by adding a distance to another's pointer. From a copy, that leads astray."""
-    for argument in region.arguments:
-        size = 1 if argument.tensor is None else argument.tensor.element_size()
-        lowest, highest = region.start - GUARD_BYTES - argument.address, max(region.stop - region.start, GUARD_BYTES)
-        for offset in (matched[number] for number in argument.use.offsets if number < len(matched)):
-            if (values := values_of(offset, gpu)) and not lowest <= min(values) * size <= max(values) * size <= highest:
-                raise NotNow(f"`{offset.name}` may lead outside the storage of `{argument.name}`")
+    use, lowest, highest = argument.use, -room[0] - GUARD_BYTES, max(room[1], GUARD_BYTES)
+    size = UNTYPED_BYTES if argument.tensor is None or use.is_written_through else argument.tensor.element_size()
+    for offset in (matched[number] for number in use.offsets if number < len(matched)):
+        if use.is_written_through and offset.use.is_table:  # It has sizes among its pointers.
+            continue
+        if (values := values_of(offset, gpu)) and not lowest <= min(values) * size <= max(values) * size <= highest:
+            what = "what `{}` points to" if use.is_written_through else "`{}`"
+            raise NotNow(f"`{offset.name}` may lead outside the storage of {what.format(argument.name)}")
 
 
 def find_regions(matched: Sequence[Argument], gpu: Session) -> list[Region]:
@@ -108,5 +121,7 @@ def find_regions(matched: Sequence[Argument], gpu: Session) -> list[Region]:
     for region in regions:
         if region.is_written and region.tables:
             raise NotNow(f"it writes to {region.name}, whose storage holds a table of pointers")
-        check_reach(region, matched, gpu)
+    for argument in matched:
+        if room := room_of(argument, regions):
+            check_reach(argument, room, matched, gpu)
     return regions

@@ -53,6 +53,11 @@ def writes_two_tables_deep(table, out):
     tl.store(tl.load(inner).to(tl.pointer_type(tl.int32)), 1)
 
 
+def adds_to_null(address, out):
+    null = tl.full((), 0, tl.int64).to(tl.pointer_type(tl.int32))
+    tl.store(null + tl.load(address.to(tl.pointer_type(tl.int64))), 1)
+
+
 def reads_two_tables_deep(table, out):
     inner = tl.load(table.to(tl.pointer_type(tl.int64))).to(tl.pointer_type(tl.int64))
     tl.store(out, tl.load(tl.load(inner).to(tl.pointer_type(tl.int32))))
@@ -105,6 +110,7 @@ class Effects(Case):
             (stores_by_assembly, "inline assembly"),
             (translates, "more than one pointer"),
             (writes_two_tables_deep, "cannot be traced"),
+            (adds_to_null, "cannot be traced"),
         ]:
             with self.subTest(function.__name__):
                 self.assertIn(obstacle, self.effects(function, debug=function is asserts).obstacle)

@@ -74,6 +74,7 @@ class OneLaunchsEffects(Launching):
     def test_writing_through_a_table(self):
         self.measure()
         self.check_taken(programs.writes_table)
+        self.check_taken(programs.writes_table_with_strides)
 
     def test_atomics(self):
         self.measure()
@@ -101,13 +102,16 @@ class OneLaunchsEffects(Launching):
         self.measure()
         near, far = torch.zeros(256 * GROUPS), torch.zeros(1 << 24)  # A large one is mapped far from the heap.
         distance = (far.data_ptr() - near.data_ptr()) // 4
-        for function, given in (
-            (programs.at_distance, distance),
-            (programs.at_loaded_distance, torch.tensor([distance])),
+        for function, base, given, name in (
+            (programs.at_distance, near, distance, "`c`"),
+            (programs.at_loaded_distance, near, torch.tensor([distance]), "`c`"),
+            (programs.at_distance, torch.empty(0), far.data_ptr() // 4, "`c`"),
+            (programs.at_distance_from_entry, programs.pointers(near), distance, "what `table` points to"),
+            (programs.at_distance_from_entry, torch.tensor([0]), far.data_ptr() // 4, "what `table` points to"),
         ):
             program = Program(function)
-            program.arguments = (program.a, program.b, near, given)
-            self.assertRegex(program().metadata.coexec["reason"], "`distances?` may lead outside the storage of `c`")
+            program.arguments = (program.a, program.b, base, given)
+            self.assertRegex(program().metadata.coexec["reason"], f"`distances?` may lead outside .* of {name}")
             self.assertEqual(self.launches(), ["triton"])
 
     def test_an_overrun_of_tritons(self):

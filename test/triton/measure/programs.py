@@ -91,6 +91,15 @@ def at_loaded_distance(a, b, c, distances, depth):
     tl.store(c + tl.load(distances) + own_tile(), product(a, b, depth))
 
 
+def at_distance_from_entry(a, b, table, distance, depth):
+    tl.store(entry(table, 0, tl.float32) + distance + own_tile(), product(a, b, depth))
+
+
+def writes_table_with_strides(a, b, table, depth):
+    c = entry(table, 0, tl.float32) + tl.program_id(0) * tl.load(table + 1)
+    tl.store(c + tile(), product(a, b, depth))
+
+
 def if_asked(a, b, c, is_asked, depth):
     if tl.load(is_asked) != 0:
         tl.store(c + own_tile(), product(a, b, depth))
@@ -119,6 +128,7 @@ class Program:
             aliased: (a, b, other[64:], other[64:].view(-1, 16)),
             reads_table: (pointers(a, c), b, c),
             writes_table: (a, b, pointers(c[256:], other[64:])),
+            writes_table_with_strides: (a, b, torch.tensor([c.data_ptr(), 256])),
             counts: (a, b, c, self.counter),
             signals: (a, b, c, self.counter),
             in_tuple: ((a, b), (1, (c, None))),

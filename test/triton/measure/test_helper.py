@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 import struct
 import subprocess
 import tempfile
@@ -49,6 +50,23 @@ class Helper(unittest.TestCase):
         for kind in ("e4m3", "e5m2", "e4m3fnuz", "e5m2fnuz"):
             for other, expected in (0x41, "true\n"), (0x44, "false\n"):
                 self.assertEqual(self.run_on("compare", kind, files=[bytes([other]), b"\x40"]).stdout, expected, kind)
+
+    def test_bytes_after_the_last_float_must_be_equal(self):
+        for tail, expected in (b"ab", "true\n"), (b"ac", "false\n"):
+            files = [struct.pack("f", 1 + 2**-20) + tail, struct.pack("f", 1) + b"ab"]
+            self.assertEqual(self.run_on("compare", "f32", files=files).stdout, expected)
+
+    def test_copies_into_lds_and_prefetches_only_read(self):
+        """Triton makes these of a tensor that is too large for buffer instructions, such as a paged cache."""
+        for call in [
+            "global.load.lds(ptr addrspace(1) %cache, ptr addrspace(3) null, i32 16, i32 0, i32 0)",
+            "global.load.async.lds(ptr addrspace(1) %cache, ptr addrspace(3) null, i32 16, i32 0, i32 0)",
+            "global.prefetch(ptr addrspace(1) %cache, i32 0)",
+        ]:
+            ir = f"define amdgpu_kernel void @k(ptr addrspace(1) %cache) {{ call void @llvm.amdgcn.{call} ret void }}"
+            ir += f"\ndeclare void @llvm.amdgcn.{re.sub(r' (%cache|null|[0-9]+)', '', call)}"
+            (use,) = json.loads(self.run_on("effects", files=[ir.encode()]).stdout)["parameters"]
+            self.assertEqual((use["is_read"], use["is_written"]), (True, False), call)
 
     def test_bad_input(self):
         for words, files, message in [
