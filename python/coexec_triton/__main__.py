@@ -12,7 +12,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from .measure.decisions import FOLDER, read_document
+from .measure.decisions import FOLDER, identify, read_document
 from .records import Record, describe, read_metadata
 
 FORMAT_VERSION = 1
@@ -55,7 +55,7 @@ def find_kernels(caches: Sequence[Path]) -> Iterator[Record]:
         if isinstance(record, dict) and {"kept", "reason"} <= record.keys():
             options = {name: metadata[name] for name in OPTIONS if name in metadata}
             kernel = {"name": metadata["name"], "gpu": metadata.get("arch"), "path": str(path), "options": options}
-            yield from (kernel | record | decision for decision in decisions.get(metadata.get("hash"), [{}]))
+            yield from (kernel | record | decision for decision in decisions.get(identify(metadata), [{}]))
 
 
 def add_up(kernels: Sequence[Record]) -> Record:

@@ -118,12 +118,22 @@ def constants_of(compiled: Any) -> Record:
     return constants
 
 
+def restore_hash(compiled: Any) -> None:
+    """From Triton 3.7, any stages hook adds an empty attribute after a launch's last argument. That changes the hash
+    by which Triton finds the kernel's overrides, so those that were dumped without CoExec would be passed over."""
+    with contextlib.suppress(AttributeError, KeyError):
+        if not compiled.attrs[extra := (len(compiled.fn.arg_names),)]:
+            del compiled.attrs[extra]
+
+
 def watch_sources(compiler: Any) -> None:
     """Triton gives the stages hook no source, but has just asked for that source's key."""
     stock = compiler.get_cache_key
 
     def get_cache_key(*arguments: Any, **keywords: Any) -> Any:
         source.set(arguments[0] if active and arguments else None)
+        if active and knobs.runtime.add_stages_inspection_hook is active and not active.previous:
+            restore_hash(source.get())
         return stock(*arguments, **keywords)
 
     compiler.get_cache_key = get_cache_key

@@ -71,18 +71,19 @@ def patch_bundler(module: ModuleType) -> None:
 def patch_launchers(heuristics: ModuleType) -> None:
     """Without this, the kernels that Inductor launches by itself would keep Triton's code, and never be measured."""
 
-    def patch(result: Any, name: str) -> None:
-        stock = result.make_launcher
+    def patch(owner: Any, method: str, name: str) -> None:
+        stock = getattr(owner, method)
 
-        def make_launcher(compiled: Any) -> Any:
+        def make(*arguments: Any) -> Any:
             launchers = sys.modules.get(f"{__package__}.measure.launchers")  # It is imported only for measuring.
-            return getattr(launchers, name)(compiled, stock) if launchers else stock(compiled)
+            return getattr(launchers, name)(stock, *arguments) if launchers else stock(*arguments)
 
-        result.make_launcher = make_launcher
+        setattr(owner, method, make)
 
     with contextlib.suppress(AttributeError):
-        patch(heuristics.TritonCompileResult, "make_ordinary_launcher")
-        patch(heuristics.StaticTritonCompileResult, "make_static_launcher")
+        patch(heuristics.TritonCompileResult, "make_launcher", "make_ordinary_launcher")
+        patch(heuristics.StaticTritonCompileResult, "make_launcher", "make_static_launcher")
+        patch(heuristics.CachingAutotuner, "_build_fast_launcher", "build_fast_launcher")  # Older releases lack it.
 
 
 PATCHES = {

@@ -160,6 +160,21 @@ class Hooking(Case):
             self.assertIn("triton", function.warmup(*arguments, grid=(1,)).metadata.coexec)
         self.assertIs(function.warmup(*arguments, grid=(1,)), stock)
 
+    def test_overrides_that_were_dumped_without_us_apply(self):
+        def compile_doubling():
+            with contextlib.redirect_stdout(io.StringIO()):
+                return triton.jit(double.fn).warmup(TENSOR, grid=(1,)).asm["ttir"]
+
+        self.mock_driver()
+        folder = self.directory / "overrides"
+        with mock.patch.dict(os.environ, TRITON_KERNEL_DUMP="1", TRITON_DUMP_DIR=str(folder)):
+            compile_doubling()
+        (dumped,) = folder.glob("*/double.ttir")
+        dumped.write_text(dumped.read_text().replace("2.000000e+00", "3.000000e+00"))
+        os.environ.update(TRITON_KERNEL_OVERRIDE="1", TRITON_OVERRIDE_DIR=str(folder))
+        coexec_triton.enable()
+        self.assertIn("3.000000e+00", compile_doubling())
+
     def test_the_generator_is_told_the_launch_and_whether_to_fuse(self):
         prefix = self.wrap_generator('echo "$@" > "$0.arguments"; exec "$llc" "$@"')
         coexec_triton.enable(prefix=prefix, effort="fast")

@@ -17,7 +17,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from ..records import Record
+from ..records import TRIAL_FIELD, Record
 from . import NotNow
 
 FOLDER, FORMAT, VERSION = "coexec-measured", "coexec-decision", 1
@@ -38,6 +38,11 @@ class Decision:
 
 def keep_tritons(reason: str, state: State = "settled", **fields: object) -> Decision:
     return Decision({"kept": "triton", "reason": reason, **fields}, state)
+
+
+def identify(metadata: Record) -> str:
+    """Triton's hash covers our settings and programs, but stays the same when an override changes the kernel's IR."""
+    return f"{metadata.get('hash')}-{metadata.get(TRIAL_FIELD, {}).get('digest')}"
 
 
 def read_document(path: Path) -> Record:
@@ -64,13 +69,13 @@ def write_whole(path: Path, contents: bytes) -> None:
 
 
 class DecisionFile:
-    def __init__(self, entry: Path, kernel_hash: str, device_kind: str) -> None:
-        """`entry` is the kernel's folder in Triton's cache. Its hash covers our settings and programs."""
-        cache = entry.parent
+    def __init__(self, entry: Path, metadata: Record, device_kind: str) -> None:
+        """`entry` is the kernel's folder in Triton's cache."""
+        cache, kernel = entry.parent, identify(metadata)
         if cache.name.isdigit() and cache.parent.name == "triton":  # Inductor gives each device a cache of its own.
             cache = cache.parent
-        self.identity = {"format": FORMAT, "version": VERSION, "kernel": kernel_hash, "device": device_kind}
-        self.path = cache / FOLDER / f"{hashlib.sha256(f'{kernel_hash}{device_kind}'.encode()).hexdigest()}.json"
+        self.identity = {"format": FORMAT, "version": VERSION, "kernel": kernel, "device": device_kind}
+        self.path = cache / FOLDER / f"{hashlib.sha256(f'{kernel}{device_kind}'.encode()).hexdigest()}.json"
 
     def read(self) -> Decision | None:
         """None for a damaged file too. HIP takes no length with a code object, so it would read past a short one."""

@@ -44,7 +44,7 @@ class Gate(ABC):
     def __init__(self, measuring: Measuring, kernel: Kernel, record: Record) -> None:
         self.measuring, self.kernel, self.record = measuring, kernel, record
         self.device = driver.active.get_current_device()
-        file = DecisionFile(kernel.path.parent, kernel.metadata["hash"], hip.device_kind(self.device))
+        file = DecisionFile(kernel.path.parent, kernel.metadata, hip.device_kind(self.device))
         self.subject = Subject(kernel, measuring.request, file)
         self.is_open = False
         self.pauses, self.pause = list(PAUSES), 0

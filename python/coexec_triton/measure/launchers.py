@@ -3,6 +3,7 @@
 import copy
 import functools
 import sys
+import weakref
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
@@ -83,6 +84,7 @@ class StaticGate(Gate):
     def __init__(self, current: Measuring, kernel: Kernel, static: Any, scope: dict[str, Any]) -> None:
         super().__init__(current, kernel, kernel.metadata["coexec"])
         self.static, self.scope, self.runner = static, scope, scope["runner"]
+        self.autotuners: weakref.WeakSet[Any] = weakref.WeakSet()  # Those that do without their fast launcher for us.
         scope["runner"] = self
 
     def describe(self, grid: Grid, stream: int, rest: tuple[Any, ...]) -> Launch:
@@ -103,12 +105,15 @@ class StaticGate(Gate):
 
     def step_aside(self) -> None:
         self.scope["runner"] = self.runner
+        for autotuner in self.autotuners:
+            autotuner._cached_launcher = None  # Its next launch builds the fast one.
 
 
-def put_gate(file: str, make: Callable[[Measuring, Kernel], Gate]) -> None:
-    """`file` is any of the kernel's in Triton's cache."""
+def put_gate(file: str, make: Callable[[Measuring, Kernel], Gate], code: bytes | None = None) -> None:
+    """`file` is any of the kernel's in Triton's cache. A later compile may have replaced the `code` from there."""
     try:
-        if measuring and (kernel := Kernel.find(Path(file).parent, measuring.request)):
+        kernel = Kernel.find(Path(file).parent, measuring.request) if measuring else None
+        if measuring and kernel and code in (None, kernel.code):
             make(measuring, kernel).follow_earlier_decision()
     except FallbackWarning:  # The user's filter has asked for it.
         raise
@@ -122,7 +127,7 @@ class UnloadedKernel(CompiledKernel):  # type: ignore[misc]
     def _init_handles(self) -> None:
         self.__class__ = CompiledKernel
         self._init_handles()
-        put_gate(next(iter(self.metadata_group.values())), functools.partial(TritonGate, compiled=self))
+        put_gate(next(iter(self.metadata_group.values())), functools.partial(TritonGate, compiled=self), self.kernel)
 
 
 def watch(compiled: Any) -> None:
@@ -142,7 +147,7 @@ def patch_triton() -> None:
     CompiledKernel.__init__ = initialize
 
 
-def make_ordinary_launcher(result: Any, stock: Callable[[Any], Any]) -> Any:
+def make_ordinary_launcher(stock: Callable[[Any], Any], result: Any) -> Any:
     if not measuring:
         return stock(result)
     watch(result.kernel)  # One from a compile worker was never initialised in this process.
@@ -153,7 +158,7 @@ def make_ordinary_launcher(result: Any, stock: Callable[[Any], Any]) -> Any:
     return launcher
 
 
-def make_static_launcher(result: Any, stock: Callable[[Any], Any]) -> Any:
+def make_static_launcher(stock: Callable[[Any], Any], result: Any) -> Any:
     if not (measuring and measuring.is_on and hasattr(result.kernel, "cubin_path")):
         return stock(result)
     if not result.kernel.cubin_path:  # As `stock` would do, which then forgets the path.
@@ -161,3 +166,11 @@ def make_static_launcher(result: Any, stock: Callable[[Any], Any]) -> Any:
     file, launcher = result.kernel.cubin_path, stock(result)
     put_gate(file, functools.partial(StaticGate, static=result.kernel, scope=launcher.__globals__))
     return launcher
+
+
+def build_fast_launcher(stock: Callable[[Any, Any], Any], autotuner: Any, launcher: Any) -> Any:
+    """Inductor asks once, after the first launch. A fast launcher would pass the gate by, and keep Triton's code."""
+    if isinstance(gate := getattr(launcher, "__globals__", {}).get("runner"), StaticGate):
+        gate.autotuners.add(autotuner)
+        return None
+    return stock(autotuner, launcher)

@@ -122,6 +122,24 @@ class OrdinaryLauncher(Measured):
 class StaticallyLaunched(OrdinaryLauncher):
     is_static = True
 
+    @unittest.skipUnless(hasattr(triton_heuristics.CachingAutotuner, "_build_fast_launcher"), "it has none")
+    def test_a_kernel_that_is_measured_late_gets_the_fast_launcher(self):
+        def fast_launcher(function, warps, lds, types, scratch):
+            def launch(x, y, z, queue, *values):
+                fast_launches.append(function)
+                StaticLauncher._launch_kernel(function, x, y, z, warps, lds, types, [*values, *[0] * scratch], queue)
+
+            return launch
+
+        self.measure()
+        self.enterContext(mock.patch("torch._C._FastCudaLauncher", fast_launcher, create=True))
+        autotuner, fast_launches = self.autotuner(), []
+        with mock.patch.object(hip, "is_capturing", return_value=True):
+            self.assertEqual(self.launch(autotuner), ["triton"])
+        self.assertEqual((self.launch(autotuner)[-1], fast_launches), ("ours", []))
+        self.assertEqual(self.launch(autotuner) + self.launch(autotuner), ["ours"] * 2)
+        self.assertEqual(len(fast_launches), 1)
+
     def test_a_bundled_kernel_is_measured_where_it_arrives(self):
         self.measure()
         self.enterContext(torch._inductor.config.patch(bundle_triton_into_fx_graph_cache=True))

@@ -9,6 +9,7 @@ import subprocess
 import sys
 import threading
 import unittest
+from pathlib import Path
 from unittest import mock
 
 import coexec_triton
@@ -378,6 +379,33 @@ class Caches(Launching):
         (cached,) = (path for name, path in measured.metadata_group.items() if name.endswith(".hsaco"))
         with open(cached, "rb") as file:
             self.assertEqual(file.read(), stock.kernel)
+
+    def test_a_decision_is_for_the_ir_that_was_measured(self):
+        """An override leaves Triton's hash as it was."""
+
+        def compile_as(function):
+            override.write_text(stock[function].asm["ttir"].replace("@in_place", "@plain"))
+            program = Program(plain)
+            return program.kernel.warmup(*program.arguments, DEPTH, grid=(GROUPS,), **ONE_WARP)
+
+        def whose_code(kernel, function):
+            program = Program(plain)
+            kernel[(GROUPS, 1, 1)](*program.arguments, DEPTH)
+            self.assertTrue(same_bits(program.c, expected[function].c))
+            return self.launches()[-1]
+
+        expected = {function: Program(function) for function in (plain, programs.in_place)}
+        stock = {function: program() for function, program in expected.items()}
+        os.environ.update(TRITON_ALWAYS_COMPILE="1", TRITON_KERNEL_OVERRIDE="1")
+        os.environ["TRITON_OVERRIDE_DIR"] = str(self.directory / "overrides")
+        override = Path(triton.runtime.cache.get_override_manager(stock[plain].src.hash()).cache_dir, "plain.ttir")
+        override.parent.mkdir(parents=True, exist_ok=True)
+        self.measure()
+        replaced = compile_as(programs.in_place)
+        self.assertEqual(whose_code(compile_as(plain), plain), "ours")
+        self.assertEqual(whose_code(replaced, programs.in_place), "triton")
+        self.assertEqual(whose_code(compile_as(programs.in_place), programs.in_place), "ours")
+        self.assertEqual(len(listing()["kernels"]), 1)
 
     def test_damage_is_measured_again(self):
         self.measure()
