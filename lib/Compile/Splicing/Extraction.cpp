@@ -2,16 +2,29 @@
 
 #include "coexec/Compile/Splicing/Extraction.h"
 #include "llvm/ADT/SetVector.h"
+#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/Constants.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Instructions.h"
 #include "llvm/Support/AMDGPUAddrSpace.h"
+#include "llvm/Transforms/Utils/GlobalStatus.h"
 #include "llvm/Transforms/Utils/ModuleUtils.h"
 
 using namespace llvm;
 
 namespace coexec {
 namespace {
+
+/// Whether no code could tell a copy of the constant \p V from the original.
+/// The linker merges equal C strings, and any other must only be read.
+bool isIndistinguishable(const GlobalVariable &V) {
+  if (StringRef Text; V.hasGlobalUnnamedAddr() &&
+                      getConstantStringInfo(&V, Text, /*TrimAtNul=*/false) &&
+                      Text.find('\0') == Text.size() - 1)
+    return true;
+  GlobalStatus Uses;
+  return !GlobalStatus::analyzeGlobal(&V, Uses) && !Uses.IsCompared;
+}
 
 /// Each kernel lays out its own LDS, and a private constant has no symbol to
 /// share.
@@ -27,8 +40,8 @@ public:
   explicit Needs(ArrayRef<Function *> Kernels) {
     Found.insert_range(Kernels);
     // The set grows as it is walked.
-    for (size_t Next = 0; Next != Found.size(); ++Next)
-      visit(*Found[Next]);
+    for (size_t Next = 0; Next != Found.size();)
+      visit(*Found[Next++]);
   }
 
   bool contains(GlobalValue &G) const { return Found.contains(&G); }
@@ -38,10 +51,15 @@ public:
 private:
   void visit(Constant &C) {
     if (auto *F = dyn_cast<Function>(&C)) {
+      // The back end guesses its registers from all of the module's functions.
+      if (F->isDeclaration() && !F->isIntrinsic())
+        Obstacle = "it calls a function that is defined elsewhere";
       for (Instruction &I : instructions(*F))
         addOperands(I);
     } else if (const auto *V = dyn_cast<GlobalVariable>(&C)) {
-      if (isCopied(*V))
+      if (V->hasPrivateLinkage() && V->isConstant() && !isIndistinguishable(*V))
+        Obstacle = "it uses the address of a constant that has no symbol";
+      else if (isCopied(*V))
         addOperands(C);
       else if (V->hasPrivateLinkage() || !V->hasName())
         Obstacle = "it uses a variable that has no symbol";

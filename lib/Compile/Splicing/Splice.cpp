@@ -110,6 +110,11 @@ private:
           return createStringError(
               "our code needs the symbol '" + R.To->Name +
               "', which the compiler's lacks or has twice");
+        // Our back end has made up this call, as it does for a sanitizer, and
+        // has not counted the callee's registers and stack.
+        if (isLoaded(S) && isFunction(*Definition))
+          return createStringError("our code would call the compiler's '" +
+                                   R.To->Name + "'");
         R.To = Definition;
       }
     }
@@ -134,9 +139,18 @@ private:
         if (R.To)
           MayBeLive.insert(R.To->In);
     }
-    for (const Symbol *Kernel : LostKernels)
-      if (Kernel->In && !MayBeLive.contains(Kernel->In))
+    for (const Symbol *Kernel : LostKernels) {
+      // Only .text has the padding, so even --gc-sections must keep it.
+      if (Kernel->In && Kernel->In->Name == ".text")
+        Kernel->In->Header.sh_flags |= SHF_GNU_RETAIN;
+      else if (Kernel->In && !MayBeLive.contains(Kernel->In))
         Kernel->In->Header.sh_flags |= SHF_EXCLUDE;
+    }
+    // The linker refuses a section, such as .stack_sizes, that describes one
+    // that is gone.
+    for (Section &S : Theirs.Sections)
+      if (S.Linked)
+        S.Header.sh_flags |= S.Linked->Header.sh_flags & SHF_EXCLUDE;
   }
 
   void dropUnusedSymbols() {
