@@ -193,6 +193,16 @@ class Recorded(Case):
         self.assertEqual((kernel["basis"], kernel["winner"]), ("measured", "stock"))
         self.assertIn("40960 bytes of dynamic LDS: slower", kernel["candidates"]["max-ilp"]["note"])
 
+    def test_a_difference_behind_the_launcher_may_be_fusion(self):
+        run = [*RUN, "--kernel=aliased", "--candidate=max-ilp"]
+        self.plant("stock", WRONG)
+        self.tune(*run)
+        self.assertRegex(self.errors, "wrong-output: [^;]*$")
+        refusal = '#!/bin/sh\ncase "$*" in *-fpass-plugin*) exit 1 ;; esac\n'
+        self.compiler.write_text(refusal + self.compiler.read_text())
+        self.tune(*run)
+        self.assertRegex(self.errors, "wrong-output: .*; coexec-cc's LLVM may fuse")
+
     def record_variables(self, *flags):
         output_of(CLANG, *FLAGS, *flags, "variables.hip", *LINK_FLAGS, "-ovariables", cwd=self.directory)
         self.record_again("--", "./variables")

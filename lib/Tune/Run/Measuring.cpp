@@ -133,12 +133,16 @@ Error compileMissing(const RunContext &C, KernelState &State,
 }
 
 /// Adds what may explain the failure of a recorded launch.
-void explainFailure(const KernelState &State, const RecordedLaunch &Launch,
-                    Result &R) {
+void explainFailure(const Toolchain &Tools, const KernelState &State,
+                    const RecordedLaunch &Launch, Result &R) {
   if (R.Reply.Status == JobStatus::WrongOutput &&
       codeOf(State.Source->kernels(), R.Kernel).HasAtomics)
     R.Reply.Detail += "; the order of its atomics may be the cause, though "
                       "stock's results did not vary";
+  if (R.Reply.Status == JobStatus::WrongOutput && !Tools.Launcher.empty())
+    R.Reply.Detail +=
+        "; coexec-cc's LLVM may fuse other multiplications and additions than "
+        "the compiler's, unless the source is built with -ffp-contract=off";
   if (R.Candidate == Stock)
     for (const std::string &Caveat : Launch.Caveats)
       R.Reply.Detail += "; " + Caveat;
@@ -162,14 +166,14 @@ void noteMissingVariables(const KernelState &State, StringRef RecordedSymbol,
 }
 
 /// Adds what the worker cannot know of a recorded launch.
-Error annotate(const KernelState &State, const RecordingReference &Timed,
-               Result &R) {
+Error annotate(const Toolchain &Tools, const KernelState &State,
+               const RecordingReference &Timed, Result &R) {
   for (const RecordedKernel *Kernel : State.Recorded.at(R.Kernel))
     for (const RecordedLaunch &Launch : Kernel->Launches) {
       if (launchId(*Kernel, Launch) != Timed.Launch)
         continue;
       if (!R.isOk()) {
-        explainFailure(State, Launch, R);
+        explainFailure(Tools, State, Launch, R);
         return Error::success();
       }
       auto Buffers = Recording(Timed.Folder).buffers(Launch.Memory);
@@ -221,7 +225,7 @@ Error measure(RunContext &C, TimingQueue &Queue, PendingTiming &T,
     return createStringError(
         R.Reply.Detail.substr(At + UnreadableRecording.size()));
   if (J->Launch.Recorded)
-    if (Error E = annotate(*Queue.State, *J->Launch.Recorded, R))
+    if (Error E = annotate(C.Tools, *Queue.State, *J->Launch.Recorded, R))
       return E;
   return C.record({R});
 }
