@@ -1,7 +1,7 @@
 //===- CompareCommand.cpp - coexec-tune compare ---------------------------===//
 
 #include "Options.h"
-#include "Views.h"
+#include "Views/Views.h"
 #include "coexec/Support/Text.h"
 #include "llvm/Demangle/Demangle.h"
 #include "llvm/Support/FormatVariadic.h"

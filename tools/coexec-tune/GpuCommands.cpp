@@ -1,7 +1,7 @@
 //===- GpuCommands.cpp - coexec-tune devices and replay -------------------===//
 
 #include "Options.h"
-#include "Views.h"
+#include "Views/Views.h"
 #include "coexec/Support/System/Files.h"
 #include "coexec/Support/Text.h"
 #include "coexec/Tune/Worker/Client.h"

@@ -1,7 +1,7 @@
 //===- ProfileCommand.cpp - coexec-tune profile ---------------------------===//
 
 #include "Options.h"
-#include "Views.h"
+#include "Views/Views.h"
 #include "coexec/Support/KernelName.h"
 #include "coexec/Support/System/Files.h"
 #include "coexec/Support/Text.h"

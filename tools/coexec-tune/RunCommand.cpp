@@ -1,7 +1,7 @@
 //===- RunCommand.cpp - coexec-tune run -----------------------------------===//
 
 #include "Options.h"
-#include "Views.h"
+#include "Views/Views.h"
 #include "coexec/Judge/StatedLaunch.h"
 #include "coexec/Model/Gpu.h"
 #include "coexec/Model/Targets.h"

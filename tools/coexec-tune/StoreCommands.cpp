@@ -1,7 +1,7 @@
 //===- StoreCommands.cpp - coexec-tune dump, load, export and runs --------===//
 
 #include "Options.h"
-#include "Views.h"
+#include "Views/Views.h"
 #include "coexec/Support/System/Files.h"
 #include "coexec/Support/TunedFile.h"
 #include "coexec/Tune/Run/Winners.h"

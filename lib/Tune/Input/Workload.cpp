@@ -47,6 +47,9 @@ Expected<Workload> Workload::read(StringRef Path, StringRef Gpu,
     return runsOn(Gpu, K.Target);
   });
   W.Target = (Fitting == W.Kernels.end() ? W.Kernels.front() : *Fitting).Target;
+  for (const RecordedKernel &K : W.Kernels)
+    if (K.Target != W.Target)
+      W.OtherTargets.insert(K.Target);
   erase_if(W.Kernels,
            [&](const RecordedKernel &K) { return K.Target != W.Target; });
 

@@ -1,6 +1,7 @@
 //===- RecordingTest.cpp - Stored recordings, whole and damaged -----------===//
 
 #include "coexec/Support/System/Files.h"
+#include "coexec/Tune/Input/Workload.h"
 #include "coexec/Tune/Recording/RecordingWriter.h"
 #include "coexec/Tune/Recording/Variables.h"
 #include "llvm/Support/FileSystem.h"
@@ -67,6 +68,17 @@ TEST_F(StoredRecording, OfVersionOneOpensWhole) {
   const std::string Firsts = cantFail(readAll(Recording(Folder)));
   for (const char Letter : StringRef("Aemnpr\3\5\7"))
     EXPECT_TRUE(StringRef(Firsts).contains(Letter)) << Letter;
+}
+
+TEST_F(StoredRecording, OfTwoKindsOfGpuNamesTheOneLeftOut) {
+  RecordingIndex Index = cantFail(Recording(Folder).index());
+  const std::string First = Index.Kernels[0].Target;
+  Index.Kernels.push_back(Index.Kernels[0]);
+  Index.Kernels[1].Target = "gfx1201";
+  cantFail(writeFile(IndexPath, Index.serialize()));
+  const Workload Taken = cantFail(Workload::read(Folder, "gfx1201", {}));
+  EXPECT_EQ(Taken.Target, "gfx1201");
+  EXPECT_EQ(Taken.OtherTargets, std::set{First});
 }
 
 TEST_F(StoredRecording, NamesAnyDamagedFileInOneLine) {

@@ -1,7 +1,7 @@
 //===- Page.cpp - A self-test's results, to print or to share -------------===//
 
 #include "Page.h"
-#include "../Views.h"
+#include "../Views/Views.h"
 #include "coexec/Model/ModelFile.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Config/llvm-config.h"

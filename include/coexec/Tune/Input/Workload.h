@@ -26,6 +26,7 @@ struct Workload {
 
   std::string Folder; ///< An absolute path.
   std::string Target;
+  std::set<std::string> OtherTargets; ///< Recorded, but not taken.
   std::vector<RecordedKernel> Kernels;
 };
 
