@@ -37,7 +37,7 @@ class TargetPassConfig;
 #if LLVM_VERSION_MAJOR >= 24
 template <typename> struct OptionalPassInfoMixin;
 #else
-template <typename> struct PassInfoMixin;
+template <typename> struct PassInfoMixin; // NOLINT(bugprone-crtp-*)
 #endif
 } // namespace llvm
 

@@ -133,7 +133,7 @@ private:
     if (Error E = Input.generateCode().moveInto(Code))
       return E;
     if (Against.Finish)
-      if (Error E = Against.Finish(std::move(Code)).moveInto(Code))
+      if (Error E = Against.Finish(Code).moveInto(Code))
         return E;
     return Asked.decode(Code).moveInto(Ours);
   }

@@ -60,7 +60,7 @@ void RivalOptions::check() const {
     exitWithError("-rival needs -filetype=obj");
 }
 
-Expected<std::string> RivalOptions::finish(std::string Code) const {
+Expected<std::string> RivalOptions::finish(StringRef Code) const {
   if (!Exchange.empty()) {
     orExit(writeFile(Exchange, Code));
     orExit(writeFile("-", "\n"));
@@ -84,7 +84,7 @@ void RivalOptions::publish(const CompileReport &Report) const {
 
 std::string RivalOptions::compete(const IrRequest &Request,
                                   LLVMContext &Context) const {
-  const auto Finish = [&](std::string Code) { return finish(std::move(Code)); };
+  const auto Finish = [&](StringRef Code) { return finish(Code); };
   const std::string Theirs = readObject(Rival);
   Rivalry Against{Theirs, nullptr, OptIn, Force, Kernels};
   if (!Exchange.empty() || !Link.empty())

@@ -28,7 +28,7 @@ public:
   llvm::cl::opt<std::string> VerdictFile{"verdict"};
 
 private:
-  llvm::Expected<std::string> finish(std::string Code) const;
+  llvm::Expected<std::string> finish(llvm::StringRef Code) const;
   void publish(const CompileReport &Report) const;
 
   llvm::cl::opt<bool> OptIn{"opt-in"};

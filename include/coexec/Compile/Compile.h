@@ -25,7 +25,7 @@ struct Rivalry {
   llvm::StringRef Rival; ///< The code object that the IR's producer has made.
   /// Makes such a code object of what our back end writes, as by linking or
   /// assembling it. It is that which is judged. Null if both are relocatable.
-  llvm::function_ref<llvm::Expected<std::string>(std::string)> Finish;
+  llvm::function_ref<llvm::Expected<std::string>(llvm::StringRef)> Finish;
   bool OptIn = false; ///< Only marks and tuned entries ask for our code.
   /// Ours need only be safe, but is taken for all that ask for it or for none.
   bool Force = false;

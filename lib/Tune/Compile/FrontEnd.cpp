@@ -275,8 +275,8 @@ CompileResult FrontEnd::writeBitcode() {
   if (Error E = Bitcode.create("bc"))
     return {JobStatus::NotRun, toString(std::move(E))};
   BackEndArgs.push_back(absolutePath(Bitcode.path()));
-  const CompileResult Written = runCompiler(
-      bitcodeCommand(OptimisesInLinker), BackEndArgs.back(), Options.Timeout);
+  CompileResult Written = runCompiler(bitcodeCommand(OptimisesInLinker),
+                                      BackEndArgs.back(), Options.Timeout);
   if (!Written.isOk())
     return Written;
   return FusesInBackEnd ? buildStockFromSource() : checkUnedited();
