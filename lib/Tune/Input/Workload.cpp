@@ -36,7 +36,8 @@ void addShapes(const RecordedKernel &Kernel, std::set<WorkgroupShape> &Shapes) {
 
 Expected<Workload> Workload::read(StringRef Path, StringRef Gpu,
                                   const KernelChoice &Choice) {
-  Workload W{absolutePath(Path), "", {}};
+  Workload W;
+  W.Folder = absolutePath(Path);
   Expected<RecordingIndex> Index = Recording(Path).index();
   if (!Index)
     return Index.takeError();
