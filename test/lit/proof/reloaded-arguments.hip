@@ -19,6 +19,6 @@ __attribute__((global, amdgpu_num_sgpr(38))) void mix(unsigned *Data, int Steps,
     for (int I = 0; I < 16; ++I)
       if (I % 4 != 1)
         Value = (Value ^ A[I]) * B[I];
-  } while (--Steps);
+  } while (--Steps > 0);
   Data[LANE] = Value;
 }
