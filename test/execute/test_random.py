@@ -8,6 +8,7 @@ import os
 import re
 import unittest
 from collections import Counter
+from pathlib import Path
 
 from execution import EAGER, CannotExecute, Verdict
 from random_builds import FIRST_SEEDS, RandomKernel
@@ -17,6 +18,8 @@ WANTED = (2000 if LLVM_MAJOR == 22 else 1100) if STRESS else 60
 # Each LLVM gets kernels of its own.
 FIRST = 0 if LLVM_MAJOR == 22 else 4800
 BATCH = 24
+# With RDNA's margin, the guard would keep stock's code for nearly all of its kernels.
+GUARDED = [*PLUGIN, f"-coexec-model={Path(__file__).with_name('no-margins.json')}"]
 CHANGED, FORCED, REFUSED = "changed", "changed only without the guard", "stock fails"
 # LLVM's schedulers swap accesses that conflict only between lanes. CoExec restores their order.
 SWAPPED = "only stock departs from the source's order"
@@ -43,7 +46,7 @@ def run(seed):
         reference = kernel.reference(stock.stdout)
     except CannotExecute as error:
         return f"{kernel}: {error}"
-    for plugin, outcome in ((PLUGIN, CHANGED), (EAGER, FORCED)):
+    for plugin, outcome in ((GUARDED, CHANGED), (EAGER, FORCED)):
         ours = kernel.compile(plugin)
         if re.search(r"- instruction: .* = V_SWAP_B32", ours.stderr):
             # LLVM drops the flag of an undefined source when it forms a swap, and then rejects its own code.

@@ -313,9 +313,12 @@ class Hooking(Case):
         self.assertEqual(analyze(Path(ours["path"]).with_suffix(".hsaco"))["lds_bytes"], kernel.metadata.shared)
 
     def test_users_see_plans_that_spilled(self):
-        coexec_triton.enable(min_waves=8)
+        # No order fits the registers of eight waves, and no other plan can gain by this margin.
+        model = self.directory / "margin.json"
+        model.write_text(json.dumps({"version": 1, GPU: {"gain_margin": 1000}}))
+        coexec_triton.enable(max_scratch=0, model=model)
         with contextlib.redirect_stderr(io.StringIO()) as said:
-            record = SMALL.compile(GPU).metadata.coexec
+            record = replace(SMALL, options=SMALL.options | {"waves_per_eu": 8}).compile(GPU).metadata.coexec
         self.assertEqual(said.getvalue(), "")
         self.assertIn(f"dropped for spilling, to {record['spilling_plans'][0]} bytes of scratch", self.listing())
 

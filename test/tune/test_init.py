@@ -37,7 +37,7 @@ class Init(Case):
         self.assertIn("Wrote k.yaml", self.tune("init", "k.cu"))
         self.assertIn("'readOnly' has no pointer to write through", self.errors)
         self.plug_in()
-        self.tune("run", "k.cu", "--candidate=stock", "--save-jobs=jobs", status=1)  # The made-up GPU cannot run it.
+        self.tune("run", "k.cu", "--candidate=stock", "--save-jobs=jobs")
         (job,) = self.directory.glob("jobs/apply-*")
         arguments = json.loads(job.read_text())["launch"]["arguments"]
         self.assertEqual(

@@ -17,9 +17,12 @@ MESSAGES = {
 # These read other compilers' assembly, which our LLVM need not understand.
 AUDIT = {
     "python/coexec_triton/producers.py",
+    "tools/coexec-measure/Effects.cpp",
     "tools/scripts/benchmarks/capture.py",
     *(f"tools/scripts/auditing/{name}.py" for name in ("assembly", "differences", "forms", "guards", "waits")),
 }
+# These write the assembly with which a GPU checks the tables.
+MICROBENCHMARKS = {f"tools/coexec-tune/Selftest/{name}.cpp" for name in ("BenchmarkKernel", "Benchmarks")}
 
 UNITS = "S|V|AV|SI|DS|T?BUFFER|GLOBAL|FLAT|SCRATCH|TENSOR|IMAGE|SCHED|IGLP|ATOMIC"
 # Registers such as FLAT_SCR and VCC_LO are no opcodes.
@@ -51,7 +54,8 @@ class OpcodeTables(unittest.TestCase):
     def test_no_other_file_names_an_opcode(self):
         everything = sources("lib", "include", "tools", "python")
         self.assertEqual(
-            {name for name in everything if names_opcode(name, everything[name])}, TABLES | MESSAGES | AUDIT
+            {name for name in everything if names_opcode(name, everything[name])},
+            TABLES | MESSAGES | AUDIT | MICROBENCHMARKS,
         )
 
     def test_each_way_of_naming_one_is_seen(self):

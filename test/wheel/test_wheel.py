@@ -61,8 +61,11 @@ class WithTriton36(Installed):
     def test_every_gpu_gets_our_code(self):
         for gpu in ("gfx90a", "gfx942", "gfx950", "gfx1100", "gfx1151", "gfx1201", "gfx1250"):
             with self.subTest(gpu):
+                # Without the margin, a small gain too gives the assembler our code.
+                (self.home / f"{gpu}.json").write_text(json.dumps({"version": 1, gpu: {"gain_margin": 0}}))
+                variables = {"COEXEC_TRITON": "1", "COEXEC_TRITON_OPTIONS": f"model={gpu}.json"}
                 # Either may lose the contest, or have no matrix instruction in this release.
-                records = [self.compile(kernel, gpu, COEXEC_TRITON="1")["record"] for kernel in ("ATTENTION", "GEMM")]
+                records = [self.compile(kernel, gpu, **variables)["record"] for kernel in ("ATTENTION", "GEMM")]
                 self.assertEqual([record["failed"] for record in records], [False, False], records)
                 self.assertIn("coexec", [record["kept"] for record in records], records)
 
@@ -130,7 +133,7 @@ class Wheel(Installed):
 
     def binaries(self):
         programs = sorted((self.prefix / "bin").glob("coexec-*"))
-        self.assertEqual(len(programs), 6)
+        self.assertEqual(len(programs), 7)
         return [*programs, self.prefix / "lib/libCoExecPreload.so", self.prefix / "lib/libCoExecRecord.so"]
 
     def test_it_needs_only_glibc_2_28(self):

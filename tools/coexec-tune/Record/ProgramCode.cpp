@@ -8,6 +8,7 @@
 
 #include "ProgramCode.h"
 #include "coexec/LlvmVersions.h"
+#include "coexec/Model/Opcodes.h"
 #include "coexec/Model/Targets.h"
 #include "coexec/Object/CodeObject.h"
 #include "coexec/Object/Containers.h"
@@ -48,7 +49,8 @@ Findings scan(ArrayRef<StringRef> Functions, const Gpu &Model) {
       Seen.set(Inst.getOpcode());
       const StringRef Name = Mc.Opcodes->getName(Inst.getOpcode());
       Found.HasMatrixWork = verify::mentionsMatrixWork(Name);
-      Found.Calls |= Name.starts_with("S_SWAP") || Name.starts_with("S_CALL");
+      Found.Calls |=
+          OpcodeRef(Inst.getOpcode(), *Mc.Opcodes).is(OpcodeTrait::Call);
     }
   return Found;
 }
