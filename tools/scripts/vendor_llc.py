@@ -26,7 +26,8 @@ def main() -> None:
         knobs.amd.use_expert_scheduling = False
     ir = arguments.file.read_text().replace(STRATEGY, "")
     # Its LLVM wants each domain of alias scopes to say whether its scopes are disjoint.
-    ir = re.sub(r'^(!\d+ = !\{!"[^"]*"), (!"[^"]*"\})$', r"\1, i1 false, \2", ir, flags=re.M)
+    for domain in set(re.findall(r'^!\d+ = !\{!"[^"]*", (!\d+)[,}]', ir, flags=re.M)):
+        ir = re.sub(rf'^({domain} = !\{{!"[^"]*"), (!"[^"]*"\}})$', r"\1, i1 false, \2", ir, flags=re.M)
     if arguments.coexec:
         ir = re.sub(r"^define amdgpu_kernel .* #\d+", lambda header: header[0] + STRATEGY, ir, flags=re.M)
     sys.stdout.buffer.write(HIPBackend.make_hsaco(HIPBackend.make_amdgcn(ir, {}, options), {}, options))
