@@ -170,7 +170,7 @@ std::optional<Workload> takeRecording(InputRequest &Request) {
         *Found + "`");
   Workload Recorded =
       orExit(Workload::read(*Found, Request.Gpu, Request.Kernels));
-  for (const std::string &Other : Recorded.OtherTargets)
+  for (const StringRef Other : Recorded.OtherTargets)
     warn("the recording's launches on " + Other +
          " are left out; tune them in a run with --arch " + Other);
   Paths.erase(Found);
