@@ -43,7 +43,8 @@ void followCalls(Function &F, FunctionIntent &Into) {
   Into.LacksLdsSize = !Into.Launched.DynamicLds;
 }
 
-/// Nor does it show the least block size that a kernel takes.
+/// A code object shows only the largest block size that a kernel takes, while
+/// the IR may show that it takes no other.
 void readBlockSize(const Function &F, FunctionIntent &Into) {
   if (const LaunchBound Bound = LaunchBound::of(F); Bound.Least == Bound.Most)
     Into.Launched.BlockSize = Into.Launched.BlockSize.value_or(Bound.Most);

@@ -55,9 +55,10 @@ void findRegisters(const Site &At, ArrayRef<MachineInstr *> Code,
 std::vector<Edge> findCarried(const Site &At, const RegionProblem &Problem,
                               ArrayRef<MachineInstr *> Body) {
   const NodeId Size = Body.size();
-  // An edge is left out where others imply it, so those within each copy have
-  // to be the loop's own. Problem.Code would give more, since its fences have
-  // since gained waits that are only for timing.
+  // constrain() omits an edge that other edges imply. So each copy must get
+  // exactly the loop's own edges, or a carried edge could go missing. We cannot
+  // copy Problem.Code: its fences have waits that were added for timing, and
+  // those would give extra edges.
   Region Twice = Problem.Builder.buildUnconstrained(*At.Where);
   const std::vector<Instruction> Once = std::move(Twice.Code);
   Twice.Code.assign(Once.begin(), Once.begin() + Size);
