@@ -1,6 +1,7 @@
 //===- ElfImage.cpp - A relocatable object that can be edited -------------===//
 
 #include "coexec/Compile/Splicing/ElfImage.h"
+#include "coexec/Compile/Splicing/ElfWriter.h"
 #include "llvm/ADT/DenseMap.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Object/ELF.h"
@@ -102,12 +103,7 @@ private:
   DenseMap<uint64_t, ElfImage::Symbol *> Symbols;
 };
 
-template <typename T> StringRef bytesOf(const std::vector<T> &Entries) {
-  return {reinterpret_cast<const char *>(Entries.data()),
-          Entries.size() * sizeof(T)};
-}
-
-class Writer {
+class Writer : ElfWriter {
 public:
   explicit Writer(const ElfImage &Image) : Image(Image) {}
 
@@ -125,50 +121,12 @@ public:
       if (!S.Relocations.empty())
         addRelocations(S, SymbolTable);
     Headers[SymbolTable].sh_link = Headers.size();
-    addNames();
-    if (Headers.size() >= SHN_LORESERVE)
+    if (Headers.size() + 1 >= SHN_LORESERVE)
       return tooManySections();
-
-    Elf::Ehdr Header = Image.Header;
-    Header.e_shnum = Headers.size();
-    Header.e_shstrndx = Headers.size() - 1;
-    Header.e_shoff = append(bytesOf(Headers), alignof(uint64_t));
-    std::memcpy(Bytes.data(), &Header, sizeof Header);
-    return std::move(Bytes);
+    return finish(Image.Header);
   }
 
 private:
-  uint64_t append(StringRef Contents, uint64_t Alignment) {
-    const uint64_t Offset =
-        alignTo(Bytes.size(), std::max<uint64_t>(Alignment, 1));
-    Bytes.resize(Offset);
-    Bytes += Contents;
-    return Offset;
-  }
-
-  uint32_t addName(StringRef Name) {
-    const uint32_t Offset = Name.empty() ? 0 : Names.size();
-    if (!Name.empty())
-      Names.append(Name).push_back('\0');
-    return Offset;
-  }
-
-  void addSection(StringRef Name, Elf::Shdr Header, StringRef Contents) {
-    Header.sh_name = addName(Name);
-    Header.sh_offset = append(Contents, Header.sh_addralign);
-    if (Header.sh_type != SHT_NOBITS)
-      Header.sh_size = Contents.size();
-    Headers.push_back(Header);
-  }
-
-  static Elf::Shdr tableHeader(unsigned Type, size_t EntryBytes) {
-    Elf::Shdr Header{};
-    Header.sh_type = Type;
-    Header.sh_entsize = EntryBytes;
-    Header.sh_addralign = alignof(uint64_t);
-    return Header;
-  }
-
   void addSymbols() {
     std::vector<Elf::Sym> Entries(1);
     Elf::Shdr Header = tableHeader(SHT_SYMTAB, sizeof(Elf::Sym));
@@ -200,17 +158,7 @@ private:
     addSection(".rela" + S.Name, Header, bytesOf(Entries));
   }
 
-  /// This table holds its own name too.
-  void addNames() {
-    const uint32_t OwnName = addName(".strtab");
-    addSection("", tableHeader(SHT_STRTAB, 0), Names);
-    Headers.back().sh_name = OwnName;
-  }
-
   const ElfImage &Image;
-  std::string Bytes = std::string(sizeof(Elf::Ehdr), '\0');
-  std::string Names = std::string(1, '\0');
-  std::vector<Elf::Shdr> Headers = std::vector<Elf::Shdr>(1);
   DenseMap<const ElfImage::Section *, unsigned> SectionIndices;
   DenseMap<const ElfImage::Symbol *, unsigned> SymbolIndices;
 };

@@ -2,9 +2,9 @@
 
 #include "Link.h"
 #include "coexec/Compile/Splicing/ElfImage.h"
+#include "coexec/Compile/Splicing/ElfWriter.h"
 #include "llvm/ADT/DenseMap.h"
 #include "llvm/Support/Endian.h"
-#include <cstring>
 
 using namespace llvm;
 using namespace llvm::ELF;
@@ -12,34 +12,22 @@ using namespace llvm::ELF;
 namespace coexec::tune {
 namespace {
 
-using Elf = ElfImage::Elf;
-
 constexpr uint64_t PageBytes = 4096;
 /// Three to load, and those that point at the dynamic table and the note.
 constexpr unsigned SegmentCount = 5;
 
-template <typename T> StringRef bytesOf(const std::vector<T> &Entries) {
-  return {reinterpret_cast<const char *>(Entries.data()),
-          Entries.size() * sizeof(T)};
-}
-
-uint32_t addName(std::string &Table, StringRef Name) {
-  const uint32_t Offset = Table.size();
-  Table.append(Name).push_back('\0');
-  return Offset;
-}
-
 /// Whatever is loaded has its offset in the file as its address.
-class Linker {
+class Linker : ElfWriter {
 public:
-  explicit Linker(const ElfImage &Object) : Object(Object) {}
+  explicit Linker(const ElfImage &Object)
+      : ElfWriter(SegmentCount), Object(Object) {}
 
   Expected<std::string> run() {
     for (const ElfImage::Symbol &S : Object.Symbols)
       if (S.In && S.Entry.getBinding() != STB_LOCAL)
         Exported.push_back(&S);
     for (const ElfImage::Symbol *S : Exported)
-      NameOffsets.push_back(addName(SymbolNames, S->Name));
+      NameOffsets.push_back(addName(S->Name));
 
     addReadOnlySegment();
     if (Note == 0)
@@ -56,57 +44,43 @@ public:
             return E;
     overwrite(Headers[DynamicSymbols].sh_offset, bytesOf(symbols()));
     // ROCm's loader reads the ordinary table, and HIP the dynamic one.
-    addSymbolTable(".symtab", SHT_SYMTAB, ".strtab", /*Flags=*/0);
-    addHeaders();
-    return std::move(Bytes);
+    addSymbolTable(".symtab", SHT_SYMTAB, /*Flags=*/0);
+
+    Elf::Ehdr Header = Object.Header;
+    Header.e_type = ET_DYN;
+    Header.e_phoff = sizeof Header;
+    Header.e_phentsize = sizeof(Elf::Phdr);
+    Header.e_phnum = SegmentCount;
+    overwrite(Header.e_phoff, bytesOf(Segments));
+    return finish(Header);
   }
 
 private:
-  uint64_t append(StringRef Contents, uint64_t Alignment) {
-    Bytes.resize(alignTo(Bytes.size(), std::max<uint64_t>(Alignment, 1)));
-    Bytes += Contents;
-    return Bytes.size() - Contents.size();
-  }
-
   void overwrite(uint64_t Offset, StringRef Contents) {
     Bytes.replace(Offset, Contents.size(), Contents);
   }
 
-  unsigned addSection(StringRef Name, Elf::Shdr Header, StringRef Contents) {
-    Header.sh_name = addName(SectionNames, Name);
-    Header.sh_offset = append(Contents, Header.sh_addralign);
-    Header.sh_addr = Header.sh_flags & SHF_ALLOC ? +Header.sh_offset : 0;
-    Header.sh_size = Contents.size();
-    Headers.push_back(Header);
-    return Headers.size() - 1;
+  unsigned place(StringRef Name, const Elf::Shdr &Header, StringRef Contents) {
+    const unsigned Index = addSection(Name, Header, Contents);
+    if (Header.sh_flags & SHF_ALLOC)
+      Headers[Index].sh_addr = Headers[Index].sh_offset;
+    return Index;
   }
 
   template <typename T>
   unsigned addTable(StringRef Name, unsigned Type, unsigned Flags,
                     unsigned Link, const std::vector<T> &Entries) {
-    Elf::Shdr Header{};
-    Header.sh_type = Type;
+    Elf::Shdr Header = tableHeader(Type, sizeof(T));
     Header.sh_flags = Flags;
     Header.sh_link = Link;
-    Header.sh_entsize = sizeof(T);
-    Header.sh_addralign = alignof(uint64_t);
-    return addSection(Name, Header, bytesOf(Entries));
+    return place(Name, Header, bytesOf(Entries));
   }
 
-  unsigned addStrings(StringRef Name, unsigned Flags, StringRef Strings) {
-    Elf::Shdr Header{};
-    Header.sh_type = SHT_STRTAB;
-    Header.sh_flags = Flags;
-    Header.sh_addralign = 1;
-    return addSection(Name, Header, Strings);
-  }
-
-  unsigned addSymbolTable(StringRef Name, unsigned Type, StringRef NamesName,
-                          unsigned Flags) {
+  /// The table of its names has to come next.
+  unsigned addSymbolTable(StringRef Name, unsigned Type, unsigned Flags) {
     const unsigned Table =
         addTable(Name, Type, Flags, Headers.size() + 1, symbols());
     Headers[Table].sh_info = 1; // Only the null symbol is local.
-    addStrings(NamesName, Flags, SymbolNames);
     return Table;
   }
 
@@ -119,7 +93,7 @@ private:
       // A section of zeros has a size, but no contents.
       std::string Contents = S.Contents;
       Contents.resize(S.Header.sh_size);
-      Indices[&S] = addSection(S.Name, S.Header, Contents);
+      Indices[&S] = place(S.Name, S.Header, Contents);
       if (S.Header.sh_type == SHT_NOTE)
         Note = Indices[&S];
     }
@@ -148,8 +122,10 @@ private:
 
   void addReadOnlySegment() {
     addSections(0);
-    DynamicSymbols =
-        addSymbolTable(".dynsym", SHT_DYNSYM, ".dynstr", SHF_ALLOC);
+    DynamicSymbols = addSymbolTable(".dynsym", SHT_DYNSYM, SHF_ALLOC);
+    Elf::Shdr Strings = tableHeader(SHT_STRTAB, 0);
+    Strings.sh_flags = SHF_ALLOC;
+    place(".dynstr", Strings, Names);
     // One bucket, whose chain leads from the last symbol to the first.
     const uint32_t Count = Exported.size() + 1;
     std::vector<uint32_t> Words = {1, Count, Count - 1, 0};
@@ -167,15 +143,15 @@ private:
 
   void addWritableSegment() {
     const uint64_t Start = append("", PageBytes);
-    const unsigned Names = Headers[DynamicSymbols].sh_link;
+    const unsigned Strings = Headers[DynamicSymbols].sh_link;
     const std::vector<std::array<uint64_t, 2>> Entries = {
         {DT_SYMTAB, Headers[DynamicSymbols].sh_addr},
         {DT_SYMENT, sizeof(Elf::Sym)},
-        {DT_STRTAB, Headers[Names].sh_addr},
-        {DT_STRSZ, Headers[Names].sh_size},
+        {DT_STRTAB, Headers[Strings].sh_addr},
+        {DT_STRSZ, Headers[Strings].sh_size},
         {DT_HASH, Headers[Hash].sh_addr},
         {DT_NULL, 0}};
-    Dynamic = addTable(".dynamic", SHT_DYNAMIC, SHF_ALLOC | SHF_WRITE, Names,
+    Dynamic = addTable(".dynamic", SHT_DYNAMIC, SHF_ALLOC | SHF_WRITE, Strings,
                        Entries);
     addSections(SHF_WRITE);
     endLoadedSegment(PF_R | PF_W, Start);
@@ -218,30 +194,8 @@ private:
     }
   }
 
-  void addHeaders() {
-    // This table holds its own name too.
-    constexpr StringRef Name = ".shstrtab";
-    std::string Names = SectionNames;
-    addName(Names, Name);
-    Elf::Ehdr Header = Object.Header;
-    Header.e_shstrndx = addStrings(Name, /*Flags=*/0, Names);
-    Header.e_type = ET_DYN;
-    Header.e_phoff = sizeof Header;
-    Header.e_phentsize = sizeof(Elf::Phdr);
-    Header.e_phnum = SegmentCount;
-    Header.e_shnum = Headers.size();
-    Header.e_shoff = append(bytesOf(Headers), alignof(uint64_t));
-    std::memcpy(Bytes.data(), &Header, sizeof Header);
-    overwrite(Header.e_phoff, bytesOf(Segments));
-  }
-
   const ElfImage &Object;
-  std::string Bytes =
-      std::string(sizeof(Elf::Ehdr) + SegmentCount * sizeof(Elf::Phdr), '\0');
   std::vector<Elf::Phdr> Segments;
-  std::vector<Elf::Shdr> Headers = std::vector<Elf::Shdr>(1);
-  std::string SectionNames = std::string(1, '\0');
-  std::string SymbolNames = std::string(1, '\0');
   std::vector<const ElfImage::Symbol *> Exported;
   std::vector<uint32_t> NameOffsets;
   /// These are indices of Headers.
