@@ -3,6 +3,7 @@
 #include "coexec/Compile/Splicing/Splice.h"
 #include "coexec/Analyze/Contest.h"
 #include "coexec/Compile/Splicing/Notes.h"
+#include "coexec/Compile/Splicing/Strings.h"
 #include "llvm/ADT/DenseSet.h"
 #include "llvm/BinaryFormat/Magic.h"
 
@@ -38,6 +39,7 @@ public:
     sortOurSymbols();
     if (Error E = bindOurReferences())
       return E;
+    shareStrings(Theirs, Ours);
     Ours.Sections.remove_if(
         [](const Section &S) { return S.Header.sh_type == SHT_NOTE; });
     // Theirs come last, since their .text ends in padding that keeps the
