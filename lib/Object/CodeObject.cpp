@@ -5,6 +5,7 @@
 #include "coexec/Object/Decoder.h"
 #include "coexec/Object/Metadata.h"
 #include "coexec/Object/SourceLines.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Object/ELFObjectFile.h"
 #include "llvm/Support/AMDHSAKernelDescriptor.h"
 #include "llvm/Support/Endian.h"
@@ -328,16 +329,16 @@ Expected<TargetId> targetOfCodeObject(StringRef Image) {
   return Target;
 }
 
-Expected<std::vector<std::string>> listFunctions(StringRef Image) {
+Expected<std::vector<FunctionBytes>> listFunctions(StringRef Image) {
   Expected<Elf> File = openElf(Image);
   std::vector<SymbolData> Symbols;
   if (Error E = File ? readContents(*File).moveInto(Symbols) : File.takeError())
     return E;
-  std::vector<std::string> Names;
+  std::vector<FunctionBytes> Functions;
   for (const SymbolData &Symbol : Symbols)
     if (Symbol.IsFunction)
-      Names.emplace_back(Symbol.Name);
-  return Names;
+      Functions.push_back({Symbol.Name, toStringRef(Symbol.Bytes)});
+  return Functions;
 }
 
 Error readCodeObject(StringRef Image, const Gpu &Model, KernelFile &Into,

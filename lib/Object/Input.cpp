@@ -114,10 +114,12 @@ Expected<KernelFile> readContainer(MemoryBufferRef File,
     return Chosen.takeError();
   std::vector<std::string> Symbols;
   for (const TargetImage &Code : *Chosen) {
-    auto Own = listFunctions(aligned(Code.Image)->getBuffer());
+    const auto Image = aligned(Code.Image);
+    auto Own = listFunctions(Image->getBuffer());
     if (!Own)
       return Own.takeError();
-    append_range(Symbols, *Own);
+    for (const FunctionBytes &Function : *Own)
+      Symbols.emplace_back(Function.Symbol);
   }
   Expected<StringSet<>> Wanted = chooseKernels(Symbols, Options.KernelName);
   if (!Wanted)

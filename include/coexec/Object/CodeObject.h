@@ -14,8 +14,14 @@ llvm::Expected<const Gpu *> gpuOfCodeObject(llvm::StringRef Image);
 /// The same with its settings. The processor is empty if we do not know it.
 llvm::Expected<TargetId> targetOfCodeObject(llvm::StringRef Image);
 
-/// The symbols of its functions.
-llvm::Expected<std::vector<std::string>> listFunctions(llvm::StringRef Image);
+/// Both point into the image.
+struct FunctionBytes {
+  llvm::StringRef Symbol;
+  llvm::StringRef Code;
+};
+
+/// In the order of their addresses.
+llvm::Expected<std::vector<FunctionBytes>> listFunctions(llvm::StringRef Image);
 
 using NameFilter = llvm::function_ref<bool(llvm::StringRef Symbol)>;
 

@@ -1,9 +1,9 @@
 //===- Fingerprint.cpp - Tells compiled kernels apart ---------------------===//
 
 #include "coexec/Tune/Compile/Fingerprint.h"
+#include "coexec/Object/CodeObject.h"
 #include "coexec/Object/Metadata.h"
 #include "coexec/Support/Digest.h"
-#include "llvm/Object/ELFObjectFile.h"
 
 using namespace llvm;
 
@@ -12,22 +12,12 @@ namespace {
 
 /// The digest of each function's bytes, by symbol.
 Expected<TextMap> digestFunctions(StringRef Image) {
-  auto File = object::ELF64LEObjectFile::create(MemoryBufferRef(Image, ""));
-  if (!File)
-    return File.takeError();
+  Expected<std::vector<FunctionBytes>> Functions = listFunctions(Image);
+  if (!Functions)
+    return Functions.takeError();
   TextMap Digests;
-  for (const object::ELFSymbolRef Symbol : File->symbols()) {
-    if (Symbol.getELFType() != ELF::STT_FUNC)
-      continue;
-    const auto Name = expectedToOptional(Symbol.getName());
-    const auto Address = expectedToOptional(Symbol.getAddress());
-    const auto Section = expectedToOptional(Symbol.getSection());
-    if (!Name || !Address || !Section || *Section == File->section_end())
-      continue;
-    if (const auto Text = expectedToOptional((*Section)->getContents()))
-      Digests[Name->str()] = digestOf(
-          Text->substr(*Address - (*Section)->getAddress(), Symbol.getSize()));
-  }
+  for (const auto &[Symbol, Code] : *Functions)
+    Digests[Symbol.str()] = digestOf(Code);
   return Digests;
 }
 

@@ -99,6 +99,17 @@ Error ProgramCode::index() {
   for (const KernelMetadata &K : *Described)
     Kernels[K.Symbol] = K;
 
+  auto Listed = listFunctions(Bytes);
+  if (!Listed)
+    return Listed.takeError();
+  std::vector<StringRef> Callees;
+  for (const auto &[Symbol, Code] : *Listed) {
+    Functions[Symbol] = Code;
+    if (!Kernels.contains(Symbol))
+      Callees.push_back(Code);
+  }
+  HasMatrixCallee = !Callees.empty() && scan(Callees, *Model).HasMatrixWork;
+
   auto File = object::ELF64LEObjectFile::create({Bytes, "image"});
   if (!File)
     return File.takeError();
@@ -106,29 +117,15 @@ Error ProgramCode::index() {
        File->symbols().empty() ? File->getDynamicSymbolIterators()
                                : File->symbols()) {
     const auto Name = expectedToOptional(Symbol.getName());
-    const auto Address = expectedToOptional(Symbol.getAddress());
     const auto Where = expectedToOptional(Symbol.getSection());
-    if (!Name || !Address || !Where || *Where == File->section_end())
+    if (!Name || !Where || *Where == File->section_end() ||
+        Symbol.getELFType() != ELF::STT_OBJECT || Symbol.getSize() == 0 ||
+        isBookkeeping(*Name))
       continue;
     const object::ELFSectionRef Section = **Where;
-    if (Symbol.getELFType() == ELF::STT_FUNC)
-      // Assembly written by hand seldom states a size.
-      Functions[*Name] =
-          expectedToOptional(Section.getContents())
-              .value_or("")
-              .substr(*Address - Section.getAddress(),
-                      Symbol.getSize() ? Symbol.getSize() : StringRef::npos);
-    else if (Symbol.getELFType() == ELF::STT_OBJECT && Symbol.getSize() != 0 &&
-             !isBookkeeping(*Name))
-      Variables.push_back({Name->str(), Symbol.getBinding() != ELF::STB_LOCAL,
-                           (Section.getFlags() & ELF::SHF_WRITE) != 0});
+    Variables.push_back({Name->str(), Symbol.getBinding() != ELF::STB_LOCAL,
+                         (Section.getFlags() & ELF::SHF_WRITE) != 0});
   }
-
-  std::vector<StringRef> Callees;
-  for (const auto &[Name, Code] : Functions)
-    if (!Kernels.contains(Name))
-      Callees.push_back(Code);
-  HasMatrixCallee = !Callees.empty() && scan(Callees, *Model).HasMatrixWork;
   return Error::success();
 }
 
