@@ -55,4 +55,8 @@ std::string formatNumber(double Value) {
   return Text;
 }
 
+std::string counted(uint64_t Count, StringRef Noun, StringRef Ending) {
+  return (Twine(Count) + " " + Noun + (Count == 1 ? "" : Ending)).str();
+}
+
 } // namespace coexec

@@ -44,17 +44,15 @@ std::string describe(const Kernel &K, const verify::Finding &F) {
 void printKernel(StringRef Path, const Kernel &K,
                  ArrayRef<verify::Finding> Findings, raw_ostream &OS) {
   const size_t Wrong = count_if(Findings, isWrong);
-  OS << formatv("{0}: {1} on {2}: {3} violation{4}", printable(Path),
-                readableName(K), K.target(),
-                Wrong == 0 ? "no" : std::to_string(Wrong),
-                Wrong == 1 ? "" : "s");
+  OS << formatv("{0}: {1} on {2}: {3}", printable(Path), readableName(K),
+                K.target(),
+                Wrong == 0 ? "no violations" : counted(Wrong, "violation"));
   bool HidesNotes = false;
   for (const NoteKind &Kind : NoteKinds) {
     const size_t Places = count_if(
         Findings, [&](const verify::Finding &F) { return F.Is == Kind.Is; });
     if (Places != 0)
-      OS << formatv(", {0} place{1} {2}", Places, Places == 1 ? "" : "s",
-                    Kind.Summary);
+      OS << ", " << counted(Places, "place") << ' ' << Kind.Summary;
     HidesNotes |= Places > NotesShownOfEachKind;
   }
   OS << '\n';

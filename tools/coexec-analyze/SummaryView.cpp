@@ -118,15 +118,14 @@ void printKernel(const KernelReport &Report, raw_ostream &OS) {
   const Kernel &K = *Report.Subject;
   OS << formatv(
       "{0} on {1}: {2} vector registers, {3} bytes of LDS, {4} of scratch, "
-      "{5} wave{6} per SIMD\n",
+      "{5} per SIMD\n",
       readableName(K), K.target(), K.VectorRegisters, Report.LdsBytes,
-      K.ScratchBytes, Report.Waves.waves(),
-      Report.Waves.waves() == 1 ? "" : "s");
-  OS << formatv("  {0}. A cycle is {1} clock{2}.\n",
+      K.ScratchBytes, counted(Report.Waves.waves(), "wave"));
+  OS << formatv("  {0}. A cycle is {1}.\n",
                 Report.Measured
                     ? "Figures are modelled unless they are called measured"
                     : "All figures are modelled, not measured",
-                K.Model.ClocksPerCycle, K.Model.ClocksPerCycle == 1 ? "" : "s");
+                counted(K.Model.ClocksPerCycle, "clock"));
   if (Report.Measured) {
     OS << "  Measured by the trace " << printable(Report.Measured->TracePath)
        << ":\n";

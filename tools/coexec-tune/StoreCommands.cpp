@@ -122,9 +122,8 @@ int exportCommand() {
              });
   for_each(Warnings, warn);
   if (Output != "-" && !isStream(Output))
-    outs() << formatv(
-        "Wrote {0} winner{1}. For CMake: coexec_enable(TARGET TUNED {2})\n",
-        All.size(), All.size() == 1 ? "" : "s", printable(Output));
+    outs() << formatv("Wrote {0}. For CMake: coexec_enable(TARGET TUNED {1})\n",
+                      counted(All.size(), "winner"), printable(Output));
   return 0;
 }
 

@@ -26,6 +26,10 @@ std::string printableLines(llvm::StringRef Text);
 /// Prints up to ten significant digits, so that any 32-bit integer is exact.
 std::string formatNumber(double Value);
 
+/// Such as "1 launch" or "2 launches". \p Ending makes the plural.
+std::string counted(uint64_t Count, llvm::StringRef Noun,
+                    llvm::StringRef Ending = "s");
+
 } // namespace coexec
 
 #endif // COEXEC_SUPPORT_TEXT_H

@@ -3,6 +3,7 @@
 #include "coexec/Analyze/Trace/TracedReport.h"
 #include "coexec/Analyze/Trace/Comparison.h"
 #include "coexec/Analyze/Trace/FlowCounts.h"
+#include "coexec/Support/Text.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/MathExtras.h"
 
@@ -12,10 +13,6 @@ namespace coexec {
 namespace {
 
 using Notes = std::vector<std::string>;
-
-std::string countOf(uint64_t Count, StringRef Noun) {
-  return formatv("{0} {1}{2}", Count, Noun, Count == 1 ? "" : "s");
-}
 
 bool leavesInnerMatrixLoop(const ControlFlow &Flow,
                            const ControlFlow::Block &B) {
@@ -50,7 +47,7 @@ void takeOdds(const MeasuredKernel &M, const ControlFlow &Flow, bool KeepsTrips,
   if (Open != 0)
     Note += formatv("; the hit counts leave {0} open, where the usual rules "
                     "apply",
-                    countOf(Open, "jump"));
+                    counted(Open, "jump"));
 }
 
 /// For a trace that does not say how many waves shared a SIMD.
@@ -94,15 +91,15 @@ unsigned takeWaves(const MeasuredKernel &M, const ControlFlow &Flow,
   if (Traced > static_cast<unsigned>(K.Model.MaxWaves))
     Traced.reset();
   if (Stated.Waves) {
-    Said.push_back(countOf(*Stated.Waves, "wave") + " per SIMD, as given");
+    Said.push_back(counted(*Stated.Waves, "wave") + " per SIMD, as given");
     if (Traced && Traced != Stated.Waves)
       Said.back() += formatv("; the measured figures are for {0}", *Traced);
   } else if (Traced) {
     Stated.Waves = Traced;
-    Said.push_back(countOf(*Traced, "wave") + " per SIMD, as measured");
+    Said.push_back(counted(*Traced, "wave") + " per SIMD, as measured");
   } else {
     Stated.Waves = mostWavesPossible(M, Flow, Fit.waves());
-    Said.push_back(countOf(*Stated.Waves, "wave") +
+    Said.push_back(counted(*Stated.Waves, "wave") +
                    " per SIMD, assumed as the most that the kernel and the "
                    "hits allow; if that is wrong, pass --waves");
   }
@@ -146,11 +143,11 @@ KernelReport analyseAsTraced(const MeasuredKernel &M, StringRef TracePath,
                       "file covers a loop, its measured figures are bounds");
   else if (M.Code.Model.Isa != Family::Cdna && M.Traced->WaveFiles != 0)
     Said.push_back("times are measured from " +
-                   countOf(M.Traced->WaveFiles, "wave file"));
+                   counted(M.Traced->WaveFiles, "wave file"));
   if (const std::optional<double> Unseen = M.Traced->HitsWithoutStalls) {
     Said.push_back("an older rocprofv3 wrote it, so stalls and idle time are "
                    "from " +
-                   countOf(M.Traced->WaveFiles, "wave file"));
+                   counted(M.Traced->WaveFiles, "wave file"));
     if (*Unseen != 0)
       Said.back() += formatv(
           ", and count as none for the {0:P1} of hits that those do not show",

@@ -66,10 +66,6 @@ int openOutcomes() {
   return -1;
 }
 
-std::string counted(size_t Count, StringRef Noun) {
-  return formatv("{0} {1}{2}", Count, Noun, Count == 1 ? "" : "s");
-}
-
 /// Reasons that differ only in their figures, or in the kernel that they name,
 /// are said once.
 std::string gistOf(const SummaryEntry &V) {

@@ -15,13 +15,7 @@ namespace {
 
 constexpr size_t MostKernelsShown = 12;
 
-std::string counted(uint64_t Count, StringRef One, StringRef Several) {
-  return formatv("{0} {1}", Count, Count == 1 ? One : Several);
-}
-
-std::string launches(uint64_t Count) {
-  return counted(Count, "launch", "launches");
-}
+std::string launches(uint64_t Count) { return counted(Count, "launch", "es"); }
 
 size_t shapesOf(const RecordedKernel &K) {
   return count_if(K.Launches,
@@ -68,7 +62,7 @@ void printGaps(ArrayRef<const RecordedKernel *> Kernels,
     OS << "  " << launches(Those.Launches) << " of " << Those.describe() << ": "
        << Reason << '\n';
   for (const Omission &O : Index.Omissions)
-    OS << "  " << counted(O.Count, "time", "times") << ", " << O.Reason << '\n';
+    OS << "  " << counted(O.Count, "time") << ", " << O.Reason << '\n';
   if (Totals.UnwantedLaunches)
     OS << "  " << launches(Totals.UnwantedLaunches)
        << " of kernels that --kernel leaves out\n";
@@ -101,9 +95,9 @@ std::string summarise(const RecordingIndex &Index, const RecordTotals &Totals) {
   std::string Text;
   raw_string_ostream OS(Text);
   OS << formatv("coexec-tune: recorded {0} of {1} in '{2}' ({3}).\n",
-                counted(Shapes, "shape", "shapes"),
-                counted(Kernels.size(), "matrix kernel", "matrix kernels"),
-                Totals.Folder, describeBytes(Totals.StoredBytes));
+                counted(Shapes, "shape"),
+                counted(Kernels.size(), "matrix kernel"), Totals.Folder,
+                describeBytes(Totals.StoredBytes));
   if (!Kernels.empty())
     OS << "  launches  shapes  kernel\n";
   for (const RecordedKernel *K : ArrayRef(Kernels).take_front(MostKernelsShown))

@@ -6,7 +6,7 @@
 //           48       1  gemm for gfx942
 //   Not recorded:
 //     16 launches of gemm: it was captured into a graph, ...
-//   Tune them with: coexec-tune run BUILD rec
+//   To tune them: coexec-tune run BUILD-FOLDER rec
 //
 //===----------------------------------------------------------------------===//
 

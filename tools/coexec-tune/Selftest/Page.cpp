@@ -169,8 +169,7 @@ std::string summaryOf(const SelftestResults &R) {
   const unsigned Failed = R.failedChecks();
   if (Failed == 0)
     return "Every check passed.";
-  std::string Summary =
-      formatv("{0} check{1} failed.", Failed, Failed == 1 ? "" : "s");
+  std::string Summary = counted(Failed, "check") + " failed.";
   if (!R.Benchmarks.Fitted)
     Summary += " Nothing was fitted: " + R.Benchmarks.Failure + ".";
   return Summary;
