@@ -43,13 +43,6 @@ void followCalls(Function &F, FunctionIntent &Into) {
   Into.LacksLdsSize = !Into.Launched.DynamicLds;
 }
 
-/// A code object shows only the largest block size that a kernel takes, while
-/// the IR may show that it takes no other.
-void readBlockSize(const Function &F, FunctionIntent &Into) {
-  if (const LaunchBound Bound = LaunchBound::of(F); Bound.Least == Bound.Most)
-    Into.Launched.BlockSize = Into.Launched.BlockSize.value_or(Bound.Most);
-}
-
 } // namespace
 
 Error checkSettingFlags() {
@@ -78,7 +71,8 @@ Expected<Intent> Intent::read(Module &M, StringRef Object) {
           ("in function '" + F.getName() + "': " + toString(std::move(E)))
               .str();
     followCalls(F, Own);
-    readBlockSize(F, Own);
+    if (const LaunchBound Bound = LaunchBound::of(F); Bound != LaunchBound())
+      Own.Launched.Bound = Bound;
     if (const auto Entry = Tuned.find(&F); Entry != Tuned.end())
       Own.Tuned = Entry->second;
   }

@@ -26,6 +26,8 @@ Launch StatedLaunch::narrow(Launch Allowed) const {
   Allowed.MayAddLds &= !LdsBytes && !DynamicLds && !Waves;
   if (BlockSize)
     Allowed.boundGroupSize(*BlockSize, *BlockSize);
+  else if (Bound)
+    Allowed.boundGroupSize(Bound->Least, Bound->Most);
   if (Waves)
     Allowed.LeastGroupSize = 0;
   if (MaxWaves != 0 && (Allowed.MaxWaves == 0 || MaxWaves < Allowed.MaxWaves))

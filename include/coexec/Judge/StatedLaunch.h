@@ -10,6 +10,7 @@
 
 #include "coexec/Code/HotPath.h"
 #include "coexec/Model/Occupancy.h"
+#include "coexec/Support/LaunchBound.h"
 
 namespace coexec {
 
@@ -40,6 +41,8 @@ struct StatedLaunch {
   /// belong to one workgroup.
   std::optional<unsigned> Waves = {};
   std::optional<unsigned> WavesPerGroup = {};
+  /// The IR's. A code object shows only the largest block size that it takes.
+  std::optional<LaunchBound> Bound = {};
 
   /// Narrows what the code allows to what is stated.
   Launch narrow(Launch Allowed) const;

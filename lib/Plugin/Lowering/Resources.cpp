@@ -3,6 +3,7 @@
 #include "coexec/Plugin/Lowering/Resources.h"
 #include "coexec/Plugin/Lowering/MachineRegion.h"
 #include "coexec/Support/DynamicLds.h"
+#include "coexec/Support/LaunchBound.h"
 #include "llvm/CodeGen/MachineFrameInfo.h"
 #include "llvm/CodeGen/TargetRegisterInfo.h"
 #include "llvm/CodeGen/TargetSubtargetInfo.h"
@@ -29,14 +30,14 @@ std::pair<unsigned, unsigned> rangeAttribute(const Function &F,
 
 Launch launchOf(const Function &F, const Gpu &G, const Settings &Asked) {
   Launch L;
-  const auto [Least, Most] = rangeAttribute(F, "amdgpu-flat-work-group-size");
-  L.boundGroupSize(Least, Most != 0 ? Most : DefaultLaunchBound);
+  const LaunchBound Bound = LaunchBound::of(F);
+  L.boundGroupSize(Bound.Least, Bound.Most);
   L.MayAddLds = mayUseDynamicLds(F);
   L.LdsBytes = rangeAttribute(F, "amdgpu-lds-size").first;
   // LLVM ignores both bounds if the largest workgroup needs more than the
   // lower.
   const auto [LeastWaves, MostWaves] = rangeAttribute(F, "amdgpu-waves-per-eu");
-  const Launch Largest{.GroupSize = Most != 0 ? Most : DefaultLaunchBound};
+  const Launch Largest{.GroupSize = Bound.Most};
   if (LeastWaves >= residencyOf(G, Largest, 1).WavesPerGroup)
     L.MaxWaves = MostWaves;
   return statedLaunchOf(Asked).narrow(L);
