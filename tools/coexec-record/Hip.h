@@ -134,7 +134,6 @@ Status hipStreamIsCapturing(void *Stream, int *State);
 Status hipThreadExchangeStreamCaptureMode(int *Mode);
 Status hipStreamCreateWithFlags(void **Stream, unsigned Flags);
 Status hipStreamSynchronize(void *Stream);
-Status hipStreamDestroy(void *Stream);
 Status hipEventCreateWithFlags(void **Event, unsigned Flags);
 Status hipEventRecord(void *Event, void *Stream);
 Status hipEventSynchronize(void *Event);

@@ -1,6 +1,7 @@
 //===- LaunchCalls.cpp - Each way of launching a kernel -------------------===//
 
 #include "Recorder.h"
+#include <set>
 
 namespace coexec::record {
 namespace {
@@ -43,20 +44,34 @@ Launch configured(const LaunchConfig<Size> *Config, const void *Function,
   return L;
 }
 
+/// The stream on which each open capture began. Needs the lock. Of the default
+/// streams, only a thread's own can be captured.
+std::multiset<void *> &origins() { return immortal<std::multiset<void *>>(); }
+
+void forgetCapture(void *Stream) {
+  const auto Held = lockState();
+  if (origins().extract(perThread(Stream)))
+    --OpenCaptures;
+}
+
 /// It is counted before it begins, so that we never wait for the GPU in it.
-Status beginCapture(const std::function<Status()> &Real) {
-  ++OpenCaptures;
+Status beginCapture(void *Stream, const std::function<Status()> &Real) {
+  {
+    const auto Held = lockState();
+    origins().insert(perThread(Stream));
+    ++OpenCaptures;
+  }
   const Status Result = Real();
   if (Result != Success)
-    --OpenCaptures;
+    forgetCapture(Stream);
   return Result;
 }
 
 /// A capture that was spoiled, or has a stream left open, ends with an error.
-Status endCapture(Status Result) {
+Status endCapture(void *Stream, Status Result) {
   if (Result == Success || Result == CaptureInvalidated ||
       Result == CaptureUnjoined)
-    --OpenCaptures;
+    forgetCapture(Stream);
   return Result;
 }
 
@@ -184,12 +199,12 @@ AFTER(hipModuleLaunchCooperativeKernelMultiDevice,
 
 STAND_IN Status hipStreamBeginCapture(void *Stream, int Mode) {
   const auto Real = REAL(hipStreamBeginCapture);
-  return beginCapture([&] { return Real(Stream, Mode); });
+  return beginCapture(Stream, [&] { return Real(Stream, Mode); });
 }
 
 STAND_IN Status hipStreamBeginCapture_spt(void *Stream, int Mode) {
   const auto Real = REAL(hipStreamBeginCapture_spt);
-  return beginCapture([&] { return Real(Stream, Mode); });
+  return beginCapture(Stream, [&] { return Real(Stream, Mode); });
 }
 
 STAND_IN Status hipStreamBeginCaptureToGraph(void *Stream, void *Graph,
@@ -198,15 +213,18 @@ STAND_IN Status hipStreamBeginCaptureToGraph(void *Stream, void *Graph,
                                              int Mode) {
   const auto Real = REAL(hipStreamBeginCaptureToGraph);
   return beginCapture(
-      [&] { return Real(Stream, Graph, Nodes, Edges, Count, Mode); });
+      Stream, [&] { return Real(Stream, Graph, Nodes, Edges, Count, Mode); });
 }
 
 STAND_IN Status hipStreamEndCapture(void *Stream, void **Graph) {
-  return endCapture(REAL(hipStreamEndCapture)(Stream, Graph));
+  return endCapture(Stream, REAL(hipStreamEndCapture)(Stream, Graph));
 }
 
 STAND_IN Status hipStreamEndCapture_spt(void *Stream, void **Graph) {
-  return endCapture(REAL(hipStreamEndCapture_spt)(Stream, Graph));
+  return endCapture(Stream, REAL(hipStreamEndCapture_spt)(Stream, Graph));
 }
+
+// A capture also ends with its stream.
+BEFORE(hipStreamDestroy, (void *Stream), (Stream), forgetCapture(Stream))
 
 // NOLINTEND(readability-identifier-naming)

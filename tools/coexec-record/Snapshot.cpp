@@ -17,6 +17,9 @@
 #include <deque>
 #include <pthread.h>
 
+// NOLINTNEXTLINE(readability-identifier-naming): the name is not ours.
+STAND_IN coexec::record::Status hipStreamDestroy(void *Stream);
+
 namespace coexec::record {
 namespace {
 

@@ -141,8 +141,11 @@ hipError_t hipStreamCreate(hipStream_t *Stream) {
   return hipStreamCreateWithFlags(Stream, 0);
 }
 
-hipError_t hipStreamDestroy(hipStream_t) {
-  return call([] { return hipSuccess; });
+hipError_t hipStreamDestroy(hipStream_t Stream) {
+  return call([&] {
+    resolve(Stream)->Capture.reset();
+    return hipSuccess;
+  });
 }
 
 hipError_t hipStreamSynchronize(hipStream_t Stream) {

@@ -154,6 +154,9 @@ void graph() {
   CHECK(hipGraphInstantiate(&Executable, Graph, nullptr, nullptr, 0));
   for (int I = 0; I < 3; ++I)
     CHECK(hipGraphLaunch(Executable, Stream));
+  // A capture also ends with its stream.
+  CHECK(hipStreamBeginCapture(Beside, hipStreamCaptureModeGlobal));
+  CHECK(hipStreamDestroy(Beside));
   update<<<2, 64, 0, Stream>>>(Data, 1);
   show(Data);
 }
