@@ -51,12 +51,12 @@ if(COEXEC_SANITIZE)
 endif()
 
 add_test(NAME lit COMMAND "${COEXEC_LIT}" -sv "${CMAKE_CURRENT_SOURCE_DIR}/lit")
-set_tests_properties(lit PROPERTIES ENVIRONMENT "${environment}" PROCESSORS 2)
+set_tests_properties(lit PROPERTIES ENVIRONMENT "${environment}")
 
 # Runs NAME.py, a path relative to this directory.
 function(coexec_script_test name)
   add_test(NAME ${name} COMMAND Python3::Interpreter "${PROJECT_SOURCE_DIR}/test/${name}.py")
-  set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}" PROCESSORS 2 TIMEOUT 7200)
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 7200)
 endfunction()
 
 file(GLOB scripts CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}"
