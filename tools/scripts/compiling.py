@@ -78,6 +78,7 @@ class Toolchain:
 
 def argument_parser(description: str | None) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description=description)
-    parser.add_argument("--llvm", type=Path, required=True, help="LLVM's bin directory")
-    parser.add_argument("--build", type=Path, required=True, help="CoExec's build directory")
+    # tools/dev gives LLVM's bin folder and the build folder.
+    parser.add_argument("--llvm", type=Path, required=True, help=argparse.SUPPRESS)
+    parser.add_argument("--build", type=Path, required=True, help=argparse.SUPPRESS)
     return parser
