@@ -1,6 +1,7 @@
 """Launch files mean the same however they were saved, and mistakes are placed."""
 
 import json
+import os
 import struct
 import unittest
 
@@ -67,6 +68,12 @@ class LaunchFiles(Case):
         self.tune(*RUN)
         data.write_bytes(bytes(400))
         self.refuses("wrote no finite value", *RUN)
+
+    def test_an_inputs_path_need_not_be_utf_8(self):
+        (self.directory / "kernels/in.bin").write_bytes(struct.pack("100f", *range(100)))
+        self.file.write_text(LAUNCH.replace("fill: [1, 2]", "file: in.bin"))
+        folder = (self.directory / "kernels").rename(self.directory / os.fsdecode(b"caf\xe9"))
+        self.assertEqual(self.standings(folder, "--candidate=stock", "--rounds=12")["basis"], "measured")
 
     def test_limits_hold_under_a_memory_cap(self):
         self.limits = MEMORY_CAP

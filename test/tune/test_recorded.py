@@ -36,7 +36,8 @@ def output_of(*command, cwd):
 
 
 def name_of(symbol):
-    return re.match(r"_ZL?\d+([a-z]+)", symbol)[1]
+    length, rest = re.match(r"_ZL?(\d+)(.*)", symbol).groups()
+    return rest[: int(length)]
 
 
 class Recorded(Case):
@@ -122,7 +123,8 @@ class Recorded(Case):
         self.assertFalse(self.log.exists())
 
         launch = {"amdgpu-sched-strategy": "coexec", "coexec-block-size": "64", "coexec-dynamic-lds": "0"}
-        expected = dict.fromkeys(found, launch) | {"batched": launch | {"coexec-dynamic-lds": "1024"}}
+        expected = dict.fromkeys(found, launch)
+        expected["batched"] = launch | {"coexec-dynamic-lds": "1024", "coexec-trips": "2-4"}
         self.assertEqual(self.exported(), expected)
         build = [BUILD / "bin/coexec-cc", "-coexec-tuned=tuned.json", CLANG, *FLAGS, *SOURCES, *LINK_FLAGS, "-otuned"]
         self.assertNotIn("warning", output_of(*build, cwd=self.directory).stderr)
@@ -145,6 +147,25 @@ class Recorded(Case):
         self.assertRegex(self.errors, "batched: stock .* not-run: its memory holds pointers")
         for name in ("aliased", "advance"):
             self.assertEqual([each["outcome"] for each in found[name]["candidates"].values()], ["ok", "wrong-output"])
+
+    def test_another_worker_may_get_the_addresses(self):
+        (self.directory / "once").touch()
+        self.plug_in("gfx942", "unlucky=once")
+        kernel = self.kernels("--kernel=batched", "--candidate=stock")["batched"]
+        self.assertEqual(kernel["candidates"]["stock"]["outcome"], "ok")
+        self.assertFalse((self.directory / "once").exists())
+
+    def test_a_full_gpu_is_restored_from_the_recording(self):
+        """Only the buffers fit, and without its recorded cursor the kernel would fault."""
+        self.plug_in("gfx942", "malloc=refused")
+        kernel = self.kernels("--kernel=advance", "--cold=false", *self.plant("coexec", HARMLESS))["advance"]
+        self.assertEqual((kernel["basis"], kernel["winner"]), ("measured", "coexec"))
+
+    def test_a_path_need_not_be_utf_8(self):
+        name = os.fsdecode(b"caf\xe9")
+        self.recording.rename(self.directory / name)
+        self.tune("run", "build", name, "--rounds=12", "--kernel=aliased", "--candidate=stock", "--save-jobs=jobs")
+        self.assertIn("stock: 50000.0", self.tune("replay", *self.directory.glob("jobs/*")))
 
     def test_a_stray_write_is_caught(self):
         self.edit("Cursor[threadIdx.x] += 1", "Cursor[threadIdx.x + 2] += 1")
@@ -193,6 +214,23 @@ class Recorded(Case):
         self.assertEqual((kernel["basis"], kernel["winner"]), ("measured", "stock"))
         self.assertIn("40960 bytes of dynamic LDS: slower", kernel["candidates"]["max-ilp"]["note"])
 
+    def test_a_timing_overrules_the_model_only_after_a_whole_check(self):
+        self.install_judge()
+        self.edit("unsigned Steps) {", "unsigned Steps) { static __device__ unsigned New; Steps += New++ >> 20;")
+        kernel = self.kernels("--kernel=batched", f"--plugin={PLUGIN}", *self.plant("max-ilp", HARMLESS))["batched"]
+        self.assertEqual((kernel["basis"], kernel["winner"]), ("measured", "stock"))
+        self.assertAlmostEqual(kernel["candidates"]["max-ilp"]["measured_gain"], 2, 4)
+        self.assertIn("cannot win unless it is checked in full", kernel["candidates"]["max-ilp"]["note"])
+
+    def test_arguments_give_the_trips(self):
+        self.record_other("trips.hip")
+        model = ["--backend=model", "--candidate=stock"]
+        self.assertEqual(next(iter(self.kernels(*model))), "member")
+        trips = {name: attributes.get("coexec-trips") for name, attributes in self.exported().items()}
+        self.assertEqual(trips, {"member": "100", "nested": "3-5", "branching": "7", "loaded": None})
+        self.assertNotEqual(next(iter(self.kernels("--trips=9", *model))), "member")
+        self.assertEqual({attributes["coexec-trips"] for attributes in self.exported().values()}, {"9"})
+
     def test_a_difference_behind_the_launcher_may_be_fusion(self):
         run = [*RUN, "--kernel=aliased", "--candidate=max-ilp"]
         self.plant("stock", WRONG)
@@ -203,14 +241,15 @@ class Recorded(Case):
         self.tune(*run)
         self.assertRegex(self.errors, "wrong-output: .*; coexec-cc's LLVM may fuse")
 
-    def record_variables(self, *flags):
-        output_of(CLANG, *FLAGS, *flags, "variables.hip", *LINK_FLAGS, "-ovariables", cwd=self.directory)
-        self.record_again("--", "./variables")
-        self.write_database("variables.hip")
+    def record_other(self, source, *flags):
+        output_of(CLANG, *FLAGS, *flags, source, *LINK_FLAGS, "-oother", cwd=self.directory)
+        self.record_again("--", "./other")
+        self.write_database(source)
 
     def test_static_variables_are_restored_or_named(self):
-        self.record_variables("-fgpu-rdc")
-        found = self.kernels(*self.plant("coexec", HARMLESS), *self.plant("max-ilp", WRONG, "speed=9"))
+        self.record_other("variables.hip", "-fgpu-rdc")
+        flags = self.plant("coexec", HARMLESS) + self.plant("max-ilp", WRONG, "speed=9")
+        found = self.kernels("--kernel=stepping", "--kernel=counting", *flags)
         self.assertEqual(found["stepping"]["candidates"]["max-ilp"]["outcome"], "wrong-output")
         notes = {name: kernel["candidates"]["coexec"]["timings"][0].get("uncompared") for name, kernel in found.items()}
         said = "not in the recording, so neither set nor compared: the variable 'Visits'"
@@ -223,11 +262,16 @@ class Recorded(Case):
         source.write_text(source.read_text().replace("Steps", "Depth"))
         self.assertIn("the variable 'Depth'", self.tune(*RUN, "--kernel=stepping", "--candidate=stock"))
 
+    def test_a_kernel_may_have_no_parameters(self):
+        self.record_other("variables.hip")
+        stock = self.kernels("--kernel=bare", "--candidate=stock")["bare"]["candidates"]["stock"]
+        self.assertEqual((stock["outcome"], len(stock["timings"])), ("ok", 1))
+
     def test_a_build_that_was_wrong_once_is_not_exported(self):
-        self.record_variables()
+        self.record_other("variables.hip")
         flags = ["--kernel=stepping", *self.plant("max-ilp", WRONG)]
         self.assertEqual(self.kernels("--name=first", *flags)["stepping"]["winner"], "stock")
-        self.record_again("--", "./variables", "no steps")
+        self.record_again("--", "./other", "no steps")
         self.assertEqual(self.kernels(*flags)["stepping"]["winner"], "max-ilp")
         self.assertEqual(self.exported()["stepping"]["amdgpu-sched-strategy"], "default")
         self.assertRegex(self.errors, "max-ilp won for .* but was wrong in the run 'first/default'; keeping stock")

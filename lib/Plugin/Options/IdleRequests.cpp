@@ -8,11 +8,10 @@
 #include "coexec/Plugin/Options/Settings.h"
 #include "coexec/Support/IrDigest.h"
 #include "coexec/Support/LaunchBound.h"
+#include "coexec/Support/MatrixWork.h"
 #include "coexec/Support/TunedFile.h"
 #include "llvm/ADT/StringSet.h"
-#include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/InstIterator.h"
-#include "llvm/IR/InstrTypes.h"
 #include "llvm/IR/Module.h"
 
 using namespace llvm;
@@ -30,17 +29,6 @@ StringRef textOf(const Function &F, StringRef Name) {
     if (Flag == Name)
       return Value.trim();
   return "";
-}
-
-bool isMatrixWork(const llvm::Instruction &I) {
-  const auto *Call = dyn_cast<CallBase>(&I);
-  if (!Call)
-    return false;
-  const Value *Callee = Call->getCalledOperand();
-  const auto *Assembly = dyn_cast<InlineAsm>(Callee);
-  const StringRef Text =
-      Assembly ? StringRef(Assembly->getAsmString()) : Callee->getName();
-  return Text.contains("mfma") || Text.contains("wmma");
 }
 
 bool reachesMatrixWork(Function &F) {

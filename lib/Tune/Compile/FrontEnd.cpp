@@ -372,8 +372,8 @@ const CompileResult &FrontEnd::stock() {
   return *StockBuild;
 }
 
-AttributeMap FrontEnd::entryFor(StringRef Candidate,
-                                const KernelLaunch &Launch) const {
+AttributeMap FrontEnd::entryFor(StringRef Candidate, const KernelLaunch &Launch,
+                                StringRef Trips) const {
   AttributeMap Entry =
       attributesOf(Candidate, Launch.DynamicLds, Options.ModelFile);
   // A recording also knows when there is none.
@@ -382,6 +382,8 @@ AttributeMap FrontEnd::entryFor(StringRef Candidate,
   if (const uint64_t Size = Launch.blockSize())
     Entry.emplace("coexec-block-size", utostr(Size));
   Entry.insert(Options.Launch.begin(), Options.Launch.end());
+  if (!Trips.empty())
+    Entry.emplace("coexec-trips", Trips);
   // Stock is the user's own build, with the strategy that its flags choose.
   if (Candidate.starts_with(Stock) && !OwnStrategy.empty())
     Entry[StrategyAttribute.str()] = OwnStrategy;
@@ -391,7 +393,8 @@ AttributeMap FrontEnd::entryFor(StringRef Candidate,
 const KernelCodes &FrontEnd::kernels() {
   const std::scoped_lock Held(Lock);
   if (!Kernels)
-    addKernelCodes(BackEndArgs.back(), Kernels.emplace());
+    addKernelCodes(BackEndArgs.back(), Kernels.emplace(),
+                   Input.Kernels.Recorded);
   return *Kernels;
 }
 

@@ -6,6 +6,7 @@
 #include "coexec/Support/IrDigest.h"
 #include "coexec/Support/KernelName.h"
 #include "coexec/Tune/Compile/Candidates.h"
+#include "coexec/Tune/Compile/TripCounts.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/LLVMContext.h"
@@ -49,7 +50,7 @@ void addVariables(const User &Operation, std::set<std::string> &Variables) {
 
 /// Returns whether the file has another data layout than the target.
 bool addAsParsed(StringRef IrPath, const ParserCallbacks &Callbacks,
-                 KernelCodes &All) {
+                 const ChosenKernels &Recorded, KernelCodes &All) {
   LLVMContext Context;
   SMDiagnostic Ignored;
   const std::unique_ptr<Module> M =
@@ -63,7 +64,8 @@ bool addAsParsed(StringRef IrPath, const ParserCallbacks &Callbacks,
     if (F.isDeclaration() || F.getCallingConv() != CallingConv::AMDGPU_KERNEL)
       continue;
     const auto [Own, Reached] = digestIr(F);
-    KernelCode &Code = All[withoutUnitId(F.getName()).str()];
+    const std::string Symbol = withoutUnitId(F.getName()).str();
+    KernelCode &Code = All[Symbol];
     if (Code.Digests.empty()) {
       for (const Function *Callee : drop_begin(Reached))
         Code.Callees.emplace_back(Callee->getName());
@@ -74,6 +76,9 @@ bool addAsParsed(StringRef IrPath, const ParserCallbacks &Callbacks,
       for (const Function *Each : Reached)
         for (const Instruction &I : instructions(Each))
           addVariables(I, Code.Variables);
+      // A callee's loops would be given the same trips.
+      if (Recorded.contains(Symbol) && Code.Callees.empty())
+        Code.Trips = findTrips(F, Recorded.at(Symbol).Arguments);
     }
     if (!is_contained(Code.Digests, Own))
       Code.Digests.push_back(Own);
@@ -87,14 +92,15 @@ bool addAsParsed(StringRef IrPath, const ParserCallbacks &Callbacks,
 
 } // namespace
 
-void addKernelCodes(StringRef IrPath, KernelCodes &All) {
+void addKernelCodes(StringRef IrPath, KernelCodes &All,
+                    const ChosenKernels &Recorded) {
   // Where text leaves an alignment out, Clang takes it from the file's own
   // layout, and llc from the target's.
-  if (addAsParsed(IrPath, {}, All) && IrPath.ends_with(".ll"))
+  if (addAsParsed(IrPath, {}, Recorded, All) && IrPath.ends_with(".ll"))
     addAsParsed(IrPath, ParserCallbacks([](StringRef, StringRef) {
                   return Triple("amdgcn-amd-amdhsa").computeDataLayout();
                 }),
-                All);
+                Recorded, All);
 }
 
 const KernelCode &codeOf(const KernelCodes &All, StringRef Symbol) {

@@ -18,7 +18,8 @@ Expected<Dispatch> bindArguments(const KernelMetadata &Kernel,
                              " work-items, but the kernel allows " +
                              Twine(Kernel.MaxWorkgroupSize));
   Launch.Symbol = Kernel.Symbol;
-  Launch.ArgumentBytes = Kernel.ArgumentBytes;
+  // ROCm 7.2 refuses arguments for a kernel that has only hidden ones.
+  Launch.ArgumentBytes = Kernel.Parameters.empty() ? 0 : Kernel.ArgumentBytes;
   Launch.StaticLds = Kernel.StaticLds;
   if (Launch.Recorded)
     return Launch;

@@ -77,9 +77,9 @@ Expected<CommandLine> flagsFor(const Toolchain &Tools, FrontEnd &Source,
     Settings["coexec-model"] = Tools.Options.ModelFile;
   TunedFile File;
   for (const auto &[Symbol, Launch] : Kernels) {
-    AttributeMap Entry = Source.entryFor(Candidate, Launch);
-    if (const KernelCode &Code = codeOf(Source.kernels(), Symbol);
-        !Code.Digests.empty()) {
+    const KernelCode &Code = codeOf(Source.kernels(), Symbol);
+    AttributeMap Entry = Source.entryFor(Candidate, Launch, Code.Trips);
+    if (!Code.Digests.empty()) {
       File.Winners.emplace(Symbol,
                            TunedFile::Winner{*Target, Entry, Code.Digests});
       continue;

@@ -2,6 +2,7 @@
 
 #include "coexec/Tune/Input/KernelChoice.h"
 #include "coexec/Support/KernelName.h"
+#include "coexec/Support/MatrixWork.h"
 #include "llvm/ADT/StringExtras.h"
 
 using namespace llvm;
@@ -32,10 +33,12 @@ uint64_t KernelLaunch::blockSize() const {
   return !Shapes.empty() && all_equal(Sizes) ? *Sizes.begin() : 0;
 }
 
-std::string KernelLaunch::describeShapes() const {
+std::string KernelLaunch::describeRecorded() const {
   std::string Text;
   for (const auto &[Lds, Block] : Shapes)
     Text += " " + utostr(Lds) + "/" + utostr(Block);
+  for (const ArgumentValues &Values : Arguments)
+    Text += " " + toHex(join(Values, ""));
   return Text;
 }
 
@@ -47,12 +50,7 @@ bool KernelChoice::mayBeIn(StringRef Text) const {
       Spellings.insert(spellingOfSymbol(Symbol));
     return any_of(Spellings, [&](StringRef S) { return Text.contains(S); });
   }
-  // Builtins, intrinsics and assembly all have one of these in their names.
-  constexpr StringRef MatrixWords[] = {"mfma", "wmma"};
-  const auto Has = [&](StringRef Word) {
-    return Text.contains_insensitive(Word);
-  };
-  return (!NeedsMatrixWork || any_of(MatrixWords, Has)) &&
+  return (!NeedsMatrixWork || mayNameMatrixWork(Text)) &&
          (Names.empty() || any_of(Names, [&](StringRef Name) {
             return Text.contains(spellingOf(Name));
           }));

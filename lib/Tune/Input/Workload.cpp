@@ -32,6 +32,15 @@ void addShapes(const RecordedKernel &Kernel, std::set<WorkgroupShape> &Shapes) {
                    {Kernel.MostLds, Kernel.MostBlock}});
 }
 
+ArgumentValues valuesOf(const RecordedKernel &Kernel,
+                        const RecordedLaunch &Launch) {
+  const std::string Bytes = Launch.argumentBytes();
+  ArgumentValues Values;
+  for (const RecordedParameter &P : Kernel.Parameters)
+    Values.push_back(Bytes.substr(P.Offset, P.IsPointer ? 0 : P.Bytes));
+  return Values;
+}
+
 } // namespace
 
 Expected<Workload> Workload::read(StringRef Path, StringRef Gpu,
@@ -71,8 +80,12 @@ Expected<Workload> Workload::read(StringRef Path, StringRef Gpu,
 
 std::map<std::string, KernelLaunch> Workload::launches() const {
   std::map<std::string, KernelLaunch> All;
-  for (const RecordedKernel &K : Kernels)
-    addShapes(K, All[withoutUnitId(K.Symbol).str()].Shapes);
+  for (const RecordedKernel &K : Kernels) {
+    KernelLaunch &Own = All[withoutUnitId(K.Symbol).str()];
+    addShapes(K, Own.Shapes);
+    for (const RecordedLaunch &Launch : K.Launches)
+      Own.Arguments.insert(valuesOf(K, Launch));
+  }
   for (KernelLaunch &Launch : make_second_range(All))
     if (!Launch.Shapes.empty())
       Launch.DynamicLds = Launch.Shapes.begin()->DynamicLds;

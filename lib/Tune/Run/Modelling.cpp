@@ -32,7 +32,7 @@ std::string keyOf(const KernelState &State, StringRef Candidate) {
   if (State.isRecorded())
     for (const auto &[Symbol, Launch] :
          Candidate == Stock ? Input.Kernels.Recorded : State.Wanted)
-      Key += "\nrecorded " + Symbol + Launch.describeShapes();
+      Key += "\nrecorded " + Symbol + Launch.describeRecorded();
   for (const auto &[Name, Value] : attributesOf(Candidate, 0, ""))
     if (Name == "coexec-model" || Name == "coexec-tuned")
       Key += Value + digestFilesAmong(Value);
@@ -164,14 +164,15 @@ GroupResults judgeGroup(const Toolchain &Tools, FrontEnd &Source,
     Own.Kernel = Symbol;
     if (!Own.isOk())
       continue;
-    Own.Attributes = Source.entryFor(Own.Candidate, Launch);
+    const KernelCode &Ir = codeOf(Source.kernels(), Symbol);
+    Own.Attributes = Source.entryFor(Own.Candidate, Launch, Ir.Trips);
     if (isCoExec(Own.Candidate) && !Code.Said.Seen.contains(Symbol)) {
       Own.Reply = {JobStatus::NotRun,
                    "the plugin did not run on it; try `coexec-tune doctor`"};
       continue;
     }
     addOutcome(Report, Own);
-    addProof(Code.Said, codeOf(Source.kernels(), Symbol), Own);
+    addProof(Code.Said, Ir, Own);
   }
   // The judge has refused the object as a whole, as for its interface.
   if (none_of(Group.Results, std::mem_fn(&Result::isVerified)))

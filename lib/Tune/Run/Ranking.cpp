@@ -51,7 +51,8 @@ bool isMeasuredFaster(const CandidateResults &Cand) {
 
 bool mayWin(const KernelResults &K, const CandidateResults &Cand) {
   return !Cand.failure() && !K.firstWithSameCode(Cand).isDisqualified() &&
-         !Cand.verdict().IsUnsafe && !K.lacksComparison(Cand);
+         !Cand.verdict().IsUnsafe && !K.lacksComparison(Cand) &&
+         !Cand.losesUnchecked();
 }
 
 /// The best of those that mend a violation of stock's, or null.
@@ -102,6 +103,11 @@ StringRef CandidateResults::uncompared() const {
     if (R->Reply.Uncompared)
       return *R->Reply.Uncompared;
   return "";
+}
+
+bool CandidateResults::losesUnchecked() const {
+  return !uncompared().empty() && !verdict().Cost.empty() &&
+         verdict().Mended.empty();
 }
 
 const CandidateResults &

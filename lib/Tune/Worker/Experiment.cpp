@@ -56,20 +56,10 @@ private:
     std::vector<double> *Samples;
   };
 
-  void addVariant(const KernelImage &Code, std::vector<double> &Times) {
-    Variants.push_back({Gpu.load(Code), &Times});
-    if (Variants.size() == 1)
-      Data->record(Variants.back().Kernel);
-    else if (Variants.size() == 2)
-      Data->repeat(Variants.back().Kernel);
-    else
-      Data->verify(Variants.back().Kernel);
-  }
-
-  void addBaseline(const std::string &Role, std::vector<double> &Times) {
+  /// A failing baseline must not disqualify the candidate.
+  void onBaseline(const std::string &Role, function_ref<void()> Step) {
     const bool WasOk = Gpu.isOk();
-    addVariant(J.Baseline, Times);
-    // A failing baseline must not disqualify the candidate.
+    Step();
     if (WasOk && !Gpu.isOk())
       Gpu.Failure = {J.Candidate ? JobStatus::NotRun : Gpu.Failure.Status,
                      Role + ": " + Gpu.Failure.Detail};
@@ -79,10 +69,18 @@ private:
     Data->create();
     if (J.Timing.Cold)
       Gpu.allocateFlushBuffer();
-    addBaseline("the baseline", Samples.Baseline);
-    addBaseline("a second run of the baseline", Samples.Control);
+    // All are loaded first, since the runs may fill the GPU with saved copies.
+    onBaseline("the baseline", [&] {
+      for (std::vector<double> *Times : {&Samples.Baseline, &Samples.Control})
+        Variants.push_back({Gpu.load(J.Baseline), Times});
+    });
     if (J.Candidate)
-      addVariant(*J.Candidate, Samples.Candidate);
+      Variants.push_back({Gpu.load(*J.Candidate), &Samples.Candidate});
+    onBaseline("the baseline", [&] { Data->record(Variants[0].Kernel); });
+    onBaseline("a second run of the baseline",
+               [&] { Data->repeat(Variants[1].Kernel); });
+    if (J.Candidate)
+      Data->verify(Variants.back().Kernel);
   }
 
   double time(hip::Function Kernel, unsigned Launches, bool Cold) {

@@ -3,6 +3,7 @@
 #include "coexec/Tune/Worker/Job.h"
 #include "coexec/Support/Digest.h"
 #include "coexec/Support/JsonFile.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/Base64.h"
 
 using namespace llvm;
@@ -37,6 +38,17 @@ Error checkBounds(const Job &J) {
   return Error::success();
 }
 
+/// JSON holds only UTF-8, so a path with other bytes is written in hexadecimal
+/// after this. Any other path starts with a slash.
+constexpr StringRef HexadecimalPath = "hex:";
+
+void forEachPath(Dispatch &Launch, function_ref<void(std::string &)> Visit) {
+  for (Argument &A : Launch.Arguments)
+    Visit(A.File);
+  if (Launch.Recorded)
+    Visit(Launch.Recorded->Folder);
+}
+
 } // namespace
 
 std::string TimingMethod::describe() const {
@@ -59,7 +71,12 @@ Expected<std::string> KernelImage::codeObject() const {
 }
 
 std::string Job::serialize() const {
-  return toJsonText(JobFormat.stamp(*this));
+  Job Encoded = *this;
+  forEachPath(Encoded.Launch, [](std::string &Path) {
+    if (!json::isUTF8(Path))
+      Path = HexadecimalPath.str() + toHex(Path);
+  });
+  return toJsonText(JobFormat.stamp(Encoded));
 }
 
 Expected<Job> Job::parse(StringRef Text) {
@@ -67,9 +84,13 @@ Expected<Job> Job::parse(StringRef Text) {
   if (Error E = Document ? JobFormat.unstamp(*Document) : Document.takeError())
     return E;
   Expected<Job> Parsed = decodeJson<Job>(*Document, JobFormat.Name);
-  if (Parsed)
-    if (Error E = checkBounds(*Parsed))
-      return std::move(E);
+  if (Error E = Parsed ? checkBounds(*Parsed) : Parsed.takeError())
+    return E;
+  forEachPath(Parsed->Launch, [](std::string &Path) {
+    if (StringRef Digits = Path;
+        Digits.consume_front(HexadecimalPath) && all_of(Digits, isHexDigit))
+      Path = fromHex(Digits);
+  });
   return Parsed;
 }
 

@@ -13,8 +13,10 @@
 //   streams=lazy       Work runs only when something waits for it.
 //   order=random       Workgroups run in another order at each launch.
 //   addresses=ignored  hipMemAddressReserve takes no hint.
+//   unlucky=FILE       Nor does it in the process that removes FILE.
 //   backing=FOLDER     Device memory is in files there.
 //   memory=N           Allocations may total only N bytes.
+//   malloc=refused     hipMalloc finds no room, though other calls do.
 //   pageable=1         Kernels reach all the host's memory, as on an APU.
 //   lds=N              The bytes of LDS that a workgroup may have.
 //

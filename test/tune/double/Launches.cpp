@@ -122,6 +122,9 @@ hipError_t submit(const Launch &L) {
                   L.Extra[4] != HIP_LAUNCH_PARAM_END))
     return hipErrorInvalidValue;
   // NOLINTEND(performance-no-int-to-ptr)
+  if (L.Extra && Code && Code->Metadata.Parameters.empty() &&
+      *static_cast<size_t *>(L.Extra[3]) != 0)
+    return hipErrorLaunchOutOfResources;
 
   std::vector<uint8_t> Arguments;
   for (const auto [Index, P] :

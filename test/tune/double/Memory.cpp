@@ -162,7 +162,10 @@ std::vector<execute::Region> visibleMemory() {
 } // namespace coexec::hipdouble
 
 hipError_t hipMalloc(void **Address, size_t Bytes) {
-  return call([&] { return allocate(Address, Bytes); });
+  return call([&] {
+    return setting("malloc") == "refused" ? hipErrorOutOfMemory
+                                          : allocate(Address, Bytes);
+  });
 }
 
 hipError_t hipMallocAsync(void **Address, size_t Bytes, hipStream_t) {
@@ -297,7 +300,9 @@ hipError_t hipMemAddressReserve(void **Start, size_t Bytes, size_t, void *Hint,
   return call([&] {
     if (Bytes == 0 || Bytes % PageBytes != 0)
       return hipErrorInvalidValue;
-    *Start = reserve(setting("addresses") == "ignored" ? nullptr : Hint, Bytes);
+    static const bool IsUnlucky = unlink(setting("unlucky").c_str()) == 0;
+    const bool TakesHint = !IsUnlucky && setting("addresses") != "ignored";
+    *Start = reserve(TakesHint ? Hint : nullptr, Bytes);
     return *Start ? hipSuccess : hipErrorOutOfMemory;
   });
 }

@@ -35,6 +35,9 @@ std::string remarkOn(const KernelResults &K, const CandidateResults &Cand) {
   if (Cand.Compile->isOk() && K.lacksComparison(Cand))
     return "cannot win: it ignores sched_barrier, and no GPU has compared its "
            "results";
+  if (Cand.losesUnchecked())
+    return "cannot win unless it is checked in full, since " +
+           Cand.verdict().Cost;
   if (!Cand.verdict().Mended.empty())
     return "mends a violation of stock's";
   const ArrayRef<VerifierViolation> Own = Cand.Compile->violations();

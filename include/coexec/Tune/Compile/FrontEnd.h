@@ -81,8 +81,8 @@ public:
     return Input.Project ? Input.Project->Settings : AttributeMap();
   }
   /// The attributes of \p Candidate's entry in a tuned file.
-  AttributeMap entryFor(llvm::StringRef Candidate,
-                        const KernelLaunch &Launch) const;
+  AttributeMap entryFor(llvm::StringRef Candidate, const KernelLaunch &Launch,
+                        llvm::StringRef Trips = "") const;
 
   /// Call it only after run has succeeded.
   const std::string &irPath() const { return BackEndArgs.back(); }

@@ -4,6 +4,7 @@
 #define COEXEC_TUNE_COMPILE_KERNELCODE_H
 
 #include "coexec/Support/LaunchBound.h"
+#include "coexec/Tune/Input/KernelChoice.h"
 #include "llvm/ADT/StringRef.h"
 #include <map>
 #include <set>
@@ -28,6 +29,7 @@ struct KernelCode {
   bool HasAtomics = false;
   /// The device variables that it uses, if their contents are set at run time.
   std::set<std::string> Variables;
+  std::string Trips; ///< Those that its recorded arguments give, if any.
 
   bool operator==(const KernelCode &) const = default;
 };
@@ -36,7 +38,8 @@ struct KernelCode {
 using KernelCodes = std::map<std::string, KernelCode>;
 
 /// Adds nothing if only a newer LLVM can read the file.
-void addKernelCodes(llvm::StringRef IrPath, KernelCodes &All);
+void addKernelCodes(llvm::StringRef IrPath, KernelCodes &All,
+                    const ChosenKernels &Recorded = {});
 
 /// It is empty for a kernel that \p All lacks.
 const KernelCode &codeOf(const KernelCodes &All, llvm::StringRef Symbol);

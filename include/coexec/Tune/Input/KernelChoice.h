@@ -19,16 +19,21 @@ struct WorkgroupShape {
   auto operator<=>(const WorkgroupShape &) const = default;
 };
 
+/// The bytes of each of a launch's arguments. A pointer has none, so that they
+/// are the same wherever the memory is.
+using ArgumentValues = std::vector<std::string>;
+
 /// What the scheduler and the judge are told of a kernel's launches.
 struct KernelLaunch {
   /// The least of any launch, since that allows the most waves.
   uint64_t DynamicLds = 0;
-  std::set<WorkgroupShape> Shapes = {}; ///< Those that a recording has.
+  std::set<WorkgroupShape> Shapes = {};    ///< Those that a recording has.
+  std::set<ArgumentValues> Arguments = {}; ///< Likewise.
 
   /// The one that all shapes have, or else 0.
   uint64_t blockSize() const;
   /// For a key.
-  std::string describeShapes() const;
+  std::string describeRecorded() const;
 };
 
 /// By symbol.

@@ -39,6 +39,10 @@ struct CandidateResults {
   bool isDisqualified() const;
   /// Why its results may be wrong though it passed its checks; empty if not.
   llvm::StringRef uncompared() const;
+  /// Whether it loses under the model, and was not checked in full. The replay
+  /// may then have done other work than the program, so its timing does not
+  /// overrule the model.
+  bool losesUnchecked() const;
 };
 
 /// Every candidate's results for one kernel. It points into the array that
