@@ -1,6 +1,7 @@
 //===- Resources.cpp - What a function takes of a SIMD --------------------===//
 
 #include "coexec/Judge/Resources.h"
+#include "coexec/Support/Text.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/MathExtras.h"
 
@@ -19,8 +20,8 @@ std::string findExcess(const Resources &Ours, const Resources &Allowed) {
     return formatv("it needs {0} bytes of scratch, against {1}",
                    Ours.ScratchBytes, Allowed.ScratchBytes);
   if (Ours.Waves.waves() < Allowed.Waves.waves())
-    return formatv("it fits {0} waves, against {1}", Ours.Waves.waves(),
-                   Allowed.Waves.waves());
+    return formatv("it fits {0}, against {1}",
+                   counted(Ours.Waves.waves(), "wave"), Allowed.Waves.waves());
   if (Ours.VectorRegisters > Allowed.RegisterLimit)
     return formatv("its {0} registers fit fewer waves than {1} on some GPU or "
                    "in some workgroup that may run it",

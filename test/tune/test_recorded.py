@@ -227,7 +227,8 @@ class Recorded(Case):
         model = ["--backend=model", "--candidate=stock"]
         self.assertEqual(next(iter(self.kernels(*model))), "member")
         trips = {name: attributes.get("coexec-trips") for name, attributes in self.exported().items()}
-        self.assertEqual(trips, {"member": "100", "nested": "3-5", "branching": "7", "loaded": None})
+        expected = {"member": "100", "nested": "3-5", "branching": "7", "optional": "6-8", "empty": "1", "loaded": None}
+        self.assertEqual(trips, expected)
         self.assertNotEqual(next(iter(self.kernels("--trips=9", *model))), "member")
         self.assertEqual({attributes["coexec-trips"] for attributes in self.exported().values()}, {"9"})
 

@@ -43,8 +43,8 @@ private:
   ScalarEvolution Evolution;
 };
 
-/// The headers of the loops that the judge gives the stated trips to: around
-/// any matrix work, the innermost that has no constant count.
+/// The headers of the loops that the judge gives the stated trips to: those
+/// with matrix work, no constant count, and no other such loop inside.
 SetVector<const BasicBlock *> findOpenLoops(Function &Kernel) {
   LoopCounter Counter(Kernel);
   SetVector<const BasicBlock *> Headers;
@@ -62,7 +62,7 @@ SetVector<const BasicBlock *> findOpenLoops(Function &Kernel) {
   return Headers;
 }
 
-/// Null for a pointer, and for a parameter that has changed its size since it
+/// Null if there are no bytes, or the parameter has changed its size since it
 /// was recorded.
 Constant *valueOf(Argument &Parameter, StringRef Bytes) {
   Module &M = *Parameter.getParent()->getParent();
@@ -89,16 +89,20 @@ void foldConstants(Function &F) {
   }
 }
 
-/// Adds the trips of each of \p Headers that a launch with \p Values reaches.
-void countTrips(Function &Kernel, const ArgumentValues &Values,
-                ArrayRef<const BasicBlock *> Headers,
-                std::set<unsigned> &Trips) {
+/// The trips of each of \p Headers that a launch with \p Values may reach.
+std::set<unsigned> countTrips(Function &Kernel, const ArgumentValues &Values,
+                              ArrayRef<const BasicBlock *> Headers) {
   ValueToValueMapTy Copies;
   for (auto [Parameter, Bytes] : zip(Kernel.args(), Values))
     if (Constant *Known = valueOf(Parameter, Bytes))
       Copies[&Parameter] = Known;
   Function *Copy = CloneFunction(&Kernel, Copies);
+  // A null pointer is among the constants, so it is no parameter of the copy.
+  for (Argument &Parameter : Copy->args())
+    if (Parameter.getType()->isPointerTy())
+      Parameter.addAttr(Attribute::NonNull);
   foldConstants(*Copy);
+  std::set<unsigned> Trips;
   {
     LoopCounter Counter(*Copy);
     for (const BasicBlock *Header : Headers)
@@ -106,6 +110,7 @@ void countTrips(Function &Kernel, const ArgumentValues &Values,
         Trips.insert(Counter.tripsFrom(*cast<BasicBlock>(Reached)));
   }
   Copy->eraseFromParent();
+  return Trips;
 }
 
 } // namespace
@@ -116,9 +121,16 @@ std::string findTrips(Function &Kernel,
   if (Headers.empty())
     return "";
   std::set<unsigned> Trips;
-  for (const ArgumentValues &Values : Launches)
-    countTrips(Kernel, Values, Headers.getArrayRef(), Trips);
-  if (Trips.empty() || Trips.contains(0) || *Trips.rbegin() > TripRange::Most)
+  for (const ArgumentValues &Values : Launches) {
+    const std::set<unsigned> Own =
+        countTrips(Kernel, Values, Headers.getArrayRef());
+    // These are the nearest that the setting takes.
+    if (Own.empty())
+      Trips.insert(1);
+    for (const unsigned Count : Own)
+      Trips.insert(std::min(Count, TripRange::Most));
+  }
+  if (Trips.empty() || Trips.contains(0))
     return "";
   return std::to_string(*Trips.begin()) +
          (Trips.size() == 1 ? "" : "-" + std::to_string(*Trips.rbegin()));

@@ -36,8 +36,11 @@ ArgumentValues valuesOf(const RecordedKernel &Kernel,
                         const RecordedLaunch &Launch) {
   const std::string Bytes = Launch.argumentBytes();
   ArgumentValues Values;
-  for (const RecordedParameter &P : Kernel.Parameters)
-    Values.push_back(Bytes.substr(P.Offset, P.IsPointer ? 0 : P.Bytes));
+  for (const RecordedParameter &P : Kernel.Parameters) {
+    std::string &Value = Values.emplace_back(Bytes.substr(P.Offset, P.Bytes));
+    if (P.IsPointer && Value != std::string(P.Bytes, '\0'))
+      Value.clear();
+  }
   return Values;
 }
 

@@ -80,7 +80,8 @@ Action bind(MutableArrayRef<Instruction> Sides, const Target &Gpu) {
 
 void fail(const Twine &Message) {
   errs() << "coexec-execute: error: " << Message << '\n';
-  std::exit(1);
+  // A HIP program's exit handlers would wait for the double's lock.
+  std::_Exit(1);
 }
 
 // Without real-true16, LLVM would decode v1.h as v129.

@@ -24,6 +24,17 @@ __global__ void __launch_bounds__(Lanes)
   Out[threadIdx.x] = multiply(In + 1, In, Rest, multiply(In, In, Steps));
 }
 
+__global__ void __launch_bounds__(Lanes)
+    optional(const float *In, Sums *Out, const float *Bias, unsigned Steps) {
+  Out[threadIdx.x] =
+      Bias ? multiply(Bias, In, 2 * Steps) : multiply(In + 1, In, Steps) + 1;
+}
+
+__global__ void __launch_bounds__(Lanes)
+    empty(const float *In, Sums *Out, unsigned Steps) {
+  Out[threadIdx.x] = multiply(In, In, Steps);
+}
+
 /// One of its counts is in memory.
 __global__ void __launch_bounds__(Lanes)
     loaded(const float *In, Sums *Out, unsigned Steps) {
@@ -41,6 +52,9 @@ int main() {
   nested<<<1, Lanes>>>(In, Out, 2, 3);
   nested<<<1, Lanes>>>(In, Out, 2, 5);
   branching<<<1, Lanes>>>(In, Out, 7, 0);
+  optional<<<1, Lanes>>>(In, Out, nullptr, 6);
+  optional<<<1, Lanes>>>(In, Out, In, 4);
+  empty<<<1, Lanes>>>(In, Out, 0);
   loaded<<<1, Lanes>>>(In, Out, 7);
   return hipDeviceSynchronize();
 }

@@ -19,8 +19,8 @@ struct WorkgroupShape {
   auto operator<=>(const WorkgroupShape &) const = default;
 };
 
-/// The bytes of each of a launch's arguments. A pointer has none, so that they
-/// are the same wherever the memory is.
+/// The bytes of each of a launch's arguments. A pointer has none unless it is
+/// null, so that they are the same wherever the memory is.
 using ArgumentValues = std::vector<std::string>;
 
 /// What the scheduler and the judge are told of a kernel's launches.
