@@ -247,7 +247,7 @@ class Hooking(Case):
         edits = {
             "a loop takes": SLOWER,
             "bytes of scratch": (r"(amdhsa_private_segment_fixed_size) .*", r"\1 4"),
-            "waves, against": (r"(amdhsa_next_free_vgpr) .*", r"\1 512"),
+            "it fits 1 wave, against": (r"(amdhsa_next_free_vgpr) .*", r"\1 512"),
             "the verifier rejects": ("s_waitcnt .*", ""),
             "has the modes": ("(amdhsa_float_denorm_mode_32) 3", r"\1 0"),
         }

@@ -10,7 +10,6 @@ import sys
 import tempfile
 import unittest
 import venv
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -58,7 +57,6 @@ class WithTriton36(Installed):
     """Its assembler is older than our LLVM, and has to take what we print."""
 
     triton = "3.6.0"
-    too_slow = {("GEMM", "gfx1250")}  # Triton's own register allocator takes minutes.
 
     def test_every_gpu_gets_our_code(self):
         for gpu in ("gfx90a", "gfx942", "gfx950", "gfx1100", "gfx1151", "gfx1201", "gfx1250"):
@@ -67,17 +65,13 @@ class WithTriton36(Installed):
                 (self.home / f"{gpu}.json").write_text(json.dumps({"version": 1, gpu: {"gain_margin": 0}}))
                 variables = {"COEXEC_TRITON": "1", "COEXEC_TRITON_OPTIONS": f"model={gpu}.json"}
                 # Either may lose the contest, or have no matrix instruction in this release.
-                kernels = [kernel for kernel in ("ATTENTION", "GEMM") if (kernel, gpu) not in self.too_slow]
-                with ThreadPoolExecutor() as pool:
-                    compiles = [pool.submit(self.compile, kernel, gpu, **variables) for kernel in kernels]
-                records = [done.result()["record"] for done in compiles]
-                self.assertEqual({record["failed"] for record in records}, {False}, records)
+                records = [self.compile(kernel, gpu, **variables)["record"] for kernel in ("ATTENTION", "GEMM")]
+                self.assertEqual([record["failed"] for record in records], [False, False], records)
                 self.assertIn("coexec", [record["kept"] for record in records], records)
 
 
 class WithTriton37(WithTriton36):
     triton = "3.7.1"
-    too_slow = set()
 
 
 class Wheel(Installed):
