@@ -18,10 +18,11 @@ sys.path.append(str(ROOT / "tools/scripts"))
 from triton_wheel import NEWEST, pip_install  # noqa: E402
 
 COMPILE = """
-import json, sys, kernels
-kernel = getattr(kernels, sys.argv[1]).compile(sys.argv[2])
+import json, pkgutil, sys
+kernel = pkgutil.resolve_name(sys.argv[1]).compile(sys.argv[2])
 print(json.dumps({"record": getattr(kernel.metadata, "coexec", None), "assembly": kernel.asm["amdgcn"]}))
 """
+ATTENTION, GEMM, SCALED_GEMM = "kernels:ATTENTION", "kernels:GEMM", "scaled:GEMM"
 
 
 class Installed(unittest.TestCase):
@@ -36,7 +37,7 @@ class Installed(unittest.TestCase):
         cls.python = cls.prefix / "bin/python"
         venv.create(cls.prefix, symlinks=True, with_pip=True)
         pip_install(cls.python, wheels[-1], f"triton=={cls.triton}")
-        for example in (ROOT / "examples/triton").glob("*.py"):
+        for example in (*(ROOT / "examples/triton").glob("*.py"), Path(__file__).with_name("scaled.py")):
             shutil.copy(example, cls.home)
 
     def run_bare(self, *command, **variables):
@@ -57,6 +58,7 @@ class WithTriton36(Installed):
     """Its assembler is older than our LLVM, and has to take what we print."""
 
     triton = "3.6.0"
+    for_gfx1250 = [SCALED_GEMM]
 
     def test_every_gpu_gets_our_code(self):
         for gpu in ("gfx90a", "gfx942", "gfx950", "gfx1100", "gfx1151", "gfx1201", "gfx1250"):
@@ -64,21 +66,23 @@ class WithTriton36(Installed):
                 # Without the margin, a small gain too gives the assembler our code.
                 (self.home / f"{gpu}.json").write_text(json.dumps({"version": 1, gpu: {"gain_margin": 0}}))
                 variables = {"COEXEC_TRITON": "1", "COEXEC_TRITON_OPTIONS": f"model={gpu}.json"}
-                # Either may lose the contest, or have no matrix instruction in this release.
-                records = [self.compile(kernel, gpu, **variables)["record"] for kernel in ("ATTENTION", "GEMM")]
-                self.assertEqual([record["failed"] for record in records], [False, False], records)
+                kernels = self.for_gfx1250 if gpu == "gfx1250" else [ATTENTION, GEMM]
+                records = [self.compile(kernel, gpu, **variables)["record"] for kernel in kernels]
+                self.assertEqual({record["failed"] for record in records}, {False}, records)
+                # One of two may lose the contest.
                 self.assertIn("coexec", [record["kept"] for record in records], records)
 
 
 class WithTriton37(WithTriton36):
     triton = "3.7.1"
+    for_gfx1250 = [ATTENTION, GEMM]
 
 
 class Wheel(Installed):
     def test_the_variable_alone_gives_our_code(self):
         for gpu in ("gfx942", "gfx950", "gfx1250"):
             with self.subTest(gpu):
-                theirs, ours = self.compile("ATTENTION", gpu), self.compile("ATTENTION", gpu, COEXEC_TRITON="1")
+                theirs, ours = self.compile(ATTENTION, gpu), self.compile(ATTENTION, gpu, COEXEC_TRITON="1")
                 self.assertIsNone(theirs["record"])
                 self.assertEqual(ours["record"]["kept"], "coexec", ours["record"])
                 self.assertNotEqual(ours["assembly"], theirs["assembly"])
@@ -87,8 +91,8 @@ class Wheel(Installed):
         def start(compiled):
             return re.findall(r"^\t([a-z][^;\n]*[^;\s])", compiled["assembly"], re.M)[:4]
 
-        ours = self.compile("ATTENTION", "gfx1250", COEXEC_TRITON="1")
-        self.assertEqual(start(ours), start(self.compile("ATTENTION", "gfx1250")))
+        ours = self.compile(ATTENTION, "gfx1250", COEXEC_TRITON="1")
+        self.assertEqual(start(ours), start(self.compile(ATTENTION, "gfx1250")))
 
     def test_the_package(self):
         cases = ["Example", "Hooking", "OtherProcesses", "Refusals", "Workarounds"]
