@@ -45,9 +45,9 @@ private:
 
 /// The headers of the loops that the judge gives the stated trips to: those
 /// with matrix work, no constant count, and no other such loop inside.
-SetVector<const BasicBlock *> findOpenLoops(Function &Kernel) {
+SmallVector<const BasicBlock *> findUncountedLoops(Function &Kernel) {
   LoopCounter Counter(Kernel);
-  SetVector<const BasicBlock *> Headers;
+  SmallVector<const BasicBlock *> Headers;
   SmallPtrSet<const Loop *, 4> Outer;
   // Inner loops come first.
   for (const Loop *L : reverse(Counter.loops().getLoopsInPreorder())) {
@@ -55,7 +55,7 @@ SetVector<const BasicBlock *> findOpenLoops(Function &Kernel) {
         none_of(L->blocks(),
                 [](const BasicBlock *B) { return any_of(*B, isMatrixWork); }))
       continue;
-    Headers.insert(L->getHeader());
+    Headers.push_back(L->getHeader());
     for (; L; L = L->getParentLoop())
       Outer.insert(L);
   }
@@ -97,7 +97,7 @@ std::set<unsigned> countTrips(Function &Kernel, const ArgumentValues &Values,
     if (Constant *Known = valueOf(Parameter, Bytes))
       Copies[&Parameter] = Known;
   Function *Copy = CloneFunction(&Kernel, Copies);
-  // A null pointer is among the constants, so it is no parameter of the copy.
+  // Null pointers were replaced by constants above, so the rest are not null.
   for (Argument &Parameter : Copy->args())
     if (Parameter.getType()->isPointerTy())
       Parameter.addAttr(Attribute::NonNull);
@@ -117,14 +117,14 @@ std::set<unsigned> countTrips(Function &Kernel, const ArgumentValues &Values,
 
 std::string findTrips(Function &Kernel,
                       const std::set<ArgumentValues> &Launches) {
-  const SetVector<const BasicBlock *> Headers = findOpenLoops(Kernel);
+  const SmallVector<const BasicBlock *> Headers = findUncountedLoops(Kernel);
   if (Headers.empty())
     return "";
   std::set<unsigned> Trips;
   for (const ArgumentValues &Values : Launches) {
-    const std::set<unsigned> Own =
-        countTrips(Kernel, Values, Headers.getArrayRef());
-    // These are the nearest that the setting takes.
+    const std::set<unsigned> Own = countTrips(Kernel, Values, Headers);
+    // coexec-trips takes 1 to TripRange::Most, so a launch that reaches no loop
+    // counts as one trip.
     if (Own.empty())
       Trips.insert(1);
     for (const unsigned Count : Own)

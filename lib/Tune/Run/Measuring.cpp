@@ -78,10 +78,7 @@ Expected<Dispatch> bindLaunch(const KernelState &State, Dispatch Launch) {
 
 /// Covers the contents of input files and recordings, but not their paths.
 std::string digestOfLaunch(Dispatch Launch) {
-  for (Argument &A : Launch.Arguments)
-    A.File.clear();
-  if (Launch.Recorded)
-    Launch.Recorded->Folder.clear();
+  Launch.forEachPath([](std::string &Path) { Path.clear(); });
   return digestOf(toJsonText(Launch));
 }
 

@@ -49,6 +49,11 @@ bool isMeasuredFaster(const CandidateResults &Cand) {
   return AtSomeSize(SpeedChange::Faster) && !AtSomeSize(SpeedChange::Slower);
 }
 
+/// Mending a violation of stock's is worth any cost.
+bool losesUnderModel(const KernelVerdict &Judged) {
+  return !Judged.Cost.empty() && Judged.Mended.empty();
+}
+
 bool mayWin(const KernelResults &K, const CandidateResults &Cand) {
   return !Cand.failure() && !K.firstWithSameCode(Cand).isDisqualified() &&
          !Cand.verdict().IsUnsafe && !K.lacksComparison(Cand) &&
@@ -106,8 +111,7 @@ StringRef CandidateResults::uncompared() const {
 }
 
 bool CandidateResults::losesUnchecked() const {
-  return !uncompared().empty() && !verdict().Cost.empty() &&
-         verdict().Mended.empty();
+  return !uncompared().empty() && losesUnderModel(verdict());
 }
 
 const CandidateResults &
@@ -147,8 +151,7 @@ bool KernelResults::lacksComparison(const CandidateResults &Cand) const {
 std::vector<const CandidateResults *>
 KernelResults::shortlist(unsigned Budget, bool HasUntimedShape) const {
   const auto IsRuledOut = [&](const KernelVerdict &Judged) {
-    return Judged.IsUnsafe ||
-           (HasUntimedShape && !Judged.Cost.empty() && Judged.Mended.empty());
+    return Judged.IsUnsafe || (HasUntimedShape && losesUnderModel(Judged));
   };
   std::vector<const CandidateResults *> List;
   for (const CandidateResults &Cand : drop_begin(Candidates))

@@ -38,16 +38,9 @@ Error checkBounds(const Job &J) {
   return Error::success();
 }
 
-/// JSON holds only UTF-8, so a path with other bytes is written in hexadecimal
-/// after this. Any other path starts with a slash.
+/// JSON holds only UTF-8, so a path with other bytes is written as this prefix
+/// and hexadecimal digits. A job's paths are absolute, so none looks like that.
 constexpr StringRef HexadecimalPath = "hex:";
-
-void forEachPath(Dispatch &Launch, function_ref<void(std::string &)> Visit) {
-  for (Argument &A : Launch.Arguments)
-    Visit(A.File);
-  if (Launch.Recorded)
-    Visit(Launch.Recorded->Folder);
-}
 
 } // namespace
 
@@ -72,7 +65,7 @@ Expected<std::string> KernelImage::codeObject() const {
 
 std::string Job::serialize() const {
   Job Encoded = *this;
-  forEachPath(Encoded.Launch, [](std::string &Path) {
+  Encoded.Launch.forEachPath([](std::string &Path) {
     if (!json::isUTF8(Path))
       Path = HexadecimalPath.str() + toHex(Path);
   });
@@ -86,7 +79,7 @@ Expected<Job> Job::parse(StringRef Text) {
   Expected<Job> Parsed = decodeJson<Job>(*Document, JobFormat.Name);
   if (Error E = Parsed ? checkBounds(*Parsed) : Parsed.takeError())
     return E;
-  forEachPath(Parsed->Launch, [](std::string &Path) {
+  Parsed->Launch.forEachPath([](std::string &Path) {
     if (StringRef Digits = Path;
         Digits.consume_front(HexadecimalPath) && all_of(Digits, isHexDigit))
       Path = fromHex(Digits);

@@ -81,11 +81,20 @@ struct Dispatch {
   std::vector<uint64_t> Block; ///< Work-items of each workgroup.
   uint64_t DynamicLds = 0;
   uint64_t StaticLds = 0;
-  uint64_t ArgumentBytes = 0; ///< Including the hidden ones that HIP fills in.
+  /// Including the hidden ones that HIP fills in, but 0 if there are no others.
+  uint64_t ArgumentBytes = 0;
   std::vector<Argument> Arguments;
   Tolerance MaxError;
   /// If it is set, there are no Arguments.
   std::optional<RecordingReference> Recorded = {};
+
+  /// Visits the path of each input file, and of the recording.
+  void forEachPath(auto &&Visit) {
+    for (Argument &A : Arguments)
+      Visit(A.File);
+    if (Recorded)
+      Visit(Recorded->Folder);
+  }
 
   void fields(auto &&Field) {
     Field("symbol", Symbol);
