@@ -44,8 +44,8 @@ Launch configured(const LaunchConfig<Size> *Config, const void *Function,
   return L;
 }
 
-/// The stream on which each open capture began. Needs the lock. Of the default
-/// streams, only a thread's own can be captured.
+/// The stream on which each open capture began. Needs the lock. A default
+/// stream stands for the thread's own, as the legacy one cannot be captured.
 std::multiset<void *> &origins() { return immortal<std::multiset<void *>>(); }
 
 void forgetCapture(void *Stream) {

@@ -17,6 +17,7 @@
 #include <deque>
 #include <pthread.h>
 
+// REAL needs the type of this stand-in, which LaunchCalls.cpp defines.
 // NOLINTNEXTLINE(readability-identifier-naming): the name is not ours.
 STAND_IN coexec::record::Status hipStreamDestroy(void *Stream);
 

@@ -41,7 +41,7 @@ struct StatedLaunch {
   /// belong to one workgroup.
   std::optional<unsigned> Waves = {};
   std::optional<unsigned> WavesPerGroup = {};
-  /// The IR's. A code object shows only the largest block size that it takes.
+  /// Read from the IR, since a code object gives only the largest block size.
   std::optional<LaunchBound> Bound = {};
 
   /// Narrows what the code allows to what is stated.

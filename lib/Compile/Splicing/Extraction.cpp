@@ -16,7 +16,7 @@ namespace coexec {
 namespace {
 
 /// Whether no code could tell a copy of the constant \p V from the original.
-/// A C string is shared when it is spliced, and any other must only be read.
+/// Splicing merges equal C strings. Any other constant must only be read.
 bool isIndistinguishable(const GlobalVariable &V) {
   if (StringRef Text; V.hasGlobalUnnamedAddr() &&
                       getConstantStringInfo(&V, Text, /*TrimAtNul=*/false) &&

@@ -76,7 +76,7 @@ private:
     return place(Name, Header, bytesOf(Entries));
   }
 
-  /// The table of its names has to come next.
+  /// It links to the next section, which must be its string table.
   unsigned addSymbolTable(StringRef Name, unsigned Type, unsigned Flags) {
     const unsigned Table =
         addTable(Name, Type, Flags, Headers.size() + 1, symbols());
